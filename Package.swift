@@ -1,0 +1,17 @@
+// swift-tools-version: 6.2
+import PackageDescription
+
+let package = Package(
+    name: "pace",
+    platforms: [.macOS(.v15)],
+    products: [.executable(name: "pace", targets: ["pace"])],
+    targets: [
+        .target(name: "Flow"),
+        .target(name: "Timing"),
+        .target(name: "Records"),
+        .target(name: "Platform", dependencies: ["Flow"]),
+        .target(name: "PaceTool", dependencies: ["Flow", "Timing", "Records", "Platform"]),
+        .executableTarget(name: "pace", dependencies: ["PaceTool"]),
+        .testTarget(name: "PaceTests", dependencies: ["PaceTool", "pace"]),
+    ]
+)

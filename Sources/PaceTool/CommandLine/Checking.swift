@@ -1,0 +1,87 @@
+import Platform
+import Timing
+
+/// The step from arguments to settings: everything that depends on more than one word.
+extension Arguments {
+    consuming func checked() throws(Failure) -> Settings {
+        try checkPairs()
+        try takePace()
+        try checkRules()
+        switch settings.mode {
+        case .stream:
+            try checkStream()
+        case .demo:
+            try refuseOperands()
+            settings.lingers = true
+        }
+        return settings
+    }
+
+    private func checkPairs() throws(Failure) {
+        for option in given {
+            if let other = option.excludes.first(where: has) {
+                throw .usage("--\(option.name) and --\(other) cannot be used together; leave one out")
+            }
+            if !option.needs.isEmpty, !option.needs.contains(where: has) {
+                throw .usage("--\(option.name) has no effect without \(option.needs.map { "--" + $0 }.listed())")
+            }
+        }
+    }
+
+    private mutating func takePace() throws(Failure) {
+        guard settings.rules.pace == nil else { return }
+        let isOptional = has("limit")
+        guard let word = operands.first else {
+            if isOptional { return }
+            if settings.mode == .demo {
+                settings.rules.pace = .interval(.seconds(1))
+                return
+            }
+            throw .usage(
+                "a pace is needed: an interval as in 'pace 1s', or a rate as in 'pace 30/m'; see 'pace --help'")
+        }
+        let isFile = { (try? FileStatus(path: word)) != nil || word == "-" }
+        do {
+            let pace = try Pace(parsing: word)
+            if isOptional, word != "0", word.allSatisfy({ $0.isDigit || $0 == "." || $0 == "," }) { return }
+            settings.rules.pace = pace
+            operands.removeFirst()
+        } catch {
+            if isOptional, error.isUnrecognized || isFile() { return }
+            if error.isUnrecognized, isFile() || word.contains(".") && word.first?.isDigit == false {
+                throw .usage("\(word.quoted) is not a pace; put one before the file, as in: pace 1s \(word)")
+            }
+            let subcommand = error.isUnrecognized ? word.nearest(among: Mode.subcommands.map(\.rawValue)) : nil
+            let hint = subcommand.map { ", or begin with 'pace \($0)'" } ?? ""
+            throw .usage("\(word.quoted) \(error.reason)\(hint)")
+        }
+    }
+
+    private mutating func checkRules() throws(Failure) {
+        if let burst {
+            guard let pace = settings.rules.pace else {
+                throw .usage("--burst loosens a pace, and there is none; nothing loosens a --limit")
+            }
+            let range = 1...1 << 40
+            settings.rules.burst = try Self.reading(burst, for: "--burst") {
+                pace.quota.unit == .bytes ? try Int(size: burst, in: range) : try Int(count: burst, in: range)
+            }
+        }
+        if case .shareOfWait = settings.rules.jitter, settings.rules.pace == .interval(.zero), !has("limit") {
+            throw .usage(
+                "--jitter is a share of the wait, and a pace of 0 has none; give a duration, as in --jitter 200ms")
+        }
+    }
+
+    private mutating func checkStream() throws(Failure) {
+        if !operands.isEmpty { settings.input.operands = operands }
+        settings.input.isBrisk = settings.isFast || [.dropOldest, .dropNewest].contains(settings.capacity.overflow)
+        if settings.isFast, case .rate = settings.rules.pace { settings.input.readAhead = settings.input.readSize }
+    }
+
+    private func refuseOperands() throws(Failure) {
+        if let extra = operands.first {
+            throw .usage("'pace \(settings.mode)' reads no input; leave out \(extra.quoted)")
+        }
+    }
+}

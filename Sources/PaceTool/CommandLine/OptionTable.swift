@@ -1,0 +1,113 @@
+import Flow
+import Platform
+import Records
+import Timing
+
+extension Option {
+    static let all = OptionGroup.all.flatMap(\.options)
+}
+
+extension OptionGroup {
+    static let all: [OptionGroup] = [everyday, timing, buffer, input, reports, program]
+
+    private static let everyday = OptionGroup(
+        title: "Everyday",
+        options: [
+            Option("plain", "p", help: "write the records alone, without stamps") {
+                $0.settings.output.stamp = nil
+            }.excluding("timestamp", "timestamp-at"),
+            Option(
+                "timestamp", "t", takes: "FORMAT", choices: StampStyle.named.map(\.key),
+                help: "iso (default), utc, epoch, elapsed, delta or strftime"
+            ) {
+                $0.settings.output.stamp = try StampStyle(parsing: $1)
+            },
+            Option("count", "n", takes: "N", help: "stop after N releases") {
+                $0.settings.count = try Int(count: $1)
+            },
+            Option("buffer", "b", takes: "N", help: "let N records wait (default 1000)") {
+                $0.settings.capacity.records = try Int(count: $1)
+            }.also(in: .demo),
+            Option(
+                "overflow", "o", takes: "POLICY", choices: Overflow.allCases.map(\.rawValue),
+                help: "block (default), drop-oldest, drop-newest or fail"
+            ) {
+                $0.settings.capacity.overflow = try $1.choice(of: "a policy")
+            }.also(in: .demo),
+        ])
+
+    private static let timing = OptionGroup(
+        title: "Timing",
+        options: [
+            Option("interval", "i", takes: "D", help: "the pace, as the shortest gap") {
+                $0.settings.rules.pace = .interval(try Duration(parsing: $1))
+            }.also(in: .demo).excluding("rate"),
+            Option("rate", "r", takes: "RATE", help: "the pace, as records or bytes in a period") {
+                $0.settings.rules.pace = .rate(try Quota(parsing: $1))
+            }.also(in: .demo),
+            Option("burst", takes: "N", help: "let up to N go back to back (default 1)") {
+                $0.burst = $1
+            }.also(in: .demo),
+            Option("limit", takes: "RATE", help: "a quota for every window; repeatable") {
+                $0.settings.rules.limits.append(try Quota(parsing: $1))
+            }.also(in: .demo),
+            Option("jitter", takes: "D|N%", help: "lengthen each wait by a random part of this") {
+                $0.settings.rules.jitter = try Jitter(parsing: $1)
+            }.also(in: .demo),
+            Option("linger", help: "wait out the pace after the last record") {
+                $0.settings.lingers = true
+            },
+        ])
+
+    private static let buffer = OptionGroup(
+        title: "Waiting",
+        options: [
+            Option("buffer-bytes", takes: "SIZE", help: "let this much wait (default 64MiB)") {
+                $0.settings.capacity.bytes = try Int(size: $1, in: 0...Amount.largest)
+            },
+            Option("max-age", takes: "D", help: "drop a record that has waited longer") {
+                $0.settings.maxAge = try Duration(positive: $1)
+            }.also(in: .demo),
+        ])
+
+    private static let input = OptionGroup(
+        title: "Input",
+        options: [
+            Option("max-record", takes: "SIZE", help: "refuse a longer record (default 16MiB)") {
+                $0.settings.input.longestRecord = try Int(size: $1)
+            }
+        ])
+
+    private static let reports = OptionGroup(
+        title: "Reports",
+        options: [
+            Option(
+                "timestamp-at", takes: "WHEN", choices: StampedMoments.allCases.map(\.rawValue),
+                help: "stamp the release (default), arrival or both"
+            ) {
+                $0.settings.output.stampedMoments = try $1.choice(of: "a moment")
+            },
+            Option("quiet", "q", help: "no notices, only errors") {
+                $0.settings.isQuiet = true
+            },
+        ])
+
+    private static let program = OptionGroup(
+        title: "Program",
+        options: [
+            Option("help", "h", help: "show a summary") { $0.reply = Help.summary }.inEveryMode(),
+            Option("help-all", help: "describe every option") { $0.reply = Help.everything }.inEveryMode(),
+            Option("version", "V", help: "show the version") { $0.reply = "pace \(Tool.version)\n" }.inEveryMode(),
+        ])
+}
+
+extension StampStyle {
+    fileprivate init(parsing text: String) throws(ValueError) {
+        if let pattern = StampPattern(text.systemBytes) {
+            self = .pattern(pattern)
+        } else {
+            self = try text.choice(
+                of: "a format, nor a pattern like %H:%M:%.S", among: Self.named.map { ($0.key, $0.value) })
+        }
+    }
+}

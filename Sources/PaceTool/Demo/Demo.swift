@@ -1,0 +1,84 @@
+import Flow
+import Platform
+import Records
+
+/// Plays six erratic arrivals through the real pipeline, and shows them against their releases.
+final class Demo {
+    private static let script: [(name: Character, milliseconds: Int)] = [
+        ("A", 0), ("B", 300), ("C", 600), ("D", 5000), ("E", 5300), ("F", 5600),
+    ]
+
+    private let scheduler: any Scheduler
+    private let isColoured: Bool
+    private let print: (String) -> Void
+    private let feed: Feed
+    private var pipeline: Pipeline?
+    private var start: Duration?
+    private var upcoming = Demo.script[...]
+    private var chart = Chart()
+    private lazy var alarm: any Alarm = scheduler.makeAlarm(.exact) { [unowned self] in arrive() }
+
+    init(
+        _ settings: Settings, on scheduler: any Scheduler, console: Console, isColoured: Bool,
+        print: @escaping (String) -> Void,
+        onEnd: @escaping (Completion) -> Void
+    ) {
+        self.scheduler = scheduler
+        self.isColoured = isColoured
+        self.print = print
+        let ledger = Ledger(on: scheduler, console: console)
+        feed = Feed(ledger: ledger)
+        ledger.keepUndelivered = { [unowned self] run in run.forEachRecord { note(.dropped, $0.text) } }
+        pipeline = Pipeline(settings, on: scheduler, ledger: ledger) { [unowned self] completion in
+            note(.paced, nil)
+            print("\n" + chart.drawn(isColoured: isColoured))
+            onEnd(completion)
+        }
+        let sink = ReadySink { [unowned self] bytes in
+            for line in bytes.split(separator: .newline) { note(.paced, Bytes(rebasing: line)) }
+        }
+        pipeline?.start(from: feed) { WritingStepper(format: PlainFormat(), sink: sink, stage: $0) }
+        alarm.set(for: scheduler.now)
+    }
+
+    private func arrive() {
+        guard feed.isOpen, let (name, _) = upcoming.popFirst() else { return }
+        let start = start ?? scheduler.now
+        self.start = start
+        var framer = Framer(DelimitedFraming(.lines), longestRecord: .max)
+        framer.append(Array("\(name)\n".utf8))
+        guard let run = framer.frame() else { return }
+        run.forEachRecord { note(.erratic, $0.text) }
+        if upcoming.isEmpty { note(.erratic, nil) }
+        feed.put([run], arrivedAt: scheduler.now)
+        guard let next = upcoming.first else { return feed.finish(.finished) }
+        alarm.set(for: start + .milliseconds(next.milliseconds))
+    }
+
+    /// Tells of a record on one side or, without a name, of that side's end.
+    private func note(_ side: Chart.Side, _ text: Bytes?) {
+        let time = scheduler.now - (start ?? .zero)
+        let name = text.map { String(decoding: $0, as: UTF8.self) }
+        chart.mark(name?.first ?? "|", on: side, at: time)
+        print(side.painted("\(side.rawValue): \(time.seconds.fixed(3)) \(name ?? "finished")", if: isColoured) + "\n")
+    }
+}
+
+/// A sink that always has room.
+private final class ReadySink: Sink {
+    let preferredSize = Int.max
+    private let receive: (Bytes) -> Void
+
+    init(receive: @escaping (Bytes) -> Void) {
+        self.receive = receive
+    }
+
+    func write(_ bytes: Bytes) -> Int {
+        receive(bytes)
+        return bytes.count
+    }
+
+    func whenWritable(_ action: @escaping () -> Void) { action() }
+    func waitUntilWritable(for timeout: Duration?) -> Bool { true }
+    func stretch(by size: Int) {}
+}

@@ -1,0 +1,94 @@
+import Flow
+import Platform
+import Records
+import Timing
+
+/// What the last stage has to work with.
+struct Stage {
+    let scheduler: any Scheduler
+    let turnstile: Turnstile
+    let ledger: Ledger
+    /// Tells the buffer to hold the input back for a moment, rather than overflow.
+    let setBusy: (Bool) -> Void
+    /// Everything that is going to be released has been.
+    let finish: (Completion) -> Void
+    /// Nothing more can be released.
+    let abort: (any Error) -> Void
+}
+
+/// The stages between a source and the output, assembled as the settings ask. It makes no system call of its own.
+final class Pipeline {
+    private let settings: Settings
+    private let scheduler: any Scheduler
+    private let ledger: Ledger
+    private var onEnd: ((Completion) -> Void)?
+    private var tail: (any Subscription)?
+    private var releaser: (any Releaser)?
+    private var lingering: (any Alarm)?
+
+    private(set) lazy var turnstile: Turnstile = Turnstile(
+        Schedule(settings.rules, seed: settings.rules.jitter == nil ? 0 : .random(in: 0 ... .max)),
+        count: settings.count, on: scheduler
+    ) { [unowned self] in abort($0) }
+
+    /// - Parameter onEnd: Is called once, unless the pipeline is stopped first.
+    init(_ settings: Settings, on scheduler: any Scheduler, ledger: Ledger, onEnd: @escaping (Completion) -> Void) {
+        self.settings = settings
+        self.scheduler = scheduler
+        self.ledger = ledger
+        self.onEnd = onEnd
+    }
+
+    /// Whether all that is left is to wait out the pace.
+    var isLingering: Bool { lingering != nil }
+
+    func start(from source: any Publisher<Run>, to makeReleaser: (Stage) -> any Releaser) {
+        let buffer = makeBuffer()
+        let stage = Stage(
+            scheduler: scheduler, turnstile: turnstile, ledger: ledger,
+            setBusy: { [unowned buffer] in buffer.setBusy($0) },
+            finish: { [unowned self] in finish($0) },
+            abort: { [unowned self] in abort($0) })
+        let releaser = makeReleaser(stage)
+        self.releaser = releaser
+        tail = buffer
+        buffer.subscribe(SteppingSubscriber<Run>(releaser, on: scheduler))
+        source.subscribe(buffer)
+        if turnstile.isCountReached { stop { self.finish(.finished) } }
+    }
+
+    /// Ends early. What is under way is accounted for before what waits, to keep the order of the input.
+    func stop(by signal: Signal? = nil, then done: @escaping () -> Void) {
+        turnstile.stopWaiting()
+        lingering?.set(for: nil)
+        releaser?.abort(by: signal) { [self] in
+            tail?.cancel()
+            done()
+        }
+    }
+
+    func makeBuffer() -> Buffer<Run> {
+        Buffer(OrderedBacklog(capacity: settings.capacity), maxAge: settings.maxAge, on: scheduler, lose: ledger.lose)
+    }
+
+    private func finish(_ completion: Completion) {
+        // A stepper that cancels from inside a delivery has not reached the buffer yet.
+        tail?.cancel()
+        guard case .finished = completion, settings.lingers, turnstile.settled > scheduler.now else {
+            return end(completion)
+        }
+        lingering = scheduler.makeAlarm(.relaxed) { [unowned self] in end(completion) }
+        lingering?.set(for: turnstile.settled)
+    }
+
+    private func abort(_ error: any Error) {
+        stop { self.end(.failed(error)) }
+    }
+
+    private func end(_ completion: Completion) {
+        onEnd.take()?(completion)
+    }
+}
+
+extension Run: RecordRun {}
+extension WallClock: Calendar {}

@@ -1,0 +1,63 @@
+import Flow
+import Platform
+
+/// The program: it reads the command line, and hands over to the mode that it names.
+package enum Tool {
+    static let version = "1.0.0"
+
+    package static func main() -> Never {
+        ThisProcess.reserveStandardDescriptors()
+        do throws(Failure) {
+            let arguments = try Arguments(parsing: ThisProcess.arguments)
+            if let reply = arguments.reply {
+                print(reply)
+                exit(.success)
+            }
+            let settings = try arguments.checked()
+            let loop = try naming("cannot start") { try EventLoop() }
+            loop.run {
+                do throws(Failure) {
+                    return try start(settings, on: loop)
+                } catch {
+                    fail(error)
+                }
+            }
+        } catch {
+            fail(error)
+        }
+    }
+
+    /// Writes to standard output, for the modes whose output is a few lines of their own.
+    static func print(_ text: String) {
+        do {
+            try Descriptor.standardOutput.writeAll(Array(text.utf8))
+        } catch {
+            fail(OutputFailure(error).failure)
+        }
+    }
+
+    static func fail(_ failure: Failure) -> Never {
+        try? Descriptor.standardError.writeAll(Array(failure.line.utf8))
+        exit(failure.status)
+    }
+
+    static func exit(_ status: ExitStatus) -> Never {
+        ThisProcess.exit(status.rawValue)
+    }
+
+    private static func start(_ settings: Settings, on loop: EventLoop) throws(Failure) -> AnyObject {
+        switch settings.mode {
+        case .stream:
+            return try Job(settings, on: loop)
+        case .demo:
+            let isColoured =
+                Descriptor.standardOutput.isTerminal && ThisProcess.variable("NO_COLOR") == nil
+                && ThisProcess.variable("TERM") != "dumb"
+            let console = Console(isQuiet: true, sink: DescriptorSink(.standardError, on: loop))
+            return Demo(settings, on: loop, console: console, isColoured: isColoured, print: print) { completion in
+                if case .failed(let error) = completion { fail(Failure(error)) }
+                exit(.success)
+            }
+        }
+    }
+}

@@ -1,0 +1,119 @@
+import Dispatch
+import Flow
+
+/// The real scheduler: one serial queue, with Dispatch timers for time and `poll` for descriptors.
+///
+/// Dispatch's read and write sources lose events on Linux, so the main thread waits in `poll`. It enters the queue
+/// with `sync`, which runs on the calling thread: a stream that never has to wait for a timer needs no second thread.
+package final class EventLoop: Scheduler, @unchecked Sendable {
+    let queue = DispatchQueue(label: "pace")
+    let start = DispatchTime.now().uptimeNanoseconds
+    private let onQueue = DispatchSpecificKey<Void>()
+    private var watches: [Unmanaged<Watch>] = []
+    private var isPolling = false
+    private let bell: (reader: Descriptor, writer: Descriptor)
+    private var signalActions: [Signal: () -> Void] = [:]
+
+    package init() throws(SystemError) {
+        let pipe = try Descriptor.makePipe()
+        bell = (pipe.reader.nonBlocking(), pipe.writer.nonBlocking())
+        queue.setSpecific(key: onQueue, value: ())
+    }
+
+    package var now: Duration { .nanoseconds(DispatchTime.now().uptimeNanoseconds - start) }
+
+    package func makeAlarm(_ precision: Precision, _ action: @escaping () -> Void) -> any Alarm {
+        DispatchAlarm(on: self, precision: precision, action: action)
+    }
+
+    package func perform(_ action: @escaping @Sendable () -> Void) {
+        if DispatchQueue.getSpecific(key: onQueue) != nil { action() } else { queue.async(execute: action) }
+    }
+
+    /// Runs `action` on the queue whenever the signal comes, unless it was ignored when the program started.
+    package func handle(_ signal: Signal, _ action: @escaping () -> Void) {
+        signalActions[signal] = action
+        signal.forward(to: bell.writer)
+    }
+
+    /// Runs `begin` on the queue, and then serves descriptors and signals until somebody ends the process.
+    /// - Parameter begin: Returns what has to stay alive.
+    package func run(_ begin: () -> AnyObject) -> Never {
+        let bellWatch = Watch(bell.reader, for: .readable, on: self) { [unowned self] in answerBell() }
+        let root = queue.sync {
+            bellWatch.isOn = true
+            return begin()
+        }
+        var entries: [pollfd] = []
+        while true {
+            queue.sync {
+                isPolling = false
+                for entry in entries where entry.revents != 0 { serve(entry) }
+                entries.removeAll(keepingCapacity: true)
+                for watch in watches { entries.append(watch.takeUnretainedValue().entry) }
+                isPolling = true
+            }
+            poll(&entries, nfds_t(entries.count), -1)
+            withExtendedLifetime((root, bellWatch)) {}
+        }
+    }
+
+    func setWatching(_ isOn: Bool, _ watch: Watch) {
+        if isOn {
+            watches.append(.passUnretained(watch))
+        } else {
+            watches.removeAll { $0.toOpaque() == Unmanaged.passUnretained(watch).toOpaque() }
+        }
+        guard isPolling else { return }
+        // A timer has changed what `poll` should be waiting for.
+        isPolling = false
+        try? bell.writer.writeAll([0])
+    }
+
+    private func serve(_ entry: pollfd) {
+        watches.lazy.map { $0.takeUnretainedValue() }
+            .first { $0.entry.fd == entry.fd && $0.entry.events == entry.events }?.action()
+    }
+
+    private func answerBell() {
+        var numbers = [UInt8](repeating: 0, count: 256)
+        let count = numbers.withUnsafeMutableBytes { try? bell.reader.read(into: $0) } ?? 0
+        for number in numbers.prefix(count) { signalActions[Signal(Int32(number))]?() }
+    }
+}
+
+/// Calls its action for as long as it is on and its descriptor is ready. A call may find that it no longer is.
+package final class Watch {
+    package enum Event {
+        case readable
+        case writable
+        /// The other end has gone.
+        case hangUp
+
+        var mask: Int16 {
+            switch self {
+            case .readable: Int16(POLLIN)
+            case .writable: Int16(POLLOUT)
+            case .hangUp: Int16(POLLHUP)
+            }
+        }
+    }
+
+    private let descriptor: Descriptor
+    private let loop: EventLoop
+    fileprivate let entry: pollfd
+    fileprivate let action: () -> Void
+
+    package var isOn = false {
+        didSet { if isOn != oldValue { loop.setWatching(isOn, self) } }
+    }
+
+    package init(_ descriptor: Descriptor, for event: Event, on loop: EventLoop, action: @escaping () -> Void) {
+        self.descriptor = descriptor
+        self.loop = loop
+        self.action = action
+        entry = pollfd(fd: descriptor.number, events: event.mask, revents: 0)
+    }
+
+    deinit { if isOn { loop.setWatching(false, self) } }
+}

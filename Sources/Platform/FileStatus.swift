@@ -1,0 +1,42 @@
+package struct FileStatus {
+    package enum Kind {
+        case regular
+        case directory
+        case pipe
+        case socket
+        case link
+        case device
+    }
+
+    /// What stays the same when a file is renamed.
+    package struct Identity: Hashable {
+        let device: dev_t
+        let node: ino_t
+    }
+
+    package let kind: Kind
+    package let identity: Identity
+    package let size: Int
+    package let permissions: mode_t
+
+    init(_ info: stat) {
+        kind =
+            switch info.st_mode & S_IFMT {
+            case S_IFREG: .regular
+            case S_IFDIR: .directory
+            case S_IFIFO: .pipe
+            case S_IFSOCK: .socket
+            case S_IFLNK: .link
+            default: .device
+            }
+        identity = Identity(device: info.st_dev, node: info.st_ino)
+        size = Int(info.st_size)
+        permissions = info.st_mode & 0o7777
+    }
+
+    package init(path: String, followingLinks: Bool = true) throws(SystemError) {
+        var info = stat()
+        try attempt { fstatat(AT_FDCWD, path.cString, &info, followingLinks ? 0 : AT_SYMLINK_NOFOLLOW) }
+        self.init(info)
+    }
+}

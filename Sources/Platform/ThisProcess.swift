@@ -1,0 +1,24 @@
+package enum ThisProcess {
+    /// The arguments after the program's name.
+    package static var arguments: [String] {
+        (1..<max(Int(CommandLine.argc), 1)).map { String(systemString: CommandLine.unsafeArgv[$0]!) }
+    }
+
+    /// The value of an environment variable, unless it is unset or empty.
+    package static func variable(_ name: String) -> String? {
+        getenv(name).map { String(systemString: $0) }.flatMap { $0.isEmpty ? nil : $0 }
+    }
+
+    /// Puts a descriptor that fails in the place of each standard one that is closed, or the next file to be opened
+    /// would take that place.
+    package static func reserveStandardDescriptors() {
+        for number in Int32(0)...2 where fcntl(number, F_GETFD) == -1 {
+            _ = open("/dev/null", number == STDIN_FILENO ? O_WRONLY : O_RDONLY)
+        }
+    }
+
+    /// Ends at once. Nothing is buffered in libc, so there is nothing to flush.
+    package static func exit(_ status: Int32) -> Never {
+        _exit(status)
+    }
+}

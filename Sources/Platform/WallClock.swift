@@ -1,0 +1,51 @@
+import Flow
+
+/// The time of day, under TZ.
+package final class WallClock {
+    private let scheduler: any Scheduler
+    /// The wall time at the scheduler's zero.
+    private var origin = Duration.zero
+    private var cached: (second: Int, fields: tm)?
+
+    package init(for scheduler: any Scheduler) {
+        self.scheduler = scheduler
+    }
+
+    /// The time since 1970.
+    package static var now: Duration { Duration(clock: CLOCK_REALTIME) }
+
+    package func wallTime(at moment: Duration) -> Duration {
+        // Two clocks cannot be read at one instant. Keeping the origin until the clock is set keeps stamps in step.
+        let (before, wall, after) = (scheduler.now, Self.now, scheduler.now)
+        let tolerance = Duration.microseconds(100)
+        if origin < wall - after - tolerance || origin > wall - before + tolerance { origin = wall - after }
+        return origin + moment
+    }
+
+    package func zoneOffset(atSecond second: Int) -> Int {
+        fields(atSecond: second).tm_gmtoff
+    }
+
+    package func format(second: Int, pattern: [UInt8]) -> [UInt8] {
+        var fields = fields(atSecond: second)
+        var text = [CChar](repeating: 0, count: 1024 + pattern.count * 16)
+        let count = strftime(&text, text.count, pattern.cString, &fields)
+        return text.prefix(count).map(UInt8.init(truncatingIfNeeded:))
+    }
+
+    private func fields(atSecond second: Int) -> tm {
+        if let cached, cached.second == second { return cached.fields }
+        var (time, fields) = (time_t(second), tm())
+        localtime_r(&time, &fields)
+        cached = (second, fields)
+        return fields
+    }
+}
+
+extension Duration {
+    init(clock: clockid_t) {
+        var time = timespec()
+        clock_gettime(clock, &time)
+        self = .seconds(time.tv_sec) + .nanoseconds(time.tv_nsec)
+    }
+}

@@ -1,0 +1,62 @@
+/// Spreads a quota evenly. Each unit has a slot on a fixed grid, so one release's lateness is not added to the next.
+struct Rate: Rule {
+    /// Lateness beyond this is not a timer's, and none of it is made up.
+    static let longestCatchUp = Duration.milliseconds(10)
+    /// Records closer together than this share a wake-up.
+    static let resolution = Duration.milliseconds(1)
+
+    private let unit: Quota.Unit
+    private let spacing: Duration
+    private let burst: Int
+    /// Made-up lateness would crowd a period, were it not for this. A burst has a bound of its own instead.
+    private var window: Window?
+    private var nextSlot = Duration.distantPast
+    private var gatherUntil = Duration.distantPast
+
+    init(_ quota: Quota, burst: Int) {
+        unit = quota.unit
+        spacing = max(quota.period / quota.count, Duration(attoseconds: 1))
+        self.burst = burst
+        window = burst == 1 ? Window(quota, spacing: spacing) : nil
+    }
+
+    var settled: Duration { nextSlot + Self.longestCatchUp }
+
+    func earliest(for claim: Claim) -> Duration {
+        let needed = unit == .records ? 1 : max(min(claim.size, burst), 1)
+        let time = max(nextSlot - spacing * (burst - needed), windowOpening)
+        return claim.since >= time ? time : max(time, gatherUntil)
+    }
+
+    func allowance(for claim: Claim, at now: Duration) -> Allowance {
+        let earned = burst + (now - slot(for: claim, at: now)).steps(of: spacing)
+        let amount = min(earned, window?.room(at: now) ?? .max)
+        return Allowance(unit == .records ? amount : max(amount, claim.size), unit)
+    }
+
+    mutating func spend(_ release: Release) {
+        let amount = release.amount(of: unit)
+        nextSlot = slot(for: release.claim, at: release.ended) + spacing * amount
+        window?.add(amount, at: release.ended)
+        gatherUntil =
+            release.ended + gatherTime(recordSpacing: spacing * amount / max(release.turns, 1), at: release.ended)
+    }
+
+    private var windowOpening: Duration { window?.opening(for: 1) ?? .distantPast }
+
+    /// The slot of the claiming record. It moves only for a delay that is not to be made up.
+    private func slot(for claim: Claim, at now: Duration) -> Duration {
+        // The window echoes the lateness of a period ago. Making all of that up would bunch records more and more.
+        let slot = max(nextSlot, claim.since, windowOpening - Self.resolution * 3)
+        return now - slot > Self.longestCatchUp ? now : slot
+    }
+
+    /// How long to let slots pile up, so that they go as one run.
+    private func gatherTime(recordSpacing: Duration, at now: Duration) -> Duration {
+        let fullRun = recordSpacing * 4096
+        let isBehind = now - max(nextSlot, windowOpening) > Self.resolution
+        // A run that is over within a timer's own delay is not worth a timer.
+        guard Self.resolution > recordSpacing, fullRun > .microseconds(50), !isBehind else { return .zero }
+        return min(fullRun, Self.resolution)
+    }
+}

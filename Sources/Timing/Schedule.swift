@@ -1,0 +1,94 @@
+/// The timing that the user asked for.
+package struct Rules: Equatable, Sendable {
+    package var pace: Pace?
+    package var burst: Int
+    package var limits: [Quota]
+    package var jitter: Jitter?
+
+    package init(pace: Pace? = nil, burst: Int = 1, limits: [Quota] = [], jitter: Jitter? = nil) {
+        self.pace = pace
+        self.burst = burst
+        self.limits = limits
+        self.jitter = jitter
+    }
+
+    /// The limit that a record of this size can never meet.
+    package func limit(exceededBy size: Int) -> Quota? {
+        limits.first { $0.unit == .bytes && $0.count < size }
+    }
+}
+
+/// All rules together, with what has been released under them. A record goes at the latest of their times.
+package struct Schedule: Sendable {
+    package private(set) var rules: Rules
+    private var pace: (any Rule)?
+    private var limits: [Limit]
+    private var last: Release?
+    private var generator: SeededGenerator
+    /// The part of the jitter that the wait under way gets.
+    private var luck = 0.0
+
+    package init(_ rules: Rules, seed: UInt64) {
+        self.rules = rules
+        pace = rules.pace?.rule(burst: rules.burst)
+        limits = rules.limits.map(Limit.init)
+        generator = SeededGenerator(seed: seed)
+    }
+
+    /// When the past stops mattering, so that a fresh schedule could take over.
+    package var settled: Duration {
+        limits.reduce(pace?.settled ?? .distantPast) { max($0, $1.settled) }
+    }
+
+    package func earliest(for claim: Claim) -> Duration {
+        let claim = delayed(claim)
+        return max(claim.since, pace?.earliest(for: claim) ?? .distantPast)
+    }
+
+    package func allowance(for claim: Claim, at now: Duration) -> Allowance {
+        let paced = pace?.allowance(for: delayed(claim), at: now) ?? Allowance()
+        let allowed = paced.capped(by: allowanceUnderLimits(for: claim, at: now))
+        return rules.jitter == nil ? allowed : allowed.capped(by: Allowance(turns: 1))
+    }
+
+    package func earliestUnderLimits(for claim: Claim) -> Duration {
+        limits.reduce(claim.since) { max($0, $1.earliest(for: claim)) }
+    }
+
+    package func allowanceUnderLimits(for claim: Claim, at now: Duration) -> Allowance {
+        limits.reduce(Allowance()) { $0.capped(by: $1.allowance(for: claim, at: now)) }
+    }
+
+    package mutating func spend(_ release: Release) {
+        var paced = release
+        paced.claim = delayed(release.claim)
+        pace?.spend(paced)
+        for index in limits.indices { limits[index].spend(release) }
+        last = release
+        if rules.jitter != nil { luck = .random(in: 0...1, using: &generator) }
+    }
+
+    /// The claim as the pace sees it: time that the limits or the jitter cost is not the pace's to make up.
+    private func delayed(_ claim: Claim) -> Claim {
+        let ready = earliestUnderLimits(for: claim)
+        return Claim(size: claim.size, since: max(ready, endOfJitter(for: claim)))
+    }
+
+    private func endOfJitter(for claim: Claim) -> Duration {
+        guard let jitter = rules.jitter, let began = last?.ended else { return .distantPast }
+        let waiting = Claim(size: claim.size, since: .distantPast)
+        var end = max(earliestUnderLimits(for: waiting), pace?.earliest(for: waiting) ?? .distantPast)
+        // Without a burst a pace puts a wait after every release, if only one of no length.
+        if pace != nil, rules.burst == 1 { end = max(end, began) }
+        return end < began ? .distantPast : end + jitter.extra(on: end - began, luck: luck)
+    }
+}
+
+extension Pace {
+    fileprivate func rule(burst: Int) -> any Rule {
+        switch self {
+        case .interval(let length): Interval(length, burst: burst)
+        case .rate(let quota): Rate(quota, burst: burst)
+        }
+    }
+}

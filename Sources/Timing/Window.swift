@@ -1,0 +1,74 @@
+/// What was released in the last period, in about a thousand cells however large the count.
+///
+/// Merging releases into a cell only ever makes them look later, so the window errs against itself, by at most one
+/// cell. Releases that keep to a known `spacing` are remembered without any error, so a rate does not drift.
+struct Window: Sendable {
+    private struct Cell {
+        /// Cells lie on a fixed grid, so that rounding does not add up from period to period.
+        let index: Int
+        var amount: Int
+        /// Unit `n` of the cell went no later than `first + spacing * n`, and none later than `last`.
+        var first: Duration
+        var last: Duration
+    }
+
+    private let count: Int
+    private let period: Duration
+    private let spacing: Duration
+    private var cells: [Cell] = []
+    /// Cells before this one have left the window, and are removed in bulk.
+    private var oldest = 0
+    private var total = 0
+
+    init(_ quota: Quota, spacing: Duration) {
+        count = quota.count
+        period = quota.period
+        self.spacing = spacing
+    }
+
+    /// When there is room for `amount`, which is at most the count.
+    func opening(for amount: Int) -> Duration {
+        var mustLeave = total + amount - count
+        guard mustLeave > 0 else { return .distantPast }
+        for cell in cells[oldest...] {
+            if mustLeave <= cell.amount { return min(cell.first + spacing * (mustLeave - 1), cell.last) + period }
+            mustLeave -= cell.amount
+        }
+        preconditionFailure("a window never has room for more than its count")
+    }
+
+    func room(at now: Duration) -> Int {
+        var room = count - total
+        let horizon = now - period
+        for cell in cells[oldest...] {
+            guard cell.last <= horizon else {
+                guard cell.first <= horizon else { break }
+                return room + min((horizon - cell.first).steps(of: spacing) + 1, cell.amount)
+            }
+            room += cell.amount
+        }
+        return room
+    }
+
+    mutating func add(_ amount: Int, at time: Duration) {
+        forget(before: time - period)
+        total += amount
+        let index = time.steps(of: period / 1000)
+        guard let cell = cells[oldest...].last, cell.index == index else {
+            cells.append(Cell(index: index, amount: amount, first: time, last: time))
+            return
+        }
+        let first = max(cell.first, time - spacing * cell.amount)
+        cells[cells.count - 1] = Cell(index: index, amount: cell.amount + amount, first: first, last: time)
+    }
+
+    private mutating func forget(before horizon: Duration) {
+        while oldest < cells.count, cells[oldest].last <= horizon {
+            total -= cells[oldest].amount
+            oldest += 1
+        }
+        guard oldest > cells.count / 2 else { return }
+        cells.removeFirst(oldest)
+        oldest = 0
+    }
+}

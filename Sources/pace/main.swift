@@ -1,0 +1,3 @@
+import PaceTool
+
+Tool.main()

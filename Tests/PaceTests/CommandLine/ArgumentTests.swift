@@ -1,0 +1,69 @@
+import Foundation
+import Testing
+
+@testable import PaceTool
+
+@Suite struct ArgumentTests {
+    @Test func gnuHabits() throws {
+        let parsed = try settings("-b 1 1s a --count=3 -pb10 - --overflow fail -- -q")
+        #expect(parsed.input.operands == ["a", "-", "-q"])
+        #expect((parsed.count, parsed.capacity.records, parsed.capacity.overflow) == (3, 10, .fail))
+        #expect(parsed.output.stamp == nil && !parsed.isQuiet)
+    }
+
+    @Test(arguments: [
+        ("-i 1s 2s", "2s"), ("-r 1/s 2s", "2s"), ("--limit 1/s 5", "5"), ("--limit 1/s a/b", "a/b"),
+        ("--limit 1/s 2s f", "f"), ("--limit 1/s 0 f", "f"), ("1s demo", "demo"),
+    ])
+    func whichOperandsAreFiles(line: String, file: String) throws {
+        #expect(try settings(line).input.operands == [file])
+    }
+
+    @Test(arguments: [
+        ("", "'pace 1s'"), ("fast", "like 1s or a rate like 30/m"), ("app.log", "pace 1s app.log"), ("-1s", "pace 1s"),
+        ("1s --bufer 3", "did you mean --buffer?"), ("1s --buf 3", "did you mean --buffer?"),
+        ("1s -buffer 3", "did you mean --buffer?"), ("1s -o drop", "'drop-oldest' or 'drop-newest'"),
+        ("1s -o drop-old", "--overflow: 'drop-old' is not a policy; did you mean 'drop-oldest'?"),
+        ("1s -t isoo", "did you mean 'iso'?"), ("1s -n", "--count needs a value"), ("1s --plain=1", "takes no value"),
+        ("1s -p -t iso", "--plain and --timestamp"), ("-i 1s -r 1/s", "--interval and --rate"),
+        ("1s -n -1", "negative"), ("1s --burst 0", "the least is 1"), ("--limit 1/s --burst 2", "--burst"),
+        ("--limit 1/s 0/s", "nothing through"), ("demo -n 1", "--count is for a stream, not for 'pace demo'"),
+    ])
+    func mistakesSayWhatToType(line: String, advice: String) {
+        let failure = #expect(throws: Failure.self) { try settings(line) }
+        #expect(failure?.status == .usage)
+        #expect(failure?.message.contains(advice) == true, "\(failure?.message ?? "")")
+    }
+
+    @Test func messagesEscapeControlCharacters() {
+        #expect(
+            Failure("a\u{1B}[2J\n\u{9B}" + String(systemBytes: [0xE9])).line == "pace: a\\x1b[2J\\n\\xc2\\x9b\\xe9\n")
+    }
+
+    @Test(arguments: [[0xE9, 0x41], [0xF4, 0x8F, 0xB8, 0x80], [0xC3, 0xA9, 0xC3]] as [[UInt8]])
+    func argumentsKeepTheirBytes(bytes: [UInt8]) {
+        #expect(String(systemBytes: bytes).systemBytes == bytes)
+    }
+
+    @Test func theHelpFitsTwoScreensAndNamesEveryOption() {
+        let lines = Help.summary.split(separator: "\n", omittingEmptySubsequences: false).dropLast()
+        #expect(lines.count <= 48 && lines[0] == "Examples:")
+        #expect((Help.summary + Help.everything).split(separator: "\n").filter { $0.count > 80 } == [])
+        #expect(Option.all.map(\.name).filter { !Help.summary.contains("--" + $0) } == [])
+    }
+
+    @Test func theManPageDescribesExactlyTheOptionsOfTheTable() throws {
+        let page = try String(contentsOfFile: projectRoot + "/man/pace.1", encoding: .utf8)
+        let items = page.split(separator: "\n").filter { $0.hasPrefix(".It Fl") }
+        let described = items.map { item in item.matches(of: /Fl (\S+)/).map { String($0.1) } }
+        let expected = Option.all.map { $0.letters.map(String.init) + ["-" + $0.name] }
+        #expect(Set(described).symmetricDifference(expected) == [])
+    }
+
+    @Test func theTableRefersOnlyToItsOwnOptions() {
+        let names = Option.all.map(\.name)
+        #expect(Set(Option.all.flatMap { $0.needs + $0.excludes }).subtracting(names) == [])
+        #expect(Set(names).count == names.count)
+        #expect(Set(Option.all.flatMap(\.letters)).count == Option.all.flatMap(\.letters).count)
+    }
+}

@@ -1,0 +1,143 @@
+import Flow
+import Platform
+import Records
+import Testing
+
+@testable import PaceTool
+
+/// A reader that takes as many bytes as a test lets it.
+final class TestSink: Sink {
+    let preferredSize = 1 << 16
+    let scheduler: VirtualScheduler
+    var writes: [(time: Duration, text: String)] = []
+    private var onWritable: (() -> Void)?
+    var room = Int.max {
+        didSet { if room > oldValue { onWritable.take()?() } }
+    }
+
+    init(on scheduler: VirtualScheduler) { self.scheduler = scheduler }
+
+    var text: String { writes.map(\.text).joined() }
+
+    func write(_ bytes: Bytes) -> Int {
+        let count = min(room, bytes.count)
+        room -= count
+        if count > 0 { writes.append((scheduler.now, String(decoding: bytes.prefix(count), as: UTF8.self))) }
+        return count
+    }
+
+    func whenWritable(_ action: @escaping () -> Void) { onWritable = action }
+    func waitUntilWritable(for timeout: Duration?) -> Bool { room > 0 }
+    func stretch(by size: Int) {}
+}
+
+/// 2026-12-25T10:18:50.123456789Z at the start, one hour east.
+final class FixedCalendar: Calendar {
+    func wallTime(at moment: Duration) -> Duration { s(1_798_193_930) + .nanoseconds(123_456_789) + moment }
+    func zoneOffset(atSecond second: Int) -> Int { 3600 }
+    func format(second: Int, pattern: [UInt8]) -> [UInt8] { Array("<".utf8) + pattern + Array(">".utf8) }
+}
+
+func settings(_ commandLine: String) throws(Failure) -> Settings {
+    try Arguments(parsing: commandLine.split(separator: " ").map(String.init)).checked()
+}
+
+func runs(_ text: String) -> [Run] {
+    var framer = Framer(DelimitedFraming(.lines), longestRecord: 1 << 30)
+    framer.append(Array(text.utf8))
+    return [framer.frame(), framer.frameAtPause(isEnd: true)].compactMap { $0 }
+}
+
+func lines(_ numbers: ClosedRange<Int>) -> String { numbers.map { "\($0)\n" }.joined() }
+
+extension Run {
+    var string: String { String(decoding: bytes, as: UTF8.self) }
+}
+
+/// The real pipeline for a command line, on virtual time.
+final class Rig {
+    let scheduler = VirtualScheduler()
+    let output: TestSink
+    let messages: TestSink
+    let ledger: Ledger
+    let feed: Feed
+    private(set) var pipeline: Pipeline!
+    private(set) var ending: (time: Duration, failure: Failure?)?
+    private(set) var undelivered = ""
+
+    init(_ commandLine: String) throws {
+        let settings = try settings(commandLine)
+        let messages = TestSink(on: scheduler)
+        let console = Console(isQuiet: settings.isQuiet, sink: messages)
+        self.messages = messages
+        output = TestSink(on: scheduler)
+        ledger = Ledger(on: scheduler, console: console)
+        feed = Feed(ledger: ledger)
+        ledger.keepUndelivered = { [unowned self] in undelivered += $0.string }
+        pipeline = Pipeline(settings, on: scheduler, ledger: ledger) { [unowned self] completion in
+            let failure = if case .failed(let error) = completion { Failure(error) } else { Failure?.none }
+            ending = (scheduler.now, failure)
+        }
+        let format = settings.output.makeFormat(calendar: FixedCalendar())
+        pipeline.start(from: feed) { WritingStepper(format: format, sink: output, stage: $0) }
+    }
+
+    /// Makes `text` arrive in one read.
+    func put(_ text: String, at time: Duration = .zero) {
+        scheduler.at(time) { [unowned self] in if feed.isOpen { feed.put(runs(text), arrivedAt: scheduler.now) } }
+    }
+
+    func close(at time: Duration = .zero) {
+        scheduler.at(time) { [unowned self] in feed.finish(.finished) }
+    }
+
+    /// Runs the whole of `text` through, from one read at the start.
+    @discardableResult
+    func play(_ text: String) -> Rig {
+        put(text)
+        close()
+        scheduler.run()
+        return self
+    }
+
+    var releases: [(time: Duration, text: String)] {
+        output.writes.flatMap { write in write.text.split(separator: "\n").map { (write.time, String($0)) } }
+    }
+
+    var released: String { releases.map(\.text).joined(separator: " ") }
+    var milliseconds: [Int] { releases.map { Int(($0.time / ms(1)).rounded()) } }
+}
+
+/// Compares two timelines with one column to the second. A letter is a record, `(ab)` is several at one moment, and
+/// `|` is the end, which comes together with a letter before it.
+func expect(
+    _ commandLine: String, input: String, output: String, sourceLocation: SourceLocation = #_sourceLocation,
+    prepare: (Rig) -> Void = { _ in }
+) throws {
+    let rig = try Rig("-p " + commandLine)
+    for (time, symbol) in events(input) {
+        if symbol == "|" { rig.close(at: s(time)) } else { rig.put("\(symbol)\n", at: s(time)) }
+    }
+    prepare(rig)
+    rig.scheduler.run()
+    let seen =
+        rig.releases.map { "\($0.text)@\($0.time.seconds)" } + (rig.ending.map { ["|@\($0.time.seconds)"] } ?? [])
+    #expect(seen == events(output).map { "\($0.symbol)@\(Double($0.time))" }, sourceLocation: sourceLocation)
+}
+
+private func events(_ timeline: String) -> [(time: Int, symbol: Character)] {
+    var events: [(time: Int, symbol: Character)] = []
+    var (column, isGrouped) = (0, false)
+    for symbol in timeline {
+        switch symbol {
+        case "(": isGrouped = true
+        case ")": (column, isGrouped) = (column + 1, false)
+        case "-": column += 1
+        case "|": events.append((events.last?.time == column - 1 ? column - 1 : column, symbol))
+        default:
+            events.append((column, symbol))
+            if !isGrouped { column += 1 }
+        }
+    }
+    return events
+}
