@@ -1,0 +1,149 @@
+"""Measures pace beside its peers. Usage: bench.py BINARY [ROW...]"""
+
+import random
+import shlex
+import shutil
+import statistics
+import sys
+import tempfile
+from collections.abc import Callable
+from pathlib import Path
+
+from measuring import Trace, intake, peak_memory, race, shell, trace, wake_ups
+
+PACKAGES = {"pv": "pv", "ts": "moreutils", "/usr/bin/time": "time"}
+
+
+class Bench:
+    def __init__(self, binary: str, scratch: Path) -> None:
+        self.pace = binary
+        self.quoted = shlex.quote(binary)
+        self.scratch = scratch
+        self.misses = 0
+
+    def report(self, work: str, figures: str, holds: bool) -> None:
+        self.misses += not holds
+        print(f"{'ok  ' if holds else 'MISS'} {work}: {figures}", flush=True)
+
+    def compare(self, work: str, peer: str, times: tuple[float, float], most: float) -> None:
+        ours, theirs = times
+        figures = f"{ours * 1e3:.2f} ms, {peer} {theirs * 1e3:.2f} ms, ratio {ours / theirs:.3f} (at most {most:.3g})"
+        self.report(work, figures, ours <= theirs * most)
+
+    def file(self, name: str, lines: int, line: Callable[[int], str]) -> str:
+        path = self.scratch / f"{name}-{lines}"
+        if not path.exists():
+            with path.open("w") as file:
+                for start in range(0, lines, 100_000):
+                    file.write("".join(f"{line(n + 1)}\n" for n in range(start, min(start + 100_000, lines))))
+        return str(path)
+
+    def numbers(self, lines: int) -> str:
+        return self.file("numbers", lines, str)
+
+    def log(self, lines: int) -> str:
+        chance = random.Random(1)
+        stem = '2026-01-01T00:00:00Z INFO 192.0.2.{} "GET /api/items/{}?q={} HTTP/1.1" 200 {} "Mozilla/5.0 (X11)"'
+        return self.file("log", lines, lambda n: stem.format(n % 250, n, "x" * chance.randrange(70), n % 9973))
+
+    def intervals(self) -> None:
+        def lateness(run: Trace, interval: float) -> tuple[int, float]:
+            gaps = run.gaps()
+            return sum(gap < interval for gap in gaps), (statistics.median(gaps) - interval) * 1e6
+
+        lines = self.numbers(300)
+        loop = trace(shell(f'while read -r line; do echo "$line"; sleep 0.01; done < {lines}'))
+        run = trace([self.pace, "10ms", lines])
+        (short, late), (_, loop_late) = lateness(run, 0.01), lateness(loop, 0.01)
+        pv_short, _ = lateness(trace(["pv", "-qlL", "100", lines]), 0.01)
+        self.report(
+            "10ms",
+            f"{short} gaps short (pv {pv_short}), {late:.0f} us late (sleep loop {loop_late:.0f}, 1/{loop_late / late:.0f}),"
+            f" {run.core_share:.1%} of a core (loop {loop.core_share:.1%})",
+            short == 0 and late <= loop_late / 30 and run.core_share <= 0.03,
+        )
+        run = trace([self.pace, "1ms", self.numbers(3000)])
+        short, share = lateness(run, 0.001)[0], run.rate() / 1000
+        figures = f"{short} gaps short, {share:.1%} of the rate, {run.core_share:.1%} of a core"
+        self.report("1ms", figures, short == 0 and share >= 0.95 and run.core_share <= 0.1)
+
+    def rates(self) -> None:
+        for name, rate in (("100/s", 100), ("10k/s", 10_000), ("1M/s", 1_000_000)):
+            run = trace([self.pace, "-p", name, self.numbers(rate * 5)])
+            share, fullest = run.rate() / rate, run.fullest_second()
+            figures = f"{share:.2%} of the rate, fullest second {fullest}, {run.core_share:.1%} of a core"
+            self.report(name, figures, share >= 0.995 and fullest <= rate and run.core_share <= 0.15)
+
+    def throughput(self) -> None:
+        for work, path in (("2M log lines", self.log(2_000_000)), ("20M short lines", self.numbers(20_000_000))):
+            ours, theirs = (shell(f"cat {path} | {tool} | cat") for tool in (f"{self.quoted} -p 1000M/s", "pv -ql"))
+            self.compare(f"-p 1000M/s, {work}", "pv -ql", race(ours, theirs, 9), 0.9)
+
+    def stamps(self) -> None:
+        ours, theirs = (shell(f"cat {self.log(300_000)} | {tool} | cat") for tool in (f"{self.quoted} 0", "ts"))
+        self.compare("stamps on 300k log lines", "ts", race(ours, theirs, 5), 1 / 30)
+
+    def dropping(self) -> None:
+        def taking(path: str, buffer: str) -> float:
+            words = [self.pace, "-p", "1h", "-b", buffer, "-o", "drop-oldest"]
+            return statistics.median(intake(words, f"cat {path}")[0] for _ in range(7))
+
+        log, numbers = self.log(2_000_000), self.numbers(20_000_000)
+        tail = shell(f"cat {log} | tail -n 10")
+        self.compare("drop-oldest, 2M log lines", "tail", (taking(log, "10"), race(tail, tail, 4)[0]), 1)
+        self.compare("drop-oldest -b 1M, 20M lines", "-b 1000", (taking(numbers, "1M"), taking(numbers, "1000")), 2)
+
+    def start(self) -> None:
+        self.compare("start to exit", "pv", race([self.pace, "1s"], [tool("pv"), "-q"], 500), 1.5)
+
+    def memory(self) -> None:
+        log, numbers = self.log(2_000_000), self.numbers(20_000_000)
+        for options, path in (("-p 1000M/s", log), ("-p 1000M/s", numbers), ("0", log), ("1h -o drop-oldest", log)):
+            sources = [f"cat {' '.join([path] * times)}" for times in (1, 10)]
+            if "drop" in options:
+                once, tenfold = (intake([self.pace, *options.split()], source)[1] for source in sources)
+            else:
+                once, tenfold = (peak_memory(f"{self.quoted} {options}", source, self.scratch) for source in sources)
+            figures = f"{once / 1e6:.1f} MB, {tenfold / 1e6:.1f} MB on ten times the input"
+            self.report(f"memory, {options}, {Path(path).name}", figures, tenfold <= min(10e6, once + 1e6))
+
+    def idle(self) -> None:
+        for work, given in (("idle input", b""), ("waiting out 1h", b"a\nb\n")):
+            count = wake_ups([self.pace, "1h"], given, 5)
+            self.report(work, f"{count} wake-ups in 5 s", count == 0)
+
+
+ROWS: list[Callable[[Bench], None]] = [
+    Bench.intervals,
+    Bench.rates,
+    Bench.throughput,
+    Bench.stamps,
+    Bench.dropping,
+    Bench.start,
+    Bench.memory,
+    Bench.idle,
+]
+
+
+def tool(name: str) -> str:
+    path = shutil.which(name)
+    if path is None:
+        raise SystemExit(f"{name} is missing; the Debian packages needed are: {' '.join(PACKAGES.values())}")
+    return path
+
+
+def main(binary: str, names: list[str]) -> int:
+    rows = {row.__name__: row for row in ROWS}
+    if not rows.keys() >= set(names):
+        raise SystemExit(f"the rows are: {' '.join(rows)}")
+    for name in PACKAGES:
+        tool(name)
+    with tempfile.TemporaryDirectory(prefix="pace-bench-") as scratch:
+        bench = Bench(str(Path(binary).resolve()), Path(scratch))
+        for name in names or rows:
+            rows[name](bench)
+    return 1 if bench.misses else 0
+
+
+if __name__ == "__main__":
+    sys.exit(main(sys.argv[1], sys.argv[2:]) if len(sys.argv) > 1 else __doc__)
