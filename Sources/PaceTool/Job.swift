@@ -32,8 +32,9 @@ final class Job {
         handleSignals()
         let sink = openOutput()
         let format = settings.output.makeFormat(calendar: WallClock(for: loop))
-        pipeline.start(from: source.feed) { WritingStepper(format: format, sink: sink, stage: $0) }
-        source.start()
+        let ticks = settings.input.isTicking ? Ticks(syntax: settings.input.syntax, on: loop, ledger: ledger) : nil
+        pipeline.start(from: ticks ?? source.feed) { WritingStepper(format: format, sink: sink, stage: $0) }
+        if ticks == nil { source.start() }
     }
 
     private func handleSignals() {

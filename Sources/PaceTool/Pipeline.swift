@@ -43,18 +43,20 @@ final class Pipeline {
     var isLingering: Bool { lingering != nil }
 
     func start(from source: any Publisher<Run>, to makeReleaser: (Stage) -> any Releaser) {
-        let buffer = makeBuffer()
+        // Ticks are made on demand, so they have nothing to wait in.
+        let buffer = settings.input.isTicking ? nil : makeBuffer()
         let stage = Stage(
             scheduler: scheduler, turnstile: turnstile, ledger: ledger,
-            setBusy: { [unowned buffer] in buffer.setBusy($0) },
+            setBusy: { [unowned self] in tail?.setBusy($0) },
             finish: { [unowned self] in finish($0) },
             abort: { [unowned self] in abort($0) })
         let releaser = makeReleaser(stage)
         self.releaser = releaser
-        tail = buffer
-        buffer.subscribe(SteppingSubscriber<Run>(releaser, on: scheduler))
-        source.subscribe(buffer)
-        if turnstile.isCountReached { stop { self.finish(.finished) } }
+        let last = buffer ?? source
+        tail = last
+        guard !turnstile.isCountReached else { return finish(.finished) }
+        last.subscribe(SteppingSubscriber<Run>(releaser, on: scheduler))
+        if let buffer { source.subscribe(buffer) }
     }
 
     /// Ends early. What is under way is accounted for before what waits, to keep the order of the input.

@@ -26,6 +26,13 @@ package struct Run {
         self.hasMark = hasMark
     }
 
+    /// Records that were made rather than read. Bytes beyond their sizes are left out.
+    package init(copying bytes: [UInt8], recordSizes: [Int], syntax: Syntax) {
+        let cut = Cut(sizes: recordSizes)
+        let block = bytes.withUnsafeBytes { Block(capacity: cut.size, syntax: syntax, opening: $0.part(0..<cut.size)) }
+        self.init(block: block, range: 0..<cut.size, count: cut.count, layout: cut.layout, hasMark: false)
+    }
+
     package var size: Int { range.count }
     package var firstSize: Int { size(ofFirst: 1) }
     package var delimiter: [UInt8] { block.syntax.delimiter }

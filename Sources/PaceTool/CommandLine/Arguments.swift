@@ -93,7 +93,7 @@ struct Arguments {
         do {
             return try parse()
         } catch {
-            let reason = (error as? ValueError)?.reason ?? "is refused: \(error)"
+            let reason = (error as? ValueError)?.reason ?? "is not a pattern: \(error)"
             throw .usage("\(option.map { $0 + ": " } ?? "")\(text.quoted) \(reason)")
         }
     }

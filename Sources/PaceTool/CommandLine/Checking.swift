@@ -74,7 +74,14 @@ extension Arguments {
     }
 
     private mutating func checkStream() throws(Failure) {
+        if has("tick"), let file = operands.first { throw .usage("--tick reads no input; leave out \(file.quoted)") }
         if !operands.isEmpty { settings.input.operands = operands }
+        if has("null") || has("record-size"), !has("timestamp"), !has("timestamp-at") { settings.output.stamp = nil }
+        if case .sized(let size) = settings.input.boundary, size > settings.input.longestRecord {
+            throw .usage(
+                "--record-size is more than --max-record (\(settings.input.longestRecord.spelledAsSize)); raise that too"
+            )
+        }
         settings.input.isBrisk = settings.isFast || [.dropOldest, .dropNewest].contains(settings.capacity.overflow)
         if settings.isFast, case .rate = settings.rules.pace { settings.input.readAhead = settings.input.readSize }
     }

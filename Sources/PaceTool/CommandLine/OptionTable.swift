@@ -73,9 +73,34 @@ extension OptionGroup {
     private static let input = OptionGroup(
         title: "Input",
         options: [
+            Option("follow", "f", help: "go on as the files grow, through rotation") {
+                $0.settings.input.follows = true
+            },
+            Option("from-end", help: "follow from the end of each file") {
+                $0.settings.input.startsFromEnd = true
+            }.needing("follow"),
+            Option("tick", help: "read nothing, and release 1, 2, 3, ...") {
+                $0.settings.input.isTicking = true
+            }.excluding(
+                "follow", "record-start", "record-size", "max-record", "buffer", "buffer-bytes", "overflow", "max-age"),
+            Option("null", "0z", help: "records end in NUL") {
+                $0.settings.input.boundary = .delimiter([0])
+            }.excluding("delimiter", "record-size"),
+            Option("delimiter", "d", takes: "STRING", help: #"records end in these bytes (\n \r \t \0 \\ \xHH)"#) {
+                $0.settings.input.boundary = .delimiter(try [UInt8](unescaping: $1))
+            }.excluding("record-size"),
+            Option("record-size", takes: "SIZE", help: "records are blocks of this size") {
+                $0.settings.input.boundary = .sized(try Int(size: $1))
+            }.excluding("record-start"),
+            Option("record-start", takes: "REGEX", help: "a record runs from one matching line to the next") {
+                $0.settings.input.recordStart = try Pattern($1)
+            },
+            Option("record-timeout", takes: "D", help: "silence that completes such a record (default 250ms)") {
+                $0.settings.input.recordTimeout = try Duration(positive: $1)
+            }.needing("record-start"),
             Option("max-record", takes: "SIZE", help: "refuse a longer record (default 16MiB)") {
                 $0.settings.input.longestRecord = try Int(size: $1)
-            }
+            },
         ])
 
     private static let reports = OptionGroup(

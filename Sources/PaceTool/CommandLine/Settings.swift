@@ -29,17 +29,6 @@ struct Settings {
     }
 }
 
-struct InputSettings {
-    var operands = ["-"]
-    var longestRecord = 16 << 20
-    /// Whether input is taken as fast as it comes. Otherwise large reads and pipes would only hide the backlog.
-    var isBrisk = false
-    /// How much may be in hand when the next read starts. A fast rate would lose time waiting for each read.
-    var readAhead = 0
-
-    var readSize: Int { isBrisk ? 256 << 10 : 64 << 10 }
-}
-
 struct OutputSettings {
     /// `nil` writes the records alone.
     var stamp: StampStyle? = .iso

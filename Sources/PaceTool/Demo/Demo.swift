@@ -45,9 +45,7 @@ final class Demo {
         guard feed.isOpen, let (name, _) = upcoming.popFirst() else { return }
         let start = start ?? scheduler.now
         self.start = start
-        var framer = Framer(DelimitedFraming(.lines), longestRecord: .max)
-        framer.append(Array("\(name)\n".utf8))
-        guard let run = framer.frame() else { return }
+        let run = Run(copying: Array("\(name)\n".utf8), recordSizes: [2], syntax: .lines)
         run.forEachRecord { note(.erratic, $0.text) }
         if upcoming.isEmpty { note(.erratic, nil) }
         feed.put([run], arrivedAt: scheduler.now)

@@ -2,14 +2,17 @@ import Flow
 import Platform
 import Records
 
-/// Reads the inputs into a feed, one after the other, and no further ahead than one read.
+/// Reads the inputs into a feed: one after the other or, if they are followed, side by side.
 final class InputSource {
+    /// Side by side the reads are small, so that no input waits long for another.
+    private static let sharedReadSize = 4096
+
     let feed: Feed
     private let settings: InputSettings
     private let loop: EventLoop
     private let console: Console
     private var upcoming: ArraySlice<String>
-    private var reader: Reader?
+    private var readers: [Reader] = []
     /// Where a seekable standard input begins, in its file and in the feed.
     private var seekableStart: (file: Int, feed: Int)?
 
@@ -23,30 +26,14 @@ final class InputSource {
     }
 
     func start() {
-        openNext()
+        openUpcoming()
     }
 
-    /// Reads once, if there is room for it and something to read.
+    /// Reads each open input once, if the feed has room.
     func read() {
-        guard wantsMore, let reader else { return }
-        var runs: [Run]
-        let arrival = loop.now
-        do {
-            runs = try reader.read(upTo: settings.readSize)
-        } catch {
-            console.report(Failure("\(reader.input.name): \(error)"))
-            runs = reader.finish()
-        }
-        // Its delimiter should go out with a record, so it is added here if a later record is certain.
-        if reader.isAtEnd, runs.last?.isOpenEnded == true, upcoming.contains(where: Self.isFileWithContent) {
-            runs = runs.map { $0.closed() }
-        }
-        feed.put(runs, arrivedAt: arrival)
-        if let failure = reader.failure {
-            feed.finish(.failed(failure))
-        } else if reader.isAtEnd {
-            openNext()
-        }
+        guard wantsMore else { return }
+        let size = readers.count > 1 ? Self.sharedReadSize : settings.readSize
+        for reader in readers where feed.isOpen { read(reader, upTo: size) }
         updateInterest()
     }
 
@@ -59,33 +46,69 @@ final class InputSource {
     private var wantsMore: Bool { feed.isOpen && feed.size <= settings.readAhead }
 
     private func updateInterest() {
-        reader?.input.isWanted = wantsMore
+        for reader in readers { reader.isWanted = wantsMore }
     }
 
-    private func openNext() {
-        reader = nil
-        while feed.isOpen, reader == nil {
-            guard let operand = upcoming.popFirst() else { return feed.finish(.finished) }
+    private func read(_ reader: Reader, upTo size: Int) {
+        var runs: [Run]
+        do {
+            runs = try reader.read(upTo: size)
+        } catch {
+            console.report(Failure("\(reader.input.name): \(error)"))
+            runs = reader.finish()
+        }
+        // Decoded records do not tell their place in the file.
+        if reader.isDecoding, reader.input.name == FileInput.name(of: "-") { seekableStart = nil }
+        // Its delimiter should go out with a record, so it is added here if a later record is to be expected.
+        if reader.isAtEnd, runs.last?.isOpenEnded == true,
+            readers.count > 1 || upcoming.contains(where: Self.isFileWithContent)
+        {
+            runs = runs.map { $0.closed() }
+        }
+        feed.put(runs, arrivedAt: reader.lastRead)
+        if let failure = reader.failure {
+            feed.finish(.failed(failure))
+        } else if reader.isAtEnd {
+            readers.removeAll { $0 === reader }
+            if reader.isReplaced { upcoming.append(reader.input.name) }
+            openUpcoming()
+        }
+    }
+
+    private func openUpcoming() {
+        while feed.isOpen, readers.isEmpty || settings.follows, let operand = upcoming.popFirst() {
             do {
-                reader = Reader(try naming(FileInput.name(of: operand)) { try open(operand) }, settings: settings)
+                let input = try naming(FileInput.name(of: operand)) { try open(operand) }
+                readers.append(
+                    Reader(input, settings: settings, on: loop, console: console) { [unowned self] in read() })
             } catch {
                 console.report(error)
             }
         }
+        if readers.isEmpty { feed.finish(.finished) }
         updateInterest()
     }
 
     private func open(_ operand: String) throws -> any Input {
-        let input = try FileInput(operand: operand, on: loop) { [unowned self] in read() }
-        if [.regular, .pipe].contains(input.status.kind),
-            input.status.identity == (try? Descriptor.standardOutput.status.identity)
-        {
-            throw Failure("\(input.name) is also the output, so it would never end; write to another file")
+        let status = try? FileStatus(operand: operand)
+        if status?.isStandardOutput == true {
+            throw Failure(
+                "\(FileInput.name(of: operand)) is also the output, so it would never end; write to another file")
         }
+        if settings.follows, status == nil || status?.kind == .regular {
+            if status != nil, operand != "-" { _ = try Descriptor.ofRegularFile(at: operand) }
+            return try FollowedFile(operand: operand, settings: settings, on: loop, console: console) {
+                [unowned self] in read()
+            }
+        }
+        // A pipe that the shell made, as for <(command), has no name by which another writer could come.
+        let isNamedPipe =
+            status?.kind == .pipe
+            && !["/dev/", "/proc/"].contains { operand.hasPrefix($0) && !operand.hasPrefix("/dev/shm/") }
+        let access: Descriptor.Access = settings.follows && isNamedPipe ? .readAndWrite : .read
+        let input = try FileInput(operand: operand, access, on: loop) { [unowned self] in read() }
         if settings.isBrisk { input.descriptor.enlargePipe(to: 1 << 20) }
-        if operand == "-", seekableStart == nil, input.status.kind == .regular, let offset = input.descriptor.offset {
-            seekableStart = (offset, feed.offset)
-        }
+        if operand == "-", seekableStart == nil, let offset = input.start { seekableStart = (offset, feed.offset) }
         return input
     }
 

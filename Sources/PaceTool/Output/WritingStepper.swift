@@ -75,7 +75,7 @@ final class WritingStepper: Releaser {
             write.written += output.withUnsafeBytes { try? sink.write($0.part(write.written..<end)) } ?? 0
         }
         var queue = RunQueue<Run>()
-        write.runs.forEach { queue.append($0) }
+        for run in write.runs { queue.append(run) }
         stage.ledger.release(queue.remove(Demand(records: ends.count { $0 <= write.written })), at: write.began)
         stage.ledger.lose(queue.remove(.unlimited), .unsent)
     }

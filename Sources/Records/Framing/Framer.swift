@@ -6,16 +6,14 @@ package struct Framer {
     /// The block before this one, to be used again once no run needs it.
     private var spare: Block?
     private var pendingRange = 0..<0
-    private var isAtStart: Bool
+    private var isAtStart = true
     package private(set) var recordCount = 0
     /// Whether the record after the last one framed is too long. Nothing more is framed then.
     package private(set) var isStuck = false
 
-    /// - Parameter isAtStart: Whether the first byte to come is the first of its file, where a byte-order mark may be.
-    package init(_ framing: any Framing, longestRecord: Int, isAtStart: Bool = true) {
+    package init(_ framing: any Framing, longestRecord: Int) {
         self.framing = framing
         self.longestRecord = longestRecord
-        self.isAtStart = isAtStart
         block = Block(capacity: 0, syntax: framing.syntax)
     }
 

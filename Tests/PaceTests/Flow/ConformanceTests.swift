@@ -33,11 +33,14 @@ import Testing
             let sink = TestSink(on: scheduler)
             ledger = Ledger(on: scheduler, console: Console(isQuiet: true, sink: sink))
             feed = Feed(ledger: ledger)
-            pipeline = Pipeline(try settings(stage == "feed" ? "0" : "0 " + stage), on: scheduler, ledger: ledger) {
+            pipeline = Pipeline(try settings(stage.hasPrefix("-") ? "0 " + stage : "0"), on: scheduler, ledger: ledger)
+            {
                 _ in
             }
             if stage == "feed" {
                 feed.subscribe(probe)
+            } else if stage == "ticks" {
+                Ticks(syntax: .lines, on: scheduler, ledger: ledger).subscribe(probe)
             } else {
                 let buffer = pipeline.makeBuffer()
                 buffer.subscribe(probe)
@@ -50,7 +53,7 @@ import Testing
     }
 
     static let fed = ["feed", "-b 0", "-b 2", "-b 9", "-o drop-oldest", "-o drop-newest", "-o fail", "--max-age 1h"]
-    static let all = fed
+    static let all = fed + ["ticks"]
 
     @Test(arguments: all) func askedFirst(stage: String) throws {
         let bench = try Bench(stage)

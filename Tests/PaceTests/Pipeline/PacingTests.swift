@@ -12,6 +12,13 @@ import Testing
         #expect(rig.ending?.time == s(end))
     }
 
+    @Test func ticksAreMadeOnDemand() throws {
+        try expect("--tick 2s -n 3", input: "", output: "1-2-3|")
+        try expect("--tick 2s -n 3", input: "", output: "1------2-3|") { rig in
+            rig.scheduler.at(s(1)) { rig.scheduler.freeze(until: s(7)) }
+        }
+    }
+
     @Test func countEndsAnOpenStream() throws {
         try expect("2s -n 2", input: "abcd", output: "a-b|")
         try expect("0 -n 2", input: "(abcd)", output: "(ab)|")

@@ -36,6 +36,50 @@ import Timing
         verify(DelimitedFraming(.lines), "abc\nabc", ["abc\n", "abc"], longest: 3)
     }
 
+    @Test func delimiters() {
+        verify(DelimitedFraming(Syntax(delimiter: [0])), "a\nb\0\0c", ["a\nb\0", "\0", "c"])
+        verify(DelimitedFraming(Syntax(delimiter: [10, 10])), "a\nb\n\n\nc\n\n\n\n", ["a\nb\n\n", "\nc\n\n", "\n\n"])
+        verify(DelimitedFraming(Syntax(delimiter: Array("aab".utf8))), "aaabaaxaabaa", ["aaab", "aaxaab", "aa"])
+        verify(DelimitedFraming(Syntax(delimiter: [10, 10])), "ab\n\nabc\n\n", ["ab\n\n"], longest: 2, isStuck: true)
+    }
+
+    @Test func sizes() {
+        verify(SizedFraming(size: 3), "ab\ncdefg", ["ab\n", "cde", "fg"])
+    }
+
+    @Test func recordsOfSeveralLines() {
+        let framing = MultilineFraming(.lines, reach: 4) { $0.first == UInt8(ascii: "#") }
+        verify(
+            framing, " x\n#a\n b\r\n\n#c\n#longer one\n d\n#e",
+            [" x\n", "#a\n b\r\n\n", "#c\n", "#longer one\n d\n", "#e"])
+        verify(framing, "#a\n#b\n c\n d\n e\n#f\n", ["#a\n"], longest: 8, isStuck: true)
+        verify(framing, "#a\n#much too long", ["#a\n"], longest: 8, isStuck: true)
+    }
+
+    @Test func aLongRecordThatTricklesInIsMovedOnlyAFewTimes() {
+        var framer = Framer(DelimitedFraming(.lines), longestRecord: 16 << 20)
+        var places = Set<UnsafeRawPointer?>()
+        for _ in 0..<20000 {
+            framer.append([UInt8](repeating: 0, count: 100))
+            _ = framer.frame()
+            places.insert(framer.pending.baseAddress)
+        }
+        #expect(places.count < 20 && framer.pending.count == 2_000_000)
+    }
+
+    @Test(arguments: [false, true], [1, 3, 99]) func utf16(isBigEndian: Bool, step: Int) throws {
+        let units = Array("\u{FEFF}é😀\n".utf16)
+        let encode = { (units: [UInt16]) in
+            units.flatMap { withUnsafeBytes(of: isBigEndian ? $0.bigEndian : $0, Array.init) }
+        }
+        var decoder = try #require(UTF16Decoder(opening: encode(units)))
+        let bytes = encode(units + [0xD800, 0x41, 0xDC00]) + [0x41]
+        let text = stride(from: 0, to: bytes.count, by: step).flatMap { decoder.decode(bytes[$0...].prefix(step)) }
+        #expect(text + decoder.finish() == Array("é😀\n\u{FFFD}A\u{FFFD}\u{FFFD}".utf8))
+        #expect(
+            UTF16Decoder(opening: encode(units + [0])) == nil && UTF16Decoder(opening: encode(units + [0xDC00])) == nil)
+    }
+
     @Test func aRunSplitsAnywhere() throws {
         var random = SeededGenerator(seed: 2)
         let records = (0..<3000).map { _ in String(repeating: "x", count: .random(in: 0...30, using: &random)) + "\n" }

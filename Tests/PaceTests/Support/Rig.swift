@@ -79,7 +79,8 @@ final class Rig {
             ending = (scheduler.now, failure)
         }
         let format = settings.output.makeFormat(calendar: FixedCalendar())
-        pipeline.start(from: feed) { WritingStepper(format: format, sink: output, stage: $0) }
+        let ticks = settings.input.isTicking ? Ticks(syntax: .lines, on: scheduler, ledger: ledger) : nil
+        pipeline.start(from: ticks ?? feed) { WritingStepper(format: format, sink: output, stage: $0) }
     }
 
     /// Makes `text` arrive in one read.

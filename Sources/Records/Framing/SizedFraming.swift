@@ -1,0 +1,13 @@
+/// Blocks of one size, the last perhaps short.
+package struct SizedFraming: Framing {
+    package let syntax = Syntax(delimiter: [])
+    private let size: Int
+
+    package init(size: Int) {
+        self.size = size
+    }
+
+    package func cut(_ pending: Bytes) -> Cut {
+        Cut(count: pending.count / size, size: pending.count / size * size, layout: .sized(size))
+    }
+}

@@ -1,0 +1,19 @@
+/// What the first bytes of an input tell of how it was saved.
+package struct TextOpening {
+    /// How much is worth looking at.
+    package static let size = 64 << 10
+
+    package let decoder: UTF16Decoder?
+    package let isGzip: Bool
+    /// Whether there are CRs between lines, and no LF at all.
+    package let hasOnlyCarriageReturns: Bool
+
+    package init(_ bytes: [UInt8]) {
+        decoder = UTF16Decoder(opening: bytes)
+        isGzip = bytes.starts(with: [0x1F, 0x8B, 0x08])
+        var trial = decoder
+        let text = trial?.decode(bytes) ?? bytes
+        // A CR at the very end may be the first half of a CRLF.
+        hasOnlyCarriageReturns = !text.contains(.newline) && text.dropLast().contains(.carriageReturn)
+    }
+}
