@@ -26,13 +26,23 @@ format:
 bench: all
 	python3 Tests/Benchmarks/bench.py $(BINARY) $(ROWS)
 
+ROOT = $(DESTDIR)$(PREFIX)
+BASH_COMPLETIONS = $(ROOT)/share/bash-completion/completions
+ZSH_COMPLETIONS = $(ROOT)/share/zsh/site-functions
+FISH_COMPLETIONS = $(ROOT)/share/fish/vendor_completions.d
+
 install: all
-	install -d "$(DESTDIR)$(PREFIX)/bin" "$(DESTDIR)$(PREFIX)/share/man/man1"
-	install -m 755 $(BINARY) "$(DESTDIR)$(PREFIX)/bin/pace"
-	install -m 644 man/pace.1 "$(DESTDIR)$(PREFIX)/share/man/man1/pace.1"
+	install -d "$(ROOT)/bin" "$(ROOT)/share/man/man1" "$(BASH_COMPLETIONS)" "$(ZSH_COMPLETIONS)" "$(FISH_COMPLETIONS)"
+	install -m 755 -s $(BINARY) "$(ROOT)/bin/pace"
+	install -m 644 man/pace.1 "$(ROOT)/share/man/man1/pace.1"
+	for shell in bash zsh fish; do $(BINARY) --completions $$shell > .build/completions.$$shell || exit; done
+	install -m 644 .build/completions.bash "$(BASH_COMPLETIONS)/pace"
+	install -m 644 .build/completions.zsh "$(ZSH_COMPLETIONS)/_pace"
+	install -m 644 .build/completions.fish "$(FISH_COMPLETIONS)/pace.fish"
 
 uninstall:
-	rm -f "$(DESTDIR)$(PREFIX)/bin/pace" "$(DESTDIR)$(PREFIX)/share/man/man1/pace.1"
+	rm -f "$(ROOT)/bin/pace" "$(ROOT)/share/man/man1/pace.1"
+	rm -f "$(BASH_COMPLETIONS)/pace" "$(ZSH_COMPLETIONS)/_pace" "$(FISH_COMPLETIONS)/pace.fish"
 
 clean:
 	rm -rf .build

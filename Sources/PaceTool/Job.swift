@@ -10,17 +10,23 @@ final class Job {
         case readerLeft
     }
 
+    private static let endingSignals: [Signal] = [.interrupt, .terminate, .hangUp]
+
     private let settings: Settings
     private let loop: EventLoop
     private let console: Console
     private let ledger: Ledger
     private let source: InputSource
+    private var undelivered: UndeliveredFile?
+    private var observers: Observers?
     private var readerWatch: Watch?
     private lazy var pipeline: Pipeline = Pipeline(settings, on: loop, ledger: ledger) { [unowned self] completion in
         let isReaderGone =
             if case .failed(let error as OutputFailure) = completion { error.isReaderGone } else { false }
         end(isReaderGone ? .readerLeft : .completed(completion))
     }
+    /// Stops the run from outside the stage that met a failure, which is in the middle of its work.
+    private lazy var stopAlarm: any Alarm = loop.makeAlarm(.relaxed) { [unowned self] in stop(.completed(.finished)) }
 
     init(_ settings: Settings, on loop: EventLoop) throws(Failure) {
         self.settings = settings
@@ -30,6 +36,8 @@ final class Job {
         ledger = Ledger(on: loop, console: console)
         source = InputSource(settings.input, on: loop, ledger: ledger, console: console)
         handleSignals()
+        try openUndelivered()
+        observers = try Observers(settings, pipeline: pipeline, ledger: ledger, on: loop, console: console)
         let sink = openOutput()
         let format = settings.output.makeFormat(calendar: WallClock(for: loop))
         let ticks = settings.input.isTicking ? Ticks(syntax: settings.input.syntax, on: loop, ledger: ledger) : nil
@@ -37,60 +45,96 @@ final class Job {
         if ticks == nil { source.start() }
     }
 
+    // MARK: Starting
+
     private func handleSignals() {
-        // A reader that left shows as a failed write instead, so that the accounts can be closed first.
+        // These show as failed writes instead, so that the accounts can be closed first.
         Signal.brokenPipe.ignore()
-        for signal in [Signal.interrupt, .terminate, .hangUp] {
+        Signal.fileTooLarge.ignore()
+        for signal in Self.endingSignals {
             loop.handle(signal) { [unowned self] in pipeline.stop(by: signal) { self.end(.signalled(signal)) } }
         }
+    }
+
+    private func openUndelivered() throws(Failure) {
+        guard let path = settings.reports.undelivered else { return }
+        let file = try UndeliveredFile(path: path) { [unowned self] failure in
+            console.report(failure)
+            stopAlarm.set(for: loop.now)
+        }
+        try settings.refuseClash(of: "--undelivered", at: path)
+        ledger.keepUndelivered = { [unowned self] run in
+            let isHandedBack = handsBackInput && run.offset >= pipeline.turnstile.takenOffset && source.canHandBack(run)
+            if !isHandedBack { file.append(run) }
+        }
+        undelivered = file
     }
 
     private func openOutput() -> DescriptorSink {
         let sink = DescriptorSink(.standardOutput, on: loop)
         guard let status = try? Descriptor.standardOutput.status else { return sink }
-        if status.identity == (try? Descriptor.standardError.status.identity) { sink.neighbour = console }
+        let areBothTerminals = Descriptor.standardOutput.isTerminal && Descriptor.standardError.isTerminal
+        if areBothTerminals || status.identity == (try? Descriptor.standardError.status.identity) {
+            sink.neighbour = console
+        }
         if settings.isFast, settings.capacity.overflow == .block { Descriptor.standardOutput.enlargePipe(to: 1 << 20) }
         if status.kind == .pipe || status.kind == .socket {
+            sink.willWrite = observers?.progress?.willWriteToPipe
             readerWatch = Watch(.standardOutput, for: .hangUp, on: loop) { [unowned self] in readerLeft() }
             readerWatch?.isOn = true
         }
         return sink
     }
 
+    // MARK: Ending
+
+    private var handsBackInput: Bool { pipeline.turnstile.isCountReached && settings.keepsOrder }
+
     private func readerLeft() {
         readerWatch?.isOn = false
         // A reader that leaves with the last record has cut nothing short, if only the end of the input is unread.
         source.read()
-        if pipeline.isLingering { end(.completed(.finished)) }
-        pipeline.stop { self.end(.readerLeft) }
+        stop(pipeline.isLingering ? .completed(.finished) : .readerLeft)
+    }
+
+    private func stop(_ ending: Ending) {
+        pipeline.stop { self.end(ending) }
     }
 
     private func end(_ ending: Ending) -> Never {
-        if pipeline.turnstile.isCountReached { source.handBackStandardInput(after: ledger.releasedOffset) }
+        console.statusLine = nil
+        if !settings.input.isTicking { source.closeEarly(savingTo: undelivered, keepingStandardInput: handsBackInput) }
+        if handsBackInput { source.handBackStandardInput(after: pipeline.turnstile.takenOffset) }
         ledger.noticeTotalOfDrops()
-        let unsent = "\(ledger.counts.unsent.counting("record")) unsent"
-        var fatalSignal: Signal?
+        let fatalSignal = report(ending)
+        observers?.close()
+        if let fatalSignal {
+            console.drain(patience: .milliseconds(100))
+            fatalSignal.endProcess()
+        }
+        // Nothing is left to account for, and stderr may block for good.
+        for signal in Self.endingSignals { signal.restore() }
+        console.drain(patience: nil)
+        Tool.exit(console.exitStatus)
+    }
+
+    /// Says why the run ended, and returns the signal that the process should end by.
+    private func report(_ ending: Ending) -> Signal? {
+        let place = undelivered.flatMap { $0.hasFailed ? nil : ", kept in \($0.path)" } ?? ""
+        let unsent = ledger.counts.unsent > 0 ? "\(ledger.counts.unsent.counting("record")) unsent\(place)" : nil
         switch ending {
         case .completed(.finished):
-            break
+            if let unsent, !pipeline.turnstile.isCountReached { console.notice(unsent) }
         case .completed(.failed(let error)):
             console.report((error as? OutputFailure)?.failure ?? Failure(error))
-            if ledger.counts.unsent > 0 { console.notice(unsent) }
+            if let unsent { console.notice(unsent) }
         case .signalled(let signal):
-            if ledger.counts.unsent > 0 { console.notice("interrupted; \(unsent)") }
-            fatalSignal = signal
-        case .readerLeft where Signal.brokenPipe.wasIgnoredAtStart:
-            console.report(OutputFailure(SystemError(EPIPE)).failure)
+            if let unsent { console.notice("interrupted; \(unsent)") }
+            return signal
         case .readerLeft:
-            fatalSignal = .brokenPipe
+            guard Signal.brokenPipe.wasIgnoredAtStart else { return undelivered?.hasFailed == true ? nil : .brokenPipe }
+            console.report(OutputFailure(SystemError(EPIPE)).failure)
         }
-        guard let fatalSignal else {
-            // From here on nothing is left to report, and stderr may block for good.
-            for signal in [Signal.interrupt, .terminate, .hangUp] { signal.restore() }
-            console.drain(patience: nil)
-            Tool.exit(console.status)
-        }
-        console.drain(patience: .milliseconds(100))
-        fatalSignal.endProcess()
+        return nil
     }
 }

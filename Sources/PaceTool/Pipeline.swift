@@ -22,6 +22,7 @@ final class Pipeline {
     private let scheduler: any Scheduler
     private let ledger: Ledger
     private var onEnd: ((Completion) -> Void)?
+    private var buffer: Buffer<Run>?
     private var tail: (any Subscription)?
     private var releaser: (any Releaser)?
     private var lingering: (any Alarm)?
@@ -42,9 +43,15 @@ final class Pipeline {
     /// Whether all that is left is to wait out the pace.
     var isLingering: Bool { lingering != nil }
 
+    var statistics: Statistics {
+        Statistics(
+            counts: ledger.counts, elapsed: scheduler.now, rate: ledger.rate, bufferPeak: buffer?.peak ?? 0,
+            waits: ledger.waits, isPaused: turnstile.isPaused)
+    }
+
     func start(from source: any Publisher<Run>, to makeReleaser: (Stage) -> any Releaser) {
         // Ticks are made on demand, so they have nothing to wait in.
-        let buffer = settings.input.isTicking ? nil : makeBuffer()
+        buffer = settings.input.isTicking ? nil : makeBuffer()
         let stage = Stage(
             scheduler: scheduler, turnstile: turnstile, ledger: ledger,
             setBusy: { [unowned self] in tail?.setBusy($0) },
@@ -67,6 +74,34 @@ final class Pipeline {
             tail?.cancel()
             done()
         }
+    }
+
+    /// Takes a command in, or refuses it and changes nothing. It has its effect at the next `reconsider`.
+    func steer(_ command: ControlCommand) throws(Failure) {
+        switch command {
+        case .set(let pace):
+            if settings.rules.burst > 1, pace.quota.unit != settings.rules.pace?.quota.unit {
+                throw .usage(
+                    "set: --burst was given for a pace in \(pace.quota.unit == .bytes ? "records" : "bytes"); keep to that"
+                )
+            }
+            turnstile.change(to: pace)
+        case .pause, .resume:
+            turnstile.isPaused = command == .pause
+        case .step:
+            guard turnstile.isPaused else { throw .usage("step works only during a pause; say pause first") }
+            turnstile.steps += 1
+        case .flush:
+            turnstile.flushedPosition = ledger.counts.read
+        case .status:
+            break
+        }
+    }
+
+    func reconsider() {
+        lingering?.set(for: turnstile.settled)
+        turnstile.reconsider()
+        buffer?.pump()
     }
 
     func makeBuffer() -> Buffer<Run> {

@@ -37,7 +37,7 @@ package enum Tool {
     }
 
     static func fail(_ failure: Failure) -> Never {
-        try? Descriptor.standardError.writeAll(Array(failure.line.utf8))
+        try? Descriptor.standardError.writeAll(Array(failure.message.asMessage.utf8))
         exit(failure.status)
     }
 
@@ -49,10 +49,12 @@ package enum Tool {
         switch settings.mode {
         case .stream:
             return try Job(settings, on: loop)
+        case .ctl:
+            print(try settings.control?.send() ?? "")
+            exit(.success)
         case .demo:
             let isColoured =
-                Descriptor.standardOutput.isTerminal && ThisProcess.variable("NO_COLOR") == nil
-                && ThisProcess.variable("TERM") != "dumb"
+                Descriptor.standardOutput.isSmartTerminal && ThisProcess.variable("NO_COLOR") == nil
             let console = Console(isQuiet: true, sink: DescriptorSink(.standardError, on: loop))
             return Demo(settings, on: loop, console: console, isColoured: isColoured, print: print) { completion in
                 if case .failed(let error) = completion { fail(Failure(error)) }

@@ -83,7 +83,6 @@ package final class Descriptor: Sendable {
         }
     }
 
-    package var isTerminal: Bool { isatty(number) == 1 }
     package var isOpenForWriting: Bool { fcntl(number, F_GETFL) & O_ACCMODE != O_RDONLY }
     package var isOpenForReading: Bool { fcntl(number, F_GETFL) & O_ACCMODE != O_WRONLY }
 
@@ -97,6 +96,12 @@ package final class Descriptor: Sendable {
     /// Returns 0 at the end, and `nil` if there is nothing yet.
     package func read(into space: UnsafeMutableRawBufferPointer) throws(SystemError) -> Int? {
         try attemptNow { systemRead(number, space.baseAddress, space.count) }
+    }
+
+    /// Returns no bytes at the end, and `nil` if there are none yet.
+    package func read(upTo size: Int) throws(SystemError) -> [UInt8]? {
+        var bytes = [UInt8](repeating: 0, count: size)
+        return try attemptNow { systemRead(number, &bytes, size) }.map { Array(bytes.prefix($0)) }
     }
 
     /// Looks into a regular file without moving its offset.

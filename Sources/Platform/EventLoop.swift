@@ -76,9 +76,7 @@ package final class EventLoop: Scheduler, @unchecked Sendable {
     }
 
     private func answerBell() {
-        var numbers = [UInt8](repeating: 0, count: 256)
-        let count = numbers.withUnsafeMutableBytes { try? bell.reader.read(into: $0) } ?? 0
-        for number in numbers.prefix(count) { signalActions[Signal(Int32(number))]?() }
+        for number in (try? bell.reader.read(upTo: 256)) ?? [] { signalActions[Signal(Int32(number))]?() }
     }
 }
 

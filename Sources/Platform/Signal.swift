@@ -3,6 +3,11 @@ package struct Signal: Hashable, Sendable {
     package static let interrupt = Signal(SIGINT)
     package static let terminate = Signal(SIGTERM)
     package static let brokenPipe = Signal(SIGPIPE)
+    package static let fileTooLarge = Signal(SIGXFSZ)
+    package static let user1 = Signal(SIGUSR1)
+    package static let windowChanged = Signal(SIGWINCH)
+    package static let stopFromTerminal = Signal(SIGTSTP)
+    package static let continued = Signal(SIGCONT)
 
     /// The signals that the program's parent wanted ignored, as nohup(1) does.
     private static let ignoredAtStart = (1...31).map(Signal.init).filter(\.isIgnored)
@@ -31,6 +36,14 @@ package struct Signal: Hashable, Sendable {
         raise(number)
         // The first process of a container cannot be ended by a signal of its own.
         ThisProcess.exit(128 + number)
+    }
+
+    /// Stops the process as this signal would have without its handler, and returns when it is continued.
+    package func stopProcess() {
+        let handler = signal(number, SIG_DFL)
+        unblock()
+        raise(number)
+        signal(number, handler)
     }
 
     /// Makes the signal write its number to `pipe`, which is about all that a handler may do.

@@ -18,6 +18,16 @@ struct Limit: Rule {
         Allowance(window.room(at: now), quota.unit)
     }
 
+    /// When the last of so much could go, at the earliest.
+    func end(of work: Allowance, from now: Duration) -> Duration {
+        let room = window.room(at: now)
+        let beyond = (quota.unit == .records ? work.turns : work.bytes) - room
+        guard beyond > 0 else { return now }
+        let (periods, rest) = (beyond - 1).quotientAndRemainder(dividingBy: quota.count)
+        return (room + rest < quota.count ? window.opening(for: room + rest + 1) : now + quota.period) + quota.period
+            * periods
+    }
+
     mutating func spend(_ release: Release) {
         window.add(release.amount(of: quota.unit), at: release.ended)
     }

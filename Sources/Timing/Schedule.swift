@@ -68,6 +68,36 @@ package struct Schedule: Sendable {
         if rules.jitter != nil { luck = .random(in: 0...1, using: &generator) }
     }
 
+    /// Charges the limits for a release that ignored the pace. The pace then counts from it, with no debt to pay off.
+    package mutating func spendOutOfTurn(_ release: Release) {
+        spend(release)
+        if let pace = rules.pace { change(to: pace) }
+    }
+
+    /// Goes over to another pace, counted from the last release as if that had used up the burst.
+    package mutating func change(to newPace: Pace) {
+        rules.pace = newPace
+        pace = newPace.rule(burst: rules.burst)
+        guard let last else { return }
+        let size = last.bytes / last.turns
+        let claim = Claim(size: size, since: last.ended)
+        pace?.spend(Release(claim, turns: rules.burst, bytes: rules.burst - 1 + size, ended: last.ended))
+    }
+
+    /// About how long so much will take, if it is all ready.
+    package func estimate(turns: Int, bytes: Int, from now: Duration) -> Duration {
+        guard turns > 0 else { return .zero }
+        let claim = Claim(size: bytes / turns, since: now)
+        var end = limits.reduce(now) { max($0, $1.end(of: Allowance(turns: turns, bytes: bytes), from: now)) }
+        if let pace, let quota = rules.pace?.quota {
+            let afterFirst = quota.unit == .records ? turns - 1 : bytes - claim.size
+            let jitter = rules.jitter?.extra(on: quota.period / quota.count, luck: 0.5) ?? .zero
+            let start = max(pace.earliest(for: claim), now - quota.period / quota.count * (rules.burst - 1))
+            end = max(end, start + quota.period / quota.count * afterFirst + jitter * (turns - 1))
+        }
+        return end - now
+    }
+
     /// The claim as the pace sees it: time that the limits or the jitter cost is not the pace's to make up.
     private func delayed(_ claim: Claim) -> Claim {
         let ready = earliestUnderLimits(for: claim)

@@ -5,6 +5,10 @@ import Timing
 extension Arguments {
     consuming func checked() throws(Failure) -> Settings {
         try checkPairs()
+        if settings.mode == .ctl {
+            settings.control = try ControlClient(operands: operands, asJSON: has("json"))
+            return settings
+        }
         try takePace()
         try checkRules()
         switch settings.mode {
@@ -13,6 +17,8 @@ extension Arguments {
         case .demo:
             try refuseOperands()
             settings.lingers = true
+        case .ctl:
+            break
         }
         return settings
     }

@@ -9,6 +9,7 @@ enum Help {
           sensor | pace 1s -b 1 -o drop-oldest the latest value, once a second
 
         Usage: pace [OPTION...] PACE [FILE...]
+               pace ctl PATH status | set PACE | pause | resume | step | flush
                pace demo [PACE]
 
         Lets lines out of a stream no faster than PACE: an interval (250ms, 1s, 1h30m)

@@ -112,6 +112,24 @@ extension OptionGroup {
             ) {
                 $0.settings.output.stampedMoments = try $1.choice(of: "a moment")
             },
+            Option("json", help: "write JSON Lines, with each place and time") {
+                $0.settings.output.isJSON = true
+            }.also(in: .ctl).excluding("plain", "timestamp", "timestamp-at"),
+            Option("undelivered", takes: "FILE", help: "append every record that was not released") {
+                $0.settings.reports.undelivered = $1
+            },
+            Option("stats", help: "print a summary at the end, as SIGUSR1 does") {
+                $0.settings.reports.printsSummary = true
+            },
+            Option("stats-file", takes: "FILE", help: "keep the summary there as JSON") {
+                $0.settings.reports.statisticsFile = $1
+            },
+            Option("progress", "P", help: "show a progress line on stderr") {
+                $0.settings.reports.showsProgress = true
+            },
+            Option("control", takes: "PATH", help: "listen on this socket for pace ctl") {
+                $0.settings.reports.controlSocket = $1
+            },
             Option("quiet", "q", help: "no notices, only errors") {
                 $0.settings.isQuiet = true
             },
@@ -122,6 +140,12 @@ extension OptionGroup {
         options: [
             Option("help", "h", help: "show a summary") { $0.reply = Help.summary }.inEveryMode(),
             Option("help-all", help: "describe every option") { $0.reply = Help.everything }.inEveryMode(),
+            Option(
+                "completions", takes: "SHELL", choices: Shell.allCases.map(\.rawValue),
+                help: "print completions for bash, zsh or fish"
+            ) {
+                $0.reply = try ($1.choice(of: "a known shell") as Shell).completions
+            },
             Option("version", "V", help: "show the version") { $0.reply = "pace \(Tool.version)\n" }.inEveryMode(),
         ])
 }

@@ -6,6 +6,7 @@ import Timing
 enum Mode: String, CaseIterable {
     case stream
     case demo
+    case ctl
 
     static let subcommands = allCases.filter { $0 != .stream }
 }
@@ -20,7 +21,14 @@ struct Settings {
     var maxAge: Duration?
     var input = InputSettings()
     var output = OutputSettings()
+    var reports = ReportSettings()
     var isQuiet = false
+    var control: ControlClient?
+
+    var recordsPerTurn: Int { 1 }
+    /// Whether records leave in the order of the input.
+    var keepsOrder: Bool { true }
+    var isPacedByRulesAlone: Bool { true }
 
     /// Whether the pace lets through more than a pipe of ordinary size carries well.
     var isFast: Bool {
@@ -33,8 +41,18 @@ struct OutputSettings {
     /// `nil` writes the records alone.
     var stamp: StampStyle? = .iso
     var stampedMoments = StampedMoments.release
+    var isJSON = false
 
     func makeFormat(calendar: any Calendar) -> any RecordFormat {
-        stamp.map { StampedFormat($0, at: stampedMoments, calendar: calendar) } ?? PlainFormat()
+        if isJSON { return JSONFormat(calendar: calendar) }
+        return stamp.map { StampedFormat($0, at: stampedMoments, calendar: calendar) } ?? PlainFormat()
     }
+}
+
+struct ReportSettings {
+    var undelivered: String?
+    var printsSummary = false
+    var statisticsFile: String?
+    var showsProgress = false
+    var controlSocket: String?
 }

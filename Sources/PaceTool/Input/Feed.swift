@@ -28,7 +28,7 @@ final class Feed: Publisher {
             nextPosition += run.count
             offset += run.size
             ledger.read(run)
-            if downstream.isOpen { queue.append(run) } else { ledger.lose([run], .unsent) }
+            if isOpen { queue.append(run) } else { ledger.lose([run], .unsent) }
         }
         answer()
     }

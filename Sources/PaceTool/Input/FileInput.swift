@@ -32,6 +32,8 @@ final class FileInput: Input {
         operand == "-" ? "standard input" : operand
     }
 
+    var isFinite: Bool { start != nil }
+
     var isWanted: Bool {
         get { watch?.isOn == true }
         set { watch?.isOn = newValue }

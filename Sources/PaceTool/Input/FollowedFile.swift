@@ -7,6 +7,7 @@ final class FollowedFile: Input {
     private static let mostHeld = 64
 
     let name: String
+    let isFinite = false
     private let console: Console
     private var files: [GrowingFile] = []
     private var watcher: NameWatcher?

@@ -1,6 +1,8 @@
 /// A source of bytes that never blocks.
 protocol Input: AnyObject {
     var name: String { get }
+    /// Whether all that it will ever give can be read right now.
+    var isFinite: Bool { get }
     /// While this is on, the input calls back whenever a read is worth trying.
     var isWanted: Bool { get set }
     /// The first bytes of the file being read, if it is a regular one.

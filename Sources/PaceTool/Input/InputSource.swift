@@ -8,13 +8,13 @@ final class InputSource {
     private static let sharedReadSize = 4096
 
     let feed: Feed
-    private let settings: InputSettings
+    let settings: InputSettings
+    let console: Console
     private let loop: EventLoop
-    private let console: Console
-    private var upcoming: ArraySlice<String>
-    private var readers: [Reader] = []
-    /// Where a seekable standard input begins, in its file and in the feed.
-    private var seekableStart: (file: Int, feed: Int)?
+    private(set) var upcoming: ArraySlice<String>
+    private(set) var readers: [Reader] = []
+    /// Where a seekable standard input begins in its file, and which stretch of the feed it fills.
+    private(set) var seekable: (fileOffset: Int, start: Int, end: Int)?
 
     init(_ settings: InputSettings, on loop: EventLoop, ledger: Ledger, console: Console) {
         self.settings = settings
@@ -37,10 +37,15 @@ final class InputSource {
         updateInterest()
     }
 
-    /// Leaves a seekable standard input just after the record that ends at `offset` in the feed, as head(1) does.
-    func handBackStandardInput(after offset: Int) {
-        guard let start = seekableStart, let reached = Descriptor.standardInput.offset else { return }
-        Descriptor.standardInput.seek(to: min(start.file + max(offset - start.feed, 0), reached))
+    /// Opens an input, or reports why it cannot be.
+    func makeReader(for operand: String) -> Reader? {
+        do {
+            let input = try naming(FileInput.name(of: operand)) { try open(operand) }
+            return Reader(input, settings: settings, on: loop, console: console) { [unowned self] in read() }
+        } catch {
+            console.report(error)
+            return nil
+        }
     }
 
     private var wantsMore: Bool { feed.isOpen && feed.size <= settings.readAhead }
@@ -58,7 +63,7 @@ final class InputSource {
             runs = reader.finish()
         }
         // Decoded records do not tell their place in the file.
-        if reader.isDecoding, reader.input.name == FileInput.name(of: "-") { seekableStart = nil }
+        if reader.isDecoding, reader.isStandardInput { seekable = nil }
         // Its delimiter should go out with a record, so it is added here if a later record is to be expected.
         if reader.isAtEnd, runs.last?.isOpenEnded == true,
             readers.count > 1 || upcoming.contains(where: Self.isFileWithContent)
@@ -70,6 +75,7 @@ final class InputSource {
             feed.finish(.failed(failure))
         } else if reader.isAtEnd {
             readers.removeAll { $0 === reader }
+            if reader.isStandardInput, seekable?.end == .max { seekable?.end = feed.offset }
             if reader.isReplaced { upcoming.append(reader.input.name) }
             openUpcoming()
         }
@@ -77,13 +83,7 @@ final class InputSource {
 
     private func openUpcoming() {
         while feed.isOpen, readers.isEmpty || settings.follows, let operand = upcoming.popFirst() {
-            do {
-                let input = try naming(FileInput.name(of: operand)) { try open(operand) }
-                readers.append(
-                    Reader(input, settings: settings, on: loop, console: console) { [unowned self] in read() })
-            } catch {
-                console.report(error)
-            }
+            if let reader = makeReader(for: operand) { readers.append(reader) }
         }
         if readers.isEmpty { feed.finish(.finished) }
         updateInterest()
@@ -108,7 +108,7 @@ final class InputSource {
         let access: Descriptor.Access = settings.follows && isNamedPipe ? .readAndWrite : .read
         let input = try FileInput(operand: operand, access, on: loop) { [unowned self] in read() }
         if settings.isBrisk { input.descriptor.enlargePipe(to: 1 << 20) }
-        if operand == "-", seekableStart == nil, let offset = input.start { seekableStart = (offset, feed.offset) }
+        if operand == "-", seekable == nil, let offset = input.start { seekable = (offset, feed.offset, .max) }
         return input
     }
 

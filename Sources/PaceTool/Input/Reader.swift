@@ -1,4 +1,5 @@
 import Flow
+import Platform
 import Records
 
 /// Turns the bytes of one input into records, whichever way a text was saved.
@@ -44,6 +45,7 @@ final class Reader {
     }
 
     var isDecoding: Bool { decoder != nil }
+    var isStandardInput: Bool { (input as? FileInput)?.descriptor === Descriptor.standardInput }
 
     /// Why no more records can come, although there is more input.
     var failure: Failure? {
@@ -78,6 +80,27 @@ final class Reader {
     func finish() -> [Run] {
         isAtEnd = true
         return frameRest()
+    }
+
+    /// The bytes that have been read and belong to no record yet, as one record.
+    func takeUnfinished() -> Run? {
+        let bytes = framer.takePending()
+        return bytes.isEmpty ? nil : Run(copying: bytes, recordSizes: [bytes.count], syntax: framer.syntax)
+    }
+
+    /// Appends all that has not been framed, and all that has not been read, without looking for records in it.
+    func copyRest(to file: UndeliveredFile) throws {
+        var hasBegun = false
+        while !file.hasFailed {
+            let hasMore = if case .bytes = try fill(upTo: settings.readSize) { true } else { false }
+            if isAtOpening, hasMore { continue }
+            if !hasMore { decode { $0.finish() } }
+            let bytes = framer.takePending()
+            if !hasBegun, !bytes.isEmpty { file.beginRecord(endingWith: framer.syntax.delimiter) }
+            hasBegun = hasBegun || !bytes.isEmpty
+            bytes.withUnsafeBytes(file.append)
+            guard hasMore else { return }
+        }
     }
 
     private func fill(upTo size: Int) throws -> Reading {

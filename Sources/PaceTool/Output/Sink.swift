@@ -27,6 +27,7 @@ final class DescriptorSink: Sink {
 
     /// The console, if it writes to the same place.
     var neighbour: Console?
+    var willWrite: (() -> Void)?
 
     init(_ descriptor: Descriptor, on loop: EventLoop) {
         outlet = Outlet(descriptor)
@@ -36,8 +37,10 @@ final class DescriptorSink: Sink {
     var preferredSize: Int { outlet.preferredSize }
 
     func write(_ bytes: Bytes) throws(SystemError) -> Int {
+        willWrite?()
+        guard neighbour?.yieldToRecords() != false else { return 0 }
         let written = try outlet.write(bytes)
-        if written > 0 { neighbour?.isRecordUnfinished = written < bytes.count }
+        neighbour?.resume(afterWriting: written, of: bytes)
         return written
     }
 

@@ -14,11 +14,24 @@ final class Turnstile {
     private let scheduler: any Scheduler
     private let fail: (Failure) -> Void
     private var waiter: Waiter?
-    private var grantedClaim = Claim(size: 0, since: .zero)
-    /// The end of the last stall. Time before it earns no credit.
+    private var granted = (claim: Claim(size: 0, since: .zero), isUnpaced: false)
+    /// The end of the last stall or pause. Time before it earns no credit.
     private var unhinderedSince = Duration.zero
-    private var turnsLeft: Int
     private lazy var alarm: any Alarm = scheduler.makeAlarm(precision) { [weak self] in self?.reconsider() }
+
+    private(set) var turnsLeft: Int
+    private(set) var nextTurn: Duration?
+    /// The number of input bytes up to the end of the last record that has had its turn.
+    private(set) var takenOffset = 0
+
+    /// Call `reconsider` after changing any of these.
+    var isPaused = false {
+        didSet { if oldValue, !isPaused { (unhinderedSince, steps) = (scheduler.now, 0) } }
+    }
+    /// How many records may go despite the pause and the pace.
+    var steps = 0
+    /// The position up to which records go despite the pause and the pace.
+    var flushedPosition = 0
 
     init(_ schedule: Schedule, count: Int?, on scheduler: any Scheduler, fail: @escaping (Failure) -> Void) {
         self.schedule = schedule
@@ -43,34 +56,56 @@ final class Turnstile {
 
     func stopWaiting() {
         waiter = nil
-        alarm.set(for: nil)
+        wake(at: nil)
     }
 
     /// Charges the rules for records that have just been released.
     func spend(_ runs: [Run], afterStall: Bool) {
         let now = scheduler.now
-        if afterStall { (unhinderedSince, grantedClaim.since) = (now, now) }
-        let turns = runs.recordCount
-        schedule.spend(Release(grantedClaim, turns: turns, bytes: runs.size, ended: now))
-        turnsLeft -= turns
+        if afterStall { (unhinderedSince, granted.claim.since) = (now, now) }
+        let release = Release(granted.claim, turns: runs.recordCount, bytes: runs.size, ended: now)
+        if granted.isUnpaced { schedule.spendOutOfTurn(release) } else { schedule.spend(release) }
+        steps = max(steps - 1, 0)
+        turnsLeft -= release.turns
+        for run in runs { takenOffset = max(takenOffset, run.offset + run.size) }
+    }
+
+    func change(to pace: Pace) {
+        schedule.change(to: pace)
+        unhinderedSince = scheduler.now
+    }
+
+    /// How long so much will take under the rules.
+    func estimate(turns: Int, bytes: Int) -> Duration {
+        schedule.estimate(turns: turns, bytes: bytes, from: scheduler.now)
+    }
+
+    /// Admits the waiter if its time has come, and otherwise sets the alarm for then.
+    func reconsider() {
+        guard let waiter else { return }
+        let isUnpaced = steps > 0 || waiter.offer.position <= flushedPosition
+        guard isUnpaced || !isPaused else { return wake(at: nil) }
+        let now = scheduler.now
+        let claim = Claim(size: waiter.offer.size, since: max(waiter.offer.since, unhinderedSince))
+        let earliest = isUnpaced ? schedule.earliestUnderLimits(for: claim) : schedule.earliest(for: claim)
+        guard earliest <= now else { return wake(at: earliest) }
+        let allowance =
+            isUnpaced ? schedule.allowanceUnderLimits(for: claim, at: now) : schedule.allowance(for: claim, at: now)
+        let turns = isUnpaced ? 1 : min(allowance.turns, turnsLeft)
+        let demand = Demand(records: turns, bytes: allowance.bytes).capped(by: waiter.most)
+        stopWaiting()
+        granted = (claim, isUnpaced)
+        waiter.admit(Demand(records: demand.records, bytes: max(demand.bytes, claim.size)))
+    }
+
+    private func wake(at time: Duration?) {
+        nextTurn = time
+        alarm.set(for: time)
     }
 
     /// A rate makes up for a late timer, unless its window is so short that the lateness matters.
     private var precision: Precision {
         guard case .rate(let quota) = schedule.rules.pace, quota.period >= .milliseconds(100) else { return .exact }
         return .relaxed
-    }
-
-    private func reconsider() {
-        guard let waiter else { return }
-        let now = scheduler.now
-        let claim = Claim(size: waiter.offer.size, since: max(waiter.offer.since, unhinderedSince))
-        let earliest = schedule.earliest(for: claim)
-        guard earliest <= now else { return alarm.set(for: earliest) }
-        let allowance = schedule.allowance(for: claim, at: now)
-        let demand = Demand(records: min(allowance.turns, turnsLeft), bytes: allowance.bytes).capped(by: waiter.most)
-        stopWaiting()
-        grantedClaim = claim
-        waiter.admit(Demand(records: demand.records, bytes: max(demand.bytes, claim.size)))
     }
 }

@@ -3,18 +3,24 @@ import Records
 /// Standard error. A message never blocks the pipeline: what cannot be written yet waits, up to a limit.
 final class Console {
     private static let mostPending = 64 << 10
+    /// Erases to the end of the screen, because a terminal that was narrowed has wrapped the status line.
+    private static let erase = "\r\u{1B}[J"
 
     private let makeSink: () -> any Sink
     private lazy var sink: any Sink = makeSink()
     private let isQuiet: Bool
     private var pending: [UInt8] = []
     private var omitted = 0
+    private var isStatusShown = false
+    /// Whether a record in the same place is half written, so that a message would land inside it.
+    private var isRecordUnfinished = false
+    private var isLineUnfinished = false
     /// The worst failure so far.
-    private(set) var status = ExitStatus.success
+    private(set) var exitStatus = ExitStatus.success
 
-    /// Whether a record on the same pipe or terminal is half written, so that a message would land inside it.
-    var isRecordUnfinished = false {
-        didSet { flush() }
+    /// A line that stays below everything else on a terminal.
+    var statusLine: String? {
+        didSet { if statusLine == nil { hideStatus() } else { showStatus() } }
     }
 
     init(isQuiet: Bool, sink: @escaping @autoclosure () -> any Sink) {
@@ -23,27 +29,66 @@ final class Console {
     }
 
     func notice(_ message: String) {
-        if !isQuiet { print(Failure(message).line) }
+        if !isQuiet { print(message.asMessage) }
     }
 
     func report(_ failure: Failure) {
-        status = max(status, failure.status)
-        print(failure.line)
+        exitStatus = max(exitStatus, failure.status)
+        print(failure.message.asMessage)
     }
 
     func print(_ text: String) {
+        print(Array(text.utf8))
+    }
+
+    func print(_ bytes: [UInt8]) {
         guard pending.count < Self.mostPending else {
             omitted += 1
             return
         }
-        pending.append(text)
+        hideStatus()
+        pending += bytes
+        isLineUnfinished = bytes.last != .newline
+        flush()
+        showStatus()
+    }
+
+    /// Writes what is left before the program ends or stops, waiting at most `patience` at a time for the reader.
+    func drain(patience: Duration?) {
+        isRecordUnfinished = false
+        flush()
+        while !pending.isEmpty, sink.waitUntilWritable(for: patience) { flush() }
+    }
+
+    // MARK: Sharing a pipe or terminal with the records
+
+    /// Clears the way for records, and says whether they may be written now.
+    func yieldToRecords() -> Bool {
+        hideStatus()
+        flush()
+        return isRecordUnfinished || pending.isEmpty
+    }
+
+    func resume(afterWriting count: Int, of bytes: Bytes) {
+        guard count > 0 else { return }
+        isRecordUnfinished = count < bytes.count
+        isLineUnfinished = bytes[count - 1] != .newline
+        flush()
+        showStatus()
+    }
+
+    func hideStatus() {
+        guard isStatusShown else { return }
+        isStatusShown = false
+        pending.append(Self.erase)
         flush()
     }
 
-    /// Writes what is left before the program ends, waiting at most `patience` at a time for the reader.
-    func drain(patience: Duration?) {
-        isRecordUnfinished = false
-        while !pending.isEmpty, sink.waitUntilWritable(for: patience) { flush() }
+    private func showStatus() {
+        guard let statusLine, pending.isEmpty, !isRecordUnfinished, !isLineUnfinished else { return }
+        isStatusShown = true
+        pending.append("\r\(statusLine)\u{1B}[J\r")
+        flush()
     }
 
     private func flush() {
@@ -53,8 +98,7 @@ final class Console {
             guard written > 0 else { return sink.whenWritable { [weak self] in self?.flush() } }
             pending.removeFirst(written)
             if pending.isEmpty, omitted > 0 {
-                pending.append(
-                    Failure("\(omitted.counting("message")) left out, because stderr was not being read").line)
+                pending.append("\(omitted.counting("message")) left out, because stderr was not being read".asMessage)
                 omitted = 0
             }
         }

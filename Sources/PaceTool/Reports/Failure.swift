@@ -42,9 +42,6 @@ struct Failure: Error, Equatable {
     static func usage(_ message: String) -> Failure {
         Failure(message, status: .usage)
     }
-
-    /// The line for stderr.
-    var line: String { "pace: \(message.escaped)\n" }
 }
 
 /// Runs system calls, and names `subject` if one of them fails.

@@ -20,10 +20,15 @@ final class Ledger {
     private var overflowed = 0
     private var aged = 0
     private var lastNotice: Duration?
+    private var firstRelease: (time: Duration, count: Int)?
 
     private(set) var counts = Counts()
-    /// The number of input bytes up to the end of the last record released.
-    private(set) var releasedOffset = 0
+    private(set) var bytesRead = 0
+    /// The bytes of all records that wait no longer.
+    private(set) var bytesSettled = 0
+    private(set) var waits = WaitHistogram()
+    private(set) var lastRelease = Duration.zero
+    var onChange: (() -> Void)?
     /// Is given every record that will not be released.
     var keepUndelivered: ((Run) -> Void)?
 
@@ -32,15 +37,27 @@ final class Ledger {
         self.console = console
     }
 
+    /// Records a second, from the first release to the last.
+    var rate: Double {
+        guard let first = firstRelease, lastRelease > first.time else { return 0 }
+        return Double(counts.released - first.count) / (lastRelease - first.time).seconds
+    }
+
     func read(_ run: Run) {
         counts.read += run.count
+        bytesRead += run.size
+        onChange?()
     }
 
     func release(_ runs: [Run], at time: Duration) {
         for run in runs {
             counts.released += run.count
-            releasedOffset = max(releasedOffset, run.offset + run.size)
+            bytesSettled += run.size
+            waits.add(time - run.arrival, times: run.count)
+            lastRelease = max(lastRelease, time)
         }
+        if firstRelease == nil, !runs.isEmpty { firstRelease = (time, counts.released) }
+        onChange?()
     }
 
     func lose(_ runs: [Run], _ loss: Loss) {
@@ -50,6 +67,8 @@ final class Ledger {
         if loss == .age { aged += count }
         if loss == .overflow || loss == .age { noticeDrops(loss) }
         if let keepUndelivered { runs.forEach(keepUndelivered) }
+        bytesSettled += runs.size
+        onChange?()
     }
 
     func noticeTotalOfDrops() {

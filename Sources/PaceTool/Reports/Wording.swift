@@ -15,6 +15,9 @@ extension String {
         }
     }
 
+    /// The line for stderr.
+    var asMessage: String { "pace: \(escaped)\n" }
+
     var quoted: String { "'\(self)'" }
 
     func padded(to width: Int) -> String {
@@ -41,6 +44,18 @@ extension Array where Element == String {
 }
 
 extension Double {
+    /// About three digits: `999`, `12.3k`, `4.0M`.
+    var rough: String {
+        self < 1000 ? fixed(0) : self < 1e6 ? (self / 1e3).fixed(1) + "k" : (self / 1e6).fixed(1) + "M"
+    }
+
+    /// A number of records a second, in the unit that suits it.
+    var roughRate: String {
+        let (count, unit) =
+            self >= 0.995 || self == 0 ? (self, "s") : self * 60 >= 0.995 ? (self * 60, "m") : (self * 3600, "h")
+        return "\(count < 100 ? count.fixed(1) : count.rough)/\(unit)"
+    }
+
     /// A number that is not negative, with so many decimals.
     func fixed(_ decimals: Int) -> String {
         let scale = (0..<decimals).reduce(1) { power, _ in power * 10 }
@@ -51,4 +66,19 @@ extension Double {
 
 extension Duration {
     var seconds: Double { self / .seconds(1) }
+
+    /// Good enough to read at a glance: `12.3ms`, `4.5s`, `1h02m`.
+    var rough: String {
+        let whole = Int(min(seconds, 1e15).rounded())
+        func pair(_ large: Int, _ largeUnit: String, _ small: Int, _ smallUnit: String) -> String {
+            "\(large)\(largeUnit)\(small < 10 ? "0" : "")\(small)\(smallUnit)"
+        }
+        return switch seconds {
+        case ..<1: (seconds * 1000).fixed(1) + "ms"
+        case ..<60: seconds.fixed(1) + "s"
+        case ..<3600: pair(whole / 60, "m", whole % 60, "s")
+        case ..<86400: pair(whole / 3600, "h", whole / 60 % 60, "m")
+        default: pair(whole / 86400, "d", whole / 3600 % 24, "h")
+        }
+    }
 }

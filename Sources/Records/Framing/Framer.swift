@@ -19,6 +19,7 @@ package struct Framer {
 
     /// The bytes that belong to no run yet. Valid until the framer changes.
     package var pending: Bytes { block[pendingRange] }
+    package var syntax: Syntax { block.syntax }
     package var awaitsPause: Bool { framing.awaitsPause }
 
     /// Lets `read` put up to `size` bytes in place, and say how many it did.
@@ -47,6 +48,12 @@ package struct Framer {
     /// The records that a silence, or the end of the input, completes.
     package mutating func frameAtPause(isEnd: Bool) -> Run? {
         isStuck ? nil : take(framing.cutAtPause(pending, isEnd: isEnd))
+    }
+
+    /// Gives up framing, and hands over the bytes that belong to no run.
+    package mutating func takePending() -> [UInt8] {
+        defer { (pendingRange, isStuck) = (pendingRange.dropFirst(pendingRange.count), true) }
+        return Array(pending)
     }
 
     private mutating func take(_ cut: Cut) -> Run? {

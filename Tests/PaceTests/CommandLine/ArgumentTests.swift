@@ -37,7 +37,7 @@ import Testing
 
     @Test func messagesEscapeControlCharacters() {
         #expect(
-            Failure("a\u{1B}[2J\n\u{9B}" + String(systemBytes: [0xE9])).line == "pace: a\\x1b[2J\\n\\xc2\\x9b\\xe9\n")
+            ("a\u{1B}[2J\n\u{9B}" + String(systemBytes: [0xE9])).asMessage == "pace: a\\x1b[2J\\n\\xc2\\x9b\\xe9\n")
     }
 
     @Test(arguments: [[0xE9, 0x41], [0xF4, 0x8F, 0xB8, 0x80], [0xC3, 0xA9, 0xC3]] as [[UInt8]])

@@ -26,7 +26,7 @@ private let productDirectory = {
 
 /// Scripts wait on events with `await CONDITION`, never on the clock.
 private let prelude = """
-    await() { for _ in $(seq 3000); do eval "$*" 2>/dev/null && return; sleep 0.02; done; echo "never: $*"; exit 99; }
+    await() { for _ in $(seq 1500); do eval "$*" 2>/dev/null && return; sleep 0.02; done; echo "never: $*"; exit 99; }
     has() { test "$(wc -l < "$1")" -ge "$2"; }
     gone() { ! grep -qs '^State:.[^Z]' "/proc/$1/status"; }
 

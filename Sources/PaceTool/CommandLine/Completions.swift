@@ -1,0 +1,134 @@
+/// The completion scripts, made from the option table.
+enum Shell: String, CaseIterable {
+    case bash
+    case zsh
+    case fish
+
+    var completions: String {
+        switch self {
+        case .bash: Self.bashScript
+        case .zsh: Self.zshScript
+        case .fish: Self.fishScript
+        }
+    }
+
+    private static let subcommands = Mode.subcommands.map(\.rawValue).joined(separator: " ")
+    private static let controlCommands = ControlCommand.names.joined(separator: " ")
+
+    private static func options(in mode: Mode) -> [Option] {
+        Option.all.filter { $0.modes.contains(mode) }
+    }
+
+    /// A branch of a `case` on the first argument for each mode.
+    private static func branches(_ body: (Mode) -> String) -> String {
+        (Mode.subcommands + [.stream]).map { "        \($0 == .stream ? "*" : $0.rawValue)) \(body($0)) ;;" }
+            .joined(separator: "\n")
+    }
+
+    private static var bashScript: String {
+        let values = Option.all.compactMap { option in
+            option.value.map { value in
+                let reply = value.isFile ? "_pace_offer -f" : "_pace_offer -W '\(value.choices.joined(separator: " "))'"
+                return "        \(option.spellings.joined(separator: "|"))) \(reply); return ;;"
+            }
+        }
+        let names = branches { "names='\(options(in: $0).map { "--" + $0.name }.joined(separator: " "))'" }
+        return """
+            _pace_offer() {
+                [[ $1 == -f ]] && compopt -o filenames 2> /dev/null
+                mapfile -t -O "${#COMPREPLY[@]}" COMPREPLY < <(compgen "$@" -- "$word")
+            }
+
+            _pace() {
+                local word=${COMP_WORDS[COMP_CWORD]} before=${COMP_WORDS[COMP_CWORD-1]} names
+                COMPREPLY=()
+                # Bash makes a word of its own of the sign in --name=value.
+                [[ $word == = ]] && word=
+                [[ $before == = ]] && before=${COMP_WORDS[COMP_CWORD-2]}
+                case $before in
+            \(values.joined(separator: "\n"))
+                esac
+                case ${COMP_WORDS[1]} in
+            \(names)
+                esac
+                if [[ $word == -* ]]; then
+                    _pace_offer -W "$names"
+                elif [[ ${COMP_WORDS[1]} == ctl && $COMP_CWORD == 3 ]]; then
+                    _pace_offer -W '\(controlCommands)'
+                elif [[ $COMP_CWORD == 1 ]]; then
+                    _pace_offer -W '\(subcommands)'
+                else
+                    _pace_offer -f
+                fi
+            }
+
+            complete -F _pace pace
+
+            """
+    }
+
+    private static var zshScript: String {
+        func specifications(_ option: Option) -> [String] {
+            let help = option.help(escaping: #"[]\:"#)
+            let value = option.value.map { value in
+                let action =
+                    value.isFile ? "_files" : value.choices.isEmpty ? " " : "(\(value.choices.joined(separator: " ")))"
+                return ":\(value.placeholder):\(action)"
+            }
+            return option.spellings.map { name in
+                "'*\(name)\(value == nil ? "" : name.hasPrefix("--") ? "=" : "+")[\(help)]\(value ?? "")'"
+            }
+        }
+        let calls = branches { mode in
+            let operands =
+                switch mode {
+                case .stream: "'1:pace or subcommand:(\(subcommands))' '*:file:_files'"
+                case .ctl: "'1: :' '2:socket:_files' '3:command:(\(controlCommands))'"
+                default: "'*: :'"
+                }
+            return (["_arguments -s -S"] + options(in: mode).flatMap(specifications) + [operands])
+                .joined(separator: " \\\n            ")
+        }
+        return """
+            #compdef pace
+
+            _pace() {
+                case ${${CURRENT:#2}:+$words[2]} in
+            \(calls)
+                esac
+            }
+
+            if [[ $funcstack[1] == _pace ]]; then _pace "$@"; else compdef _pace pace; fi
+
+            """
+    }
+
+    private static var fishScript: String {
+        let lines = Option.all.map { option in
+            let letters = option.letters.map { " -s \($0)" }.joined()
+            let value = option.value.map { $0.isFile ? " -r -F" : " -x -a '\($0.choices.joined(separator: " "))'" }
+            let modes = option.modes.map(\.rawValue).joined(separator: " ")
+            let help = option.help(escaping: #"\'"#)
+            return "complete -c pace -n '__pace_mode \(modes)'\(letters) -l \(option.name)\(value ?? "") -d '\(help)'\n"
+        }
+        return """
+            function __pace_mode
+                set -l first (commandline -opc)[2]
+                contains -- "$first" \(subcommands); or set first stream
+                contains -- $first $argv
+            end
+
+            complete -c pace -n 'test (count (commandline -opc)) = 1' -f -a '\(subcommands)'
+            complete -c pace -n '__pace_mode ctl; and test (count (commandline -opc)) = 3' -f -a '\(controlCommands)'
+            \(lines.joined())
+            """
+    }
+}
+
+extension Option {
+    fileprivate var spellings: [String] { letters.map { "-\($0)" } + ["--" + name] }
+
+    fileprivate func help(escaping special: String) -> String {
+        help.map { special.contains($0) ? "\\\($0)" : "\($0)" }.joined()
+    }
+}

@@ -1,0 +1,66 @@
+import Platform
+
+/// The ways to watch and steer a job from outside. Each exists only if it was asked for.
+final class Observers {
+    private let pipeline: Pipeline
+    private let console: Console
+    private let printsSummary: Bool
+    private var file: StatisticsFile?
+    private var server: ControlServer?
+    private(set) var progress: ProgressDisplay?
+
+    init(_ settings: Settings, pipeline: Pipeline, ledger: Ledger, on loop: EventLoop, console: Console) throws(Failure)
+    {
+        self.pipeline = pipeline
+        self.console = console
+        printsSummary = settings.reports.printsSummary
+        loop.handle(.user1) { console.print(pipeline.statistics.summary) }
+        if let path = settings.reports.statisticsFile {
+            try settings.refuseClash(of: "--stats-file", at: path, orWith: settings.reports.undelivered)
+            file = try StatisticsFile(path: path, on: loop, console: console) { pipeline.statistics }
+        }
+        if let path = settings.reports.controlSocket {
+            server = try ControlServer(path: path, on: loop) { [unowned self] in try obey($0, reply: $1) }
+        }
+        if settings.reports.showsProgress {
+            var meter = ProgressMeter(settings, pipeline: pipeline, ledger: ledger)
+            progress = ProgressDisplay(on: loop, console: console) { meter.line(at: loop.now) }
+        }
+        if file != nil || progress != nil { ledger.onChange = { [unowned self] in noteChange() } }
+    }
+
+    func close() {
+        server?.close()
+        file?.update()
+        if printsSummary { console.print(pipeline.statistics.summary) }
+    }
+
+    private func noteChange() {
+        file?.noteChange()
+        progress?.noteChange()
+    }
+
+    private func obey(_ command: ControlCommand, reply: ([UInt8]) -> Void) throws(Failure) {
+        if case .status(let asJSON) = command {
+            return reply(asJSON ? pipeline.statistics.json : Array(pipeline.statistics.summary.utf8))
+        }
+        try pipeline.steer(command)
+        // Answered before the records go, because the last of them ends the program.
+        reply([])
+        noteChange()
+        pipeline.reconsider()
+    }
+}
+
+extension Settings {
+    /// Refuses a file of reports that is also an input, the output, or the `other` such file.
+    func refuseClash(of option: String, at path: String, orWith other: String? = nil) throws(Failure) {
+        guard let status = try? FileStatus(path: path), [.regular, .pipe].contains(status.kind) else { return }
+        let inputs = input.isTicking ? [] : input.operands
+        let roles = inputs.map { ($0, "an input") } + (other.map { [($0, "the file of --undelivered")] } ?? [])
+        let role = roles.first { (try? FileStatus(operand: $0.0).identity) == status.identity }?.1
+        if let role = role ?? (status.isStandardOutput ? "the output" : nil) {
+            throw .usage("\(option): \(path) is also \(role); name another file")
+        }
+    }
+}

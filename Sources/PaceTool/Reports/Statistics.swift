@@ -1,0 +1,42 @@
+import Records
+
+/// The state of a run at one moment, for people and for programs.
+struct Statistics {
+    var counts: Ledger.Counts
+    var elapsed: Duration
+    /// Records a second, from the first release to the last.
+    var rate: Double
+    var bufferPeak: Int
+    var waits: WaitHistogram
+    var isPaused: Bool
+
+    private var namedCounts: KeyValuePairs<String, Int> {
+        [
+            "read": counts.read, "released": counts.released, "dropped": counts.dropped, "failed": counts.failed,
+            "unsent": counts.unsent, "waiting": counts.waiting,
+        ]
+    }
+
+    var summary: String {
+        let state = isPaused ? ", paused" : ""
+        let lines = [
+            namedCounts.map { "\($0.key) \($0.value)" }.joined(separator: ", "),
+            "rate \(rate.roughRate) over \(elapsed.rough)\(state), buffer peak \(bufferPeak)",
+            "wait median \(waits.quantile(0.5).rough), 99th percentile \(waits.quantile(0.99).rough), longest \(waits.longest.rough)",
+        ]
+        return lines.map(\.asMessage).joined()
+    }
+
+    var json: [UInt8] {
+        var object = JSONObject()
+        for (name, count) in namedCounts { object.add(name, count) }
+        object.add("elapsed", seconds: elapsed)
+        object.add("rate", literal: rate.fixed(6))
+        object.add("buffer_peak", bufferPeak)
+        object.add("wait_median", seconds: waits.quantile(0.5))
+        object.add("wait_p99", seconds: waits.quantile(0.99))
+        object.add("wait_max", seconds: waits.longest)
+        object.add("paused", literal: "\(isPaused)")
+        return object.line
+    }
+}

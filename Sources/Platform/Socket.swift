@@ -1,0 +1,60 @@
+/// Stream sockets. They do not block, and are not passed on to commands.
+package enum Socket {
+    #if os(Linux)
+        static let stream = Int32(SOCK_STREAM.rawValue)
+    #else
+        static let stream = SOCK_STREAM
+    #endif
+
+    /// Listens at `path`, which is its owner's alone from the first moment.
+    package static func listen(at path: String) throws(SystemError) -> Descriptor {
+        let socket = try make(family: AF_UNIX)
+        let mask = umask(0o177)
+        defer { umask(mask) }
+        try withAddress(path) { bind(socket.number, $0, $1) }
+        try attempt { systemListen(socket.number) }
+        return socket
+    }
+
+    package static func connect(to path: String) throws(SystemError) -> Descriptor {
+        let socket = try make(family: AF_UNIX)
+        try withAddress(path) { systemConnect(socket.number, $0, $1) }
+        return socket
+    }
+
+    package static func accept(from listener: Descriptor) -> Descriptor? {
+        (try? attempt { systemAccept(listener.number) }).map(adopt)
+    }
+
+    static func make(family: Int32) throws(SystemError) -> Descriptor {
+        adopt(try attempt { socket(family, stream, 0) })
+    }
+
+    private static func adopt(_ number: Int32) -> Descriptor {
+        _ = fcntl(number, F_SETFD, FD_CLOEXEC)
+        return Descriptor(number).nonBlocking()
+    }
+
+    private static func withAddress(_ path: String, _ call: (UnsafePointer<sockaddr>, socklen_t) -> Int32)
+        throws(SystemError)
+    {
+        var address = sockaddr_un()
+        address.sun_family = sa_family_t(AF_UNIX)
+        let bytes = path.systemBytes
+        guard !bytes.isEmpty else { throw SystemError(ENOENT) }
+        guard bytes.count < MemoryLayout.size(ofValue: address.sun_path) else { throw SystemError(ENAMETOOLONG) }
+        withUnsafeMutableBytes(of: &address.sun_path) { $0.copyBytes(from: bytes) }
+        try attempt {
+            withUnsafeBytes(of: address) {
+                call($0.baseAddress!.assumingMemoryBound(to: sockaddr.self), socklen_t($0.count))
+            }
+        }
+    }
+}
+
+private func systemListen(_ number: Int32) -> Int32 { listen(number, SOMAXCONN) }
+private func systemAccept(_ number: Int32) -> Int32 { accept(number, nil, nil) }
+
+func systemConnect(_ number: Int32, _ address: UnsafePointer<sockaddr>, _ size: socklen_t) -> Int32 {
+    connect(number, address, size)
+}
