@@ -1,5 +1,17 @@
 #include "CSystem.h"
 
+#include <sys/ioctl.h>
+
+extern char **environ;
+
+char **pace_environment(void) { return environ; }
+
+int pace_unread_count(int descriptor) {
+    int count = 0;
+    ioctl(descriptor, FIONREAD, &count);
+    return count;
+}
+
 #ifdef __linux__
 #include <sys/vfs.h>
 

@@ -5,6 +5,8 @@ package enum Loss {
     case age
     /// An option exists to leave it out.
     case intended
+    /// The work that it was released to did not succeed.
+    case failed
     /// The stream ended early.
     case unsent
 }

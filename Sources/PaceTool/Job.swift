@@ -36,12 +36,13 @@ final class Job {
         ledger = Ledger(on: loop, console: console)
         source = InputSource(settings.input, on: loop, ledger: ledger, console: console)
         handleSignals()
+        let sink = DescriptorSink(.standardOutput, on: loop)
+        let makeReleaser = try releaser(writingTo: sink)
         try openUndelivered()
         observers = try Observers(settings, pipeline: pipeline, ledger: ledger, on: loop, console: console)
-        let sink = openOutput()
-        let format = settings.output.makeFormat(calendar: WallClock(for: loop))
+        attend(to: sink)
         let ticks = settings.input.isTicking ? Ticks(syntax: settings.input.syntax, on: loop, ledger: ledger) : nil
-        pipeline.start(from: ticks ?? source.feed) { WritingStepper(format: format, sink: sink, stage: $0) }
+        pipeline.start(from: ticks ?? source.feed, to: makeReleaser)
         if ticks == nil { source.start() }
     }
 
@@ -52,7 +53,7 @@ final class Job {
         Signal.brokenPipe.ignore()
         Signal.fileTooLarge.ignore()
         for signal in Self.endingSignals {
-            loop.handle(signal) { [unowned self] in pipeline.stop(by: signal) { self.end(.signalled(signal)) } }
+            loop.handle(signal) { [unowned self] signal in pipeline.stop(by: signal) { self.end(.signalled(signal)) } }
         }
     }
 
@@ -70,9 +71,22 @@ final class Job {
         undelivered = file
     }
 
-    private func openOutput() -> DescriptorSink {
-        let sink = DescriptorSink(.standardOutput, on: loop)
-        guard let status = try? Descriptor.standardOutput.status else { return sink }
+    private func releaser(writingTo sink: any Sink) throws(Failure) -> (Stage) -> any Releaser {
+        guard let template = settings.command.template else {
+            let format = settings.output.makeFormat(calendar: WallClock(for: loop))
+            return { WritingStepper(format: format, sink: sink, stage: $0) }
+        }
+        let launcher = try ProcessLauncher(template, settings: settings, sink: sink, on: loop, console: console) {
+            [unowned self] in pipeline.abort($0)
+        }
+        return { [settings, console] in
+            CommandStepper(settings.command, launcher: launcher, stage: $0, console: console)
+        }
+    }
+
+    /// Looks at where the output goes: who shares that place, and when its reader leaves.
+    private func attend(to sink: DescriptorSink) {
+        guard let status = try? Descriptor.standardOutput.status else { return }
         let areBothTerminals = Descriptor.standardOutput.isTerminal && Descriptor.standardError.isTerminal
         if areBothTerminals || status.identity == (try? Descriptor.standardError.status.identity) {
             sink.neighbour = console
@@ -83,7 +97,6 @@ final class Job {
             readerWatch = Watch(.standardOutput, for: .hangUp, on: loop) { [unowned self] in readerLeft() }
             readerWatch?.isOn = true
         }
-        return sink
     }
 
     // MARK: Ending
@@ -98,7 +111,7 @@ final class Job {
     }
 
     private func stop(_ ending: Ending) {
-        pipeline.stop { self.end(ending) }
+        if !pipeline.isStopping { pipeline.stop { self.end(ending) } }
     }
 
     private func end(_ ending: Ending) -> Never {
@@ -131,6 +144,8 @@ final class Job {
         case .signalled(let signal):
             if let unsent { console.notice("interrupted; \(unsent)") }
             return signal
+        case .readerLeft where source.feed.isExhausted && ledger.counts.unsent == 0:
+            break
         case .readerLeft:
             guard Signal.brokenPipe.wasIgnoredAtStart else { return undelivered?.hasFailed == true ? nil : .brokenPipe }
             console.report(OutputFailure(SystemError(EPIPE)).failure)

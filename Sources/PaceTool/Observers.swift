@@ -14,7 +14,7 @@ final class Observers {
         self.pipeline = pipeline
         self.console = console
         printsSummary = settings.reports.printsSummary
-        loop.handle(.user1) { console.print(pipeline.statistics.summary) }
+        loop.handle(.user1) { _ in console.print(pipeline.statistics.summary) }
         if let path = settings.reports.statisticsFile {
             try settings.refuseClash(of: "--stats-file", at: path, orWith: settings.reports.undelivered)
             file = try StatisticsFile(path: path, on: loop, console: console) { pipeline.statistics }

@@ -25,11 +25,12 @@ final class Pipeline {
     private var buffer: Buffer<Run>?
     private var tail: (any Subscription)?
     private var releaser: (any Releaser)?
+    private(set) var isStopping = false
     private var lingering: (any Alarm)?
 
     private(set) lazy var turnstile: Turnstile = Turnstile(
         Schedule(settings.rules, seed: settings.rules.jitter == nil ? 0 : .random(in: 0 ... .max)),
-        count: settings.count, on: scheduler
+        count: settings.count, batch: settings.batch, on: scheduler
     ) { [unowned self] in abort($0) }
 
     /// - Parameter onEnd: Is called once, unless the pipeline is stopped first.
@@ -68,6 +69,7 @@ final class Pipeline {
 
     /// Ends early. What is under way is accounted for before what waits, to keep the order of the input.
     func stop(by signal: Signal? = nil, then done: @escaping () -> Void) {
+        isStopping = true
         turnstile.stopWaiting()
         lingering?.set(for: nil)
         releaser?.abort(by: signal) { [self] in
@@ -105,7 +107,10 @@ final class Pipeline {
     }
 
     func makeBuffer() -> Buffer<Run> {
-        Buffer(OrderedBacklog(capacity: settings.capacity), maxAge: settings.maxAge, on: scheduler, lose: ledger.lose)
+        let screens: [any Screen<Run>] = settings.command.template?.hasPlaceholder == true ? [BlankScreen()] : []
+        return Buffer(
+            OrderedBacklog(capacity: settings.capacity), screens: screens, maxAge: settings.maxAge, on: scheduler,
+            lose: ledger.lose)
     }
 
     private func finish(_ completion: Completion) {
@@ -118,7 +123,8 @@ final class Pipeline {
         lingering?.set(for: turnstile.settled)
     }
 
-    private func abort(_ error: any Error) {
+    func abort(_ error: any Error) {
+        guard !isStopping else { return }
         stop { self.end(.failed(error)) }
     }
 

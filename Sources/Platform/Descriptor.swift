@@ -1,3 +1,5 @@
+import CSystem
+
 /// An open file. It is closed when the last reference to it goes, unless it was inherited.
 package final class Descriptor: Sendable {
     package static let standardInput = Descriptor(STDIN_FILENO)
@@ -139,6 +141,14 @@ package final class Descriptor: Sendable {
         let milliseconds = timeout.map { Int32(clamping: Int((max($0, .zero) / .milliseconds(1)).rounded(.up))) }
         return (try? attempt { poll(&entry, 1, milliseconds ?? -1) }) != 0
     }
+
+    /// Whether this is a pipe or socket whose other end has gone.
+    package var hasLostReader: Bool {
+        [.pipe, .socket].contains(try? status.kind) && wait(until: .hangUp, for: .zero)
+    }
+
+    /// How much can be read from a pipe right now.
+    package var unreadCount: Int { Int(pace_unread_count(number)) }
 
     /// How much a pipe holds, where the system tells.
     package var pipeSize: Int {

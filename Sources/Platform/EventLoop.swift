@@ -12,7 +12,7 @@ package final class EventLoop: Scheduler, @unchecked Sendable {
     private var watches: [Unmanaged<Watch>] = []
     private var isPolling = false
     private let bell: (reader: Descriptor, writer: Descriptor)
-    private var signalActions: [Signal: () -> Void] = [:]
+    private var signalActions: [Int32: (Signal) -> Void] = [:]
 
     package init() throws(SystemError) {
         let pipe = try Descriptor.makePipe()
@@ -31,8 +31,8 @@ package final class EventLoop: Scheduler, @unchecked Sendable {
     }
 
     /// Runs `action` on the queue whenever the signal comes, unless it was ignored when the program started.
-    package func handle(_ signal: Signal, _ action: @escaping () -> Void) {
-        signalActions[signal] = action
+    package func handle(_ signal: Signal, _ action: @escaping (Signal) -> Void) {
+        signalActions[signal.number] = action
         signal.forward(to: bell.writer)
     }
 
@@ -76,7 +76,11 @@ package final class EventLoop: Scheduler, @unchecked Sendable {
     }
 
     private func answerBell() {
-        for number in (try? bell.reader.read(upTo: 256)) ?? [] { signalActions[Signal(Int32(number))]?() }
+        let signals = ((try? bell.reader.read(upTo: 256)) ?? []).map(Signal.init(forwarded:))
+        // Children last: one that Ctrl-C has ended has not failed.
+        for signal in signals.filter({ $0 != .childChanged }) + signals.filter({ $0 == .childChanged }).prefix(1) {
+            signalActions[signal.number]?(signal)
+        }
     }
 }
 

@@ -1,4 +1,4 @@
-package struct Signal: Hashable, Sendable {
+package struct Signal: Equatable, Sendable {
     package static let hangUp = Signal(SIGHUP)
     package static let interrupt = Signal(SIGINT)
     package static let terminate = Signal(SIGTERM)
@@ -8,17 +8,36 @@ package struct Signal: Hashable, Sendable {
     package static let windowChanged = Signal(SIGWINCH)
     package static let stopFromTerminal = Signal(SIGTSTP)
     package static let continued = Signal(SIGCONT)
+    package static let kill = Signal(SIGKILL)
+    static let childChanged = Signal(SIGCHLD)
 
     /// The signals that the program's parent wanted ignored, as nohup(1) does.
-    private static let ignoredAtStart = (1...31).map(Signal.init).filter(\.isIgnored)
+    private static let ignoredAtStart = (1...31).filter { Signal($0).isIgnored }
 
-    package let number: Int32
-
-    init(_ number: Int32) {
-        self.number = number
+    /// The signals that a child gets with their default action.
+    static var defaultInChildren: sigset_t {
+        var set = sigset_t()
+        // Not `sigfillset`, which leaves out libc's own signals; `posix_spawn` would then have them ignored.
+        withUnsafeMutableBytes(of: &set) { _ = $0.initializeMemory(as: UInt8.self, repeating: 0xFF) }
+        for number in ignoredAtStart where number != SIGPIPE { sigdelset(&set, number) }
+        return set
     }
 
-    package var wasIgnoredAtStart: Bool { Self.ignoredAtStart.contains(self) }
+    package let number: Int32
+    /// Whether a key at the terminal sent it, and so sent it to the whole process group.
+    package let isFromTerminal: Bool
+
+    init(_ number: Int32, isFromTerminal: Bool = false) {
+        self.number = number
+        self.isFromTerminal = isFromTerminal
+    }
+
+    /// Reads what `forward(to:)` writes.
+    init(forwarded byte: UInt8) {
+        self.init(Int32(byte & 0x7F), isFromTerminal: byte >= 0x80)
+    }
+
+    package var wasIgnoredAtStart: Bool { Self.ignoredAtStart.contains(number) }
 
     package func ignore() {
         if !wasIgnoredAtStart { signal(number, SIG_IGN) }
@@ -40,22 +59,31 @@ package struct Signal: Hashable, Sendable {
 
     /// Stops the process as this signal would have without its handler, and returns when it is continued.
     package func stopProcess() {
-        let handler = signal(number, SIG_DFL)
+        var handling = sigaction()
+        sigaction(number, nil, &handling)
+        restore()
         unblock()
         raise(number)
-        signal(number, handler)
+        sigaction(number, &handling, nil)
     }
 
     /// Makes the signal write its number to `pipe`, which is about all that a handler may do.
     func forward(to pipe: Descriptor) {
-        guard !wasIgnoredAtStart else { return }
+        // With SIGCHLD ignored, children would vanish without their exit status.
+        guard !wasIgnoredAtStart || self == .childChanged else { return }
         signalPipe = pipe.number
-        signal(number) { number in
-            let interrupted = errno
-            var byte = UInt8(truncatingIfNeeded: number)
+        let handler: @convention(c) (Int32, UnsafeMutablePointer<siginfo_t>?, UnsafeMutableRawPointer?) -> Void = {
+            number, info, _ in
+            let (interrupted, sentByKernel) = (errno, Int32(0x80))
+            var byte = UInt8(
+                truncatingIfNeeded: number == SIGINT && info?.pointee.si_code == sentByKernel ? number | 0x80 : number)
             _ = write(signalPipe, &byte, 1)
             errno = interrupted
         }
+        var action = sigaction()
+        action.sa_flags = SA_SIGINFO | SA_RESTART
+        withUnsafeMutableBytes(of: &action) { $0.storeBytes(of: unsafeBitCast(handler, to: Int.self), as: Int.self) }
+        sigaction(number, &action, nil)
         unblock()
     }
 

@@ -1,7 +1,14 @@
+import CSystem
+
 package enum ThisProcess {
     /// The arguments after the program's name.
     package static var arguments: [String] {
         (1..<max(Int(CommandLine.argc), 1)).map { String(systemString: CommandLine.unsafeArgv[$0]!) }
+    }
+
+    /// Every `NAME=value`.
+    package static var environment: [String] {
+        (0...).lazy.map { pace_environment()[$0] }.prefix { $0 != nil }.map { String(systemString: $0!) }
     }
 
     /// The value of an environment variable, unless it is unset or empty.

@@ -5,6 +5,7 @@ extension UInt8 {
     package static let carriageReturn = UInt8(ascii: "\r")
     package static let space = UInt8(ascii: " ")
 
+    package var isBlank: Bool { self == .space || self == UInt8(ascii: "\t") }
     package var isDigit: Bool { self &- UInt8(ascii: "0") < 10 }
 }
 

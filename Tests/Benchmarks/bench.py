@@ -9,9 +9,9 @@ import tempfile
 from collections.abc import Callable
 from pathlib import Path
 
-from measuring import Trace, intake, peak_memory, race, shell, trace, wake_ups
+from measuring import Trace, intake, peak_memory, race, shell, start_times, trace, wake_ups
 
-PACKAGES = {"pv": "pv", "ts": "moreutils", "/usr/bin/time": "time"}
+PACKAGES = {"pv": "pv", "ts": "moreutils", "/usr/bin/time": "time", "strace": "strace"}
 
 
 class Bench:
@@ -107,6 +107,14 @@ class Bench:
             figures = f"{once / 1e6:.1f} MB, {tenfold / 1e6:.1f} MB on ten times the input"
             self.report(f"memory, {options}, {Path(path).name}", figures, tenfold <= min(10e6, once + 1e6))
 
+    def commands(self) -> None:
+        lines = self.numbers(2000)
+        ours, theirs = shell(f"{self.quoted} -p 0 {lines} -x true {{}}"), shell(f"xargs -n1 true < {lines}")
+        self.compare("2,000 runs of true", "xargs -n1", race(ours, theirs, 3), 1)
+        starts = start_times([self.pace, "-p", "20ms", self.numbers(200), "-x", "true"], "true", self.scratch)
+        closest = min(later - earlier for earlier, later in zip(starts, starts[1:]))
+        self.report("starts at 20ms", f"the closest of {len(starts)} are {closest * 1e3:.2f} ms apart", closest >= 0.02)
+
     def idle(self) -> None:
         for work, given in (("idle input", b""), ("waiting out 1h", b"a\nb\n")):
             count = wake_ups([self.pace, "1h"], given, 5)
@@ -122,6 +130,7 @@ ROWS: list[Callable[[Bench], None]] = [
     Bench.start,
     Bench.memory,
     Bench.idle,
+    Bench.commands,
 ]
 
 

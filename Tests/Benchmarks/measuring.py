@@ -110,6 +110,13 @@ def peak_memory(command: str, source: str, scratch: Path) -> int:
     return int(report.read_text()) * 1024
 
 
+def start_times(words: list[str], program: str, scratch: Path) -> list[float]:
+    """When a command's children call exec, as strace sees it."""
+    log = scratch / "starts"
+    subprocess.run(["strace", "-f", "--seccomp-bpf", "-ttt", "-e", "execve", "-o", log, *words], check=True)
+    return [float(line.split()[1]) for line in log.read_text().splitlines() if f'/{program}", [' in line]
+
+
 def wake_ups(words: list[str], given: bytes, seconds: float) -> int:
     """Context switches in all threads of a command that has been given some input, and half a second to settle."""
     child = subprocess.Popen(words, stdin=subprocess.PIPE, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)

@@ -1,5 +1,11 @@
-// The few calls on Linux that Swift's Glibc module does not show.
+// The few things in libc that Swift does not show.
 #pragma once
 
-/// The magic number of the file system that holds `path`, or 0 if that cannot be told.
+/// `environ`, which Swift sees only as mutable shared state, if at all.
+char **pace_environment(void);
+
+/// Linux only: the magic number of the file system that holds `path`, or 0 if that cannot be told.
 unsigned pace_file_system_type(const char *path);
+
+/// FIONREAD, whose number is a macro that Swift cannot import everywhere. It is 0 if the call fails.
+int pace_unread_count(int descriptor);

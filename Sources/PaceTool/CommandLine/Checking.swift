@@ -88,8 +88,31 @@ extension Arguments {
                 "--record-size is more than --max-record (\(settings.input.longestRecord.spelledAsSize)); raise that too"
             )
         }
+        if let batch = settings.batch {
+            if !has("buffer") {
+                settings.capacity.records = max(settings.capacity.records, min(batch.records, batch.bytes))
+            }
+            if !has("buffer-bytes"), has("batch-bytes") {
+                settings.capacity.bytes = max(settings.capacity.bytes, batch.bytes)
+            }
+        }
+        if has("exec") { try checkCommand() }
         settings.input.isBrisk = settings.isFast || [.dropOldest, .dropNewest].contains(settings.capacity.overflow)
         if settings.isFast, case .rate = settings.rules.pace { settings.input.readAhead = settings.input.readSize }
+    }
+
+    private mutating func checkCommand() throws(Failure) {
+        let command = settings.command
+        let words = command.words.first == "--" ? Array(command.words.dropFirst()) : command.words
+        guard let name = words.first, !name.isEmpty, !name.hasPrefix("-") else {
+            throw .usage("--exec takes the rest of the line as the command; put pace's own options before it")
+        }
+        let template = try CommandTemplate(
+            words: words, placeholder: command.placeholder, isBatched: settings.batch != nil)
+        if has("replace"), !template.hasPlaceholder {
+            throw .usage("--replace: \(command.placeholder.quoted) is nowhere in the command of --exec")
+        }
+        settings.command.template = template
     }
 
     private func refuseOperands() throws(Failure) {

@@ -28,7 +28,10 @@ enum Shell: String, CaseIterable {
     private static var bashScript: String {
         let values = Option.all.compactMap { option in
             option.value.map { value in
-                let reply = value.isFile ? "_pace_offer -f" : "_pace_offer -W '\(value.choices.joined(separator: " "))'"
+                let reply =
+                    value.isFile
+                    ? "_pace_offer -f"
+                    : value.isCommand ? "_pace_offer -c" : "_pace_offer -W '\(value.choices.joined(separator: " "))'"
                 return "        \(option.spellings.joined(separator: "|"))) \(reply); return ;;"
             }
         }
@@ -73,7 +76,7 @@ enum Shell: String, CaseIterable {
             let value = option.value.map { value in
                 let action =
                     value.isFile ? "_files" : value.choices.isEmpty ? " " : "(\(value.choices.joined(separator: " ")))"
-                return ":\(value.placeholder):\(action)"
+                return value.isCommand ? ":*::command:_normal" : ":\(value.placeholder):\(action)"
             }
             return option.spellings.map { name in
                 "'*\(name)\(value == nil ? "" : name.hasPrefix("--") ? "=" : "+")[\(help)]\(value ?? "")'"
@@ -106,7 +109,12 @@ enum Shell: String, CaseIterable {
     private static var fishScript: String {
         let lines = Option.all.map { option in
             let letters = option.letters.map { " -s \($0)" }.joined()
-            let value = option.value.map { $0.isFile ? " -r -F" : " -x -a '\($0.choices.joined(separator: " "))'" }
+            let value = option.value.map {
+                $0.isFile
+                    ? " -r -F"
+                    : $0.isCommand
+                        ? " -x -a '(__fish_complete_command)'" : " -x -a '\($0.choices.joined(separator: " "))'"
+            }
             let modes = option.modes.map(\.rawValue).joined(separator: " ")
             let help = option.help(escaping: #"\'"#)
             return "complete -c pace -n '__pace_mode \(modes)'\(letters) -l \(option.name)\(value ?? "") -d '\(help)'\n"

@@ -4,7 +4,9 @@ struct Option: Sendable {
         let placeholder: String
         /// Words worth offering, where there are such.
         var choices: [String] = []
-        var isFile = false
+
+        var isFile: Bool { ["FILE", "PATH"].contains(placeholder) }
+        var isCommand: Bool { placeholder == "COMMAND..." }
     }
 
     let name: String
@@ -33,7 +35,7 @@ struct Option: Sendable {
         self.name = name
         self.letters = letters
         self.help = help
-        value = Value(placeholder: placeholder, choices: choices, isFile: ["FILE", "PATH"].contains(placeholder))
+        value = Value(placeholder: placeholder, choices: choices)
         apply = parse
     }
 

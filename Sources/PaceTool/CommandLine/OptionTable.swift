@@ -8,7 +8,7 @@ extension Option {
 }
 
 extension OptionGroup {
-    static let all: [OptionGroup] = [everyday, timing, buffer, input, reports, program]
+    static let all: [OptionGroup] = [everyday, timing, buffer, input, commands, reports, program]
 
     private static let everyday = OptionGroup(
         title: "Everyday",
@@ -54,6 +54,13 @@ extension OptionGroup {
             Option("jitter", takes: "D|N%", help: "lengthen each wait by a random part of this") {
                 $0.settings.rules.jitter = try Jitter(parsing: $1)
             }.also(in: .demo),
+            Option("batch", takes: "N", help: "let one turn carry up to N waiting records") {
+                $0.settings.batch = Demand(
+                    records: try Int(count: $1, in: 1...Amount.largest), bytes: $0.settings.batch?.bytes ?? .max)
+            },
+            Option("batch-bytes", takes: "SIZE", help: "let one turn carry up to this much") {
+                $0.settings.batch = Demand(records: $0.settings.batch?.records ?? .max, bytes: try Int(size: $1))
+            },
             Option("linger", help: "wait out the pace after the last record") {
                 $0.settings.lingers = true
             },
@@ -82,7 +89,8 @@ extension OptionGroup {
             Option("tick", help: "read nothing, and release 1, 2, 3, ...") {
                 $0.settings.input.isTicking = true
             }.excluding(
-                "follow", "record-start", "record-size", "max-record", "buffer", "buffer-bytes", "overflow", "max-age"),
+                "follow", "record-start", "record-size", "max-record", "buffer", "buffer-bytes", "overflow", "max-age",
+                "batch", "batch-bytes"),
             Option("null", "0z", help: "records end in NUL") {
                 $0.settings.input.boundary = .delimiter([0])
             }.excluding("delimiter", "record-size"),
@@ -101,6 +109,35 @@ extension OptionGroup {
             Option("max-record", takes: "SIZE", help: "refuse a longer record (default 16MiB)") {
                 $0.settings.input.longestRecord = try Int(size: $1)
             },
+        ])
+
+    private static let commands = OptionGroup(
+        title: "Commands",
+        options: [
+            Option("exec", "x", takes: "COMMAND...", help: "run this for each record; {} is the text") {
+                $0.settings.command.words = [$1] + $0.takeRest()
+            },
+            Option("replace", "I", takes: "STRING", help: "use this in place of {}") {
+                guard !$1.isEmpty else {
+                    throw ValueError(reason: "is empty; give a string that the command does not otherwise hold")
+                }
+                $0.settings.command.placeholder = $1
+            }.needing("exec"),
+            Option("jobs", "j", takes: "N", help: "run up to N commands at once") {
+                $0.settings.command.jobs = try Int(count: $1, in: 1...1000)
+            }.needing("exec"),
+            Option("halt", help: "start nothing after a failure") {
+                $0.settings.command.halts = true
+            }.needing("exec"),
+            Option("retry", takes: "N", help: "try a failed command up to N more times") {
+                $0.settings.command.retries = try Int(count: $1)
+            }.needing("exec"),
+            Option("retry-delay", takes: "D", help: "wait so long (default 1s), doubled each time") {
+                $0.settings.command.retryDelay = try Duration(parsing: $1)
+            }.needing("retry"),
+            Option("timeout", takes: "D", help: "end a command that takes longer") {
+                $0.settings.command.timeout = try Duration(positive: $1)
+            }.needing("exec"),
         ])
 
     private static let reports = OptionGroup(

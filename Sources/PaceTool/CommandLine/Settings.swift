@@ -16,24 +16,26 @@ struct Settings {
     var mode = Mode.stream
     var rules = Rules()
     var count: Int?
+    var batch: Demand?
     var lingers = false
     var capacity = Capacity(records: 1000, bytes: 64 << 20, overflow: .block)
     var maxAge: Duration?
     var input = InputSettings()
     var output = OutputSettings()
+    var command = CommandSettings()
     var reports = ReportSettings()
     var isQuiet = false
     var control: ControlClient?
 
-    var recordsPerTurn: Int { 1 }
     /// Whether records leave in the order of the input.
     var keepsOrder: Bool { true }
-    var isPacedByRulesAlone: Bool { true }
+    var isPacedByRulesAlone: Bool { command.template == nil }
 
     /// Whether the pace lets through more than a pipe of ordinary size carries well.
     var isFast: Bool {
         let quotas = rules.limits + [rules.pace?.quota].compactMap { $0 }
-        return quotas.allSatisfy { Double($0.count) >= $0.period.seconds * ($0.unit == .records ? 1e5 : 1e7) }
+        return command.template == nil
+            && quotas.allSatisfy { Double($0.count) >= $0.period.seconds * ($0.unit == .records ? 1e5 : 1e7) }
     }
 }
 

@@ -61,22 +61,3 @@ final class Demo {
         print(side.painted("\(side.rawValue): \(time.seconds.fixed(3)) \(name ?? "finished")", if: isColoured) + "\n")
     }
 }
-
-/// A sink that always has room.
-private final class ReadySink: Sink {
-    let preferredSize = Int.max
-    private let receive: (Bytes) -> Void
-
-    init(receive: @escaping (Bytes) -> Void) {
-        self.receive = receive
-    }
-
-    func write(_ bytes: Bytes) -> Int {
-        receive(bytes)
-        return bytes.count
-    }
-
-    func whenWritable(_ action: @escaping () -> Void) { action() }
-    func waitUntilWritable(for timeout: Duration?) -> Bool { true }
-    func stretch(by size: Int) {}
-}

@@ -19,6 +19,8 @@ final class Feed: Publisher {
     }
 
     var isOpen: Bool { downstream.isOpen && completion == nil }
+    /// Whether the input has been read to its end.
+    var isExhausted: Bool { if case .finished = completion { true } else { false } }
     /// The number of bytes that the subscriber has yet to take.
     var size: Int { queue.size }
 

@@ -57,3 +57,22 @@ final class DescriptorSink: Sink {
         outlet.descriptor.enlargePipe(to: outlet.descriptor.pipeSize + size)
     }
 }
+
+/// A sink that always has room.
+final class ReadySink: Sink {
+    let preferredSize = Int.max
+    private let receive: (Bytes) -> Void
+
+    init(receive: @escaping (Bytes) -> Void) {
+        self.receive = receive
+    }
+
+    func write(_ bytes: Bytes) -> Int {
+        receive(bytes)
+        return bytes.count
+    }
+
+    func whenWritable(_ action: @escaping () -> Void) { action() }
+    func waitUntilWritable(for timeout: Duration?) -> Bool { true }
+    func stretch(by size: Int) {}
+}

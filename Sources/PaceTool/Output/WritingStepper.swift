@@ -51,7 +51,9 @@ final class WritingStepper: Releaser {
         switch input {
         case .offer(let offer):
             let most = Demand(records: format.isVerbatim ? .max : Self.mostRecordsToFormat, bytes: sink.preferredSize)
-            stage.turnstile.wait(for: offer, takingAtMost: most) { promise.keep(.more($0)) }
+            stage.turnstile.wait(for: offer, takingAtMost: stage.turnstile.batch == nil ? most : .unlimited) {
+                promise.keep(.more($0))
+            }
         case .records(let runs):
             let isVerbatim = format.isVerbatim && separator.isEmpty && !runs.dropLast().contains(where: \.isOpenEnded)
             begin(Write(runs: runs, promise: promise, began: stage.scheduler.now, isVerbatim: isVerbatim))

@@ -10,6 +10,8 @@ final class Turnstile {
         var admit: (Demand) -> Void
     }
 
+    /// The most that one turn carries, if it carries more than one record.
+    let batch: Demand?
     private var schedule: Schedule
     private let scheduler: any Scheduler
     private let fail: (Failure) -> Void
@@ -33,8 +35,12 @@ final class Turnstile {
     /// The position up to which records go despite the pause and the pace.
     var flushedPosition = 0
 
-    init(_ schedule: Schedule, count: Int?, on scheduler: any Scheduler, fail: @escaping (Failure) -> Void) {
+    init(
+        _ schedule: Schedule, count: Int?, batch: Demand?, on scheduler: any Scheduler,
+        fail: @escaping (Failure) -> Void
+    ) {
         self.schedule = schedule
+        self.batch = batch
         self.scheduler = scheduler
         self.fail = fail
         turnsLeft = count ?? .max
@@ -54,19 +60,29 @@ final class Turnstile {
         reconsider()
     }
 
+    /// Calls `admit` as soon as records that have had a turn may have another.
+    func waitToRepeat(_ runs: [Run], since: Duration, admit: @escaping () -> Void) {
+        wait(for: Offer(position: .max, size: runs.size, since: since), takingAtMost: .one) { _ in admit() }
+    }
+
+    /// Until now something other than the rules has kept records from going.
+    func noteHindrance() {
+        unhinderedSince = scheduler.now
+    }
+
     func stopWaiting() {
         waiter = nil
         wake(at: nil)
     }
 
     /// Charges the rules for records that have just been released.
-    func spend(_ runs: [Run], afterStall: Bool) {
+    func spend(_ runs: [Run], afterStall: Bool = false, isRepeat: Bool = false) {
         let now = scheduler.now
         if afterStall { (unhinderedSince, granted.claim.since) = (now, now) }
-        let release = Release(granted.claim, turns: runs.recordCount, bytes: runs.size, ended: now)
+        let release = Release(granted.claim, turns: batch == nil ? runs.recordCount : 1, bytes: runs.size, ended: now)
         if granted.isUnpaced { schedule.spendOutOfTurn(release) } else { schedule.spend(release) }
         steps = max(steps - 1, 0)
-        turnsLeft -= release.turns
+        if !isRepeat { turnsLeft -= release.turns }
         for run in runs { takenOffset = max(takenOffset, run.offset + run.size) }
     }
 
@@ -89,13 +105,20 @@ final class Turnstile {
         let claim = Claim(size: waiter.offer.size, since: max(waiter.offer.since, unhinderedSince))
         let earliest = isUnpaced ? schedule.earliestUnderLimits(for: claim) : schedule.earliest(for: claim)
         guard earliest <= now else { return wake(at: earliest) }
-        let allowance =
-            isUnpaced ? schedule.allowanceUnderLimits(for: claim, at: now) : schedule.allowance(for: claim, at: now)
-        let turns = isUnpaced ? 1 : min(allowance.turns, turnsLeft)
-        let demand = Demand(records: turns, bytes: allowance.bytes).capped(by: waiter.most)
+        let demand = demand(for: claim, at: now, isUnpaced: isUnpaced).capped(by: waiter.most)
         stopWaiting()
         granted = (claim, isUnpaced)
         waiter.admit(Demand(records: demand.records, bytes: max(demand.bytes, claim.size)))
+    }
+
+    private func demand(for claim: Claim, at now: Duration, isUnpaced: Bool) -> Demand {
+        guard isUnpaced || batch != nil else {
+            let allowance = schedule.allowance(for: claim, at: now)
+            return Demand(records: min(allowance.turns, turnsLeft), bytes: allowance.bytes)
+        }
+        // One turn. A byte rate does not cut it short, but waits the longer after it.
+        let turn = steps > 0 ? .one : batch ?? .one
+        return turn.capped(by: Demand(bytes: schedule.allowanceUnderLimits(for: claim, at: now).bytes))
     }
 
     private func wake(at time: Duration?) {

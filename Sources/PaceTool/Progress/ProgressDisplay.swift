@@ -17,12 +17,12 @@ final class ProgressDisplay {
         self.line = line
         alarm.set(for: loop.now + (isOnTerminal ? .milliseconds(20) : interval))
         guard isOnTerminal else { return }
-        loop.handle(.windowChanged) { [unowned self] in draw() }
-        loop.handle(.continued) { [unowned self] in draw() }
-        loop.handle(.stopFromTerminal) {
+        loop.handle(.windowChanged) { [unowned self] _ in draw() }
+        loop.handle(.continued) { [unowned self] _ in draw() }
+        loop.handle(.stopFromTerminal) { signal in
             console.statusLine = nil
             console.drain(patience: .milliseconds(100))
-            Signal.stopFromTerminal.stopProcess()
+            signal.stopProcess()
         }
     }
 

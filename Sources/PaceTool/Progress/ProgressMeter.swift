@@ -36,11 +36,12 @@ struct ProgressMeter {
         guard let total, total > 0, ledger.bytesRead > 0 else { return line }
         let recordSize = Double(ledger.bytesRead) / Double(counts.read)
         var left = Double(max(total - ledger.bytesSettled, 0)) / recordSize
-        left = min(left, Double(pipeline.turnstile.turnsLeft) * Double(settings.recordsPerTurn))
+        let perTurn = settings.batch.map { max(min(Double($0.records), Double($0.bytes) / recordSize), 1) } ?? 1
+        left = min(left, Double(pipeline.turnstile.turnsLeft) * perTurn)
         let settled = Double(counts.read - counts.waiting)
         line.done = settled / max(settled + left, 1)
         guard !line.isPaused else { return line }
-        let turns = Int((left / Double(settings.recordsPerTurn)).rounded())
+        let turns = Int((left / perTurn).rounded(settings.batch == nil ? .toNearestOrEven : .up))
         let byRules = pipeline.turnstile.estimate(turns: turns, bytes: Int(left * recordSize))
         // Where something other than the rules sets the pace, only experience can tell.
         let isRuled = byRules > .zero && settings.isPacedByRulesAlone

@@ -4,8 +4,11 @@ import Platform
 /// The exit statuses. Where several apply, the later case wins.
 enum ExitStatus: Int32, CaseIterable, Comparable {
     case success = 0
+    case commandFailed = 123
     case overflow = 3
     case failure = 1
+    case commandNotRunnable = 126
+    case commandNotFound = 127
     case usage = 2
 
     static func < (lesser: ExitStatus, greater: ExitStatus) -> Bool {

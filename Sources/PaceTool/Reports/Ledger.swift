@@ -62,7 +62,11 @@ final class Ledger {
 
     func lose(_ runs: [Run], _ loss: Loss) {
         let count = runs.recordCount
-        if loss == .unsent { counts.unsent += count } else { counts.dropped += count }
+        switch loss {
+        case .overflow, .age, .intended: counts.dropped += count
+        case .failed: counts.failed += count
+        case .unsent: counts.unsent += count
+        }
         if loss == .overflow { overflowed += count }
         if loss == .age { aged += count }
         if loss == .overflow || loss == .age { noticeDrops(loss) }

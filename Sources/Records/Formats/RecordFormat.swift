@@ -37,14 +37,19 @@ package struct StampedFormat: RecordFormat {
         release = moments == .arrival ? nil : Stamp(style, calendar: calendar)
     }
 
+    /// Appends what goes before one record.
+    package mutating func appendStamps(arrival: Duration, release: Duration, to output: inout [UInt8]) {
+        self.arrival?.append(arrival, to: &output)
+        self.release?.append(release, to: &output)
+    }
+
     package mutating func append(_ run: Run, releasedAt now: Duration, to output: inout [UInt8], ends: inout [Int]) {
         var stamps: [UInt8] = []
         run.forEachRecord { record in
             // The records of a run share their times, and only a delta tells the first from the others.
             if record.position - run.position < 2 {
                 stamps.removeAll(keepingCapacity: true)
-                arrival?.append(run.arrival, to: &stamps)
-                release?.append(now, to: &stamps)
+                appendStamps(arrival: run.arrival, release: now, to: &stamps)
             }
             if !record.body.isEmpty {
                 output.append(contentsOf: stamps)

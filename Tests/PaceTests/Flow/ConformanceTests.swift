@@ -52,7 +52,9 @@ import Testing
         func request(_ demand: Demand) { probe.subscription?.request(demand) }
     }
 
-    static let fed = ["feed", "-b 0", "-b 2", "-b 9", "-o drop-oldest", "-o drop-newest", "-o fail", "--max-age 1h"]
+    static let fed = [
+        "feed", "-b 0", "-b 2", "-b 9", "-o drop-oldest", "-o drop-newest", "-o fail", "--max-age 1h", "-x echo {}",
+    ]
     static let all = fed + ["ticks"]
 
     @Test(arguments: all) func askedFirst(stage: String) throws {

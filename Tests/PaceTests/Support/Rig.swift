@@ -31,6 +31,35 @@ final class TestSink: Sink {
     func stretch(by size: Int) {}
 }
 
+/// The command `-x SECONDS FAILING`: it writes its records at its start, takes that long, and fails for those records.
+final class ScriptedLauncher: Launcher {
+    final class Running: Attempt {
+        var verdict: Verdict?
+        func interrupt(by signal: Signal?) {}
+    }
+
+    let capacity = Demand.unlimited
+    let isIdle = true
+    var onIdle = {}
+    private let words: [String]
+    private let sink: TestSink
+
+    init(_ words: [String], _ sink: TestSink) {
+        self.words = words
+        self.sink = sink
+    }
+
+    func objection(to record: Record) -> String? { nil }
+    func conclude(_ runs: [Run], startedAt: Duration, attempts: Int, verdict: Verdict) {}
+
+    func launch(with runs: [Run], onEnd: @escaping (Verdict) -> Void) -> any Attempt {
+        for run in runs { _ = sink.write(run.bytes) }
+        let fails = words.dropFirst().joined().contains(runs[0].string.first!)
+        sink.scheduler.at(sink.scheduler.now + s(Int(words[0])!)) { onEnd(Verdict(fault: fails ? "scripted" : nil)) }
+        return Running()
+    }
+}
+
 /// 2026-12-25T10:18:50.123456789Z at the start, one hour east.
 final class FixedCalendar: Calendar {
     func wallTime(at moment: Duration) -> Duration { s(1_798_193_930) + .nanoseconds(123_456_789) + moment }
@@ -80,7 +109,14 @@ final class Rig {
         }
         let format = settings.output.makeFormat(calendar: FixedCalendar())
         let ticks = settings.input.isTicking ? Ticks(syntax: .lines, on: scheduler, ledger: ledger) : nil
-        pipeline.start(from: ticks ?? feed) { WritingStepper(format: format, sink: output, stage: $0) }
+        pipeline.start(from: ticks ?? feed) { stage in
+            guard settings.command.template != nil else {
+                return WritingStepper(format: format, sink: output, stage: stage)
+            }
+            return CommandStepper(
+                settings.command, launcher: ScriptedLauncher(settings.command.words, output), stage: stage,
+                console: console)
+        }
     }
 
     /// Makes `text` arrive in one read.
@@ -116,8 +152,9 @@ func expect(
     prepare: (Rig) -> Void = { _ in }
 ) throws {
     let rig = try Rig("-p " + commandLine)
-    for (time, symbol) in events(input) {
-        if symbol == "|" { rig.close(at: s(time)) } else { rig.put("\(symbol)\n", at: s(time)) }
+    for (time, symbols) in Dictionary(grouping: events(input), by: \.time).mapValues({ $0.map(\.symbol) }) {
+        rig.put(symbols.filter(\.isLetter).map { "\($0)\n" }.joined(), at: s(time))
+        if symbols.last == "|" { rig.close(at: s(time)) }
     }
     prepare(rig)
     rig.scheduler.run()

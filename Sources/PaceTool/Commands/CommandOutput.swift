@@ -1,0 +1,92 @@
+import Platform
+import Records
+
+/// A pipe from a command's output, read no faster than its destination takes it.
+final class CommandOutput {
+    enum Destination {
+        case lines(LineMerger)
+        /// The beginning is kept for the command's JSON object.
+        case verdict
+    }
+
+    /// How much is kept for a verdict, and how long a line may grow before it is passed on in pieces.
+    private static let mostHeld = 64 << 10
+
+    private let destination: Destination
+    private let arrival: Duration
+    private let pipe: Descriptor
+    private var farEnd: Descriptor?
+    private var watch: Watch?
+    private var held: [UInt8] = []
+    private var isCut = false
+    /// What is left to read, once the command has ended. A child of its own may keep the pipe open for ever.
+    private var remaining: Int?
+    private(set) var isAtEnd = false
+
+    var onEnd: () -> Void = {}
+
+    init(to destination: Destination, arrival: Duration, on loop: EventLoop) throws(SystemError) {
+        self.destination = destination
+        self.arrival = arrival
+        (pipe, farEnd) = try Descriptor.makePipe()
+        watch = Watch(pipe.nonBlocking(), for: .readable, on: loop) { [unowned self] in read() }
+        watch?.isOn = true
+    }
+
+    /// The output for a verdict. It is cut between characters, so that text stays text.
+    var captured: (bytes: [UInt8], isCut: Bool)? {
+        guard case .verdict = destination else { return nil }
+        guard isCut, let last = held.suffix(4).lastIndex(where: { $0 & 0xC0 != 0x80 }), held[last] >= 0xC0 else {
+            return (held, isCut)
+        }
+        return (Array(held[..<last]), true)
+    }
+
+    /// The end for the command. It closes here once the command has been started with it.
+    func takeFarEnd() -> Descriptor? { farEnd.take() }
+
+    /// Passes on what the pipe holds now, and no more.
+    func finishSoon() {
+        remaining = pipe.unreadCount
+        read()
+    }
+
+    private func read() {
+        while !isAtEnd {
+            if case .lines(let merger) = destination, !merger.isOpen(to: self) {
+                watch?.isOn = false
+                return merger.whenOpen { [weak self] in self?.read() }
+            }
+            watch?.isOn = true
+            let size = min(remaining ?? .max, Self.mostHeld)
+            guard let bytes = size == 0 ? [] : try? pipe.read(upTo: size) else { return }
+            remaining? -= bytes.count
+            if bytes.isEmpty { return finish() }
+            take(bytes)
+            if remaining == nil { return }
+        }
+    }
+
+    private func take(_ bytes: [UInt8]) {
+        switch destination {
+        case .verdict:
+            isCut = isCut || held.count + bytes.count > Self.mostHeld
+            held += bytes.prefix(Self.mostHeld - held.count)
+        case .lines(let merger):
+            let end = bytes.lastIndex(of: .newline).map { held.count + $0 + 1 }
+            held += bytes
+            guard let end = end ?? (held.count >= Self.mostHeld ? held.count : nil) else { return }
+            let piece = Array(held[..<end])
+            held.removeFirst(end)
+            merger.put(piece, from: self, arrival: arrival)
+        }
+    }
+
+    private func finish() {
+        (isAtEnd, watch) = (true, nil)
+        if case .lines(let merger) = destination, !held.isEmpty || merger.isInsideLine(of: self) {
+            merger.put(held + [.newline], from: self, arrival: arrival)
+        }
+        onEnd()
+    }
+}

@@ -1,0 +1,52 @@
+/// Starts processes, and tells what becomes of them.
+package final class Children {
+    package enum Event: Equatable {
+        case exited(Int32)
+        case killed(Signal)
+        /// It wants the terminal, which belongs to another process group.
+        case stoppedForTerminal
+    }
+
+    package struct Child {
+        fileprivate let id: pid_t
+        package let hasOwnGroup: Bool
+
+        /// Signals the child's group if it has its own, and otherwise the child, which must not have ended.
+        package func send(_ signal: Signal) {
+            kill(hasOwnGroup ? -id : id, signal.number)
+        }
+
+        /// Whether processes are left in the child's own group.
+        package var hasSurvivors: Bool { hasOwnGroup && kill(-id, 0) == 0 }
+    }
+
+    private var observers: [pid_t: (Event) -> Void] = [:]
+
+    package init(on loop: EventLoop) {
+        loop.handle(.childChanged) { [unowned self] _ in collect() }
+    }
+
+    /// - Parameter variable: One more `NAME=value` for the environment.
+    package func start(
+        _ program: Program, arguments: [[UInt8]], variable: String, descriptors: [Descriptor?], inOwnGroup: Bool,
+        observer: @escaping (Event) -> Void
+    ) throws(SystemError) -> Child {
+        let id = try program.spawn(
+            arguments: arguments, variable: variable, descriptors: descriptors, inOwnGroup: inOwnGroup)
+        observers[id] = observer
+        return Child(id: id, hasOwnGroup: inOwnGroup)
+    }
+
+    private func collect() {
+        var status: Int32 = 0
+        while case let id = waitpid(-1, &status, WNOHANG | WUNTRACED), id > 0 {
+            // What the macros of wait(2) do, which Swift cannot import.
+            let (cause, detail) = (status & 0x7F, status >> 8 & 0xFF)
+            if cause != 0x7F {
+                observers.removeValue(forKey: id)?(cause == 0 ? .exited(detail) : .killed(Signal(cause)))
+            } else if detail == SIGTTIN || detail == SIGTTOU {
+                observers[id]?(.stoppedForTerminal)
+            }
+        }
+    }
+}

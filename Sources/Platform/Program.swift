@@ -1,0 +1,61 @@
+/// An executable that has been found, with the environment that its processes get.
+package final class Program {
+    /// The longest single argument that Linux takes.
+    package static let longestArgument = (128 << 10) - 1
+
+    private let path: [CChar]
+    private let environment: [UnsafeMutablePointer<CChar>?]
+    /// How many bytes of arguments, with their pointers, fit beside the environment.
+    package let argumentSpace: Int
+
+    /// Looks `name` up as a shell would. Fails with ENOENT if there is none, and EACCES if none may be run.
+    package init(name: String, environment: [String]) throws(SystemError) {
+        let directories = (ThisProcess.variable("PATH") ?? "/usr/local/bin:/usr/bin:/bin")
+            .unicodeScalars.split(separator: ":", omittingEmptySubsequences: false)
+        let isPath = name.utf8.contains(UInt8(ascii: "/"))
+        let candidates = isPath ? [name] : directories.map { Path.join($0.isEmpty ? "." : String($0), name) }
+        let files = candidates.filter { (try? FileStatus(path: $0).kind) == .regular }
+        guard let found = files.first(where: { access($0.cString, X_OK) == 0 }) else {
+            throw SystemError(!files.isEmpty || isPath && access(name.cString, F_OK) == 0 ? EACCES : ENOENT)
+        }
+        path = found.cString
+        self.environment = environment.map { strdup($0.cString) }
+        // Linux takes no more than 6 MiB, whatever the limit on the stack suggests.
+        argumentSpace = environment.reduce(min(sysconf(Int32(_SC_ARG_MAX)), 6 << 20) - 8192) { $0 - $1.utf8.count - 9 }
+    }
+
+    deinit { for entry in environment { free(entry) } }
+
+    /// Starts a process with no signal blocked, and none ignored but those that this one inherited so.
+    /// - Parameter descriptors: Its standard input, output and error; `nil` shares this process's.
+    func spawn(arguments: [[UInt8]], variable: String, descriptors: [Descriptor?], inOwnGroup: Bool) throws(SystemError)
+        -> pid_t
+    {
+        #if os(Linux)
+            var (actions, attributes) = (posix_spawn_file_actions_t(), posix_spawnattr_t())
+        #else
+            var (actions, attributes): (posix_spawn_file_actions_t?, posix_spawnattr_t?) = (nil, nil)
+        #endif
+        posix_spawn_file_actions_init(&actions)
+        posix_spawnattr_init(&attributes)
+        let strings = (arguments + [Array(variable.utf8)]).map { strdup($0.cString) }
+        defer {
+            posix_spawn_file_actions_destroy(&actions)
+            posix_spawnattr_destroy(&attributes)
+            for string in strings { free(string) }
+        }
+        for case (let number, let descriptor?) in descriptors.enumerated() {
+            posix_spawn_file_actions_adddup2(&actions, descriptor.number, Int32(number))
+        }
+        var (defaults, mask) = (Signal.defaultInChildren, sigset_t())
+        posix_spawnattr_setsigdefault(&attributes, &defaults)
+        posix_spawnattr_setsigmask(&attributes, &mask)
+        let flags = POSIX_SPAWN_SETSIGDEF | POSIX_SPAWN_SETSIGMASK | (inOwnGroup ? POSIX_SPAWN_SETPGROUP : 0)
+        posix_spawnattr_setflags(&attributes, Int16(flags))
+        var process: pid_t = 0
+        let code = posix_spawn(
+            &process, path, &actions, &attributes, strings.dropLast() + [nil], environment + strings.suffix(1) + [nil])
+        guard code == 0 else { throw SystemError(code) }
+        return process
+    }
+}

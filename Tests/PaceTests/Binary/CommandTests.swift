@@ -1,0 +1,129 @@
+import Testing
+
+@Suite struct CommandTests {
+    @Test func aRecordArrivesAsItsCharacters() async throws {
+        let run = try await sh(#"printf '%s\r\n' '$(touch x) * "a" {}' > f; pace -p 0 f -x printf '[%s]' {} a{}{}; ls"#)
+        let text = #"$(touch x) * "a" {}"#
+        #expect(run == Outcome(out: "[\(text)][a\(text)\(text)]f\n"))
+    }
+
+    @Test(arguments: [
+        ("-p -x cat", "a b c"), ("-p -I % -x echo %{}", "a{} b{} c{}"),
+        ("-p -x sh -c 'cat; echo $PACE_SEQ' {}", "1 2 3"),
+        ("-p --batch 2 -x echo - {}", "- a b - c"), ("-p --batch 2 -x wc -l", "2 1"),
+        ("-t %C -x printf {}", "20 a 20 b 20 c"),
+        ("-p -x printf {}", "abc"),
+    ])
+    func inputAndOutput(options: String, expected: String) async throws {
+        let run = try await sh("printf 'a\\nb\\nc\\n' | pace 0 \(options)")
+        #expect((run.words, run.err, run.status) == (expected, "", 0))
+    }
+
+    @Test func parallelJobsNeverMixWithinALineHoweverLong() async throws {
+        let run = try await sh(
+            #"""
+            seq 6 | pace -p 0 -j 6 -x sh -c 'echo $1; head -c 300000 /dev/zero | tr "\0" $1' sh {} |
+                { sleep 0.1; cat; } > out
+            tr -s 1-6 < out | sort; wc -c < out
+            """#)
+        #expect(run.words == "1 1 2 2 3 3 4 4 5 5 6 6 1800018")
+    }
+
+    @Test func jsonGainsTheOutcome() async throws {
+        let run = try await sh(
+            #"seq 2 | pace 0 --json --retry 1 --retry-delay 0 -x sh -c 'yes é | head -n $(($1 * $1 * 9000 - 8999)); exit $(($1 - 1))' sh {}"#
+        )
+        try #require(run.lines.count == 2 && run.status == 123)
+        #expect(
+            run.lines[0].contains(#""record":"1","status":0,"attempts":1,"duration":"#)
+                && run.lines[0].hasSuffix(#""output":"é\n"}"#))
+        #expect(
+            run.lines[1].contains(#""status":1,"attempts":2"#)
+                && run.lines[1].hasSuffix(#"é\n","output_cut":true,"error":"sh exited with 1"}"#))
+    }
+
+    @Test(arguments: [("nowhere", 127), ("./plain", 126), ("./text", 126), (".", 127), ("./", 126)])
+    func aCommandThatCannotRunEndsItAtOnce(command: String, status: Int32) async throws {
+        let run = try await sh("echo true | tee plain > text; chmod +x text; yes | pace -q 1h -x \(command)")
+        #expect(run.status == status && run.err.hasPrefix("pace: \(command): "))
+    }
+
+    @Test func aRecordThatCannotBeAnArgumentFailsAlone() async throws {
+        let run = try await sh(
+            "{ echo a; printf 'b\\0\\n%0200000d\\n' 0; echo c; } > f; pace -p 0 --batch 9 --undelivered rest f -x echo {}; echo $?; wc -l < rest"
+        )
+        #expect(
+            run.words == "a c 123 2" && run.err.contains("record 2 failed: it has a NUL")
+                && run.err.contains("record 3 failed"))
+    }
+
+    @Test func aBatchKeepsWithinTheSystemsLimit() async throws {
+        let run = try await sh("seq 30000 > f; ulimit -s 512; pace -p 0 --batch 1M f -x printf '%s\\n' {} | cmp - f")
+        #expect(run == Outcome())
+    }
+
+    @Test func aTimeoutEndsTheChildrenToo() async throws {
+        let run = try await sh(
+            #"echo | pace 0 --timeout 1s -x sh -c '(trap "" TERM; exec sleep 200) & echo $! > child; wait'; echo $?; await gone $(cat child)"#
+        )
+        #expect(run.words == "123" && run.err.contains("timed out after 1s"))
+    }
+
+    @Test func unreadInputAndBackgroundChildrenHangNothing() async throws {
+        let run = try await sh("printf '%0900000d\\n' 1 2 | pace 0 -t %C -x sh -c 'sleep 300 <&0 & echo done'")
+        #expect(run == Outcome(out: "20 done\n20 done\n"))
+    }
+
+    @Test func commandsStartClean() async throws {
+        let run = try await sh(
+            """
+            trap '' HUP; look='grep -E "^Sig(Blk|Ign)|^NSpgid" /proc/self/status; ls /proc/self/fd'; bash -c "$look" > expected
+            seq 2 | { trap '' PIPE; pace -p 20ms -j 2 --control c --undelivered u -x bash -c "$look"; } | sort | diff - <(sort expected expected)
+            """)
+        #expect(run == Outcome())
+    }
+
+    @Test(arguments: ["", "kill $!;"]) func aSignalIsPassedOnAndThenEnforced(second: String) async throws {
+        let run = try await sh(
+            """
+            seq 3 > f; pace -p 0 f --undelivered rest -x bash -c 'trap "echo got > said" TERM; echo $$ > child; while :; do sleep 0.05; done' &
+            await test -s child; kill $!; await test -s said; \(second) wait $!; echo $?
+            gone $(cat child) && cat rest said
+            """)
+        #expect(run.words == "143 1 2 3 got")
+    }
+
+    @Test func itLeavesWithItsReader() async throws {
+        #expect(try await sh("pace -p 0 --tick -x yes | head -1; echo ${PIPESTATUS[0]}") == Outcome(out: "y\n141\n"))
+    }
+
+    @Test(needs("script")) func aCommandThatWantsTheTerminalUnderATimeoutFails() async throws {
+        let run = try await sh(#"script -qec "pace 0 --tick -n 1 --timeout 1h -x sh -c 'read x < /dev/tty'" /dev/null"#)
+        #expect(run.status == 123 && run.out.contains("stopped to use the terminal"))
+    }
+
+    /// The server allows four requests in 440 ms. Unpaced requests at the end show that it does refuse.
+    @Test(needs("python3"), needs("curl")) func aSlowServerIsNotRushedAfterwards() async throws {
+        let run = try await sh(
+            """
+            cat > server.py <<'END'
+            import http.server, time
+            seen = []
+            class Quota(http.server.BaseHTTPRequestHandler):
+                def do_GET(self):
+                    seen.append(time.monotonic())
+                    over = len(seen) > 4 and seen[-1] - seen[-5] < 0.44
+                    time.sleep(0.9 if self.path == "/2" else 0)
+                    self.send_response(429 if over else 204)
+                    self.end_headers()
+            server = http.server.HTTPServer(("127.0.0.1", 0), Quota)
+            print(server.server_port, flush=True)
+            server.serve_forever()
+            END
+            python3 server.py > port 2> /dev/null & await test -s port
+            get=(curl -s --noproxy '*' -w '%{http_code}\\n' --url "http://127.0.0.1:$(cat port)/{}")
+            seq 9 | pace -p 150ms -x "${get[@]}" | sort -u; "${get[@]/'{}'/[10-19]}" | tail -1
+            """)
+        #expect(run.words == "204 429")
+    }
+}
