@@ -36,9 +36,10 @@ package protocol Backlog<Run>: AnyObject {
     /// What to ask for before `demand` is answered.
     func shortfall(of demand: Demand) -> Demand
 
-    func append(_ run: Run)
-    /// No more records will come.
-    func close()
+    /// Returns the records that the new ones take the place of.
+    func append(_ run: Run) -> [Run]
+    /// No more records will come. It throws if those that came were not acceptable.
+    func close() throws
 
     func next(at now: Duration) throws -> Readiness
     /// Removes ready records, beginning with the one that `next` offered.

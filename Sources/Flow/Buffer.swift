@@ -102,7 +102,11 @@ package final class Buffer<Run: RecordRun>: Publisher, Subscriber {
         upstream = nil
         upstreamOffer = nil
         self.completion = completion
-        backlog.close()
+        do {
+            try backlog.close()
+        } catch {
+            fail(error)
+        }
         pump()
     }
 
@@ -116,8 +120,7 @@ package final class Buffer<Run: RecordRun>: Publisher, Subscriber {
         do {
             while downstream.isOpen, try advance() {}
         } catch {
-            abandon()
-            downstream.end(.failed(error))
+            fail(error)
         }
     }
 
@@ -136,7 +139,10 @@ package final class Buffer<Run: RecordRun>: Publisher, Subscriber {
                 return true
             }
             if pull(backlog.shortfall(of: demand)) { return true }
-            if case .notBefore(let time) = readiness { wake = min(time, wake ?? time) }
+            if case .notBefore(let time) = readiness {
+                guard time > now else { return true }
+                wake = min(time, wake ?? time)
+            }
             downstream.lapse()
         }
         if backlog.count == 0, let completion {
@@ -163,7 +169,7 @@ package final class Buffer<Run: RecordRun>: Publisher, Subscriber {
 
     private func admit(_ run: Run) {
         if screens.allSatisfy({ $0.admits(run) }) {
-            backlog.append(run)
+            discard(backlog.append(run), .intended)
         } else {
             lose([run], .intended)
         }
@@ -193,6 +199,11 @@ package final class Buffer<Run: RecordRun>: Publisher, Subscriber {
         guard let expiry, expiry <= now else { return false }
         discard(backlog.removeOldest(), .age)
         return true
+    }
+
+    private func fail(_ error: any Error) {
+        abandon()
+        downstream.end(.failed(error))
     }
 
     private func abandon() {

@@ -8,6 +8,7 @@ package final class OrderedBacklog<Run: RecordRun>: Backlog {
     }
 
     package var count: Int { queue.count }
+    package var first: Run? { queue.first }
     package var oldest: Offer? { queue.first?.offer }
     package var room: Demand { capacity.overflow == .block ? space : .unlimited }
 
@@ -15,7 +16,11 @@ package final class OrderedBacklog<Run: RecordRun>: Backlog {
         queue.isEmpty ? .one : Demand(records: demand.records - queue.count, bytes: demand.bytes - queue.size)
     }
 
-    package func append(_ run: Run) { queue.append(run) }
+    package func append(_ run: Run) -> [Run] {
+        queue.append(run)
+        return []
+    }
+
     package func close() {}
 
     package func next(at now: Duration) -> Readiness { oldest.map(Readiness.ready) ?? .empty }

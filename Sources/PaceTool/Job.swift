@@ -20,7 +20,8 @@ final class Job {
     private var undelivered: UndeliveredFile?
     private var observers: Observers?
     private var readerWatch: Watch?
-    private lazy var pipeline: Pipeline = Pipeline(settings, on: loop, ledger: ledger) { [unowned self] completion in
+    private lazy var pipeline: Pipeline = Pipeline(settings, on: loop, ledger: ledger, console: console) {
+        [unowned self] completion in
         let isReaderGone =
             if case .failed(let error as OutputFailure) = completion { error.isReaderGone } else { false }
         end(isReaderGone ? .readerLeft : .completed(completion))

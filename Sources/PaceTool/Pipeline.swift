@@ -22,23 +22,28 @@ final class Pipeline {
     private let scheduler: any Scheduler
     private let ledger: Ledger
     private var onEnd: ((Completion) -> Void)?
-    private var buffer: Buffer<Run>?
+    /// Ticks are made on demand, so they have nothing to wait in.
+    private let room: WaitingRoom?
     private var tail: (any Subscription)?
     private var releaser: (any Releaser)?
     private(set) var isStopping = false
     private var lingering: (any Alarm)?
 
     private(set) lazy var turnstile: Turnstile = Turnstile(
-        Schedule(settings.rules, seed: settings.rules.jitter == nil ? 0 : .random(in: 0 ... .max)),
-        count: settings.count, batch: settings.batch, on: scheduler
+        Schedule(room?.rules ?? settings.rules, seed: settings.seed),
+        count: settings.count, batch: settings.batch, backlog: room?.timed, on: scheduler
     ) { [unowned self] in abort($0) }
 
     /// - Parameter onEnd: Is called once, unless the pipeline is stopped first.
-    init(_ settings: Settings, on scheduler: any Scheduler, ledger: Ledger, onEnd: @escaping (Completion) -> Void) {
+    init(
+        _ settings: Settings, on scheduler: any Scheduler, ledger: Ledger, console: Console,
+        onEnd: @escaping (Completion) -> Void
+    ) {
         self.settings = settings
         self.scheduler = scheduler
         self.ledger = ledger
         self.onEnd = onEnd
+        room = settings.input.isTicking ? nil : WaitingRoom(settings, on: scheduler, ledger: ledger, console: console)
     }
 
     /// Whether all that is left is to wait out the pace.
@@ -46,13 +51,12 @@ final class Pipeline {
 
     var statistics: Statistics {
         Statistics(
-            counts: ledger.counts, elapsed: scheduler.now, rate: ledger.rate, bufferPeak: buffer?.peak ?? 0,
-            waits: ledger.waits, isPaused: turnstile.isPaused)
+            counts: ledger.counts, elapsed: scheduler.now, rate: ledger.rate, bufferPeak: room?.buffer.peak ?? 0,
+            waits: ledger.waits, isPaused: turnstile.isPaused, timeFormat: room?.logTimes?.description)
     }
 
     func start(from source: any Publisher<Run>, to makeReleaser: (Stage) -> any Releaser) {
-        // Ticks are made on demand, so they have nothing to wait in.
-        buffer = settings.input.isTicking ? nil : makeBuffer()
+        let buffer = room?.buffer
         let stage = Stage(
             scheduler: scheduler, turnstile: turnstile, ledger: ledger,
             setBusy: { [unowned self] in tail?.setBusy($0) },
@@ -87,7 +91,8 @@ final class Pipeline {
                     "set: --burst was given for a pace in \(pace.quota.unit == .bytes ? "records" : "bytes"); keep to that"
                 )
             }
-            turnstile.change(to: pace)
+            if let keyed = room?.keyed { keyed.change(to: pace) } else { turnstile.change(to: pace) }
+            turnstile.noteHindrance()
         case .pause, .resume:
             turnstile.isPaused = command == .pause
         case .step:
@@ -103,14 +108,7 @@ final class Pipeline {
     func reconsider() {
         lingering?.set(for: turnstile.settled)
         turnstile.reconsider()
-        buffer?.pump()
-    }
-
-    func makeBuffer() -> Buffer<Run> {
-        let screens: [any Screen<Run>] = settings.command.template?.hasPlaceholder == true ? [BlankScreen()] : []
-        return Buffer(
-            OrderedBacklog(capacity: settings.capacity), screens: screens, maxAge: settings.maxAge, on: scheduler,
-            lose: ledger.lose)
+        room?.buffer.pump()
     }
 
     private func finish(_ completion: Completion) {

@@ -25,6 +25,11 @@ package final class Pattern {
         search(text, groups: 0) != nil
     }
 
+    /// The place of the first group or, if there is none or it took no part, of the whole match.
+    package func capture(in text: UnsafeRawBufferPointer) -> Range<Int>? {
+        search(text, groups: 2)?.last { $0.rm_so >= 0 }.map { Int($0.rm_so)..<Int($0.rm_eo) }
+    }
+
     /// Returns the places of the whole match and the first group, as far as `groups` asks for them.
     private func search(_ text: UnsafeRawBufferPointer, groups: Int) -> [regmatch_t]? {
         // A copy that ends in NUL, and a stated end so that a NUL inside is no end.

@@ -3,9 +3,12 @@ package typealias Bytes = UnsafeRawBufferPointer
 extension UInt8 {
     package static let newline = UInt8(ascii: "\n")
     package static let carriageReturn = UInt8(ascii: "\r")
+    static let quote = UInt8(ascii: "\"")
     package static let space = UInt8(ascii: " ")
 
     package var isBlank: Bool { self == .space || self == UInt8(ascii: "\t") }
+    var isLetter: Bool { (self | 0x20) &- UInt8(ascii: "a") < 26 }
+    var isAlphanumeric: Bool { isLetter || isDigit }
     package var isDigit: Bool { self &- UInt8(ascii: "0") < 10 }
 }
 
@@ -50,6 +53,16 @@ extension Bytes {
             offset &+= 8
         }
         return self[offset...].firstIndex(of: byte)
+    }
+
+    /// The first place of a few bytes from `start` on.
+    func find(_ bytes: [UInt8], from start: Int) -> Int? {
+        var index = start
+        while let found = find(bytes[0], from: index) {
+            if self[found...].starts(with: bytes) { return found }
+            index = found + 1
+        }
+        return nil
     }
 
     /// The place just after the `occurrence`th `byte`, which must be there.

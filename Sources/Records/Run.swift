@@ -100,6 +100,12 @@ package struct Run {
         if case .listed(let sizes) = layout { layout = .listed(sizes: Array(sizes.prefix(count))[...]) }
     }
 
+    /// Shortens a run of one record by the beginning of its text.
+    package mutating func dropFirstBytes(ofText count: Int) {
+        let dropped = count + (hasMark ? Syntax.byteOrderMark.count : 0)
+        (range, offset, hasMark) = (range.dropFirst(dropped), offset + dropped, false)
+    }
+
     /// The run with a delimiter after its last record, so that another can follow.
     package func closed() -> Run {
         guard isOpenEnded else { return self }

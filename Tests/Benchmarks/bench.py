@@ -4,12 +4,13 @@ import random
 import shlex
 import shutil
 import statistics
+import subprocess
 import sys
 import tempfile
 from collections.abc import Callable
 from pathlib import Path
 
-from measuring import Trace, intake, peak_memory, race, shell, start_times, trace, wake_ups
+from measuring import Trace, finish, intake, peak_memory, race, shell, start_times, trace, wake_ups
 
 PACKAGES = {"pv": "pv", "ts": "moreutils", "/usr/bin/time": "time", "strace": "strace"}
 
@@ -115,6 +116,16 @@ class Bench:
         closest = min(later - earlier for earlier, later in zip(starts, starts[1:]))
         self.report("starts at 20ms", f"the closest of {len(starts)} are {closest * 1e3:.2f} ms apart", closest >= 0.02)
 
+    def keys(self) -> None:
+        def cpu(count: int, pace: list[str]) -> float:
+            path = self.file(f"keys-{count}", 1_000_000, lambda n: f"host{n * 7919 % count:06} /{n}")
+            return finish(subprocess.Popen([self.pace, "-p", *pace, "--key-field", "1", path], stdout=subprocess.DEVNULL))
+
+        # The burst lets every record go at once, and the hour keeps every key alive.
+        for work, pace in (("all keys live", ["1h", "--burst", "10k"]), ("at 1ms", ["1ms"])):
+            times = cpu(100_000, pace), cpu(100, pace)
+            self.compare(f"CPU for 1M records over 100,000 keys, {work}", "100 keys", times, 3)
+
     def idle(self) -> None:
         for work, given in (("idle input", b""), ("waiting out 1h", b"a\nb\n")):
             count = wake_ups([self.pace, "1h"], given, 5)
@@ -131,6 +142,7 @@ ROWS: list[Callable[[Bench], None]] = [
     Bench.memory,
     Bench.idle,
     Bench.commands,
+    Bench.keys,
 ]
 
 

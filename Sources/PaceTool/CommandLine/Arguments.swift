@@ -4,6 +4,7 @@ struct Arguments {
     var operands: [String] = []
     /// Kept as typed, because the pace decides whether it is a count or a size.
     var burst: String?
+    var longestDebounce: Duration?
     /// Text that answers the command line all by itself, such as the help.
     var reply: String?
     private(set) var given: [Option] = []

@@ -36,7 +36,7 @@ extension Arguments {
 
     private mutating func takePace() throws(Failure) {
         guard settings.rules.pace == nil else { return }
-        let isOptional = has("limit")
+        let isOptional = ["limit", "debounce", "replay"].contains(where: has)
         guard let word = operands.first else {
             if isOptional { return }
             if settings.mode == .demo {
@@ -66,12 +66,18 @@ extension Arguments {
     private mutating func checkRules() throws(Failure) {
         if let burst {
             guard let pace = settings.rules.pace else {
-                throw .usage("--burst loosens a pace, and there is none; nothing loosens a --limit")
+                throw .usage(
+                    "--burst loosens a pace, and there is none; it does nothing for --limit, --debounce or --replay")
             }
             let range = 1...1 << 40
             settings.rules.burst = try Self.reading(burst, for: "--burst") {
                 pace.quota.unit == .bytes ? try Int(size: burst, in: range) : try Int(count: burst, in: range)
             }
+        }
+        if has("jitter"), settings.rules.pace == nil, !has("limit") {
+            throw .usage(
+                "--jitter lengthens the waits of a pace or a --limit, not those of --debounce or --replay; add a pace, if only 0"
+            )
         }
         if case .shareOfWait = settings.rules.jitter, settings.rules.pace == .interval(.zero), !has("limit") {
             throw .usage(
@@ -96,6 +102,8 @@ extension Arguments {
                 settings.capacity.bytes = max(settings.capacity.bytes, batch.bytes)
             }
         }
+        if settings.keys.isOn, !has("buffer"), settings.capacity.overflow == .block { settings.capacity.records = .max }
+        settings.debounce?.longestWait = longestDebounce
         if has("exec") { try checkCommand() }
         settings.input.isBrisk = settings.isFast || [.dropOldest, .dropNewest].contains(settings.capacity.overflow)
         if settings.isFast, case .rate = settings.rules.pace { settings.input.readAhead = settings.input.readSize }

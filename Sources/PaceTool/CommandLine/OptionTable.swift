@@ -8,7 +8,7 @@ extension Option {
 }
 
 extension OptionGroup {
-    static let all: [OptionGroup] = [everyday, timing, buffer, input, commands, reports, program]
+    static let all: [OptionGroup] = [everyday, timing, buffer, content, replay, input, commands, reports, program]
 
     private static let everyday = OptionGroup(
         title: "Everyday",
@@ -77,6 +77,55 @@ extension OptionGroup {
             }.also(in: .demo),
         ])
 
+    private static let content = OptionGroup(
+        title: "Keys",
+        options: [
+            Option("key", takes: "REGEX", help: "pace each key alone: the first group, or the match") {
+                $0.settings.keys.pattern = try Pattern($1)
+            }.excluding("key-field"),
+            Option("key-field", takes: "N", help: "the key is this field") {
+                $0.settings.keys.fieldNumber = try Int(count: $1, in: 1...Amount.largest)
+            },
+            Option("field-separator", takes: "STRING", help: "fields end here, not at blanks") {
+                $0.settings.keys.separator = try [UInt8](unescaping: $1)
+            }.needing("key-field", "time-field"),
+            Option("debounce", takes: "D", help: "let the latest record go after this much quiet") {
+                $0.settings.debounce = Debounce(quiet: try Duration(positive: $1))
+            }.excluding("unique", "batch", "batch-bytes", "buffer"),
+            Option("max-wait", takes: "D", help: "but wait no longer than this for the quiet") {
+                $0.longestDebounce = try Duration(positive: $1)
+            }.needing("debounce"),
+            Option("unique", help: "drop a record that equals one still waiting") {
+                $0.settings.dropsDuplicates = true
+            },
+        ])
+
+    private static let replay = OptionGroup(
+        title: "Replay",
+        options: [
+            Option("replay", help: "release records by the times written in them") {
+                $0.settings.replay.isOn = true
+            }.excluding("key", "key-field", "debounce", "max-age"),
+            Option("speed", takes: "X", help: "replay so many times as fast") {
+                $0.settings.replay.replay.speed = try Double(speed: $1)
+            }.needing("replay"),
+            Option("max-gap", takes: "D", help: "wait no longer than this between records") {
+                $0.settings.replay.replay.longestGap = try Duration(parsing: $1)
+            }.needing("replay"),
+            Option("time-field", takes: "N", help: "the time begins in this field") {
+                $0.settings.replay.fieldNumber = try Int(count: $1, in: 1...Amount.largest)
+            }.needing("replay"),
+            Option(
+                "time-format", takes: "PATTERN", choices: ["delta"],
+                help: "the time is written so (strptime), or is a delta"
+            ) {
+                $0.settings.replay.format = try TimeFormat(parsing: $1)
+            }.needing("replay"),
+            Option("cut-time", help: "remove the time that opens a record") {
+                $0.settings.replay.cutsTime = true
+            }.needing("replay").excluding("unique"),
+        ])
+
     private static let input = OptionGroup(
         title: "Input",
         options: [
@@ -90,7 +139,7 @@ extension OptionGroup {
                 $0.settings.input.isTicking = true
             }.excluding(
                 "follow", "record-start", "record-size", "max-record", "buffer", "buffer-bytes", "overflow", "max-age",
-                "batch", "batch-bytes"),
+                "batch", "batch-bytes", "key", "key-field", "debounce", "unique", "replay"),
             Option("null", "0z", help: "records end in NUL") {
                 $0.settings.input.boundary = .delimiter([0])
             }.excluding("delimiter", "record-size"),
@@ -185,15 +234,4 @@ extension OptionGroup {
             },
             Option("version", "V", help: "show the version") { $0.reply = "pace \(Tool.version)\n" }.inEveryMode(),
         ])
-}
-
-extension StampStyle {
-    fileprivate init(parsing text: String) throws(ValueError) {
-        if let pattern = StampPattern(text.systemBytes) {
-            self = .pattern(pattern)
-        } else {
-            self = try text.choice(
-                of: "a format, nor a pattern like %H:%M:%.S", among: Self.named.map { ($0.key, $0.value) })
-        }
-    }
 }

@@ -56,3 +56,15 @@ extension Jitter {
         self = .shareOfWait(percent / 100)
     }
 }
+
+extension Double {
+    init(speed text: String) throws(ValueError) {
+        var rest = text[...]
+        guard let speed = try Decimal.take(from: &rest, of: text)?.approximation, rest == "" || rest == "x",
+            (1e-6...1e9).contains(speed)
+        else {
+            throw ValueError(reason: "is not a speed; write a factor like 10 or 0.5, from 0.000001 to 1000000000")
+        }
+        self = speed
+    }
+}

@@ -20,6 +20,10 @@ struct Settings {
     var lingers = false
     var capacity = Capacity(records: 1000, bytes: 64 << 20, overflow: .block)
     var maxAge: Duration?
+    var keys = KeySettings()
+    var debounce: Debounce?
+    var dropsDuplicates = false
+    var replay = ReplaySettings()
     var input = InputSettings()
     var output = OutputSettings()
     var command = CommandSettings()
@@ -28,13 +32,15 @@ struct Settings {
     var control: ControlClient?
 
     /// Whether records leave in the order of the input.
-    var keepsOrder: Bool { true }
-    var isPacedByRulesAlone: Bool { command.template == nil }
+    var keepsOrder: Bool { !keys.isOn }
+    var isPacedByRulesAlone: Bool { command.template == nil && !keys.isOn && debounce == nil && !replay.isOn }
+    /// Where the jitter's randomness starts.
+    var seed: UInt64 { rules.jitter == nil ? 0 : .random(in: 0 ... .max) }
 
     /// Whether the pace lets through more than a pipe of ordinary size carries well.
     var isFast: Bool {
         let quotas = rules.limits + [rules.pace?.quota].compactMap { $0 }
-        return command.template == nil
+        return isPacedByRulesAlone
             && quotas.allSatisfy { Double($0.count) >= $0.period.seconds * ($0.unit == .records ? 1e5 : 1e7) }
     }
 }

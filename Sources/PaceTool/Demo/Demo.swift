@@ -29,7 +29,7 @@ final class Demo {
         let ledger = Ledger(on: scheduler, console: console)
         feed = Feed(ledger: ledger)
         ledger.keepUndelivered = { [unowned self] run in run.forEachRecord { note(.dropped, $0.text) } }
-        pipeline = Pipeline(settings, on: scheduler, ledger: ledger) { [unowned self] completion in
+        pipeline = Pipeline(settings, on: scheduler, ledger: ledger, console: console) { [unowned self] completion in
             note(.paced, nil)
             print("\n" + chart.drawn(isColoured: isColoured))
             onEnd(completion)

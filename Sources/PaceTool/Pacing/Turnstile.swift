@@ -13,6 +13,7 @@ final class Turnstile {
     /// The most that one turn carries, if it carries more than one record.
     let batch: Demand?
     private var schedule: Schedule
+    private let backlog: (any TimedBacklog)?
     private let scheduler: any Scheduler
     private let fail: (Failure) -> Void
     private var waiter: Waiter?
@@ -36,19 +37,21 @@ final class Turnstile {
     var flushedPosition = 0
 
     init(
-        _ schedule: Schedule, count: Int?, batch: Demand?, on scheduler: any Scheduler,
+        _ schedule: Schedule, count: Int?, batch: Demand?, backlog: (any TimedBacklog)?, on scheduler: any Scheduler,
         fail: @escaping (Failure) -> Void
     ) {
         self.schedule = schedule
         self.batch = batch
         self.scheduler = scheduler
         self.fail = fail
+        self.backlog = backlog
         turnsLeft = count ?? .max
+        backlog?.isHurried = { [unowned self] in isHurried($0) }
     }
 
     var isCountReached: Bool { turnsLeft == 0 }
     /// When another run could start without breaking the pace.
-    var settled: Duration { schedule.settled }
+    var settled: Duration { max(schedule.settled, backlog?.settled ?? .distantPast) }
 
     /// Calls `admit` as soon as the offered record may go, which may be now. It replaces an earlier wait.
     func wait(for offer: Offer, takingAtMost most: Demand, admit: @escaping (Demand) -> Void) {
@@ -62,6 +65,7 @@ final class Turnstile {
 
     /// Calls `admit` as soon as records that have had a turn may have another.
     func waitToRepeat(_ runs: [Run], since: Duration, admit: @escaping () -> Void) {
+        let since = backlog?.earliestRepeat(of: runs, claim: Claim(size: runs.size, since: since)) ?? since
         wait(for: Offer(position: .max, size: runs.size, since: since), takingAtMost: .one) { _ in admit() }
     }
 
@@ -80,7 +84,11 @@ final class Turnstile {
         let now = scheduler.now
         if afterStall { (unhinderedSince, granted.claim.since) = (now, now) }
         let release = Release(granted.claim, turns: batch == nil ? runs.recordCount : 1, bytes: runs.size, ended: now)
-        if granted.isUnpaced { schedule.spendOutOfTurn(release) } else { schedule.spend(release) }
+        let allowedSince =
+            backlog == nil ? now : schedule.earliest(for: Claim(size: release.claim.size, since: .distantPast))
+        let turn = Turn(release: release, allowedSince: allowedSince, isUnpaced: granted.isUnpaced, isRepeat: isRepeat)
+        schedule.spend(turn)
+        backlog?.note(turn, of: runs)
         steps = max(steps - 1, 0)
         if !isRepeat { turnsLeft -= release.turns }
         for run in runs { takenOffset = max(takenOffset, run.offset + run.size) }
@@ -88,7 +96,6 @@ final class Turnstile {
 
     func change(to pace: Pace) {
         schedule.change(to: pace)
-        unhinderedSince = scheduler.now
     }
 
     /// How long so much will take under the rules.
@@ -99,7 +106,7 @@ final class Turnstile {
     /// Admits the waiter if its time has come, and otherwise sets the alarm for then.
     func reconsider() {
         guard let waiter else { return }
-        let isUnpaced = steps > 0 || waiter.offer.position <= flushedPosition
+        let isUnpaced = isHurried(waiter.offer.position)
         guard isUnpaced || !isPaused else { return wake(at: nil) }
         let now = scheduler.now
         let claim = Claim(size: waiter.offer.size, since: max(waiter.offer.since, unhinderedSince))
@@ -109,6 +116,10 @@ final class Turnstile {
         stopWaiting()
         granted = (claim, isUnpaced)
         waiter.admit(Demand(records: demand.records, bytes: max(demand.bytes, claim.size)))
+    }
+
+    private func isHurried(_ position: Int) -> Bool {
+        steps > 0 || position <= flushedPosition
     }
 
     private func demand(for claim: Claim, at now: Duration, isUnpaced: Bool) -> Demand {

@@ -9,6 +9,8 @@ struct Statistics {
     var bufferPeak: Int
     var waits: WaitHistogram
     var isPaused: Bool
+    /// What --replay takes for the records' times.
+    var timeFormat: String?
 
     private var namedCounts: KeyValuePairs<String, Int> {
         [
@@ -24,7 +26,7 @@ struct Statistics {
             "rate \(rate.roughRate) over \(elapsed.rough)\(state), buffer peak \(bufferPeak)",
             "wait median \(waits.quantile(0.5).rough), 99th percentile \(waits.quantile(0.99).rough), longest \(waits.longest.rough)",
         ]
-        return lines.map(\.asMessage).joined()
+        return (lines + (timeFormat.map { ["times read as \($0)"] } ?? [])).map(\.asMessage).joined()
     }
 
     var json: [UInt8] {
@@ -37,6 +39,7 @@ struct Statistics {
         object.add("wait_p99", seconds: waits.quantile(0.99))
         object.add("wait_max", seconds: waits.longest)
         object.add("paused", literal: "\(isPaused)")
+        timeFormat.map { Array($0.utf8) }?.withUnsafeBytes { object.add("time_format", text: $0) }
         return object.line
     }
 }

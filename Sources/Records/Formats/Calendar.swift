@@ -19,6 +19,13 @@ struct CivilDate: Equatable {
 }
 
 extension CivilDate {
+    var daysSince1970: Int {
+        let (era, yearOfEra) = (month <= 2 ? year - 1 : year).quotientAndRemainder(dividingBy: 400)
+        let dayOfYear = (153 * ((month + 9) % 12) + 2) / 5 + day - 1
+        return era * Self.daysIn400Years + yearOfEra * 365 + yearOfEra / 4 - yearOfEra / 100 + dayOfYear
+            - Self.daysFromYearZeroTo1970
+    }
+
     init(daysSince1970 days: Int) {
         let (era, dayOfEra) = (days + Self.daysFromYearZeroTo1970).quotientAndRemainder(dividingBy: Self.daysIn400Years)
         let yearOfEra = (dayOfEra - dayOfEra / 1460 + dayOfEra / 36524 - dayOfEra / 146_096) / 365

@@ -27,22 +27,19 @@ import Testing
         let probe = Probe()
         let ledger: Ledger
         let feed: Feed
-        private let pipeline: Pipeline
 
         init(_ stage: String) throws {
             let sink = TestSink(on: scheduler)
-            ledger = Ledger(on: scheduler, console: Console(isQuiet: true, sink: sink))
+            let console = Console(isQuiet: true, sink: sink)
+            ledger = Ledger(on: scheduler, console: console)
             feed = Feed(ledger: ledger)
-            pipeline = Pipeline(try settings(stage.hasPrefix("-") ? "0 " + stage : "0"), on: scheduler, ledger: ledger)
-            {
-                _ in
-            }
             if stage == "feed" {
                 feed.subscribe(probe)
             } else if stage == "ticks" {
                 Ticks(syntax: .lines, on: scheduler, ledger: ledger).subscribe(probe)
             } else {
-                let buffer = pipeline.makeBuffer()
+                let buffer = WaitingRoom(try settings("0 " + stage), on: scheduler, ledger: ledger, console: console)
+                    .buffer
                 buffer.subscribe(probe)
                 feed.subscribe(buffer)
             }
@@ -54,6 +51,7 @@ import Testing
 
     static let fed = [
         "feed", "-b 0", "-b 2", "-b 9", "-o drop-oldest", "-o drop-newest", "-o fail", "--max-age 1h", "-x echo {}",
+        "--unique", "--key .", "--key x --batch 2", "--replay --time-field 1",
     ]
     static let all = fed + ["ticks"]
 

@@ -103,7 +103,7 @@ final class Rig {
         ledger = Ledger(on: scheduler, console: console)
         feed = Feed(ledger: ledger)
         ledger.keepUndelivered = { [unowned self] in undelivered += $0.string }
-        pipeline = Pipeline(settings, on: scheduler, ledger: ledger) { [unowned self] completion in
+        pipeline = Pipeline(settings, on: scheduler, ledger: ledger, console: console) { [unowned self] completion in
             let failure = if case .failed(let error) = completion { Failure(error) } else { Failure?.none }
             ending = (scheduler.now, failure)
         }

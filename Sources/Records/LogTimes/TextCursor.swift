@@ -1,0 +1,95 @@
+/// Reads the parts of a time off a text. A method that finds nothing leaves the cursor where it was.
+struct TextCursor {
+    let text: Bytes
+    var index: Int
+
+    var next: UInt8? { peek(0) }
+
+    func peek(_ distance: Int) -> UInt8? {
+        text.indices.contains(index + distance) ? text[index + distance] : nil
+    }
+
+    mutating func take(anyOf bytes: some Sequence<UInt8>) -> UInt8? {
+        guard let next, bytes.contains(next) else { return nil }
+        index += 1
+        return next
+    }
+
+    @discardableResult
+    mutating func skip(while isSkipped: (UInt8) -> Bool) -> Int {
+        let count = text[index...].prefix(while: isSkipped).count
+        index += count
+        return count
+    }
+
+    mutating func number(digits: ClosedRange<Int>, in range: ClosedRange<Int> = 0...Int.max) -> Int? {
+        let found = text[index...].prefix(digits.upperBound).prefix(while: \.isDigit)
+        let number = found.reduce(0) { $0 * 10 + Int($1 - UInt8(ascii: "0")) }
+        guard found.count >= digits.lowerBound, range.contains(number) else { return nil }
+        index += found.count
+        return number
+    }
+
+    /// Digits that are the decimals of a second.
+    mutating func decimals() -> Duration? {
+        let start = index
+        guard let number = number(digits: 1...9) else { return nil }
+        defer { skip(while: \.isDigit) }
+        return .nanoseconds((index - start..<9).reduce(number) { scaled, _ in scaled * 10 })
+    }
+
+    /// Decimals after a point, or after a comma unless that seems to begin the next column.
+    mutating func fraction() -> Duration? {
+        var trial = self
+        guard let point = trial.take(anyOf: ".,".utf8), let fraction = trial.decimals() else { return nil }
+        guard point == UInt8(ascii: ".") || trial.next.map(" \tZz+-]\"|;:)".utf8.contains) == true else { return nil }
+        self = trial
+        return fraction
+    }
+
+    /// The place among `names` of an English name, given whole or by its first three letters.
+    mutating func name(among names: [String]) -> Int? {
+        let word = text[index...].prefix(10).prefix(while: \.isLetter).map { $0 | 0x20 }
+        guard let found = names.firstIndex(where: { $0.utf8.starts(with: word) }),
+            word.count >= min(3, names[found].utf8.count)
+        else {
+            return nil
+        }
+        index += word.count
+        return found
+    }
+
+    /// Seconds east of UTC, from `Z`, `+01`, `+0100` or `+01:00`. After a space the minutes must be there.
+    mutating func zone() -> Int? {
+        var trial = self
+        let isApart = trial.take(anyOf: [.space]) != nil
+        var offset = 0
+        if isApart || trial.take(anyOf: "Zz".utf8) == nil {
+            guard let sign = trial.take(anyOf: "+-".utf8), let hours = trial.number(digits: 2...2, in: 0...14) else {
+                return nil
+            }
+            var withMinutes = trial
+            _ = withMinutes.take(anyOf: ":".utf8)
+            let minutes = withMinutes.number(digits: 2...2, in: 0...59)
+            if minutes != nil { trial = withMinutes } else if isApart { return nil }
+            guard (minutes ?? 0) % 15 == 0 else { return nil }
+            offset = (hours * 3600 + (minutes ?? 0) * 60) * (sign == UInt8(ascii: "-") ? -1 : 1)
+        }
+        guard trial.next?.isAlphanumeric != true else { return nil }
+        self = trial
+        return offset
+    }
+
+    /// Seconds with perhaps a fraction, or since 1970 in milliseconds (13 digits) to nanoseconds (19).
+    mutating func seconds() -> Duration? {
+        let digits = text[index...].prefix(20).prefix(while: \.isDigit).count
+        guard digits < 13 || [13, 16, 19].contains(digits), let whole = number(digits: 1...(digits < 13 ? 12 : 10))
+        else { return nil }
+        guard digits < 13 else {
+            let rest = decimals() ?? .zero
+            _ = fraction()
+            return .seconds(whole) + rest
+        }
+        return .seconds(whole) + (fraction() ?? .zero)
+    }
+}

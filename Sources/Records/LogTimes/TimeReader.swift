@@ -1,0 +1,116 @@
+/// Reads the time of each record of a log, in one format and from one place.
+package struct TimeReader {
+    /// How much of a record's text is looked at.
+    package static let reach = 4096
+
+    package struct Found {
+        /// The time under each reading that is still possible.
+        package var times: [(pattern: String, time: Duration)]
+        /// How many bytes the time, its brackets and the space after it take, if they open the text.
+        package var leadingSize: Int?
+    }
+
+    private let format: TimeFormat
+    private let place: TimePlace
+    private var readings: [(pattern: TimePattern, clock: LogClock)]
+    private var sum = Duration.zero
+
+    /// Settles on the format and place that fit the first records best. Fails if none has a time.
+    package init?(sample: [[UInt8]], format: TimeFormat?, field: Field?) {
+        let formats = format.map { [$0] } ?? TimeFormat.known + (field == nil ? [] : [.seconds])
+        let place = field.map(TimePlace.field) ?? (format?.rank == .number ? .start : nil)
+        let candidates = formats.flatMap { format in
+            (place.map { [$0] } ?? Self.places(of: format, in: sample)).compactMap {
+                Candidate(TimeReader(format, at: $0), sample: sample)
+            }
+        }
+        // Headers and stack traces have no time, but the true one is in no fewer records than a chance match is.
+        let widest = candidates.map(\.matches).max() ?? 0
+        let plausible = candidates.filter {
+            $0.matches * 2 >= widest && ($0.reader.format.rank != .stamp || $0.isRising)
+        }
+        guard let best = plausible.min(by: { $0.demerits.lexicographicallyPrecedes($1.demerits) }) else { return nil }
+        self = best.reader
+    }
+
+    private init(_ format: TimeFormat, at place: TimePlace) {
+        self.format = format
+        self.place = place
+        readings = format.readings.map { ($0, LogClock()) }
+    }
+
+    package var description: String {
+        let name = format.readings.count > 1 ? readings.map(\.pattern.source).joined(separator: " or ") : format.name
+        return "\(name) \(place.description)"
+    }
+
+    /// Returns `nil` for a record without a time. A reading under which a time is impossible is given up.
+    package mutating func read(_ text: Bytes) -> Found? {
+        let text = text.part(0..<min(text.count, Self.reach))
+        let matches = readings.map { reading in place.search(text) { format.read(text, at: $0, as: reading.pattern) } }
+        guard let range = matches.lazy.compactMap({ $0?.range }).first else { return nil }
+        readings = zip(readings, matches).filter { $1 != nil }.map(\.0)
+        let times = matches.compactMap { $0?.time }.enumerated().map { index, written in
+            let time = readings[index].clock.read(written)
+            sum += format.isDelta ? time : .zero
+            return (readings[index].pattern.source, format.isDelta ? sum : time)
+        }
+        return Found(times: times, leadingSize: Self.leadingSize(ofTimeAt: range, in: text))
+    }
+
+    private static func leadingSize(ofTimeAt range: Range<Int>, in text: Bytes) -> Int? {
+        var cursor = TextCursor(text: text, index: range.upperBound)
+        if range.lowerBound > 0 {
+            let isBracketed = text[0] == UInt8(ascii: "[") && text[1..<range.lowerBound].allSatisfy(\.isBlank)
+            guard isBracketed, cursor.take(anyOf: "]".utf8) != nil else { return nil }
+        }
+        _ = cursor.take(anyOf: " \t".utf8)
+        return cursor.index
+    }
+
+    private static func places(of format: TimeFormat, in sample: [[UInt8]]) -> [TimePlace] {
+        var places: [TimePlace] = []
+        for text in sample where places.count < 16 {
+            text.withUnsafeBytes { text in
+                for index in text.indices where index == 0 || !text[index - 1].isAlphanumeric {
+                    guard places.count < 16,
+                        format.readings.contains(where: { format.read(text, at: index, as: $0) != nil })
+                    else { continue }
+                    let place = TimePlace(of: index, in: text)
+                    if !places.contains(place) { places.append(place) }
+                }
+            }
+        }
+        return places
+    }
+
+    /// A reader, and how it fares on the sample.
+    private struct Candidate {
+        var reader: TimeReader
+        let matches: Int
+        let isRising: Bool
+        /// What speaks against it, the weightiest first.
+        let demerits: [Int]
+
+        init?(_ reader: TimeReader, sample: [[UInt8]]) {
+            var trial = reader
+            let times = sample.compactMap { $0.withUnsafeBytes { trial.read($0)?.times[0].time } }
+            let spots = sample.lazy.compactMap { text in
+                text.withUnsafeBytes { text in
+                    reader.place.search(text) { reader.format.read(text, at: $0, as: trial.readings[0].pattern)?.range }
+                }
+            }
+            guard let spot = spots.first else { return nil }
+            let steps = zip(times, times.dropFirst()).map { $1 - $0 }
+            self.reader = reader
+            self.reader.readings.removeAll { reading in !trial.readings.contains { $0.pattern == reading.pattern } }
+            matches = times.count
+            isRising = steps.count { $0 < .zero } * 10 <= steps.count
+            let isErratic = steps.count { $0 < .seconds(-60) } * 4 > steps.count
+            let isConstant = steps.allSatisfy { $0 == .zero }
+            // A time at the very start is the record's own even if it stands still.
+            let flaws = [isErratic, reader.place != .start && isConstant].map { $0 ? 1 : 0 }
+            demerits = [reader.format.rank.rawValue] + flaws + [spot.lowerBound, -spot.count]
+        }
+    }
+}

@@ -1,0 +1,28 @@
+/// Turns the times written in a log into offsets from its first record.
+package struct Replay: Equatable, Sendable {
+    /// Logs are written a little out of order. A larger step back is another clock, or another file.
+    package static let longestStepBack = Duration.seconds(60)
+
+    package var speed = 1.0
+    package var longestGap: Duration?
+    private var latest: Duration?
+    /// When the last record is due, counted from the first.
+    package private(set) var offset = Duration.zero
+
+    package init() {}
+
+    /// Moves on to a record written at `time`.
+    /// - Returns: The size of the step back, if the schedule had to start afresh.
+    package mutating func advance(to time: Duration) -> Duration? {
+        let step = time - (latest ?? time)
+        guard step >= .zero - Self.longestStepBack else {
+            latest = time
+            return .zero - step
+        }
+        guard step >= .zero else { return nil }
+        latest = time
+        let gap = speed == 1 ? step : step / speed
+        offset += min(gap, longestGap ?? gap)
+        return nil
+    }
+}
