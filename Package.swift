@@ -11,7 +11,8 @@ let package = Package(
         .target(name: "Records"),
         .target(name: "CSystem"),
         .target(name: "Platform", dependencies: ["Flow", "CSystem"]),
-        .target(name: "PaceTool", dependencies: ["Flow", "Timing", "Records", "Platform"]),
+        .target(name: "Sharing", dependencies: ["Flow", "Timing", "Platform"]),
+        .target(name: "PaceTool", dependencies: ["Flow", "Timing", "Records", "Platform", "Sharing"]),
         .executableTarget(name: "pace", dependencies: ["PaceTool"]),
         .testTarget(name: "PaceTests", dependencies: ["PaceTool", "pace"]),
     ]

@@ -12,6 +12,17 @@ int pace_unread_count(int descriptor) {
     return count;
 }
 
+#ifdef __GLIBC__
+#include <nss.h>
+#endif
+
+void pace_use_built_in_name_services(void) {
+#ifdef __GLIBC__
+    __nss_configure_lookup("hosts", "files dns");
+    __nss_configure_lookup("passwd", "files");
+#endif
+}
+
 #ifdef __linux__
 #include <sys/vfs.h>
 

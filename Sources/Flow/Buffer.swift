@@ -61,6 +61,8 @@ package final class Buffer<Run: RecordRun>: Publisher, Subscriber {
         self.lose = lose
     }
 
+    package var isEmpty: Bool { backlog.count == 0 }
+
     // MARK: As a publisher
 
     package func subscribe(_ subscriber: any Subscriber<Run>) {

@@ -42,6 +42,11 @@ final class Job {
         try openUndelivered()
         observers = try Observers(settings, pipeline: pipeline, ledger: ledger, on: loop, console: console)
         attend(to: sink)
+        if let share = settings.share {
+            pipeline.takeTurns(
+                from: SharedTurns(
+                    share, store: share.makeStore(on: loop), patience: .seconds(30), on: loop, console: console))
+        }
         let ticks = settings.input.isTicking ? Ticks(syntax: settings.input.syntax, on: loop, ledger: ledger) : nil
         pipeline.start(from: ticks ?? source.feed, to: makeReleaser)
         if ticks == nil { source.start() }

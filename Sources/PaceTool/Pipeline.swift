@@ -55,6 +55,15 @@ final class Pipeline {
             waits: ledger.waits, isPaused: turnstile.isPaused, timeFormat: room?.logTimes?.description)
     }
 
+    /// Call it before `start`.
+    func takeTurns(from turns: SharedTurns) {
+        // A record that may not wait could not use a turn that lies ahead.
+        if settings.capacity.records == 0, settings.capacity.overflow != .block { turns.lead = .zero }
+        let buffer = room?.buffer
+        turnstile.share(
+            Turnstile.Sharing(turns: turns, hasRecord: { buffer?.isEmpty != true }, setBusy: { buffer?.setBusy($0) }))
+    }
+
     func start(from source: any Publisher<Run>, to makeReleaser: (Stage) -> any Releaser) {
         let buffer = room?.buffer
         let stage = Stage(
@@ -85,6 +94,8 @@ final class Pipeline {
     /// Takes a command in, or refuses it and changes nothing. It has its effect at the next `reconsider`.
     func steer(_ command: ControlCommand) throws(Failure) {
         switch command {
+        case .set where settings.share != nil, .flush where settings.share != nil:
+            throw .usage("set and flush do not work under --share, whose pace is not this process's alone")
         case .set(let pace):
             if settings.rules.burst > 1, pace.quota.unit != settings.rules.pace?.quota.unit {
                 throw .usage(

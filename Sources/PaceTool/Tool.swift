@@ -49,6 +49,18 @@ package enum Tool {
         switch settings.mode {
         case .stream:
             return try Job(settings, on: loop)
+        case .wait, .try:
+            guard let share = settings.share else { preconditionFailure("these modes are checked to have a name") }
+            Signal.brokenPipe.ignore()
+            let console = Console(isQuiet: settings.isQuiet, sink: DescriptorSink(.standardError, on: loop))
+            let turns = SharedTurns(
+                share, store: share.makeStore(on: loop), patience: .zero, on: loop, console: console)
+            let timeout = settings.mode == .try ? .zero : settings.command.timeout
+            return SingleTurn(turns, timeout: timeout, isVerbose: settings.isVerbose, on: loop, console: console) {
+                status in
+                console.drain(patience: nil)
+                exit(status)
+            }
         case .ctl:
             print(try settings.control?.send() ?? "")
             exit(.success)

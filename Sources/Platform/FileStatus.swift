@@ -17,7 +17,8 @@ package struct FileStatus {
     package let kind: Kind
     package let identity: Identity
     package let size: Int
-    package let permissions: mode_t
+    let permissions: mode_t
+    let group: gid_t
 
     init(_ info: stat) {
         kind =
@@ -32,6 +33,7 @@ package struct FileStatus {
         identity = Identity(device: info.st_dev, node: info.st_ino)
         size = Int(info.st_size)
         permissions = info.st_mode & 0o7777
+        group = info.st_gid
     }
 
     package init(path: String, followingLinks: Bool = true) throws(SystemError) {

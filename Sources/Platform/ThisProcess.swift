@@ -16,6 +16,12 @@ package enum ThisProcess {
         getenv(name).map { String(systemString: $0) }.flatMap { $0.isEmpty ? nil : $0 }
     }
 
+    package static var home: String? {
+        if let home = variable("HOME") { return home }
+        pace_use_built_in_name_services()
+        return getpwuid(getuid())?.pointee.pw_dir.map { String(systemString: $0) }
+    }
+
     /// Puts a descriptor that fails in the place of each standard one that is closed, or the next file to be opened
     /// would take that place.
     package static func reserveStandardDescriptors() {

@@ -10,9 +10,9 @@ import tempfile
 from collections.abc import Callable
 from pathlib import Path
 
-from measuring import Trace, finish, intake, peak_memory, race, shell, start_times, trace, wake_ups
+from measuring import Trace, finish, intake, peak_memory, race, redis, shell, start_times, trace, wake_ups
 
-PACKAGES = {"pv": "pv", "ts": "moreutils", "/usr/bin/time": "time", "strace": "strace"}
+PACKAGES = {"pv": "pv", "ts": "moreutils", "/usr/bin/time": "time", "strace": "strace", "redis-server": "redis-server"}
 
 
 class Bench:
@@ -126,6 +126,18 @@ class Bench:
             times = cpu(100_000, pace), cpu(100, pace)
             self.compare(f"CPU for 1M records over 100,000 keys, {work}", "100 keys", times, 3)
 
+    def sharing(self) -> None:
+        directory = str(self.scratch / "store")
+        flock = [tool("flock"), str(self.scratch / "lock"), "true"]
+        for work, pace, status in (("granted", "1us", 0), ("refused", "1h", 75)):
+            times = race([self.pace, "try", work, pace, "--store", directory], flock, 300, (0, status))
+            self.compare(f"pace try, {work}", "flock", times, 2)
+        with redis(self.scratch) as url:
+            for name, store in (("a directory", directory), ("Redis", url)):
+                words = [self.pace, "-p", "1000/s", "--share", "four", "--store", store, self.numbers(1250)]
+                share = trace(*[words] * 4).rate() / 1000
+                self.report(f"four processes at 1000/s on {name}", f"{share:.1%} of the rate", share >= 0.95)
+
     def idle(self) -> None:
         for work, given in (("idle input", b""), ("waiting out 1h", b"a\nb\n")):
             count = wake_ups([self.pace, "1h"], given, 5)
@@ -143,6 +155,7 @@ ROWS: list[Callable[[Bench], None]] = [
     Bench.idle,
     Bench.commands,
     Bench.keys,
+    Bench.sharing,
 ]
 
 

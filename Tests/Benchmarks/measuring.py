@@ -6,6 +6,8 @@ import statistics
 import struct
 import subprocess
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -141,3 +143,19 @@ def wake_ups(words: list[str], given: bytes, seconds: float) -> int:
 def proc_field(task: Path, name: str) -> str:
     lines = (task / "status").read_text().splitlines()
     return next(line.split()[1] for line in lines if line.startswith(name + ":"))
+
+
+@contextmanager
+def redis(scratch: Path) -> Iterator[str]:
+    """A server of our own on a free port of the loopback."""
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        port = probe.getsockname()[1]
+    words = ["redis-server", "--bind", "127.0.0.1", "--port", str(port), "--save", "", "--dir", str(scratch)]
+    with subprocess.Popen(words, stdout=subprocess.PIPE) as server:
+        assert server.stdout is not None
+        if not any(b"Ready to accept" in line for line in server.stdout):
+            raise SystemExit("redis-server did not start")
+        try:
+            yield f"redis://127.0.0.1:{port}"
+        finally:
+            server.terminate()

@@ -9,3 +9,6 @@ unsigned pace_file_system_type(const char *path);
 
 /// FIONREAD, whose number is a macro that Swift cannot import everywhere. It is 0 if the call fails.
 int pace_unread_count(int descriptor);
+
+/// Limits glibc to files and DNS for hosts and users. A static executable cannot load the other name services.
+void pace_use_built_in_name_services(void);

@@ -5,6 +5,8 @@ struct Arguments {
     /// Kept as typed, because the pace decides whether it is a count or a size.
     var burst: String?
     var longestDebounce: Duration?
+    var sharedName: String?
+    var store: String?
     /// Text that answers the command line all by itself, such as the help.
     var reply: String?
     private(set) var given: [Option] = []

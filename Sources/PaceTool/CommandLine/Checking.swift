@@ -9,16 +9,23 @@ extension Arguments {
             settings.control = try ControlClient(operands: operands, asJSON: has("json"))
             return settings
         }
+        if settings.mode == .wait || settings.mode == .try {
+            guard !operands.isEmpty else {
+                throw .usage("a name and a pace are needed, as in: pace \(settings.mode) github 30/m")
+            }
+            sharedName = operands.removeFirst()
+        }
         try takePace()
         try checkRules()
+        if let sharedName { settings.share = try ShareSettings(name: sharedName, store: store, rules: settings.rules) }
         switch settings.mode {
         case .stream:
             try checkStream()
         case .demo:
             try refuseOperands()
             settings.lingers = true
-        case .ctl:
-            break
+        case .wait, .try, .ctl:
+            try refuseOperands()
         }
         return settings
     }
@@ -28,7 +35,7 @@ extension Arguments {
             if let other = option.excludes.first(where: has) {
                 throw .usage("--\(option.name) and --\(other) cannot be used together; leave one out")
             }
-            if !option.needs.isEmpty, !option.needs.contains(where: has) {
+            if settings.mode == .stream, !option.needs.isEmpty, !option.needs.contains(where: has) {
                 throw .usage("--\(option.name) has no effect without \(option.needs.map { "--" + $0 }.listed())")
             }
         }
@@ -39,6 +46,10 @@ extension Arguments {
         let isOptional = ["limit", "debounce", "replay"].contains(where: has)
         guard let word = operands.first else {
             if isOptional { return }
+            if let sharedName, settings.mode != .stream {
+                throw .usage(
+                    "a pace is needed after the name \(sharedName.quoted), as in: pace \(settings.mode) github 30/m")
+            }
             if settings.mode == .demo {
                 settings.rules.pace = .interval(.seconds(1))
                 return
@@ -49,7 +60,11 @@ extension Arguments {
         let isFile = { (try? FileStatus(path: word)) != nil || word == "-" }
         do {
             let pace = try Pace(parsing: word)
-            if isOptional, word != "0", word.allSatisfy({ $0.isDigit || $0 == "." || $0 == "," }) { return }
+            if isOptional, settings.mode == .stream, word != "0",
+                word.allSatisfy({ $0.isDigit || $0 == "." || $0 == "," })
+            {
+                return
+            }
             settings.rules.pace = pace
             operands.removeFirst()
         } catch {
@@ -104,6 +119,9 @@ extension Arguments {
         }
         if settings.keys.isOn, !has("buffer"), settings.capacity.overflow == .block { settings.capacity.records = .max }
         settings.debounce?.longestWait = longestDebounce
+        if has("share"), settings.rules.pace == nil, !has("limit") {
+            throw .usage("--share has nothing to share with only --debounce or --replay; add a pace or a --limit")
+        }
         if has("exec") { try checkCommand() }
         settings.input.isBrisk = settings.isFast || [.dropOldest, .dropNewest].contains(settings.capacity.overflow)
         if settings.isFast, case .rate = settings.rules.pace { settings.input.readAhead = settings.input.readSize }

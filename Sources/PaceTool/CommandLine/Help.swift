@@ -10,6 +10,7 @@ enum Help {
           sensor | pace 1s -b 1 -o drop-oldest the latest value, once a second
 
         Usage: pace [OPTION...] PACE [FILE...] [-x COMMAND [ARG...]]
+               pace wait | try NAME PACE
                pace ctl PATH status | set PACE | pause | resume | step | flush
                pace demo [PACE]
 

@@ -5,7 +5,7 @@ struct Option: Sendable {
         /// Words worth offering, where there are such.
         var choices: [String] = []
 
-        var isFile: Bool { ["FILE", "PATH"].contains(placeholder) }
+        var isFile: Bool { ["FILE", "PATH", "DIR|URL"].contains(placeholder) }
         var isCommand: Bool { placeholder == "COMMAND..." }
     }
 
@@ -15,7 +15,7 @@ struct Option: Sendable {
     let help: String
     let apply: @Sendable (inout Arguments, String) throws -> Void
     private(set) var modes: [Mode] = [.stream]
-    /// It has no effect without one of these options.
+    /// In a stream it has no effect without one of these options.
     private(set) var needs: [String] = []
     /// It cannot work together with any of these options.
     private(set) var excludes: [String] = []
@@ -40,6 +40,7 @@ struct Option: Sendable {
     }
 
     func also(in modes: Mode...) -> Option { changing { $0.modes += modes } }
+    func only(in modes: Mode...) -> Option { changing { $0.modes = modes } }
     func needing(_ names: String...) -> Option { changing { $0.needs = names } }
     func excluding(_ names: String...) -> Option { changing { $0.excludes = names } }
     func inEveryMode() -> Option { changing { $0.modes = Mode.allCases } }

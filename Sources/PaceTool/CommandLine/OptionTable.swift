@@ -8,7 +8,9 @@ extension Option {
 }
 
 extension OptionGroup {
-    static let all: [OptionGroup] = [everyday, timing, buffer, content, replay, input, commands, reports, program]
+    static let all: [OptionGroup] = [
+        everyday, timing, buffer, content, replay, input, commands, sharing, reports, program,
+    ]
 
     private static let everyday = OptionGroup(
         title: "Everyday",
@@ -41,16 +43,16 @@ extension OptionGroup {
         options: [
             Option("interval", "i", takes: "D", help: "the pace, as the shortest gap") {
                 $0.settings.rules.pace = .interval(try Duration(parsing: $1))
-            }.also(in: .demo).excluding("rate"),
+            }.also(in: .demo, .wait, .try).excluding("rate"),
             Option("rate", "r", takes: "RATE", help: "the pace, as records or bytes in a period") {
                 $0.settings.rules.pace = .rate(try Quota(parsing: $1))
-            }.also(in: .demo),
+            }.also(in: .demo, .wait, .try),
             Option("burst", takes: "N", help: "let up to N go back to back (default 1)") {
                 $0.burst = $1
-            }.also(in: .demo),
+            }.also(in: .demo, .wait, .try),
             Option("limit", takes: "RATE", help: "a quota for every window; repeatable") {
                 $0.settings.rules.limits.append(try Quota(parsing: $1))
-            }.also(in: .demo),
+            }.also(in: .demo, .wait, .try),
             Option("jitter", takes: "D|N%", help: "lengthen each wait by a random part of this") {
                 $0.settings.rules.jitter = try Jitter(parsing: $1)
             }.also(in: .demo),
@@ -184,9 +186,24 @@ extension OptionGroup {
             Option("retry-delay", takes: "D", help: "wait so long (default 1s), doubled each time") {
                 $0.settings.command.retryDelay = try Duration(parsing: $1)
             }.needing("retry"),
-            Option("timeout", takes: "D", help: "end a command that takes longer") {
-                $0.settings.command.timeout = try Duration(positive: $1)
-            }.needing("exec"),
+            Option("timeout", takes: "D", help: "end a command that takes longer; or give up a wait") {
+                $0.settings.command.timeout =
+                    $0.settings.mode == .wait ? try Duration(parsing: $1) : try Duration(positive: $1)
+            }.also(in: .wait).needing("exec"),
+        ])
+
+    private static let sharing = OptionGroup(
+        title: "Sharing",
+        options: [
+            Option("share", takes: "NAME", help: "take turns with all who use this name") {
+                $0.sharedName = $1
+            }.excluding("key", "key-field"),
+            Option("store", takes: "DIR|URL", help: "keep the turns there: a directory or redis://...") {
+                $0.store = $1
+            }.also(in: .wait, .try).needing("share"),
+            Option("verbose", "v", help: "if wait or try gets no turn, say when the next is") {
+                $0.settings.isVerbose = true
+            }.only(in: .wait, .try),
         ])
 
     private static let reports = OptionGroup(
@@ -218,7 +235,7 @@ extension OptionGroup {
             },
             Option("quiet", "q", help: "no notices, only errors") {
                 $0.settings.isQuiet = true
-            },
+            }.also(in: .wait, .try),
         ])
 
     private static let program = OptionGroup(

@@ -6,6 +6,8 @@ import Timing
 enum Mode: String, CaseIterable {
     case stream
     case demo
+    case wait
+    case `try`
     case ctl
 
     static let subcommands = allCases.filter { $0 != .stream }
@@ -28,12 +30,16 @@ struct Settings {
     var output = OutputSettings()
     var command = CommandSettings()
     var reports = ReportSettings()
+    var share: ShareSettings?
     var isQuiet = false
+    var isVerbose = false
     var control: ControlClient?
 
     /// Whether records leave in the order of the input.
     var keepsOrder: Bool { !keys.isOn }
-    var isPacedByRulesAlone: Bool { command.template == nil && !keys.isOn && debounce == nil && !replay.isOn }
+    var isPacedByRulesAlone: Bool {
+        command.template == nil && !keys.isOn && debounce == nil && !replay.isOn && share == nil
+    }
     /// Where the jitter's randomness starts.
     var seed: UInt64 { rules.jitter == nil ? 0 : .random(in: 0 ... .max) }
 

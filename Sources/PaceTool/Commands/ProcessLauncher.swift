@@ -109,7 +109,7 @@ final class ProcessLauncher: Launcher {
     }
 
     private static var environment: [String] {
-        ThisProcess.environment.filter { !$0.hasPrefix("PACE_SEQ=") }
+        ShareSettings.scrubbedEnvironment.filter { !$0.hasPrefix("PACE_SEQ=") }
     }
 
     private static func failure(toRun name: String, _ error: SystemError) -> Failure {

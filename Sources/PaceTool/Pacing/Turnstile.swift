@@ -4,15 +4,27 @@ import Timing
 
 /// Holds a stepper back until the schedule lets the next record go, and tells it how much it may take.
 final class Turnstile {
+    /// Turns that come from a store, and what taking them needs to know of the buffer.
+    struct Sharing {
+        let turns: SharedTurns
+        /// Whether the record on offer, or another, is still there to use a turn.
+        let hasRecord: () -> Bool
+        let setBusy: (Bool) -> Void
+    }
+
     private struct Waiter {
         var offer: Offer
         var most: Demand
         var admit: (Demand) -> Void
+
+        /// A repeat has no place in the input, so a flush does not hurry it.
+        var isRepeat: Bool { offer.position == .max }
     }
 
     /// The most that one turn carries, if it carries more than one record.
     let batch: Demand?
     private var schedule: Schedule
+    private var sharing: Sharing?
     private let backlog: (any TimedBacklog)?
     private let scheduler: any Scheduler
     private let fail: (Failure) -> Void
@@ -53,6 +65,15 @@ final class Turnstile {
     /// When another run could start without breaking the pace.
     var settled: Duration { max(schedule.settled, backlog?.settled ?? .distantPast) }
 
+    /// Makes every release take a shared turn as well.
+    func share(_ sharing: Sharing) {
+        self.sharing = sharing
+        sharing.turns.onAnswer = { [unowned self] in
+            reconsider()
+            sharing.setBusy(sharing.turns.isAboutToKnow)
+        }
+    }
+
     /// Calls `admit` as soon as the offered record may go, which may be now. It replaces an earlier wait.
     func wait(for offer: Offer, takingAtMost most: Demand, admit: @escaping (Demand) -> Void) {
         if let limit = schedule.rules.limit(exceededBy: offer.size) {
@@ -88,6 +109,7 @@ final class Turnstile {
             backlog == nil ? now : schedule.earliest(for: Claim(size: release.claim.size, since: .distantPast))
         let turn = Turn(release: release, allowedSince: allowedSince, isUnpaced: granted.isUnpaced, isRepeat: isRepeat)
         schedule.spend(turn)
+        sharing?.turns.spend()
         backlog?.note(turn, of: runs)
         steps = max(steps - 1, 0)
         if !isRepeat { turnsLeft -= release.turns }
@@ -111,11 +133,32 @@ final class Turnstile {
         let now = scheduler.now
         let claim = Claim(size: waiter.offer.size, since: max(waiter.offer.since, unhinderedSince))
         let earliest = isUnpaced ? schedule.earliestUnderLimits(for: claim) : schedule.earliest(for: claim)
-        guard earliest <= now else { return wake(at: earliest) }
-        let demand = demand(for: claim, at: now, isUnpaced: isUnpaced).capped(by: waiter.most)
+        if let sharing {
+            guard hasTurn(from: sharing, for: waiter, readyAt: earliest) else { return }
+        } else if earliest > now {
+            return wake(at: earliest)
+        }
+        let demand = demand(for: claim, at: max(now, earliest), isUnpaced: isUnpaced).capped(by: waiter.most)
         stopWaiting()
         granted = (claim, isUnpaced)
         waiter.admit(Demand(records: demand.records, bytes: max(demand.bytes, claim.size)))
+    }
+
+    /// Says whether the shared turn is now, and otherwise arranges to be called again.
+    private func hasTurn(from sharing: Sharing, for waiter: Waiter, readyAt earliest: Duration) -> Bool {
+        guard waiter.isRepeat || sharing.hasRecord() else {
+            // The record has been dropped, and one with nothing to release takes no turn.
+            stopWaiting()
+            waiter.admit(.offer)
+            return false
+        }
+        switch sharing.turns.status(readyAt: earliest) {
+        case .go: return true
+        case .wait(let time): wake(at: time)
+        case .asking: sharing.setBusy(sharing.turns.isAboutToKnow)
+        case .failed(let failure): fail(failure)
+        }
+        return false
     }
 
     private func isHurried(_ position: Int) -> Bool {
@@ -123,7 +166,7 @@ final class Turnstile {
     }
 
     private func demand(for claim: Claim, at now: Duration, isUnpaced: Bool) -> Demand {
-        guard isUnpaced || batch != nil else {
+        guard isUnpaced || batch != nil || sharing != nil else {
             let allowance = schedule.allowance(for: claim, at: now)
             return Demand(records: min(allowance.turns, turnsLeft), bytes: allowance.bytes)
         }

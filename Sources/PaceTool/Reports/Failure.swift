@@ -4,6 +4,7 @@ import Platform
 /// The exit statuses. Where several apply, the later case wins.
 enum ExitStatus: Int32, CaseIterable, Comparable {
     case success = 0
+    case notYourTurn = 75
     case commandFailed = 123
     case overflow = 3
     case failure = 1

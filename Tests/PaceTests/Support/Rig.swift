@@ -1,6 +1,7 @@
 import Flow
 import Platform
 import Records
+import Sharing
 import Testing
 
 @testable import PaceTool
@@ -85,7 +86,7 @@ extension Run {
 
 /// The real pipeline for a command line, on virtual time.
 final class Rig {
-    let scheduler = VirtualScheduler()
+    let scheduler: VirtualScheduler
     let output: TestSink
     let messages: TestSink
     let ledger: Ledger
@@ -94,7 +95,10 @@ final class Rig {
     private(set) var ending: (time: Duration, failure: Failure?)?
     private(set) var undelivered = ""
 
-    init(_ commandLine: String) throws {
+    init(_ commandLine: String, on scheduler: VirtualScheduler = VirtualScheduler(), store: (any TurnStore)? = nil)
+        throws
+    {
+        self.scheduler = scheduler
         let settings = try settings(commandLine)
         let messages = TestSink(on: scheduler)
         let console = Console(isQuiet: settings.isQuiet, sink: messages)
@@ -106,6 +110,9 @@ final class Rig {
         pipeline = Pipeline(settings, on: scheduler, ledger: ledger, console: console) { [unowned self] completion in
             let failure = if case .failed(let error) = completion { Failure(error) } else { Failure?.none }
             ending = (scheduler.now, failure)
+        }
+        if let store, let share = settings.share {
+            pipeline.takeTurns(from: SharedTurns(share, store: store, patience: s(30), on: scheduler, console: console))
         }
         let format = settings.output.makeFormat(calendar: FixedCalendar())
         let ticks = settings.input.isTicking ? Ticks(syntax: .lines, on: scheduler, ledger: ledger) : nil

@@ -1,0 +1,35 @@
+/// The clocks that all processes of a machine share.
+package struct MachineClocks {
+    /// Differs from one boot to the next.
+    package var boot: String
+    /// The time since the boot, asleep or awake.
+    package var uptime: Duration
+    package var wall: Duration
+
+    package init(boot: String, uptime: Duration, wall: Duration) {
+        self.boot = boot
+        self.uptime = uptime
+        self.wall = wall
+    }
+
+    package static func now() -> MachineClocks {
+        #if os(Linux)
+            let clock = CLOCK_BOOTTIME
+        #else
+            let clock = CLOCK_MONOTONIC
+        #endif
+        return MachineClocks(boot: boot, uptime: Duration(clock: clock), wall: WallClock.now)
+    }
+
+    /// Where the system does not tell, each process counts as a boot of its own, and so goes by the wall clock.
+    private static let boot: String = {
+        #if os(Linux)
+            let bytes = (try? Descriptor(path: "/proc/sys/kernel/random/boot_id", .read).read(upTo: 36)) ?? []
+        #else
+            var (bytes, size) = ([UInt8](repeating: 0, count: 64), 64)
+            sysctlbyname("kern.bootsessionuuid", &bytes, &size, nil, 0)
+        #endif
+        let name = String(decoding: bytes.prefix { $0 > 0x20 }, as: UTF8.self)
+        return name.isEmpty ? String(UInt64.random(in: 0 ... .max), radix: 16) : name
+    }()
+}

@@ -1,0 +1,70 @@
+/// The text of a name's file in a directory. The man page describes it.
+struct StateFile: Equatable {
+    enum Fault: Error {
+        case damaged
+        case newer
+    }
+
+    /// What the clocks said when the file was written, and what time that was on the file's own axis.
+    struct Anchor: Equatable {
+        var boot: String
+        var uptime: Microseconds
+        var wall: Microseconds
+        var time: Microseconds
+    }
+
+    static let version = 1
+
+    var anchor: Anchor
+    var state = SharedState()
+
+    var bytes: [UInt8] {
+        var text =
+            "pace-turns \(Self.version)\nclock \(anchor.boot) \(anchor.uptime) \(anchor.wall) \(anchor.time)\nlast \(state.last)\n"
+        for entry in state.entries {
+            text += "\(entry.rule.text) \(entry.used)\(entry.marks.map { " \($0.time) \($0.turns)" }.joined())\n"
+        }
+        for waiter in state.queue { text += "waiter \(waiter.caller) \(waiter.expiry)\n" }
+        return Array((text + "end\n").utf8)
+    }
+}
+
+extension StateFile {
+    init(parsing bytes: [UInt8]) throws(Fault) {
+        var lines = bytes.split(separator: UInt8(ascii: "\n"))
+            .map { $0.split(separator: UInt8(ascii: " ")).map { Substring(decoding: $0, as: UTF8.self) } }[...]
+        let version = try Self.numbers(after: ["pace-turns"], in: lines.popFirst(), count: 1)[0]
+        guard version == Self.version else { throw version > Self.version ? .newer : .damaged }
+        guard lines.popLast() == ["end"], let clock = lines.popFirst(), clock.count > 1 else { throw .damaged }
+        let clocks = try Self.numbers(after: ["clock", clock[1]], in: clock, count: 3)
+        anchor = Anchor(boot: String(clock[1]), uptime: clocks[0], wall: clocks[1], time: clocks[2])
+        state.last = try Self.numbers(after: ["last"], in: lines.popFirst(), count: 1)[0]
+        for line in lines {
+            if let rule = SharedRule(words: line.prefix(4)) {
+                state.entries.append(
+                    try Self.entry(rule, numbers: Self.numbers(after: Array(line.prefix(4)), in: line)))
+            } else {
+                let numbers = try Self.numbers(after: ["waiter"], in: line, count: 2)
+                state.queue.append(SharedState.Waiter(caller: numbers[0], expiry: numbers[1]))
+            }
+        }
+    }
+
+    private static func entry(_ rule: SharedRule, numbers: [Int]) throws(Fault) -> SharedState.Entry {
+        guard numbers.count % 2 == 1, rule.isLimit || numbers.count == 3 else { throw .damaged }
+        let marks = stride(from: 1, to: numbers.count, by: 2).map {
+            SharedState.Mark(time: numbers[$0], turns: numbers[$0 + 1])
+        }
+        guard marks.reduce(0, { min($0 + $1.turns, 1 << 53) }) < 1 << 53 else { throw .damaged }
+        return SharedState.Entry(rule: rule, used: numbers[0], marks: marks)
+    }
+
+    private static func numbers(after head: [Substring], in line: [Substring]?, count: Int? = nil) throws(Fault)
+        -> [Int]
+    {
+        guard let line, line.starts(with: head) else { throw .damaged }
+        let numbers = line.dropFirst(head.count).compactMap { Int($0) }.filter((0..<1 << 56).contains)
+        guard numbers.count == line.count - head.count, numbers.count == count ?? numbers.count else { throw .damaged }
+        return numbers
+    }
+}
