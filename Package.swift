@@ -6,7 +6,7 @@ let package = Package(
     platforms: [.macOS(.v15)],
     products: [.executable(name: "pace", targets: ["pace"])],
     targets: [
-        .target(name: "Flow"),
+        .target(name: "Flow", dependencies: ["Records"]),
         .target(name: "Timing"),
         .target(name: "Records"),
         .target(name: "CSystem"),

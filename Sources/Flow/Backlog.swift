@@ -1,3 +1,5 @@
+import Records
+
 /// How much may wait, and what happens to the rest.
 package struct Capacity: Equatable, Sendable {
     package var records: Int
@@ -23,8 +25,7 @@ package enum Overflow: String, CaseIterable, Sendable {
 ///
 /// It takes whatever it is given, because a record that can leave at once needs no room. The buffer asks for the
 /// excess only when its subscriber has had the chance.
-package protocol Backlog<Run>: AnyObject {
-    associatedtype Run: RecordRun
+package protocol Backlog: AnyObject {
 
     var capacity: Capacity { get }
     /// The number of records.

@@ -1,3 +1,5 @@
+import Records
+
 /// Why a record left the pipeline unreleased.
 package enum Loss {
     case overflow
@@ -18,8 +20,7 @@ package struct BufferOverflow: Error, Equatable {
 }
 
 /// Judges arriving records before they wait.
-package protocol Screen<Run>: AnyObject {
-    associatedtype Run: RecordRun
+package protocol Screen: AnyObject {
     /// Whether a single record may wait.
     func admits(_ record: Run) -> Bool
     /// These records wait no longer.
@@ -27,15 +28,15 @@ package protocol Screen<Run>: AnyObject {
 }
 
 /// The stage where records wait. It moves them from its publisher into a backlog, and from there to its subscriber.
-package final class Buffer<Run: RecordRun>: Publisher, Subscriber {
-    private let backlog: any Backlog<Run>
-    private let screens: [any Screen<Run>]
+package final class Buffer: Publisher, Subscriber {
+    private let backlog: any Backlog
+    private let screens: [any Screen]
     private let maxAge: Duration?
     private let gathers: Bool
     private let scheduler: any Scheduler
     private let lose: ([Run], Loss) -> Void
 
-    private let downstream = Downstream<Run>()
+    private let downstream = Downstream()
     private var upstream: (any Subscription)?
     private var upstreamOffer: Offer?
     private var isUpstreamAsked = false
@@ -50,7 +51,7 @@ package final class Buffer<Run: RecordRun>: Publisher, Subscriber {
     /// - Parameter gathers: Whether to take in all that a request has room for before answering it. Otherwise each
     ///   record has the chance to leave before the next is judged.
     package init(
-        _ backlog: any Backlog<Run>, screens: [any Screen<Run>] = [], maxAge: Duration? = nil, gathers: Bool = true,
+        _ backlog: any Backlog, screens: [any Screen] = [], maxAge: Duration? = nil, gathers: Bool = true,
         on scheduler: any Scheduler, lose: @escaping ([Run], Loss) -> Void
     ) {
         self.backlog = backlog
@@ -65,7 +66,7 @@ package final class Buffer<Run: RecordRun>: Publisher, Subscriber {
 
     // MARK: As a publisher
 
-    package func subscribe(_ subscriber: any Subscriber<Run>) {
+    package func subscribe(_ subscriber: any Subscriber) {
         downstream.open(to: subscriber, from: self)
     }
 
@@ -91,7 +92,7 @@ package final class Buffer<Run: RecordRun>: Publisher, Subscriber {
         pump()
     }
 
-    package func receive(_ answer: Answer<Run>) {
+    package func receive(_ answer: Answer) {
         isUpstreamAsked = false
         switch answer {
         case .offer(let offer): upstreamOffer = offer

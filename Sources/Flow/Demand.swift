@@ -1,3 +1,5 @@
+import Records
+
 /// The most that one delivery may carry.
 package struct Demand: Equatable, Sendable {
     package var records: Int
@@ -22,7 +24,7 @@ package struct Demand: Equatable, Sendable {
     }
 
     /// What is left once `run` has been delivered.
-    package func less(_ run: some RecordRun) -> Demand {
+    package func less(_ run: Run) -> Demand {
         Demand(records: records - run.count, bytes: bytes - run.size)
     }
 }

@@ -1,7 +1,9 @@
+import Records
+
 /// The ordinary backlog: first come, first served.
-package final class OrderedBacklog<Run: RecordRun>: Backlog {
+package final class OrderedBacklog: Backlog {
     package let capacity: Capacity
-    private var queue = RunQueue<Run>()
+    private var queue = RunQueue()
 
     package init(capacity: Capacity) {
         self.capacity = capacity

@@ -1,3 +1,5 @@
+import Records
+
 /// A stage that hands records to one subscriber. Every publisher keeps these rules:
 ///
 /// - **Asked first.** A request is answered at most once, and nothing but the end comes unasked.
@@ -6,9 +8,8 @@
 ///   was allowed before a silence can never be spent after it.
 /// - **The end comes last.** Good or bad, it comes once, after every record, and needs no request.
 /// - **Cancel is final.** Nothing follows it.
-package protocol Publisher<Run>: Subscription {
-    associatedtype Run: RecordRun
-    func subscribe(_ subscriber: any Subscriber<Run>)
+package protocol Publisher: Subscription {
+    func subscribe(_ subscriber: any Subscriber)
 }
 
 /// A subscriber's hold on its publisher.
@@ -24,14 +25,13 @@ extension Subscription {
     package func setBusy(_ isBusy: Bool) {}
 }
 
-package protocol Subscriber<Run>: AnyObject {
-    associatedtype Run: RecordRun
+package protocol Subscriber: AnyObject {
     func begin(_ subscription: any Subscription)
-    func receive(_ answer: Answer<Run>)
+    func receive(_ answer: Answer)
     func end(_ completion: Completion)
 }
 
-package enum Answer<Run: RecordRun> {
+package enum Answer {
     case offer(Offer)
     case records([Run])
 }
@@ -42,8 +42,8 @@ package enum Completion {
 }
 
 /// A publisher's side of its subscription, which sees to it that answers were asked for and that the end comes once.
-package final class Downstream<Run: RecordRun> {
-    private var subscriber: (any Subscriber<Run>)?
+package final class Downstream {
+    private var subscriber: (any Subscriber)?
     /// The request that awaits its answer.
     package private(set) var demand: Demand?
 
@@ -51,7 +51,7 @@ package final class Downstream<Run: RecordRun> {
 
     package var isOpen: Bool { subscriber != nil }
 
-    package func open(to subscriber: any Subscriber<Run>, from subscription: any Subscription) {
+    package func open(to subscriber: any Subscriber, from subscription: any Subscription) {
         self.subscriber = subscriber
         subscriber.begin(subscription)
     }

@@ -1,5 +1,7 @@
+import Records
+
 /// Runs in order, with their totals.
-package struct RunQueue<Run: RecordRun> {
+package struct RunQueue {
     private var runs = Deque<Run>()
     /// How many runs at the end have come since the last `compact`.
     private var newcomers = 0

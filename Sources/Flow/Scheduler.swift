@@ -5,6 +5,11 @@ package protocol Scheduler: AnyObject, Sendable {
 
     func makeAlarm(_ precision: Precision, _ action: @escaping () -> Void) -> any Alarm
 
+    /// The longest that it is reasonable to keep everything else waiting in `spin`.
+    var longestSpin: Duration { get }
+    /// Returns at `time`, having run nothing else meanwhile.
+    func spin(until time: Duration)
+
     /// Runs `action` on the scheduler: at once if the caller is already there. Any thread may call this.
     func perform(_ action: @escaping @Sendable () -> Void)
 }

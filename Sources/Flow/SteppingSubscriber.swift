@@ -1,8 +1,7 @@
 /// Works on one input at a time, and takes as long as it likes.
-package protocol Stepper<Run>: AnyObject {
-    associatedtype Run: RecordRun
+package protocol Stepper: AnyObject {
     /// Nothing more is asked for until `promise` is kept.
-    func step(_ input: Answer<Run>, promise: Promise)
+    func step(_ input: Answer, promise: Promise)
     /// The stream has no more input. A step may still be under way.
     func end(_ completion: Completion)
 }
@@ -24,16 +23,16 @@ package struct Promise: Sendable {
 /// Hands each answer of its publisher to a stepper, and turns the stepper's promises into requests.
 ///
 /// It is `Sendable` only so that promises can hop to the scheduler, where all of its state lives.
-package final class SteppingSubscriber<Run: RecordRun>: Subscriber, @unchecked Sendable {
+package final class SteppingSubscriber: Subscriber, @unchecked Sendable {
     private enum State {
         case asking
-        case answered(Answer<Run>)
+        case answered(Answer)
         case stepping(number: Int)
         case kept(Promise.Outcome)
         case over
     }
 
-    private let stepper: any Stepper<Run>
+    private let stepper: any Stepper
     private let scheduler: any Scheduler
     private var subscription: (any Subscription)?
     private var state = State.kept(.more(.offer))
@@ -41,7 +40,7 @@ package final class SteppingSubscriber<Run: RecordRun>: Subscriber, @unchecked S
     private var completion: Completion?
     private var isRunning = false
 
-    package init(_ stepper: some Stepper<Run>, on scheduler: any Scheduler) {
+    package init(_ stepper: any Stepper, on scheduler: any Scheduler) {
         self.stepper = stepper
         self.scheduler = scheduler
     }
@@ -51,7 +50,7 @@ package final class SteppingSubscriber<Run: RecordRun>: Subscriber, @unchecked S
         run()
     }
 
-    package func receive(_ answer: Answer<Run>) {
+    package func receive(_ answer: Answer) {
         guard case .asking = state else { return }
         state = .answered(answer)
         run()

@@ -3,19 +3,6 @@ import Platform
 import Records
 import Timing
 
-/// What the last stage has to work with.
-struct Stage {
-    let scheduler: any Scheduler
-    let turnstile: Turnstile
-    let ledger: Ledger
-    /// Tells the buffer to hold the input back for a moment, rather than overflow.
-    let setBusy: (Bool) -> Void
-    /// Everything that is going to be released has been.
-    let finish: (Completion) -> Void
-    /// Nothing more can be released.
-    let abort: (any Error) -> Void
-}
-
 /// The stages between a source and the output, assembled as the settings ask. It makes no system call of its own.
 final class Pipeline {
     private let settings: Settings
@@ -64,7 +51,7 @@ final class Pipeline {
             Turnstile.Sharing(turns: turns, hasRecord: { buffer?.isEmpty != true }, setBusy: { buffer?.setBusy($0) }))
     }
 
-    func start(from source: any Publisher<Run>, to makeReleaser: (Stage) -> any Releaser) {
+    func start(from source: any Publisher, to makeReleaser: (Stage) -> any Releaser) {
         let buffer = room?.buffer
         let stage = Stage(
             scheduler: scheduler, turnstile: turnstile, ledger: ledger,
@@ -76,7 +63,7 @@ final class Pipeline {
         let last = buffer ?? source
         tail = last
         guard !turnstile.isCountReached else { return finish(.finished) }
-        last.subscribe(SteppingSubscriber<Run>(releaser, on: scheduler))
+        last.subscribe(SteppingSubscriber(releaser, on: scheduler))
         if let buffer { source.subscribe(buffer) }
     }
 
@@ -142,5 +129,4 @@ final class Pipeline {
     }
 }
 
-extension Run: RecordRun {}
 extension WallClock: Calendar {}

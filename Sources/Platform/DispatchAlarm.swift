@@ -1,8 +1,8 @@
 import Dispatch
 import Flow
 
-/// An alarm on a one-shot Dispatch timer. A timer lands some tens of microseconds late, so an exact alarm wakes a
-/// little before its time and watches the clock for the rest.
+/// An alarm on a one-shot Dispatch timer. A timer lands some tens of microseconds late, so an exact alarm wakes that
+/// much before its time and watches the clock for the rest.
 final class DispatchAlarm: Alarm {
     private let loop: EventLoop
     private let precision: Precision
@@ -10,6 +10,8 @@ final class DispatchAlarm: Alarm {
     private var timer: (any DispatchSourceTimer)?
     private var deadline: Duration?
     private var wakeTime = Duration.zero
+    /// Settles where one wake-up in three is early. More would cost more processor time than it gains.
+    private var lead = Duration.microseconds(150)
 
     init(on loop: EventLoop, precision: Precision, action: @escaping () -> Void) {
         self.loop = loop
@@ -27,8 +29,7 @@ final class DispatchAlarm: Alarm {
             return
         }
         let wait = max(deadline - loop.now, .zero)
-        // Scaled to the wait, so that watching the clock stays a small share of a core.
-        wakeTime = precision == .exact ? deadline - min(wait / 20, .microseconds(150)) : deadline
+        wakeTime = precision == .exact ? deadline - min(lead, wait / 8) : deadline
         let nanoseconds = UInt64(clamping: min(wakeTime.attoseconds / 1_000_000_000 + 1, 1 << 62))
         let timer = timer ?? makeTimer()
         timer.schedule(deadline: DispatchTime(uptimeNanoseconds: loop.start + nanoseconds), leeway: .nanoseconds(0))
@@ -45,7 +46,9 @@ final class DispatchAlarm: Alarm {
     private func ring() {
         // The timer may have fired for a deadline that has since been replaced.
         guard let deadline, loop.now >= wakeTime else { return }
-        while loop.now < deadline {}
+        let step = Duration.microseconds(loop.now < deadline ? -6 : 3)
+        lead = min(max(deadline - wakeTime + step, .zero), .microseconds(400))
+        loop.spin(until: deadline)
         self.deadline = nil
         action()
     }

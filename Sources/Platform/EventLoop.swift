@@ -22,6 +22,12 @@ package final class EventLoop: Scheduler, @unchecked Sendable {
 
     package var now: Duration { .nanoseconds(DispatchTime.now().uptimeNanoseconds - start) }
 
+    package var longestSpin: Duration { .microseconds(50) }
+
+    package func spin(until time: Duration) {
+        while now < time {}
+    }
+
     package func makeAlarm(_ precision: Precision, _ action: @escaping () -> Void) -> any Alarm {
         DispatchAlarm(on: self, precision: precision, action: action)
     }
@@ -82,40 +88,4 @@ package final class EventLoop: Scheduler, @unchecked Sendable {
             signalActions[signal.number]?(signal)
         }
     }
-}
-
-/// Calls its action for as long as it is on and its descriptor is ready. A call may find that it no longer is.
-package final class Watch {
-    package enum Event {
-        case readable
-        case writable
-        /// The other end has gone.
-        case hangUp
-
-        var mask: Int16 {
-            switch self {
-            case .readable: Int16(POLLIN)
-            case .writable: Int16(POLLOUT)
-            case .hangUp: Int16(POLLHUP)
-            }
-        }
-    }
-
-    private let descriptor: Descriptor
-    private let loop: EventLoop
-    fileprivate let entry: pollfd
-    fileprivate let action: () -> Void
-
-    package var isOn = false {
-        didSet { if isOn != oldValue { loop.setWatching(isOn, self) } }
-    }
-
-    package init(_ descriptor: Descriptor, for event: Event, on loop: EventLoop, action: @escaping () -> Void) {
-        self.descriptor = descriptor
-        self.loop = loop
-        self.action = action
-        entry = pollfd(fd: descriptor.number, events: event.mask, revents: 0)
-    }
-
-    deinit { if isOn { loop.setWatching(false, self) } }
 }

@@ -1,4 +1,5 @@
-/// Consecutive records in one stretch of memory. Where each ends is worked out only when somebody needs to know.
+/// Consecutive records that arrived together, in one stretch of memory. Stages pass runs, so that speed costs nothing
+/// per record: where each ends is worked out only when somebody needs to know.
 package struct Run {
     /// How to find the end of any record but the last.
     enum Layout {
@@ -13,6 +14,7 @@ package struct Run {
     /// Whether the first record opens with a byte-order mark.
     private var hasMark: Bool
     package private(set) var count: Int
+    /// The place of the first record in the input, from 1.
     package var position = 0
     /// The number of bytes in all records before this run.
     package var offset = 0
@@ -62,6 +64,7 @@ package struct Run {
             Record(bytes: bytes.part(0..<firstSize), position: position, hasMark: hasMark, syntax: block.syntax))
     }
 
+    /// Splits off as many leading records as fit both limits, which may be none or all.
     package mutating func removeFirst(records: Int, bytes limit: Int) -> Run? {
         var taken = min(records, count)
         guard taken > 0 else { return nil }
@@ -83,6 +86,7 @@ package struct Run {
         return head
     }
 
+    /// Grows by `next` if that was split off this run's end, and says whether it did.
     package mutating func rejoin(_ next: Run) -> Bool {
         guard block === next.block, range.upperBound == next.range.lowerBound, arrival == next.arrival,
             position + count == next.position, !next.hasMark, !isOpenEnded
@@ -93,6 +97,7 @@ package struct Run {
         return true
     }
 
+    /// Lets go of a block that is much larger than the run.
     package mutating func compact() {
         guard size < block.bytes.count / 2 else { return }
         block = Block(capacity: size, syntax: block.syntax, opening: bytes)

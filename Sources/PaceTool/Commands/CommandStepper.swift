@@ -57,7 +57,7 @@ final class CommandStepper: Releaser {
         launcher.onIdle = { [weak self] in self?.advance() }
     }
 
-    func step(_ input: Answer<Run>, promise: Promise) {
+    func step(_ input: Answer, promise: Promise) {
         switch input {
         case .offer(let offer):
             phase = .offered(offer, promise)
@@ -150,7 +150,7 @@ final class CommandStepper: Releaser {
                 }
             }
         }
-        let now = stage.scheduler.now
+        let now = stage.turnstile.start
         if !accepted.isEmpty {
             tasks.append(Task(accepted, began: now))
             attempt(tasks[tasks.count - 1])
@@ -162,6 +162,7 @@ final class CommandStepper: Releaser {
     }
 
     private func attempt(_ task: Task) {
+        stage.scheduler.spin(until: stage.turnstile.start)
         let launched = Result { try launcher.launch(with: task.runs) { [self] in ended(task, $0) } }
         stage.turnstile.spend(task.runs, isRepeat: task.attempts > 0)
         task.attempts += 1

@@ -4,8 +4,8 @@ import Records
 /// The head of a pipeline: it numbers the records that are put into it, and publishes them on demand.
 final class Feed: Publisher {
     private let ledger: Ledger
-    private let downstream = Downstream<Run>()
-    private var queue = RunQueue<Run>()
+    private let downstream = Downstream()
+    private var queue = RunQueue()
     private var completion: Completion?
     private var nextPosition = 1
     /// The number of bytes that have been put in.
@@ -40,7 +40,7 @@ final class Feed: Publisher {
         answer()
     }
 
-    func subscribe(_ subscriber: any Subscriber<Run>) {
+    func subscribe(_ subscriber: any Subscriber) {
         downstream.open(to: subscriber, from: self)
     }
 

@@ -10,7 +10,7 @@ final class Ticks: Publisher {
     private let syntax: Syntax
     private let scheduler: any Scheduler
     private let ledger: Ledger
-    private let downstream = Downstream<Run>()
+    private let downstream = Downstream()
     private var next = 1
     private var answers = 0
     private lazy var alarm: any Alarm = scheduler.makeAlarm(.relaxed) { [weak self] in self?.answer() }
@@ -21,7 +21,7 @@ final class Ticks: Publisher {
         self.ledger = ledger
     }
 
-    func subscribe(_ subscriber: any Subscriber<Run>) {
+    func subscribe(_ subscriber: any Subscriber) {
         downstream.open(to: subscriber, from: self)
     }
 

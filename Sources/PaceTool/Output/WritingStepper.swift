@@ -2,12 +2,6 @@ import Flow
 import Platform
 import Records
 
-/// The last stage of a pipeline.
-protocol Releaser: Stepper where Run == Records.Run {
-    /// Gives up on what is under way, accounts for it, and then calls `done`.
-    func abort(by signal: Signal?, then done: @escaping () -> Void)
-}
-
 /// Waits for a turn, takes what the turn allows, writes it, and asks for more.
 final class WritingStepper: Releaser {
     /// A write that has made no progress for this long has a stalled reader.
@@ -47,7 +41,7 @@ final class WritingStepper: Releaser {
         self.stage = stage
     }
 
-    func step(_ input: Answer<Run>, promise: Promise) {
+    func step(_ input: Answer, promise: Promise) {
         switch input {
         case .offer(let offer):
             let most = Demand(records: format.isVerbatim ? .max : Self.mostRecordsToFormat, bytes: sink.preferredSize)
@@ -56,7 +50,7 @@ final class WritingStepper: Releaser {
             }
         case .records(let runs):
             let isVerbatim = format.isVerbatim && separator.isEmpty && !runs.dropLast().contains(where: \.isOpenEnded)
-            begin(Write(runs: runs, promise: promise, began: stage.scheduler.now, isVerbatim: isVerbatim))
+            begin(Write(runs: runs, promise: promise, began: stage.turnstile.start, isVerbatim: isVerbatim))
         }
     }
 
@@ -76,7 +70,7 @@ final class WritingStepper: Releaser {
             sink.stretch(by: end - write.written)
             write.written += output.withUnsafeBytes { try? sink.write($0.part(write.written..<end)) } ?? 0
         }
-        var queue = RunQueue<Run>()
+        var queue = RunQueue()
         for run in write.runs { queue.append(run) }
         stage.ledger.release(queue.remove(Demand(records: ends.count { $0 <= write.written })), at: write.began)
         stage.ledger.lose(queue.remove(.unlimited), .unsent)
@@ -90,6 +84,7 @@ final class WritingStepper: Releaser {
             for run in write.runs { output.append(contentsOf: run.bytes) }
         }
         current = write
+        stage.scheduler.spin(until: write.began)
         proceed()
     }
 
@@ -151,16 +146,4 @@ final class WritingStepper: Releaser {
         stallAlarm.set(for: since + Self.stallTime)
         isStallAlarmSet = true
     }
-}
-
-/// Standard output could not be written.
-struct OutputFailure: Error {
-    let cause: any Error
-
-    init(_ cause: any Error) {
-        self.cause = cause
-    }
-
-    var isReaderGone: Bool { [SystemError(EPIPE), SystemError(ECONNRESET)].contains(cause as? SystemError) }
-    var failure: Failure { Failure("standard output: \(cause)") }
 }

@@ -29,7 +29,7 @@ final class Turnstile {
     private let scheduler: any Scheduler
     private let fail: (Failure) -> Void
     private var waiter: Waiter?
-    private var granted = (claim: Claim(size: 0, since: .zero), isUnpaced: false)
+    private var granted = (claim: Claim(size: 0, since: .zero), isUnpaced: false, start: Duration.zero)
     /// The end of the last stall or pause. Time before it earns no credit.
     private var unhinderedSince = Duration.zero
     private lazy var alarm: any Alarm = scheduler.makeAlarm(precision) { [weak self] in self?.reconsider() }
@@ -62,6 +62,8 @@ final class Turnstile {
     }
 
     var isCountReached: Bool { turnsLeft == 0 }
+    /// When the records just admitted may leave. It can be a few microseconds off, which the stepper must spin away.
+    var start: Duration { max(granted.start, scheduler.now) }
     /// When another run could start without breaking the pace.
     var settled: Duration { max(schedule.settled, backlog?.settled ?? .distantPast) }
 
@@ -135,12 +137,12 @@ final class Turnstile {
         let earliest = isUnpaced ? schedule.earliestUnderLimits(for: claim) : schedule.earliest(for: claim)
         if let sharing {
             guard hasTurn(from: sharing, for: waiter, readyAt: earliest) else { return }
-        } else if earliest > now {
-            return wake(at: earliest)
+        } else if earliest - headStart > now {
+            return wake(at: earliest - headStart)
         }
         let demand = demand(for: claim, at: max(now, earliest), isUnpaced: isUnpaced).capped(by: waiter.most)
         stopWaiting()
-        granted = (claim, isUnpaced)
+        granted = (claim, isUnpaced, earliest)
         waiter.admit(Demand(records: demand.records, bytes: max(demand.bytes, claim.size)))
     }
 
@@ -178,6 +180,11 @@ final class Turnstile {
     private func wake(at time: Duration?) {
         nextTurn = time
         alarm.set(for: time)
+    }
+
+    /// Under an interval lateness is never made up, so a stepper is admitted early enough to get its records ready.
+    private var headStart: Duration {
+        if case .interval(let length) = schedule.rules.pace { min(length / 200, scheduler.longestSpin) } else { .zero }
     }
 
     /// A rate makes up for a late timer, unless its window is so short that the lateness matters.

@@ -13,7 +13,7 @@ final class Lane {
     }
 
     let key: [UInt8]
-    var queue = RunQueue<Run>()
+    var queue = RunQueue()
     var schedule: Schedule
     /// The first arrival since the lane was last empty.
     var firstArrival = Duration.zero

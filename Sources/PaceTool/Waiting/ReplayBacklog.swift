@@ -12,7 +12,7 @@ final class ReplayBacklog: TimedBacklog {
     var isHurried: (Int) -> Bool = { _ in false }
     let settled = Duration.distantPast
 
-    private let records: OrderedBacklog<Run>
+    private let records: OrderedBacklog
     private let times: LogTimes
     private let cutsTime: Bool
     /// The moment at which the first record with a time was due.

@@ -3,7 +3,7 @@ import Records
 import Timing
 
 /// A backlog in which the content of records decides when they are ready. The turnstile keeps it informed.
-protocol TimedBacklog: Backlog where Run == Records.Run {
+protocol TimedBacklog: Backlog {
     /// Says whether the record at a position is to go regardless of its time.
     var isHurried: (Int) -> Bool { get set }
     /// When another run could start without breaking this backlog's pace.

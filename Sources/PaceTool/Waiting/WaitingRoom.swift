@@ -22,7 +22,7 @@ struct KeySettings {
 
 /// The buffer that the settings ask for, and those of its parts that others need to reach.
 struct WaitingRoom {
-    let buffer: Buffer<Run>
+    let buffer: Buffer
     /// The rules that are left for the turnstile.
     private(set) var rules: Rules
     private(set) var timed: (any TimedBacklog)?
@@ -31,7 +31,7 @@ struct WaitingRoom {
     private(set) var logTimes: LogTimes?
 
     init(_ settings: Settings, on scheduler: any Scheduler, ledger: Ledger, console: Console) {
-        var backlog: any Backlog<Run> = OrderedBacklog(capacity: settings.capacity)
+        var backlog: any Backlog = OrderedBacklog(capacity: settings.capacity)
         rules = settings.rules
         if settings.keys.isOn || settings.debounce != nil {
             var ownRules = Rules()
@@ -52,7 +52,7 @@ struct WaitingRoom {
             timed = replay
             logTimes = times
         }
-        var screens: [any Screen<Run>] = []
+        var screens: [any Screen] = []
         if settings.command.template?.hasPlaceholder == true { screens.append(BlankScreen()) }
         if settings.dropsDuplicates { screens.append(DuplicateScreen()) }
         // Keys and duplicates are judged one record at a time, unless the point is to see all that has come.

@@ -8,11 +8,11 @@ import Testing
 @Suite struct ConformanceTests {
     final class Probe: Subscriber {
         var subscription: (any Subscription)?
-        var answers: [Answer<Run>] = []
+        var answers: [Answer] = []
         var endings: [Completion] = []
 
         func begin(_ subscription: any Subscription) { self.subscription = subscription }
-        func receive(_ answer: Answer<Run>) { answers.append(answer) }
+        func receive(_ answer: Answer) { answers.append(answer) }
         func end(_ completion: Completion) { endings.append(completion) }
 
         var text: String {

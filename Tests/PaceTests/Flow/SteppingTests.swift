@@ -7,12 +7,12 @@ import Testing
 @Suite struct SteppingTests {
     /// Answers every request at once, and so makes any recursion show.
     final class Endless: Publisher, @unchecked Sendable {
-        var subscriber: (any Subscriber<Run>)?
+        var subscriber: (any Subscriber)?
         var requests = 0
         var cancels = 0
         var onCancel = {}
 
-        func subscribe(_ subscriber: any Subscriber<Run>) {
+        func subscribe(_ subscriber: any Subscriber) {
             self.subscriber = subscriber
             subscriber.begin(self)
         }
@@ -33,7 +33,7 @@ import Testing
         var endings = 0
         var onStep: ((Promise) -> Void)?
 
-        func step(_ input: Answer<Run>, promise: Promise) {
+        func step(_ input: Answer, promise: Promise) {
             if let onStep { onStep(promise) } else { promises.append(promise) }
         }
 

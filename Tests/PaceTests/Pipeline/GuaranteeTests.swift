@@ -16,6 +16,10 @@ import Timing
         try expect("2s", input: "(abc)|", output: "a--b--c|") { $0.scheduler.lateness = { s(1) } }
     }
 
+    @Test(arguments: ["3s", "3s --retry 1 -x 0 z"]) func neverEarlyDespiteAHeadStart(options: String) throws {
+        try expect(options, input: "abc|", output: "a--b--c|") { $0.scheduler.longestSpin = ms(10) }
+    }
+
     @Test func neverIdle() throws {
         try expect(
             "2s",

@@ -32,6 +32,9 @@ final class VirtualScheduler: Scheduler, @unchecked Sendable {
         }
     }
 
+    var longestSpin = Duration.zero
+
+    func spin(until time: Duration) { now = max(now, time) }
     func perform(_ action: @escaping @Sendable () -> Void) { action() }
 
     /// Something that happens outside the program, on time.
