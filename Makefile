@@ -1,12 +1,20 @@
 PREFIX ?= /usr/local
-BINARY := .build/release/pace
+FUZZ_SECONDS ?= 120
+SOAK_SECONDS ?= 600
 
-# A static executable starts several times faster, and needs no Swift runtime where it is installed.
+BINARY := .build/release/pace
+VERSION := $(shell sed -n 's/.*static let version = "\(.*\)"/\1/p' Sources/PaceTool/Tool.swift)
+SWIFT_FILES := Package.swift Sources Tests
+
+# A static executable starts several times faster, and needs no Swift runtime where it is installed. The linker warns
+# of name lookups in it; they are limited to the services that glibc has built in.
 ifeq ($(shell uname -s),Linux)
 RELEASE_FLAGS := -Xswiftc -static-executable
 endif
+# The tests run with these checks; in a release they would cost a tenth of the time spent on each turn.
+RELEASE_FLAGS += -Xswiftc -enforce-exclusivity=unchecked
 
-.PHONY: all test lint format bench install uninstall clean
+.PHONY: all test lint format bench fuzz sanitize soak install uninstall dist deb clean
 
 all:
 	swift build -c release --product pace $(RELEASE_FLAGS)
@@ -15,27 +23,41 @@ test:
 	swift test
 
 lint:
-	swift format lint --strict --recursive --parallel Package.swift Sources Tests
-	shellcheck .ci/run
-	mypy --strict --cache-dir .build/mypy Tests/Benchmarks
+	swift format lint --strict --recursive --parallel $(SWIFT_FILES)
+	shellcheck .ci/run Tests/Fuzz/run
+	mypy --strict --cache-dir .build/mypy Tests/Benchmarks Tests/Soak
 	mandoc -Tlint man/pace.1
 
 format:
-	swift format --in-place --recursive --parallel Package.swift Sources Tests
+	swift format --in-place --recursive --parallel $(SWIFT_FILES)
 
 bench: all
 	python3 Tests/Benchmarks/bench.py $(BINARY) $(ROWS)
 
+fuzz:
+	Tests/Fuzz/run $(FUZZ_SECONDS) $(TARGETS)
+
+# The binary that the tests start is sanitized too, and its stderr is theirs to judge, so reports go to files.
+sanitize:
+	rm -rf .build/races && mkdir -p .build/races
+	TSAN_OPTIONS=log_path=$(CURDIR)/.build/races/race swift test --sanitize thread --scratch-path .build/sanitize
+	! grep -r '' .build/races
+
+soak: all
+	python3 Tests/Soak/soak.py $(BINARY) $(SOAK_SECONDS)
+
 ROOT = $(DESTDIR)$(PREFIX)
 BASH_COMPLETIONS = $(ROOT)/share/bash-completion/completions
-ZSH_COMPLETIONS = $(ROOT)/share/zsh/site-functions
+ZSH_COMPLETIONS = $(ROOT)/share/zsh/$(ZSH_FOLDER)
 FISH_COMPLETIONS = $(ROOT)/share/fish/vendor_completions.d
+ZSH_FOLDER = site-functions
 
 install: all
-	install -d "$(ROOT)/bin" "$(ROOT)/share/man/man1" "$(BASH_COMPLETIONS)" "$(ZSH_COMPLETIONS)" "$(FISH_COMPLETIONS)"
+	for shell in bash zsh fish; do $(BINARY) --completions $$shell > .build/completions.$$shell || exit; done
+	umask 022 && mkdir -p "$(ROOT)/bin" "$(ROOT)/share/man/man1"
+	umask 022 && mkdir -p "$(BASH_COMPLETIONS)" "$(ZSH_COMPLETIONS)" "$(FISH_COMPLETIONS)"
 	install -m 755 -s $(BINARY) "$(ROOT)/bin/pace"
 	install -m 644 man/pace.1 "$(ROOT)/share/man/man1/pace.1"
-	for shell in bash zsh fish; do $(BINARY) --completions $$shell > .build/completions.$$shell || exit; done
 	install -m 644 .build/completions.bash "$(BASH_COMPLETIONS)/pace"
 	install -m 644 .build/completions.zsh "$(ZSH_COMPLETIONS)/_pace"
 	install -m 644 .build/completions.fish "$(FISH_COMPLETIONS)/pace.fish"
@@ -43,6 +65,30 @@ install: all
 uninstall:
 	rm -f "$(ROOT)/bin/pace" "$(ROOT)/share/man/man1/pace.1"
 	rm -f "$(BASH_COMPLETIONS)/pace" "$(ZSH_COMPLETIONS)/_pace" "$(FISH_COMPLETIONS)/pace.fish"
+
+DIST := .build/dist
+TARBALL := pace-$(VERSION)-$(shell uname -s | tr '[:upper:]' '[:lower:]')-$(shell uname -m)
+
+dist:
+	rm -rf $(DIST)/$(TARBALL)
+	$(MAKE) install DESTDIR= PREFIX=$(DIST)/$(TARBALL)
+	install -m 644 README.md $(DIST)/$(TARBALL)
+	cd $(DIST) && tar -czf $(TARBALL).tar.gz $(TARBALL)
+	cd $(DIST) && $(if $(shell command -v sha256sum),sha256sum,shasum -a 256) $(TARBALL).tar.gz > $(TARBALL).tar.gz.sha256
+
+DEB_MAINTAINER ?= The pace project
+
+deb:
+	rm -rf $(DIST)/deb
+	$(MAKE) install DESTDIR=$(DIST)/deb PREFIX=/usr ZSH_FOLDER=vendor-completions
+	gzip -9n $(DIST)/deb/usr/share/man/man1/pace.1
+	install -d -m 755 $(DIST)/deb/DEBIAN
+	printf '%s\n' 'Package: pace' 'Version: $(VERSION)' "Architecture: $$(dpkg --print-architecture)" \
+	    'Maintainer: $(DEB_MAINTAINER)' 'Section: utils' 'Priority: optional' \
+	    "Installed-Size: $$(du -sk $(DIST)/deb/usr | cut -f 1)" \
+	    'Description: let records out of a stream no faster than asked' \
+	    ' pace keeps lines or commands to an interval, a rate or a quota.' > $(DIST)/deb/DEBIAN/control
+	dpkg-deb --root-owner-group --build $(DIST)/deb $(DIST)
 
 clean:
 	rm -rf .build

@@ -22,7 +22,8 @@ package struct Replay: Equatable, Sendable {
         guard step >= .zero else { return nil }
         latest = time
         let gap = speed == 1 ? step : step / speed
-        offset += min(gap, longestGap ?? gap)
+        // No one will wait out a century, and without a bound the sum could overflow.
+        offset += min(gap, longestGap ?? .seconds(36525 * 86400))
         return nil
     }
 }

@@ -1,0 +1,148 @@
+import Platform
+import Timing
+
+@testable import PaceTool
+@testable import Records
+@testable import Sharing
+
+/// One target for each parser. Besides not crashing, each checks what must hold for any input.
+enum Target: String, CaseIterable {
+    case arguments, quantities, framings, utf16, stamps, logtimes, control, resp, state
+
+    func run(_ bytes: [UInt8]) {
+        switch self {
+        case .arguments: parseArguments(bytes.split(separator: .newline).map { String(systemBytes: $0) })
+        case .quantities: parseQuantities(String(systemBytes: bytes))
+        case .framings: frame(bytes)
+        case .utf16: decode(bytes)
+        case .stamps: stamp(bytes)
+        case .logtimes: readTimes(bytes.split(separator: .newline).map(Array.init))
+        case .control: _ = try? ControlCommand(line: bytes)
+        case .resp: parseReply(bytes)
+        case .state: parseState(bytes)
+        }
+    }
+}
+
+private let chosen = Target(rawValue: ThisProcess.variable("TARGET") ?? "")!
+
+@_cdecl("LLVMFuzzerTestOneInput")
+public func testOneInput(_ start: UnsafeRawPointer, _ count: Int) -> CInt {
+    chosen.run(Array(UnsafeRawBufferPointer(start: start, count: count)))
+    return 0
+}
+
+private func parseArguments(_ words: [String]) {
+    // Patterns go to libc's compiler, which is not ours to test and can be made to take any amount of memory.
+    guard
+        !words.contains(where: { ["--key", "--record-start"].contains(String($0.unicodeScalars.prefix { $0 != "=" })) })
+    else { return }
+    do {
+        _ = try Arguments(parsing: words).checked()
+    } catch {
+        precondition(!error.message.asMessage.utf8.dropLast().contains { $0 < .space })
+    }
+}
+
+private func parseQuantities(_ text: String) {
+    precondition(String(systemBytes: text.systemBytes) == text)
+    if let duration = try? Duration(parsing: text) {
+        precondition((try? Duration(parsing: duration.spelled)) == duration)
+    }
+    _ = (try? Int(count: text), try? Int(size: text), try? Jitter(parsing: text), try? Double(speed: text))
+    _ = try? [UInt8](unescaping: text)
+    guard let quota = try? Quota(parsing: text) else { return }
+    precondition((try? Quota(parsing: quota.spelled)) == quota)
+    var schedule = Schedule(Rules(pace: .rate(quota), limits: [quota]), seed: 0)
+    let claim = Claim(size: 1, since: .zero)
+    for _ in 0..<3 {
+        let now = schedule.earliest(for: claim)
+        precondition(schedule.allowance(for: claim, at: now).turns > 0)
+        schedule.spend(Release(claim, turns: 1, bytes: 1, ended: now))
+    }
+}
+
+private func pieces(of bytes: ArraySlice<UInt8>, size: Int) -> [[UInt8]] {
+    stride(from: bytes.startIndex, to: bytes.endIndex, by: size).map { Array(bytes[$0...].prefix(size)) }
+}
+
+/// The first six bytes choose the framing, its limit and the size of the reads.
+private func frame(_ bytes: [UInt8]) {
+    guard bytes.count > 6 else { return }
+    let syntax = bytes[0] & 4 == 0 ? Syntax.lines : Syntax(delimiter: Array(bytes[3...3 + Int(bytes[0] >> 3) % 3]))
+    let framing: any Framing =
+        switch bytes[0] & 3 {
+        case 0: SizedFraming(size: Int(bytes[3]) + 1)
+        case 1: MultilineFraming(syntax, reach: 8) { $0.prefix(8).last == bytes[5] }
+        default: DelimitedFraming(syntax)
+        }
+    let results = [bytes.count, Int(bytes[1] % 9) + 1].map { size in
+        var framer = Framer(framing, longestRecord: Int(bytes[2]) + 1)
+        var runs = pieces(of: bytes[6...], size: size).map { piece in
+            framer.append(piece)
+            return framer.frame()
+        }
+        runs.append(framer.frameAtPause(isEnd: true))
+        var records: [[UInt8]] = []
+        for case var run? in runs {
+            while let part = run.removeFirst(records: 3, bytes: 300) {
+                part.forEachRecord { records.append(Array($0.bytes)) }
+            }
+        }
+        precondition(records.joined() + framer.takePending() == Array(bytes[6...]))
+        return records
+    }
+    precondition(results[0] == results[1])
+}
+
+private func decode(_ bytes: [UInt8]) {
+    guard let fresh = TextOpening(Array(bytes.prefix(4))).decoder else { return }
+    let texts = [bytes.count, 1, 3].map { size in
+        var decoder = fresh
+        return pieces(of: bytes[...], size: size).flatMap { decoder.decode($0) } + decoder.finish()
+    }
+    precondition(Set(texts).count == 1 && String(validating: texts[0], as: UTF8.self) != nil)
+}
+
+nonisolated(unsafe) private let calendar = WallClock(for: try! EventLoop())
+
+private func stamp(_ bytes: [UInt8]) {
+    var output: [UInt8] = []
+    StampPattern(bytes)?.append(.seconds(1_800_000_000.5), calendar: calendar, to: &output)
+}
+
+/// The first line is tried as a pattern, and all lines as a log.
+private func readTimes(_ lines: [[UInt8]]) {
+    let given = lines.first.flatMap { TimePattern(String(systemBytes: $0)) }.map(TimeFormat.init)
+    let field = lines.count % 3 == 0 ? Field(2, separator: lines.count % 2 == 0 ? nil : [0x2C]) : nil
+    guard var reader = TimeReader(sample: Array(lines.prefix(4)), format: given, field: field) else { return }
+    var replay = Replay()
+    replay.speed = 1e-6
+    for line in lines {
+        guard let found = line.withUnsafeBytes({ reader.read($0) }) else { continue }
+        let before = replay.offset
+        _ = replay.advance(to: found.times[0].time)
+        precondition(replay.offset >= before && found.leadingSize ?? 0 <= line.count)
+    }
+}
+
+private func parseReply(_ bytes: [UInt8]) {
+    if let location = RedisLocation(String(systemBytes: bytes)) {
+        precondition(RedisLocation(location.description)?.password == [])
+    }
+    var rest = bytes[...]
+    guard let value = try? RESP.take(from: &rest) else { return }
+    _ = TurnScript.decision(in: value)
+    var unfinished = bytes[..<(rest.startIndex - 1)]
+    precondition(try! RESP.take(from: &unfinished) == nil)
+}
+
+private func parseState(_ bytes: [UInt8]) {
+    guard var file = try? StateFile(parsing: bytes) else { return }
+    precondition((try? StateFile(parsing: file.bytes)) == file)
+    let rules = file.state.entries.prefix(1).map(\.rule)
+    let request = TurnRequest(caller: 1, rules: rules, delay: .zero, lead: .seconds(1), joinsQueue: true)
+    let longest = file.state.entries.map(\.rule.lifetime).max() ?? 0
+    let decision = file.state.decide(request, at: file.anchor.time)
+    precondition((0...longest + SharedState.longestLead).contains(decision.wait))
+}

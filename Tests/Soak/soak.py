@@ -1,0 +1,152 @@
+"""Runs pace under each policy against an erratic world, and checks that it stays flat and loses nothing.
+
+Usage: soak.py BINARY SECONDS. Linux only: it reads /proc.
+"""
+
+import json
+import random
+import signal
+import statistics
+import subprocess
+import sys
+import tempfile
+import threading
+import time
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+# Under `fail` the buffer is large enough for the run to last, and a flood ends it.
+BUFFERS = {"block": 100, "drop-oldest": 100, "drop-newest": 100, "fail": 50_000}
+COMMANDS = (["set", "3000/s"], ["set", "500us"], ["pause"], ["step"], ["resume"], ["resume"], ["resume"], ["flush"])
+
+
+def record(number: int) -> bytes:
+    return b"%d %s\n" % (number, b"x" * (number % 200))
+
+
+class Soak:
+    def __init__(self, binary: str, policy: str, folder: Path) -> None:
+        self.binary, self.policy, self.folder = binary, policy, folder
+        self.log = folder / "log"
+        self.log.touch()
+        self.written = 0
+        self.output = bytearray()
+        self.samples: list[tuple[int, int, int]] = []  # kB of memory, threads, descriptors
+        self.over = threading.Event()
+        options = f"-pq 3000/s -f log -o {policy} -b {BUFFERS[policy]} --control c --stats-file stats --undelivered rest"
+        self.pace = subprocess.Popen([binary, *options.split()], cwd=folder, stdout=subprocess.PIPE, stderr=subprocess.PIPE)
+
+    def write(self, count: int) -> None:
+        with self.log.open("ab") as file:
+            file.write(b"".join(record(self.written + n + 1) for n in range(count)))
+        self.written += count
+
+    def produce(self, chance: random.Random) -> None:
+        self.write(chance.choice((1, 1, 1, 10, 300)))
+        if chance.random() < 0.02:
+            self.log.rename(self.folder / "log.1")
+            self.log.touch()
+        time.sleep(chance.expovariate(5))
+
+    def consume(self) -> None:
+        assert self.pace.stdout is not None
+        chance = random.Random(2)
+        while piece := self.pace.stdout.read(4096):
+            self.output += piece
+            if chance.random() < 0.02:
+                self.over.wait(chance.uniform(0, 2))
+
+    def control(self, command: list[str]) -> None:
+        status = subprocess.run([self.binary, "ctl", "c", *command], cwd=self.folder, capture_output=True).returncode
+        # A step outside a pause is refused.
+        assert status == 0 or command == ["step"], f"{command} exited with {status}"
+
+    def meddle(self, chance: random.Random) -> None:
+        time.sleep(chance.uniform(0.1, 1))
+        self.control(chance.choice(COMMANDS))
+        if chance.random() < 0.1:
+            self.pace.send_signal(signal.SIGSTOP)
+            time.sleep(chance.uniform(0, 1))
+            self.pace.send_signal(signal.SIGCONT)
+        process = Path(f"/proc/{self.pace.pid}")
+        memory = next(line for line in (process / "status").read_text().splitlines() if line.startswith("RssAnon"))
+        threads, descriptors = (len(list((process / name).iterdir())) for name in ("task", "fd"))
+        self.samples.append((int(memory.split()[1]), threads, descriptors))
+
+    def repeat(self, step: Callable[[random.Random], None]) -> None:
+        chance = random.Random(self.policy + step.__name__)
+        while not self.over.is_set():
+            step(chance)
+
+    def counts(self) -> dict[str, int]:
+        counts: dict[str, int] = json.loads((self.folder / "stats").read_text())
+        return counts
+
+    def await_reading(self) -> None:
+        deadline = time.monotonic() + 120
+        while not (self.folder / "stats").exists() or self.counts()["read"] < self.written:
+            assert time.monotonic() < deadline, "pace has not read all that was written"
+            time.sleep(0.2)
+
+    def run(self, seconds: float) -> str:
+        with ThreadPoolExecutor() as pool:
+            try:
+                pool.submit(self.consume)
+                self.write(1)
+                self.await_reading()
+                actors = [pool.submit(self.repeat, step) for step in (self.produce, self.meddle)]
+                time.sleep(seconds)
+                self.over.set()
+                for actor in actors:
+                    actor.result()
+                self.control(["resume"])
+                self.await_reading()
+                if self.policy == "fail":
+                    self.write(2 * BUFFERS["fail"])
+                else:
+                    self.pace.terminate()
+                assert self.pace.wait(120) == (3 if self.policy == "fail" else -signal.SIGTERM)
+            finally:
+                self.over.set()
+                self.pace.kill()
+        return f"{self.policy}: {self.check_accounts()}; {self.check_flatness()}"
+
+    def check_accounts(self) -> str:
+        counts = self.counts()
+        released, rest = (
+            [line + b"\n" for line in bytes(text).split(b"\n")[:-1]] for text in (self.output, (self.folder / "rest").read_bytes())
+        )
+        numbers = [int(line.split()[0]) for line in released]
+        assert numbers == sorted(numbers), "records left out of order"
+        # The flood is not read to its end, and may be cut inside a record.
+        whole = len(released) + len(rest) if self.policy == "fail" else self.written
+        assert sorted(released + rest) == sorted(map(record, range(1, whole + 1))), "a record is lost, torn or doubled"
+        assert counts["released"] == len(released) and counts["waiting"] == 0 and counts["read"] - whole in (0, 1)
+        assert (counts["dropped"] > 0) == self.policy.startswith("drop")
+        return ", ".join(f"{name} {counts[name]}" for name in ("read", "released", "dropped", "unsent"))
+
+    def check_flatness(self) -> str:
+        quarter = len(self.samples) // 4
+        figures = []
+        for index, (name, slack) in enumerate((("kB", 1024), ("threads", 1), ("descriptors", 2))):
+            early, late = (statistics.median(s[index] for s in part) for part in (self.samples[quarter : 2 * quarter], self.samples[-quarter:]))
+            assert late <= early + slack, f"{name} grew from {early} to {late}"
+            figures.append(f"{early:.0f} to {late:.0f} {name}")
+        return ", ".join(figures)
+
+
+def main(binary: str, seconds: float) -> None:
+    def soak(policy: str) -> str:
+        with tempfile.TemporaryDirectory(prefix="pace-soak-") as folder:
+            return Soak(binary, policy, Path(folder)).run(seconds)
+
+    with ThreadPoolExecutor(len(BUFFERS)) as pool:
+        for line in pool.map(soak, BUFFERS):
+            print(line)
+
+
+if __name__ == "__main__":
+    if len(sys.argv) != 3:
+        sys.exit(__doc__)
+    main(str(Path(sys.argv[1]).resolve()), float(sys.argv[2]))
