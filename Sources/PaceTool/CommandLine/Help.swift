@@ -4,10 +4,10 @@ enum Help {
 
     private static let opening = """
         Examples:
-          tail -f app.log | pace 1s            at most one line a second, with stamps
-          pace -p 30/m --burst 5 urls.txt      30 a minute, up to 5 back to back
-          pace 5/s urls.txt -x curl --url {}   a command for each line, 5 a second
-          sensor | pace 1s -b 1 -o drop-oldest the latest value, once a second
+          tail -f app.log | pace 1s              at most one line a second, with stamps
+          pace -p 30/m --burst 5 urls.txt        30 a minute, up to 5 back to back
+          pace 5/s urls.txt -x curl --url {}     a command for each line, 5 a second
+          sensor | pace 1s -b 1 -o drop-oldest   the latest value, once a second
 
         Usage: pace [OPTION...] PACE [FILE...] [-x COMMAND [ARG...]]
                pace wait | try NAME PACE

@@ -103,7 +103,7 @@ import Testing
         let run = try await sh(
             """
             seq 900000 > f; mkfifo out; exec 3<> out; pace -p 0 f >&3 2>&3 & read -r <&3
-            await grep -q poll /proc/$!/wchan; kill $!; wait $!; echo $?
+            await 'grep -q ^State:.S /proc/$!/status'; kill $!; wait $!; echo $?
             """)
         #expect(run.words == "143")
     }
