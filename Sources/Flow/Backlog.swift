@@ -55,7 +55,7 @@ package protocol Backlog: AnyObject {
 
 package enum Readiness {
     case ready(Offer)
-    /// Nothing may go before this time, unless more records come.
+    /// Nothing may go before this time, unless more records come. A time that has passed means: ask again.
     case notBefore(Duration)
     case empty
 }

@@ -18,6 +18,8 @@ final class Job {
     private let ledger: Ledger
     private let source: InputSource
     private var undelivered: UndeliveredFile?
+    /// The number of input bytes up to the end of the last record in that file.
+    private var savedOffset = 0
     private var observers: Observers?
     private var readerWatch: Watch?
     private lazy var pipeline: Pipeline = Pipeline(settings, on: loop, ledger: ledger, console: console) {
@@ -71,8 +73,10 @@ final class Job {
         }
         try settings.refuseClash(of: "--undelivered", at: path)
         ledger.keepUndelivered = { [unowned self] run in
-            let isHandedBack = handsBackInput && run.offset >= pipeline.turnstile.takenOffset && source.canHandBack(run)
-            if !isHandedBack { file.append(run) }
+            let isHandedBack = handsBackInput && run.offset >= handBackOffset && source.canHandBack(run)
+            guard !isHandedBack else { return }
+            file.append(run)
+            savedOffset = max(savedOffset, run.offset + run.size)
         }
         undelivered = file
     }
@@ -109,6 +113,9 @@ final class Job {
 
     private var handsBackInput: Bool { pipeline.turnstile.isCountReached && settings.keepsOrder }
 
+    /// What is in the file of undelivered records must not be read a second time.
+    private var handBackOffset: Int { max(pipeline.turnstile.takenOffset, savedOffset) }
+
     private func readerLeft() {
         readerWatch?.isOn = false
         // A reader that leaves with the last record has cut nothing short, if only the end of the input is unread.
@@ -123,7 +130,7 @@ final class Job {
     private func end(_ ending: Ending) -> Never {
         console.statusLine = nil
         if !settings.input.isTicking { source.closeEarly(savingTo: undelivered, keepingStandardInput: handsBackInput) }
-        if handsBackInput { source.handBackStandardInput(after: pipeline.turnstile.takenOffset) }
+        if handsBackInput { source.handBackStandardInput(after: handBackOffset) }
         ledger.noticeTotalOfDrops()
         let fatalSignal = report(ending)
         observers?.close()

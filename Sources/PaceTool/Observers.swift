@@ -24,7 +24,9 @@ final class Observers {
         }
         if settings.reports.showsProgress {
             var meter = ProgressMeter(settings, pipeline: pipeline, ledger: ledger)
-            progress = ProgressDisplay(on: loop, console: console) { meter.line(at: loop.now) }
+            progress = ProgressDisplay(on: loop, console: console, runsCommands: settings.command.template != nil) {
+                meter.line(at: loop.now)
+            }
         }
         if file != nil || progress != nil { ledger.onChange = { [unowned self] in noteChange() } }
     }

@@ -10,16 +10,20 @@ final class Pipeline {
     private let ledger: Ledger
     private var onEnd: ((Completion) -> Void)?
     /// Ticks are made on demand, so they have nothing to wait in.
-    private let room: WaitingRoom?
+    private var room: WaitingRoom?
     private var tail: (any Subscription)?
     private var releaser: (any Releaser)?
     private(set) var isStopping = false
+    /// The reasons for which the buffer should hold the input back rather than overflow.
+    private var busy = (output: false, store: false) {
+        didSet { tail?.setBusy(busy.output || busy.store) }
+    }
     private var lingering: (any Alarm)?
 
     private(set) lazy var turnstile: Turnstile = Turnstile(
         Schedule(room?.rules ?? settings.rules, seed: settings.seed),
         count: settings.count, batch: settings.batch, backlog: room?.timed, on: scheduler
-    ) { [unowned self] in abort($0) }
+    ) { [unowned self] in releaser?.close(because: $0) }
 
     /// - Parameter onEnd: Is called once, unless the pipeline is stopped first.
     init(
@@ -30,7 +34,11 @@ final class Pipeline {
         self.scheduler = scheduler
         self.ledger = ledger
         self.onEnd = onEnd
-        room = settings.input.isTicking ? nil : WaitingRoom(settings, on: scheduler, ledger: ledger, console: console)
+        guard !settings.input.isTicking else { return }
+        room = WaitingRoom(settings, on: scheduler, console: console) { [unowned self] runs, loss in
+            ledger.lose(runs, loss)
+            if loss != .unsent { turnstile.noteDrop(of: runs) }
+        }
     }
 
     /// Whether all that is left is to wait out the pace.
@@ -48,14 +56,15 @@ final class Pipeline {
         if settings.capacity.records == 0, settings.capacity.overflow != .block { turns.lead = .zero }
         let buffer = room?.buffer
         turnstile.share(
-            Turnstile.Sharing(turns: turns, hasRecord: { buffer?.isEmpty != true }, setBusy: { buffer?.setBusy($0) }))
+            Turnstile.Sharing(
+                turns: turns, hasRecord: { buffer?.isEmpty != true }, setBusy: { [unowned self] in busy.store = $0 }))
     }
 
     func start(from source: any Publisher, to makeReleaser: (Stage) -> any Releaser) {
         let buffer = room?.buffer
         let stage = Stage(
             scheduler: scheduler, turnstile: turnstile, ledger: ledger,
-            setBusy: { [unowned self] in tail?.setBusy($0) },
+            setBusy: { [unowned self] in busy.output = $0 },
             finish: { [unowned self] in finish($0) },
             abort: { [unowned self] in abort($0) })
         let releaser = makeReleaser(stage)

@@ -31,14 +31,18 @@ final class Inotify {
         }
 
         /// Watches just these, and says whether every change to them will be heard of.
-        func watch(directories: [String], files: [Descriptor]) -> Bool {
+        func watch(_ trace: Path.Trace?, files: [Descriptor]) -> Bool {
             let names = IN_CREATE | IN_MOVE | IN_DELETE | IN_ATTRIB | IN_MOVE_SELF | IN_DELETE_SELF
-            let wanted = directories.map { ($0, names) } + files.map { ("/proc/self/fd/\($0.number)", IN_MODIFY) }
+            let wanted =
+                (trace?.passages ?? []).map { ($0, IN_MOVE_SELF) } + (trace?.junctions ?? []).map { ($0, names) }
+                + files.map { ("/proc/self/fd/\($0.number)", IN_MODIFY) }
             var watched: [Int32: String] = [:]
             var isComplete = true
             for (path, mask) in wanted {
                 let number = inotify_add_watch(descriptor.number, path.cString, UInt32(mask))
                 watched[number] = path
+                // A passage that may not be read is no reason to poll.
+                guard mask != IN_MOVE_SELF else { continue }
                 if number < 0 || Self.remoteFileSystems.contains(pace_file_system_type(path.cString)) {
                     isComplete = false
                 }
@@ -75,7 +79,7 @@ final class Inotify {
         }
     #else
         init?() { nil }
-        func watch(directories: [String], files: [Descriptor]) -> Bool { false }
+        func watch(_ trace: Path.Trace?, files: [Descriptor]) -> Bool { false }
         func takeEvents() -> [Event] { [] }
     #endif
 }

@@ -67,7 +67,7 @@ package final class NameWatcher {
     private func rewatch() {
         let trace = path.map(Path.trace)
         target = trace?.target ?? ""
-        isPolling = inotify?.watch(directories: trace?.directories ?? [], files: files) != true
+        isPolling = inotify?.watch(trace, files: files) != true
         alarm.set(for: isPolling ? loop.now + Self.pollingInterval : nil)
     }
 

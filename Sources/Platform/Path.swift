@@ -9,25 +9,34 @@ package enum Path {
         directory == "/" ? "/" + name : directory + "/" + name
     }
 
-    /// Follows `path` link by link, as far as it exists.
-    /// - Returns: Every directory in which a change of name would change where it leads, and where it leads now.
-    static func trace(_ path: String) -> (directories: [String], target: String) {
-        var directories: [String] = []
-        var reached = path.utf8.first == UInt8(ascii: "/") ? "/" : "."
+    /// The way that a path takes, link by link, as far as it exists.
+    struct Trace {
+        /// The directories in which a new name could change where it leads.
+        var junctions: [String] = []
+        /// The directories that it only passes through.
+        var passages: [String] = []
+        var target: String
+    }
+
+    static func trace(_ path: String) -> Trace {
+        var trace = Trace(target: path.utf8.first == UInt8(ascii: "/") ? "/" : ".")
         var rest = components(of: path)[...]
         while let name = rest.popFirst() {
-            let next = join(reached, name)
-            if directories.count < 40, let target = destination(ofLink: next) {
-                directories.append(reached)
-                if target.utf8.first == UInt8(ascii: "/") { reached = "/" }
-                rest = components(of: target)[...] + rest
-            } else if rest.isEmpty || (try? FileStatus(path: next).kind) != .directory {
-                return (directories + [reached], next)
-            } else {
-                reached = next
+            let (directory, next) = (trace.target, join(trace.target, name))
+            if trace.junctions.count < 40, let destination = destination(ofLink: next) {
+                trace.junctions.append(directory)
+                if destination.utf8.first == UInt8(ascii: "/") { trace.target = "/" }
+                rest = components(of: destination)[...] + rest
+                continue
             }
+            trace.target = next
+            guard !rest.isEmpty, (try? FileStatus(path: next).kind) == .directory else {
+                trace.junctions.append(directory)
+                break
+            }
+            trace.passages.append(next)
         }
-        return (directories, reached)
+        return trace
     }
 
     private static func components(of path: String) -> [String] {

@@ -12,6 +12,8 @@ package struct SystemError: Error, Equatable, CustomStringConvertible {
     }
 
     package var description: String { String(cString: strerror(code)) }
+    /// Whether processes, descriptors or memory have run out for now.
+    package var isShortage: Bool { [EAGAIN, ENOMEM, EMFILE, ENFILE].contains(code) }
     package var wouldBlock: Bool { code == EAGAIN || code == EWOULDBLOCK }
 }
 

@@ -10,6 +10,13 @@ extension Descriptor {
         return group != -1 && group != getpgrp()
     }
 
+    /// Whether some program has turned the terminal's echo off, as for a password.
+    package var isMuted: Bool {
+        var modes = termios()
+        return tcgetattr(number, &modes) == 0 && modes.c_lflag & tcflag_t(ECHO) == 0
+            && modes.c_lflag & tcflag_t(ICANON) != 0
+    }
+
     package var columns: Int? {
         var size = winsize()
         return ioctl(number, UInt(TIOCGWINSZ), &size) == 0 && size.ws_col > 0 ? Int(size.ws_col) : nil

@@ -16,6 +16,9 @@ package enum ThisProcess {
         getenv(name).map { String(systemString: $0) }.flatMap { $0.isEmpty ? nil : $0 }
     }
 
+    /// How many descriptors may be open at once.
+    package static var descriptorLimit: Int { sysconf(Int32(_SC_OPEN_MAX)) }
+
     package static var home: String? {
         if let home = variable("HOME") { return home }
         pace_use_built_in_name_services()

@@ -12,6 +12,11 @@ package struct Rules: Equatable, Sendable {
         self.jitter = jitter
     }
 
+    /// Whether a record's own size can decide when it may go.
+    package var waitsBySize: Bool {
+        limits.contains { $0.unit == .bytes } || burst > 1 && pace?.quota.unit == .bytes
+    }
+
     /// The limit that a record of this size can never meet.
     package func limit(exceededBy size: Int) -> Quota? {
         limits.first { $0.unit == .bytes && $0.count < size }

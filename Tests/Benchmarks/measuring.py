@@ -48,7 +48,7 @@ def trace(*commands: list[str]) -> Trace:
     receiver.setsockopt(socket.SOL_SOCKET, SO_TIMESTAMPNS, 1)
     sender.setsockopt(socket.SOL_SOCKET, socket.SO_SNDBUF, 1 << 22)
     began = time.monotonic()
-    children = [subprocess.Popen(words, stdin=subprocess.DEVNULL, stdout=sender) for words in commands]
+    children = [subprocess.Popen(words, stdin=subprocess.DEVNULL, stdout=sender.fileno()) for words in commands]
     sender.close()
     writes: list[tuple[int, int]] = []
     space = bytearray(1 << 20)

@@ -131,7 +131,8 @@ extension Arguments {
         let command = settings.command
         let words = command.words.first == "--" ? Array(command.words.dropFirst()) : command.words
         guard let name = words.first, !name.isEmpty, !name.hasPrefix("-") else {
-            throw .usage("--exec takes the rest of the line as the command; put pace's own options before it")
+            throw .usage(
+                "--exec needs a command, and takes the rest of the line as that; put pace's own options before it")
         }
         let template = try CommandTemplate(
             words: words, placeholder: command.placeholder, isBatched: settings.batch != nil)

@@ -20,3 +20,23 @@ extension TimeFormat {
         self = format
     }
 }
+
+extension Pattern {
+    convenience init(parsing text: String) throws {
+        // Libc takes \d for the letter d, and would quietly match nothing.
+        let bytes = Array(text.utf8)
+        let isEscaped = { (index: Int) in bytes[..<index].reversed().prefix { $0 == UInt8(ascii: "\\") }.count % 2 == 1
+        }
+        if bytes.indices.contains(where: { "dD".utf8.contains(bytes[$0]) && isEscaped($0) }) {
+            throw ValueError(reason: #"has \d or \D, which POSIX patterns lack; write [0-9] or [^0-9]"#)
+        }
+        try self.init(text)
+    }
+}
+
+extension String {
+    func asFileToWrite() throws(ValueError) -> String {
+        guard self != "-" else { throw ValueError(reason: "is standard input here; name a file, such as ./-") }
+        return self
+    }
+}

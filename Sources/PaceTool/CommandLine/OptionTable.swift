@@ -42,9 +42,13 @@ extension OptionGroup {
         title: "Timing",
         options: [
             Option("interval", "i", takes: "D", help: "the pace, as the shortest gap") {
+                guard !$1.contains("/") else { throw ValueError(reason: "is a rate; give it to --rate") }
                 $0.settings.rules.pace = .interval(try Duration(parsing: $1))
             }.also(in: .demo, .wait, .try).excluding("rate"),
             Option("rate", "r", takes: "RATE", help: "the pace, as records or bytes in a period") {
+                guard (try? Duration(parsing: $1)) == nil else {
+                    throw ValueError(reason: "has no slash; write a rate like 30/m, or give it to --interval")
+                }
                 $0.settings.rules.pace = .rate(try Quota(parsing: $1))
             }.also(in: .demo, .wait, .try),
             Option("burst", takes: "N", help: "let up to N go back to back (default 1)") {
@@ -83,7 +87,7 @@ extension OptionGroup {
         title: "Keys",
         options: [
             Option("key", takes: "REGEX", help: "pace each key alone: the first group, or the match") {
-                $0.settings.keys.pattern = try Pattern($1)
+                $0.settings.keys.pattern = try Pattern(parsing: $1)
             }.excluding("key-field"),
             Option("key-field", takes: "N", help: "the key is this field") {
                 $0.settings.keys.fieldNumber = try Int(count: $1, in: 1...Amount.largest)
@@ -152,7 +156,7 @@ extension OptionGroup {
                 $0.settings.input.boundary = .sized(try Int(size: $1))
             }.excluding("record-start"),
             Option("record-start", takes: "REGEX", help: "a record runs from one matching line to the next") {
-                $0.settings.input.recordStart = try Pattern($1)
+                $0.settings.input.recordStart = try Pattern(parsing: $1)
             },
             Option("record-timeout", takes: "D", help: "silence that completes such a record (default 250ms)") {
                 $0.settings.input.recordTimeout = try Duration(positive: $1)
@@ -219,13 +223,13 @@ extension OptionGroup {
                 $0.settings.output.isJSON = true
             }.also(in: .ctl).excluding("plain", "timestamp", "timestamp-at"),
             Option("undelivered", takes: "FILE", help: "append every record that was not released") {
-                $0.settings.reports.undelivered = $1
+                $0.settings.reports.undelivered = try $1.asFileToWrite()
             },
             Option("stats", help: "print a summary at the end, as SIGUSR1 does") {
                 $0.settings.reports.printsSummary = true
             },
             Option("stats-file", takes: "FILE", help: "keep the summary there as JSON") {
-                $0.settings.reports.statisticsFile = $1
+                $0.settings.reports.statisticsFile = try $1.asFileToWrite()
             },
             Option("progress", "P", help: "show a progress line on stderr") {
                 $0.settings.reports.showsProgress = true

@@ -5,6 +5,7 @@ import Records
 /// Starts a command in each turn, and keeps its promise when there is room for another job.
 final class CommandStepper: Releaser {
     private static let longestRetryDelay = Duration.seconds(300)
+    private static let shortageDelay = Duration.milliseconds(100)
 
     /// A record, or a batch, from its first attempt to its last. It holds a job's place all that time.
     private final class Task {
@@ -41,6 +42,7 @@ final class CommandStepper: Releaser {
     }
 
     private let settings: CommandSettings
+    private let jobs: Int
     private let launcher: any Launcher
     private let stage: Stage
     private let console: Console
@@ -54,10 +56,16 @@ final class CommandStepper: Releaser {
         self.launcher = launcher
         self.stage = stage
         self.console = console
+        jobs = min(settings.jobs, launcher.mostAtOnce)
+        if jobs < settings.jobs {
+            console.notice("--jobs: there are open files enough for \(jobs); for more, raise ulimit -n")
+        }
         launcher.onIdle = { [weak self] in self?.advance() }
     }
 
     func step(_ input: Answer, promise: Promise) {
+        // The stream is cancelled only when the last command has ended, and may make an offer until then.
+        guard case .asking = phase else { return }
         switch input {
         case .offer(let offer):
             phase = .offered(offer, promise)
@@ -74,6 +82,12 @@ final class CommandStepper: Releaser {
         case .closing, .aborting, .over: break
         }
         advance()
+    }
+
+    func close(because failure: Failure) {
+        isHalted = true
+        if case .closing(.finished) = phase { phase = .closing(.failed(failure)) }
+        end(.failed(failure))
     }
 
     func abort(by signal: Signal?, then done: @escaping () -> Void) {
@@ -97,7 +111,7 @@ final class CommandStepper: Releaser {
             advance()
         case .asking where isClosed:
             end(.finished)
-        case .full(let promise) where tasks.count < settings.jobs && launcher.isIdle:
+        case .full(let promise) where tasks.count < jobs && launcher.isIdle:
             phase = .asking
             awaitTurn()
             promise.keep(.more(.offer))
@@ -118,12 +132,15 @@ final class CommandStepper: Releaser {
     /// Queues at the turnstile for a retry that is due, or else for the record on offer.
     private func awaitTurn() {
         let now = stage.scheduler.now
-        let resting = tasks.compactMap { task in task.rest.map { (task: task, due: $0.until) } }
+        let resting = tasks.compactMap { task in
+            task.rest.map { (task: task, due: stage.turnstile.readyToRepeat(task.runs, since: $0.until)) }
+        }
         retryAlarm.set(for: resting.map(\.due).filter { $0 > now }.min())
         if let (task, due) = resting.first(where: { $0.due <= now }) {
             stage.turnstile.waitToRepeat(task.runs, since: due) { [self] in
                 attempt(task)
-                advance()
+                // Not a direct call: attempts that fail at once would follow each other down the stack.
+                retryAlarm.set(for: stage.scheduler.now)
             }
         } else if case .offered(let offer, let promise) = phase {
             stage.turnstile.wait(for: offer, takingAtMost: stage.turnstile.batch == nil ? .one : launcher.capacity) {
@@ -164,17 +181,24 @@ final class CommandStepper: Releaser {
     private func attempt(_ task: Task) {
         stage.scheduler.spin(until: stage.turnstile.start)
         let launched = Result { try launcher.launch(with: task.runs) { [self] in ended(task, $0) } }
-        stage.turnstile.spend(task.runs, isRepeat: task.attempts > 0)
-        task.attempts += 1
+        stage.turnstile.spend(task.runs, isRepeat: task.state != nil)
         switch launched {
         case .success(let attempt):
+            task.attempts += 1
             task.state = .running(attempt)
         case .failure(let failure as Failure):
             console.report(failure)
             isHalted = true
             giveUp(task)
         case .failure(let error):
-            judge(task, Verdict(fault: "it could not be started: \(error)"))
+            let verdict = Verdict(fault: "it could not be started: \(error)")
+            // What the running commands have used up will be free again, so that is not held against this record.
+            if (error as? SystemError)?.isShortage == true, tasks.contains(where: { $0.attempt != nil }) {
+                task.state = .resting(until: stage.scheduler.now + Self.shortageDelay, after: verdict)
+            } else {
+                task.attempts += 1
+                judge(task, verdict)
+            }
         }
     }
 

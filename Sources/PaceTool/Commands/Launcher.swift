@@ -17,6 +17,8 @@ struct CommandSettings {
 protocol Launcher: AnyObject {
     /// The most that one attempt can be given.
     var capacity: Demand { get }
+    /// The most attempts that can run at once.
+    var mostAtOnce: Int { get }
     /// Whether the output has been taken, so that more may be made.
     var isIdle: Bool { get }
     var onIdle: () -> Void { get set }

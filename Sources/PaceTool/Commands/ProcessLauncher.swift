@@ -48,6 +48,12 @@ final class ProcessLauncher: Launcher {
 
     var isIdle: Bool { output.isIdle }
 
+    /// Some descriptors are kept back for everything else: Dispatch crashes if it finds none for a timer.
+    var mostAtOnce: Int {
+        let pipes = [!template.hasPlaceholder, !sharesOutput, errors != nil].count { $0 }
+        return max((ThisProcess.descriptorLimit - 40) / max(pipes, 1), 1)
+    }
+
     var capacity: Demand {
         guard template.hasPlaceholder else { return .unlimited }
         // Half of the space for the texts, and half for their pointers and terminators.
@@ -81,7 +87,7 @@ final class ProcessLauncher: Launcher {
             attempt.supervise(child, timeout: timeout)
             return attempt
         } catch {
-            let isPassing = [EAGAIN, ENOMEM, EMFILE, ENFILE, E2BIG, ETXTBSY].contains(error.code)
+            let isPassing = error.isShortage || [E2BIG, ETXTBSY].contains(error.code)
             if isPassing { throw error } else { throw Self.failure(toRun: template.name, error) }
         }
     }

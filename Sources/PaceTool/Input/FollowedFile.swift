@@ -5,11 +5,16 @@ import Records
 /// until it has been read, however far behind the pace is.
 final class FollowedFile: Input {
     private static let mostHeld = 64
+    private static let formerLifetime = Duration.seconds(60)
 
     let name: String
     let isFinite = false
     private let console: Console
     private var files: [GrowingFile] = []
+    /// The file that was left last. One of several writers may still add to it.
+    private var former: (file: GrowingFile, leftAt: Duration)?
+    private let delimiter: [UInt8]
+    private let loop: EventLoop
     private var watcher: NameWatcher?
     /// On a descriptor that is always ready, so that reads take their turn with everything else.
     private var readiness: Watch?
@@ -28,6 +33,8 @@ final class FollowedFile: Input {
     ) throws {
         name = FileInput.name(of: operand)
         self.console = console
+        self.loop = loop
+        delimiter = settings.syntax.delimiter
         readiness = Watch(try Descriptor(path: "/dev/null", .read), for: .readable, on: loop, action: onReadable)
         watcher = NameWatcher(path: operand == "-" ? nil : operand, on: loop) { [unowned self] in look() }
         if operand == "-" { hold(.standardInput) }
@@ -41,6 +48,7 @@ final class FollowedFile: Input {
     }
 
     func read(into space: UnsafeMutableRawBufferPointer) throws -> Reading {
+        if returnToFormerFile() { return .endOfFile }
         // A writer goes on with the old file until it is told of the new one. Asked before the read, to miss nothing.
         let hasWriterMovedOn = try isReplaced || files.dropFirst().contains { try $0.descriptor.status.size > 0 }
         if let file = files.first {
@@ -54,10 +62,25 @@ final class FollowedFile: Input {
             return .nothingYet
         }
         guard !files.isEmpty else { return .replaced }
-        files.removeFirst()
-        watcher?.files = files.map(\.descriptor)
+        former = (files.removeFirst(), loop.now)
+        rewatch()
         if unheld != nil { look() }
         return .endOfFile
+    }
+
+    /// Goes back for late records, if that tears none of the present file's.
+    private func returnToFormerFile() -> Bool {
+        guard let (file, leftAt) = former else { return false }
+        let isWorthIt = file.hasUnread && files.first?.isAtBoundary(delimiter) != false
+        guard isWorthIt || loop.now - leftAt > Self.formerLifetime && !file.hasUnread else { return false }
+        if isWorthIt { files.insert(file, at: 0) }
+        former = nil
+        rewatch()
+        return isWorthIt
+    }
+
+    private func rewatch() {
+        watcher?.files = (files + [former?.file].compactMap { $0 }).map(\.descriptor)
     }
 
     private func look() {
@@ -91,8 +114,10 @@ final class FollowedFile: Input {
         isReplaced = status.isStandardOutput
         unheld = files.count < Self.mostHeld ? nil : status.identity
         guard unheld == nil, !isReplaced else { return }
-        files.append(GrowingFile(descriptor, status: status))
-        watcher?.files = files.map(\.descriptor)
+        // A file that has been given the name back goes on where it was left.
+        let known = former?.file.identity == status.identity ? former.take()?.file : nil
+        files.append(known ?? GrowingFile(descriptor, status: status))
+        rewatch()
     }
 
     private func reportLoss(in file: GrowingFile) {

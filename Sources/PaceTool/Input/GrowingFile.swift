@@ -21,6 +21,12 @@ final class GrowingFile {
         knownSize = status.size
     }
 
+    var hasUnread: Bool { (try? descriptor.status.size) ?? 0 > offset }
+
+    func isAtBoundary(_ delimiter: [UInt8]) -> Bool {
+        tail.isEmpty || !delimiter.isEmpty && tail.suffix(delimiter.count).elementsEqual(delimiter)
+    }
+
     /// Goes to just after the last whole record, so that half a line at the end is not torn.
     func skipToEnd(_ settings: InputSettings) throws(SystemError) {
         let opening = TextOpening(settings.isText ? try descriptor.peek(TextOpening.size, at: 0) : [])

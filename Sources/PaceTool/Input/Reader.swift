@@ -121,6 +121,12 @@ final class Reader {
     }
 
     private func frame() -> [Run] {
+        if settings.isText, !input.isFinite, framer.syntax != .lines, framer.pending.contains(.newline) {
+            // A growing file that opened with a progress bar has lines after all.
+            let pending = framer.takePending()
+            framer = settings.makeFramer()
+            framer.append(pending)
+        }
         let run = framer.frame()
         if run != nil { mayNeedHint = false }
         if framer.pending.count >= TextOpening.size || framer.isStuck { hintAtCarriageReturns() }

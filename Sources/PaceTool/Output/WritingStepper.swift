@@ -61,6 +61,10 @@ final class WritingStepper: Releaser {
         stage.finish(completion)
     }
 
+    func close(because failure: Failure) {
+        end(.failed(failure))
+    }
+
     func abort(by signal: Signal?, then done: @escaping () -> Void) {
         defer { done() }
         guard var write = current.take() else { return }
@@ -127,7 +131,8 @@ final class WritingStepper: Releaser {
         }
         if let completion { return end(completion) }
         write.promise.keep(.more(.offer))
-        if write.waitingSince != nil { stage.setBusy(false) }
+        // By now the next write may be waiting for the reader in its turn.
+        if write.waitingSince != nil, current == nil { stage.setBusy(false) }
     }
 
     private func awaitReader() {

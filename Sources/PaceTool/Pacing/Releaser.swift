@@ -3,6 +3,8 @@ import Platform
 
 /// The last stage of a pipeline.
 protocol Releaser: Stepper {
+    /// No more turns will come. What is under way is seen through.
+    func close(because failure: Failure)
     /// Gives up on what is under way, accounts for it, and then calls `done`.
     func abort(by signal: Signal?, then done: @escaping () -> Void)
 }

@@ -53,6 +53,7 @@ final class SharedTurns {
         self.console = console
     }
 
+    var storeName: String { store.description }
     /// Whether the store is expected to answer in a moment.
     var isAboutToKnow: Bool { if case .asking = state { outageStart == nil } else { false } }
 

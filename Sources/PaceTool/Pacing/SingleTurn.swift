@@ -7,6 +7,7 @@ final class SingleTurn {
     private let scheduler: any Scheduler
     private let console: Console
     private let deadline: Duration?
+    private let patientUntil: Duration?
     private let isVerbose: Bool
     private let onEnd: (ExitStatus) -> Void
     private lazy var alarm: any Alarm = scheduler.makeAlarm(.exact) { [unowned self] in advance() }
@@ -22,6 +23,7 @@ final class SingleTurn {
         self.isVerbose = isVerbose
         self.onEnd = onEnd
         deadline = timeout.map { scheduler.now + $0 }
+        patientUntil = timeout == .zero ? nil : deadline.map { $0 + .seconds(1) }
         turns.onAnswer = { [unowned self] in advance() }
         advance()
     }
@@ -33,7 +35,11 @@ final class SingleTurn {
         case .go:
             onEnd(.success)
         case .asking:
-            break
+            // An answer that is under way gets a moment, since only it can tell a busy name from a dead store.
+            guard let limit = patientUntil else { return }
+            guard scheduler.now >= limit else { return alarm.set(for: limit) }
+            console.report(Failure("\(turns.storeName): no answer within the --timeout"))
+            onEnd(.failure)
         case .failed(let failure):
             console.report(failure)
             onEnd(failure.status)

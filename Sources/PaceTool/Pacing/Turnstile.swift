@@ -16,9 +16,8 @@ final class Turnstile {
         var offer: Offer
         var most: Demand
         var admit: (Demand) -> Void
-
-        /// A repeat has no place in the input, so a flush does not hurry it.
-        var isRepeat: Bool { offer.position == .max }
+        /// Whether the records have had a turn before, and so are in the buffer no longer.
+        var isRepeat = false
     }
 
     /// The most that one turn carries, if it carries more than one record.
@@ -86,10 +85,25 @@ final class Turnstile {
         reconsider()
     }
 
-    /// Calls `admit` as soon as records that have had a turn may have another.
+    /// When records that have had a turn are ready for another, as far as their own key goes.
+    func readyToRepeat(_ runs: [Run], since: Duration) -> Duration {
+        backlog?.earliestRepeat(of: runs, claim: Claim(size: runs.size, since: since)) ?? since
+    }
+
+    /// Calls `admit` as soon as such records may go.
     func waitToRepeat(_ runs: [Run], since: Duration, admit: @escaping () -> Void) {
-        let since = backlog?.earliestRepeat(of: runs, claim: Claim(size: runs.size, since: since)) ?? since
-        wait(for: Offer(position: .max, size: runs.size, since: since), takingAtMost: .one) { _ in admit() }
+        let offer = Offer(position: runs[0].position, size: runs.size, since: since)
+        waiter = Waiter(offer: offer, most: .one, admit: { _ in admit() }, isRepeat: true)
+        reconsider()
+    }
+
+    /// Has the stepper ask again if its record is among these, and the next might go sooner for being smaller.
+    func noteDrop(of runs: [Run]) {
+        guard schedule.rules.waitsBySize, let waiter, !waiter.isRepeat,
+            runs.contains(where: { ($0.position..<$0.position + $0.count).contains(waiter.offer.position) })
+        else { return }
+        stopWaiting()
+        waiter.admit(.offer)
     }
 
     /// Until now something other than the rules has kept records from going.
@@ -130,7 +144,7 @@ final class Turnstile {
     /// Admits the waiter if its time has come, and otherwise sets the alarm for then.
     func reconsider() {
         guard let waiter else { return }
-        let isUnpaced = isHurried(waiter.offer.position)
+        let isUnpaced = waiter.isRepeat ? steps > 0 : isHurried(waiter.offer.position)
         guard isUnpaced || !isPaused else { return wake(at: nil) }
         let now = scheduler.now
         let claim = Claim(size: waiter.offer.size, since: max(waiter.offer.since, unhinderedSince))

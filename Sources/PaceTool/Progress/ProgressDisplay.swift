@@ -6,15 +6,18 @@ final class ProgressDisplay {
     private let loop: EventLoop
     private let console: Console
     private let line: () -> ProgressLine
+    /// A command may prompt for a password, and the line must not paint over that.
+    private let runsCommands: Bool
     private let isOnTerminal = Descriptor.standardError.isSmartTerminal
     private var isDrawDue = true
     private var lastWrite = Duration.seconds(-1)
     private lazy var alarm: any Alarm = loop.makeAlarm(.relaxed) { [unowned self] in draw() }
 
-    init(on loop: EventLoop, console: Console, line: @escaping () -> ProgressLine) {
+    init(on loop: EventLoop, console: Console, runsCommands: Bool, line: @escaping () -> ProgressLine) {
         self.loop = loop
         self.console = console
         self.line = line
+        self.runsCommands = runsCommands
         alarm.set(for: loop.now + (isOnTerminal ? .milliseconds(20) : interval))
         guard isOnTerminal else { return }
         loop.handle(.windowChanged) { [unowned self] _ in draw() }
@@ -44,7 +47,9 @@ final class ProgressDisplay {
 
     private func draw() {
         let line = line()
-        if isOnTerminal {
+        if isOnTerminal, runsCommands, Descriptor.standardError.isMuted {
+            console.surrenderStatus()
+        } else if isOnTerminal {
             // The last column stays free: some terminals wrap as soon as it is written.
             let width = (Descriptor.standardError.columns ?? 80) - 1
             console.statusLine = Descriptor.standardError.isInBackground ? nil : line.fitted(to: width)

@@ -38,7 +38,7 @@ struct ProgressMeter {
         var left = Double(max(total - ledger.bytesSettled, 0)) / recordSize
         let perTurn = settings.batch.map { max(min(Double($0.records), Double($0.bytes) / recordSize), 1) } ?? 1
         left = min(left, Double(pipeline.turnstile.turnsLeft) * perTurn)
-        let settled = Double(counts.read - counts.waiting)
+        let settled = Double(counts.released + counts.dropped + counts.failed)
         line.done = settled / max(settled + left, 1)
         guard !line.isPaused else { return line }
         let turns = Int((left / perTurn).rounded(settings.batch == nil ? .toNearestOrEven : .up))

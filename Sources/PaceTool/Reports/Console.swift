@@ -84,6 +84,12 @@ final class Console {
         flush()
     }
 
+    /// Gives the status line up without erasing it, because somebody else has written there.
+    func surrenderStatus() {
+        isStatusShown = false
+        statusLine = nil
+    }
+
     private func showStatus() {
         guard let statusLine, pending.isEmpty, !isRecordUnfinished, !isLineUnfinished else { return }
         isStatusShown = true

@@ -37,9 +37,12 @@ final class Ledger {
         self.console = console
     }
 
-    /// Records a second, from the first release to the last.
+    /// Records a second, from the first release to the last or, if all went at once, over the whole run.
     var rate: Double {
-        guard let first = firstRelease, lastRelease > first.time else { return 0 }
+        guard let first = firstRelease else { return 0 }
+        guard lastRelease > first.time else {
+            return first.count > 1 ? Double(first.count) / max(scheduler.now.seconds, 1e-6) : 0
+        }
         return Double(counts.released - first.count) / (lastRelease - first.time).seconds
     }
 

@@ -16,7 +16,18 @@ extension String {
     }
 
     /// The line for stderr.
-    var asMessage: String { "pace: \(escaped)\n" }
+    var asMessage: String { "pace: \(withoutPasswords.escaped)\n" }
+
+    /// A Redis URL may have been typed anywhere, and so end up in any message.
+    private var withoutPasswords: String {
+        split(separator: " ", omittingEmptySubsequences: false).map { word in
+            let halves = word.split(separator: ":", maxSplits: 2, omittingEmptySubsequences: false)
+            guard halves.count == 3, ["redis", "rediss"].contains(where: halves[0].hasSuffix),
+                let at = halves[2].lastIndex(of: "@")
+            else { return word }
+            return word[..<halves[2].startIndex] + word[at...]
+        }.joined(separator: " ")
+    }
 
     var quoted: String { "'\(self)'" }
 

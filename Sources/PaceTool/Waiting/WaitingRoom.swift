@@ -30,7 +30,7 @@ struct WaitingRoom {
     private(set) var keyed: KeyedBacklog?
     private(set) var logTimes: LogTimes?
 
-    init(_ settings: Settings, on scheduler: any Scheduler, ledger: Ledger, console: Console) {
+    init(_ settings: Settings, on scheduler: any Scheduler, console: Console, lose: @escaping ([Run], Loss) -> Void) {
         var backlog: any Backlog = OrderedBacklog(capacity: settings.capacity)
         rules = settings.rules
         if settings.keys.isOn || settings.debounce != nil {
@@ -59,6 +59,6 @@ struct WaitingRoom {
         let gathers =
             settings.batch != nil || settings.debounce != nil || !(settings.keys.isOn || settings.dropsDuplicates)
         buffer = Buffer(
-            backlog, screens: screens, maxAge: settings.maxAge, gathers: gathers, on: scheduler, lose: ledger.lose)
+            backlog, screens: screens, maxAge: settings.maxAge, gathers: gathers, on: scheduler, lose: lose)
     }
 }

@@ -52,6 +52,14 @@ enum TimePlace: Equatable {
         }
     }
 
+    /// Whether the place itself suggests the record's own time.
+    var isTelling: Bool {
+        guard case .after(let marker) = self else { return self == .start }
+        let key = String(decoding: marker.filter(\.isLetter), as: UTF8.self).lowercased()
+        return ["t", "ts", "at", "date", "when"].contains(key)
+            || ["time", "timestamp", "millis"].contains(where: key.hasSuffix)
+    }
+
     var description: String {
         switch self {
         case .start: "at the start"

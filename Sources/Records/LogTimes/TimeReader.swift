@@ -108,8 +108,8 @@ package struct TimeReader {
             isRising = steps.count { $0 < .zero } * 10 <= steps.count
             let isErratic = steps.count { $0 < .seconds(-60) } * 4 > steps.count
             let isConstant = steps.allSatisfy { $0 == .zero }
-            // A time at the very start is the record's own even if it stands still.
-            let flaws = [isErratic, reader.place != .start && isConstant].map { $0 ? 1 : 0 }
+            // A time at the start, or under a name like "ts", is the record's own even if it stands still.
+            let flaws = [isErratic, !reader.place.isTelling, !reader.place.isTelling && isConstant].map { $0 ? 1 : 0 }
             demerits = [reader.format.rank.rawValue] + flaws + [spot.lowerBound, -spot.count]
         }
     }

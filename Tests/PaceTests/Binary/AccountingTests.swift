@@ -32,6 +32,12 @@ import Testing
         #expect(try await sh("seq 4 > f; { pace -p 0 -n 2 --undelivered rest; cat; } < f; cat rest").words == "1 2 3 4")
     }
 
+    @Test func whatWasDroppedIsNotHandedBackAsWell() async throws {
+        let run = try await sh(
+            "seq 6 > f; { pace -pq 300ms -n 2 -b 2 -o drop-newest --undelivered rest; cat rest -; } < f | sort")
+        #expect(run.words == "1 2 3 4 5 6")
+    }
+
     @Test func aCutRecordIsReportedAndLaterClosed() async throws {
         let run = try await sh(
             """

@@ -62,6 +62,17 @@ import Testing
         #expect(run == Outcome())
     }
 
+    @Test func jobsWaitForDescriptorsToBeFree() async throws {
+        let run = try await sh("ulimit -n 60; seq 70 | pace -pq 0 -j 70 -x sh -c 'sleep 0.2; echo $1' sh {} | sort -n")
+        #expect(run == Outcome(out: lines(1...70)))
+    }
+
+    @Test func aStartThatKeepsFailingDoesNotGrowTheStack() async throws {
+        let run = try await sh(
+            "cp /bin/sh busy; ulimit -s 256; echo a | pace 0 --retry 1000 --retry-delay 0 -x ./busy {} 3>> busy")
+        #expect(run.status == 123 && run.err.contains("after 1001 attempts"))
+    }
+
     @Test func aTimeoutEndsTheChildrenToo() async throws {
         let run = try await sh(
             #"echo | pace 0 --timeout 1s -x sh -c '(trap "" TERM; exec sleep 200) & echo $! > child; wait'; echo $?; await gone $(cat child)"#

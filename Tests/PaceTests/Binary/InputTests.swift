@@ -99,6 +99,27 @@ import Testing
         #expect(run.words == "1 2 3")
     }
 
+    @Test func aLateWriteToTheOldFileIsNotLost() async throws {
+        let run = try await sh(
+            "echo 1 > log; pace -p 0 -f log -n 4 > out & await has out 1; mv log old; echo 2 > log; await has out 2; echo 3 >> old; await has out 3; echo 4 >> log; wait; cat out"
+        )
+        #expect(run.words == "1 2 3 4")
+    }
+
+    @Test func aNameIsFollowedWhenADirectoryFarAboveIsReplaced() async throws {
+        let run = try await sh(
+            "put() { mkdir -p a/b; echo $1 > a/b/log; }; put 1; pace -p 0 -f a/b/log -n 2 > out & await has out 1; mv a old; put 2; await has out 2; cat out"
+        )
+        #expect(run.words == "1 2")
+    }
+
+    @Test func aLogThatOpensWithAProgressBarStillHasLines() async throws {
+        let run = try await sh(
+            "printf '1\\r2\\r' > log; pace -p 0 -f log > out & await test -s out; echo 3 >> log; await has out 1; cat out"
+        )
+        #expect(run.out == "1\r2\r3\n")
+    }
+
     @Test func fromEndKeepsHalfALineWhole() async throws {
         let run = try await sh(
             "printf 'old\\nha' > log; pace -p 0 -f --from-end log later -n 1 2> err & await has err 1; echo lf >> log; wait"

@@ -78,6 +78,17 @@ private func sh(on store: String, _ script: String) async throws -> Outcome {
                 /^s75\|s75\|pace: 'x' is also held to 1h, \|pace: the next turn is in (1h|60m|5\dm)/))
     }
 
+    @Test(arguments: stores) func nobodyPassesAWaiterForTheOnlyTurn(store: String) async throws {
+        let run = try await sh(
+            on: store,
+            """
+            pace try x 1h; state=$(get); used=$(awk '$1 == "last" { print $2 }' <<< "$state")
+            sed -E "s/^(pace .* $used) [0-9]+ 1/\\1 $used 1/" <<< "$state" > free
+            sed "s/^end/waiter 7 $((used + 600000000))\\nend/" free | put; pace try x 1h; echo $?; put < free; pace try x 1h; echo $?
+            """)
+        #expect(run == Outcome(out: "75\n0\n"))
+    }
+
     @Test(arguments: stores) func aNameIsData(store: String) async throws {
         let run = try await sh(
             on: store,
@@ -133,9 +144,11 @@ private func sh(on store: String, _ script: String) async throws -> Outcome {
     @Test func withoutAnAnswerWaitAndTryFailClosed() async throws {
         let run = try await sh(
             on: "redis",
-            "kill -STOP $server; pace try x 1s; echo $?; kill -9 $server; await gone $server; pace wait x 1s --timeout 0; echo $?"
+            "kill -STOP $server; pace wait x 1s --timeout 1ms; echo $?; pace try x 1s; echo $?; kill -9 $server; await gone $server; pace wait x 1s --timeout 0; echo $?"
         )
-        #expect(run.words == "1 1" && run.err.contains("no answer in 5 s") && run.err.contains("refused"))
+        #expect(
+            run.words == "1 1 1" && run.err.contains("within the --timeout") && run.err.contains("no answer in 5 s")
+                && run.err.contains("refused"))
     }
 
     @Test func passwordsWorkAndAreNeverShown() async throws {

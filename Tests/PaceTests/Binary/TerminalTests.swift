@@ -24,6 +24,16 @@ import Testing
         #expect(run.words == "1 0 0 1 2 3")
     }
 
+    @Test func aPasswordPromptStaysVisibleAndCtrlCReachesTheCommandOnce() async throws {
+        let run = try await terminal(
+            """
+            echo 'trap "echo int >> got" INT; read -rsp Password: x < /dev/tty 2> /dev/tty; : > ready; for _ in {1..20}; do sleep 0.05; done' > ask
+            t send-keys 'clear; pace -pP 0 --tick -x bash ask' Enter; sees ^Password; sleep 0.5; screen | grep -c ^Password
+            t send-keys Enter; await test -e ready; t send-keys C-c; sees interrupted; cat got
+            """)
+        #expect(run.words == "1 int")
+    }
+
     @Test(
         needs("zsh"), needs("fish"),
         arguments: [

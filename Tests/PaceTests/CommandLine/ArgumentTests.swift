@@ -26,13 +26,19 @@ import Testing
         ("1s -o drop-old", "--overflow: 'drop-old' is not a policy; did you mean 'drop-oldest'?"),
         ("1s -t isoo", "did you mean 'iso'?"), ("1s -n", "--count needs a value"), ("1s --plain=1", "takes no value"),
         ("1s -p -t iso", "--plain and --timestamp"), ("-i 1s -r 1/s", "--interval and --rate"),
-        ("1s -n -1", "negative"), ("1s --burst 0", "the least is 1"), ("--limit 1/s --burst 2", "--burst"),
+        ("1s -n -1", "negative"), (#"1s --key a\d"#, "[0-9]"), ("1s --undelivered -", "./-"), ("-i 5/s", "--rate"),
+        ("-r 1s", "--interval"), ("1s --burst 0", "the least is 1"), ("--limit 1/s --burst 2", "--burst"),
         ("--limit 1/s 0/s", "nothing through"), ("demo -n 1", "--count is for a stream, not for 'pace demo'"),
     ])
     func mistakesSayWhatToType(line: String, advice: String) {
         let failure = #expect(throws: Failure.self) { try settings(line) }
         #expect(failure?.status == .usage)
         #expect(failure?.message.contains(advice) == true, "\(failure?.message ?? "")")
+    }
+
+    @Test func noMessageShowsAPassword() {
+        let failure = #expect(throws: Failure.self) { try settings("try k 1h redis://me:a:b@c@host:1") }
+        #expect(failure?.message.asMessage == "pace: 'pace try' reads no input; leave out 'redis://me:@host:1'\n")
     }
 
     @Test func messagesEscapeControlCharacters() {

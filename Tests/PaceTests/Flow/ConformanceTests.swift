@@ -38,7 +38,7 @@ import Testing
             } else if stage == "ticks" {
                 Ticks(syntax: .lines, on: scheduler, ledger: ledger).subscribe(probe)
             } else {
-                let buffer = WaitingRoom(try settings("0 " + stage), on: scheduler, ledger: ledger, console: console)
+                let buffer = WaitingRoom(try settings("0 " + stage), on: scheduler, console: console, lose: ledger.lose)
                     .buffer
                 buffer.subscribe(probe)
                 feed.subscribe(buffer)

@@ -70,6 +70,28 @@ import Testing
         #expect(rig.output.text == lines(1...9))
     }
 
+    @Test(arguments: ["drop-oldest", "fail"]) func oneWriteAfterAnotherMayWaitForTheReader(policy: String) throws {
+        let rig = try Rig("-p 0 -b 1 -o \(policy)")
+        rig.output.room = 0
+        for step in 1...9 { rig.scheduler.at(ms(step)) { rig.output.room = 40000 } }
+        #expect(rig.play(lines(1...50000)).ledger.counts == Ledger.Counts(read: 50000, released: 50000))
+    }
+
+    @Test func theInputFlowsAgainOnceAWriteIsThrough() throws {
+        let rig = try Rig("-p 1s -b 1 -o drop-oldest")
+        rig.output.room = 0
+        rig.scheduler.at(ms(10)) { rig.output.room = .max }
+        #expect(rig.play(lines(1...5)).released == "1 5")
+    }
+
+    @Test(arguments: ["--max-age 1s", "-b 1 -o drop-oldest"]) func aDroppedRecordHoldsNobodyUp(options: String) throws {
+        let rig = try Rig("-p --limit 10B/9s " + options)
+        rig.put("a\nbbbbbbbbb\n")
+        rig.put("c\n", at: s(2))
+        rig.scheduler.run()
+        #expect((rig.released, rig.milliseconds) == ("a c", [0, 2000]))
+    }
+
     @Test func dropsAreReportedAtFirstThenEveryTenSecondsThenInAll() throws {
         let rig = try Rig("-p 1h -b 0 -o drop-newest")
         for second in 0...25 { rig.put("x\n", at: s(second)) }

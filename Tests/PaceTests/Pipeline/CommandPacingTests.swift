@@ -44,6 +44,25 @@ import Testing
         try expect("2s -j 3 --halt -x 3 a", input: "(abcd)|", output: "a-b--|")
     }
 
+    @Test func nothingStartsWhileItIsStopping() throws {
+        var stopped: Duration?
+        try expect("0 -j 2 -x 4", input: "a-bc|", output: "a") { rig in
+            rig.scheduler.at(s(1)) { rig.pipeline.stop(by: .terminate) { stopped = rig.scheduler.now } }
+        }
+        #expect(stopped == s(4))
+    }
+
+    @Test func aRecordOverALimitLetsRunningCommandsFinish() throws {
+        let rig = try Rig("0 --limit 5B/s -j 2 -x 3").play("a\ntoo long\n")
+        #expect(rig.ledger.counts == Ledger.Counts(read: 2, released: 1, unsent: 1))
+        #expect(rig.ending?.time == s(3) && rig.ending?.failure?.status == .failure)
+    }
+
+    @Test func waitingForAJobsPlaceEarnsNoCredit() throws {
+        let rig = try Rig("1/995ms --burst 2 -x 1").play(lines(1...2))
+        #expect(rig.pipeline.turnstile.settled == ms(2005))
+    }
+
     @Test func blankRecordsTakeNoTurn() throws {
         let rig = try Rig("1s -x 0 {}").play("a\n\n \t\r\nb\n")
         #expect((rig.milliseconds, rig.ledger.counts.dropped, rig.messages.text) == ([0, 1000], 2, ""))

@@ -60,9 +60,9 @@ import Timing
         #expect(rig.output.writes.map(\.text) == ["\n", "\r\n", "a\0b\r\n", " \tlast"])
     }
 
-    @Test func nothingVanishesWhenAWriteIsCutShort() throws {
+    @Test(arguments: [4, 5]) func nothingVanishesWhenAWriteIsCutShort(room: Int) throws {
         let rig = try Rig("-p 0")
-        rig.output.room = 5
+        rig.output.room = room
         rig.play(lines(1...5))
         rig.pipeline.stop {}
         #expect(rig.ledger.counts == Ledger.Counts(read: 5, released: 2, unsent: 3))

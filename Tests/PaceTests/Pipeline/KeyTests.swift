@@ -27,9 +27,18 @@ import Timing
         #expect(try timeline("3s -j 2 --retry 1 -x 0 a", "a1 b1 b2") == "a1@0 b1@0 a1@3 b2@3")
     }
 
+    @Test func oneKeysRetryDelaysNoOther() throws {
+        try expect("5s --key . -j 4 --retry 1 -x 0 a", input: "a-b|", output: "a-b--a|")
+    }
+
     @Test func steeringReachesEveryKey() throws {
         try expect("1h --key [ab]", input: "(aabb)|", output: "(ab)-(ab)|") { $0.say([1: "set 2s"]) }
         try expect("1h --key [ab]", input: "(aabb)|", output: "(ab)(ab)|") { $0.say([1: "flush"]) }
+    }
+
+    @Test func aForgottenKeyMakesRoomForOthers() throws {
+        let rig = try Rig("-p 1s --key . --buffer-bytes 1100").play("a\nb\nc\nd\ne\nf\n")
+        #expect(rig.milliseconds == [0, 0, 1000, 1000, 2000, 2000])
     }
 
     @Test func aListSortedByKeyRunsItsKeysSideBySide() throws {

@@ -40,6 +40,7 @@ import Testing
         ("7,a b,2026-01-01 00:00:00,900", #"8,"c,d",2026-01-01 00:00:02,1"#, 2000),
         ("2020-05-05 x 10:00:00", "2021-05-05 x 10:00:02", 2000),
         ("Jan  1 10:00:00 due 2026-01-01T00:00:00", "Jan  1 10:00:02 due 2027-01-01T00:00:00", 2000),
+        (#"{"user":1234567890,"time":1700000000}"#, #"{"user":1534567890,"time":1700000002}"#, 2000),
         ("01/02/2026 10:00:00", "01/02/2026 10:00:02", 2000), ("12/01/2026 23:59:59", "13/01/2026 00:00:01", 2000),
         ("level=info ts=2026-01-01T00:00:00Z", "ts=2026-01-01T00:00:02Z level=warn", 2000),
     ])
@@ -86,6 +87,12 @@ import Testing
         rig.output.room = 18
         rig.scheduler.at(s(9)) { rig.output.room = .max }
         #expect(rig.play((0...4).map { "10:00:0\($0)\n" }.joined()).milliseconds == [0, 1005, 9000, 10005, 11005])
+    }
+
+    @Test func afterAStepTheScheduleCountsFromIt() throws {
+        let rig = try Rig("-p --replay")
+        rig.say([1: "pause", 2: "step", 3: "resume"])
+        #expect(rig.play("10:00:00\n11:00:00\n11:00:05\n").milliseconds == [0, 2000, 7000])
     }
 
     @Test func aLiveStreamIsNotWaitedFor() throws {

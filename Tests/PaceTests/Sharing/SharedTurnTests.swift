@@ -67,6 +67,27 @@ final class MemoryStore: TurnStore {
         #expect((rigs[0].released, store.grants) == ("1", 1))
     }
 
+    @Test func aLimitRemembersOthersTurnsWhileSomebodyWaitsUnderIt() throws {
+        let rigs = [
+            try join("--limit 2/60s", records: 1), try join("0", records: 1, at: s(50)),
+            try join("--limit 2/60s", records: 2, at: s(55)),
+        ]
+        scheduler.run()
+        #expect(rigs[2].milliseconds == [60000, 110_000])
+    }
+
+    @Test func aRefusedTryKeepsItsRuleAlive() throws {
+        let limit = try #require(SharedRule.all(in: Rules(limits: [Quota(2, per: s(60))])))
+        var state = SharedState()
+        let tries = [(100, limit), (150, []), (155, limit), (161, limit), (162, limit)].map { second, rules in
+            state.decide(
+                TurnRequest(caller: 1, rules: rules, delay: .zero, lead: .zero, joinsQueue: false),
+                at: second * 1_000_000
+            ).isGranted
+        }
+        #expect(tries == [true, true, false, true, false])
+    }
+
     @Test func aWaiterThatIsKilledCostsNothing() throws {
         let rigs = [
             try join("1h", records: 1), try join("1h", records: 1, at: s(1)), try join("1h", records: 1, at: s(2)),
@@ -134,6 +155,13 @@ final class MemoryStore: TurnStore {
     @Test func aTimeInTheFutureCostsOnePeriod() throws {
         #expect(try wait(boot: "a", uptime: 0, wall: 9_000_000) == 0)
         #expect(try [0, 3599, 3600].map { try wait(boot: "b", uptime: $0, wall: $0) } == [3600, 1, 0])
+    }
+
+    @Test func aSwapFailsIfTheFileHasChanged() throws {
+        let file = SwappableFile(directory: path)
+        #expect(
+            try [file.swap(nil, for: [1]), file.swap(nil, for: [2]), file.swap([1], for: [3])] == [true, false, true])
+        #expect(try file.read() == [3] && FileManager.default.contentsOfDirectory(atPath: path) == ["state"])
     }
 
     @Test func theSampleOpensWhole() throws {

@@ -40,6 +40,7 @@ final class ScriptedLauncher: Launcher {
     }
 
     let capacity = Demand.unlimited
+    let mostAtOnce = Int.max
     let isIdle = true
     var onIdle = {}
     private let words: [String]
