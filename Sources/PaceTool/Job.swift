@@ -18,7 +18,7 @@ final class Job {
     private let ledger: Ledger
     private let source: InputSource
     private var undelivered: UndeliveredFile?
-    /// The number of input bytes up to the end of the last record in that file.
+    /// Where in the feed the last record ends that went from standard input to that file.
     private var savedOffset = 0
     private var observers: Observers?
     private var readerWatch: Watch?
@@ -76,7 +76,7 @@ final class Job {
             let isHandedBack = handsBackInput && run.offset >= handBackOffset && source.canHandBack(run)
             guard !isHandedBack else { return }
             file.append(run)
-            savedOffset = max(savedOffset, run.offset + run.size)
+            if source.canHandBack(run) { savedOffset = max(savedOffset, run.offset + run.size) }
         }
         undelivered = file
     }

@@ -87,6 +87,12 @@ final class Pipeline {
         }
     }
 
+    /// Ends early because the output has failed.
+    func abort(_ error: any Error) {
+        guard !isStopping else { return }
+        stop { self.end(.failed(error)) }
+    }
+
     /// Takes a command in, or refuses it and changes nothing. It has its effect at the next `reconsider`.
     func steer(_ command: ControlCommand) throws(Failure) {
         switch command {
@@ -128,14 +134,7 @@ final class Pipeline {
         lingering?.set(for: turnstile.settled)
     }
 
-    func abort(_ error: any Error) {
-        guard !isStopping else { return }
-        stop { self.end(.failed(error)) }
-    }
-
     private func end(_ completion: Completion) {
         onEnd.take()?(completion)
     }
 }
-
-extension WallClock: Calendar {}

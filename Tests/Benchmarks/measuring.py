@@ -68,7 +68,7 @@ def finish(child: subprocess.Popen[bytes]) -> float:
     child.returncode = os.waitstatus_to_exitcode(status)
     if child.returncode != 0:
         raise SystemExit(f"exit {child.returncode} from {child.args!r}")
-    return usage.ru_utime + usage.ru_stime
+    return float(usage.ru_utime + usage.ru_stime)
 
 
 def wall_time(words: list[str], statuses: tuple[int, ...] = (0,)) -> float:

@@ -89,7 +89,7 @@ private func frame(_ bytes: [UInt8]) {
                 part.forEachRecord { records.append(Array($0.bytes)) }
             }
         }
-        precondition(records.joined() + framer.takePending() == Array(bytes[6...]))
+        precondition(records.joined() + Array(framer.pending) == Array(bytes[6...]))
         return records
     }
     precondition(results[0] == results[1])

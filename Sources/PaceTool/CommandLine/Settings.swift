@@ -1,5 +1,4 @@
 import Flow
-import Records
 import Timing
 
 /// What the program was asked to do.
@@ -49,24 +48,4 @@ struct Settings {
         return isPacedByRulesAlone
             && quotas.allSatisfy { Double($0.count) >= $0.period.seconds * ($0.unit == .records ? 1e5 : 1e7) }
     }
-}
-
-struct OutputSettings {
-    /// `nil` writes the records alone.
-    var stamp: StampStyle? = .iso
-    var stampedMoments = StampedMoments.release
-    var isJSON = false
-
-    func makeFormat(calendar: any Calendar) -> any RecordFormat {
-        if isJSON { return JSONFormat(calendar: calendar) }
-        return stamp.map { StampedFormat($0, at: stampedMoments, calendar: calendar) } ?? PlainFormat()
-    }
-}
-
-struct ReportSettings {
-    var undelivered: String?
-    var printsSummary = false
-    var statisticsFile: String?
-    var showsProgress = false
-    var controlSocket: String?
 }

@@ -2,17 +2,6 @@ import Flow
 import Platform
 import Records
 
-struct CommandSettings {
-    var words: [String] = []
-    var placeholder = "{}"
-    var template: CommandTemplate?
-    var jobs = 1
-    var halts = false
-    var retries = 0
-    var retryDelay = Duration.seconds(1)
-    var timeout: Duration?
-}
-
 /// Starts the attempts of a command, and sees to their input and output.
 protocol Launcher: AnyObject {
     /// The most that one attempt can be given.

@@ -84,8 +84,7 @@ final class Reader {
 
     /// The bytes that have been read and belong to no record yet, as one record.
     func takeUnfinished() -> Run? {
-        let bytes = framer.takePending()
-        return bytes.isEmpty ? nil : Run(copying: bytes, recordSizes: [bytes.count], syntax: framer.syntax)
+        framer.takeUnfinished()
     }
 
     /// Appends all that has not been framed, and all that has not been read, without looking for records in it.
@@ -95,10 +94,10 @@ final class Reader {
             let hasMore = if case .bytes = try fill(upTo: settings.readSize) { true } else { false }
             if isAtOpening, hasMore { continue }
             if !hasMore { decode { $0.finish() } }
-            let bytes = framer.takePending()
-            if !hasBegun, !bytes.isEmpty { file.beginRecord(endingWith: framer.syntax.delimiter) }
-            hasBegun = hasBegun || !bytes.isEmpty
-            bytes.withUnsafeBytes(file.append)
+            if let piece = framer.takeUnfinished() {
+                file.append(piece, isContinuation: hasBegun)
+                hasBegun = true
+            }
             guard hasMore else { return }
         }
     }
@@ -123,7 +122,7 @@ final class Reader {
     private func frame() -> [Run] {
         if settings.isText, !input.isFinite, framer.syntax != .lines, framer.pending.contains(.newline) {
             // A growing file that opened with a progress bar has lines after all.
-            let pending = framer.takePending()
+            let pending = Array(framer.pending)
             framer = settings.makeFramer()
             framer.append(pending)
         }

@@ -10,29 +10,35 @@ struct ProgressLine {
     var done: Double?
     var remaining: Duration?
 
-    /// Parts are shortened, and then left out from the least useful on, until the rest fits.
+    private enum Detail: CaseIterable {
+        case full
+        case brief
+        case terse
+    }
+
+    /// Parts are shortened to make room for the bar, and then left out, the least useful first.
     func fitted(to width: Int) -> String {
-        for isTerse in [false, true] {
-            var parts = parts(isTerse: isTerse)
-            while true {
-                let text = parts.map(\.text).joined(separator: isTerse ? " " : "  ")
-                if let done, width - text.count >= 12 {
-                    return Self.gauge(done, width: min(width - text.count - 3, 60)) + " " + text
-                }
-                if text.count <= width { return text }
-                guard isTerse, let least = parts.indices.min(by: { parts[$0].worth < parts[$1].worth }) else { break }
-                parts.remove(at: least)
-            }
+        for detail in Detail.allCases {
+            let text = parts(detail).map(\.text).joined(separator: detail == .terse ? " " : "  ")
+            let room = width - text.count
+            if let done, room >= 12 { return Self.gauge(done, width: min(room - 3, 60)) + " " + text }
+            if done == nil, room >= 0 { return text }
         }
-        return ""
+        var parts = parts(.terse)
+        var text: String { parts.map(\.text).joined(separator: " ") }
+        while text.count > width, let least = parts.indices.min(by: { parts[$0].worth < parts[$1].worth }) {
+            parts.remove(at: least)
+        }
+        return text
     }
 
     /// For a log, where there is no width to keep to and no use for bars.
     var plain: String {
-        parts(isTerse: false).map(\.text).joined(separator: ", ")
+        parts(.full).map(\.text).joined(separator: ", ")
     }
 
-    private func parts(isTerse: Bool) -> [(text: String, worth: Int)] {
+    private func parts(_ detail: Detail) -> [(text: String, worth: Int)] {
+        let isTerse = detail == .terse
         func amount(_ count: Int) -> String { isTerse ? Double(count).rough : "\(count)" }
         let gauge = Self.gauge(fill, width: isTerse ? 3 : 5)
         let parts: [(String?, Int)] = [
@@ -40,7 +46,7 @@ struct ProgressLine {
             (remaining.map { "ETA \($0.rough)" }, 6),
             ("\(amount(counts.released)) \(isTerse ? "out" : "released")", 7),
             (rate.roughRate, 2),
-            (isTerse ? gauge : "\(gauge) \(counts.waiting) waiting", 1),
+            (detail == .full ? "\(gauge) \(counts.waiting) waiting" : gauge, 1),
             (isTerse && counts.dropped == 0 ? nil : "\(amount(counts.dropped)) \(isTerse ? "drop" : "dropped")", 4),
             (counts.failed == 0 ? nil : "\(amount(counts.failed)) failed", 4),
             isPaused

@@ -18,19 +18,14 @@ final class UndeliveredFile {
         ending = (try? Descriptor.ofRegularFile(at: path)?.peek(min(size, 4096), at: max(size - 4096, 0))) ?? []
     }
 
-    func append(_ run: Run) {
-        beginRecord(endingWith: run.delimiter)
-        append(run.bytes)
+    /// - Parameter isContinuation: Whether `run` goes on where the last one stopped, perhaps inside a record.
+    func append(_ run: Run, isContinuation: Bool = false) {
+        let isOpen = !ending.isEmpty && !ending.suffix(run.delimiter.count).elementsEqual(run.delimiter)
+        if isOpen, !isContinuation { run.delimiter.withUnsafeBytes(write) }
+        withExtendedLifetime(run) { write(run.bytes) }
     }
 
-    /// Ends the last record, if that was left open.
-    func beginRecord(endingWith delimiter: [UInt8]) {
-        if !ending.isEmpty, !ending.suffix(delimiter.count).elementsEqual(delimiter) {
-            delimiter.withUnsafeBytes(append)
-        }
-    }
-
-    func append(_ bytes: Bytes) {
+    private func write(_ bytes: Bytes) {
         guard !hasFailed else { return }
         do {
             try descriptor.writeAll(bytes)

@@ -84,7 +84,7 @@ extension Duration {
         func pair(_ large: Int, _ largeUnit: String, _ small: Int, _ smallUnit: String) -> String {
             "\(large)\(largeUnit)\(small < 10 ? "0" : "")\(small)\(smallUnit)"
         }
-        return switch seconds {
+        return switch seconds < 59.95 ? seconds : Double(whole) {
         case ..<1: (seconds * 1000).fixed(1) + "ms"
         case ..<60: seconds.fixed(1) + "s"
         case ..<3600: pair(whole / 60, "m", whole % 60, "s")

@@ -5,8 +5,8 @@ import Timing
 /// A lane for each key, with a pace of its own and perhaps a debounce. Of the records that may go, the oldest goes.
 final class KeyedBacklog: TimedBacklog {
     /// About what the bookkeeping of a key, and of a record, takes. It counts toward the buffer's bytes.
-    static let keyOverhead = 512
-    static let recordOverhead = 128
+    private static let keyOverhead = 512
+    private static let recordOverhead = 128
 
     let capacity: Capacity
     var isHurried: (Int) -> Bool = { _ in false }

@@ -2,14 +2,6 @@ import Platform
 import Records
 import Timing
 
-struct ReplaySettings {
-    var isOn = false
-    var replay = Replay()
-    var format: TimeFormat?
-    var fieldNumber: Int?
-    var cutsTime = false
-}
-
 /// Finds out how a log writes its times, and then when each of its records is due.
 final class LogTimes {
     struct Timing {

@@ -50,10 +50,11 @@ package struct Framer {
         isStuck ? nil : take(framing.cutAtPause(pending, isEnd: isEnd))
     }
 
-    /// Gives up framing, and hands over the bytes that belong to no run.
-    package mutating func takePending() -> [UInt8] {
+    /// Gives up framing, and hands over the bytes that belong to no run as if they were one record.
+    package mutating func takeUnfinished() -> Run? {
         defer { (pendingRange, isStuck) = (pendingRange.dropFirst(pendingRange.count), true) }
-        return Array(pending)
+        guard !pendingRange.isEmpty else { return nil }
+        return Run(block: block, range: pendingRange, count: 1, layout: .sized(pendingRange.count), hasMark: false)
     }
 
     private mutating func take(_ cut: Cut) -> Run? {

@@ -32,6 +32,11 @@ import Testing
         #expect(try await sh("seq 4 > f; { pace -p 0 -n 2 --undelivered rest; cat; } < f; cat rest").words == "1 2 3 4")
     }
 
+    @Test func laterFilesAreSavedWhileStandardInputIsHandedBack() async throws {
+        let run = try await sh("seq 4 > f; echo 5 > g; { pace -p 100ms -n 2 - g --undelivered rest; cat - rest; } < f")
+        #expect(run.words == "1 2 3 4 5")
+    }
+
     @Test func whatWasDroppedIsNotHandedBackAsWell() async throws {
         let run = try await sh(
             "seq 6 > f; { pace -pq 300ms -n 2 -b 2 -o drop-newest --undelivered rest; cat rest -; } < f | sort")
@@ -48,13 +53,13 @@ import Testing
     }
 
     @Test(arguments: [
-        ("--undelivered no/where", 1, ""), ("--undelivered f", 2, ""), ("--stats-file f", 2, ""),
-        ("--stats-file /dev/null", 1, ""),
-        ("--undelivered /dev/full -b 1 -o drop-newest", 1, "1"), ("--control f", 1, ""),
+        ("--undelivered no/where", ""), ("--undelivered f", ""), ("--stats-file f", ""),
+        ("--stats-file /dev/null", ""),
+        ("--undelivered /dev/full -b 1 -o drop-newest", "1"), ("--control f", ""),
     ])
-    func reportsThatCannotBeKeptEndTheRun(options: String, status: Int32, released: String) async throws {
+    func reportsThatCannotBeKeptEndTheRun(options: String, released: String) async throws {
         let run = try await sh("seq 9 > f; pace -p 1h f \(options); s=$?; seq 9 | cmp - f && exit $s")
-        #expect(run.status == status && run.words == released && run.err.contains(options.prefix { $0 != " " }))
+        #expect(run.status == 1 && run.words == released && run.err.contains(options.prefix { $0 != " " }))
     }
 
     @Test func statisticsComeOnRequestAndInAFile() async throws {

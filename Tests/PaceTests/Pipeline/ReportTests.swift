@@ -40,6 +40,7 @@ import Testing
         let counts = Ledger.Counts(read: 13000, released: 12000, dropped: 5)
         let line = ProgressLine(counts: counts, rate: 0.5, fill: 0.9, next: ms(1500), done: 0.25, remaining: s(4000))
         #expect((0...200).allSatisfy { line.fitted(to: $0).count <= $0 })
+        #expect(line.fitted(to: 79).hasPrefix("[#####"))
         #expect(line.fitted(to: 39) == "25% ETA 1h06m 12.0k out 5 drop")
         #expect(
             line.fitted(to: 199).hasSuffix(
