@@ -19,8 +19,6 @@ final class SharedTurns {
         case failed(Failure)
     }
 
-    /// A turn that is not used within this time is forfeited, for by then it would crowd the next.
-    private static let turnLifetime = Duration.milliseconds(50)
     private static let retryInterval = Duration.milliseconds(250)
 
     private let settings: ShareSettings
@@ -37,6 +35,8 @@ final class SharedTurns {
 
     /// How far ahead a turn may be granted. With none, the caller does not queue either.
     var lead = TurnRequest.longestLead
+    /// A turn that is not used within this time is forfeited, for by then it would crowd the next.
+    var turnLifetime = Duration.milliseconds(50)
     var onAnswer: () -> Void = {}
     /// The time until the next free turn, if the last answer was no.
     private(set) var refusal: Duration?
@@ -100,8 +100,7 @@ final class SharedTurns {
             mentioned.append(rule)
             console.notice("\(settings.name.quoted) is also held to \(rule.spelled), which another caller gave")
         }
-        // A caller that does not queue has no second chance, so its turn counts from the answer.
-        let end = (lead > .zero ? reply.askedAt : now) + reply.wait + Self.turnLifetime
+        let end = reply.askedAt + reply.wait + turnLifetime
         lateAnswers = reply.isGranted && now + reply.wait > end ? lateAnswers + 1 : 0
         guard lateAnswers < 5 else {
             return endure(.passing("\(store.description) answers too late for a turn to be used"))

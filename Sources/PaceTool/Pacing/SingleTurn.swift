@@ -24,6 +24,8 @@ final class SingleTurn {
         self.onEnd = onEnd
         deadline = timeout.map { scheduler.now + $0 }
         patientUntil = timeout == .zero ? nil : deadline.map { $0 + .seconds(1) }
+        // One who may not wait has no second chance, and a busy machine must not leave a race without its winner.
+        if timeout == .zero { turns.turnLifetime = .longestAllowed }
         turns.onAnswer = { [unowned self] in advance() }
         advance()
     }

@@ -106,6 +106,19 @@ final class MemoryStore: TurnStore {
         #expect(rig.milliseconds == [0, release])
     }
 
+    @Test func aTryKeepsItsTurnHoweverLateItHearsOfIt() throws {
+        let console = Console(isQuiet: true, sink: TestSink(on: scheduler))
+        let share = try #require(try settings("try x 1h --store s").share)
+        let turns = SharedTurns(share, store: store, patience: .zero, on: scheduler, console: console)
+        var status: PaceTool.ExitStatus?
+        let attempt = SingleTurn(turns, timeout: .zero, isVerbose: false, on: scheduler, console: console) {
+            status = $0
+        }
+        scheduler.freeze(until: s(1))
+        withExtendedLifetime(attempt) { scheduler.run() }
+        #expect(status == .success)
+    }
+
     @Test(arguments: [10, 40]) func anOutageHoldsTheRecordsForThirtySeconds(length: Int) throws {
         store.outage = ms(500)..<s(length)
         let rig = try join("1s", records: 2)
