@@ -31,11 +31,13 @@ class Soak:
         self.log = folder / "log"
         self.log.touch()
         self.written = 0
+        self.rotations = 0
         self.output = bytearray()
         self.samples: list[tuple[int, int, int]] = []  # kB of memory, threads, descriptors
         self.over = threading.Event()
-        options = f"-pq 3000/s -f log -o {policy} -b {BUFFERS[policy]} --control c --stats-file stats --undelivered rest"
-        self.pace = subprocess.Popen([binary, *options.split()], cwd=folder, stdout=subprocess.PIPE, stderr=subprocess.PIPE)
+        options = f"-p 3000/s -f log -o {policy} -b {BUFFERS[policy]} --control c --stats-file stats --undelivered rest"
+        with (folder / "messages").open("wb") as messages:
+            self.pace = subprocess.Popen([binary, *options.split()], cwd=folder, stdout=subprocess.PIPE, stderr=messages)
 
     def write(self, count: int) -> None:
         with self.log.open("ab") as file:
@@ -45,7 +47,9 @@ class Soak:
     def produce(self, chance: random.Random) -> None:
         self.write(chance.choice((1, 1, 1, 10, 300)))
         if chance.random() < 0.02:
-            self.log.rename(self.folder / "log.1")
+            # Some are kept: a file that comes and goes while pace is stopped is lost, and pace can only say so.
+            self.rotations += 1
+            self.log.rename(self.folder / f"log.{self.rotations % 20}")
             self.log.touch()
         time.sleep(chance.expovariate(5))
 
@@ -83,10 +87,14 @@ class Soak:
         counts: dict[str, int] = json.loads((self.folder / "stats").read_text())
         return counts
 
+    def surprises(self) -> list[str]:
+        expected = ("pace: drop", "unsent", "did not fit")
+        return [line for line in (self.folder / "messages").read_text().splitlines() if not any(e in line for e in expected)]
+
     def await_reading(self) -> None:
         deadline = time.monotonic() + 120
         while not (self.folder / "stats").exists() or self.counts()["read"] < self.written:
-            assert time.monotonic() < deadline, "pace has not read all that was written"
+            assert time.monotonic() < deadline, f"{self.written} written: {self.counts()} {self.surprises()}"
             time.sleep(0.2)
 
     def run(self, seconds: float) -> str:
@@ -113,6 +121,7 @@ class Soak:
         return f"{self.policy}: {self.check_accounts()}; {self.check_flatness()}"
 
     def check_accounts(self) -> str:
+        assert not self.surprises(), self.surprises()
         counts = self.counts()
         released, rest = (
             [line + b"\n" for line in bytes(text).split(b"\n")[:-1]] for text in (self.output, (self.folder / "rest").read_bytes())
