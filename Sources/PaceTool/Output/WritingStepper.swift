@@ -85,6 +85,8 @@ final class WritingStepper: Releaser {
             render(write)
         } else if !write.isInPlace {
             output.removeAll(keepingCapacity: true)
+            // All at once: growing by doubling would leave the smaller arrays' pages behind.
+            output.reserveCapacity(min(sink.preferredSize, 1 << 20))
             for run in write.runs { output.append(contentsOf: run.bytes) }
         }
         current = write

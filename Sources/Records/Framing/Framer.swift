@@ -3,8 +3,8 @@ package struct Framer {
     private var framing: any Framing
     private let longestRecord: Int
     private var block: Block
-    /// The block before this one, to be used again once no run needs it.
-    private var spare: Block?
+    /// Earlier blocks, to be used again once no run needs them. Allocating for each read would fragment the heap.
+    private var spares: [Block] = []
     private var pendingRange = 0..<0
     private var isAtStart = true
     package private(set) var recordCount = 0
@@ -91,12 +91,14 @@ package struct Framer {
             block.bytes.copyMemory(from: pending)
         } else if fitsInPlace {
             return
-        } else if isKnownUniquelyReferenced(&spare), let reused = spare, needed <= reused.bytes.count {
-            reused.bytes.copyMemory(from: pending)
-            (block, spare) = (reused, block)
+        } else if let index = spares.indices.first(where: { isKnownUniquelyReferenced(&spares[$0]) }),
+            needed <= spares[index].bytes.count
+        {
+            spares[index].bytes.copyMemory(from: pending)
+            swap(&block, &spares[index])
         } else {
             let fresh = Block(capacity: capacity(for: needed), syntax: block.syntax, opening: pending)
-            spare = pendingRange.count < size ? block : nil
+            spares = pendingRange.count < size && block.bytes.count >= needed ? spares.suffix(1) + [block] : []
             block = fresh
         }
         pendingRange = 0..<pendingRange.count
