@@ -72,7 +72,9 @@ extension Arguments {
             if error.isUnrecognized, isFile() || word.contains(".") && word.first?.isDigit == false {
                 throw .usage("\(word.quoted) is not a pace; put one before the file, as in: pace 1s \(word)")
             }
-            let subcommand = error.isUnrecognized ? word.nearest(among: Mode.subcommands.map(\.rawValue)) : nil
+            let subcommand =
+                error.isUnrecognized
+                ? word.nearest(among: Mode.subcommands.map(\.rawValue).filter { $0.first == word.first }) : nil
             let hint = subcommand.map { ", or begin with 'pace \($0)'" } ?? ""
             throw .usage("\(word.quoted) \(error.reason)\(hint)")
         }

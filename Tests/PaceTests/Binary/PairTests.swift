@@ -45,6 +45,7 @@ import Testing
         var script = """
             printf '10:00:00 a\\n10:00:00 b\\n' > input; printf '10:00:00 a\\0' > nulls; : > growing
             while sleep 0.02; do echo '10:00:00 a' >> growing; printf '10:00:00 a\\0' >> nulls; done &
+            trap 'kill $!' EXIT
             try() { pace "$@" > out 2> err && test -s out || echo "$* -> $? $(cat err)"; }
 
             """

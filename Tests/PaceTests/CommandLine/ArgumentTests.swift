@@ -36,6 +36,12 @@ import Testing
         #expect(failure?.message.contains(advice) == true, "\(failure?.message ?? "")")
     }
 
+    @Test(arguments: [("fast", false), ("wiat", true)]) func onlyALikelySubcommandIsSuggested(
+        word: String, isSuggested: Bool
+    ) {
+        #expect(#expect(throws: Failure.self) { try settings(word) }?.message.contains("'pace wait'") == isSuggested)
+    }
+
     @Test func noMessageShowsAPassword() {
         let failure = #expect(throws: Failure.self) { try settings("try k 1h redis://me:a:b@c@host:1") }
         #expect(failure?.message.asMessage == "pace: 'pace try' reads no input; leave out 'redis://me:@host:1'\n")
