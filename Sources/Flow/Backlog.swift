@@ -26,7 +26,6 @@ package enum Overflow: String, CaseIterable, Sendable {
 /// It takes whatever it is given, because a record that can leave at once needs no room. The buffer asks for the
 /// excess only when its subscriber has had the chance.
 package protocol Backlog: AnyObject {
-
     var capacity: Capacity { get }
     /// The number of records.
     var count: Int { get }
@@ -49,8 +48,6 @@ package protocol Backlog: AnyObject {
     func removeOldest() -> [Run]
     /// Removes what the overflow policy does not let stay, and settles the rest in for a wait.
     func removeExcess() -> [Run]
-    /// Removes every record, in the order of the input.
-    func removeAll() -> [Run]
 }
 
 package enum Readiness {

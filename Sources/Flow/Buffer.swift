@@ -211,7 +211,7 @@ package final class Buffer: Publisher, Subscriber {
 
     private func abandon() {
         alarm.set(for: nil)
-        discard(backlog.removeAll(), .unsent)
+        while !isEmpty { discard(backlog.removeOldest(), .unsent) }
         upstream.take()?.cancel()
     }
 

@@ -28,7 +28,6 @@ package final class OrderedBacklog: Backlog {
     package func next(at now: Duration) -> Readiness { oldest.map(Readiness.ready) ?? .empty }
     package func remove(_ demand: Demand, at now: Duration) -> [Run] { queue.remove(demand) }
     package func removeOldest() -> [Run] { queue.remove(Demand(records: queue.first?.count ?? 0)) }
-    package func removeAll() -> [Run] { queue.remove(.unlimited) }
 
     package func removeExcess() -> [Run] {
         defer { queue.compact() }

@@ -101,10 +101,6 @@ final class KeyedBacklog: TimedBacklog {
         return removeOldest()
     }
 
-    func removeAll() -> [Run] {
-        lanes.values.flatMap { remove(.unlimited, from: $0) }.sorted { $0.position < $1.position } + removeStranger()
-    }
-
     func earliestRepeat(of runs: [Run], claim: Claim) -> Duration {
         lanes[runs[0].withFirstRecord(key)]?.schedule.earliest(for: claim) ?? claim.since
     }

@@ -44,7 +44,6 @@ final class ReplayBacklog: TimedBacklog {
     func close() throws { try times.settle(isAtEnd: true) }
     func removeOldest() -> [Run] { records.removeOldest() }
     func removeExcess() -> [Run] { records.removeExcess() }
-    func removeAll() -> [Run] { records.removeAll() }
     func earliestRepeat(of runs: [Run], claim: Claim) -> Duration { claim.since }
 
     func next(at now: Duration) throws -> Readiness {
