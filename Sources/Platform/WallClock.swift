@@ -28,9 +28,14 @@ package final class WallClock {
 
     package func format(second: Int, pattern: [UInt8]) -> [UInt8] {
         var fields = fields(atSecond: second)
-        var text = [CChar](repeating: 0, count: 1024 + pattern.count * 16)
-        let count = strftime(&text, text.count, pattern.cString, &fields)
-        return text.prefix(count).map(UInt8.init(truncatingIfNeeded:))
+        // Strftime answers 0 both for an empty result and for one that does not fit; a leading space tells them apart.
+        let marked = ([UInt8(ascii: " ")] + pattern).cString
+        for size in sequence(first: 128, next: { $0 < 1 << 26 ? $0 * 2 : nil }) {
+            var text = [CChar](repeating: 0, count: size)
+            let count = strftime(&text, size, marked, &fields)
+            if count > 0 { return text[1..<count].map(UInt8.init(truncatingIfNeeded:)) }
+        }
+        return []
     }
 
     private func fields(atSecond second: Int) -> tm {

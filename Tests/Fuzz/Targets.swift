@@ -108,7 +108,7 @@ nonisolated(unsafe) private let calendar = WallClock(for: try! EventLoop())
 
 private func stamp(_ bytes: [UInt8]) {
     var output: [UInt8] = []
-    StampPattern(bytes)?.append(.seconds(1_800_000_000.5), calendar: calendar, to: &output)
+    try? StampPattern(bytes).append(.seconds(1_800_000_000.5), calendar: calendar, to: &output)
 }
 
 /// The first line is tried as a pattern, and all lines as a log.

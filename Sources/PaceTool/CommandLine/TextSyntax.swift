@@ -3,9 +3,11 @@ import Records
 
 extension StampStyle {
     init(parsing text: String) throws(ValueError) {
-        if let pattern = StampPattern(text.systemBytes) {
-            self = .pattern(pattern)
-        } else {
+        do {
+            self = .pattern(try StampPattern(text.systemBytes))
+        } catch .fieldTooWide {
+            throw ValueError(reason: "has a field that is too wide; the most is \(StampPattern.widestField)")
+        } catch {
             self = try text.choice(
                 of: "a format, nor a pattern like %H:%M:%.S", among: Self.named.map { ($0.key, $0.value) })
         }

@@ -58,10 +58,6 @@ extension Array where Element == UInt8 {
     mutating func append(date time: Duration, zoneOffset: Int?, decimals: Int) {
         let (days, second) = Swift.max(time.wholeSeconds + (zoneOffset ?? 0), 0).quotientAndRemainder(dividingBy: 86400)
         let date = CivilDate(daysSince1970: days)
-        func field(_ separator: Unicode.Scalar, _ number: Int, width: Int = 2) {
-            append(UInt8(ascii: separator))
-            append(decimal: number, width: width)
-        }
         append(decimal: date.year, width: 4)
         field("-", date.month)
         field("-", date.day)
@@ -69,8 +65,17 @@ extension Array where Element == UInt8 {
         field(":", second / 60 % 60)
         field(":", second % 60)
         field(".", time.decimals(decimals), width: decimals)
-        guard let zoneOffset else { return append(UInt8(ascii: "Z")) }
+        if let zoneOffset { append(zoneOffset: zoneOffset) } else { append(UInt8(ascii: "Z")) }
+    }
+
+    /// Appends seconds east of UTC as `+01:00`.
+    mutating func append(zoneOffset: Int) {
         field(zoneOffset < 0 ? "-" : "+", abs(zoneOffset) / 3600)
         field(":", abs(zoneOffset) / 60 % 60)
+    }
+
+    private mutating func field(_ separator: Unicode.Scalar, _ number: Int, width: Int = 2) {
+        append(UInt8(ascii: separator))
+        append(decimal: number, width: width)
     }
 }

@@ -1,57 +1,71 @@
-/// A strftime pattern, with the fractions of a second that ts(1) and date(1) add.
+/// A strftime pattern, with the fractions of a second and the zone that ts(1) and date(1) add.
 package struct StampPattern: Equatable, Sendable {
+    package enum Fault: Error {
+        case namesNoTime
+        case fieldTooWide
+    }
+
     private enum Piece: Equatable {
         case strftime([UInt8])
         case decimals(Int)
+        case zone
     }
+
+    package static let widestField = 999
+
+    /// The conversions that strftime lacks, as they are written after the percent sign.
+    private static let additions: [(name: String, pieces: [Piece])] =
+        [("N", [.decimals(9)]), (":z", [.zone])]
+        + (1...9).map { ("\($0)N", [.decimals($0)]) }
+        + ["S", "s", "T"].map { (".\($0)", [.strftime(Array("%\($0).".utf8)), .decimals(6)]) }
 
     private var pieces: [Piece] = []
 
-    /// Fails for a pattern that names no part of the time.
-    package init?(_ pattern: [UInt8]) {
+    package init(_ pattern: [UInt8]) throws(Fault) {
         var rest = pattern[...]
-        var plain: [UInt8] = []
         var namesTime = false
         while let byte = rest.popFirst() {
             guard byte == UInt8(ascii: "%"), let next = rest.first else {
-                plain.append(byte)
+                add(.strftime([byte]))
                 continue
             }
             namesTime = namesTime || next != byte
-            if let (whole, digits) = Self.takeFraction(from: &rest) {
-                pieces += [.strftime(plain + whole), .decimals(digits)]
-                plain = []
+            if let addition = Self.additions.first(where: { rest.starts(with: $0.name.utf8) }) {
+                for piece in addition.pieces { add(piece) }
+                rest.removeFirst(addition.name.utf8.count)
             } else {
-                plain += [byte, rest.removeFirst()]
+                add(.strftime([byte] + (try Self.takeConversion(from: &rest))))
             }
         }
-        guard namesTime else { return nil }
-        pieces.append(.strftime(plain))
+        guard namesTime else { throw .namesNoTime }
     }
 
-    /// Reads `.S`, `.s`, `.T`, `N` or `3N`: the pattern for the whole seconds, and the number of decimals.
-    private static func takeFraction(from rest: inout ArraySlice<UInt8>) -> ([UInt8], Int)? {
-        let pair = Array(rest.prefix(2))
-        if pair[0] == UInt8(ascii: "N") {
-            rest.removeFirst()
-            return ([], 9)
+    /// Takes the flags, the width and the letter that follow a percent sign.
+    private static func takeConversion(from rest: inout ArraySlice<UInt8>) throws(Fault) -> ArraySlice<UInt8> {
+        let flags = rest.prefix(while: "_-0^#+".utf8.contains)
+        let digits = rest[flags.endIndex...].prefix(while: \.isDigit)
+        let width = digits.isEmpty ? 0 : Int(String(decoding: digits, as: UTF8.self)) ?? .max
+        guard width <= widestField else { throw .fieldTooWide }
+        let conversion = rest.prefix(flags.count + digits.count + 1)
+        rest = rest[conversion.endIndex...]
+        return conversion
+    }
+
+    /// Neighbours are joined, to take one call of strftime.
+    private mutating func add(_ piece: Piece) {
+        if case .strftime(let more) = piece, case .strftime(let text) = pieces.last {
+            pieces[pieces.count - 1] = .strftime(text + more)
+        } else {
+            pieces.append(piece)
         }
-        guard pair.count == 2 else { return nil }
-        if pair[0] == UInt8(ascii: "."), "SsT".utf8.contains(pair[1]) {
-            rest.removeFirst(2)
-            return ([UInt8(ascii: "%"), pair[1], pair[0]], 6)
-        }
-        guard "123456789".utf8.contains(pair[0]), pair[1] == UInt8(ascii: "N") else { return nil }
-        rest.removeFirst(2)
-        return ([], Int(pair[0] - UInt8(ascii: "0")))
     }
 
     func append(_ time: Duration, calendar: any Calendar, to output: inout [UInt8]) {
         for piece in pieces {
             switch piece {
-            case .strftime([]): break
             case .strftime(let pattern): output += calendar.format(second: time.wholeSeconds, pattern: pattern)
             case .decimals(let digits): output.append(decimal: time.decimals(digits), width: digits)
+            case .zone: output.append(zoneOffset: calendar.zoneOffset(atSecond: time.wholeSeconds))
             }
         }
     }

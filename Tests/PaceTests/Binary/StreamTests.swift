@@ -131,8 +131,13 @@ import Testing
     }
 
     @Test func stampsHonourTheZone() async throws {
-        let run = try await sh("echo | TZ=XXX-5:45 pace 0 | cut -c24-; echo | TZ=AAA3BBB,0/0,J365/25 pace 0 -t '%z %Z'")
-        #expect(run.words == "+05:45 -0200 BBB")
+        let run = try await sh(
+            "echo | TZ=XXX-5:45 pace 0 | cut -c24-; echo | TZ=AAA3BBB,0/0,J365/25 pace 0 -t '%z %:z %Z'")
+        #expect(run.words == "+05:45 -0200 -02:00 BBB")
+    }
+
+    @Test func aStampOfAnyLengthIsWritten() async throws {
+        #expect(try await sh("echo | pace 0 -t %999Y%999m%999d | wc -c").words == "2999")
     }
 
     @Test(needs("script")) func theDemoIsColouredOnlyOnATerminal() async throws {

@@ -29,6 +29,7 @@ import Testing
         ("1s -n -1", "negative"), (#"1s --key a\d"#, "[0-9]"), ("1s --undelivered -", "./-"), ("-i 5/s", "--rate"),
         ("-r 1s", "--interval"), ("1s --burst 0", "the least is 1"), ("--limit 1/s --burst 2", "--burst"),
         ("--limit 1/s 0/s", "nothing through"), ("demo -n 1", "--count is for a stream, not for 'pace demo'"),
+        ("1s -t %1000Y", "the most is 999"), ("1s -t %_099999999999999999999d", "too wide"),
     ])
     func mistakesSayWhatToType(line: String, advice: String) {
         let failure = #expect(throws: Failure.self) { try settings(line) }
