@@ -9,7 +9,7 @@ SWIFT_FILES := Package.swift Sources Tests
 # A static executable starts several times faster, and needs no Swift runtime where it is installed. The linker warns
 # of name lookups in it; they are limited to the services that glibc has built in.
 ifeq ($(shell uname -s),Linux)
-RELEASE_FLAGS := -Xswiftc -static-executable
+RELEASE_FLAGS := -Xswiftc -static-executable -Xlinker --wrap=swift_copyAuxiliaryExecutablePath
 endif
 # The tests run with these checks; in a release they would cost a tenth of the time spent on each turn.
 RELEASE_FLAGS += -Xswiftc -enforce-exclusivity=unchecked

@@ -2,6 +2,13 @@
 
 #include <sys/ioctl.h>
 
+static char **arguments;
+
+// Glibc and dyld give constructors the arguments of main.
+__attribute__((constructor)) static void keep_arguments(int count, char **values) { arguments = values; }
+
+char **pace_arguments(void) { return arguments; }
+
 extern char **environ;
 
 char **pace_environment(void) { return environ; }
@@ -24,7 +31,12 @@ void pace_use_built_in_name_services(void) {
 }
 
 #ifdef __linux__
+#include <stddef.h>
 #include <sys/vfs.h>
+
+// At its start the Swift runtime looks for its crash reporter, and aborts if there is no /proc to say where the
+// executable is. The Makefile links the static executable to this answer instead: there is none.
+char *__wrap_swift_copyAuxiliaryExecutablePath(const char *name) { return NULL; }
 
 unsigned pace_file_system_type(const char *path) {
     struct statfs status;

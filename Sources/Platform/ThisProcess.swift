@@ -2,14 +2,10 @@ import CSystem
 
 package enum ThisProcess {
     /// The arguments after the program's name.
-    package static var arguments: [String] {
-        (1..<max(Int(CommandLine.argc), 1)).map { String(systemString: CommandLine.unsafeArgv[$0]!) }
-    }
+    package static var arguments: [String] { Array(strings(in: pace_arguments()).dropFirst()) }
 
     /// Every `NAME=value`.
-    package static var environment: [String] {
-        (0...).lazy.map { pace_environment()[$0] }.prefix { $0 != nil }.map { String(systemString: $0!) }
-    }
+    package static var environment: [String] { strings(in: pace_environment()) }
 
     /// The value of an environment variable, unless it is unset or empty.
     package static func variable(_ name: String) -> String? {
@@ -36,5 +32,9 @@ package enum ThisProcess {
     /// Ends at once. Nothing is buffered in libc, so there is nothing to flush.
     package static func exit(_ status: Int32) -> Never {
         _exit(status)
+    }
+
+    private static func strings(in list: UnsafePointer<UnsafeMutablePointer<CChar>?>) -> [String] {
+        (0...).lazy.map { list[$0] }.prefix { $0 != nil }.map { String(systemString: $0!) }
     }
 }

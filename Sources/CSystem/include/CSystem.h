@@ -1,6 +1,9 @@
 // The few things in libc that Swift does not show.
 #pragma once
 
+/// `argv`, which the Swift runtime cannot find on Linux without /proc.
+char **pace_arguments(void);
+
 /// `environ`, which Swift sees only as mutable shared state, if at all.
 char **pace_environment(void);
 

@@ -35,7 +35,8 @@ final class FollowedFile: Input {
         self.console = console
         self.loop = loop
         delimiter = settings.syntax.delimiter
-        readiness = Watch(try Descriptor(path: "/dev/null", .read), for: .readable, on: loop, action: onReadable)
+        let alwaysReadable = try naming("/dev/null") { try Descriptor(path: "/dev/null", .read) }
+        readiness = Watch(alwaysReadable, for: .readable, on: loop, action: onReadable)
         watcher = NameWatcher(path: operand == "-" ? nil : operand, on: loop) { [unowned self] in look() }
         if operand == "-" { hold(.standardInput) }
         look()
