@@ -99,6 +99,22 @@ import Testing
         #expect(run.words == "1 2 3")
     }
 
+    /// In a user namespace of its own, a process can be denied watches without harm to any other.
+    @Test(
+        .enabled("user namespaces are not allowed") {
+            try await sh("unshare -Ur sh -c 'echo 0 > /proc/sys/user/max_inotify_watches'").status == 0
+        }, arguments: ["watches", "instances"])
+    func withoutInotifyItPolls(lacking: String) async throws {
+        let run = try await sh(
+            """
+            unshare -Ur sh -c 'echo 0 > /proc/sys/user/max_inotify_\(lacking); exec pace -p 0 -f log -n 5' > out 2> err &
+            await has err 1; echo 1 > log; await has out 1; echo 2 >> log; await has out 2
+            echo 3 >> log; mv log old; echo 4444 > log; await has out 4; grep -h '^inotify' /proc/$!/fdinfo/*
+            echo 5 > log; wait; cat out
+            """)
+        #expect(run.words == "1 2 3 4444 5")
+    }
+
     @Test func aLateWriteToTheOldFileIsNotLost() async throws {
         let run = try await sh(
             "echo 1 > log; pace -p 0 -f log -n 4 > out & await has out 1; mv log old; echo 2 > log; await has out 2; echo 3 >> old; await has out 3; echo 4 >> log; wait; cat out"
