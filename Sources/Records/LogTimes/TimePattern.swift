@@ -19,6 +19,7 @@ package struct TimePattern: Equatable, Sendable {
 
     package let source: String
     private let tokens: [Token]
+    private let hasOwnFraction: Bool
     /// Whether it was guessed rather than given. It then wants two digits where logs have two, and takes AM, PM or a
     /// zone after the time without being asked.
     let isGuess: Bool
@@ -33,6 +34,7 @@ package struct TimePattern: Equatable, Sendable {
         self.source = source
         self.tokens = tokens
         self.isGuess = isGuess
+        hasOwnFraction = tokens.contains(.conversion("f"))
     }
 
     /// Reads a time that begins at `start`, and tells where it ends.
@@ -57,7 +59,6 @@ package struct TimePattern: Equatable, Sendable {
     private func read(_ letter: Unicode.Scalar, from cursor: inout TextCursor, into time: inout WrittenTime) -> Void? {
         let twoDigits = isGuess ? 2...2 : 1...2
         if !isGuess, "dmHI".unicodeScalars.contains(letter) { cursor.skip(while: \.isBlank) }
-        let hasOwnFraction = tokens.contains(.conversion("f"))
         return switch letter {
         case "Y": cursor.number(digits: 4...4, in: 1900...9999).map { time.year = $0 }
         case "y": cursor.number(digits: 2...2).map { time.year = $0 + ($0 < 69 ? 2000 : 1900) }
