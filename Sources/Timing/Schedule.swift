@@ -12,6 +12,9 @@ package struct Rules: Equatable, Sendable {
         self.jitter = jitter
     }
 
+    /// The pace's quota, and then the limits.
+    package var quotas: [Quota] { [pace?.quota].compactMap { $0 } + limits }
+
     /// Whether a record's own size can decide when it may go.
     package var waitsBySize: Bool {
         limits.contains { $0.unit == .bytes } || burst > 1 && pace?.quota.unit == .bytes

@@ -44,8 +44,7 @@ struct Settings {
 
     /// Whether the pace lets through more than a pipe of ordinary size carries well.
     var isFast: Bool {
-        let quotas = rules.limits + [rules.pace?.quota].compactMap { $0 }
-        return isPacedByRulesAlone
-            && quotas.allSatisfy { Double($0.count) >= $0.period.seconds * ($0.unit == .records ? 1e5 : 1e7) }
+        isPacedByRulesAlone
+            && rules.quotas.allSatisfy { Double($0.count) >= $0.period.seconds * ($0.unit == .records ? 1e5 : 1e7) }
     }
 }

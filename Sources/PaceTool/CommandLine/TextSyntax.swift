@@ -55,12 +55,10 @@ extension Array where Element == UInt8 {
                 continue
             }
             let letter = rest.popFirst().map(Unicode.Scalar.init)
-            let digits = rest.prefix(2).compactMap { Character(Unicode.Scalar($0)).hexDigitValue }
             if let escaped = letter.flatMap({ simple[$0] }) {
                 append(escaped)
-            } else if letter == "x", digits.count == 2 {
-                append(UInt8(digits[0] * 16 + digits[1]))
-                rest.removeFirst(2)
+            } else if letter == "x", let escaped = rest.popHexByte() {
+                append(escaped)
             } else {
                 throw ValueError(reason: #"has an unknown escape; use \n, \r, \t, \0, \\ or \xHH"#)
             }

@@ -39,7 +39,7 @@ final class ProcessLauncher: Launcher {
         json = style.isJSON ? JSONFormat(calendar: calendar) : nil
         sharesOutput =
             style.stamp == nil && settings.command.jobs == 1 && !(hasStatusLine && Descriptor.standardOutput.isTerminal)
-        let stamps = style.stamp.map { StampedFormat($0, at: style.stampedMoments, calendar: calendar) }
+        let stamps = style.makeStamps(calendar: calendar)
         output = LineMerger(to: sink, stamps: stamps, on: loop, onFailure: onOutputFailure)
         errors =
             hasStatusLine ? LineMerger(to: ReadySink { console.print(Array($0)) }, stamps: nil, on: loop) { _ in } : nil

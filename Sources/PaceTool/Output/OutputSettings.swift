@@ -9,7 +9,11 @@ struct OutputSettings {
 
     func makeFormat(calendar: any Calendar) -> any RecordFormat {
         if isJSON { return JSONFormat(calendar: calendar) }
-        return stamp.map { StampedFormat($0, at: stampedMoments, calendar: calendar) } ?? PlainFormat()
+        return makeStamps(calendar: calendar) ?? PlainFormat()
+    }
+
+    func makeStamps(calendar: any Calendar) -> StampedFormat? {
+        stamp.map { StampedFormat($0, at: stampedMoments, calendar: calendar) }
     }
 }
 

@@ -20,7 +20,7 @@ struct ShareSettings {
         guard (1...Self.longestName).contains(name.utf8.count) else {
             throw .usage("the name to share must have from 1 to \(Self.longestName) bytes")
         }
-        if let quota = ([rules.pace?.quota].compactMap { $0 } + rules.limits).first(where: { $0.unit == .bytes }) {
+        if let quota = rules.quotas.first(where: { $0.unit == .bytes }) {
             throw .usage(
                 "--share, wait and try count turns, not bytes; give --rate or --limit in records, not as \(quota.spelled)"
             )

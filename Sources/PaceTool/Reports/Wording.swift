@@ -36,10 +36,6 @@ extension String {
     }
 }
 
-extension UInt8 {
-    var hex: String { (self < 16 ? "0" : "") + String(self, radix: 16) }
-}
-
 extension Int {
     /// "1 record", "2 records".
     func counting(_ noun: String) -> String {

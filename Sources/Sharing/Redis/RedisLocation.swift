@@ -39,7 +39,7 @@ package struct RedisLocation: Equatable {
 
     /// The URL without the password.
     package var description: String {
-        let name = user.map { ($0 < 16 ? "%0" : "%") + String($0, radix: 16) }.joined()
+        let name = user.map { "%" + $0.hex }.joined()
         let plain = String(decoding: user, as: UTF8.self)
         let login =
             user.isEmpty
@@ -51,10 +51,7 @@ package struct RedisLocation: Equatable {
     private static func unescaped(_ text: ArraySlice<UInt8>) -> [UInt8] {
         var (bytes, rest) = ([UInt8](), text)
         while let byte = rest.popFirst() {
-            let digits = rest.prefix(2).compactMap { Character(Unicode.Scalar($0)).hexDigitValue }
-            let isEscape = byte == UInt8(ascii: "%") && digits.count == 2
-            bytes.append(isEscape ? UInt8(digits[0] * 16 + digits[1]) : byte)
-            rest.removeFirst(isEscape ? 2 : 0)
+            bytes.append(byte == UInt8(ascii: "%") ? rest.popHexByte() ?? byte : byte)
         }
         return bytes
     }

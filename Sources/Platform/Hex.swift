@@ -1,0 +1,14 @@
+extension UInt8 {
+    /// Always two digits.
+    package var hex: String { (self < 16 ? "0" : "") + String(self, radix: 16) }
+}
+
+extension ArraySlice<UInt8> {
+    /// Takes two hexadecimal digits off the front, or nothing if they are not there.
+    package mutating func popHexByte() -> UInt8? {
+        let digits = prefix(2).compactMap { Character(Unicode.Scalar($0)).hexDigitValue }
+        guard digits.count == 2 else { return nil }
+        removeFirst(2)
+        return UInt8(digits[0] * 16 + digits[1])
+    }
+}
