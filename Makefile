@@ -3,7 +3,7 @@ FUZZ_SECONDS ?= 120
 SOAK_SECONDS ?= 600
 
 BINARY := .build/release/pace
-VERSION := $(shell sed -n 's/.*static let version = "\(.*\)"/\1/p' Sources/PaceTool/Tool.swift)
+VERSION := $(shell sed -n 's/.*static let version = "\(.*\)"/\1/p' Sources/CommandLine/Invocation.swift)
 SWIFT_FILES := Package.swift Sources Tests
 
 # A static executable starts several times faster, and needs no Swift runtime where it is installed. The linker warns

@@ -1,6 +1,10 @@
+import CommandLine
+import Control
+import Messages
 import Platform
+import Reports
 
-/// The ways to watch and steer a job from outside. Each exists only if it was asked for.
+/// The ways to watch and steer a run from outside. Each exists only if it was asked for.
 final class Observers {
     private let pipeline: Pipeline
     private let console: Console
@@ -9,8 +13,7 @@ final class Observers {
     private var server: ControlServer?
     private(set) var progress: ProgressDisplay?
 
-    init(_ settings: Settings, pipeline: Pipeline, ledger: Ledger, on loop: EventLoop, console: Console) throws(Failure)
-    {
+    init(_ settings: StreamSettings, pipeline: Pipeline, on loop: EventLoop, console: Console) throws(Failure) {
         self.pipeline = pipeline
         self.console = console
         printsSummary = settings.reports.printsSummary
@@ -23,12 +26,12 @@ final class Observers {
             server = try ControlServer(path: path, on: loop) { [unowned self] in try obey($0, reply: $1) }
         }
         if settings.reports.showsProgress {
-            var meter = ProgressMeter(settings, pipeline: pipeline, ledger: ledger)
-            progress = ProgressDisplay(on: loop, console: console, runsCommands: settings.command.template != nil) {
-                meter.line(at: loop.now)
+            var meter = ProgressMeter(settings.plan, inputSize: settings.input.totalSize, ledger: pipeline.ledger)
+            progress = ProgressDisplay(on: loop, console: console, runsCommands: settings.command != nil) {
+                meter.line(for: pipeline.subscriber.pacer, at: loop.now)
             }
         }
-        if file != nil || progress != nil { ledger.onChange = { [unowned self] in noteChange() } }
+        if file != nil || progress != nil { pipeline.ledger.onChange = { [unowned self] in noteChange() } }
     }
 
     func close() {
@@ -43,13 +46,12 @@ final class Observers {
     }
 
     private func obey(_ command: ControlCommand, reply: ([UInt8]) -> Void) throws(Failure) {
-        if case .status(let asJSON) = command {
-            return reply(asJSON ? pipeline.statistics.json : Array(pipeline.statistics.summary.utf8))
+        switch command {
+        case .status(let asJSON):
+            reply(asJSON ? pipeline.statistics.json : Array(pipeline.statistics.summary.utf8))
+        case .order(let order):
+            try pipeline.subscriber.steer(order) { reply([]) }
+            noteChange()
         }
-        try pipeline.steer(command)
-        // Answered before the records go, because the last of them ends the program.
-        reply([])
-        noteChange()
-        pipeline.reconsider()
     }
 }

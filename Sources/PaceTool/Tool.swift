@@ -1,27 +1,18 @@
-import Flow
+import CommandLine
+import Control
+import Messages
+import Pacing
 import Platform
+import Reports
+import Sharing
+import Writing
 
 /// The program: it reads the command line, and hands over to the mode that it names.
 package enum Tool {
-    static let version = "1.0.0"
-
     package static func main() -> Never {
         ThisProcess.reserveStandardDescriptors()
-        do throws(Failure) {
-            let arguments = try Arguments(parsing: ThisProcess.arguments)
-            if let reply = arguments.reply {
-                print(reply)
-                exit(.success)
-            }
-            let settings = try arguments.checked()
-            let loop = try naming("cannot start") { try EventLoop() }
-            loop.run {
-                do throws(Failure) {
-                    return try start(settings, on: loop)
-                } catch {
-                    fail(error)
-                }
-            }
+        do {
+            try run(Invocation(words: ThisProcess.arguments))
         } catch {
             fail(error)
         }
@@ -32,7 +23,7 @@ package enum Tool {
         do {
             try Descriptor.standardOutput.writeAll(Array(text.utf8))
         } catch {
-            fail(OutputFailure(error).failure)
+            fail(Failure(writing: error))
         }
     }
 
@@ -45,33 +36,56 @@ package enum Tool {
         ThisProcess.exit(status.rawValue)
     }
 
-    private static func start(_ settings: Settings, on loop: EventLoop) throws(Failure) -> AnyObject {
-        switch settings.mode {
-        case .stream:
-            return try Job(settings, on: loop)
-        case .wait, .try:
-            guard let share = settings.share else { preconditionFailure("these modes are checked to have a name") }
-            Signal.brokenPipe.ignore()
-            let console = Console(isQuiet: settings.isQuiet, sink: DescriptorSink(.standardError, on: loop))
-            let turns = SharedTurns(
-                share, store: share.makeStore(on: loop), patience: .zero, on: loop, console: console)
-            let timeout = settings.mode == .try ? .zero : settings.command.timeout
-            return SingleTurn(turns, timeout: timeout, isVerbose: settings.isVerbose, on: loop, console: console) {
-                status in
-                console.drain(patience: nil)
-                exit(status)
+    private static func run(_ invocation: Invocation) throws(Failure) -> Never {
+        switch invocation {
+        case .reply(let text):
+            print(text)
+        case .control(let path, let words):
+            print(try ControlClient(path: path, words: words).send())
+        case .stream(let settings):
+            try onEventLoop { try StreamRun(settings, on: $0) }
+        case .turn(let share, let timeout, let isVerbose, let isQuiet):
+            try onEventLoop { takeTurn(share, timeout: timeout, isVerbose: isVerbose, isQuiet: isQuiet, on: $0) }
+        case .demo(let plan):
+            try onEventLoop { playDemo(plan, on: $0) }
+        }
+        exit(.success)
+    }
+
+    /// - Parameter begin: Returns what goes on from there, until it ends the program.
+    private static func onEventLoop(_ begin: (EventLoop) throws -> AnyObject) throws(Failure) -> Never {
+        let loop = try naming("cannot start") { try EventLoop() }
+        loop.run {
+            do {
+                return try begin(loop)
+            } catch {
+                fail(Failure(error))
             }
-        case .ctl:
-            print(try settings.control?.send() ?? "")
+        }
+    }
+
+    private static func takeTurn(
+        _ share: ShareSettings, timeout: Duration?, isVerbose: Bool, isQuiet: Bool, on loop: EventLoop
+    ) -> SingleTurn {
+        Signal.brokenPipe.ignore()
+        let console = Console(isQuiet: isQuiet, sink: DescriptorSink(.standardError, on: loop))
+        let turns = SharedTurns(share, store: share.makeStore(on: loop), patience: .zero, on: loop, console: console)
+        return SingleTurn(turns, timeout: timeout, on: loop) { result in
+            if case .failed(let failure) = result { console.report(failure) }
+            if case .refused(let wait) = result, isVerbose {
+                console.print("the next turn is in \(wait.rough)".asMessage)
+            }
+            console.drain(patience: nil)
+            exit(max(console.exitStatus, result == .granted ? .success : .notYourTurn))
+        }
+    }
+
+    private static func playDemo(_ plan: Plan, on loop: EventLoop) -> Demo {
+        let isColoured = Descriptor.standardOutput.isSmartTerminal && ThisProcess.variable("NO_COLOR") == nil
+        let console = Console(isQuiet: true, sink: DescriptorSink(.standardError, on: loop))
+        return Demo(plan, on: loop, console: console, isColoured: isColoured, print: print) { ending in
+            if let failure = ending.failure { fail(failure) }
             exit(.success)
-        case .demo:
-            let isColoured =
-                Descriptor.standardOutput.isSmartTerminal && ThisProcess.variable("NO_COLOR") == nil
-            let console = Console(isQuiet: true, sink: DescriptorSink(.standardError, on: loop))
-            return Demo(settings, on: loop, console: console, isColoured: isColoured, print: print) { completion in
-                if case .failed(let error) = completion { fail(Failure(error)) }
-                exit(.success)
-            }
         }
     }
 }

@@ -1,3 +1,5 @@
+import Libc
+
 /// Starts processes, and tells what becomes of them.
 package final class Children {
     package enum Event: Equatable {

@@ -1,4 +1,5 @@
 import CSystem
+import Libc
 
 /// An open file. It is closed when the last reference to it goes, unless it was inherited.
 package final class Descriptor: Sendable {
@@ -14,7 +15,7 @@ package final class Descriptor: Sendable {
         /// Creates the file if need be.
         case append
         /// Creates a file that must not exist.
-        case create(mode: mode_t)
+        case create(mode: Int)
 
         fileprivate var flags: Int32 {
             switch self {
@@ -35,7 +36,7 @@ package final class Descriptor: Sendable {
 
     /// Opens a file that neither blocks nor is passed on to commands.
     package convenience init(path: String, _ access: Access) throws(SystemError) {
-        let mode: mode_t = if case .create(let mode) = access { mode } else { 0o666 }
+        let mode: mode_t = if case .create(let mode) = access { mode_t(mode) } else { 0o666 }
         self.init(try attempt { open(path.cString, access.flags | O_NONBLOCK | O_CLOEXEC | O_NOCTTY, mode) })
     }
 

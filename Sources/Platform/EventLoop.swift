@@ -1,5 +1,6 @@
 import Dispatch
 import Flow
+import Libc
 
 /// The real scheduler: one serial queue, with Dispatch timers for time and `poll` for descriptors.
 ///

@@ -1,3 +1,5 @@
+import Libc
+
 package struct FileStatus {
     package enum Kind {
         case regular
@@ -40,5 +42,17 @@ package struct FileStatus {
         var info = stat()
         try attempt { fstatat(AT_FDCWD, path.cString, &info, followingLinks ? 0 : AT_SYMLINK_NOFOLLOW) }
         self.init(info)
+    }
+}
+
+extension FileStatus {
+    /// An operand of the command line, where `-` is standard input.
+    package init(operand: String) throws(SystemError) {
+        self = operand == "-" ? try Descriptor.standardInput.status : try FileStatus(path: operand)
+    }
+
+    /// Whether what is written to standard output could be read back from this file.
+    package var isStandardOutput: Bool {
+        [.regular, .pipe].contains(kind) && identity == (try? Descriptor.standardOutput.status.identity)
     }
 }

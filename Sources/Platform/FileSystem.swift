@@ -1,3 +1,5 @@
+import Libc
+
 package enum FileSystem {
     /// Puts `bytes` in the place of the file at `path`, so that a reader sees all of the old or all of the new.
     package static func replace(_ path: String, with bytes: [UInt8]) throws(SystemError) {

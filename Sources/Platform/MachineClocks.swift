@@ -1,3 +1,5 @@
+import Libc
+
 /// The clocks that all processes of a machine share.
 package struct MachineClocks {
     /// Differs from one boot to the next.

@@ -60,7 +60,7 @@ package final class NameWatcher {
         do {
             return try Descriptor.ofRegularFile(at: path).map(Bearer.file) ?? .notRegular
         } catch {
-            return error.code == ENOENT ? nil : .unreadable(error)
+            return error == .notFound ? nil : .unreadable(error)
         }
     }
 

@@ -1,6 +1,7 @@
 import CSystem
 import Dispatch
 import Flow
+import Libc
 
 /// One address at which a host can be reached over TCP.
 package struct NetworkAddress: Sendable {

@@ -1,3 +1,5 @@
+import Libc
+
 /// Writes to an inherited descriptor without ever blocking, and without changing its mode.
 package struct Outlet {
     private enum Method {

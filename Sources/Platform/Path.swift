@@ -1,3 +1,5 @@
+import Libc
+
 package enum Path {
     /// The directory that holds `path`.
     package static func parent(of path: String) -> String {

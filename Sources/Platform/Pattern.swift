@@ -1,3 +1,5 @@
+import Libc
+
 /// A POSIX extended regular expression. It matches bytes, because the program never leaves the C locale.
 package final class Pattern {
     package struct SyntaxError: Error, CustomStringConvertible {

@@ -1,3 +1,5 @@
+import Libc
+
 /// An executable that has been found, with the environment that its processes get.
 package final class Program {
     /// The longest single argument that Linux takes.

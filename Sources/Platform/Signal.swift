@@ -1,3 +1,5 @@
+import Libc
+
 package struct Signal: Equatable, Sendable {
     package static let hangUp = Signal(SIGHUP)
     package static let interrupt = Signal(SIGINT)
@@ -27,7 +29,7 @@ package struct Signal: Equatable, Sendable {
     /// Whether a key at the terminal sent it, and so sent it to the whole process group.
     package let isFromTerminal: Bool
 
-    init(_ number: Int32, isFromTerminal: Bool = false) {
+    package init(_ number: Int32, isFromTerminal: Bool = false) {
         self.number = number
         self.isFromTerminal = isFromTerminal
     }

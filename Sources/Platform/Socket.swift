@@ -1,3 +1,6 @@
+import Libc
+import Messages
+
 /// Stream sockets. They do not block, and are not passed on to commands.
 package enum Socket {
     #if os(Linux)

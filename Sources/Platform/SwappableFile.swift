@@ -1,3 +1,5 @@
+import Libc
+
 /// A file in a directory of its own that processes can compare and swap, without a lock.
 ///
 /// A writer creates a draft, deletes everyone else's drafts, checks that the file is still what it read, and renames

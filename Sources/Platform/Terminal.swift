@@ -1,3 +1,5 @@
+import Libc
+
 extension Descriptor {
     package var isTerminal: Bool { isatty(number) == 1 }
 

@@ -1,4 +1,5 @@
 import CSystem
+import Libc
 
 package enum ThisProcess {
     /// The arguments after the program's name.

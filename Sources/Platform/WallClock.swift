@@ -1,4 +1,5 @@
 import Flow
+import Libc
 
 /// The time of day, under TZ.
 package final class WallClock {

@@ -1,3 +1,5 @@
+import Libc
+
 /// Calls its action for as long as it is on and its descriptor is ready. A call may find that it no longer is.
 package final class Watch {
     package enum Event {

@@ -17,8 +17,25 @@ extension Bytes {
     /// Whole vectors, and few enough bytes that a tally of one byte cannot wrap.
     private static var stride: Int { 224 }
 
+    package static var none: Bytes { Bytes(start: nil, count: 0) }
+
     package func part(_ range: Range<Int>) -> Bytes {
         Bytes(rebasing: self[range])
+    }
+
+    package func equals(_ other: Bytes) -> Bool {
+        guard count == other.count else { return false }
+        var offset = 0
+        while count &- offset >= 8 {
+            guard word(at: offset) == other.word(at: offset) else { return false }
+            offset &+= 8
+        }
+        return (offset..<count).allSatisfy { self[$0] == other[$0] }
+    }
+
+    /// Eight bytes, the first of them lowest.
+    func word(at offset: Int) -> UInt64 {
+        loadUnaligned(fromByteOffset: offset, as: UInt64.self).littleEndian
     }
 
     package func hasSuffix(_ suffix: [UInt8]) -> Bool {

@@ -1,156 +1,148 @@
 /// Consecutive records that arrived together, in one stretch of memory. Stages pass runs, so that speed costs nothing
 /// per record: where each ends is worked out only when somebody needs to know.
 package struct Run {
-    /// How to find the end of any record but the last.
-    enum Layout {
-        case terminated(by: UInt8)
-        case sized(Int)
-        case listed(sizes: ArraySlice<Int>)
-    }
-
     private var block: Block
-    private var range: Range<Int>
-    private var layout: Layout
-    /// Whether the first record opens with a byte-order mark.
-    private var hasMark: Bool
+    /// Valid for as long as the run is kept.
+    package private(set) var bytes: Bytes
+    /// The sizes of the records, from `firstIndex` on. Without them each record ends in the terminator or, if there
+    /// is none, all have one size.
+    private var sizes: [Int]?
     package private(set) var count: Int
     /// The place of the first record in the input, from 1.
     package var position = 0
     /// The number of bytes in all records before this run.
     package var offset = 0
     package var arrival = Duration.zero
+    private var firstIndex: Int32 = 0
+    /// How much of the text's beginning the output leaves out. Only a run of one record has any.
+    package var hiddenSize: Int16 = 0
+    /// Whether the first record opens with a byte-order mark.
+    private var hasMark: Bool
 
-    init(block: Block, range: Range<Int>, count: Int, layout: Layout, hasMark: Bool) {
+    init(_ cut: Cut, in block: Block, from start: Int = 0, hasMark: Bool = false) {
         self.block = block
-        self.range = range
-        self.count = count
-        self.layout = layout
         self.hasMark = hasMark
+        (bytes, sizes, count) = (block[start..<start + cut.size], cut.sizes, cut.count)
     }
 
     /// Records that were made rather than read. Bytes beyond their sizes are left out.
     package init(copying bytes: [UInt8], recordSizes: [Int], syntax: Syntax) {
         let cut = Cut(sizes: recordSizes)
-        let block = bytes.withUnsafeBytes { Block(capacity: cut.size, syntax: syntax, opening: $0.part(0..<cut.size)) }
-        self.init(block: block, range: 0..<cut.size, count: cut.count, layout: cut.layout, hasMark: false)
+        self.init(
+            cut, in: bytes.withUnsafeBytes { .make(size: cut.size, syntax: syntax, opening: $0.part(0..<cut.size)) })
     }
 
-    package var size: Int { range.count }
+    package var size: Int { bytes.count }
     package var firstSize: Int { size(ofFirst: 1) }
+    /// The memory that the run keeps from being freed.
+    package var pinnedSize: Int { block.bytes.count }
     package var delimiter: [UInt8] { block.syntax.delimiter }
     /// Whether the last record came without its delimiter.
-    package var isOpenEnded: Bool { !bytes.hasSuffix(delimiter) }
-    /// Valid for as long as the run is kept.
-    package var bytes: Bytes { block[range] }
+    package var isOpenEnded: Bool { !block.syntax.isClosed(bytes) }
+
+    package var firstRecord: Record {
+        Record(bytes.part(0..<firstSize), position: position, hasMark: hasMark, syntax: block.syntax)
+    }
 
     package func forEachRecord(_ body: (Record) throws -> Void) rethrows {
-        let (bytes, syntax) = (bytes, block.syntax)
-        var start = 0
-        for index in 0..<count {
-            let end = index == count - 1 ? bytes.count : end(ofRecord: index, startingAt: start, in: bytes)
-            try body(
-                Record(
-                    bytes: bytes.part(start..<end), position: position + index, hasMark: hasMark && index == 0,
-                    syntax: syntax))
-            start = end
+        var rest = self
+        while rest.count > 0 {
+            let record = rest.firstRecord
+            try body(record)
+            rest.skip(records: 1, size: record.bytes.count)
         }
         withExtendedLifetime(block) {}
     }
 
-    /// Lends out the first record.
-    package func withFirstRecord<Result>(_ body: (Record) throws -> Result) rethrows -> Result {
-        defer { withExtendedLifetime(block) {} }
-        return try body(
-            Record(bytes: bytes.part(0..<firstSize), position: position, hasMark: hasMark, syntax: block.syntax))
-    }
-
     /// Splits off as many leading records as fit both limits, which may be none or all.
-    package mutating func removeFirst(records: Int, bytes limit: Int) -> Run? {
+    package mutating func removeFirst(records: Int, bytes limit: Int = .max) -> Run? {
         var taken = min(records, count)
         guard taken > 0 else { return nil }
         var length = size(ofFirst: taken)
         if length > limit {
-            taken = min(wholeRecords(within: limit), taken - 1)
+            taken = min(wholeRecords(within: max(limit, 0)), taken - 1)
             guard taken > 0 else { return nil }
             length = size(ofFirst: taken)
         }
+        return removeFirst(records: taken, ofSize: length)
+    }
+
+    /// Splits off leading records whose size is known.
+    package mutating func removeFirst(records: Int, ofSize size: Int) -> Run {
         var head = self
-        head.range = range.prefix(length)
-        head.count = taken
-        range = range.dropFirst(length)
-        count -= taken
-        position += taken
-        offset += length
-        hasMark = false
-        if case .listed(let sizes) = layout { layout = .listed(sizes: sizes.dropFirst(taken)) }
+        (head.bytes, head.count) = (bytes.part(0..<size), records)
+        skip(records: records, size: size)
         return head
     }
 
     /// Grows by `next` if that was split off this run's end, and says whether it did.
     package mutating func rejoin(_ next: Run) -> Bool {
-        guard block === next.block, range.upperBound == next.range.lowerBound, arrival == next.arrival,
-            position + count == next.position, !next.hasMark, !isOpenEnded
+        guard position + count == next.position, block === next.block, let start = bytes.baseAddress,
+            start + size == next.bytes.baseAddress, hiddenSize == 0, next.hiddenSize == 0, !next.hasMark,
+            sizes == nil ? next.sizes == nil : next.firstIndex == Int(firstIndex) + count, arrival == next.arrival
         else { return false }
-        if case .listed = layout { return false }
-        range = range.lowerBound..<next.range.upperBound
+        bytes = Bytes(start: start, count: size + next.size)
         count += next.count
         return true
     }
 
     /// Lets go of a block that is much larger than the run.
     package mutating func compact() {
-        guard size < block.bytes.count / 2 else { return }
-        block = Block(capacity: size, syntax: block.syntax, opening: bytes)
-        range = 0..<size
-        if case .listed(let sizes) = layout { layout = .listed(sizes: Array(sizes.prefix(count))[...]) }
+        guard size + size / 8 < pinnedSize else { return }
+        move(toBlockOfSize: size)
+        (sizes, firstIndex) = (count == 1 ? nil : sizes.map { Array($0[Int(firstIndex)...].prefix(count)) }, 0)
     }
 
-    /// Shortens a run of one record by the beginning of its text.
-    package mutating func dropFirstBytes(ofText count: Int) {
-        let dropped = count + (hasMark ? Syntax.byteOrderMark.count : 0)
-        (range, offset, hasMark) = (range.dropFirst(dropped), offset + dropped, false)
+    /// The run as the output gets it.
+    package var shown: Run {
+        guard hiddenSize > 0 else { return self }
+        var run = self
+        run.bytes = bytes.part(Int(hiddenSize) + (hasMark ? Syntax.markSize : 0)..<size)
+        (run.hiddenSize, run.hasMark) = (0, false)
+        return run
     }
 
     /// The run with a delimiter after its last record, so that another can follow.
     package func closed() -> Run {
         guard isOpenEnded else { return self }
         var run = self
-        run.block = Block(capacity: size + delimiter.count, syntax: block.syntax, opening: bytes)
+        run.move(toBlockOfSize: size + delimiter.count)
         run.block.bytes[size...].copyBytes(from: delimiter)
-        run.range = 0..<size + delimiter.count
         return run
     }
 
-    private func end(ofRecord index: Int, startingAt start: Int, in bytes: Bytes) -> Int {
-        switch layout {
-        case .terminated(let byte): bytes.find(byte, from: start)! + 1
-        case .sized(let size): start + size
-        case .listed(let sizes): start + sizes[sizes.startIndex + index]
-        }
+    private mutating func move(toBlockOfSize size: Int) {
+        block = withExtendedLifetime(block) { .make(size: size, syntax: block.syntax, opening: bytes) }
+        bytes = Bytes(block.bytes)
+    }
+
+    private mutating func skip(records: Int, size: Int) {
+        bytes = bytes.part(size..<bytes.count)
+        count -= records
+        position += records
+        offset += size
+        firstIndex &+= Int32(truncatingIfNeeded: records)
+        hasMark = false
     }
 
     private func size(ofFirst records: Int) -> Int {
         guard records < count else { return size }
-        return switch layout {
-        case .terminated(let byte): bytes.end(ofOccurrence: records, of: byte)
-        case .sized(let size): records * size
-        case .listed(let sizes): sizes.prefix(records).reduce(0, +)
+        if let sizes {
+            return records == 1 ? sizes[Int(firstIndex)] : sizes[Int(firstIndex)...].prefix(records).reduce(0, +)
         }
+        guard let terminator = block.syntax.terminator else { return size / count * records }
+        return bytes.end(ofOccurrence: records, of: terminator)
     }
 
     /// How many records end within the first `limit` bytes, which are not all of them.
     private func wholeRecords(within limit: Int) -> Int {
-        switch layout {
-        case .terminated(let byte):
-            return bytes.part(0..<limit).count(of: byte)
-        case .sized(let size):
-            return limit / size
-        case .listed(let sizes):
+        if let sizes {
             var left = limit
-            return sizes.prefix { size in
+            return sizes[Int(firstIndex)...].prefix { size in
                 left -= size
                 return left >= 0
             }.count
         }
+        return block.syntax.terminator.map(bytes.part(0..<limit).count) ?? limit / (size / count)
     }
 }

@@ -1,4 +1,5 @@
 import Flow
+import Messages
 import Platform
 
 /// Keeps each name's state in a file. There is no lock, so no process can hold the others up by dying or stopping.
@@ -65,8 +66,7 @@ package final class DirectoryStore: TurnStore {
             return error as? StateFile.Fault == .newer
                 ? .newer(file.path) : .damaged(file.path, removal: "remove that file")
         }
-        let isLasting = [EACCES, EPERM, ENOTDIR, EISDIR, EROFS, ENAMETOOLONG, ELOOP, EFBIG].contains(error.code)
-        return StoreError(reason: "\(file.path): \(error)", isPassing: !isLasting)
+        return StoreError(reason: "\(file.path): \(error)", isPassing: !error.isAboutThePath)
     }
 
     /// Any name becomes one harmless path component, the same on file systems that ignore case.

@@ -1,3 +1,5 @@
+import Pacing
+
 /// All that is remembered under one name, and how it decides on a turn. `TurnScript` does the same inside Redis, and
 /// one suite of tests holds both to it.
 struct SharedState: Equatable {
@@ -21,7 +23,7 @@ struct SharedState: Equatable {
         var expiry: Microseconds
     }
 
-    static let longestLead = Microseconds(TurnRequest.longestLead)
+    static let longestLead = Microseconds(StoreTurn.longestLead)
     /// How often a caller asks when only others in the queue are in the way.
     static let pollingInterval = 5000
     /// How late a waiter may come back. It is less than the lead, so that a dead one delays nobody.

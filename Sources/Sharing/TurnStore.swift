@@ -1,3 +1,5 @@
+import Pacing
+
 /// Where the turns of a name are decided and remembered.
 package protocol TurnStore: AnyObject {
     /// The store in words, without any password.
@@ -7,10 +9,6 @@ package protocol TurnStore: AnyObject {
 }
 
 package struct TurnRequest {
-    /// The furthest ahead that a turn is granted. That far, turns go in the order of asking, and the trip to the store
-    /// costs no time. Beyond it callers queue, so that one who is killed while waiting has used nothing up.
-    package static let longestLead = Duration.milliseconds(100)
-
     /// Tells the caller's place in the queue from the others'.
     var caller: Int
     var rules: [SharedRule]
@@ -23,7 +21,7 @@ package struct TurnRequest {
         self.caller = caller
         self.rules = rules
         self.delay = Microseconds(max(delay, .zero))
-        self.lead = Microseconds(max(min(lead, Self.longestLead), .zero))
+        self.lead = Microseconds(max(min(lead, StoreTurn.longestLead), .zero))
         self.joinsQueue = joinsQueue
     }
 }

@@ -14,13 +14,13 @@ struct Interval: Rule {
         settled - length * (burst - 1)
     }
 
-    func allowance(for claim: Claim, at now: Duration) -> Allowance {
-        guard length > .zero else { return Allowance() }
-        return Allowance(turns: burst + (min(now, settled) - settled).steps(of: length))
+    func allowance(for claim: Claim, at now: Duration) -> Cost {
+        guard length > .zero else { return Cost.unlimited }
+        return Cost(records: burst + (min(now, settled) - settled).steps(of: length))
     }
 
-    mutating func spend(_ release: Release) {
+    mutating func spend(_ charge: Charge) {
         // Counted from the end of the write: a reader that stalled must not get two records back to back.
-        settled = max(settled, release.ended) + length * release.turns
+        settled = max(settled, charge.ended) + length * charge.cost.records
     }
 }

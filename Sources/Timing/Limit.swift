@@ -5,30 +5,30 @@ struct Limit: Rule {
 
     init(_ quota: Quota) {
         self.quota = quota
-        window = Window(quota, spacing: .zero)
+        window = Window(quota, spacing: .zero, cells: Window.fine)
     }
 
     var settled: Duration { window.opening(for: quota.count) }
 
     func earliest(for claim: Claim) -> Duration {
-        window.opening(for: quota.unit == .records ? 1 : claim.size)
+        window.opening(for: min(claim.cost[quota.measure], quota.count))
     }
 
-    func allowance(for claim: Claim, at now: Duration) -> Allowance {
-        Allowance(window.room(at: now), quota.unit)
+    func allowance(for claim: Claim, at now: Duration) -> Cost {
+        Cost(window.room(at: now), quota.measure)
     }
 
     /// When the last of so much could go, at the earliest.
-    func end(of work: Allowance, from now: Duration) -> Duration {
+    func end(of work: Cost, from now: Duration) -> Duration {
         let room = window.room(at: now)
-        let beyond = (quota.unit == .records ? work.turns : work.bytes) - room
+        let beyond = work[quota.measure] - room
         guard beyond > 0 else { return now }
         let (periods, rest) = (beyond - 1).quotientAndRemainder(dividingBy: quota.count)
         return (room + rest < quota.count ? window.opening(for: room + rest + 1) : now + quota.period) + quota.period
             * periods
     }
 
-    mutating func spend(_ release: Release) {
-        window.add(release.amount(of: quota.unit), at: release.ended)
+    mutating func spend(_ charge: Charge) {
+        window.add(charge.cost[quota.measure], at: charge.ended)
     }
 }

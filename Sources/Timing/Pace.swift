@@ -1,18 +1,22 @@
+import Messages
+
 /// So many records, or bytes, in a period.
 package struct Quota: Equatable, Sendable {
-    package enum Unit: Sendable {
-        case records
-        case bytes
-    }
-
     package var count: Int
     package var period: Duration
-    package var unit: Unit
+    package var measure: Cost.Measure
 
-    package init(_ count: Int, _ unit: Unit = .records, per period: Duration) {
+    package init(_ count: Int, _ measure: Cost.Measure = .records, per period: Duration) {
         self.count = count
         self.period = period
-        self.unit = unit
+        self.measure = measure
+    }
+
+    /// As one would type it: `30/m`, `64000B/10ms`.
+    package var spelled: String {
+        let time = period.spelled
+        let isOneUnit = time.first == "1" && !time.dropFirst().contains(where: \.isNumber)
+        return "\(count)\(measure == .bytes ? "B" : "")/\(isOneUnit ? String(time.dropFirst()) : time)"
     }
 }
 

@@ -5,7 +5,7 @@ struct Rate: Rule {
     /// Records closer together than this share a wake-up.
     static let resolution = Duration.milliseconds(1)
 
-    private let unit: Quota.Unit
+    private let measure: Cost.Measure
     private let spacing: Duration
     private let burst: Int
     /// Made-up lateness would crowd a period, were it not for this. A burst has a bound of its own instead.
@@ -13,33 +13,33 @@ struct Rate: Rule {
     private var nextSlot = Duration.distantPast
     private var gatherUntil = Duration.distantPast
 
-    init(_ quota: Quota, burst: Int) {
-        unit = quota.unit
+    init(_ quota: Quota, burst: Int, cells: Int) {
+        measure = quota.measure
         spacing = max(quota.period / quota.count, Duration(attoseconds: 1))
         self.burst = burst
-        window = burst == 1 ? Window(quota, spacing: spacing) : nil
+        window = burst == 1 ? Window(quota, spacing: spacing, cells: cells) : nil
     }
 
     var settled: Duration { nextSlot + Self.longestCatchUp }
 
     func earliest(for claim: Claim) -> Duration {
-        let needed = unit == .records ? 1 : max(min(claim.size, burst), 1)
+        let needed = max(min(claim.cost[measure], burst), 1)
         let time = max(nextSlot - spacing * (burst - needed), windowOpening)
         return claim.since >= time ? time : max(time, gatherUntil)
     }
 
-    func allowance(for claim: Claim, at now: Duration) -> Allowance {
+    func allowance(for claim: Claim, at now: Duration) -> Cost {
         let earned = burst + (now - slot(for: claim, at: now)).steps(of: spacing)
         let amount = min(earned, window?.room(at: now) ?? .max)
-        return Allowance(unit == .records ? amount : max(amount, claim.size), unit)
+        return Cost(max(amount, claim.cost[measure]), measure)
     }
 
-    mutating func spend(_ release: Release) {
-        let amount = release.amount(of: unit)
-        nextSlot = slot(for: release.claim, at: release.ended) + spacing * amount
-        window?.add(amount, at: release.ended)
+    mutating func spend(_ charge: Charge) {
+        let amount = charge.cost[measure]
+        nextSlot = slot(for: charge.claim, at: charge.ended) + spacing * amount
+        window?.add(amount, at: charge.ended)
         gatherUntil =
-            release.ended + gatherTime(recordSpacing: spacing * amount / max(release.turns, 1), at: release.ended)
+            charge.ended + gatherTime(recordSpacing: spacing * amount / max(charge.cost.records, 1), at: charge.ended)
     }
 
     private var windowOpening: Duration { window?.opening(for: 1) ?? .distantPast }

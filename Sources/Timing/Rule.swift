@@ -1,51 +1,27 @@
 /// A record's bid for a turn.
 package struct Claim: Sendable {
-    package var size: Int
+    package var cost: Cost
     /// Since when nothing but the rules has held the record. Time before this earns no credit.
     package var since: Duration
 
-    package init(size: Int, since: Duration) {
-        self.size = size
+    package init(_ cost: Cost, since: Duration) {
+        self.cost = cost
         self.since = since
     }
 }
 
-/// How much may go at one moment.
-package struct Allowance: Equatable, Sendable {
-    package var turns: Int = .max
-    package var bytes: Int = .max
-
-    init(turns: Int = .max, bytes: Int = .max) {
-        self.turns = turns
-        self.bytes = bytes
-    }
-
-    init(_ amount: Int, _ unit: Quota.Unit) {
-        self = unit == .records ? Allowance(turns: amount) : Allowance(bytes: amount)
-    }
-
-    func capped(by other: Allowance) -> Allowance {
-        Allowance(turns: min(turns, other.turns), bytes: min(bytes, other.bytes))
-    }
-}
-
-/// Turns that were taken together, in one write or one start of a command.
-package struct Release: Sendable {
+/// What went in one write, or one start of a command. A batch costs one record, and all its bytes.
+package struct Charge: Sendable {
+    /// The claim of the first record.
     package var claim: Claim
-    package var turns: Int
-    package var bytes: Int
+    package var cost: Cost
     /// When the last byte had been written.
     package var ended: Duration
 
-    package init(_ claim: Claim, turns: Int, bytes: Int, ended: Duration) {
+    package init(_ claim: Claim, cost: Cost, ended: Duration) {
         self.claim = claim
-        self.turns = turns
-        self.bytes = bytes
+        self.cost = cost
         self.ended = ended
-    }
-
-    func amount(of unit: Quota.Unit) -> Int {
-        unit == .records ? turns : bytes
     }
 }
 
@@ -53,8 +29,8 @@ package struct Release: Sendable {
 protocol Rule: Sendable {
     func earliest(for claim: Claim) -> Duration
     /// How much may go at `now`, which is not before `earliest`.
-    func allowance(for claim: Claim, at now: Duration) -> Allowance
-    mutating func spend(_ release: Release)
+    func allowance(for claim: Claim, at now: Duration) -> Cost
+    mutating func spend(_ charge: Charge)
     /// When the past stops mattering, so that a fresh rule could take over.
     var settled: Duration { get }
 }

@@ -15,14 +15,15 @@ package struct Rules: Equatable, Sendable {
     /// The pace's quota, and then the limits.
     package var quotas: [Quota] { [pace?.quota].compactMap { $0 } + limits }
 
-    /// Whether a record's own size can decide when it may go.
-    package var waitsBySize: Bool {
-        limits.contains { $0.unit == .bytes } || burst > 1 && pace?.quota.unit == .bytes
+    /// The limit that a record of this cost can never meet.
+    package func limit(exceededBy cost: Cost) -> Quota? {
+        limits.first { $0.count < cost[$0.measure] }
     }
 
-    /// The limit that a record of this size can never meet.
-    package func limit(exceededBy size: Int) -> Quota? {
-        limits.first { $0.unit == .bytes && $0.count < size }
+    /// The most memory that the history of a lean schedule takes.
+    package var footprint: Int {
+        guard case .rate(let quota) = pace else { return 0 }
+        return MemoryLayout<Rate>.stride + (burst == 1 ? Window.footprint(of: quota, cells: Window.coarse) : 0)
     }
 }
 
@@ -31,14 +32,17 @@ package struct Schedule: Sendable {
     package private(set) var rules: Rules
     private var pace: (any Rule)?
     private var limits: [Limit]
-    private var last: Release?
+    private var last: (cost: Cost, ended: Duration)?
     private var generator: SeededGenerator
     /// The part of the jitter that the wait under way gets.
     private var luck = 0.0
+    private let isLean: Bool
 
-    package init(_ rules: Rules, seed: UInt64) {
+    /// - Parameter isLean: Whether it is one of many, and so remembers its history in little memory.
+    package init(_ rules: Rules, seed: UInt64, isLean: Bool = false) {
         self.rules = rules
-        pace = rules.pace?.rule(burst: rules.burst)
+        self.isLean = isLean
+        pace = rules.pace?.rule(burst: rules.burst, isLean: isLean)
         limits = rules.limits.map(Limit.init)
         generator = SeededGenerator(seed: seed)
     }
@@ -53,55 +57,55 @@ package struct Schedule: Sendable {
         return max(claim.since, pace?.earliest(for: claim) ?? .distantPast)
     }
 
-    package func allowance(for claim: Claim, at now: Duration) -> Allowance {
-        let paced = pace?.allowance(for: delayed(claim), at: now) ?? Allowance()
+    package func allowance(for claim: Claim, at now: Duration) -> Cost {
+        let paced = pace?.allowance(for: delayed(claim), at: now) ?? Cost.unlimited
         let allowed = paced.capped(by: allowanceUnderLimits(for: claim, at: now))
-        return rules.jitter == nil ? allowed : allowed.capped(by: Allowance(turns: 1))
+        return rules.jitter == nil ? allowed : allowed.capped(by: Cost(records: 1))
     }
 
     package func earliestUnderLimits(for claim: Claim) -> Duration {
         limits.reduce(claim.since) { max($0, $1.earliest(for: claim)) }
     }
 
-    package func allowanceUnderLimits(for claim: Claim, at now: Duration) -> Allowance {
-        limits.reduce(Allowance()) { $0.capped(by: $1.allowance(for: claim, at: now)) }
+    package func allowanceUnderLimits(for claim: Claim, at now: Duration) -> Cost {
+        limits.reduce(Cost.unlimited) { $0.capped(by: $1.allowance(for: claim, at: now)) }
     }
 
-    package mutating func spend(_ release: Release) {
-        var paced = release
-        paced.claim = delayed(release.claim)
+    package mutating func spend(_ charge: Charge) {
+        var paced = charge
+        paced.claim = delayed(charge.claim)
         pace?.spend(paced)
-        for index in limits.indices { limits[index].spend(release) }
-        last = release
+        for index in limits.indices { limits[index].spend(charge) }
+        last = (charge.cost, charge.ended)
         if rules.jitter != nil { luck = .random(in: 0...1, using: &generator) }
     }
 
     /// Charges the limits for a release that ignored the pace. The pace then counts from it, with no debt to pay off.
-    package mutating func spendOutOfTurn(_ release: Release) {
-        spend(release)
+    package mutating func spendOutOfTurn(_ charge: Charge) {
+        spend(charge)
         if let pace = rules.pace { change(to: pace) }
     }
 
     /// Goes over to another pace, counted from the last release as if that had used up the burst.
     package mutating func change(to newPace: Pace) {
         rules.pace = newPace
-        pace = newPace.rule(burst: rules.burst)
+        pace = newPace.rule(burst: rules.burst, isLean: isLean)
         guard let last else { return }
-        let size = last.bytes / last.turns
-        let claim = Claim(size: size, since: last.ended)
-        pace?.spend(Release(claim, turns: rules.burst, bytes: rules.burst - 1 + size, ended: last.ended))
+        var cost = last.cost.perRecord
+        cost[newPace.quota.measure] += rules.burst - 1
+        pace?.spend(Charge(Claim(last.cost.perRecord, since: last.ended), cost: cost, ended: last.ended))
     }
 
     /// About how long so much will take, if it is all ready.
-    package func estimate(turns: Int, bytes: Int, from now: Duration) -> Duration {
-        guard turns > 0 else { return .zero }
-        let claim = Claim(size: bytes / turns, since: now)
-        var end = limits.reduce(now) { max($0, $1.end(of: Allowance(turns: turns, bytes: bytes), from: now)) }
+    package func estimate(_ work: Cost, from now: Duration) -> Duration {
+        guard work.records > 0 else { return .zero }
+        let claim = Claim(work.perRecord, since: now)
+        var end = limits.reduce(now) { max($0, $1.end(of: work, from: now)) }
         if let pace, let quota = rules.pace?.quota {
-            let afterFirst = quota.unit == .records ? turns - 1 : bytes - claim.size
+            let afterFirst = (work - claim.cost)[quota.measure]
             let jitter = rules.jitter?.extra(on: quota.period / quota.count, luck: 0.5) ?? .zero
             let start = max(pace.earliest(for: claim), now - quota.period / quota.count * (rules.burst - 1))
-            end = max(end, start + quota.period / quota.count * afterFirst + jitter * (turns - 1))
+            end = max(end, start + quota.period / quota.count * afterFirst + jitter * (work.records - 1))
         }
         return end - now
     }
@@ -109,12 +113,12 @@ package struct Schedule: Sendable {
     /// The claim as the pace sees it: time that the limits or the jitter cost is not the pace's to make up.
     private func delayed(_ claim: Claim) -> Claim {
         let ready = earliestUnderLimits(for: claim)
-        return Claim(size: claim.size, since: max(ready, endOfJitter(for: claim)))
+        return Claim(claim.cost, since: max(ready, endOfJitter(for: claim)))
     }
 
     private func endOfJitter(for claim: Claim) -> Duration {
         guard let jitter = rules.jitter, let began = last?.ended else { return .distantPast }
-        let waiting = Claim(size: claim.size, since: .distantPast)
+        let waiting = Claim(claim.cost, since: .distantPast)
         var end = max(earliestUnderLimits(for: waiting), pace?.earliest(for: waiting) ?? .distantPast)
         // Without a burst a pace puts a wait after every release, if only one of no length.
         if pace != nil, rules.burst == 1 { end = max(end, began) }
@@ -123,10 +127,10 @@ package struct Schedule: Sendable {
 }
 
 extension Pace {
-    fileprivate func rule(burst: Int) -> any Rule {
+    fileprivate func rule(burst: Int, isLean: Bool) -> any Rule {
         switch self {
         case .interval(let length): Interval(length, burst: burst)
-        case .rate(let quota): Rate(quota, burst: burst)
+        case .rate(let quota): Rate(quota, burst: burst, cells: isLean ? Window.coarse : Window.fine)
         }
     }
 }

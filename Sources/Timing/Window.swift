@@ -1,4 +1,4 @@
-/// What was released in the last period, in about a thousand cells however large the count.
+/// What was released in the last period, in a fixed number of cells however large the count.
 ///
 /// Merging releases into a cell only ever makes them look later, so the window errs against itself, by at most one
 /// cell. Releases that keep to a known `spacing` are remembered without any error, so a rate does not drift.
@@ -12,7 +12,13 @@ struct Window: Sendable {
         var last: Duration
     }
 
+    /// Enough cells for a limit to lose no more than a thousandth of its period.
+    static let fine = 1000
+    /// Enough for a rate, whose spacing is known, to lose no more than a timer's lateness in each period.
+    static let coarse = 8
+
     private let count: Int
+    private let cellsInPeriod: Int
     private let period: Duration
     private let spacing: Duration
     private var cells: [Cell] = []
@@ -20,10 +26,16 @@ struct Window: Sendable {
     private var oldest = 0
     private var total = 0
 
-    init(_ quota: Quota, spacing: Duration) {
+    init(_ quota: Quota, spacing: Duration, cells: Int) {
         count = quota.count
+        cellsInPeriod = cells
         period = quota.period
         self.spacing = spacing
+    }
+
+    /// The most memory that a window takes beyond its own size.
+    static func footprint(of quota: Quota, cells: Int) -> Int {
+        min(quota.count, cells) * 2 * MemoryLayout<Cell>.stride + 48
     }
 
     /// When there is room for `amount`, which is at most the count.
@@ -53,7 +65,7 @@ struct Window: Sendable {
     mutating func add(_ amount: Int, at time: Duration) {
         forget(before: time - period)
         total += amount
-        let index = time.steps(of: period / 1000)
+        let index = time.steps(of: period / cellsInPeriod)
         guard let cell = cells[oldest...].last, cell.index == index else {
             cells.append(Cell(index: index, amount: amount, first: time, last: time))
             return
@@ -67,7 +79,7 @@ struct Window: Sendable {
             total -= cells[oldest].amount
             oldest += 1
         }
-        guard oldest > cells.count / 2 else { return }
+        guard oldest > cells.count / 4 else { return }
         cells.removeFirst(oldest)
         oldest = 0
     }

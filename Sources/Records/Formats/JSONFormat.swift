@@ -1,9 +1,9 @@
 /// JSON Lines: an object for each record, with its place and its times.
 package struct JSONFormat: RecordFormat {
     package let isVerbatim = false
-    private let calendar: any Calendar
+    private let calendar: any TimeOfDay
 
-    package init(calendar: any Calendar) {
+    package init(calendar: any TimeOfDay) {
         self.calendar = calendar
     }
 

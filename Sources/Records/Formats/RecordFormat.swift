@@ -32,7 +32,7 @@ package struct StampedFormat: RecordFormat {
     private var arrival: Stamp?
     private var release: Stamp?
 
-    package init(_ style: StampStyle, at moments: StampedMoments, calendar: any Calendar) {
+    package init(_ style: StampStyle, at moments: StampedMoments, calendar: any TimeOfDay) {
         arrival = moments == .release ? nil : Stamp(style, calendar: calendar)
         release = moments == .arrival ? nil : Stamp(style, calendar: calendar)
     }

@@ -21,10 +21,10 @@ package enum StampedMoments: String, CaseIterable, Sendable {
 /// One column of stamps.
 struct Stamp {
     private let style: StampStyle
-    private let calendar: any Calendar
+    private let calendar: any TimeOfDay
     private var previous = Duration.zero
 
-    init(_ style: StampStyle, calendar: any Calendar) {
+    init(_ style: StampStyle, calendar: any TimeOfDay) {
         self.style = style
         self.calendar = calendar
     }

@@ -60,7 +60,7 @@ package struct StampPattern: Equatable, Sendable {
         }
     }
 
-    func append(_ time: Duration, calendar: any Calendar, to output: inout [UInt8]) {
+    func append(_ time: Duration, calendar: any TimeOfDay, to output: inout [UInt8]) {
         for piece in pieces {
             switch piece {
             case .strftime(let pattern): output += calendar.format(second: time.wholeSeconds, pattern: pattern)

@@ -19,7 +19,7 @@ package struct DelimitedFraming: Framing {
         let byte = syntax.delimiter[0]
         let count = pending.part(search.offset..<pending.count).count(of: byte)
         search.offset = pending.count
-        return Cut(count: count, size: count == 0 ? 0 : pending.lastIndex(of: byte)! + 1, layout: .terminated(by: byte))
+        return Cut(count: count, size: count == 0 ? 0 : pending.lastIndex(of: byte)! + 1)
     }
 
     private mutating func listRecords(in pending: Bytes) -> Cut {

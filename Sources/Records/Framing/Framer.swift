@@ -14,7 +14,7 @@ package struct Framer {
     package init(_ framing: any Framing, longestRecord: Int) {
         self.framing = framing
         self.longestRecord = longestRecord
-        block = Block(capacity: 0, syntax: framing.syntax)
+        block = Block.make(size: 0, syntax: framing.syntax)
     }
 
     /// The bytes that belong to no run yet. Valid until the framer changes.
@@ -54,16 +54,15 @@ package struct Framer {
     package mutating func takeUnfinished() -> Run? {
         defer { (pendingRange, isStuck) = (pendingRange.dropFirst(pendingRange.count), true) }
         guard !pendingRange.isEmpty else { return nil }
-        return Run(block: block, range: pendingRange, count: 1, layout: .sized(pendingRange.count), hasMark: false)
+        return Run(Cut(sizes: [pendingRange.count]), in: block, from: pendingRange.lowerBound)
     }
 
     private mutating func take(_ cut: Cut) -> Run? {
         guard cut.count > 0 else { return nil }
         let hasMark =
             isAtStart && block.syntax.isTextFile && pending.part(0..<cut.size).starts(with: Syntax.byteOrderMark)
-        var run = Run(
-            block: block, range: pendingRange.prefix(cut.size), count: cut.count, layout: cut.layout, hasMark: hasMark)
-        guard let accepted = run.removeFirst(records: acceptableRecords(in: run), bytes: .max) else { return nil }
+        var run = Run(cut, in: block, from: pendingRange.lowerBound, hasMark: hasMark)
+        guard let accepted = run.removeFirst(records: acceptableRecords(in: run)) else { return nil }
         isAtStart = false
         recordCount += accepted.count
         pendingRange = pendingRange.dropFirst(accepted.size)
@@ -97,7 +96,7 @@ package struct Framer {
             spares[index].bytes.copyMemory(from: pending)
             swap(&block, &spares[index])
         } else {
-            let fresh = Block(capacity: capacity(for: needed), syntax: block.syntax, opening: pending)
+            let fresh = Block.make(size: capacity(for: needed), syntax: block.syntax, opening: pending)
             spares = pendingRange.count < size && block.bytes.count >= needed ? spares.suffix(1) + [block] : []
             block = fresh
         }

@@ -32,11 +32,12 @@ extension Framing {
 package struct Cut {
     let count: Int
     let size: Int
-    let layout: Run.Layout
+    /// Needed unless each record ends in the syntax's terminator, or all have one size.
+    var sizes: [Int]?
 }
 
 extension Cut {
     init(sizes: [Int]) {
-        self.init(count: sizes.count, size: sizes.reduce(0, +), layout: .listed(sizes: sizes[...]))
+        self.init(count: sizes.count, size: sizes.reduce(0, +), sizes: sizes)
     }
 }

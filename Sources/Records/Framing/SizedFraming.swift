@@ -8,6 +8,6 @@ package struct SizedFraming: Framing {
     }
 
     package func cut(_ pending: Bytes) -> Cut {
-        Cut(count: pending.count / size, size: pending.count / size * size, layout: .sized(size))
+        Cut(count: pending.count / size, size: pending.count / size * size)
     }
 }

@@ -4,8 +4,11 @@ package struct TimeReader {
     package static let reach = 4096
 
     package struct Found {
-        /// The time under each reading that is still possible.
-        package var times: [(pattern: String, time: Duration)]
+        package var time: Duration
+        /// The time under the other reading, while day and month can be read either way.
+        package var otherTime: Duration?
+        /// Whether this record has shown the first of two readings to be impossible.
+        package var isOtherReadingRight = false
         /// How many bytes the time, its brackets and the space after it take, if they open the text.
         package var leadingSize: Int?
     }
@@ -40,22 +43,34 @@ package struct TimeReader {
     }
 
     package var description: String {
-        let name = format.readings.count > 1 ? readings.map(\.pattern.source).joined(separator: " or ") : format.name
+        let name = format.readings.count > 1 ? patterns.joined(separator: " or ") : format.name
         return "\(name) \(place.description)"
     }
+
+    /// The readings that are still possible.
+    package var patterns: [String] { readings.map(\.pattern.source) }
 
     /// Returns `nil` for a record without a time. A reading under which a time is impossible is given up.
     package mutating func read(_ text: Bytes) -> Found? {
         let text = text.part(0..<min(text.count, Self.reach))
-        let matches = readings.map { reading in place.search(text) { format.read(text, at: $0, as: reading.pattern) } }
-        guard let range = matches.lazy.compactMap({ $0?.range }).first else { return nil }
-        readings = zip(readings, matches).filter { $1 != nil }.map(\.0)
-        let times = matches.compactMap { $0?.time }.enumerated().map { index, written in
-            let time = readings[index].clock.read(written)
-            sum += format.isDelta ? time : .zero
-            return (readings[index].pattern.source, format.isDelta ? sum : time)
+        let other = readings.count > 1 ? read(text, as: 1) : nil
+        guard var found = read(text, as: 0) else {
+            guard var other else { return nil }
+            readings.removeFirst()
+            other.isOtherReadingRight = true
+            return other
         }
-        return Found(times: times, leadingSize: Self.leadingSize(ofTimeAt: range, in: text))
+        if other == nil, readings.count > 1 { readings.removeLast() }
+        found.otherTime = other?.time
+        return found
+    }
+
+    private mutating func read(_ text: Bytes, as index: Int) -> Found? {
+        let pattern = readings[index].pattern
+        guard let (written, range) = place.search(text, { format.read(text, at: $0, as: pattern) }) else { return nil }
+        let time = readings[index].clock.read(written)
+        if format.isDelta { sum += time }
+        return Found(time: format.isDelta ? sum : time, leadingSize: Self.leadingSize(ofTimeAt: range, in: text))
     }
 
     private static func leadingSize(ofTimeAt range: Range<Int>, in text: Bytes) -> Int? {
@@ -94,7 +109,7 @@ package struct TimeReader {
 
         init?(_ reader: TimeReader, sample: [[UInt8]]) {
             var trial = reader
-            let times = sample.compactMap { $0.withUnsafeBytes { trial.read($0)?.times[0].time } }
+            let times = sample.compactMap { $0.withUnsafeBytes { trial.read($0)?.time } }
             let spots = sample.lazy.compactMap { text in
                 text.withUnsafeBytes { text in
                     reader.place.search(text) { reader.format.read(text, at: $0, as: trial.readings[0].pattern)?.range }

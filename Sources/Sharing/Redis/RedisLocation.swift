@@ -1,4 +1,4 @@
-import Platform
+import Messages
 
 /// `redis://[[user]:password@]host[:port][/db]`, taken apart.
 package struct RedisLocation: Equatable {

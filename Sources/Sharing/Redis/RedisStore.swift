@@ -1,3 +1,4 @@
+import Messages
 import Platform
 
 /// Keeps each name's state under a Redis key, where one atomic script decides on the server's clock.

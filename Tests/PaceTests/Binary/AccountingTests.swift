@@ -1,5 +1,7 @@
 import Testing
 
+@testable import Platform
+
 @Suite struct AccountingTests {
     @Test(arguments: ["-n 3", "--max-record 3", "-b 2 -o fail", "--limit 3B/1ms"])
     func outputAndUndeliveredAreEveryRecordOnce(options: String) async throws {

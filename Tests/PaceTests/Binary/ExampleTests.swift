@@ -1,7 +1,7 @@
 import Foundation
 import Testing
 
-@testable import PaceTool
+@testable import CommandLine
 
 /// Runs the examples of the README, the man page and the help. Programs that would need a network are stand-ins.
 @Suite struct ExampleTests {
@@ -43,13 +43,7 @@ import Testing
     }
 
     @Test func theReadmeShowsWhatTheDemoDraws() throws {
-        let scheduler = VirtualScheduler()
-        var last = ""
-        let console = Console(isQuiet: true, sink: TestSink(on: scheduler))
-        let demo = Demo(
-            try settings("demo"), on: scheduler, console: console, isColoured: false, print: { last = $0 },
-            onEnd: { _ in })
-        withExtendedLifetime(demo) { scheduler.run() }
+        let last = try #require(try playDemo("").last)
         #expect(Self.text(of: "README.md").contains("```text\(last)```"))
     }
 }

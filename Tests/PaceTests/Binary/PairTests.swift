@@ -1,6 +1,6 @@
 import Testing
 
-@testable import PaceTool
+@testable import CommandLine
 
 /// Any two options work together, or are refused in a message that names both.
 @Suite struct PairTests {
@@ -54,8 +54,7 @@ import Testing
                 let sides = [withNeeds(first), withNeeds(second)]
                 let words = try words(for: sides.flatMap { $0 })
                 do {
-                    let arguments = try Arguments(parsing: words)
-                    if arguments.reply == nil { _ = try arguments.checked() }
+                    _ = try Invocation(words: words)
                     script += "try \(words.map { "'\($0)'" }.joined(separator: " "))\n"
                 } catch {
                     let named = Set(error.message.matches(of: /--([a-z-]+)/).map { String($0.1) })

@@ -1,14 +1,15 @@
 import Foundation
+import Messages
 import Testing
 
-@testable import PaceTool
+@testable import CommandLine
 
 @Suite struct ArgumentTests {
     @Test func gnuHabits() throws {
         let parsed = try settings("-b 1 1s a --count=3 -pb10 - --overflow fail -- -q")
         #expect(parsed.input.operands == ["a", "-", "-q"])
-        #expect((parsed.count, parsed.capacity.records, parsed.capacity.overflow) == (3, 10, .fail))
-        #expect(parsed.output.stamp == nil && !parsed.isQuiet)
+        #expect((parsed.plan.count, parsed.plan.capacity.records, parsed.plan.capacity.overflow) == (3, 10, .fail))
+        #expect(parsed.output.stamp == nil && !parsed.reports.isQuiet)
     }
 
     @Test(arguments: [

@@ -1,7 +1,7 @@
 import Testing
 import Timing
 
-@testable import PaceTool
+@testable import CommandLine
 
 @Suite struct QuantityTests {
     @Test(arguments: [

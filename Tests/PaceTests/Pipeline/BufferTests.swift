@@ -1,6 +1,6 @@
 import Testing
 
-@testable import PaceTool
+@testable import Pacing
 
 @Suite struct BufferTests {
     @Test(arguments: [

@@ -1,6 +1,8 @@
+import Messages
 import Testing
 
-@testable import PaceTool
+@testable import Commands
+@testable import Pacing
 
 /// The output timelines show starts. `-x 3 b` is a command that takes three seconds and fails for record b.
 @Suite struct CommandPacingTests {
@@ -45,11 +47,7 @@ import Testing
     }
 
     @Test func nothingStartsWhileItIsStopping() throws {
-        var stopped: Duration?
-        try expect("0 -j 2 -x 4", input: "a-bc|", output: "a") { rig in
-            rig.scheduler.at(s(1)) { rig.pipeline.stop(by: .terminate) { stopped = rig.scheduler.now } }
-        }
-        #expect(stopped == s(4))
+        try expect("0 -j 2 -x 4", input: "a-bc|", output: "a---|") { $0.scheduler.at(s(1), $0.interrupt) }
     }
 
     @Test func aRecordOverALimitLetsRunningCommandsFinish() throws {
@@ -60,7 +58,7 @@ import Testing
 
     @Test func waitingForAJobsPlaceEarnsNoCredit() throws {
         let rig = try Rig("1/995ms --burst 2 -x 1").play(lines(1...2))
-        #expect(rig.pipeline.turnstile.settled == ms(2005))
+        #expect(rig.pacer.settled == ms(2005))
     }
 
     @Test func blankRecordsTakeNoTurn() throws {
@@ -85,9 +83,10 @@ import Testing
 
     @Test func theDefaultBufferGrowsToHoldABatch() throws {
         #expect(
-            try ["--batch 5k", "--batch 5", "--batch 5k -b 7"].map { try settings("1s " + $0).capacity.records } == [
-                5000, 1000, 7,
-            ])
+            try ["--batch 5k", "--batch 5", "--batch 5k -b 7"].map { try settings("1s " + $0).plan.capacity.records }
+                == [
+                    5000, 1000, 7,
+                ])
     }
 
     @Test(arguments: [
@@ -105,6 +104,6 @@ import Testing
         "sh -c a sh {}", "bash script -c {}", "fish -c a {}", "grep -c {}", "bash -o pipefail -c a _ x{}",
     ])
     func aRecordMayBeAShellsArgument(command: String) throws {
-        #expect(try settings("1s -x " + command).command.template?.hasPlaceholder == true)
+        #expect(try settings("1s -x " + command).command?.template.hasPlaceholder == true)
     }
 }

@@ -1,8 +1,7 @@
-import Flow
 import Testing
 import Timing
 
-@testable import PaceTool
+@testable import Pacing
 
 @Suite struct GuaranteeTests {
     @Test func neverEarly() throws {
@@ -64,7 +63,7 @@ import Timing
         let rig = try Rig("-p 0")
         rig.output.room = room
         rig.play(lines(1...5))
-        rig.pipeline.stop {}
+        rig.interrupt()
         #expect(rig.ledger.counts == Ledger.Counts(read: 5, released: 2, unsent: 3))
         #expect(rig.undelivered == lines(3...5))
     }

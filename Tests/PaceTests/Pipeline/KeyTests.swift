@@ -1,8 +1,6 @@
 import Testing
 import Timing
 
-@testable import PaceTool
-
 @Suite struct KeyTests {
     func timeline(_ options: String, _ records: String) throws -> String {
         let rig = try Rig("-pq --key ^. " + options).play(records.split(separator: " ").map { $0 + "\n" }.joined())

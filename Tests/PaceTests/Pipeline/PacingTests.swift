@@ -1,6 +1,5 @@
+import Messages
 import Testing
-
-@testable import PaceTool
 
 @Suite struct PacingTests {
     @Test(arguments: [("", 7), (" --linger", 8)]) func theSixArrivals(option: String, end: Int) throws {
@@ -87,15 +86,7 @@ import Testing
     }
 
     @Test func theDemoDrawsBothTimelinesAndMarksDrops() throws {
-        let scheduler = VirtualScheduler()
-        var text = ""
-        let console = Console(isQuiet: true, sink: TestSink(on: scheduler))
-        let demo = Demo(try settings("demo -b 1 -o drop-oldest"), on: scheduler, console: console, isColoured: false) {
-            text += $0
-        } onEnd: { _ in
-            text += "end"
-        }
-        withExtendedLifetime(demo) { scheduler.run() }
+        let text = try playDemo("-b 1 -o drop-oldest").joined()
         #expect(
             text.hasPrefix("erratic: 0.000 A\npaced: 0.000 A\nerratic: 0.300 B\nerratic: 0.600 C\ndropped: 0.600 B\n"))
         #expect(text.contains("erratic: 5.600 finished\n") && text.contains("paced: 7.000 finished\n"))

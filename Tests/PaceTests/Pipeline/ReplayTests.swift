@@ -1,6 +1,7 @@
 import Testing
 
 @testable import PaceTool
+@testable import Reports
 
 @Suite struct ReplayTests {
     func replay(_ options: String = "", _ records: [String]) throws -> Rig {

@@ -1,7 +1,10 @@
 import Foundation
 import Testing
+import Timing
 
 @testable import PaceTool
+@testable import Pacing
+@testable import Reports
 
 @Suite struct ReportTests {
     @Test func theSummary() throws {
@@ -33,7 +36,7 @@ import Testing
     @Test(arguments: [("1s", 9), ("--limit 4/m", 120), ("1s --limit 3/m", 180), ("1s --burst 5", 5), ("2B/s", 9)])
     func theEstimateAllowsForEveryRule(rules: String, seconds: Int) throws {
         let rig = try Rig(rules)
-        #expect(rig.pipeline.turnstile.estimate(turns: 10, bytes: 20) == s(seconds))
+        #expect(rig.pacer.estimate(Cost(records: 10, bytes: 20), from: .zero) == s(seconds))
     }
 
     @Test func theProgressLineFitsEveryWidth() {

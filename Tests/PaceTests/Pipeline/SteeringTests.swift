@@ -1,15 +1,20 @@
+import Messages
 import Testing
 
+@testable import CommandLine
 @testable import PaceTool
 
 extension Rig {
     func say(_ commands: KeyValuePairs<Int, String>) {
         for (second, line) in commands {
             scheduler.at(s(second)) { [unowned self] in
-                #expect(throws: Never.self) { try pipeline.steer(ControlCommand(line: line.utf8)) }
-                pipeline.reconsider()
+                #expect(throws: Never.self) { try steer(line) }
             }
         }
+    }
+
+    func steer(_ line: String) throws {
+        if case .order(let order) = try ControlCommand(line: line.utf8) { try pipeline.subscriber.steer(order) {} }
     }
 }
 
@@ -44,6 +49,6 @@ extension Rig {
     func badCommandsAreRefused(line: String) throws {
         let rig = try Rig("1s --burst 2")
         #expect(
-            #expect(throws: Failure.self) { try rig.pipeline.steer(ControlCommand(line: line.utf8)) }?.status == .usage)
+            #expect(throws: Failure.self) { try rig.steer(line) }?.status == .usage)
     }
 }

@@ -1,6 +1,7 @@
-import Records
 import Testing
 import Timing
+
+@testable import Records
 
 @Suite struct FramingTests {
     /// Frames `input` whole, bytewise and cut at random, and expects the same records each time.

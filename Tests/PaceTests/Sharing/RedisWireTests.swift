@@ -1,6 +1,6 @@
+import Messages
 import Testing
 
-@testable import PaceTool
 @testable import Sharing
 
 @Suite struct RedisWireTests {

@@ -1,29 +1,13 @@
 import Foundation
-import Platform
+import Messages
 import Testing
 import Timing
 
-@testable import PaceTool
+@testable import CommandLine
+@testable import Pacing
+@testable import Platform
+@testable import Reports
 @testable import Sharing
-
-/// The deciding state alone, on virtual time.
-final class MemoryStore: TurnStore {
-    let description = "memory"
-    let scheduler: VirtualScheduler
-    var state = SharedState()
-    var grants = 0
-    var outage = Duration.zero..<Duration.zero
-
-    init(on scheduler: VirtualScheduler) { self.scheduler = scheduler }
-
-    func ask(_ request: TurnRequest, then reply: @escaping (Result<TurnReply, StoreError>) -> Void) {
-        let now = scheduler.now
-        guard !outage.contains(now) else { return reply(.failure(.passing("down"))) }
-        let decision = state.decide(request, at: Microseconds(s(1_000_000) + now))
-        grants += decision.isGranted ? 1 : 0
-        scheduler.at(now) { reply(.success(TurnReply(decision: decision, askedAt: now))) }
-    }
-}
 
 @Suite struct SharedTurnTests {
     let scheduler = VirtualScheduler()
@@ -92,7 +76,7 @@ final class MemoryStore: TurnStore {
         let rigs = [
             try join("1h", records: 1), try join("1h", records: 1, at: s(1)), try join("1h", records: 1, at: s(2)),
         ]
-        scheduler.at(s(3)) { rigs[1].pipeline.stop {} }
+        scheduler.at(s(3)) { rigs[1].interrupt() }
         scheduler.run()
         #expect(rigs[2].milliseconds == [3_600_000])
     }
@@ -108,15 +92,15 @@ final class MemoryStore: TurnStore {
 
     @Test func aTryKeepsItsTurnHoweverLateItHearsOfIt() throws {
         let console = Console(isQuiet: true, sink: TestSink(on: scheduler))
-        let share = try #require(try settings("try x 1h --store s").share)
+        let share = try ShareSettings(name: "x", store: "s", rules: Rules(pace: .interval(s(3600))))
         let turns = SharedTurns(share, store: store, patience: .zero, on: scheduler, console: console)
-        var status: PaceTool.ExitStatus?
-        let attempt = SingleTurn(turns, timeout: .zero, isVerbose: false, on: scheduler, console: console) {
+        var status: SingleTurn.Result?
+        let attempt = SingleTurn(turns, timeout: .zero, on: scheduler) {
             status = $0
         }
         scheduler.freeze(until: s(1))
         withExtendedLifetime(attempt) { scheduler.run() }
-        #expect(status == .success)
+        #expect(status == .granted)
     }
 
     @Test(arguments: [10, 40]) func anOutageHoldsTheRecordsForThirtySeconds(length: Int) throws {

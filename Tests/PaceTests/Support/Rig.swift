@@ -1,10 +1,16 @@
-import Flow
-import Platform
-import Records
-import Sharing
+import Messages
 import Testing
 
+@testable import CommandLine
+@testable import Commands
+@testable import Input
 @testable import PaceTool
+@testable import Pacing
+@testable import Platform
+@testable import Records
+@testable import Reports
+@testable import Sharing
+@testable import Writing
 
 /// A reader that takes as many bytes as a test lets it.
 final class TestSink: Sink {
@@ -39,10 +45,9 @@ final class ScriptedLauncher: Launcher {
         func interrupt(by signal: Signal?) {}
     }
 
-    let capacity = Demand.unlimited
-    let mostAtOnce = Int.max
-    let isIdle = true
-    var onIdle = {}
+    let limits = OutputLimits(jobs: .max)
+    let condition = OutputCondition.ready
+    var onChange = {}
     private let words: [String]
     private let sink: TestSink
 
@@ -51,10 +56,10 @@ final class ScriptedLauncher: Launcher {
         self.sink = sink
     }
 
-    func objection(to record: Record) -> String? { nil }
     func conclude(_ runs: [Run], startedAt: Duration, attempts: Int, verdict: Verdict) {}
 
-    func launch(with runs: [Run], onEnd: @escaping (Verdict) -> Void) -> any Attempt {
+    func launch(_ release: Release, onEnd: @escaping (Verdict) -> Void) -> any Attempt {
+        let runs = release.runs
         for run in runs { _ = sink.write(run.bytes) }
         let fails = words.dropFirst().joined().contains(runs[0].string.first!)
         sink.scheduler.at(sink.scheduler.now + s(Int(words[0])!)) { onEnd(Verdict(fault: fails ? "scripted" : nil)) }
@@ -63,14 +68,30 @@ final class ScriptedLauncher: Launcher {
 }
 
 /// 2026-12-25T10:18:50.123456789Z at the start, one hour east.
-final class FixedCalendar: Calendar {
+final class FixedTimeOfDay: TimeOfDay {
     func wallTime(at moment: Duration) -> Duration { s(1_798_193_930) + .nanoseconds(123_456_789) + moment }
     func zoneOffset(atSecond second: Int) -> Int { 3600 }
     func format(second: Int, pattern: [UInt8]) -> [UInt8] { Array("<".utf8) + pattern + Array(">".utf8) }
 }
 
-func settings(_ commandLine: String) throws(Failure) -> Settings {
-    try Arguments(parsing: commandLine.split(separator: " ").map(String.init)).checked()
+func invocation(_ commandLine: String) throws(Failure) -> Invocation {
+    try Invocation(words: commandLine.split(separator: " ").map(String.init))
+}
+
+func settings(_ commandLine: String) throws -> StreamSettings {
+    guard case .stream(let settings) = try invocation(commandLine) else { throw CancellationError() }
+    return settings
+}
+
+/// Plays the demo on virtual time, and returns what it printed.
+func playDemo(_ options: String) throws -> [String] {
+    guard case .demo(let plan) = try invocation("demo " + options) else { return [] }
+    let scheduler = VirtualScheduler()
+    var printed: [String] = []
+    let console = Console(isQuiet: true, sink: TestSink(on: scheduler))
+    let demo = Demo(plan, on: scheduler, console: console, isColoured: false, print: { printed.append($0) }) { _ in }
+    withExtendedLifetime(demo) { scheduler.run() }
+    return printed
 }
 
 func runs(_ text: String) -> [Run] {
@@ -90,8 +111,6 @@ final class Rig {
     let scheduler: VirtualScheduler
     let output: TestSink
     let messages: TestSink
-    let ledger: Ledger
-    let feed: Feed
     private(set) var pipeline: Pipeline!
     private(set) var ending: (time: Duration, failure: Failure?)?
     private(set) var undelivered = ""
@@ -102,29 +121,32 @@ final class Rig {
         self.scheduler = scheduler
         let settings = try settings(commandLine)
         let messages = TestSink(on: scheduler)
-        let console = Console(isQuiet: settings.isQuiet, sink: messages)
+        let console = Console(isQuiet: settings.reports.isQuiet, sink: messages)
         self.messages = messages
         output = TestSink(on: scheduler)
-        ledger = Ledger(on: scheduler, console: console)
-        feed = Feed(ledger: ledger)
-        ledger.keepUndelivered = { [unowned self] in undelivered += $0.string }
-        pipeline = Pipeline(settings, on: scheduler, ledger: ledger, console: console) { [unowned self] completion in
-            let failure = if case .failed(let error) = completion { Failure(error) } else { Failure?.none }
-            ending = (scheduler.now, failure)
+        let command = commandLine.split(separator: " ").drop { $0 != "-x" }.dropFirst().map(String.init)
+        let destination: any Output =
+            command.isEmpty
+            ? Writer(format: settings.output.makeFormat(calendar: FixedTimeOfDay()), to: output, on: scheduler)
+            : CommandRunner(launcher: ScriptedLauncher(command, output), on: scheduler)
+        let turns = settings.share.map {
+            SharedTurns(
+                $0, store: store ?? MemoryStore(on: scheduler), patience: s(30), on: scheduler, console: console)
         }
-        if let store, let share = settings.share {
-            pipeline.takeTurns(from: SharedTurns(share, store: store, patience: s(30), on: scheduler, console: console))
+        pipeline = Pipeline(settings.plan, to: destination, store: turns, on: scheduler, console: console) {
+            [unowned self] in ending = (scheduler.now, $0.failure)
         }
-        let format = settings.output.makeFormat(calendar: FixedCalendar())
-        let ticks = settings.input.isTicking ? Ticks(syntax: .lines, on: scheduler, ledger: ledger) : nil
-        pipeline.start(from: ticks ?? feed) { stage in
-            guard settings.command.template != nil else {
-                return WritingStepper(format: format, sink: output, stage: stage)
-            }
-            return CommandStepper(
-                settings.command, launcher: ScriptedLauncher(settings.command.words, output), stage: stage,
-                console: console)
-        }
+        ledger.keepUndelivered = { [unowned self] in undelivered += $0.map(\.string).joined() }
+        if settings.input.isTicking { _ = Ticks(into: feed, syntax: .lines, on: scheduler) }
+        scheduler.at(.zero) { [unowned self] in pipeline.start() }
+    }
+
+    var ledger: Ledger { pipeline.ledger }
+    var feed: Feed { pipeline.feed }
+    var pacer: Pacer { pipeline.subscriber.pacer }
+
+    func interrupt() {
+        pipeline.subscriber.stop(because: .signalled(15, isFromTerminal: false))
     }
 
     /// Makes `text` arrive in one read.

@@ -1,8 +1,6 @@
 import Testing
 import Timing
 
-@testable import PaceTool
-
 @Suite struct ScheduleTests {
     struct Entry {
         var time: Duration
@@ -13,7 +11,7 @@ import Timing
     /// Takes turns as greedily as the rules allow, through silences, late timers and stalls.
     func drive(_ commandLine: String, seed: UInt64, releases: Int = 600) throws -> [Entry] {
         var random = SeededGenerator(seed: seed)
-        var schedule = Schedule(try settings(commandLine).rules, seed: seed)
+        var schedule = Schedule(try settings(commandLine).plan.rules, seed: seed)
         var (now, since, log) = (Duration.zero, Duration.zero, [Entry]())
         func sometimes(oneIn odds: Int, upTo longest: Duration) -> Duration {
             Int.random(in: 0..<odds, using: &random) == 0 ? longest * Double.random(in: 0...1, using: &random) : .zero
@@ -21,15 +19,15 @@ import Timing
         for _ in 0..<releases {
             let silence = sometimes(oneIn: 60, upTo: ms(300))
             if silence > .zero { (now, since) = (now + silence, now + silence) }
-            var claim = Claim(size: Int.random(in: 1...20, using: &random), since: since)
+            var claim = Claim(Cost(records: 1, bytes: Int.random(in: 1...20, using: &random)), since: since)
             now = max(now, schedule.earliest(for: claim)) + sometimes(oneIn: 3, upTo: ms(12))
             let allowance = schedule.allowance(for: claim, at: now)
-            let turns = min(allowance.turns, allowance.bytes / claim.size, 500)
+            let turns = min(allowance.records, allowance.bytes / claim.cost.bytes, 500)
             #expect(turns >= 1)
             let stall = sometimes(oneIn: 60, upTo: ms(200))
             if stall > .zero { (now, since, claim.since) = (now + stall, now + stall, now + stall) }
-            schedule.spend(Release(claim, turns: turns, bytes: turns * claim.size, ended: now))
-            log.append(Entry(time: now, turns: turns, bytes: turns * claim.size))
+            schedule.spend(Charge(claim, cost: Cost(records: turns, bytes: turns * claim.cost.bytes), ended: now))
+            log.append(Entry(time: now, turns: turns, bytes: turns * claim.cost.bytes))
         }
         return log
     }
@@ -70,24 +68,24 @@ import Timing
 
     @Test(arguments: [("1h", 24), ("7/d", 7), ("1100/30d", 0), ("--limit 3/8h", 9)])
     func aYearOnAPunctualClockDoesNotDrift(rule: String, perDay: Int) throws {
-        var schedule = Schedule(try settings(rule).rules, seed: 0)
-        let claim = Claim(size: 1, since: .zero)
+        var schedule = Schedule(try settings(rule).plan.rules, seed: 0)
+        let claim = Claim(Cost(records: 1, bytes: 1), since: .zero)
         let days = perDay == 0 ? 360 : 365
         for _ in 0..<(perDay == 0 ? 1100 * 12 : perDay * days) {
-            schedule.spend(Release(claim, turns: 1, bytes: 1, ended: schedule.earliest(for: claim)))
+            schedule.spend(Charge(claim, cost: Cost(records: 1, bytes: 1), ended: schedule.earliest(for: claim)))
         }
         #expect(abs((schedule.earliest(for: claim) - s(days * 86400)).seconds) < 1e-6)
     }
 
     @Test func theAverageHoldsOnLateTimers() throws {
         var random = SeededGenerator(seed: 9)
-        var schedule = Schedule(try settings("10k/s").rules, seed: 0)
-        let claim = Claim(size: 1, since: .zero)
+        var schedule = Schedule(try settings("10k/s").plan.rules, seed: 0)
+        let claim = Claim(Cost(records: 1, bytes: 1), since: .zero)
         var (now, total) = (Duration.zero, 0)
         while now < s(8) {
             now = max(now, schedule.earliest(for: claim)) + .microseconds(Int.random(in: 50...400, using: &random))
-            let turns = schedule.allowance(for: claim, at: now).turns
-            schedule.spend(Release(claim, turns: turns, bytes: turns, ended: now))
+            let turns = schedule.allowance(for: claim, at: now).records
+            schedule.spend(Charge(claim, cost: Cost(records: turns, bytes: turns), ended: now))
             total += turns
         }
         #expect(total > 79800)
@@ -97,13 +95,13 @@ import Timing
         "1000000000M/ns", "1/366d --burst 1000000M", "1B/366d", "900TiB/ns --burst 1T", "--limit 1000000000M/366d",
     ])
     func extremesDoNotOverflowAfterAYear(rule: String) throws {
-        var schedule = Schedule(try settings(rule).rules, seed: 0)
-        let claim = Claim(size: 1 << 30, since: s(366 * 86400))
+        var schedule = Schedule(try settings(rule).plan.rules, seed: 0)
+        let claim = Claim(Cost(records: 1, bytes: 1 << 30), since: s(366 * 86400))
         for _ in 0..<3 {
             let now = schedule.earliest(for: claim)
             let allowance = schedule.allowance(for: claim, at: now)
-            #expect(allowance.turns >= 1 && allowance.bytes >= claim.size)
-            schedule.spend(Release(claim, turns: 1, bytes: claim.size, ended: now))
+            #expect(allowance.records >= 1 && allowance.bytes >= claim.cost.bytes)
+            schedule.spend(Charge(claim, cost: Cost(records: 1, bytes: claim.cost.bytes), ended: now))
         }
     }
 }

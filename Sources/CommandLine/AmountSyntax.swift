@@ -1,0 +1,63 @@
+import Timing
+
+/// A number of records or bytes, which may still be a fraction.
+struct Amount {
+    static let largest = 1_000_000_000_000_000
+
+    var value: ExactNumber
+    var unit: Cost.Measure
+
+    /// Reads `5`, `10k` or `1MiB` from `part` of `text`.
+    /// - Parameter unit: What a number counts if it does not end in B.
+    init?(parsing part: Substring, of text: String, unit: Cost.Measure) throws(ValueError) {
+        var suffix = part.drop { $0 == " " }
+        guard let number = try ExactNumber.take(from: &suffix, of: text) else { return nil }
+        suffix = suffix.prefix(suffix.count - suffix.reversed().prefix { $0 == " " }.count)
+        func respelled(_ replacement: some StringProtocol) -> String {
+            "'\(text[..<suffix.startIndex])\(replacement)\(text[suffix.endIndex...])'"
+        }
+        if suffix.last == "b", Self.byteFactor(suffix.dropLast() + "B") != nil {
+            let bytes = respelled(
+                suffix.prefix(1).uppercased() + suffix.dropFirst().dropLast() + (suffix == "b" ? "" : "B"))
+            throw .ambiguous("\(bytes) for bytes", "an eighth of that for bits")
+        }
+        self.unit = suffix.last == "B" ? .bytes : unit
+        if self.unit == .records, suffix == "m" {
+            throw .ambiguous("\(respelled("M")) for millions", "a fraction such as 0.001 for thousandths")
+        }
+        let factor =
+            self.unit == .bytes ? Self.byteFactor(suffix) : ["": 1, "k": 1000, "K": 1000, "M": 1_000_000][suffix]
+        guard let factor else { return nil }
+        value = number.times(factor)
+        guard value.numerator <= Self.largest else { throw ValueError(reason: "is too large") }
+    }
+
+    /// As in coreutils: K and KiB are 1024, kB is 1000.
+    private static func byteFactor(_ suffix: Substring) -> Int? {
+        guard suffix != "", suffix != "B" else { return 1 }
+        guard let power = ["K": 1, "M": 2, "G": 3, "T": 4][suffix.prefix(1).uppercased()],
+            let base = ["": 1024, "iB": 1024, "B": 1000][suffix.dropFirst()]
+        else { return nil }
+        return (0..<power).reduce(1) { factor, _ in factor * base }
+    }
+}
+
+extension Int {
+    init(count text: String, in range: ClosedRange<Int> = 0...Amount.largest) throws(ValueError) {
+        try self.init(text, .records, in: range, otherwise: "is not a count; write a whole number like 5, 10k or 1M")
+    }
+
+    init(size text: String, in range: ClosedRange<Int> = 1...Amount.largest) throws(ValueError) {
+        try self.init(text, .bytes, in: range, otherwise: "is not a size; write one like 512, 64K or 16MiB")
+    }
+
+    private init(_ text: String, _ unit: Cost.Measure, in range: ClosedRange<Int>, otherwise: String) throws(ValueError)
+    {
+        guard let amount = try Amount(parsing: text[...], of: text, unit: unit), amount.unit == unit,
+            amount.value.denominator == 1
+        else { throw ValueError(reason: otherwise, isUnrecognized: true) }
+        self = Int(amount.value.numerator)
+        if self < range.lowerBound { throw ValueError(reason: "is too small; the least is \(range.lowerBound)") }
+        if self > range.upperBound { throw ValueError(reason: "is too large; the most is \(range.upperBound)") }
+    }
+}

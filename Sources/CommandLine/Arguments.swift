@@ -1,0 +1,130 @@
+import Input
+import Messages
+import Pacing
+import Platform
+import Reports
+import Writing
+
+/// A command line taken apart, before its parts have been checked against each other.
+struct Arguments {
+    private(set) var mode = Mode.stream
+    var plan = Plan()
+    var input = InputSettings()
+    var output = OutputSettings()
+    var reports = ReportSettings()
+    var operands: [String] = []
+    var keyPattern: Pattern?
+    var keyField: Int?
+    var timeField: Int?
+    var fieldSeparator: [UInt8]?
+    var isReplay = false
+    var replay = ReplaySettings()
+    var commandWords: [String] = []
+    var placeholder = "{}"
+    var jobs = JobRules()
+    var timeout: Duration?
+    /// Kept as typed, because the pace decides whether it is a count or a size.
+    var burst: String?
+    var longestDebounce: Duration?
+    var sharedName: String?
+    var isVerbose = false
+    var store: String?
+    /// Text that answers the command line all by itself, such as the help.
+    var reply: String?
+    private(set) var given: [Option] = []
+    private var rest: ArraySlice<String>
+
+    init(parsing words: [String]) throws(Failure) {
+        rest = words[...]
+        if let mode = Mode.subcommands.first(where: { $0.rawValue == rest.first }) {
+            self.mode = mode
+            rest.removeFirst()
+        }
+        while reply == nil, let word = rest.popFirst() {
+            if word == "--" {
+                operands += takeRest()
+            } else if word.hasPrefix("--") {
+                try parseLongOption(word.dropFirst(2))
+            } else if word.hasPrefix("-"), word != "-", !Self.isNegativeNumber(word) {
+                try parseLetters(word.dropFirst())
+            } else if Self.isNegativeNumber(word) {
+                throw .usage(
+                    "\(word.quoted) is negative; a pace is written without a minus sign: pace \(word.dropFirst())")
+            } else {
+                operands.append(word)
+            }
+        }
+    }
+
+    func has(_ name: String) -> Bool {
+        given.contains { $0.name == name }
+    }
+
+    /// Takes all words that have not been looked at yet.
+    mutating func takeRest() -> [String] {
+        defer { rest = [] }
+        return Array(rest)
+    }
+
+    private static func isNegativeNumber(_ word: String) -> Bool {
+        let number = word.dropFirst().prefix { $0.isDigit || $0 == "." || $0 == "," }
+        return word.hasPrefix("-") && !number.isEmpty && number != "0"
+    }
+
+    private mutating func parseLongOption(_ word: Substring) throws(Failure) {
+        // By scalars: a combining mark after the equals sign belongs to the value.
+        let parts = word.unicodeScalars.split(separator: "=", maxSplits: 1, omittingEmptySubsequences: false).map(
+            String.init)
+        guard let option = Option.all.first(where: { $0.name == parts[0] }) else { throw Self.unknown("--", parts[0]) }
+        if option.value == nil, parts.count > 1 { throw .usage("--\(option.name) takes no value; write it alone") }
+        try apply(option, attached: parts.dropFirst().first)
+    }
+
+    private mutating func parseLetters(_ word: Substring) throws(Failure) {
+        if word.count > 2, Option.all.contains(where: { $0.name == word }) { throw Self.unknown("-", String(word)) }
+        var letters = word.unicodeScalars
+        while let letter = letters.popFirst() {
+            guard let option = Option.all.first(where: { $0.letters.unicodeScalars.contains(letter) }) else {
+                throw .usage("-\(letter) is not an option; see 'pace --help'")
+            }
+            guard option.value == nil else {
+                return try apply(option, attached: letters.isEmpty ? nil : String(letters))
+            }
+            try apply(option, attached: nil)
+        }
+    }
+
+    private mutating func apply(_ option: Option, attached: String?) throws(Failure) {
+        guard option.modes.contains(mode) else {
+            let places = option.modes.map { $0 == .stream ? "a stream" : "'pace \($0)'" }.listed()
+            let here = mode == .stream ? "a stream" : "'pace \(mode)'"
+            throw .usage("--\(option.name) is for \(places), not for \(here)")
+        }
+        var text = ""
+        if let value = option.value {
+            guard let word = attached ?? rest.popFirst() else {
+                throw .usage("--\(option.name) needs a value: --\(option.name) \(value.placeholder)")
+            }
+            text = word
+        }
+        given.append(option)
+        try Self.reading(text, for: "--\(option.name)") { try option.apply(&self, text) }
+    }
+
+    /// Runs `parse`, and names the option and its text if that is refused.
+    static func reading<Value>(_ text: String, for option: String?, _ parse: () throws -> Value) throws(Failure)
+        -> Value
+    {
+        do {
+            return try parse()
+        } catch {
+            let reason = (error as? ValueError)?.reason ?? "is not a pattern: \(error)"
+            throw .usage("\(option.map { $0 + ": " } ?? "")\(text.quoted) \(reason)")
+        }
+    }
+
+    private static func unknown(_ dashes: String, _ name: String) -> Failure {
+        let guess = name.nearest(among: Option.all.map(\.name)).map { "did you mean --\($0)?" }
+        return .usage("\(dashes)\(name) is not an option; \(guess ?? "see 'pace --help'")")
+    }
+}

@@ -1,0 +1,124 @@
+import Messages
+import Platform
+import Sharing
+import Timing
+
+/// The step from arguments to an invocation: everything that depends on more than one word.
+extension Arguments {
+    consuming func checked() throws(Failure) -> Invocation {
+        if let reply { return .reply(reply) }
+        try checkPairs()
+        switch mode {
+        case .stream:
+            try takeRules()
+            return .stream(try checkedStream())
+        case .demo:
+            try takeRules()
+            try refuseOperands()
+            plan.lingers = true
+            return .demo(plan)
+        case .wait, .try:
+            guard !operands.isEmpty else {
+                throw .usage("a name and a pace are needed, as in: pace \(mode) github 30/m")
+            }
+            let name = operands.removeFirst()
+            sharedName = name
+            try takeRules()
+            let share = try ShareSettings(name: name, store: store, rules: plan.rules)
+            try refuseOperands()
+            return .turn(share, timeout: mode == .try ? .zero : timeout, isVerbose: isVerbose, isQuiet: reports.isQuiet)
+        case .ctl:
+            guard let path = operands.first else {
+                throw .usage("a socket and a command are needed, as in: pace ctl PATH status")
+            }
+            // Checked here, so that a mistake is one whether or not anybody listens.
+            let words = Array(operands.dropFirst()) + (has("json") ? ["--json"] : [])
+            _ = try ControlCommand(words: words)
+            return .control(path: path, words: words)
+        }
+    }
+
+    private mutating func takeRules() throws(Failure) {
+        try takePace()
+        try checkRules()
+        if has("jitter") { plan.seed = .random(in: 0 ... .max) }
+    }
+
+    private func checkPairs() throws(Failure) {
+        for option in given {
+            if let other = option.excludes.first(where: has) {
+                throw .usage("--\(option.name) and --\(other) cannot be used together; leave one out")
+            }
+            if mode == .stream, !option.needs.isEmpty, !option.needs.contains(where: has) {
+                throw .usage("--\(option.name) has no effect without \(option.needs.map { "--" + $0 }.listed())")
+            }
+        }
+    }
+
+    private mutating func takePace() throws(Failure) {
+        guard plan.rules.pace == nil else { return }
+        let isOptional = ["limit", "debounce", "replay"].contains(where: has)
+        guard let word = operands.first else {
+            if isOptional { return }
+            if let sharedName, mode != .stream {
+                throw .usage(
+                    "a pace is needed after the name \(sharedName.quoted), as in: pace \(mode) github 30/m")
+            }
+            if mode == .demo {
+                plan.rules.pace = .interval(.seconds(1))
+                return
+            }
+            throw .usage(
+                "a pace is needed: an interval as in 'pace 1s', or a rate as in 'pace 30/m'; see 'pace --help'")
+        }
+        let isFile = { (try? FileStatus(path: word)) != nil || word == "-" }
+        do {
+            let pace = try Pace(parsing: word)
+            if isOptional, mode == .stream, word != "0",
+                word.allSatisfy({ $0.isDigit || $0 == "." || $0 == "," })
+            {
+                return
+            }
+            plan.rules.pace = pace
+            operands.removeFirst()
+        } catch {
+            if isOptional, error.isUnrecognized || isFile() { return }
+            if error.isUnrecognized, isFile() || word.contains(".") && word.first?.isDigit == false {
+                throw .usage("\(word.quoted) is not a pace; put one before the file, as in: pace 1s \(word)")
+            }
+            let subcommand =
+                error.isUnrecognized
+                ? word.nearest(among: Mode.subcommands.map(\.rawValue).filter { $0.first == word.first }) : nil
+            let hint = subcommand.map { ", or begin with 'pace \($0)'" } ?? ""
+            throw .usage("\(word.quoted) \(error.reason)\(hint)")
+        }
+    }
+
+    private mutating func checkRules() throws(Failure) {
+        if let burst {
+            guard let pace = plan.rules.pace else {
+                throw .usage(
+                    "--burst loosens a pace, and there is none; it does nothing for --limit, --debounce or --replay")
+            }
+            let range = 1...1 << 40
+            plan.rules.burst = try Self.reading(burst, for: "--burst") {
+                pace.quota.measure == .bytes ? try Int(size: burst, in: range) : try Int(count: burst, in: range)
+            }
+        }
+        if has("jitter"), plan.rules.pace == nil, !has("limit") {
+            throw .usage(
+                "--jitter lengthens the waits of a pace or a --limit, not those of --debounce or --replay; add a pace, if only 0"
+            )
+        }
+        if case .shareOfWait = plan.rules.jitter, plan.rules.pace == .interval(.zero), !has("limit") {
+            throw .usage(
+                "--jitter is a share of the wait, and a pace of 0 has none; give a duration, as in --jitter 200ms")
+        }
+    }
+
+    private func refuseOperands() throws(Failure) {
+        if let extra = operands.first {
+            throw .usage("'pace \(mode)' reads no input; leave out \(extra.quoted)")
+        }
+    }
+}

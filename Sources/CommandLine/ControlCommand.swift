@@ -1,0 +1,39 @@
+import Messages
+import Pacing
+import Timing
+
+/// What `pace ctl` can say. On the socket it is one line of these same words, and the answer is a line with an exit
+/// status, then text.
+package enum ControlCommand: Equatable {
+    case status(asJSON: Bool)
+    case order(Order)
+
+    static let names = ["status", "set", "pause", "resume", "step", "flush"]
+    package static let longestLine = 256
+
+    init(words: [String]) throws(Failure) {
+        guard let name = words.first else { throw .usage("a command is needed: \(Self.names.listed())") }
+        _ = try Arguments.reading(name, for: nil) {
+            try name.choice(of: "a command", among: Self.names.map { ($0, $0) })
+        }
+        let rest = Array(words.dropFirst())
+        switch (name, rest) {
+        case ("status", []): self = .status(asJSON: false)
+        case ("status", ["--json"]): self = .status(asJSON: true)
+        case ("pause", []): self = .order(.pause)
+        case ("resume", []): self = .order(.resume)
+        case ("step", []): self = .order(.step)
+        case ("flush", []): self = .order(.flush)
+        case ("set", []): throw .usage("set needs a pace, as in: set 100ms")
+        case ("set", _) where !rest.contains("--json"):
+            let text = rest.joined(separator: " ")
+            self = .order(.set(try Arguments.reading(text, for: "set") { try Pace(parsing: text) }))
+        default: throw .usage("\(name) does not take \(rest[rest.count - 1].quoted); leave it out")
+        }
+    }
+
+    package init(line: some Collection<UInt8>) throws(Failure) {
+        try self.init(
+            words: String(decoding: line, as: UTF8.self).split(whereSeparator: \.isWhitespace).map(String.init))
+    }
+}

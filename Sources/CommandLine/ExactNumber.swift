@@ -1,0 +1,56 @@
+/// Why the text given for a value was refused.
+struct ValueError: Error {
+    /// Reads on from the quoted text: "is not a duration; write ...".
+    let reason: String
+    /// Whether the text does not even look like such a value.
+    var isUnrecognized = false
+
+    static func ambiguous(_ first: String, _ second: String) -> ValueError {
+        ValueError(reason: "can be read two ways; write \(first), or \(second)")
+    }
+}
+
+/// A number as it was typed, without rounding.
+struct ExactNumber {
+    var numerator: Int128 = 0
+    var denominator: Int128 = 1
+
+    /// Takes a number such as `12`, `.5` or `1,5` off the front of `rest`, which is the end of `whole`.
+    static func take(from rest: inout Substring, of whole: String) throws(ValueError) -> ExactNumber? {
+        if rest.first == "-", rest.dropFirst().first.map({ $0.isDigit || $0 == "." }) == true {
+            throw ValueError(reason: "is negative; leave out the minus sign")
+        }
+        let units = rest.prefix(while: \.isDigit)
+        var after = rest[units.endIndex...]
+        var decimals: Substring = ""
+        if let point = after.first, point == "." || point == "," {
+            decimals = after.dropFirst().prefix(while: \.isDigit)
+            after = after[decimals.endIndex...]
+            if point == ",", decimals.count == 3, (1...3).contains(units.count), units.first != "0" {
+                let (before, tail) = (whole[..<units.endIndex], whole[decimals.startIndex...])
+                let grouped = "'\(before)\(tail.filter { $0 != "," })'"
+                if after.first == "," { throw ValueError(reason: "has commas in it; write \(grouped)") }
+                throw .ambiguous("\(grouped) for thousands", "'\(before).\(tail)' for a fraction")
+            }
+        }
+        guard units.count + decimals.count > 0 else { return nil }
+        guard let numerator = Int128(String(units + decimals)), numerator < 1 << 64, decimals.count <= 18 else {
+            throw ValueError(reason: "has too many digits")
+        }
+        rest = after.drop { $0 == " " }
+        return ExactNumber(numerator: numerator, denominator: decimals.reduce(1) { power, _ in power * 10 })
+    }
+
+    /// This number times `factor`, in lowest terms.
+    func times(_ factor: Int) -> ExactNumber {
+        var (divisor, remainder) = (numerator * Int128(factor), denominator)
+        while remainder != 0 { (divisor, remainder) = (remainder, divisor % remainder) }
+        return ExactNumber(numerator: numerator * Int128(factor) / divisor, denominator: denominator / divisor)
+    }
+
+    var approximation: Double { Double(numerator) / Double(denominator) }
+}
+
+extension Character {
+    var isDigit: Bool { asciiValue?.isDigit == true }
+}

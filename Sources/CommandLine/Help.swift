@@ -1,0 +1,60 @@
+import Messages
+
+/// The help texts, made from the option table.
+enum Help {
+    private static let width = 80
+
+    private static let opening = """
+        Examples:
+          tail -f app.log | pace 1s              at most one line a second, with stamps
+          pace -p 30/m --burst 5 urls.txt        30 a minute, up to 5 back to back
+          pace 5/s urls.txt -x curl --url {}     a command for each line, 5 a second
+          sensor | pace 1s -b 1 -o drop-oldest   the latest value, once a second
+
+        Usage: pace [OPTION...] PACE [FILE...] [-x COMMAND [ARG...]]
+               pace wait | try NAME PACE
+               pace ctl PATH status | set PACE | pause | resume | step | flush
+               pace demo [PACE]
+
+        Lets lines out of a stream no faster than PACE: an interval (250ms, 1s, 1h30m)
+        or a rate (30/m, 5/2s, 960B/s). It reads the FILEs, or standard input.
+
+        """
+
+    /// The everyday options in full and the others by name, so that it fits on two screens.
+    static var summary: String {
+        let others = OptionGroup.all.dropFirst().map { group in
+            wrapped(group.options.map { spelling($0, letters: $0.letters.prefix(1)) }, after: group.title + ":")
+        }
+        let closing = "'pace --help-all' describes each option; 'man pace' is the reference.\n"
+        return [opening, described(OptionGroup.all[0]), others.joined(), closing].joined(separator: "\n")
+    }
+
+    static var everything: String {
+        ([opening] + OptionGroup.all.map(described)).joined(separator: "\n")
+    }
+
+    private static func described(_ group: OptionGroup) -> String {
+        group.options.reduce("\(group.title):\n") { text, option in
+            let indent = option.letters.isEmpty ? "      " : "  "
+            let names = indent + spelling(option, letters: option.letters[...])
+            let column = 26
+            let lead = names.count < column - 1 ? names.padded(to: column) : names + "\n" + "".padded(to: column)
+            return text + lead + option.help + "\n"
+        }
+    }
+
+    private static func spelling(_ option: Option, letters: Substring) -> String {
+        letters.map { "-\($0), " }.joined() + "--\(option.name)" + (option.value.map { " " + $0.placeholder } ?? "")
+    }
+
+    private static func wrapped(_ items: [String], after title: String) -> String {
+        let column = 9
+        var lines = [title.padded(to: column)]
+        for item in items {
+            if lines[lines.count - 1].count + 2 + item.count > width { lines.append("".padded(to: column)) }
+            lines[lines.count - 1] += "  " + item
+        }
+        return lines.map { $0 + "\n" }.joined()
+    }
+}

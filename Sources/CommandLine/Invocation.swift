@@ -1,0 +1,36 @@
+import Commands
+import Input
+import Messages
+import Pacing
+import Reports
+import Sharing
+import Writing
+
+/// What a command line asks for, once it has been checked.
+package enum Invocation {
+    /// Text that answers it all by itself, such as the help.
+    case reply(String)
+    case stream(StreamSettings)
+    /// `pace wait`, or with a timeout of zero `pace try`.
+    case turn(ShareSettings, timeout: Duration?, isVerbose: Bool, isQuiet: Bool)
+    case control(path: String, words: [String])
+    case demo(Plan)
+
+    package static let version = "1.0.0"
+
+    package init(words: [String]) throws(Failure) {
+        self = try Arguments(parsing: words).checked()
+    }
+}
+
+/// A stream's settings, in one part for each who needs to know.
+package struct StreamSettings {
+    package var plan: Plan
+    package var input: InputSettings
+    package var output: OutputSettings
+    package var command: CommandSettings?
+    package var share: ShareSettings?
+    package var reports: ReportSettings
+    /// Whether the pace lets through more than a pipe of ordinary size carries well.
+    package var isFast: Bool
+}

@@ -1,0 +1,65 @@
+import Timing
+
+extension Quota {
+    /// Reads `30/m`, `5/2s` or `1MiB/s`. A fractional count stands for its whole multiple: `2.5/s` is `5/2s`.
+    init(parsing text: String) throws(ValueError) {
+        let unrecognized = ValueError(
+            reason: "is not a rate; write one like 30/m, 5/2s or 960B/s", isUnrecognized: true)
+        guard let slash = text.firstIndex(of: "/"),
+            let amount = try Amount(parsing: text[..<slash], of: text, unit: .records)
+        else { throw unrecognized }
+        let period: Duration
+        do {
+            period = try Duration(parsing: text, part: text[slash...].dropFirst(), impliesOne: true)
+        } catch {
+            throw error.isUnrecognized ? unrecognized : error
+        }
+        guard amount.value.numerator > 0 else {
+            throw ValueError(reason: "would let nothing through; give more than 0")
+        }
+        guard period > .zero else { throw ValueError(reason: "has no period; write one after the slash, as in 30/m") }
+        guard amount.value.denominator <= Duration.longestAllowed.attoseconds / period.attoseconds else {
+            throw ValueError(reason: "takes more than 366 days to come to a whole number; round it")
+        }
+        self.init(Int(amount.value.numerator), amount.unit, per: period * Int(amount.value.denominator))
+    }
+}
+
+extension Pace {
+    init(parsing text: String) throws(ValueError) {
+        do {
+            self = text.contains("/") ? .rate(try Quota(parsing: text)) : .interval(try Duration(parsing: text))
+        } catch {
+            guard error.isUnrecognized else { throw error }
+            throw ValueError(
+                reason: "is not a pace; write an interval like 1s or a rate like 30/m", isUnrecognized: true)
+        }
+    }
+}
+
+extension Jitter {
+    init(parsing text: String) throws(ValueError) {
+        guard text.last == "%" else {
+            self = .upTo(try Duration(parsing: text))
+            return
+        }
+        var rest = text[...]
+        guard let percent = try ExactNumber.take(from: &rest, of: text)?.approximation, rest == "%", percent <= 1000
+        else {
+            throw ValueError(reason: "is not a share of the wait; write one like 20%, up to 1000%")
+        }
+        self = .shareOfWait(percent / 100)
+    }
+}
+
+extension Double {
+    init(speed text: String) throws(ValueError) {
+        var rest = text[...]
+        guard let speed = try ExactNumber.take(from: &rest, of: text)?.approximation, rest == "" || rest == "x",
+            (1e-6...1e9).contains(speed)
+        else {
+            throw ValueError(reason: "is not a speed; write a factor like 10 or 0.5, from 0.000001 to 1000000000")
+        }
+        self = speed
+    }
+}

@@ -1,0 +1,88 @@
+import Commands
+import Messages
+import Records
+import Sharing
+
+/// The part of checking that only a stream has.
+extension Arguments {
+    mutating func checkedStream() throws(Failure) -> StreamSettings {
+        let share = try checkedShare()
+        try checkInput()
+        try checkWaiting()
+        label()
+        let command = has("exec") ? try checkedCommand() : nil
+        if has("null") || has("record-size"), !has("timestamp"), !has("timestamp-at") { output.stamp = nil }
+        let isFast =
+            command == nil && share == nil
+            && plan.rules.quotas.allSatisfy {
+                Double($0.count) >= $0.period.seconds * ($0.measure == .bytes ? 1e7 : 1e5)
+            }
+        input.isBrisk = isFast || [.dropOldest, .dropNewest].contains(plan.capacity.overflow)
+        if isFast, case .rate = plan.rules.pace { plan.readAhead = input.readSize }
+        return StreamSettings(
+            plan: plan, input: input, output: output, command: command, share: share, reports: reports,
+            isFast: isFast && plan.debounce == nil && !isReplay)
+    }
+
+    private mutating func checkedShare() throws(Failure) -> ShareSettings? {
+        guard let sharedName else { return nil }
+        guard plan.rules.pace != nil || has("limit") else {
+            throw .usage("--share has nothing to share with only --debounce or --replay; add a pace or a --limit")
+        }
+        plan.isShared = true
+        return try ShareSettings(name: sharedName, store: store, rules: plan.rules)
+    }
+
+    private mutating func checkInput() throws(Failure) {
+        if has("tick"), let file = operands.first { throw .usage("--tick reads no input; leave out \(file.quoted)") }
+        plan.isMadeOnDemand = input.isTicking
+        if !operands.isEmpty { input.operands = operands }
+        if case .sized(let size) = input.boundary, size > input.longestRecord {
+            throw .usage(
+                "--record-size is more than --max-record (\(input.longestRecord.spelledAsSize)); raise that too")
+        }
+    }
+
+    private mutating func checkWaiting() throws(Failure) {
+        plan.debounce?.longestWait = longestDebounce
+        if has("debounce"), plan.batch == nil, let other = ["unique", "buffer"].first(where: has) {
+            throw .usage(
+                "--debounce keeps only the latest record, so --\(other) has no effect; add --batch to collect them all")
+        }
+        if let batch = plan.batch {
+            if !has("buffer") { plan.capacity.records = max(plan.capacity.records, min(batch.records, batch.bytes)) }
+            if !has("buffer-bytes"), has("batch-bytes") { plan.capacity.bytes = max(plan.capacity.bytes, batch.bytes) }
+        }
+        // One full key would stop the reading for all, and input that is held back would pass for quiet.
+        let hasKeys = keyPattern != nil || keyField != nil
+        if !has("buffer"), has("debounce") || hasKeys && plan.capacity.overflow == .block {
+            plan.capacity.records = .max
+        }
+    }
+
+    private mutating func label() {
+        if let keyPattern {
+            plan.labels.key = { text in keyPattern.capture(in: text).map(text.part) }
+        } else if let field = keyField.map({ Field($0, separator: fieldSeparator) }) {
+            plan.labels.key = { text in field.range(in: text).map(text.part) }
+        }
+        replay.field = timeField.map { Field($0, separator: fieldSeparator) }
+        plan.replay = isReplay ? replay : nil
+    }
+
+    private mutating func checkedCommand() throws(Failure) -> CommandSettings {
+        let words = commandWords.first == "--" ? Array(commandWords.dropFirst()) : commandWords
+        guard let name = words.first, !name.isEmpty, !name.hasPrefix("-") else {
+            throw .usage(
+                "--exec needs a command, and takes the rest of the line as that; put pace's own options before it")
+        }
+        let template = try CommandTemplate(words: words, placeholder: placeholder, isBatched: plan.batch != nil)
+        if has("replace"), !template.hasPlaceholder {
+            throw .usage("--replace: \(placeholder.quoted) is nowhere in the command of --exec")
+        }
+        plan.jobs = jobs
+        plan.labels.skipsBlanks = template.hasPlaceholder
+        return CommandSettings(
+            template, timeout: timeout, runsOneAtATime: jobs.count == 1, environment: ShareSettings.scrubbedEnvironment)
+    }
+}

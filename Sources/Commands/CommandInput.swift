@@ -1,0 +1,35 @@
+import Platform
+import Records
+
+/// A pipe that brings records to a command's standard input, as fast as the command cares to read them.
+final class CommandInput {
+    private var farEnd: Descriptor?
+    private var watch: Watch?
+    /// Written from where they lie, since a batch can be large.
+    private var runs: ArraySlice<Run>
+    private var written = 0
+
+    init(_ runs: [Run], on loop: EventLoop) throws(SystemError) {
+        let (reader, writer) = try Descriptor.makePipe()
+        farEnd = reader
+        self.runs = runs.dropLast().map { $0.closed() } + runs.suffix(1)
+        watch = Watch(writer.nonBlocking(), for: .writable, on: loop) { [unowned self] in write(to: writer) }
+        write(to: writer)
+    }
+
+    /// The end for the command. It closes here once the command has been started with it.
+    func takeFarEnd() -> Descriptor? { farEnd.take() }
+
+    private func write(to pipe: Descriptor) {
+        // A command that closes its input has all that it wants.
+        while let run = runs.first, let count = try? pipe.write(run.bytes.part(written..<run.size)) ?? 0 {
+            written += count
+            guard written == run.size else {
+                watch?.isOn = true
+                return
+            }
+            (runs, written) = (runs.dropFirst(), 0)
+        }
+        watch = nil
+    }
+}

@@ -1,0 +1,89 @@
+import Flow
+import Messages
+import Pacing
+import Platform
+
+/// The output that starts a command for each release, and says how it went.
+package final class CommandRunner: Output {
+    private static let shortageDelay = Duration.milliseconds(100)
+
+    private let launcher: any Launcher
+    private let scheduler: any Scheduler
+    private var running: [Int: (attempt: any Attempt, promise: Promise<Outcome>)] = [:]
+    /// The last verdict on each release that has not been concluded.
+    private var verdicts: [Int: Verdict] = [:]
+    private var abortion: Ending?
+
+    package init(launcher: any Launcher, on scheduler: any Scheduler) {
+        self.launcher = launcher
+        self.scheduler = scheduler
+    }
+
+    package var limits: OutputLimits { launcher.limits }
+    package var condition: OutputCondition { launcher.condition }
+
+    package var onChange: () -> Void {
+        get { launcher.onChange }
+        set { launcher.onChange = newValue }
+    }
+
+    package func deliver(_ release: Release, promise: Promise<Outcome>) {
+        scheduler.spin(until: release.start)
+        verdicts[release.number] = nil
+        do {
+            let attempt = try launcher.launch(release) { [unowned self] in finish(release, with: $0) }
+            running[release.number] = (attempt, promise)
+        } catch let failure as Failure {
+            promise.keep(.impossible(failure))
+        } catch {
+            let reason = "it could not be started: \(error)"
+            // What the running commands have used up will be free again, so that is not held against this record.
+            let isPassing = (error as? SystemError)?.isShortage == true && !running.isEmpty
+            promise.keep(isPassing ? .comeBack(after: Self.shortageDelay, reason: reason) : .failed(reason: reason))
+        }
+    }
+
+    package func conclude(_ settlement: Settlement) {
+        guard let (number, began, attempts) = settlement.release else { return }
+        var verdict = verdicts.removeValue(forKey: number) ?? Verdict()
+        switch settlement.fate {
+        case .released: break
+        case .failed(let reason): verdict.fault = reason
+        case .dropped, .unsent: return
+        }
+        launcher.conclude(settlement.runs.map(\.shown), startedAt: began, attempts: attempts, verdict: verdict)
+    }
+
+    package func abort(for ending: Ending) {
+        abortion = ending
+        for (number, (attempt, promise)) in running.sorted(by: { $0.key < $1.key }) {
+            if let verdict = attempt.verdict, verdict.fault == nil {
+                (verdicts[number], running[number]) = (verdict, nil)
+                promise.keep(.delivered)
+            }
+            attempt.interrupt(by: ending.signal)
+        }
+    }
+
+    private func finish(_ release: Release, with verdict: Verdict) {
+        guard let promise = running.removeValue(forKey: release.number)?.promise else { return }
+        verdicts[release.number] = verdict
+        // Being cut off, by a signal or by the output's end, is no failure of the command's.
+        let isCutOff = if case .broken = condition { true } else { abortion != nil }
+        if abortion?.signal != nil || isCutOff && verdict.fault != nil {
+            promise.keep(.cutShort(delivered: 0))
+        } else {
+            promise.keep(verdict.fault.map { .failed(reason: $0) } ?? .delivered)
+        }
+    }
+}
+
+extension Ending {
+    package var signal: Signal? {
+        if case .signalled(let number, let isFromTerminal) = self {
+            Signal(number, isFromTerminal: isFromTerminal)
+        } else {
+            nil
+        }
+    }
+}

@@ -1,0 +1,89 @@
+import Flow
+import Pacing
+import Records
+import Writing
+
+/// Brings the output of several commands into one sink, never mixing them within a line.
+final class LineMerger {
+    private let sink: any Sink
+    private var stamps: StampedFormat?
+    private let scheduler: any Scheduler
+    private var pending: ArraySlice<UInt8> = []
+    /// Who has passed on part of a line too long to hold. Everyone else waits for its end.
+    private weak var owner: AnyObject?
+    private var waiters: [() -> Void] = []
+    private var queued = Deque<() -> [UInt8]?>()
+    private(set) var error: (any Error)?
+
+    /// Is called when output that had to wait has been written, or a write has failed.
+    var onChange: () -> Void = {}
+
+    init(to sink: any Sink, stamps: StampedFormat?, on scheduler: any Scheduler) {
+        self.sink = sink
+        self.stamps = stamps
+        self.scheduler = scheduler
+    }
+
+    var isIdle: Bool { pending.isEmpty && error == nil }
+
+    func isOpen(to writer: AnyObject) -> Bool { isIdle && (owner == nil || owner === writer) }
+    func isInsideLine(of writer: AnyObject) -> Bool { owner === writer }
+
+    func whenOpen(_ action: @escaping () -> Void) {
+        waiters.append(action)
+    }
+
+    /// Takes whole lines, or a piece of one, from a writer to whom it is open.
+    func put(_ bytes: [UInt8], from writer: AnyObject, arrival: Duration) {
+        let wasOwned = owner != nil
+        var (output, isAtLineStart, now) = ([UInt8](), !wasOwned, scheduler.now)
+        for line in bytes.split(separator: .newline, omittingEmptySubsequences: false)
+        where line.startIndex < bytes.count {
+            if isAtLineStart { stamps?.appendStamps(arrival: arrival, release: now, to: &output) }
+            output += bytes[line.startIndex..<min(line.endIndex + 1, bytes.count)]
+            isAtLineStart = true
+        }
+        owner = bytes.last == .newline ? nil : writer
+        pending = output[...]
+        if flush(), wasOwned, owner == nil { wakeWaiters() }
+    }
+
+    /// Writes what `next` returns, a piece at a time as there is room, until it returns `nil`.
+    func enqueue(_ next: @escaping () -> [UInt8]?) {
+        queued.append(next)
+        if isIdle { _ = flush() }
+    }
+
+    /// Says whether everything was written.
+    private func flush() -> Bool {
+        while !pending.isEmpty || !queued.isEmpty {
+            guard !pending.isEmpty else {
+                if let piece = queued[0]() { pending = piece[...] } else { _ = queued.popFirst() }
+                continue
+            }
+            let window = pending.prefix(sink.preferredSize)
+            let piece = window.lastIndex(of: .newline).map { window[...$0] } ?? pending
+            do {
+                let written = try piece.withUnsafeBytes(sink.write)
+                pending = pending.dropFirst(written)
+                guard written < piece.count else { continue }
+                sink.whenWritable { [weak self] in self?.resume() }
+            } catch {
+                self.error = error
+                onChange()
+            }
+            return false
+        }
+        return true
+    }
+
+    private func resume() {
+        guard flush() else { return }
+        onChange()
+        wakeWaiters()
+    }
+
+    private func wakeWaiters() {
+        for waiter in exchange(&waiters, with: []) { waiter() }
+    }
+}

@@ -1,0 +1,115 @@
+import Flow
+import Messages
+import Pacing
+import Platform
+
+/// One process of the command, from its start until it has ended and its output has been passed on.
+final class ProcessAttempt: Attempt {
+    /// How long a process has between being asked to end and being killed.
+    private static let grace = Duration.seconds(2)
+    /// How long one that may be about to end anyway has before it is asked to.
+    private static let lastMoment = Duration.milliseconds(100)
+    /// How often the group of an ended process is looked at for survivors.
+    private static let survivorInterval = Duration.milliseconds(20)
+
+    private let name: String
+    private let scheduler: any Scheduler
+    private let began: Duration
+    private var input: CommandInput?
+    private var outputs: [CommandOutput]
+    private var onEnd: ((Verdict) -> Void)?
+    private var child: Children.Child?
+    private var terminateAt: Duration?
+    private var killAt: Duration?
+    private var timeout: Duration?
+    /// A reason for failure that the exit status would not show.
+    private var fault: String?
+    private var isInterrupted = false
+    /// Whether its output is no longer worth waiting for.
+    private var isAbandoned = false
+    private(set) var verdict: Verdict?
+    private lazy var alarm: any Alarm = scheduler.makeAlarm(.relaxed) { [weak self] in self?.advance() }
+
+    init(
+        name: String, input: CommandInput?, outputs: [CommandOutput], on scheduler: any Scheduler,
+        onEnd: @escaping (Verdict) -> Void
+    ) {
+        self.name = name
+        self.input = input
+        self.outputs = outputs
+        self.scheduler = scheduler
+        self.onEnd = onEnd
+        began = scheduler.now
+    }
+
+    func supervise(_ child: Children.Child, timeout: Duration?) {
+        self.child = child
+        self.timeout = timeout
+        terminateAt = timeout.map { began + $0 }
+        alarm.set(for: terminateAt)
+        for output in outputs { output.onEnd = { [weak self] in self?.advance() } }
+    }
+
+    func observe(_ event: Children.Event) {
+        let duration = scheduler.now - began
+        switch event {
+        case .exited(let status):
+            verdict = Verdict(
+                status: Int(status), fault: fault ?? (status == 0 ? nil : "\(name) exited with \(status)"),
+                duration: duration)
+        case .killed(let signal):
+            verdict = Verdict(
+                status: 128 + Int(signal.number), fault: fault ?? "\(name) was ended by signal \(signal.number)",
+                duration: duration)
+        case .stoppedForTerminal:
+            // In pace's own group it stops together with pace, and goes on with it.
+            guard child?.hasOwnGroup == true else { return }
+            fault = "\(name) stopped to use the terminal, which it cannot under --timeout"
+            return send(.kill)
+        }
+        (input, terminateAt) = (nil, nil)
+        for output in outputs { output.finishSoon() }
+        advance()
+    }
+
+    func interrupt(by signal: Signal?) {
+        let now = scheduler.now
+        if let signal {
+            // The terminal has signalled the whole group already.
+            if !signal.isFromTerminal || child?.hasOwnGroup == true { send(signal) }
+            (terminateAt, killAt) = (nil, isInterrupted ? now : killAt ?? now + Self.grace)
+        } else if verdict == nil, killAt == nil {
+            terminateAt = min(terminateAt ?? now + Self.lastMoment, now + Self.lastMoment)
+        }
+        isInterrupted = isInterrupted || signal != nil
+        isAbandoned = true
+        alarm.set(for: now)
+    }
+
+    private func send(_ signal: Signal) {
+        guard verdict == nil || child?.hasOwnGroup == true else { return }
+        child?.send(signal)
+        // A stopped process would not act on it.
+        child?.send(.continued)
+    }
+
+    private func advance() {
+        let now = scheduler.now
+        if let time = terminateAt, time <= now {
+            fault = timeout.map { "\(name) timed out after \($0.spelled)" }
+            (terminateAt, killAt) = (nil, now + Self.grace)
+            send(.terminate)
+        }
+        if let time = killAt, time <= now {
+            killAt = nil
+            send(.kill)
+        }
+        guard var verdict else { return alarm.set(for: terminateAt ?? killAt) }
+        if let killAt, child?.hasSurvivors == true { return alarm.set(for: min(killAt, now + Self.survivorInterval)) }
+        alarm.set(for: nil)
+        guard isAbandoned || outputs.allSatisfy(\.isAtEnd) else { return }
+        if let captured = outputs.first?.captured { (verdict.output, verdict.isOutputCut) = captured }
+        outputs = []
+        onEnd.take()?(verdict)
+    }
+}

@@ -1,0 +1,127 @@
+import Messages
+import Pacing
+import Platform
+import Records
+import Timing
+import Writing
+
+/// Runs the command as real processes.
+package final class ProcessLauncher: Launcher {
+    private let template: CommandTemplate
+    private let timeout: Duration?
+    private let program: Program
+    private let children: Children
+    private let loop: EventLoop
+    private let output: LineMerger
+    /// Only a progress line on the terminal makes the commands' stderr come through here.
+    private let errors: LineMerger?
+    private let json: JSONFormat?
+    private let sharesOutput: Bool
+    private let nullInput: Descriptor
+    private var ending: Ending?
+
+    package var onChange: () -> Void = {}
+
+    /// - Parameter errorSink: Takes the commands' stderr, if a progress line is on the terminal.
+    package init(
+        _ settings: CommandSettings, style: OutputSettings, to sink: any Sink, errorSink: (any Sink)?,
+        on loop: EventLoop
+    )
+        throws(Failure)
+    {
+        self.loop = loop
+        template = settings.template
+        timeout = settings.timeout
+        do {
+            program = try Program(
+                name: template.name, environment: settings.environment.filter { !$0.hasPrefix("PACE_SEQ=") })
+        } catch {
+            throw Self.failure(toRun: template.name, error)
+        }
+        nullInput = try naming("/dev/null") { try Descriptor(path: "/dev/null", .read) }
+        children = Children(on: loop)
+        let calendar = WallClock(for: loop)
+        json = style.isJSON ? JSONFormat(calendar: calendar) : nil
+        sharesOutput =
+            style.stamp == nil && settings.runsOneAtATime && !(errorSink != nil && Descriptor.standardOutput.isTerminal)
+        output = LineMerger(to: sink, stamps: style.makeStamps(calendar: calendar), on: loop)
+        errors = errorSink.map { LineMerger(to: $0, stamps: nil, on: loop) }
+        output.onChange = { [unowned self] in onChange() }
+    }
+
+    package var condition: OutputCondition {
+        (ending ?? output.error.map(Ending.init(writing:))).map(OutputCondition.broken)
+            ?? (output.isIdle ? .ready : .stalled)
+    }
+
+    package var limits: OutputLimits {
+        // Some descriptors are kept back for everything else: Dispatch crashes if it finds none for a timer.
+        let pipes = [!template.hasPlaceholder, !sharesOutput, errors != nil].count { $0 }
+        let jobs = max((ThisProcess.descriptorLimit - 40) / max(pipes, 1), 1)
+        guard template.hasPlaceholder else { return OutputLimits(jobs: jobs) }
+        // Half of the space for the texts, and half for their pointers and terminators.
+        let half = (program.argumentSpace - template.fixedSize) / template.placeholderCount / 2
+        return OutputLimits(batch: Cost(records: max(half / 9, 1), bytes: half), jobs: jobs) { [template, program] in
+            template.objection(to: $0.text, space: program.argumentSpace)
+        }
+    }
+
+    package func launch(_ release: Release, onEnd: @escaping (Verdict) -> Void) throws -> any Attempt {
+        let runs = release.runs
+        let input = template.hasPlaceholder ? nil : try CommandInput(runs, on: loop)
+        let destination: CommandOutput.Destination? = json != nil ? .verdict : sharesOutput ? nil : .lines(output)
+        let relays = try [destination, errors.map { .lines($0) }].map { destination in
+            try destination.map { try CommandOutput(to: $0, arrival: runs[0].arrival, on: loop) }
+        }
+        let attempt = ProcessAttempt(name: template.name, input: input, outputs: relays.compactMap { $0 }, on: loop) {
+            [unowned self] in
+            if $0.fault != nil, Descriptor.standardOutput.hasLostReader { ending = .readerLeft }
+            onEnd($0)
+        }
+        do {
+            let child = try children.start(
+                program, arguments: template.arguments(for: runs), variable: "PACE_SEQ=\(runs[0].position)",
+                descriptors: [input?.takeFarEnd() ?? nullInput] + relays.map { $0?.takeFarEnd() },
+                inOwnGroup: timeout != nil, observer: attempt.observe)
+            attempt.supervise(child, timeout: timeout)
+            return attempt
+        } catch {
+            if error.isAboutThisStart { throw error } else { throw Self.failure(toRun: template.name, error) }
+        }
+    }
+
+    package func conclude(_ runs: [Run], startedAt: Duration, attempts: Int, verdict: Verdict) {
+        guard let json else { return }
+        var rest = runs.reversed() as [Run]
+        // Made one at a time, because each object of a batch repeats the output.
+        output.enqueue {
+            guard let run = rest.indices.last.flatMap({ rest[$0].removeFirst(records: 1) }) else { return nil }
+            if rest.last?.count == 0 { rest.removeLast() }
+            var lines: [UInt8] = []
+            json.forEachObject(of: run, releasedAt: startedAt) { object in
+                object.add("status", verdict.status)
+                object.add("attempts", attempts)
+                object.add("duration", seconds: verdict.duration)
+                verdict.output.withUnsafeBytes { object.add("output", text: $0) }
+                if verdict.isOutputCut { object.add("output_cut", literal: "true") }
+                if let fault = verdict.fault {
+                    Array(fault.escaped.utf8).withUnsafeBytes { object.add("error", text: $0) }
+                }
+                lines += object.line
+            }
+            return lines
+        }
+    }
+
+    private static func failure(toRun name: String, _ error: SystemError) -> Failure {
+        switch error {
+        case .notFound:
+            let hint = name.contains(" ") ? "; no shell splits it, so give each argument as a word of its own" : ""
+            return Failure("\(name): command not found\(hint)", status: .commandNotFound)
+        case .notAProgram:
+            return Failure("\(name): \(error); a script needs a first line like #!/bin/sh", status: .commandNotRunnable)
+        default:
+            return Failure("\(name): \(error)", status: .commandNotRunnable)
+        }
+    }
+}

@@ -1,0 +1,50 @@
+import Messages
+import Platform
+import Records
+
+/// `pace ctl`: says one command to a running pace.
+package struct ControlClient {
+    private static let patience = Duration.seconds(10)
+
+    package let path: String
+    package let words: [String]
+
+    package init(path: String, words: [String]) {
+        self.path = path
+        self.words = words
+    }
+
+    /// Returns the text of the answer.
+    package func send() throws(Failure) -> String {
+        Signal.brokenPipe.ignore()
+        let answer = try naming(path) { try exchange() }
+        let parts = answer.split(separator: .newline, maxSplits: 1, omittingEmptySubsequences: false)
+            .map { String(decoding: $0, as: UTF8.self) }
+        guard parts.count == 2, let status = Int32(parts[0]).flatMap(ExitStatus.init) else {
+            throw Failure("\(path): what listens there did not answer as pace does")
+        }
+        guard status == .success else { throw Failure(parts[1], status: status) }
+        return parts[1]
+    }
+
+    private func exchange() throws -> [UInt8] {
+        let socket: Descriptor
+        do {
+            socket = try Socket.connect(to: path)
+        } catch {
+            guard [.notFound, .connectionRefused].contains(error) else { throw error }
+            throw Failure("\(path): nothing listens there; start pace with --control \(path)")
+        }
+        try socket.writeAll(Array((words.joined(separator: " ") + "\n").utf8))
+        var answer: [UInt8] = []
+        while answer.count < 1 << 16 {
+            guard socket.wait(until: .readable, for: Self.patience) else {
+                throw Failure("\(path): no answer in \(Self.patience.spelled); is that pace stopped?")
+            }
+            guard let bytes = try socket.read(upTo: 4096) else { continue }
+            if bytes.isEmpty { break }
+            answer += bytes
+        }
+        return answer
+    }
+}

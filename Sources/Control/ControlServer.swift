@@ -1,0 +1,96 @@
+import CommandLine
+import Messages
+import Platform
+import Records
+
+/// Listens for `pace ctl`. It never waits for a client, so that none can hold up the pace or another client.
+package final class ControlServer {
+    /// Carries a command out and replies to it, or refuses it.
+    package typealias Handler = (ControlCommand, _ reply: ([UInt8]) -> Void) throws -> Void
+
+    /// When one more comes, the client that has dawdled longest is dismissed.
+    private static let mostClients = 32
+
+    private final class Client {
+        let socket: Descriptor
+        var watch: Watch?
+        var received: [UInt8] = []
+
+        init(_ socket: Descriptor) {
+            self.socket = socket
+        }
+    }
+
+    private let path: String
+    private let loop: EventLoop
+    private let obey: Handler
+    private let identity: FileStatus.Identity?
+    private var listening: Watch?
+    private var clients: [Client] = []
+
+    package init(path: String, on loop: EventLoop, obey: @escaping Handler) throws(Failure) {
+        self.path = path
+        self.loop = loop
+        self.obey = obey
+        try Self.clearStaleSocket(at: path)
+        let listener = try naming("--control: \(path)") { try Socket.listen(at: path) }
+        identity = try? FileStatus(path: path).identity
+        listening = Watch(listener, for: .readable, on: loop) { [unowned self] in accept(from: listener) }
+        listening?.isOn = true
+    }
+
+    /// Removes the socket, unless somebody else's has taken its place.
+    package func close() {
+        if identity == (try? FileStatus(path: path).identity) { FileSystem.remove(path) }
+    }
+
+    private static func clearStaleSocket(at path: String) throws(Failure) {
+        guard let status = try? FileStatus(path: path, followingLinks: false) else { return }
+        guard status.kind == .socket else {
+            throw Failure("--control: \(path) exists and is not a socket; name another path")
+        }
+        do {
+            _ = try Socket.connect(to: path)
+        } catch {
+            if error == .connectionRefused { return FileSystem.remove(path) }
+        }
+        throw Failure("--control: \(path) is in use by another process; name another path")
+    }
+
+    private func accept(from listener: Descriptor) {
+        guard let socket = Socket.accept(from: listener) else {
+            // Most likely there are no descriptors left.
+            return clients.removeFirst(min(clients.count, 1))
+        }
+        if clients.count == Self.mostClients { clients.removeFirst() }
+        let client = Client(socket)
+        client.watch = Watch(socket, for: .readable, on: loop) { [unowned self, unowned client] in listen(to: client) }
+        client.watch?.isOn = true
+        clients.append(client)
+    }
+
+    private func listen(to client: Client) {
+        let bytes: [UInt8]
+        do {
+            guard let some = try client.socket.read(upTo: ControlCommand.longestLine) else { return }
+            bytes = some
+        } catch {
+            bytes = []
+        }
+        client.received += bytes
+        let line = client.received.prefix { $0 != .newline }
+        let isComplete = line.count < client.received.count
+        guard isComplete || bytes.isEmpty || line.count > ControlCommand.longestLine else { return }
+        clients.removeAll { $0 === client }
+        guard isComplete else { return }
+        // An answer is far smaller than a socket's buffer, so one write does it.
+        func answer(_ status: ExitStatus, _ text: [UInt8]) {
+            _ = (Array("\(status.rawValue)\n".utf8) + text).withUnsafeBytes { try? client.socket.write($0) }
+        }
+        do {
+            try obey(ControlCommand(line: line)) { answer(.success, $0) }
+        } catch {
+            answer(Failure(error).status, Array(Failure(error).message.utf8))
+        }
+    }
+}

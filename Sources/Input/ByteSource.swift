@@ -1,0 +1,21 @@
+/// A source of bytes that never blocks.
+protocol ByteSource: AnyObject {
+    var name: String { get }
+    /// Whether all that it will ever give can be read right now.
+    var isFinite: Bool { get }
+    /// While this is on, the input calls back whenever a read is worth trying.
+    var isWanted: Bool { get set }
+    /// The first bytes of the file being read, if it is a regular one.
+    func head() -> [UInt8]?
+    func read(into space: UnsafeMutableRawBufferPointer) throws -> Reading
+}
+
+enum Reading {
+    case bytes(Int)
+    case nothingYet
+    /// A followed name goes on with another file.
+    case endOfFile
+    /// A followed name now leads to something that must be opened in another way.
+    case replaced
+    case end
+}

@@ -1,0 +1,53 @@
+import Platform
+import Records
+
+/// Standard input, or a file, FIFO or device that is read once to its end.
+final class FileInput: ByteSource {
+    let name: String
+    let descriptor: Descriptor
+    /// Where in a regular file the reading began.
+    let start: Int?
+    /// Another reader of a shared pipe could take the bytes that `poll` saw, so reads must be able to fail.
+    private let nonBlockingTwin: Descriptor?
+    private var watch: Watch?
+    private var isKnownReady = false
+
+    init(operand: String, _ access: Descriptor.Access, on loop: EventLoop, onReadable: @escaping () -> Void)
+        throws(SystemError)
+    {
+        name = Self.name(of: operand)
+        descriptor = operand == "-" ? .standardInput : try Descriptor(path: operand, access)
+        guard descriptor.isOpenForReading else { throw .badDescriptor }
+        let status = try descriptor.status
+        start = status.kind == .regular ? descriptor.offset : nil
+        guard status.kind != .directory else { throw .isDirectory }
+        nonBlockingTwin = operand == "-" && status.kind == .pipe ? descriptor.privateTwin(.read) : nil
+        watch = Watch(descriptor, for: .readable, on: loop) { [unowned self] in
+            isKnownReady = true
+            onReadable()
+        }
+    }
+
+    static func name(of operand: String) -> String {
+        operand == "-" ? "standard input" : operand
+    }
+
+    var isFinite: Bool { start != nil }
+
+    var isWanted: Bool {
+        get { watch?.isOn == true }
+        set { watch?.isOn = newValue }
+    }
+
+    func head() -> [UInt8]? {
+        start.flatMap { try? descriptor.peek(TextOpening.size, at: $0) }
+    }
+
+    func read(into space: UnsafeMutableRawBufferPointer) throws -> Reading {
+        // A FIFO that no writer has opened yet reads as ended, but does not poll as ready.
+        guard isKnownReady || descriptor.wait(until: .readable, for: .zero) else { return .nothingYet }
+        isKnownReady = false
+        guard let count = try (nonBlockingTwin ?? descriptor).read(into: space) else { return .nothingYet }
+        return count == 0 ? .end : .bytes(count)
+    }
+}

@@ -1,0 +1,57 @@
+import Platform
+import Records
+
+package struct InputSettings {
+    package enum Boundary: Equatable {
+        /// Lines of text, however it was saved.
+        case lines
+        case delimiter([UInt8])
+        case sized(Int)
+    }
+
+    package var operands = ["-"]
+    package var isTicking = false
+    package var follows = false
+    package var startsFromEnd = false
+    package var boundary = Boundary.lines
+    package var recordStart: Pattern?
+    package var recordTimeout = Duration.milliseconds(250)
+    package var longestRecord = 16 << 20
+    /// Whether input is taken as fast as it comes. Otherwise large reads and pipes would only hide the backlog.
+    package var isBrisk = false
+
+    package init() {}
+
+    package var readSize: Int { isBrisk ? 256 << 10 : 64 << 10 }
+    var isText: Bool { boundary == .lines }
+
+    package var syntax: Syntax {
+        switch boundary {
+        case .lines: .lines
+        case .delimiter(let delimiter): Syntax(delimiter: delimiter)
+        case .sized: Syntax(delimiter: [])
+        }
+    }
+
+    /// The size of the whole input, if it is all regular files that are read to their ends.
+    package var totalSize: Int? {
+        let sizes = operands.compactMap { operand -> Int? in
+            guard let status = try? FileStatus(operand: operand), status.kind == .regular else { return nil }
+            return status.size - (operand == "-" ? Descriptor.standardInput.offset ?? 0 : 0)
+        }
+        return sizes.count == operands.count && !follows && !isTicking ? sizes.reduce(0, +) : nil
+    }
+
+    func makeFramer(lineEnd: UInt8 = .newline) -> Framer {
+        let syntax = isText && lineEnd != .newline ? Syntax(delimiter: [lineEnd], isTextFile: true) : syntax
+        let framing: any Framing =
+            if case .sized(let size) = boundary {
+                SizedFraming(size: size)
+            } else if let recordStart {
+                MultilineFraming(syntax, reach: Pattern.reach, opensRecord: recordStart.matches)
+            } else {
+                DelimitedFraming(syntax)
+            }
+        return Framer(framing, longestRecord: longestRecord)
+    }
+}

@@ -1,0 +1,193 @@
+import Flow
+import Messages
+import Platform
+import Records
+import Writing
+
+/// Turns the bytes of one input into records, whichever way a text was saved.
+final class Reader {
+    let input: any ByteSource
+    private let settings: InputSettings
+    private let scheduler: any Scheduler
+    private let console: any Messenger
+    private let onPause: () -> Void
+    private var framer: Framer
+    private var decoder: UTF16Decoder?
+    /// Whether the opening of the file has yet to be looked at.
+    private var isAtOpening: Bool
+    private var mayNeedHint = false
+    private var isPaused = false
+    private(set) var isAtEnd = false
+    private(set) var isReplaced = false
+    private(set) var lastRead = Duration.zero
+    private lazy var pauseAlarm: any Alarm = scheduler.makeAlarm(.relaxed) { [weak self] in self?.pause() }
+
+    /// - Parameter onPause: Asks for a `read`, because a silence may have completed a record.
+    init(
+        _ input: any ByteSource, settings: InputSettings, on scheduler: any Scheduler, console: any Messenger,
+        onPause: @escaping () -> Void
+    ) {
+        self.input = input
+        self.settings = settings
+        self.scheduler = scheduler
+        self.console = console
+        self.onPause = onPause
+        framer = settings.makeFramer()
+        isAtOpening = settings.isText
+    }
+
+    /// Time during which nobody wants to read is no silence.
+    var isWanted: Bool {
+        get { input.isWanted }
+        set {
+            guard newValue != input.isWanted else { return }
+            input.isWanted = newValue
+            restartSilence()
+        }
+    }
+
+    var isDecoding: Bool { decoder != nil }
+    var isStandardInput: Bool { (input as? FileInput)?.descriptor === Descriptor.standardInput }
+
+    /// Why no more records can come, although there is more input.
+    var failure: Failure? {
+        guard framer.isStuck else { return nil }
+        let record = "record \(framer.recordCount + 1) is longer than \(settings.longestRecord.spelledAsSize)"
+        return Failure("\(input.name): \(record); raise --max-record, or name the separator with --delimiter")
+    }
+
+    /// Reads once, and returns the records that this completes.
+    func read(upTo size: Int) throws -> [Run] {
+        switch try fill(upTo: size) {
+        case .bytes:
+            defer { restartSilence() }
+            return isAtOpening ? [] : frame()
+        case .nothingYet:
+            guard isPaused else { return [] }
+            isPaused = false
+            return framer.frameAtPause(isEnd: false).map { [$0] } ?? []
+        case .endOfFile:
+            let runs = frameRest().map { $0.closed() }
+            if !framer.isStuck { (framer, decoder, isAtOpening) = (settings.makeFramer(), nil, settings.isText) }
+            return runs
+        case .replaced:
+            isReplaced = true
+            return finish()
+        case .end:
+            return finish()
+        }
+    }
+
+    /// Ends the input here, and returns what is left of it.
+    func finish() -> [Run] {
+        isAtEnd = true
+        return frameRest()
+    }
+
+    /// The bytes that have been read and belong to no record yet, as one record.
+    func takeUnfinished() -> Run? {
+        framer.takeUnfinished()
+    }
+
+    /// Appends all that has not been framed, and all that has not been read, without looking for records in it.
+    func copyRest(to file: UndeliveredFile) throws {
+        var hasBegun = false
+        while !file.hasFailed {
+            let hasMore = if case .bytes = try fill(upTo: settings.readSize) { true } else { false }
+            if isAtOpening, hasMore { continue }
+            if !hasMore { decode { $0.finish() } }
+            if let piece = framer.takeUnfinished() {
+                file.append(piece, isContinuation: hasBegun)
+                hasBegun = true
+            }
+            guard hasMore else { return }
+        }
+    }
+
+    private func fill(upTo size: Int) throws -> Reading {
+        var reading = Reading.nothingYet
+        func read(into space: UnsafeMutableRawBufferPointer) throws -> Int {
+            reading = try input.read(into: space)
+            return if case .bytes(let count) = reading { count } else { 0 }
+        }
+        if decoder == nil {
+            try framer.fill(upTo: size, by: read)
+        } else {
+            let raw = try [UInt8](unsafeUninitializedCapacity: size) { $1 = try read(into: .init($0)) }
+            decode { $0.decode(raw) }
+        }
+        lastRead = scheduler.now
+        if isAtOpening, case .bytes = reading { examineOpening(isComplete: false) }
+        return reading
+    }
+
+    private func frame() -> [Run] {
+        if settings.isText, !input.isFinite, framer.syntax !== Syntax.lines, framer.pending.contains(.newline) {
+            // A growing file that opened with a progress bar has lines after all.
+            let pending = Array(framer.pending)
+            framer = settings.makeFramer()
+            framer.append(pending)
+        }
+        let run = framer.frame()
+        if run != nil { mayNeedHint = false }
+        if framer.pending.count >= TextOpening.size || framer.isStuck { hintAtCarriageReturns() }
+        return run.map { [$0] } ?? []
+    }
+
+    private func frameRest() -> [Run] {
+        if isAtOpening { examineOpening(isComplete: true) }
+        decode { $0.finish() }
+        let complete = frame()
+        hintAtCarriageReturns()
+        return complete + (framer.frameAtPause(isEnd: true).map { [$0] } ?? [])
+    }
+
+    // MARK: Text as people save it
+
+    private func examineOpening(isComplete: Bool) {
+        let first = Array(framer.pending)
+        let head = input.head()
+        guard isComplete || !UTF16Decoder.isUndecided(opening: head ?? first) else { return }
+        let opening = TextOpening(head ?? first)
+        isAtOpening = false
+        mayNeedHint = head == nil
+        decoder = opening.decoder
+        if opening.isGzip {
+            console.notice("\(input.name): this looks like gzip data; to pace its lines, pipe it through zcat")
+        }
+        if decoder != nil { console.notice("\(input.name): decoding UTF-16 to UTF-8") }
+        let splitsAtCR = head != nil && opening.hasOnlyCarriageReturns
+        guard splitsAtCR || decoder != nil else { return }
+        framer = settings.makeFramer(lineEnd: splitsAtCR ? .carriageReturn : .newline)
+        if decoder == nil { framer.append(first) } else { decode { $0.decode(first) } }
+    }
+
+    private func decode(_ step: (inout UTF16Decoder) -> [UInt8]) {
+        guard var decoder else { return }
+        let wasSound = decoder.faults == 0
+        framer.append(step(&decoder))
+        if wasSound, decoder.faults > 0 { console.notice("\(input.name): replacing invalid UTF-16 with U+FFFD") }
+        self.decoder = decoder
+    }
+
+    /// A stream cannot be looked into in advance, so it is not split at CR unasked.
+    private func hintAtCarriageReturns() {
+        guard mayNeedHint else { return }
+        mayNeedHint = false
+        guard TextOpening(Array(framer.pending.prefix(TextOpening.size))).hasOnlyCarriageReturns else { return }
+        console.notice("\(input.name): lines seem to end in CR alone; to split them there, use -d '\\r'")
+    }
+
+    // MARK: Silence
+
+    private func restartSilence() {
+        guard settings.recordStart != nil else { return }
+        isPaused = false
+        pauseAlarm.set(for: isWanted && framer.awaitsPause ? scheduler.now + settings.recordTimeout : nil)
+    }
+
+    private func pause() {
+        isPaused = true
+        onPause()
+    }
+}

@@ -1,0 +1,45 @@
+import Messages
+import Platform
+import Records
+import Writing
+
+/// What becomes of the input that an early end leaves unread.
+extension InputSource {
+    /// Whether `run` came from a standard input that can be handed back.
+    package func canHandBack(_ run: Run) -> Bool {
+        seekable.map { $0.start <= run.offset && run.offset < $0.end } == true
+    }
+
+    /// Leaves a seekable standard input just after the record that ends at `offset` in the feed, as head(1) does.
+    package func handBackStandardInput(after offset: Int) {
+        guard let seekable, let reached = Descriptor.standardInput.offset else { return }
+        Descriptor.standardInput.seek(to: min(seekable.fileOffset + max(offset - seekable.start, 0), reached))
+    }
+
+    /// Accounts for half-read records, and appends the unread rest of regular files to `file`.
+    package func closeEarly(savingTo file: UndeliveredFile?, keepingStandardInput: Bool) {
+        func save(_ reader: Reader) {
+            let isKept = keepingStandardInput && reader.isStandardInput && seekable != nil
+            guard let file, !isKept else { return }
+            do {
+                try reader.copyRest(to: file)
+            } catch {
+                console.report(Failure("\(reader.input.name): \(error)"))
+            }
+        }
+        for reader in readers {
+            if reader.input.isFinite {
+                save(reader)
+            } else if let unfinished = reader.takeUnfinished() {
+                feed.put([unfinished], arrivedAt: reader.lastRead)
+                guard let file, unfinished.isOpenEnded || unfinished.delimiter.isEmpty else { continue }
+                console.notice(
+                    "\(reader.input.name): the last record in \(file.path) is cut, because its end had not been read")
+            }
+        }
+        guard file != nil, !settings.follows else { return }
+        for operand in upcoming where (try? FileStatus(operand: operand).kind) == .regular {
+            if let reader = makeReader(for: operand) { save(reader) }
+        }
+    }
+}

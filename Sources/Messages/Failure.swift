@@ -1,0 +1,42 @@
+/// The exit statuses. Where several apply, the later case wins.
+package enum ExitStatus: Int32, CaseIterable, Comparable {
+    case success = 0
+    case notYourTurn = 75
+    case commandFailed = 123
+    case overflow = 3
+    case failure = 1
+    case commandNotRunnable = 126
+    case commandNotFound = 127
+    case usage = 2
+
+    package static func < (lesser: ExitStatus, greater: ExitStatus) -> Bool {
+        allCases.firstIndex(of: lesser)! < allCases.firstIndex(of: greater)!
+    }
+}
+
+/// Something that went wrong, in words for the user.
+package struct Failure: Error, Equatable {
+    package var message: String
+    package var status: ExitStatus
+
+    package init(_ message: String, status: ExitStatus = .failure) {
+        self.message = message
+        self.status = status
+    }
+
+    package init(_ error: any Error) {
+        self = error as? Failure ?? Failure("\(error)")
+    }
+
+    package static func usage(_ message: String) -> Failure {
+        Failure(message, status: .usage)
+    }
+}
+
+/// Tells the person watching.
+package protocol Messenger: AnyObject {
+    /// Something worth knowing, which --quiet leaves out.
+    func notice(_ message: String)
+    /// An error, which also decides the exit status.
+    func report(_ failure: Failure)
+}

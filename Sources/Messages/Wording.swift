@@ -1,0 +1,127 @@
+extension String {
+    /// Safe to show on a terminal: control characters, and bytes that are not UTF-8, are spelled out.
+    package var escaped: String {
+        unicodeScalars.reduce(into: "") { text, scalar in
+            switch scalar {
+            case "\n": text += "\\n"
+            case "\r": text += "\\r"
+            case "\t": text += "\\t"
+            case ..<" ", "\u{7F}"..."\u{9F}", "\u{202A}"..."\u{202E}", "\u{2066}"..."\u{2069}":
+                text += scalar.utf8.map { "\\x\($0.hex)" }.joined()
+            default: text += scalar.escapedByte.map { "\\x\($0.hex)" } ?? String(scalar)
+            }
+        }
+    }
+
+    /// The line for stderr.
+    package var asMessage: String { "pace: \(withoutPasswords.escaped)\n" }
+
+    /// A Redis URL may have been typed anywhere, and so end up in any message.
+    private var withoutPasswords: String {
+        split(separator: " ", omittingEmptySubsequences: false).map { word in
+            let halves = word.split(separator: ":", maxSplits: 2, omittingEmptySubsequences: false)
+            guard halves.count == 3, ["redis", "rediss"].contains(where: halves[0].hasSuffix),
+                let at = halves[2].lastIndex(of: "@")
+            else { return word }
+            return word[..<halves[2].startIndex] + word[at...]
+        }.joined(separator: " ")
+    }
+
+    package var quoted: String { "'\(self)'" }
+
+    package func padded(to width: Int) -> String {
+        self + String(repeating: " ", count: Swift.max(width - count, 0))
+    }
+}
+
+extension Int {
+    /// "1 record", "2 records".
+    package func counting(_ noun: String) -> String {
+        "\(self) \(noun)\(self == 1 ? "" : "s")"
+    }
+
+    /// The exact size in the largest unit that divides it: `16 MiB`.
+    package var spelledAsSize: String {
+        for (shift, name) in [(30, "GiB"), (20, "MiB"), (10, "KiB")] where self > 0 && trailingZeroBitCount >= shift {
+            return "\(self >> shift) \(name)"
+        }
+        return counting("byte")
+    }
+}
+
+extension Array where Element == String {
+    /// "a, b or c".
+    package func listed() -> String {
+        count < 2 ? joined() : dropLast().joined(separator: ", ") + " or " + self[count - 1]
+    }
+}
+
+extension Double {
+    /// About three digits: `999`, `12.3k`, `4.0M`.
+    package var rough: String {
+        self < 1000 ? fixed(0) : self < 1e6 ? (self / 1e3).fixed(1) + "k" : (self / 1e6).fixed(1) + "M"
+    }
+
+    /// A number of records a second, in the unit that suits it.
+    package var roughRate: String {
+        let (count, unit) =
+            self >= 0.995 || self == 0 ? (self, "s") : self * 60 >= 0.995 ? (self * 60, "m") : (self * 3600, "h")
+        return "\(count < 100 ? count.fixed(1) : count.rough)/\(unit)"
+    }
+
+    /// A number that is not negative, with so many decimals.
+    package func fixed(_ decimals: Int) -> String {
+        let scale = (0..<decimals).reduce(1) { power, _ in power * 10 }
+        let scaled = Int(Swift.min(self * Double(scale), 1e18).rounded())
+        return decimals == 0 ? "\(scaled)" : "\(scaled / scale).\(String(scale + scaled % scale).dropFirst())"
+    }
+}
+
+extension Duration {
+    /// Each unit and its names, the usual one first.
+    package static let units: [(nanoseconds: Int, names: String)] = [
+        (86_400_000_000_000, "d day days"),
+        (3_600_000_000_000, "h hr hrs hour hours"),
+        (60_000_000_000, "m min mins minute minutes"),
+        (1_000_000_000, "s sec secs second seconds"),
+        (1_000_000, "ms msec msecs milli millis millisecond milliseconds"),
+        (1000, "us \u{B5}s \u{3BC}s usec usecs micro micros microsecond microseconds"),
+        (1, "ns nsec nsecs nano nanos nanosecond nanoseconds"),
+    ]
+
+    /// The exact duration as one would type it: `1h30m`, `250ms`.
+    package var spelled: String {
+        var left = Int(clamping: attoseconds / 1_000_000_000)
+        var text = ""
+        for (nanoseconds, names) in Self.units where left >= nanoseconds {
+            text += "\(left / nanoseconds)\(names.prefix { $0 != " " })"
+            left %= nanoseconds
+        }
+        return text.isEmpty ? "0s" : text
+    }
+
+    package var seconds: Double { self / .seconds(1) }
+
+    /// Good enough to read at a glance: `12.3ms`, `4.5s`, `1h02m`.
+    package var rough: String {
+        let whole = Int(min(seconds, 1e15).rounded())
+        func pair(_ large: Int, _ largeUnit: String, _ small: Int, _ smallUnit: String) -> String {
+            "\(large)\(largeUnit)\(small < 10 ? "0" : "")\(small)\(smallUnit)"
+        }
+        return switch seconds < 59.95 ? seconds : Double(whole) {
+        case ..<1: (seconds * 1000).fixed(1) + "ms"
+        case ..<60: seconds.fixed(1) + "s"
+        case ..<3600: pair(whole / 60, "m", whole % 60, "s")
+        case ..<86400: pair(whole / 3600, "h", whole / 60 % 60, "m")
+        default: pair(whole / 86400, "d", whole / 3600 % 24, "h")
+        }
+    }
+}
+
+extension Collection<UInt8> {
+    /// The beginning of a record's text, in quotes.
+    package var excerpt: String {
+        let shown = String(systemBytes: prefix(400))
+        return (shown.count > 80 ? shown.prefix(80) + "..." : shown).quoted
+    }
+}

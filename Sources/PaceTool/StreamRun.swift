@@ -1,0 +1,182 @@
+import CommandLine
+import Commands
+import Input
+import Messages
+import Pacing
+import Platform
+import Reports
+import Sharing
+import Writing
+
+/// One run of a stream: it connects the pipeline to the world, and tells how it ended.
+final class StreamRun {
+    private static let endingSignals: [Signal] = [.interrupt, .terminate, .hangUp]
+
+    private let settings: StreamSettings
+    private let loop: EventLoop
+    private let console: Console
+    private let sink: DescriptorSink
+    private let output: any Output
+    private var source: InputSource?
+    private var undelivered: UndeliveredFile?
+    /// Where in the feed the last record ends that went from standard input to that file.
+    private var savedOffset = 0
+    private var observers: Observers?
+    private var readerWatch: Watch?
+    private lazy var pipeline: Pipeline = Pipeline(
+        settings.plan, to: output, store: makeStore(), on: loop, console: console
+    ) { [unowned self] in end($0) }
+
+    init(_ settings: StreamSettings, on loop: EventLoop) throws(Failure) {
+        self.settings = settings
+        self.loop = loop
+        guard Descriptor.standardOutput.isOpenForWriting else { throw Failure(writing: SystemError.badDescriptor) }
+        console = Console(isQuiet: settings.reports.isQuiet, sink: DescriptorSink(.standardError, on: loop))
+        sink = DescriptorSink(.standardOutput, on: loop)
+        output = try Self.makeOutput(settings, to: sink, on: loop, console: console)
+        handleSignals()
+        try openUndelivered()
+        observers = try Observers(settings, pipeline: pipeline, on: loop, console: console)
+        attendToReader()
+        if settings.input.isTicking {
+            _ = Ticks(into: pipeline.feed, syntax: settings.input.syntax, on: loop)
+        } else {
+            source = InputSource(settings.input, into: pipeline.feed, on: loop, console: console)
+        }
+        pipeline.start()
+        source?.start()
+    }
+
+    // MARK: Starting
+
+    private static func makeOutput(_ settings: StreamSettings, to sink: any Sink, on loop: EventLoop, console: Console)
+        throws(Failure) -> any Output
+    {
+        guard let command = settings.command else {
+            return Writer(format: settings.output.makeFormat(calendar: WallClock(for: loop)), to: sink, on: loop)
+        }
+        let hasStatusLine = settings.reports.showsProgress && Descriptor.standardError.isSmartTerminal
+        let errorSink = hasStatusLine ? ReadySink { console.print(Array($0)) } : nil
+        let launcher = try ProcessLauncher(command, style: settings.output, to: sink, errorSink: errorSink, on: loop)
+        return CommandRunner(launcher: launcher, on: loop)
+    }
+
+    private func makeStore() -> SharedTurns? {
+        settings.share.map {
+            SharedTurns($0, store: $0.makeStore(on: loop), patience: .seconds(30), on: loop, console: console)
+        }
+    }
+
+    private func handleSignals() {
+        // These show as failed writes instead, so that the accounts can be closed first.
+        Signal.brokenPipe.ignore()
+        Signal.fileTooLarge.ignore()
+        for signal in Self.endingSignals {
+            loop.handle(signal) { [unowned self] in
+                pipeline.subscriber.stop(because: .signalled($0.number, isFromTerminal: $0.isFromTerminal))
+            }
+        }
+    }
+
+    private func openUndelivered() throws(Failure) {
+        guard let path = settings.reports.undelivered else { return }
+        let file = try UndeliveredFile(path: path) { [unowned self] failure in
+            console.report(failure)
+            pipeline.subscriber.stop(because: .broken(failure))
+        }
+        try settings.refuseClash(of: "--undelivered", at: path)
+        pipeline.ledger.keepUndelivered = { [unowned self] runs in
+            for run in runs {
+                let isFromSeekableInput = source?.canHandBack(run) == true
+                guard !(isFromSeekableInput && handsBackInput && run.offset >= handBackOffset) else { continue }
+                file.append(run)
+                if isFromSeekableInput { savedOffset = max(savedOffset, run.offset + run.size) }
+            }
+        }
+        undelivered = file
+    }
+
+    /// Looks at where the output goes: who shares that place, and when its reader leaves.
+    private func attendToReader() {
+        guard let status = try? Descriptor.standardOutput.status else { return }
+        let areBothTerminals = Descriptor.standardOutput.isTerminal && Descriptor.standardError.isTerminal
+        if areBothTerminals || status.identity == (try? Descriptor.standardError.status.identity) {
+            sink.neighbour = console
+        }
+        if settings.isFast, settings.plan.capacity.overflow == .block {
+            Descriptor.standardOutput.enlargePipe(to: 1 << 20)
+        }
+        if status.kind == .pipe || status.kind == .socket {
+            sink.willWrite = observers?.progress?.willWriteToPipe
+            readerWatch = Watch(.standardOutput, for: .hangUp, on: loop) { [unowned self] in readerLeft() }
+            readerWatch?.isOn = true
+        }
+    }
+
+    // MARK: Ending
+
+    private var handsBackInput: Bool { pipeline.subscriber.pacer.turnsLeft == 0 && !settings.plan.hasKeys }
+
+    /// What is in the file of undelivered records must not be read a second time.
+    private var handBackOffset: Int { max(pipeline.subscriber.pacer.takenOffset, savedOffset) }
+
+    private func readerLeft() {
+        readerWatch?.isOn = false
+        // A reader that leaves with the last record has cut nothing short, if only the end of the input is unread.
+        source?.read()
+        pipeline.subscriber.stop(because: .readerLeft)
+    }
+
+    private func end(_ ending: Ending) -> Never {
+        console.statusLine = nil
+        source?.closeEarly(savingTo: undelivered, keepingStandardInput: handsBackInput)
+        if handsBackInput { source?.handBackStandardInput(after: handBackOffset) }
+        pipeline.ledger.noticeTotalOfDrops()
+        let fatalSignal = report(ending)
+        observers?.close()
+        if let fatalSignal {
+            console.drain(patience: .milliseconds(100))
+            fatalSignal.endProcess()
+        }
+        // Nothing is left to account for, and stderr may block for good.
+        for signal in Self.endingSignals { signal.restore() }
+        console.drain(patience: nil)
+        Tool.exit(console.exitStatus)
+    }
+
+    /// Says why the run ended, and returns the signal that the process should end by.
+    private func report(_ ending: Ending) -> Signal? {
+        let count = pipeline.ledger.counts.unsent
+        let place = undelivered.flatMap { $0.hasFailed ? nil : ", kept in \($0.path)" } ?? ""
+        let unsent = count > 0 ? "\(count.counting("record")) unsent\(place)" : nil
+        switch ending {
+        case .countReached:
+            break
+        case .finished, .halted, .failed, .broken:
+            if let failure = ending.failure, failure != undelivered?.failure { console.report(failure) }
+            if let unsent { console.notice(unsent) }
+        case .signalled:
+            if let unsent { console.notice("interrupted; \(unsent)") }
+            return ending.signal
+        case .readerLeft where pipeline.feed.isExhausted && count == 0:
+            break
+        case .readerLeft:
+            guard Signal.brokenPipe.wasIgnoredAtStart else { return undelivered?.hasFailed == true ? nil : .brokenPipe }
+            console.report(Failure(writing: SystemError.brokenPipe))
+        }
+        return nil
+    }
+}
+
+extension StreamSettings {
+    /// Refuses a file of reports that is also an input, the output, or the `other` such file.
+    func refuseClash(of option: String, at path: String, orWith other: String? = nil) throws(Failure) {
+        guard let status = try? FileStatus(path: path), [.regular, .pipe].contains(status.kind) else { return }
+        let inputs = input.isTicking ? [] : input.operands
+        let roles = inputs.map { ($0, "an input") } + (other.map { [($0, "the file of --undelivered")] } ?? [])
+        let role = roles.first { (try? FileStatus(operand: $0.0).identity) == status.identity }?.1
+        if let role = role ?? (status.isStandardOutput ? "the output" : nil) {
+            throw Failure("\(option): \(path) is also \(role); name another file")
+        }
+    }
+}

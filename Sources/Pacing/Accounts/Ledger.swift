@@ -1,0 +1,117 @@
+import Flow
+import Messages
+import Records
+
+/// Accounts for every record that was read, and tells the user of those that are dropped.
+package final class Ledger {
+    package struct Counts: Equatable {
+        package var read = 0
+        package var released = 0
+        package var dropped = 0
+        package var failed = 0
+        package var unsent = 0
+
+        package var waiting: Int { read - released - dropped - failed - unsent }
+    }
+
+    private static let noticeInterval = Duration.seconds(10)
+
+    private let scheduler: any Scheduler
+    package let console: any Messenger
+    private var overflowed = 0
+    private var aged = 0
+    private var lastNotice: Duration?
+    private var firstRelease: (time: Duration, count: Int)?
+
+    package private(set) var counts = Counts()
+    package private(set) var bytesRead = 0
+    /// The bytes of all records that wait no longer.
+    package private(set) var bytesSettled = 0
+    package private(set) var waits = WaitHistogram()
+    package private(set) var lastRelease = Duration.zero
+    package var onChange: (() -> Void)?
+    /// Is given every record that will not be released.
+    package var keepUndelivered: (([Run]) -> Void)?
+
+    package init(on scheduler: any Scheduler, console: any Messenger) {
+        self.scheduler = scheduler
+        self.console = console
+    }
+
+    /// The time from the first release to the last or, if all went at once, that of the whole run.
+    package var span: Duration {
+        firstRelease.flatMap { lastRelease > $0.time ? lastRelease - $0.time : nil } ?? scheduler.now
+    }
+
+    /// Records a second over that span.
+    package var rate: Double {
+        guard let first = firstRelease, counts.released > 1 else { return 0 }
+        return Double(counts.released - (lastRelease > first.time ? first.count : 0)) / max(span.seconds, 1e-6)
+    }
+
+    package func read(_ run: Run) {
+        counts.read += run.count
+        bytesRead += run.size
+        onChange?()
+    }
+
+    /// Accounts for records that never reached the pacer.
+    package func leaveUnsent(_ runs: [Run]) {
+        if !runs.isEmpty { enter(Settlement(runs: runs, fate: .unsent)) }
+    }
+
+    func enter(_ settlement: Settlement) {
+        let (runs, count) = (settlement.runs, settlement.runs.recordCount)
+        bytesSettled += runs.reduce(0) { $0 + $1.size }
+        defer { onChange?() }
+        switch settlement.fate {
+        case .released:
+            return release(runs, at: settlement.release?.began ?? scheduler.now)
+        case .dropped(let cause):
+            counts.dropped += count
+            if cause == .overflow { overflowed += count }
+            if cause == .age { aged += count }
+            if cause != .intended { noticeDrops(cause) }
+        case .failed(let reason):
+            counts.failed += count
+            let records =
+                count == 1 ? "record \(runs[0].position)" : "the batch of \(count) from record \(runs[0].position)"
+            let tries = settlement.release.flatMap { $0.attempts > 1 ? " after \($0.attempts) attempts" : nil } ?? ""
+            console.report(Failure("\(records) failed\(tries): \(reason)", status: .commandFailed))
+        case .unsent:
+            counts.unsent += count
+        }
+        keepUndelivered?(runs)
+    }
+
+    package func noticeTotalOfDrops() {
+        if overflowed + aged > 0 { console.notice("dropped \(drops) in all") }
+    }
+
+    private func release(_ runs: [Run], at time: Duration) {
+        for run in runs {
+            counts.released += run.count
+            waits.add(time - run.arrival, times: run.count)
+        }
+        lastRelease = max(lastRelease, time)
+        if firstRelease == nil { firstRelease = (time, counts.released) }
+    }
+
+    private var drops: String {
+        let causes = overflowed > 0 && aged > 0 ? " (\(overflowed) for a full buffer, \(aged) for their age)" : ""
+        return (overflowed + aged).counting("record") + causes
+    }
+
+    private func noticeDrops(_ cause: DropCause) {
+        let now = scheduler.now
+        if let lastNotice {
+            guard now - lastNotice >= Self.noticeInterval else { return }
+            console.notice("dropped \(drops) so far")
+        } else {
+            console.notice(
+                "dropping records \(cause == .age ? "that waited longer than --max-age" : "because the buffer is full")"
+            )
+        }
+        lastNotice = now
+    }
+}

@@ -1,0 +1,66 @@
+import Records
+import Timing
+
+/// The waiting records of one key, and that key's pace. A stream without keys has one lane.
+final class Lane {
+    /// Which of the buffer's heaps the lane is in.
+    enum Place {
+        /// Its first record may go.
+        case ready
+        case waiting
+        /// It has no records, but its pace may not have passed yet.
+        case idle
+    }
+
+    let key: Text
+    var queue = RunQueue()
+    private(set) var schedule: Schedule
+    /// No record can go before this, however small.
+    private(set) var opening = Duration.distantPast
+    /// How many leading records the pace has allowed. They wait only for a job, and are no overflow.
+    var allowed = 0
+    /// How many commands are running or resting with its records.
+    var jobs = 0
+    /// The arrivals that a debounce looks at: the first and the latest that have not had their quiet.
+    var arrivals = (first: Duration.zero, latest: Duration.zero)
+    /// How many leading records have had their quiet.
+    var quieted = 0
+    /// Its entry in the draft that has not been charged yet.
+    var entry: Int32?
+    var slots = SIMD2<Int32>(repeating: -1)
+    var place: Place?
+    var mayPinBlocks = false
+
+    init(key: Text, schedule: Schedule) {
+        self.key = key
+        self.schedule = schedule
+    }
+
+    func changeSchedule(_ change: (inout Schedule) -> Void) {
+        change(&schedule)
+        opening = schedule.earliest(for: Claim(Cost(records: 1, bytes: 0), since: .distantPast))
+    }
+}
+
+/// Bytes that are compared and hashed by their content. One that is only looked up borrows them.
+struct Text: Hashable {
+    let bytes: Bytes
+    private let owner: AnyObject?
+
+    init(borrowing bytes: Bytes) {
+        (self.bytes, owner) = (bytes, nil)
+    }
+
+    init(copying bytes: Bytes) {
+        let owner = ManagedBuffer<Void, UInt8>.create(minimumCapacity: bytes.count) { _ in }
+        let copy = owner.withUnsafeMutablePointerToElements {
+            UnsafeMutableRawBufferPointer(start: $0, count: bytes.count)
+        }
+        copy.copyMemory(from: bytes)
+        (self.bytes, self.owner) = (Bytes(copy), owner)
+    }
+
+    static func == (one: Text, other: Text) -> Bool { one.bytes.equals(other.bytes) }
+
+    func hash(into hasher: inout Hasher) { hasher.combine(bytes: bytes) }
+}

@@ -1,0 +1,169 @@
+import Records
+import Timing
+
+/// The lanes of all live keys, in the order in which they come due.
+///
+/// A time or position in a heap may be too early, because most changes only put a lane off. It is corrected when it
+/// comes to the top, so that a busy key costs no sorting for each record.
+struct Lanes {
+    /// About what the bookkeeping of a key takes.
+    private static let overhead = 512
+    /// So few keys are worth keeping in case they come again.
+    private static let fewKeys = 2048
+
+    private(set) var rules: Rules
+    private let debounce: Debounce?
+    private let isMadeOnDemand: Bool
+    private var seeds: SeededGenerator
+    /// The lane of a stream without keys.
+    let sole: Lane?
+    private var byKey: [Text: Lane] = [:]
+    private var ready = LaneHeap<Int>(slot: 0)
+    private var waiting = LaneHeap<Duration>(slot: 0)
+    private var idle = LaneHeap<Duration>(slot: 0)
+    private var byAge = LaneHeap<Int>(slot: 1)
+    private var keyLengths = 0
+    /// Whether no more records will come, so that a debounce need not wait.
+    private var isClosed = false
+
+    init(_ plan: Plan) {
+        rules = plan.dividedRules.lane
+        debounce = plan.debounce
+        isMadeOnDemand = plan.isMadeOnDemand
+        seeds = SeededGenerator(seed: plan.seed)
+        sole = plan.hasKeys ? nil : Lane(key: Text(borrowing: .none), schedule: Schedule(rules, seed: plan.seed))
+        sizeOfKey = Self.overhead + rules.footprint
+    }
+
+    /// What each key holds, beyond its own bytes.
+    private(set) var sizeOfKey: Int
+    /// What all keys hold.
+    var size: Int { keyLengths + byKey.count * sizeOfKey }
+    var all: [Lane] { sole.map { [$0] } ?? Array(byKey.values) }
+    var hasReady: Bool { ready.first != nil }
+
+    subscript(key: Bytes) -> Lane? { sole ?? byKey[Text(borrowing: key)] }
+
+    mutating func add(key: Bytes) -> Lane {
+        let lane = Lane(key: Text(copying: key), schedule: Schedule(rules, seed: seeds.next(), isLean: true))
+        byKey[lane.key] = lane
+        keyLengths += key.count
+        file(lane)
+        return lane
+    }
+
+    // MARK: Who is next
+
+    /// The claim of a record that is, or would be, first in its lane.
+    func claim(_ cost: Cost, arrival: Duration) -> Claim {
+        Claim(cost, since: isMadeOnDemand ? .zero : arrival)
+    }
+
+    /// The claim of a lane's first record.
+    func claim(of lane: Lane) -> Claim {
+        let hasHadQuiet = debounce == nil || isClosed || lane.quieted > 0
+        return claim(lane.queue.first.firstCost, arrival: hasHadQuiet ? lane.queue.first.arrival : endOfQuiet(in: lane))
+    }
+
+    func endOfQuiet(in lane: Lane) -> Duration {
+        guard let debounce, !isClosed else { return .distantPast }
+        return debounce.due(first: lane.arrivals.first, latest: lane.arrivals.latest)
+    }
+
+    /// Of the lanes that may go, the one with the oldest record; or else the lane that may go soonest.
+    mutating func next(at now: Duration) -> Lane? {
+        while let (filed, lane) = waiting.first {
+            guard filed == time(of: lane) else {
+                file(lane)
+                continue
+            }
+            guard filed <= now else { return ready.first?.lane ?? lane }
+            waiting.remove(lane)
+            markReady(lane)
+        }
+        return ready.first?.lane
+    }
+
+    /// The lane with the record that has waited longest.
+    mutating func oldest() -> Lane? {
+        while let (position, lane) = byAge.first {
+            if !lane.queue.isEmpty, lane.queue.first.position == position { return lane }
+            byAge.remove(lane)
+            if !lane.queue.isEmpty { byAge.insert(lane, priority: lane.queue.first.position) }
+        }
+        return nil
+    }
+
+    // MARK: Keeping the order
+
+    /// Puts a lane where it belongs after its first record or its schedule has changed.
+    mutating func file(_ lane: Lane) {
+        if lane.queue.isEmpty, lane.place == .idle { return }
+        withdraw(lane)
+        if !lane.queue.isEmpty {
+            lane.place = .waiting
+            waiting.insert(lane, priority: time(of: lane))
+            if lane.slots[1] < 0 { byAge.insert(lane, priority: lane.queue.first.position) }
+        } else if sole == nil, lane.jobs == 0 {
+            lane.place = .idle
+            idle.insert(lane, priority: lane.schedule.settled)
+        }
+    }
+
+    mutating func markReady(_ lane: Lane) {
+        lane.place = .ready
+        ready.insert(lane, priority: lane.queue.first.position)
+    }
+
+    /// Takes a lane out of the order until it is filed again.
+    mutating func withdraw(_ lane: Lane) {
+        switch lane.place.take() {
+        case .ready: ready.remove(lane)
+        case .waiting: waiting.remove(lane)
+        case .idle: idle.remove(lane)
+        case nil: break
+        }
+    }
+
+    mutating func close() {
+        guard !exchange(&isClosed, with: true), debounce != nil else { return }
+        for lane in all { file(lane) }
+    }
+
+    mutating func change(to pace: Pace) {
+        rules.pace = pace
+        sizeOfKey = Self.overhead + rules.footprint
+        for lane in all {
+            lane.changeSchedule { $0.change(to: pace) }
+            withdraw(lane)
+            file(lane)
+        }
+    }
+
+    // MARK: Forgetting keys
+
+    /// The soonest that a key could be forgotten.
+    var nextExpiry: Duration? { idle.first?.priority }
+
+    /// Forgets the keys whose pace has passed, as far as is needed to come down to `room` bytes and to few keys.
+    mutating func forgetKeys(at now: Duration, toFit room: Int, sparing spared: Lane? = nil) {
+        defer { if let spared, spared.place == nil, spared.entry == nil { file(spared) } }
+        while size > room || byKey.count > Self.fewKeys, let (time, lane) = idle.first, time <= now {
+            withdraw(lane)
+            guard lane.jobs == 0, lane.entry == nil, lane !== spared else { continue }
+            if lane.schedule.settled > now {
+                file(lane)
+            } else {
+                byAge.remove(lane)
+                keyLengths -= lane.key.bytes.count
+                byKey[lane.key] = nil
+            }
+        }
+    }
+
+    /// When a lane's own rules let its first record go. One that they never will is due at once, to be refused.
+    private func time(of lane: Lane) -> Duration {
+        let claim = claim(of: lane)
+        return rules.limit(exceededBy: claim.cost) == nil ? lane.schedule.earliest(for: claim) : claim.since
+    }
+}

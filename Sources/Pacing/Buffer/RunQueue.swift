@@ -1,0 +1,113 @@
+import Records
+import Timing
+
+/// Runs in order, with their total.
+package struct RunQueue {
+    private var runs = Deque<Run>()
+    /// How many runs at the end have come since the last `compact`.
+    private var newcomers = 0
+    package private(set) var count = 0
+    package private(set) var size = 0
+
+    package init() {}
+
+    package var isEmpty: Bool { count == 0 }
+    package var total: Cost { Cost(records: count, bytes: size) }
+    /// The queue must not be empty.
+    package var first: Run {
+        _read { yield runs[0] }
+        _modify { yield &runs[0] }
+    }
+
+    package mutating func append(_ run: Run) {
+        count += run.count
+        size += run.size
+        if !runs.isEmpty, runs[runs.count - 1].rejoin(run) {
+            newcomers = max(newcomers, 1)
+        } else {
+            runs.append(run)
+            newcomers += 1
+        }
+    }
+
+    mutating func prepend(_ run: Run) {
+        count += run.count
+        size += run.size
+        runs.prepend(run)
+    }
+
+    /// Removes as much of the first run as fits.
+    mutating func removeRun(within room: Cost) -> Run? {
+        guard !isEmpty, let run = runs[0].removeFirst(within: room) else { return nil }
+        noteRemoval(of: run)
+        return run
+    }
+
+    /// Removes the first record, whose size is known.
+    mutating func removeRecord(ofSize size: Int) -> Run {
+        let run = runs[0].removeFirst(records: 1, ofSize: size)
+        noteRemoval(of: run)
+        return run
+    }
+
+    /// Removes the leading records that fit.
+    package mutating func remove(within room: Cost) -> [Run] {
+        var (taken, left) = ([Run](), room)
+        while let run = removeRun(within: left) {
+            taken.append(run)
+            left -= run.cost
+        }
+        return taken
+    }
+
+    /// Removes records from one end until the rest fit. One record fits whatever its size.
+    mutating func trim(to room: Cost, fromFront: Bool) -> [Run] {
+        var excess: [Run] = []
+        while count > room.records || size > room.bytes && count > 1 {
+            if fromFront {
+                let over =
+                    count > room.records
+                    ? Cost(records: count - room.records) : Cost(records: count - 1, bytes: size - room.bytes)
+                excess.append(removeRun(within: over) ?? removeRun(within: .oneRecord)!)
+            } else if var last = runs.popLast() {
+                (count, size) = (count - last.count, size - last.size)
+                let least = isEmpty ? Cost(records: min(room.records, 1), bytes: last.firstSize) : .nothing
+                if let kept = last.removeFirst(within: (room - total).raised(to: least)) { append(kept) }
+                excess.append(last)
+            }
+        }
+        return fromFront ? excess : excess.reversed()
+    }
+
+    /// Keeps records that have to wait from pinning the large blocks they were read in.
+    mutating func compact() {
+        for index in max(runs.count - newcomers, 0)..<runs.count { runs[index].compact() }
+        newcomers = 0
+    }
+
+    private mutating func noteRemoval(of run: borrowing Run) {
+        count -= run.count
+        size -= run.size
+        if runs[0].count == 0 { _ = runs.popFirst() }
+    }
+}
+
+extension Run {
+    var cost: Cost { Cost(records: count, bytes: size - Int(hiddenSize)) }
+    var firstCost: Cost { Cost(records: 1, bytes: firstSize - Int(hiddenSize)) }
+
+    package mutating func removeFirst(within room: Cost) -> Run? {
+        guard count == 1 else { return removeFirst(records: room.records, bytes: room.bytes) }
+        return cost.fits(in: room) ? removeFirst(records: 1, ofSize: size) : nil
+    }
+}
+
+extension [Run] {
+    package var recordCount: Int { reduce(0) { $0 + $1.count } }
+    var cost: Cost { reduce(.nothing) { $0 + $1.cost } }
+
+    /// Appends a run, as part of the last if they belong together.
+    mutating func join(_ run: Run) {
+        if isEmpty || !self[count - 1].rejoin(run) { append(run) }
+    }
+}

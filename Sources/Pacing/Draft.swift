@@ -1,0 +1,64 @@
+import Records
+import Timing
+
+/// A release while it is put together, and until the rules have been charged for it. It may draw on many lanes.
+struct Draft {
+    /// One lane's part.
+    struct Entry {
+        let lane: Lane
+        var claim: Claim
+        /// What the lane's rules have left.
+        var room: Cost
+        var cost = Cost.nothing
+    }
+
+    /// When it may begin.
+    let start: Duration
+    /// The claim of the first record, as the rules over all lanes see it.
+    let claim: Claim
+    /// Since when the rules have allowed it.
+    let allowedSince: Duration
+    /// Whether it goes despite the pace.
+    let isHurried: Bool
+    /// Whether it is a further attempt with records that have had a turn.
+    var isRepeat = false
+    /// What the output, the count and the rules over all lanes have left.
+    var room = Cost.nothing
+    var runs: [Run] = []
+    var entries: [Entry] = []
+
+    /// What a lane that has joined may still give.
+    func room(in lane: Lane) -> Cost? {
+        lane.entry.map { entries[Int($0)].room.capped(by: room) }
+    }
+
+    mutating func join(_ lane: Lane, claim: Claim, room: Cost) {
+        lane.entry = Int32(entries.count)
+        entries.append(Entry(lane: lane, claim: claim, room: room))
+    }
+
+    mutating func add(_ run: Run, from lane: Lane) {
+        guard let index = lane.entry.map(Int.init) else { preconditionFailure("a lane joins before it gives") }
+        let cost = run.cost
+        entries[index].room -= cost
+        entries[index].cost += cost
+        room -= cost
+        runs.join(run)
+    }
+}
+
+/// A release from its first attempt to its last. It holds a job's place all that time.
+struct Job {
+    let number: Int
+    let runs: [Run]
+    /// The lane whose rules a further attempt keeps to.
+    let lane: Lane
+    let began: Duration
+    var attempts = 0
+    /// Until when it waits for its next attempt, and what went wrong with the last.
+    var rest: (until: Duration, reason: String)?
+
+    func settlement(of runs: [Run], as fate: Fate) -> Step {
+        .settle(Settlement(runs: runs, fate: fate, release: (number, began, attempts)))
+    }
+}

@@ -1,0 +1,84 @@
+import Flow
+import Messages
+import Records
+
+/// What the pacer is told.
+package enum Event {
+    case arrived([Run])
+    case inputEnded(Completion)
+    /// A command has been started, which is when its turn counts.
+    case begun
+    case outcome(of: Int, Outcome)
+    case storeAnswered(StoreAnswer)
+    case ended(Ending)
+}
+
+/// What the pacer answers.
+enum Step {
+    case release(Release)
+    case settle(Settlement)
+    case notice(String)
+    case read(Demand)
+    case stopReading
+    case ask(StoreQuestion)
+    /// Have the output give up what is under way.
+    case abort(Ending)
+    /// Nothing is to be done until then, or until the next event.
+    case wait(until: Duration?)
+    case finish(Ending)
+}
+
+/// Why a run ends.
+package enum Ending: Equatable {
+    /// The input has ended, and all of it has had its turn.
+    case finished
+    case countReached
+    /// A command failed under --halt.
+    case halted
+    case failed(Failure)
+    /// Nothing more can be written.
+    case broken(Failure)
+    case readerLeft
+    case signalled(Int32, isFromTerminal: Bool)
+
+    package var failure: Failure? {
+        switch self {
+        case .failed(let failure), .broken(let failure): failure
+        case .finished, .countReached, .halted, .readerLeft, .signalled: nil
+        }
+    }
+}
+
+/// The steps that have been decided on and not yet taken. Records that are dropped in a row make one step.
+struct Steps {
+    private var steps = Deque<Step>()
+    private var dropped: [Run] = []
+    private var cause = DropCause.overflow
+
+    var isEmpty: Bool { steps.isEmpty && dropped.isEmpty }
+
+    mutating func add(_ step: Step) {
+        closeDrops()
+        steps.append(step)
+    }
+
+    mutating func settle(_ runs: [Run], as fate: Fate) {
+        if !runs.isEmpty { add(.settle(Settlement(runs: runs, fate: fate))) }
+    }
+
+    mutating func drop(_ run: Run, for cause: DropCause) {
+        if cause != self.cause { closeDrops() }
+        self.cause = cause
+        dropped.join(run)
+    }
+
+    mutating func takeFirst() -> Step? {
+        closeDrops()
+        return steps.popFirst()
+    }
+
+    private mutating func closeDrops() {
+        guard !dropped.isEmpty else { return }
+        steps.append(.settle(Settlement(runs: exchange(&dropped, with: []), fate: .dropped(cause))))
+    }
+}

@@ -1,0 +1,35 @@
+import Records
+import Timing
+
+/// What is worked out once for a record, when it comes to the front of the intake.
+struct Label {
+    /// The cost of the record or, if a whole run shares the label, of its first.
+    var cost: Cost
+    var size: Int
+    /// Both are valid while the record is in the intake. Records without a key share the empty one.
+    var text = Bytes.none
+    var key = Bytes.none
+    /// When a replay has it due, counted from the first record with a time.
+    var offset: Duration?
+    var hiddenSize = 0
+    /// Whether an option exists to leave it out.
+    var isUnwanted = false
+}
+
+/// What is to be read out of each record's text.
+package struct Labeller {
+    /// Finds the key. The pacer stays free of the system's matcher by being handed this.
+    package var key: ((Bytes) -> Bytes?)?
+    /// Leaves out records that would be empty arguments, as xargs(1) does.
+    package var skipsBlanks = false
+
+    var isNeeded: Bool { key != nil || skipsBlanks }
+
+    func label(_ record: Record) -> Label {
+        var label = Label(
+            cost: Cost(records: 1, bytes: record.bytes.count), size: record.bytes.count, text: record.text)
+        if let key = key?(record.text) { label.key = key }
+        label.isUnwanted = skipsBlanks && record.text.allSatisfy(\.isBlank)
+        return label
+    }
+}

@@ -1,0 +1,66 @@
+import Flow
+import Messages
+import Records
+import Timing
+
+/// Where released records go. An output only delivers: when, how often and what then is for the pacer to say.
+package protocol Output: AnyObject {
+    var limits: OutputLimits { get }
+    var condition: OutputCondition { get }
+    /// Is called when the condition has changed other than inside one of these methods.
+    var onChange: () -> Void { get set }
+
+    /// Begins at `release.start`, which may be microseconds away.
+    func deliver(_ release: Release, promise: Promise<Outcome>)
+    /// There will be no further attempt with these records.
+    func conclude(_ settlement: Settlement)
+    /// Gives up on what is under way, and keeps its promises as soon as it can.
+    func abort(for ending: Ending)
+}
+
+package struct OutputLimits {
+    /// The most that one release should carry. One record always goes.
+    package var room: Cost
+    /// The most that one batch can carry.
+    package var batch: Cost
+    /// The most releases that can be under way at once.
+    package var jobs: Int
+    /// Says why a record cannot be delivered at all, if so.
+    package var objection: ((Record) -> String?)?
+
+    package init(
+        room: Cost = .oneRecord, batch: Cost = .unlimited, jobs: Int = 1, objection: ((Record) -> String?)? = nil
+    ) {
+        self.room = room
+        self.batch = batch
+        self.jobs = jobs
+        self.objection = objection
+    }
+}
+
+package enum OutputCondition: Equatable {
+    case ready
+    /// Its reader is only slow, so the input should be held back rather than overflow.
+    case slow
+    case stalled
+    case broken(Ending)
+}
+
+/// Records on their way out, in one write or one attempt of a command.
+package struct Release {
+    /// The same for all attempts with these records.
+    package let number: Int
+    package let runs: [Run]
+    package let start: Duration
+}
+
+package enum Outcome {
+    case delivered
+    case failed(reason: String)
+    /// It could not be tried now, which is not held against it.
+    case comeBack(after: Duration, reason: String)
+    /// It was given up after so many records.
+    case cutShort(delivered: Int)
+    /// Neither these nor any other records can be delivered.
+    case impossible(Failure)
+}

@@ -1,0 +1,151 @@
+import Messages
+import Records
+import Timing
+
+/// The way from the input into the buffer.
+extension Pacer {
+    mutating func receive(_ runs: [Run]) {
+        for run in runs {
+            if buffer.unpin(beforeTaking: run), holdsEarlyRecords { intake.compact() }
+            intake.append(run)
+        }
+        settleTimes(isAtEnd: false)
+    }
+
+    mutating func settleTimes(isAtEnd: Bool) {
+        do {
+            try intake.settleTimes(isAtEnd: isAtEnd)
+        } catch {
+            cutInput(because: error)
+        }
+    }
+
+    var wantsInput: Bool {
+        guard !plan.isMadeOnDemand else { return false }
+        guard intake.total.bytes > plan.readAhead, intake.times?.sampleRoom ?? 0 == 0 else { return true }
+        guard holdsEarlyRecords else { return false }
+        return plan.capacity.overflow == .block ? intake.total.fits(in: earlyRoom) : !isBusy
+    }
+
+    /// Whether somebody is about to answer, so that what has not gone yet is no overflow.
+    private var isBusy: Bool { condition == .slow || store?.isAboutToKnow == true }
+
+    /// Moves records from the intake into the buffer, up to one that may go at once. Says whether any moved.
+    mutating func admit(at now: Duration) -> Bool {
+        guard !isBusy else { return false }
+        var hasMoved = false
+        while let (label, lane) = nextArrival(at: now) {
+            guard let lane else {
+                guard take(buffer.refuse(from: &intake, records: 1, steps: &steps)) else { break }
+                hasMoved = true
+                continue
+            }
+            if plan.debounce == nil, let run = takeAllowed(label, for: lane, at: now) {
+                isInputHeld = false
+                buffer.allow(run.count, in: lane)
+                buffer.append(run, to: lane)
+                guard !hasFreeJob else { return true }
+            } else {
+                guard take(buffer.admit(from: &intake, to: lane, at: now, steps: &steps)) else { break }
+            }
+            hasMoved = true
+            if holdsEarlyRecords { break }
+        }
+        if isInputHeld, plan.hasKeys { wake(at: buffer.lanes.nextExpiry.flatMap { $0 > now ? $0 : nil }) }
+        return hasMoved || !steps.isEmpty
+    }
+
+    /// The label and the lane of the next record that is to go or wait. There is no lane if its key finds no room.
+    /// Records that are to be left out are dropped on the way.
+    mutating func nextArrival(at now: Duration, isJoining: Bool = false) -> (label: Label, lane: Lane?)? {
+        while let label = front(at: now, isJoining: isJoining) {
+            if label.isUnwanted || buffer.holds(label.text) {
+                if let run = intake.take(within: .oneRecord) { steps.drop(run, for: .intended) }
+            } else if let expiry = expiry(ofArrival: intake.arrival), expiry <= now {
+                if let run = intake.take(within: .unlimited) { steps.drop(run, for: .age) }
+            } else {
+                return (label, buffer.lane(for: label.key, at: now))
+            }
+        }
+        return nil
+    }
+
+    /// Acts on the buffer's answer, and says whether to go on with the next record.
+    mutating func take(_ admission: Buffer.Admission) -> Bool {
+        isInputHeld = admission == .held
+        if admission == .held { wake(at: expiry(ofArrival: intake.arrival)) }
+        if admission == .overflowed { overflow(at: intake.position) }
+        return admission == .done
+    }
+
+    /// Takes leading records that the pace allows now. They are about to go, or wait only for a job.
+    private mutating func takeAllowed(_ label: Label, for lane: Lane, at now: Duration) -> Run? {
+        guard lane.queue.count == lane.allowed || plan.jobs != nil else { return nil }
+        if steering.hurries(intake.position) {
+            return buffer.isEmpty && hasFreeJob ? intake.take(within: .oneRecord) : nil
+        }
+        guard lane.opening <= now, !steering.isPaused, store?.mightGo(at: now) != false else { return nil }
+        let claim = lanesClaim(label)
+        guard max(lane.schedule.earliest(for: claim), overall.earliest(for: claim)) <= now else { return nil }
+        if hasFreeJob { return lane.queue.isEmpty && !buffer.lanes.hasReady ? intake.take(within: .oneRecord) : nil }
+        guard plan.jobs != nil else { return nil }
+        // Those that already wait have the first right.
+        let room = roomForJobs(in: lane, claim: claim, at: now)
+        buffer.allow(max(min(room.records, lane.queue.count) - lane.allowed, 0), in: lane)
+        return lane.queue.count == lane.allowed ? intake.take(within: buffer.bound(room - lane.queue.total)) : nil
+    }
+
+    /// How much of a lane may wait for a job beyond the capacity: what the rules allow now, up to the burst.
+    private func roomForJobs(in lane: Lane, claim: Claim, at now: Duration) -> Cost {
+        var shared = overall.allowance(for: claim, at: now)
+        shared.records -= buffer.allowed - lane.allowed
+        var room = lane.schedule.allowance(for: claim, at: now).capped(by: shared)
+        let rules = buffer.lanes.rules
+        if rules.pace?.quota.measure == .records || rules.burst == 1 && (rules.pace != nil || plan.rules.limits.isEmpty)
+        {
+            room.records = min(room.records, rules.burst - lane.jobs)
+        }
+        let (records, isHuge) = max(room.records, 0).multipliedReportingOverflow(by: plan.batch?.records ?? 1)
+        return Cost(records: isHuge ? .max : records, bytes: room.bytes)
+    }
+
+    /// The claim of the intake's first record.
+    func lanesClaim(_ label: Label) -> Claim {
+        unhindered(buffer.lanes.claim(label.cost, arrival: intake.arrival))
+    }
+
+    mutating func overflow(at position: Int) {
+        let way = "raise --buffer or --buffer-bytes, or choose another --overflow"
+        cutInput(because: Failure("record \(position) did not fit into the buffer; \(way)", status: .overflow))
+    }
+
+    /// Applies the policy to records that have been found to be too many.
+    mutating func shed(_ excess: [Run]) {
+        guard plan.capacity.overflow == .fail, let first = excess.first else {
+            for run in excess { steps.drop(run, for: .overflow) }
+            return
+        }
+        steps.settle(excess, as: .unsent)
+        overflow(at: first.position)
+    }
+
+    // MARK: Age
+
+    /// The first moment at which a record has waited too long.
+    private func expiry(ofArrival arrival: @autoclosure () -> Duration) -> Duration? {
+        plan.maxAge.map { arrival() + $0 + .nanoseconds(1) }
+    }
+
+    mutating func dropAged(at now: Duration) -> Bool {
+        while plan.maxAge != nil, let lane = buffer.lanes.oldest(),
+            let expiry = expiry(ofArrival: lane.queue.first.arrival)
+        {
+            guard expiry <= now, let run = buffer.removeOldest() else {
+                wake(at: expiry)
+                break
+            }
+            steps.drop(run, for: .age)
+        }
+        return !steps.isEmpty
+    }
+}

@@ -1,0 +1,224 @@
+import Flow
+import Messages
+import Records
+import Timing
+
+/// Decides which records go next, and when. Events go in with the time, and steps come out. It has no timer, calls
+/// nobody back, and makes no system call.
+///
+/// This file has its states and its ending. Records come in by `Pacer+Admitting`, go out by `Pacer+Releasing`, and
+/// are seen through by `Pacer+Jobs`.
+package struct Pacer {
+    enum Phase: Equatable {
+        case reading
+        /// No more records will come; those that have are released as usual.
+        case draining(Ending)
+        /// Nothing new starts; the jobs under way are seen through, perhaps with their retries.
+        case closing(Ending, retries: Bool)
+        case aborting(Ending)
+        /// All that is left is to wait out the pace.
+        case lingering(Ending)
+        case over
+    }
+
+    let plan: Plan
+    let output: OutputLimits
+    let longestHeadStart: Duration
+
+    var intake: Intake
+    var timeline = Timeline()
+    var buffer: Buffer
+    /// The rules over all lanes.
+    var overall: Schedule
+    var store: StoreTurn?
+    var steering = Steering()
+    var jobs: [Job] = []
+    var lastJobNumber = 0
+    /// The release whose turn has not been counted yet. No other starts meanwhile.
+    var uncharged: Draft?
+    var steps = Steps()
+
+    private(set) var phase = Phase.reading
+    private var isAskingForInput = false
+    /// Whether the first of the intake has been found to have no room.
+    var isInputHeld = false
+    var condition = OutputCondition.ready
+    /// Whether something other than the rules keeps records from going, and when that last ended. The time before
+    /// earns no credit.
+    var isHindered = false
+    var unhinderedSince = Duration.zero
+    /// The soonest that something will have to be done.
+    private var wakeTime: Duration?
+
+    package internal(set) var turnsLeft: Int
+    /// When the next record may go, if one is only waiting for its time.
+    package internal(set) var nextRelease: Duration?
+    /// The number of input bytes up to the end of the last record that has had its turn.
+    package internal(set) var takenOffset = 0
+    /// The most records that have had to wait at one time.
+    package private(set) var peak = 0
+
+    init(_ plan: Plan, output: OutputLimits, longestHeadStart: Duration) {
+        self.plan = plan
+        self.output = output
+        self.longestHeadStart = longestHeadStart
+        intake = Intake(plan)
+        buffer = Buffer(plan)
+        overall = Schedule(plan.dividedRules.overall, seed: plan.seed)
+        turnsLeft = plan.count ?? .max
+        // A record that may not wait could not use a turn that lies ahead.
+        let mayWait = plan.capacity.records > 0 || plan.capacity.overflow == .block
+        store = plan.isShared ? StoreTurn(lead: mayWait ? StoreTurn.longestLead : .zero) : nil
+        if turnsLeft == 0 { phase = .closing(.countReached, retries: true) }
+    }
+
+    mutating func handle(_ event: Event, at now: Duration) {
+        switch event {
+        case .arrived(let runs):
+            isAskingForInput = false
+            receive(runs)
+        case .inputEnded(let completion):
+            guard phase == .reading else { return }
+            phase =
+                if case .failed(let failure) = completion { .draining(.failed(failure)) } else { .draining(.finished) }
+            settleTimes(isAtEnd: true)
+        case .begun: charge(at: now)
+        case .outcome(let number, let outcome): take(outcome, ofJob: number, at: now)
+        case .storeAnswered(let answer): take(answer)
+        case .ended(let ending): end(ending)
+        }
+    }
+
+    mutating func next(at now: Duration, output condition: OutputCondition) -> Step {
+        if let step = steps.takeFirst() { return step }
+        self.condition = condition
+        if case .broken(let ending) = condition, !isAborting { end(ending) }
+        repeat { (wakeTime, nextRelease) = (nil, nil) } while steps.isEmpty && advance(at: now)
+        return steps.takeFirst() ?? .wait(until: wakeTime)
+    }
+
+    /// Asks to be woken at `time`, unless something else is sooner.
+    mutating func wake(at time: Duration?) {
+        if let time { wakeTime = min(time, wakeTime ?? time) }
+    }
+
+    /// Does the most urgent thing, and says whether there was one.
+    private mutating func advance(at now: Duration) -> Bool {
+        if exchange(&isHindered, with: steering.isPaused || !hasFreeJob), !isHindered { unhinderedSince = now }
+        switch phase {
+        case .reading, .draining:
+            return flow(at: now)
+        case .closing(let ending, _):
+            guard jobs.isEmpty, condition == .ready else { return release(at: now) }
+            leaveRestUnsent()
+            phase = .lingering(ending)
+        case .aborting(let ending):
+            guard jobs.isEmpty else { return false }
+            leaveRestUnsent()
+            finish(ending)
+        case .lingering(let ending):
+            guard plan.lingers, ending.failure == nil, case let time = settled, time > now else {
+                finish(ending)
+                return true
+            }
+            wake(at: time)
+            return false
+        case .over:
+            return false
+        }
+        return true
+    }
+
+    private mutating func flow(at now: Duration) -> Bool {
+        if dropAged(at: now) { return true }
+        if case .draining(let ending) = phase, intake.isEmpty {
+            buffer.lanes.close()
+            if buffer.isEmpty {
+                phase = .closing(ending, retries: true)
+                return true
+            }
+        }
+        // A debounce has to see all that has come, and a replay to notice a stall, before anything goes.
+        if plan.debounce != nil, admit(at: now) { return true }
+        if plan.replay != nil, !isInputHeld { _ = front(at: now) }
+        if release(at: now) || admit(at: now) || shedEarlyRecords() { return true }
+        notePeak()
+        guard phase == .reading, !isAskingForInput, wantsInput else { return false }
+        read(.unlimited)
+        return true
+    }
+
+    mutating func read(_ demand: Demand) {
+        isAskingForInput = true
+        steps.add(.read(demand))
+    }
+
+    private mutating func notePeak() {
+        let most = plan.hasKeys ? .max : plan.capacity.records
+        let early = plan.replay != nil && !plan.arrivesWhenDue ? intake.total.records : 0
+        if plan.capacity.records > 0 { peak = max(peak, min(buffer.count + early, most)) }
+    }
+
+    // MARK: Ending
+
+    var isAborting: Bool { if case .aborting = phase { true } else { false } }
+
+    /// Whether records may still have a first turn.
+    var isOpen: Bool {
+        switch phase {
+        case .reading, .draining: true
+        case .closing, .aborting, .lingering, .over: false
+        }
+    }
+
+    /// The one way to end early. A graver reason takes the place of an earlier one.
+    mutating func end(_ ending: Ending) {
+        switch (phase, ending) {
+        case (.over, _), (.closing, .countReached):
+            return
+        case (.lingering(let earlier), .readerLeft):
+            finish(earlier)
+        case (_, .signalled):
+            abort(for: ending)
+        case (.aborting, _):
+            return
+        case (_, .broken), (_, .readerLeft):
+            abort(for: ending)
+        case (.draining(.failed(let failure)), .halted), (.closing(.failed(let failure), _), .halted):
+            phase = .closing(.failed(failure), retries: false)
+        case (.reading, _), (.draining, _), (.closing, _), (.lingering, _):
+            phase = .closing(ending, retries: ending == .countReached)
+        }
+        if !allowsRetries { giveUpRetries() }
+    }
+
+    var allowsRetries: Bool {
+        if case .closing(_, let retries) = phase { retries } else { isOpen }
+    }
+
+    /// Takes no more input, and ends with `failure` when what is in the buffer has gone.
+    mutating func cutInput(because failure: Failure) {
+        guard isOpen else { return }
+        phase = .draining(.failed(failure))
+        steps.settle(intake.trim(to: .nothing, fromFront: true), as: .unsent)
+        steps.add(.stopReading)
+    }
+
+    private mutating func abort(for ending: Ending) {
+        phase = .aborting(ending)
+        steps.add(.abort(ending))
+    }
+
+    /// What was under way has been accounted for by now, which keeps the order of the input.
+    private mutating func leaveRestUnsent() {
+        var rest: [Run] = []
+        while let run = buffer.removeOldest() { rest.append(run) }
+        steps.settle(rest + intake.trim(to: .nothing, fromFront: true), as: .unsent)
+        steps.add(.stopReading)
+    }
+
+    private mutating func finish(_ ending: Ending) {
+        phase = .over
+        steps.add(.finish(ending))
+    }
+}

@@ -1,0 +1,81 @@
+import Flow
+import Timing
+
+/// All that the pacer is asked to do.
+package struct Plan {
+    package var rules = Rules()
+    /// Where the jitter's randomness starts.
+    package var seed: UInt64 = 0
+    /// The number of turns after which the run ends.
+    package var count: Int?
+    /// The most that one turn carries, if that is more than one record.
+    package var batch: Cost?
+    package var lingers = false
+    package var capacity = Capacity()
+    package var maxAge: Duration?
+    package var debounce: Debounce?
+    package var dropsDuplicates = false
+    package var labels = Labeller()
+    package var replay: ReplaySettings?
+    /// How commands are run, if records go to commands.
+    package var jobs: JobRules?
+    package var isShared = false
+    /// Whether records are made when their turn has come, so that none ever waits.
+    package var isMadeOnDemand = false
+    /// How much may be in hand when the next read starts. A fast rate would lose time waiting for each read.
+    package var readAhead = 0
+
+    package init() {}
+
+    package var hasKeys: Bool { labels.key != nil }
+
+    /// A rate makes up for a late timer, unless its window is so short that the lateness matters.
+    var precision: Precision {
+        guard case .rate(let quota) = rules.pace, quota.period >= .milliseconds(100), debounce == nil, replay == nil
+        else { return .exact }
+        return .relaxed
+    }
+
+    /// The rules that each lane keeps by itself, and those over all lanes.
+    var dividedRules: (lane: Rules, overall: Rules) {
+        guard hasKeys else { return (rules, Rules()) }
+        guard rules.pace != nil else { return (Rules(), rules) }
+        return (Rules(pace: rules.pace, burst: rules.burst, jitter: rules.jitter), Rules(limits: rules.limits))
+    }
+
+    /// Whether a replayed record counts as arriving at its due time. Otherwise it waits, and can overflow, from the
+    /// moment it is read.
+    var arrivesWhenDue: Bool { hasKeys || debounce != nil || maxAge != nil }
+}
+
+/// How much may wait, and what happens to the rest.
+package struct Capacity: Equatable, Sendable {
+    /// For each key.
+    package var records = 1000
+    /// Over all keys. One record fits whatever its size.
+    package var bytes = 64 << 20
+    package var overflow = Overflow.block
+}
+
+package enum Overflow: String, CaseIterable, Sendable {
+    case block
+    case dropOldest = "drop-oldest"
+    case dropNewest = "drop-newest"
+    case fail
+}
+
+/// How many commands run at once, and what a failure leads to.
+package struct JobRules {
+    private static let longestRetryDelay = Duration.seconds(300)
+
+    package var count = 1
+    package var halts = false
+    package var retries = 0
+    package var retryDelay = Duration.seconds(1)
+
+    package init() {}
+
+    package func delay(afterFailure number: Int) -> Duration {
+        min(retryDelay * (1 << min(number - 1, 40)), max(Self.longestRetryDelay, retryDelay))
+    }
+}

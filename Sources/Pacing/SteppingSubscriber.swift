@@ -1,0 +1,79 @@
+import Flow
+import Messages
+import Records
+
+/// Takes the pacer's steps one at a time, and waits between them on the pipeline's one timer.
+package final class SteppingSubscriber: Subscriber {
+    /// How long it goes on before signals and other events get their turn.
+    private static let longestStretch = Duration.milliseconds(10)
+
+    package private(set) var pacer: Pacer
+    private let output: any Output
+    private let store: (any TurnSource)?
+    private let ledger: Ledger
+    private let scheduler: any Scheduler
+    private let onEnd: (Ending) -> Void
+    private var subscription: (any Subscription)?
+    private var isStepping = false
+    private lazy var alarm: any Alarm = scheduler.makeAlarm(pacer.plan.precision) { [unowned self] in step() }
+
+    package init(
+        _ plan: Plan, to output: any Output, store: (any TurnSource)? = nil, ledger: Ledger,
+        on scheduler: any Scheduler, onEnd: @escaping (Ending) -> Void
+    ) {
+        pacer = Pacer(plan, output: output.limits, longestHeadStart: scheduler.longestSpin)
+        self.output = output
+        self.store = store
+        self.ledger = ledger
+        self.scheduler = scheduler
+        self.onEnd = onEnd
+        output.onChange = { [unowned self] in step() }
+    }
+
+    package func begin(_ subscription: any Subscription) {
+        self.subscription = subscription
+        step()
+    }
+
+    package func receive(_ runs: [Run]) { handle(.arrived(runs)) }
+    package func end(_ completion: Completion) { handle(.inputEnded(completion)) }
+    package func stop(because ending: Ending) { handle(.ended(ending)) }
+
+    /// Takes an order in, or refuses it and changes nothing.
+    /// - Parameter accepted: Is called before any record goes, because the last of them ends the program.
+    package func steer(_ order: Order, accepted: () -> Void) throws(Failure) {
+        try pacer.steer(order, lastRead: ledger.counts.read, at: scheduler.now)
+        accepted()
+        step()
+    }
+
+    private func handle(_ event: Event) {
+        pacer.handle(event, at: scheduler.now)
+        step()
+    }
+
+    /// A loop rather than recursion: what a step sets off at once only tells the pacer, and is acted on here.
+    private func step() {
+        guard !exchange(&isStepping, with: true) else { return }
+        defer { isStepping = false }
+        let deadline = scheduler.now + Self.longestStretch
+        while case let now = scheduler.now, now < deadline {
+            switch pacer.next(at: now, output: output.condition) {
+            case .release(let release):
+                output.deliver(release, promise: Promise { [self] in handle(.outcome(of: release.number, $0)) })
+                if pacer.plan.jobs != nil { handle(.begun) }
+            case .settle(let settlement):
+                ledger.enter(settlement)
+                output.conclude(settlement)
+            case .notice(let message): ledger.console.notice(message)
+            case .read(let demand): subscription?.request(demand)
+            case .stopReading: subscription.take()?.cancel()
+            case .ask(let question): store?.ask(question) { [self] in handle(.storeAnswered($0)) }
+            case .abort(let ending): output.abort(for: ending)
+            case .wait(let time): return alarm.set(for: time)
+            case .finish(let ending): onEnd(ending)
+            }
+        }
+        alarm.set(for: scheduler.now)
+    }
+}

@@ -1,0 +1,81 @@
+/// What stamps need to know about the time outside.
+package protocol TimeOfDay: AnyObject {
+    /// The time since 1970 at a moment of the run.
+    func wallTime(at moment: Duration) -> Duration
+    /// Seconds east of UTC.
+    func zoneOffset(atSecond second: Int) -> Int
+    /// The local time under a pattern of strftime(3).
+    func format(second: Int, pattern: [UInt8]) -> [UInt8]
+}
+
+/// A day of the Gregorian calendar. The arithmetic starts each year in March, so that the leap day comes last.
+struct CivilDate: Equatable {
+    private static let daysIn400Years = 146_097
+    private static let daysFromYearZeroTo1970 = 719_468
+
+    var year: Int
+    var month: Int
+    var day: Int
+}
+
+extension CivilDate {
+    var daysSince1970: Int {
+        let (era, yearOfEra) = (month <= 2 ? year - 1 : year).quotientAndRemainder(dividingBy: 400)
+        let dayOfYear = (153 * ((month + 9) % 12) + 2) / 5 + day - 1
+        return era * Self.daysIn400Years + yearOfEra * 365 + yearOfEra / 4 - yearOfEra / 100 + dayOfYear
+            - Self.daysFromYearZeroTo1970
+    }
+
+    init(daysSince1970 days: Int) {
+        let (era, dayOfEra) = (days + Self.daysFromYearZeroTo1970).quotientAndRemainder(dividingBy: Self.daysIn400Years)
+        let yearOfEra = (dayOfEra - dayOfEra / 1460 + dayOfEra / 36524 - dayOfEra / 146_096) / 365
+        let dayOfYear = dayOfEra - (365 * yearOfEra + yearOfEra / 4 - yearOfEra / 100)
+        let monthsSinceMarch = (5 * dayOfYear + 2) / 153
+        day = dayOfYear - (153 * monthsSinceMarch + 2) / 5 + 1
+        month = (monthsSinceMarch + 2) % 12 + 1
+        year = era * 400 + yearOfEra + (month <= 2 ? 1 : 0)
+    }
+}
+
+extension Duration {
+    var wholeSeconds: Int { Int(components.seconds) }
+
+    /// The first `digits` decimals of the seconds, at most nine.
+    func decimals(_ digits: Int) -> Int {
+        (digits..<9).reduce(Int(components.attoseconds / 1_000_000_000)) { fraction, _ in fraction / 10 }
+    }
+}
+
+extension Array where Element == UInt8 {
+    /// Appends a time that is not negative, in seconds with six decimals.
+    package mutating func append(seconds time: Duration) {
+        append(decimal: time.wholeSeconds)
+        append(UInt8(ascii: "."))
+        append(decimal: time.decimals(6), width: 6)
+    }
+
+    /// Appends a time since 1970 as in RFC 3339, in UTC if there is no `zoneOffset`.
+    mutating func append(date time: Duration, zoneOffset: Int?, decimals: Int) {
+        let (days, second) = Swift.max(time.wholeSeconds + (zoneOffset ?? 0), 0).quotientAndRemainder(dividingBy: 86400)
+        let date = CivilDate(daysSince1970: days)
+        append(decimal: date.year, width: 4)
+        field("-", date.month)
+        field("-", date.day)
+        field("T", second / 3600)
+        field(":", second / 60 % 60)
+        field(":", second % 60)
+        field(".", time.decimals(decimals), width: decimals)
+        if let zoneOffset { append(zoneOffset: zoneOffset) } else { append(UInt8(ascii: "Z")) }
+    }
+
+    /// Appends seconds east of UTC as `+01:00`.
+    mutating func append(zoneOffset: Int) {
+        field(zoneOffset < 0 ? "-" : "+", abs(zoneOffset) / 3600)
+        field(":", abs(zoneOffset) / 60 % 60)
+    }
+
+    private mutating func field(_ separator: Unicode.Scalar, _ number: Int, width: Int = 2) {
+        append(UInt8(ascii: separator))
+        append(decimal: number, width: width)
+    }
+}

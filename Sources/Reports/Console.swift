@@ -1,0 +1,113 @@
+import Messages
+import Records
+import Writing
+
+/// Standard error. A message never blocks the pipeline: what cannot be written yet waits, up to a limit.
+package final class Console: Messenger, Neighbour {
+    private static let mostPending = 64 << 10
+    /// Erases to the end of the screen, because a terminal that was narrowed has wrapped the status line.
+    private static let erase = "\r\u{1B}[J"
+
+    private let makeSink: () -> any Sink
+    private lazy var sink: any Sink = makeSink()
+    private let isQuiet: Bool
+    private var pending: [UInt8] = []
+    private var omitted = 0
+    private var isStatusShown = false
+    /// Whether a record in the same place is half written, so that a message would land inside it.
+    private var isRecordUnfinished = false
+    private var isLineUnfinished = false
+    /// The worst failure so far.
+    package private(set) var exitStatus = ExitStatus.success
+
+    /// A line that stays below everything else on a terminal.
+    package var statusLine: String? {
+        didSet { if statusLine == nil { hideStatus() } else { showStatus() } }
+    }
+
+    package init(isQuiet: Bool, sink: @escaping @autoclosure () -> any Sink) {
+        self.isQuiet = isQuiet
+        makeSink = sink
+    }
+
+    package func notice(_ message: String) {
+        if !isQuiet { print(message.asMessage) }
+    }
+
+    package func report(_ failure: Failure) {
+        exitStatus = max(exitStatus, failure.status)
+        print(failure.message.asMessage)
+    }
+
+    package func print(_ text: String) {
+        print(Array(text.utf8))
+    }
+
+    package func print(_ bytes: [UInt8]) {
+        guard pending.count < Self.mostPending else {
+            omitted += 1
+            return
+        }
+        hideStatus()
+        pending += bytes
+        isLineUnfinished = bytes.last != .newline
+        flush()
+        showStatus()
+    }
+
+    /// Writes what is left before the program ends or stops, waiting at most `patience` at a time for the reader.
+    package func drain(patience: Duration?) {
+        isRecordUnfinished = false
+        flush()
+        while !pending.isEmpty, sink.waitUntilWritable(for: patience) { flush() }
+    }
+
+    // MARK: Sharing a pipe or terminal with the records
+
+    package func yieldToRecords() -> Bool {
+        hideStatus()
+        flush()
+        return isRecordUnfinished || pending.isEmpty
+    }
+
+    package func resume(afterWriting count: Int, of bytes: Bytes) {
+        guard count > 0 else { return }
+        isRecordUnfinished = count < bytes.count
+        isLineUnfinished = bytes[count - 1] != .newline
+        flush()
+        showStatus()
+    }
+
+    func hideStatus() {
+        guard isStatusShown else { return }
+        isStatusShown = false
+        pending.append(Self.erase)
+        flush()
+    }
+
+    /// Gives the status line up without erasing it, because somebody else has written there.
+    func surrenderStatus() {
+        isStatusShown = false
+        statusLine = nil
+    }
+
+    private func showStatus() {
+        guard let statusLine, pending.isEmpty, !isRecordUnfinished, !isLineUnfinished else { return }
+        isStatusShown = true
+        pending.append("\r\(statusLine)\u{1B}[J\r")
+        flush()
+    }
+
+    private func flush() {
+        while !pending.isEmpty, !isRecordUnfinished {
+            // If stderr itself fails there is nobody left to tell.
+            let written = pending.withUnsafeBytes { try? sink.write($0) } ?? pending.count
+            guard written > 0 else { return sink.whenWritable { [weak self] in self?.flush() } }
+            pending.removeFirst(written)
+            if pending.isEmpty, omitted > 0 {
+                pending.append("\(omitted.counting("message")) left out, because stderr was not being read".asMessage)
+                omitted = 0
+            }
+        }
+    }
+}

@@ -1,0 +1,65 @@
+import Messages
+import Pacing
+
+/// What the progress display says, fitted to a width.
+package struct ProgressLine {
+    var counts: Ledger.Counts
+    var rate: Double
+    /// How full the buffer is, from 0 to 1.
+    var fill: Double
+    var isPaused = false
+    var next: Duration?
+    /// How much of the input is behind us, from 0 to 1, and how long the rest will take.
+    var done: Double?
+    var remaining: Duration?
+
+    private enum Detail: CaseIterable {
+        case full
+        case brief
+        case terse
+    }
+
+    /// Parts are shortened to make room for the bar, and then left out, the least useful first.
+    func fitted(to width: Int) -> String {
+        for detail in Detail.allCases {
+            let text = parts(detail).map(\.text).joined(separator: detail == .terse ? " " : "  ")
+            let room = width - text.count
+            if let done, room >= 12 { return Self.gauge(done, width: min(room - 3, 60)) + " " + text }
+            if done == nil, room >= 0 { return text }
+        }
+        var parts = parts(.terse)
+        var text: String { parts.map(\.text).joined(separator: " ") }
+        while text.count > width, let least = parts.indices.min(by: { parts[$0].worth < parts[$1].worth }) {
+            parts.remove(at: least)
+        }
+        return text
+    }
+
+    /// For a log, where there is no width to keep to and no use for bars.
+    var plain: String {
+        parts(.full).map(\.text).joined(separator: ", ")
+    }
+
+    private func parts(_ detail: Detail) -> [(text: String, worth: Int)] {
+        let isTerse = detail == .terse
+        func amount(_ count: Int) -> String { isTerse ? Double(count).rough : "\(count)" }
+        let gauge = Self.gauge(fill, width: isTerse ? 3 : 5)
+        let parts: [(String?, Int)] = [
+            (done.map { "\(Int($0 * 100))%" }, 5),
+            (remaining.map { "ETA \($0.rough)" }, 6),
+            ("\(amount(counts.released)) \(isTerse ? "out" : "released")", 7),
+            (rate.roughRate, 2),
+            (detail == .full ? "\(gauge) \(counts.waiting) waiting" : gauge, 1),
+            (isTerse && counts.dropped == 0 ? nil : "\(amount(counts.dropped)) \(isTerse ? "drop" : "dropped")", 4),
+            (counts.failed == 0 ? nil : "\(amount(counts.failed)) failed", 4),
+            isPaused
+                ? ("paused", 8) : (next.map { "next \($0 < .seconds(60) ? $0.seconds.fixed(1) + "s" : $0.rough)" }, 3),
+        ]
+        return parts.compactMap { text, worth in text.map { ($0, worth) } }
+    }
+
+    private static func gauge(_ share: Double, width: Int) -> String {
+        let filled = Int((min(share, 1) * Double(width)).rounded())
+        return "[" + String(repeating: "#", count: filled) + String(repeating: ".", count: width - filled) + "]"
+    }
+}

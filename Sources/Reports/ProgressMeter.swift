@@ -1,0 +1,55 @@
+import Pacing
+import Timing
+
+/// Works out how far a run has come.
+package struct ProgressMeter {
+    private let plan: Plan
+    private let ledger: Ledger
+    /// The size of the whole input, if that is known.
+    private let total: Int?
+    /// Recent counts, so that the rate shown falls when the reader stalls.
+    private var samples: [(time: Duration, released: Int)] = []
+
+    package init(_ plan: Plan, inputSize: Int?, ledger: Ledger) {
+        self.plan = plan
+        self.ledger = ledger
+        total = inputSize
+    }
+
+    package mutating func line(for pacer: Pacer, at now: Duration) -> ProgressLine {
+        let counts = ledger.counts
+        let waitingBytes = Double(ledger.bytesRead - ledger.bytesSettled)
+        var line = ProgressLine(
+            counts: counts, rate: recentRate(at: now),
+            fill: max(
+                Double(counts.waiting) / Double(max(plan.capacity.records, 1)),
+                waitingBytes / Double(max(plan.capacity.bytes, 1))),
+            isPaused: pacer.isPaused, next: pacer.nextRelease.map { max($0 - now, .zero) })
+        guard let total, total > 0, ledger.bytesRead > 0 else { return line }
+        let recordSize = Double(ledger.bytesRead) / Double(counts.read)
+        var left = total > ledger.bytesRead ? Double(total - ledger.bytesSettled) / recordSize : Double(counts.waiting)
+        let perTurn = plan.batch.map { max(min(Double($0.records), Double($0.bytes) / recordSize), 1) } ?? 1
+        left = min(left, Double(pacer.turnsLeft) * perTurn)
+        let settled = Double(counts.released + counts.dropped + counts.failed)
+        line.done = settled / max(settled + left, 1)
+        let work = Cost(records: Int(left.rounded()), bytes: Int(left * recordSize))
+        guard !line.isPaused, let byRules = pacer.estimate(work, from: now) else { return line }
+        // Where something other than the rules sets the pace, only experience can tell.
+        let isRuled = byRules > .zero && plan.jobs == nil && !plan.isShared
+        line.remaining = isRuled || settled == 0 ? byRules : max(byRules, now * (left / settled))
+        return line
+    }
+
+    /// The rate over the last few seconds, or the last two releases if those are further apart.
+    private mutating func recentRate(at now: Duration) -> Double {
+        let released = ledger.counts.released
+        if samples.last?.released != released { samples.append((ledger.lastRelease, released)) }
+        while samples.count > 2, now - samples[1].time > .seconds(5) { samples.removeFirst() }
+        guard let first = samples.first(where: { $0.released > 0 }), let last = samples.last, last.time > first.time
+        else {
+            return ledger.rate
+        }
+        let (count, span) = (Double(last.released - first.released), (last.time - first.time).seconds)
+        return min(count / span, (count + 1) / (now - first.time).seconds)
+    }
+}

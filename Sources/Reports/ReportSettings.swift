@@ -1,0 +1,10 @@
+package struct ReportSettings {
+    package var undelivered: String?
+    package var printsSummary = false
+    package var statisticsFile: String?
+    package var showsProgress = false
+    package var controlSocket: String?
+    package var isQuiet = false
+
+    package init() {}
+}

@@ -1,0 +1,54 @@
+import Messages
+import Pacing
+import Records
+
+/// The state of a run at one moment, for people and for programs.
+package struct Statistics {
+    package var counts: Ledger.Counts
+    var elapsed: Duration
+    /// Records a second, and the time from the first release to the last over which that is taken.
+    package var rate: Double
+    package var span: Duration
+    var bufferPeak: Int
+    var waits: WaitHistogram
+    var isPaused: Bool
+    /// What --replay takes for the records' times.
+    var timeFormat: String?
+
+    package init(_ ledger: Ledger, _ pacer: Pacer, at now: Duration) {
+        (counts, rate, span, waits) = (ledger.counts, ledger.rate, ledger.span, ledger.waits)
+        (bufferPeak, isPaused, timeFormat) = (pacer.peak, pacer.isPaused, pacer.timeFormat)
+        elapsed = now
+    }
+
+    private var namedCounts: KeyValuePairs<String, Int> {
+        [
+            "read": counts.read, "released": counts.released, "dropped": counts.dropped, "failed": counts.failed,
+            "unsent": counts.unsent, "waiting": counts.waiting,
+        ]
+    }
+
+    package var summary: String {
+        let state = isPaused ? ", paused" : ""
+        let lines = [
+            namedCounts.map { "\($0.key) \($0.value)" }.joined(separator: ", "),
+            "rate \(rate.roughRate) over \(span.rough)\(state), buffer peak \(bufferPeak)",
+            "wait median \(waits.quantile(0.5).rough), 99th percentile \(waits.quantile(0.99).rough), longest \(waits.longest.rough)",
+        ]
+        return (lines + (timeFormat.map { ["times read as \($0)"] } ?? [])).map(\.asMessage).joined()
+    }
+
+    package var json: [UInt8] {
+        var object = JSONObject()
+        for (name, count) in namedCounts { object.add(name, count) }
+        object.add("elapsed", seconds: elapsed)
+        object.add("rate", literal: rate.fixed(6))
+        object.add("buffer_peak", bufferPeak)
+        object.add("wait_median", seconds: waits.quantile(0.5))
+        object.add("wait_p99", seconds: waits.quantile(0.99))
+        object.add("wait_max", seconds: waits.longest)
+        object.add("paused", literal: "\(isPaused)")
+        timeFormat.map { Array($0.utf8) }?.withUnsafeBytes { object.add("time_format", text: $0) }
+        return object.line
+    }
+}

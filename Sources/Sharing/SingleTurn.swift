@@ -1,0 +1,63 @@
+import Flow
+import Messages
+import Pacing
+
+/// `pace wait` and `pace try`: one turn, and then the end.
+package final class SingleTurn {
+    package enum Result: Equatable {
+        case granted
+        case refused(nextIn: Duration)
+        case failed(Failure)
+    }
+
+    private let turns: SharedTurns
+    private let scheduler: any Scheduler
+    private let deadline: Duration?
+    private let patientUntil: Duration?
+    private let onEnd: (Result) -> Void
+    private var turn = StoreTurn(lead: StoreTurn.longestLead)
+    /// When the next turn is, if the last answer was no.
+    private var refusal: Duration?
+    private lazy var alarm: any Alarm = scheduler.makeAlarm(.exact) { [unowned self] in advance() }
+
+    /// - Parameter timeout: Zero takes a turn only if it is free now.
+    package init(
+        _ turns: SharedTurns, timeout: Duration?, on scheduler: any Scheduler, onEnd: @escaping (Result) -> Void
+    ) {
+        self.turns = turns
+        self.scheduler = scheduler
+        self.onEnd = onEnd
+        deadline = timeout.map { scheduler.now + $0 }
+        patientUntil = timeout == .zero ? nil : deadline.map { $0 + .seconds(1) }
+        // One who may not wait has no second chance, and a busy machine must not leave a race without its winner.
+        if timeout == .zero { turns.turnLifetime = .seconds(86400) }
+        advance()
+    }
+
+    private func advance() {
+        let now = scheduler.now
+        // A turn granted for after the deadline would be used up for nothing.
+        if let deadline { turn.lead = min(max(deadline - now, .zero), StoreTurn.longestLead) }
+        switch turn.advice(readyAt: .zero, at: now) {
+        case .go:
+            onEnd(.granted)
+        case .ask(let question):
+            // An answer that is under way gets a moment, since only it can tell a busy name from a dead store.
+            alarm.set(for: patientUntil)
+            turns.ask(question, then: take)
+        case .awaitAnswer:
+            onEnd(.failed(Failure("\(turns.storeName): no answer within the --timeout")))
+        case .wait(let time):
+            guard let deadline, let refusal else { return alarm.set(for: time) }
+            guard now >= deadline else { return alarm.set(for: min(time, deadline)) }
+            onEnd(.refused(nextIn: max(refusal - now, .zero)))
+        }
+    }
+
+    private func take(_ answer: StoreAnswer) {
+        if case .failed(let failure) = answer { return onEnd(.failed(failure)) }
+        refusal = if case .refused(let next, _) = answer { next } else { nil }
+        turn.take(answer)
+        advance()
+    }
+}

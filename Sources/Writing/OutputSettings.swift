@@ -1,0 +1,22 @@
+import Platform
+import Records
+
+package struct OutputSettings {
+    /// `nil` writes the records alone.
+    package var stamp: StampStyle? = .iso
+    package var stampedMoments = StampedMoments.release
+    package var isJSON = false
+
+    package init() {}
+
+    package func makeFormat(calendar: any TimeOfDay) -> any RecordFormat {
+        if isJSON { return JSONFormat(calendar: calendar) }
+        return makeStamps(calendar: calendar) ?? PlainFormat()
+    }
+
+    package func makeStamps(calendar: any TimeOfDay) -> StampedFormat? {
+        stamp.map { StampedFormat($0, at: stampedMoments, calendar: calendar) }
+    }
+}
+
+extension WallClock: TimeOfDay {}

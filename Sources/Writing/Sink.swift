@@ -1,0 +1,84 @@
+import Platform
+import Records
+
+/// Takes bytes without blocking.
+package protocol Sink: AnyObject {
+    /// The most that one write should be given.
+    var preferredSize: Int { get }
+    /// Returns how much there was room for, which may be nothing.
+    func write(_ bytes: Bytes) throws(SystemError) -> Int
+    /// Calls `action` once, when there is room again.
+    func whenWritable(_ action: @escaping () -> Void)
+    /// Blocks until there is room, and says whether that came in time.
+    func waitUntilWritable(for timeout: Duration?) -> Bool
+    /// Tries to make room for `size` more bytes without the reader's help.
+    func stretch(by size: Int)
+}
+
+/// Somebody else who writes to the same pipe or terminal as the records.
+package protocol Neighbour: AnyObject {
+    /// Clears the way for records, and says whether they may be written now.
+    func yieldToRecords() -> Bool
+    func resume(afterWriting count: Int, of bytes: Bytes)
+}
+
+/// Standard output or standard error.
+package final class DescriptorSink: Sink {
+    private let outlet: Outlet
+    private let loop: EventLoop
+    private var onWritable: (() -> Void)?
+    private lazy var watch: Watch = Watch(outlet.descriptor, for: .writable, on: loop) { [unowned self] in
+        watch.isOn = false
+        onWritable.take()?()
+    }
+
+    package var neighbour: (any Neighbour)?
+    package var willWrite: (() -> Void)?
+
+    package init(_ descriptor: Descriptor, on loop: EventLoop) {
+        outlet = Outlet(descriptor)
+        self.loop = loop
+    }
+
+    package var preferredSize: Int { outlet.preferredSize }
+
+    package func write(_ bytes: Bytes) throws(SystemError) -> Int {
+        willWrite?()
+        guard neighbour?.yieldToRecords() != false else { return 0 }
+        let written = try outlet.write(bytes)
+        neighbour?.resume(afterWriting: written, of: bytes)
+        return written
+    }
+
+    package func whenWritable(_ action: @escaping () -> Void) {
+        onWritable = action
+        watch.isOn = true
+    }
+
+    package func waitUntilWritable(for timeout: Duration?) -> Bool {
+        outlet.descriptor.wait(until: .writable, for: timeout)
+    }
+
+    package func stretch(by size: Int) {
+        outlet.descriptor.enlargePipe(to: outlet.descriptor.pipeSize + size)
+    }
+}
+
+/// A sink that always has room.
+package final class ReadySink: Sink {
+    package let preferredSize = Int.max
+    private let receive: (Bytes) -> Void
+
+    package init(receive: @escaping (Bytes) -> Void) {
+        self.receive = receive
+    }
+
+    package func write(_ bytes: Bytes) -> Int {
+        receive(bytes)
+        return bytes.count
+    }
+
+    package func whenWritable(_ action: @escaping () -> Void) { action() }
+    package func waitUntilWritable(for timeout: Duration?) -> Bool { true }
+    package func stretch(by size: Int) {}
+}
