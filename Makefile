@@ -1,9 +1,10 @@
 PREFIX ?= /usr/local
 FUZZ_SECONDS ?= 120
 SOAK_SECONDS ?= 600
+TRIALS ?= 5000
 
 BINARY := .build/release/pace
-VERSION := $(shell sed -n 's/.*static let version = "\(.*\)"/\1/p' Sources/CommandLine/Invocation.swift)
+VERSION := $(shell sed -n 's/.*static let version = "\(.*\)"/\1/p' Sources/CommandLine/Options/Help.swift)
 SWIFT_FILES := Package.swift Sources Tests
 
 # A static executable starts several times faster, and needs no Swift runtime where it is installed. The linker warns
@@ -11,6 +12,8 @@ SWIFT_FILES := Package.swift Sources Tests
 ifeq ($(shell uname -s),Linux)
 RELEASE_FLAGS := -Xswiftc -static-executable -Xlinker --wrap=swift_copyAuxiliaryExecutablePath
 endif
+# Small functions of one module are called for each record by another.
+RELEASE_FLAGS += -Xswiftc -Xfrontend -Xswiftc -enable-cmo-everything
 # The tests run with these checks; in a release they would cost a tenth of the time spent on each turn.
 RELEASE_FLAGS += -Xswiftc -enforce-exclusivity=unchecked
 
@@ -44,6 +47,7 @@ sanitize:
 	! grep -r '' .build/races
 
 soak: all
+	python3 Tests/Soak/trials.py $(BINARY) 1000 $(TRIALS)
 	python3 Tests/Soak/soak.py $(BINARY) $(SOAK_SECONDS)
 
 ROOT = $(DESTDIR)$(PREFIX)

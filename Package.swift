@@ -6,24 +6,43 @@ let package = Package(
     platforms: [.macOS(.v15)],
     products: [.executable(name: "pace", targets: ["pace"])],
     // Each module stands after those that it imports. The scripts that call the compiler themselves rely on that.
+    // Each names all that it imports, or an incremental build would miss a changed layout.
     targets: [
         .target(name: "CSystem"),
         .target(name: "Libc"),
         .target(name: "Messages"),
-        .target(name: "Records"),
+        .target(name: "Records", dependencies: ["Libc"]),
         .target(name: "Timing", dependencies: ["Messages"]),
         .target(name: "Flow", dependencies: ["Messages", "Records"]),
-        .target(name: "Pacing", dependencies: ["Flow", "Timing"]),
-        .target(name: "Platform", dependencies: ["CSystem", "Libc", "Flow"]),
-        .target(name: "Writing", dependencies: ["Pacing", "Platform"]),
-        .target(name: "Input", dependencies: ["Writing"]),
-        .target(name: "Commands", dependencies: ["Writing"]),
-        .target(name: "Reports", dependencies: ["Writing"]),
-        .target(name: "Sharing", dependencies: ["Pacing", "Platform"]),
-        .target(name: "CommandLine", dependencies: ["Input", "Commands", "Reports", "Sharing"]),
-        .target(name: "Control", dependencies: ["CommandLine"]),
-        .target(name: "PaceTool", dependencies: ["Control"]),
+        .target(name: "Pacing", dependencies: ["Messages", "Records", "Timing", "Flow"]),
+        .target(name: "Platform", dependencies: ["CSystem", "Libc", "Messages", "Flow"]),
+        .target(name: "Writing", dependencies: ["Messages", "Records", "Timing", "Flow", "Pacing", "Platform"]),
+        .target(
+            name: "Input", dependencies: ["Messages", "Records", "Timing", "Flow", "Pacing", "Platform", "Writing"]),
+        .target(
+            name: "Commands", dependencies: ["Messages", "Records", "Timing", "Flow", "Pacing", "Platform", "Writing"]),
+        .target(
+            name: "Reports", dependencies: ["Messages", "Records", "Timing", "Flow", "Pacing", "Platform", "Writing"]),
+        .target(name: "Sharing", dependencies: ["Messages", "Timing", "Flow", "Pacing", "Platform"]),
+        .target(
+            name: "CommandLine",
+            dependencies: [
+                "Messages", "Records", "Timing", "Pacing", "Platform", "Writing", "Input", "Commands", "Reports",
+                "Sharing",
+            ]),
+        .target(name: "Control", dependencies: ["Messages", "Records", "Platform", "CommandLine"]),
+        .target(
+            name: "PaceTool",
+            dependencies: [
+                "Messages", "Records", "Flow", "Pacing", "Platform", "Writing", "Input", "Commands", "Reports",
+                "Sharing", "CommandLine", "Control",
+            ]),
         .executableTarget(name: "pace", dependencies: ["PaceTool"]),
-        .testTarget(name: "PaceTests", dependencies: ["PaceTool", "pace"]),
+        .testTarget(
+            name: "PaceTests",
+            dependencies: [
+                "Messages", "Records", "Timing", "Flow", "Pacing", "Platform", "Writing", "Input", "Commands",
+                "Reports", "Sharing", "CommandLine", "PaceTool", "pace",
+            ]),
     ]
 )

@@ -1,5 +1,6 @@
 import Messages
 import Platform
+import Records
 import Sharing
 import Timing
 

@@ -16,8 +16,6 @@ package enum Invocation {
     case control(path: String, words: [String])
     case demo(Plan)
 
-    package static let version = "1.0.0"
-
     package init(words: [String]) throws(Failure) {
         self = try Arguments(parsing: words).checked()
     }

@@ -1,6 +1,5 @@
 import Flow
 import Messages
-import Pacing
 import Platform
 
 /// One process of the command, from its start until it has ended and its output has been passed on.

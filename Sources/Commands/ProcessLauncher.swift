@@ -92,24 +92,21 @@ package final class ProcessLauncher: Launcher {
 
     package func conclude(_ runs: [Run], startedAt: Duration, attempts: Int, verdict: Verdict) {
         guard let json else { return }
-        var rest = runs.reversed() as [Run]
+        var outcome = JSONObject()
+        outcome.add("status", verdict.status)
+        outcome.add("attempts", attempts)
+        outcome.add("duration", seconds: verdict.duration)
+        verdict.output.withUnsafeBytes { outcome.add("output", text: $0) }
+        if verdict.isOutputCut { outcome.add("output_cut", literal: "true") }
+        verdict.fault.map { Array($0.escaped.utf8) }?.withUnsafeBytes { outcome.add("error", text: $0) }
+        var rest = RunQueue()
+        for run in runs { rest.append(run) }
         // Made one at a time, because each object of a batch repeats the output.
         output.enqueue {
-            guard let run = rest.indices.last.flatMap({ rest[$0].removeFirst(records: 1) }) else { return nil }
-            if rest.last?.count == 0 { rest.removeLast() }
-            var lines: [UInt8] = []
-            json.forEachObject(of: run, releasedAt: startedAt) { object in
-                object.add("status", verdict.status)
-                object.add("attempts", attempts)
-                object.add("duration", seconds: verdict.duration)
-                verdict.output.withUnsafeBytes { object.add("output", text: $0) }
-                if verdict.isOutputCut { object.add("output_cut", literal: "true") }
-                if let fault = verdict.fault {
-                    Array(fault.escaped.utf8).withUnsafeBytes { object.add("error", text: $0) }
-                }
-                lines += object.line
-            }
-            return lines
+            guard let record = rest.remove(within: .oneRecord).first else { return nil }
+            var line: [UInt8] = []
+            json.append(record, releasedAt: startedAt, adding: outcome, to: &line) { _ in }
+            return line
         }
     }
 

@@ -1,5 +1,6 @@
 import Flow
 import Messages
+import Pacing
 import Platform
 import Records
 import Writing

@@ -1,4 +1,4 @@
-// One name for the C library of each system. Only Platform imports it.
+// One name for the C library of each system. Platform imports it, and Records for memchr.
 #if os(Linux)
     @_exported import Glibc
 #else

@@ -38,12 +38,16 @@ struct Draft {
     }
 
     mutating func add(_ run: Run, from lane: Lane) {
+        count(run.cost, from: lane)
+        runs.join(run)
+    }
+
+    /// Notes that records have been added to `runs`.
+    mutating func count(_ cost: Cost, from lane: Lane) {
         guard let index = lane.entry.map(Int.init) else { preconditionFailure("a lane joins before it gives") }
-        let cost = run.cost
         entries[index].room -= cost
         entries[index].cost += cost
         room -= cost
-        runs.join(run)
     }
 }
 

@@ -28,7 +28,7 @@ extension Pacer {
     }
 
     /// Whether somebody is about to answer, so that what has not gone yet is no overflow.
-    private var isBusy: Bool { condition == .slow || store?.isAboutToKnow == true }
+    var isBusy: Bool { condition == .slow || store?.isAboutToKnow == true }
 
     /// Moves records from the intake into the buffer, up to one that may go at once. Says whether any moved.
     mutating func admit(at now: Duration) -> Bool {
@@ -60,9 +60,9 @@ extension Pacer {
     mutating func nextArrival(at now: Duration, isJoining: Bool = false) -> (label: Label, lane: Lane?)? {
         while let label = front(at: now, isJoining: isJoining) {
             if label.isUnwanted || buffer.holds(label.text) {
-                if let run = intake.take(within: .oneRecord) { steps.drop(run, for: .intended) }
+                intake.drop(within: .oneRecord, for: .intended, steps: &steps)
             } else if let expiry = expiry(ofArrival: intake.arrival), expiry <= now {
-                if let run = intake.take(within: .unlimited) { steps.drop(run, for: .age) }
+                intake.drop(within: .unlimited, for: .age, steps: &steps)
             } else {
                 return (label, buffer.lane(for: label.key, at: now))
             }
@@ -132,8 +132,8 @@ extension Pacer {
     // MARK: Age
 
     /// The first moment at which a record has waited too long.
-    private func expiry(ofArrival arrival: @autoclosure () -> Duration) -> Duration? {
-        plan.maxAge.map { arrival() + $0 + .nanoseconds(1) }
+    private func expiry(ofArrival arrival: Duration) -> Duration? {
+        plan.maxAge.map { arrival + $0 + .nanoseconds(1) }
     }
 
     mutating func dropAged(at now: Duration) -> Bool {

@@ -1,5 +1,6 @@
 import Flow
 import Messages
+import Records
 import Timing
 
 /// The way from the buffer to the output.
@@ -119,11 +120,11 @@ extension Pacer {
         let allowedSince = max(
             contender.time, opening, store?.expected ?? .zero, plan.arrivesWhenDue ? .zero : timeline.lastDue)
         var draft = Draft(start: start, claim: claim, allowedSince: allowedSince, isHurried: contender.isHurried)
-        let schedule = contender.lane.schedule
+        let lane = contender.lane
         if releasesByTurn || contender.isHurried {
             // A rate does not cut one turn short, but waits the longer after it.
             var limits = overall.allowanceUnderLimits(for: claim, at: start)
-                .capped(by: schedule.allowanceUnderLimits(for: claim, at: start))
+                .capped(by: lane.schedule.allowanceUnderLimits(for: claim, at: start))
             limits.records = .max
             draft.room = (steering.steps > 0 ? .oneRecord : plan.batch ?? .oneRecord).capped(by: output.batch).capped(
                 by: limits)
@@ -133,7 +134,7 @@ extension Pacer {
                 by: Cost(records: turnsLeft))
             draft.join(
                 contender.lane, claim: ownClaim,
-                room: schedule.allowance(for: ownClaim, at: start).raised(to: claim.cost))
+                room: lane.schedule.allowance(for: ownClaim, at: start).raised(to: claim.cost))
         }
         draft.room = draft.room.raised(to: claim.cost)
         return draft
@@ -169,10 +170,11 @@ extension Pacer {
     private mutating func fillFromIntake(_ draft: inout Draft) {
         while draft.room.records > 0, case (let label, let lane?)? = nextArrival(at: draft.start, isJoining: true) {
             guard label.cost.fits(in: draft.room) else { return }
-            if lane.queue.isEmpty, let room = draft.room(in: lane) ?? join(lane, with: lanesClaim(label), to: &draft),
-                let run = intake.take(within: room)
+            if lane.queue.isEmpty, lane.opening <= draft.start,
+                let room = draft.room(in: lane) ?? join(lane, with: lanesClaim(label), to: &draft),
+                let cost = intake.move(within: room, to: &draft.runs)
             {
-                draft.add(run, from: lane)
+                draft.count(cost, from: lane)
             } else {
                 // A lane that has just used its turn is judged when that has been counted.
                 guard lane.entry == nil, take(buffer.admit(from: &intake, to: lane, at: draft.start, steps: &steps))
@@ -182,9 +184,8 @@ extension Pacer {
     }
 
     /// Has a lane join a draft if its rules allow the claim, and returns what it may give.
-    private func join(_ lane: Lane, with claim: @autoclosure () -> Claim, to draft: inout Draft) -> Cost? {
-        guard lane.opening <= draft.start else { return nil }
-        let claim = unhindered(claim())
+    private func join(_ lane: Lane, with claim: Claim, to draft: inout Draft) -> Cost? {
+        let claim = unhindered(claim)
         guard lane.schedule.earliest(for: claim) <= draft.start else { return nil }
         let since = overall.rules.limits.isEmpty ? claim.since : max(claim.since, draft.entries[0].claim.since)
         let own = Claim(claim.cost, since: since)

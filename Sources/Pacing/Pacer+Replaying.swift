@@ -51,9 +51,9 @@ extension Pacer {
 
     /// Applies the policy to records that wait for their time. Says whether any were too many.
     mutating func shedEarlyRecords() -> Bool {
-        guard holdsEarlyRecords, plan.capacity.overflow != .block, condition != .slow, store?.isAboutToKnow != true,
-            intake.times?.isSettled == true
-        else { return false }
+        guard holdsEarlyRecords, !isBusy, intake.times?.isSettled == true else { return false }
+        if plan.dropsDuplicates { intake.dropDuplicates(steps: &steps, besides: buffer.texts) }
+        guard plan.capacity.overflow != .block else { return !steps.isEmpty }
         let dropsOldest = plan.capacity.overflow == .dropOldest
         if dropsOldest, !intake.total.fits(in: earlyRoom), !intake.isEmpty, let run = buffer.removeOldest() {
             shed([run])

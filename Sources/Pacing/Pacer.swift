@@ -8,7 +8,7 @@ import Timing
 ///
 /// This file has its states and its ending. Records come in by `Pacer+Admitting`, go out by `Pacer+Releasing`, and
 /// are seen through by `Pacer+Jobs`.
-package struct Pacer {
+package struct Pacer: ~Copyable {
     enum Phase: Equatable {
         case reading
         /// No more records will come; those that have are released as usual.

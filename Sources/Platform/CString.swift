@@ -1,5 +1,4 @@
 import Libc
-import Messages
 
 extension String {
     init(systemString pointer: UnsafePointer<CChar>) {

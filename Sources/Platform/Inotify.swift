@@ -1,6 +1,5 @@
 import CSystem
 import Libc
-import Messages
 
 /// The kernel's news of files and directories. It cannot be had on every system, nor for every file.
 final class Inotify {

@@ -1,4 +1,5 @@
 import Libc
+import Messages
 
 /// A POSIX extended regular expression. It matches bytes, because the program never leaves the C locale.
 package final class Pattern {
@@ -10,35 +11,61 @@ package final class Pattern {
     package static let reach = 4096
 
     private var compiled = regex_t()
-    private var subject: [CChar] = []
+    private let subject = UnsafeMutablePointer<CChar>.allocate(capacity: reach + 1)
+    private let places = UnsafeMutablePointer<regmatch_t>.allocate(capacity: 2)
+
+    /// How far the group is from each end of any match, if only plain letters stand around it. Having the matcher
+    /// find a group takes three times as long as the match.
+    private var margins: (before: Int, after: Int)?
 
     package init(_ source: String) throws(SyntaxError) {
         let code = regcomp(&compiled, source.cString, REG_EXTENDED)
-        guard code != 0 else { return }
+        guard code != 0 else {
+            margins = compiled.re_nsub == 1 ? Self.margins(of: source.systemBytes) : nil
+            return
+        }
         var message = [CChar](repeating: 0, count: 200)
         regerror(code, &compiled, &message, message.count)
         compiled = regex_t()
         throw SyntaxError(description: String(systemString: message))
     }
 
-    deinit { regfree(&compiled) }
+    deinit {
+        regfree(&compiled)
+        subject.deallocate()
+        places.deallocate()
+    }
 
     package func matches(_ text: UnsafeRawBufferPointer) -> Bool {
-        search(text, groups: 0) != nil
+        search(text, groups: 0)
     }
 
     /// The place of the first group or, if there is none or it took no part, of the whole match.
     package func capture(in text: UnsafeRawBufferPointer) -> Range<Int>? {
-        search(text, groups: 2)?.last { $0.rm_so >= 0 }.map { Int($0.rm_so)..<Int($0.rm_eo) }
+        if let margins {
+            return search(text, groups: 1)
+                ? Int(places[0].rm_so) + margins.before..<Int(places[0].rm_eo) - margins.after : nil
+        }
+        guard search(text, groups: 2) else { return nil }
+        let place = places[places[1].rm_so >= 0 ? 1 : 0]
+        return Int(place.rm_so)..<Int(place.rm_eo)
     }
 
-    /// Returns the places of the whole match and the first group, as far as `groups` asks for them.
-    private func search(_ text: UnsafeRawBufferPointer, groups: Int) -> [regmatch_t]? {
+    private static func margins(of source: [UInt8]) -> (before: Int, after: Int)? {
+        let parts = source.split(omittingEmptySubsequences: false, whereSeparator: "()".utf8.contains)
+        guard parts.count == 3 else { return nil }
+        let before = parts[0].dropFirst(parts[0].first == UInt8(ascii: "^") ? 1 : 0)
+        let after = parts[2].dropLast(parts[2].last == UInt8(ascii: "$") ? 1 : 0)
+        return (before + after).contains(where: #"\.[]{}*+?|^$"#.utf8.contains) ? nil : (before.count, after.count)
+    }
+
+    /// Leaves the whole match and the first group in `places`, as far as `groups` asks for them.
+    private func search(_ text: UnsafeRawBufferPointer, groups: Int) -> Bool {
         // A copy that ends in NUL, and a stated end so that a NUL inside is no end.
-        subject.removeAll(keepingCapacity: true)
-        subject += text.assumingMemoryBound(to: CChar.self).prefix(Self.reach)
-        var places = [regmatch_t](repeating: regmatch_t(rm_so: 0, rm_eo: regoff_t(subject.count)), count: 2)
-        subject.append(0)
-        return regexec(&compiled, subject, groups, &places, REG_STARTEND) == 0 ? places : nil
+        let size = min(text.count, Self.reach)
+        if let start = text.baseAddress { memcpy(subject, start, size) }
+        subject[size] = 0
+        places[0] = regmatch_t(rm_so: 0, rm_eo: regoff_t(size))
+        return regexec(&compiled, subject, groups, places, REG_STARTEND) == 0
     }
 }

@@ -1,12 +1,17 @@
+import Libc
+
 package typealias Bytes = UnsafeRawBufferPointer
 
 extension UInt8 {
     package static let newline = UInt8(ascii: "\n")
     package static let carriageReturn = UInt8(ascii: "\r")
     static let quote = UInt8(ascii: "\"")
+    static let backslash = UInt8(ascii: "\\")
+    static let tab = UInt8(ascii: "\t")
     package static let space = UInt8(ascii: " ")
 
-    package var isBlank: Bool { self == .space || self == UInt8(ascii: "\t") }
+    package var isBlank: Bool { self == .space || self == .tab }
+    package func isOne(of bytes: StaticString) -> Bool { bytes.withUTF8Buffer { $0.contains(self) } }
     var isLetter: Bool { (self | 0x20) &- UInt8(ascii: "a") < 26 }
     var isAlphanumeric: Bool { isLetter || isDigit }
     package var isDigit: Bool { self &- UInt8(ascii: "0") < 10 }
@@ -25,12 +30,33 @@ extension Bytes {
 
     package func equals(_ other: Bytes) -> Bool {
         guard count == other.count else { return false }
+        guard count >= 8 else { return shortWord == other.shortWord }
         var offset = 0
-        while count &- offset >= 8 {
+        while count &- offset > 8 {
             guard word(at: offset) == other.word(at: offset) else { return false }
             offset &+= 8
         }
-        return (offset..<count).allSatisfy { self[$0] == other[$0] }
+        return word(at: count - 8) == other.word(at: count - 8)
+    }
+
+    /// A quick hash. Without the seed nobody can make keys that collide.
+    package func hash(seed: Int) -> Int {
+        var state = UInt64(truncatingIfNeeded: seed &+ count)
+        func mix(_ word: UInt64) {
+            let (high, low) = (state ^ word).multipliedFullWidth(by: 0x9E37_79B9_7F4A_7C15)
+            state = (state &<< 23 | state &>> 41) &+ (high ^ low)
+        }
+        for offset in Swift.stride(from: 0, to: count - 8, by: 8) { mix(word(at: offset)) }
+        mix(count >= 8 ? word(at: count - 8) : shortWord)
+        mix(0)
+        return Int(truncatingIfNeeded: state)
+    }
+
+    /// All of fewer than eight bytes, in two loads that may overlap.
+    private var shortWord: UInt64 {
+        guard count >= 4 else { return reduce(0) { $0 << 8 | UInt64($1) } }
+        return UInt64(loadUnaligned(as: UInt32.self)) << 32
+            | UInt64(loadUnaligned(fromByteOffset: count - 4, as: UInt32.self))
     }
 
     /// Eight bytes, the first of them lowest.
@@ -58,18 +84,27 @@ extension Bytes {
         return total
     }
 
-    /// The first place of `byte` from `start` on, looking at eight bytes at a time.
+    /// The first place of `byte` from `start` on.
     package func find(_ byte: UInt8, from start: Int = 0) -> Int? {
-        guard let base = baseAddress else { return nil }
-        let ones: UInt64 = 0x0101_0101_0101_0101
+        guard start < count, let base = baseAddress else { return nil }
+        return memchr(base + start, Int32(byte), count - start).map { UnsafeRawPointer($0) - base }
+    }
+
+    func find(_ byte: UInt8, or other: UInt8, from start: Int) -> Int? {
+        find(from: start) { $0.marks(byte) | $0.marks(other) }
+    }
+
+    /// The first place from `start` on that `marks` points at, looking at eight bytes at a time.
+    @inline(__always)
+    func find(from start: Int, where marks: (UInt64) -> UInt64) -> Int? {
         var offset = start
         while count &- offset >= 8 {
-            let word = base.loadUnaligned(fromByteOffset: offset, as: UInt64.self).littleEndian ^ ones &* UInt64(byte)
-            let zeros = (word &- ones) & ~word & ones << 7
-            if zeros != 0 { return offset &+ zeros.trailingZeroBitCount >> 3 }
+            let found = marks(word(at: offset))
+            if found != 0 { return offset &+ found.trailingZeroBitCount >> 3 }
             offset &+= 8
         }
-        return self[offset...].firstIndex(of: byte)
+        while offset < count, marks(UInt64(self[offset])) & 0x80 == 0 { offset &+= 1 }
+        return offset < count ? offset : nil
     }
 
     /// The first place of a few bytes from `start` on.
@@ -97,6 +132,15 @@ extension Bytes {
     }
 }
 
+/// Each of these sets the top bit of the lowest byte that it looks for, and perhaps of higher ones.
+extension UInt64 {
+    private static var ones: UInt64 { 0x0101_0101_0101_0101 }
+
+    func marks(_ byte: UInt8) -> UInt64 { (self ^ Self.ones &* UInt64(byte)).marks(below: 1) }
+    func marks(below limit: UInt8) -> UInt64 { (self &- Self.ones &* UInt64(limit)) & ~self & Self.ones << 7 }
+    var marksBeyondASCII: UInt64 { self & Self.ones << 7 }
+}
+
 extension Array where Element == UInt8 {
     package mutating func append(_ text: some StringProtocol) {
         append(contentsOf: text.utf8)
@@ -104,7 +148,14 @@ extension Array where Element == UInt8 {
 
     /// Appends a number that is not negative, with leading zeros up to `width`.
     package mutating func append(decimal number: Int, width: Int = 1) {
-        if number >= 10 || width > 1 { append(decimal: number / 10, width: width - 1) }
-        append(UInt8(ascii: "0") + UInt8(number % 10))
+        withUnsafeTemporaryAllocation(of: UInt8.self, capacity: 20) { digits in
+            var (rest, start) = (number, digits.count)
+            while rest > 0 || digits.count - start < width {
+                start -= 1
+                digits[start] = UInt8(ascii: "0") + UInt8(rest % 10)
+                rest /= 10
+            }
+            append(contentsOf: UnsafeBufferPointer(rebasing: digits[start...]))
+        }
     }
 }

@@ -77,13 +77,26 @@ package struct Run {
 
     /// Grows by `next` if that was split off this run's end, and says whether it did.
     package mutating func rejoin(_ next: Run) -> Bool {
-        guard position + count == next.position, block === next.block, let start = bytes.baseAddress,
-            start + size == next.bytes.baseAddress, hiddenSize == 0, next.hiddenSize == 0, !next.hasMark,
-            sizes == nil ? next.sizes == nil : next.firstIndex == Int(firstIndex) + count, arrival == next.arrival
-        else { return false }
-        bytes = Bytes(start: start, count: size + next.size)
+        guard isContinued(by: next) else { return false }
+        bytes = Bytes(start: bytes.baseAddress, count: size + next.size)
         count += next.count
         return true
+    }
+
+    /// The same for only the first record of `next`, which loses it.
+    package mutating func takeOver(recordOfSize length: Int, from next: inout Run) -> Bool {
+        guard isContinued(by: next) else { return false }
+        bytes = Bytes(start: bytes.baseAddress, count: size + length)
+        count += 1
+        next.skip(records: 1, size: length)
+        return true
+    }
+
+    private func isContinued(by next: Run) -> Bool {
+        position + count == next.position && bytes.baseAddress?.advanced(by: size) == next.bytes.baseAddress
+            && block === next.block && hiddenSize == 0 && next.hiddenSize == 0 && !next.hasMark
+            && arrival == next.arrival
+            && (sizes == nil ? next.sizes == nil : next.firstIndex == Int(firstIndex) + count)
     }
 
     /// Lets go of a block that is much larger than the run.
@@ -144,5 +157,19 @@ package struct Run {
             }.count
         }
         return block.syntax.terminator.map(bytes.part(0..<limit).count) ?? limit / (size / count)
+    }
+}
+
+/// Some whole records at the start of a stretch of bytes.
+package struct Cut {
+    let count: Int
+    let size: Int
+    /// Needed unless each record ends in the syntax's terminator, or all have one size.
+    var sizes: [Int]?
+}
+
+extension Cut {
+    init(sizes: [Int]) {
+        self.init(count: sizes.count, size: sizes.reduce(0, +), sizes: sizes)
     }
 }

@@ -16,7 +16,7 @@ package struct ProgressMeter {
         total = inputSize
     }
 
-    package mutating func line(for pacer: Pacer, at now: Duration) -> ProgressLine {
+    package mutating func line(for pacer: borrowing Pacer, at now: Duration) -> ProgressLine {
         let counts = ledger.counts
         let waitingBytes = Double(ledger.bytesRead - ledger.bytesSettled)
         var line = ProgressLine(

@@ -15,7 +15,7 @@ package struct Statistics {
     /// What --replay takes for the records' times.
     var timeFormat: String?
 
-    package init(_ ledger: Ledger, _ pacer: Pacer, at now: Duration) {
+    package init(_ ledger: Ledger, _ pacer: borrowing Pacer, at now: Duration) {
         (counts, rate, span, waits) = (ledger.counts, ledger.rate, ledger.span, ledger.waits)
         (bufferPeak, isPaused, timeFormat) = (pacer.peak, pacer.isPaused, pacer.timeFormat)
         elapsed = now

@@ -2,16 +2,19 @@
 struct Interval: Rule {
     private let length: Duration
     private let burst: Int
+    /// What the burst is worth in time.
+    private let reserve: Duration
     /// When the whole burst is available again.
     private(set) var settled = Duration.distantPast
 
     init(_ length: Duration, burst: Int) {
         self.length = length
         self.burst = burst
+        reserve = length * (burst - 1)
     }
 
     func earliest(for claim: Claim) -> Duration {
-        settled - length * (burst - 1)
+        settled - reserve
     }
 
     func allowance(for claim: Claim, at now: Duration) -> Cost {
@@ -21,6 +24,6 @@ struct Interval: Rule {
 
     mutating func spend(_ charge: Charge) {
         // Counted from the end of the write: a reader that stalled must not get two records back to back.
-        settled = max(settled, charge.ended) + length * charge.cost.records
+        settled = max(settled, charge.ended) + (charge.cost.records == 1 ? length : length * charge.cost.records)
     }
 }

@@ -41,6 +41,7 @@ extension Duration {
 
     /// How many whole `step`s fit, rounded down and kept well inside `Int`.
     func steps(of step: Duration) -> Int {
+        guard self != .zero else { return 0 }
         let (quotient, remainder) = attoseconds.quotientAndRemainder(dividingBy: step.attoseconds)
         return Int(Swift.max(-1 << 60, Swift.min(remainder < 0 ? quotient - 1 : quotient, 1 << 60)))
     }

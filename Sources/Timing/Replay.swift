@@ -21,9 +21,16 @@ package struct Replay: Equatable, Sendable {
         }
         guard step >= .zero else { return nil }
         latest = time
-        let gap = speed == 1 ? step : step / speed
+        let gap = speed == 1 ? step : scaled(step)
         // No one will wait out a century, and without a bound the sum could overflow.
         offset += min(gap, longestGap ?? .seconds(36525 * 86400))
         return nil
+    }
+
+    /// The standard division of a duration by a fraction takes longer than reading a record's time.
+    private func scaled(_ step: Duration) -> Duration {
+        let (high, low) = (Int64(step.attoseconds >> 64), UInt64(truncatingIfNeeded: step.attoseconds))
+        let attoseconds = (Double(high) * 0x1p64 + Double(low)) / speed
+        return attoseconds < 1e15 ? Duration(attoseconds: Int128(Int64(attoseconds.rounded()))) : step / speed
     }
 }

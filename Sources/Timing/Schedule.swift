@@ -28,9 +28,9 @@ package struct Rules: Equatable, Sendable {
 }
 
 /// All rules together, with what has been released under them. A record goes at the latest of their times.
-package struct Schedule: Sendable {
+package struct Schedule: ~Copyable, Sendable {
     package private(set) var rules: Rules
-    private var pace: (any Rule)?
+    private var pace: PaceRule?
     private var limits: [Limit]
     private var last: (cost: Cost, ended: Duration)?
     private var generator: SeededGenerator
@@ -42,7 +42,7 @@ package struct Schedule: Sendable {
     package init(_ rules: Rules, seed: UInt64, isLean: Bool = false) {
         self.rules = rules
         self.isLean = isLean
-        pace = rules.pace?.rule(burst: rules.burst, isLean: isLean)
+        pace = rules.pace.map { PaceRule($0, burst: rules.burst, isLean: isLean) }
         limits = rules.limits.map(Limit.init)
         generator = SeededGenerator(seed: seed)
     }
@@ -89,7 +89,7 @@ package struct Schedule: Sendable {
     /// Goes over to another pace, counted from the last release as if that had used up the burst.
     package mutating func change(to newPace: Pace) {
         rules.pace = newPace
-        pace = newPace.rule(burst: rules.burst, isLean: isLean)
+        pace = PaceRule(newPace, burst: rules.burst, isLean: isLean)
         guard let last else { return }
         var cost = last.cost.perRecord
         cost[newPace.quota.measure] += rules.burst - 1
@@ -112,6 +112,7 @@ package struct Schedule: Sendable {
 
     /// The claim as the pace sees it: time that the limits or the jitter cost is not the pace's to make up.
     private func delayed(_ claim: Claim) -> Claim {
+        guard !limits.isEmpty || rules.jitter != nil else { return claim }
         let ready = earliestUnderLimits(for: claim)
         return Claim(claim.cost, since: max(ready, endOfJitter(for: claim)))
     }
@@ -123,14 +124,5 @@ package struct Schedule: Sendable {
         // Without a burst a pace puts a wait after every release, if only one of no length.
         if pace != nil, rules.burst == 1 { end = max(end, began) }
         return end < began ? .distantPast : end + jitter.extra(on: end - began, luck: luck)
-    }
-}
-
-extension Pace {
-    fileprivate func rule(burst: Int, isLean: Bool) -> any Rule {
-        switch self {
-        case .interval(let length): Interval(length, burst: burst)
-        case .rate(let quota): Rate(quota, burst: burst, cells: isLean ? Window.coarse : Window.fine)
-        }
     }
 }

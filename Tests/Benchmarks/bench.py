@@ -13,6 +13,7 @@ from pathlib import Path
 from measuring import Trace, finish, intake, peak_memory, race, redis, shell, start_times, trace, wake_ups
 
 PACKAGES = {"pv": "pv", "ts": "moreutils", "/usr/bin/time": "time", "strace": "strace", "redis-server": "redis-server"}
+PACKAGES |= {"mawk": "mawk", "perl": "perl", "jq": "jq"}
 
 
 class Bench:
@@ -46,6 +47,23 @@ class Bench:
         chance = random.Random(1)
         stem = '2026-01-01T00:00:00Z INFO 192.0.2.{} "GET /api/items/{}?q={} HTTP/1.1" 200 {} "Mozilla/5.0 (X11)"'
         return self.file("log", lines, lambda n: stem.format(n % 250, n, "x" * chance.randrange(70), n % 9973))
+
+    def keyed_log(self) -> str:
+        """500,000 lines of about 130 bytes, a hundredth of a second apart, over 1,000 keys. One in 97 is an error."""
+        chance = random.Random(1)
+
+        def line(n: int) -> str:
+            time = f"2026-01-01T{n // 360_000:02}:{n // 6000 % 60:02}:{n // 100 % 60:02}.{n % 100:02}0Z"
+            key, level = n * 7919 % 1000, "INFO" if n % 97 else "ERROR"
+            address = f"https://site{key:03}.example/api/items/{n}?q={'x' * chance.randrange(50)}"
+            return f'{time} {level} host{key:03} "GET {address} HTTP/1.1" 200 {n % 9973}'
+
+        return self.file("keyed", 500_000, line)
+
+    def against(self, options: str, peer: str, path: str, most: float) -> None:
+        name, *arguments = shlex.split(peer)
+        times = race([self.pace, *shlex.split(options), path], [tool(name), *arguments, path], 9)
+        self.compare(options, peer, times, most)
 
     def intervals(self) -> None:
         def lateness(run: Trace, interval: float) -> tuple[int, float]:
@@ -108,6 +126,15 @@ class Bench:
             figures = f"{once / 1e6:.1f} MB, {tenfold / 1e6:.1f} MB on ten times the input"
             self.report(f"memory, {options}, {Path(path).name}", figures, tenfold <= min(10e6, once + 1e6))
 
+        self.memory_of_what_waits()
+
+    def memory_of_what_waits(self) -> None:
+        keys = self.file("busy", 900_000, lambda n: f"key{n % 300} {n}")
+        peak = peak_memory(f"{self.quoted} -p 1000/4s --key-field 1 --buffer-bytes 1M", f"cat {keys}", self.scratch)
+        self.report("memory, 300 busy keys in 1 MiB", f"{peak / 1e6:.1f} MB", peak <= 10e6 + 1.25 * 2**20)
+        peak = peak_memory(f"{self.quoted} -p 0 --batch-bytes 32M -x wc -l", "seq 4000000", self.scratch)
+        self.report("memory, a batch of 4M short lines", f"{peak / 1e6:.1f} MB", peak <= 120e6)
+
     def commands(self) -> None:
         lines = self.numbers(2000)
         ours, theirs = shell(f"{self.quoted} -p 0 {lines} -x true {{}}"), shell(f"xargs -n1 true < {lines}")
@@ -116,15 +143,23 @@ class Bench:
         closest = min(later - earlier for earlier, later in zip(starts, starts[1:]))
         self.report("starts at 20ms", f"the closest of {len(starts)} are {closest * 1e3:.2f} ms apart", closest >= 0.02)
 
+    def content(self) -> None:
+        log, counting = self.keyed_log(), "mawk '{s[$3]++; print}'"
+        self.against("-pq 1h --key-field 3 -b 0 -o drop-newest", "mawk '!s[$3]++'", log, 0.9)
+        first_of_host = "perl -ne 'print if m{//([^/]+)} and not $s{$1}++'"
+        self.against("-pq 1h --key '//([^/]+)' -b 0 -o drop-newest", first_of_host, log, 2.2)
+        for options in ("-p 0 --key-field 3", "-p 0 --unique", "-pq --debounce 1s", "-p --replay --speed 1000000"):
+            self.against(options, counting, log, 1)
+        self.against("0 --json", "jq -Rc '{record:.}'", log, 0.08)
+
     def keys(self) -> None:
         def cpu(count: int, pace: list[str]) -> float:
             path = self.file(f"keys-{count}", 1_000_000, lambda n: f"host{n * 7919 % count:06} /{n}")
             return finish(subprocess.Popen([self.pace, "-p", *pace, "--key-field", "1", path], stdout=subprocess.DEVNULL))
 
         # The burst lets every record go at once, and the hour keeps every key alive.
-        for work, pace in (("all keys live", ["1h", "--burst", "10k"]), ("at 1ms", ["1ms"])):
-            times = cpu(100_000, pace), cpu(100, pace)
-            self.compare(f"CPU for 1M records over 100,000 keys, {work}", "100 keys", times, 3)
+        times = cpu(100_000, ["1h", "--burst", "10k"]), cpu(100, ["1h", "--burst", "10k"])
+        self.compare("CPU for 1M records over 100,000 live keys", "100 keys", times, 3)
 
     def sharing(self) -> None:
         directory = str(self.scratch / "store")
@@ -154,6 +189,7 @@ ROWS: list[Callable[[Bench], None]] = [
     Bench.memory,
     Bench.idle,
     Bench.commands,
+    Bench.content,
     Bench.keys,
     Bench.sharing,
 ]

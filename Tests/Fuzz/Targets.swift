@@ -1,7 +1,7 @@
 import Platform
 import Timing
 
-@testable import PaceTool
+@testable import CommandLine
 @testable import Records
 @testable import Sharing
 
@@ -54,11 +54,11 @@ private func parseQuantities(_ text: String) {
     guard let quota = try? Quota(parsing: text) else { return }
     precondition((try? Quota(parsing: quota.spelled)) == quota)
     var schedule = Schedule(Rules(pace: .rate(quota), limits: [quota]), seed: 0)
-    let claim = Claim(size: 1, since: .zero)
+    let claim = Claim(Cost(records: 1, bytes: 1), since: .zero)
     for _ in 0..<3 {
         let now = schedule.earliest(for: claim)
-        precondition(schedule.allowance(for: claim, at: now).turns > 0)
-        schedule.spend(Release(claim, turns: 1, bytes: 1, ended: now))
+        precondition(schedule.allowance(for: claim, at: now).records > 0)
+        schedule.spend(Charge(claim, cost: claim.cost, ended: now))
     }
 }
 
@@ -121,7 +121,7 @@ private func readTimes(_ lines: [[UInt8]]) {
     for line in lines {
         guard let found = line.withUnsafeBytes({ reader.read($0) }) else { continue }
         let before = replay.offset
-        _ = replay.advance(to: found.times[0].time)
+        _ = replay.advance(to: found.time)
         precondition(replay.offset >= before && found.leadingSize ?? 0 <= line.count)
     }
 }

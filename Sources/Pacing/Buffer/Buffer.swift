@@ -2,7 +2,7 @@ import Records
 import Timing
 
 /// Where records wait: a lane for each key, and the overflow policy over them.
-struct Buffer {
+struct Buffer: ~Copyable {
     /// What a lane does with a newcomer.
     private enum Keeping {
         case all
@@ -28,7 +28,7 @@ struct Buffer {
     private let isDebounced: Bool
     /// About what the bookkeeping of a record takes, where records wait one by one.
     private let recordOverhead: Int
-    private var texts: Set<Text> = []
+    private(set) var texts: Set<Text> = []
     private var pinning: [Lane] = []
     private var pinned = 0
     private(set) var total = Cost.nothing
@@ -49,7 +49,7 @@ struct Buffer {
 
     /// The lane of a key, unless the key is new and there is no room for it.
     mutating func lane(for key: Bytes, at now: Duration) -> Lane? {
-        if let lane = lanes[key] { return lane }
+        if let lane = lanes.lane(for: key) { return lane }
         let room = capacity.bytes - key.count - lanes.sizeOfKey
         lanes.forgetKeys(at: now, toFit: room - total.bytes - count * recordOverhead)
         let fits = lanes.size <= room && freeBytes + Self.keyReserve >= key.count + lanes.sizeOfKey
@@ -91,7 +91,7 @@ struct Buffer {
         var space = space(in: lane, at: now)
         // Somebody has to wait for the turn, even if nobody may.
         if capacity.overflow == .block, isEmpty { space = space.raised(to: Cost(records: 1)) }
-        if let run = intake.take(within: space) {
+        if space.records > 0, let run = intake.take(within: space) {
             append(run, to: lane)
             return .done
         }
@@ -109,7 +109,7 @@ struct Buffer {
         case .block: return .held
         case .fail: return .overflowed
         case .dropOldest, .dropNewest:
-            if let run = intake.take(within: Cost(records: records)) { steps.drop(run, for: .overflow) }
+            intake.drop(within: Cost(records: records), for: .overflow, steps: &steps)
             return .done
         }
     }

@@ -31,7 +31,7 @@ final class Lane {
     var place: Place?
     var mayPinBlocks = false
 
-    init(key: Text, schedule: Schedule) {
+    init(key: Text, schedule: consuming Schedule) {
         self.key = key
         self.schedule = schedule
     }
@@ -40,27 +40,4 @@ final class Lane {
         change(&schedule)
         opening = schedule.earliest(for: Claim(Cost(records: 1, bytes: 0), since: .distantPast))
     }
-}
-
-/// Bytes that are compared and hashed by their content. One that is only looked up borrows them.
-struct Text: Hashable {
-    let bytes: Bytes
-    private let owner: AnyObject?
-
-    init(borrowing bytes: Bytes) {
-        (self.bytes, owner) = (bytes, nil)
-    }
-
-    init(copying bytes: Bytes) {
-        let owner = ManagedBuffer<Void, UInt8>.create(minimumCapacity: bytes.count) { _ in }
-        let copy = owner.withUnsafeMutablePointerToElements {
-            UnsafeMutableRawBufferPointer(start: $0, count: bytes.count)
-        }
-        copy.copyMemory(from: bytes)
-        (self.bytes, self.owner) = (Bytes(copy), owner)
-    }
-
-    static func == (one: Text, other: Text) -> Bool { one.bytes.equals(other.bytes) }
-
-    func hash(into hasher: inout Hasher) { hasher.combine(bytes: bytes) }
 }

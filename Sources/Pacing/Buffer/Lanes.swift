@@ -5,7 +5,7 @@ import Timing
 ///
 /// A time or position in a heap may be too early, because most changes only put a lane off. It is corrected when it
 /// comes to the top, so that a busy key costs no sorting for each record.
-struct Lanes {
+struct Lanes: ~Copyable {
     /// About what the bookkeeping of a key takes.
     private static let overhead = 512
     /// So few keys are worth keeping in case they come again.
@@ -17,7 +17,7 @@ struct Lanes {
     private var seeds: SeededGenerator
     /// The lane of a stream without keys.
     let sole: Lane?
-    private var byKey: [Text: Lane] = [:]
+    private var byKey = LaneTable()
     private var ready = LaneHeap<Int>(slot: 0)
     private var waiting = LaneHeap<Duration>(slot: 0)
     private var idle = LaneHeap<Duration>(slot: 0)
@@ -39,14 +39,14 @@ struct Lanes {
     private(set) var sizeOfKey: Int
     /// What all keys hold.
     var size: Int { keyLengths + byKey.count * sizeOfKey }
-    var all: [Lane] { sole.map { [$0] } ?? Array(byKey.values) }
+    var all: [Lane] { sole.map { [$0] } ?? byKey.lanes }
     var hasReady: Bool { ready.first != nil }
 
-    subscript(key: Bytes) -> Lane? { sole ?? byKey[Text(borrowing: key)] }
+    func lane(for key: Bytes) -> Lane? { sole ?? byKey[key] }
 
     mutating func add(key: Bytes) -> Lane {
         let lane = Lane(key: Text(copying: key), schedule: Schedule(rules, seed: seeds.next(), isLean: true))
-        byKey[lane.key] = lane
+        byKey.insert(lane)
         keyLengths += key.count
         file(lane)
         return lane
@@ -156,7 +156,7 @@ struct Lanes {
             } else {
                 byAge.remove(lane)
                 keyLengths -= lane.key.bytes.count
-                byKey[lane.key] = nil
+                byKey.remove(lane)
             }
         }
     }

@@ -3,33 +3,40 @@ import Records
 import Timing
 
 /// Records that have been read, and have not yet gone or been given a place in the buffer.
-struct Intake {
+struct Intake: ~Copyable {
+    private static var nothing: Run { Run(copying: [], recordSizes: [], syntax: .lines) }
+
     private let labeller: Labeller
     /// Whether each record has a label of its own. Otherwise a run shares one, and is never taken apart to look.
     private let labelsEach: Bool
-    private var queue = RunQueue()
+    /// The run that is being worked through. It is empty only if there is no other.
+    private var current = Intake.nothing
+    private var later = RunQueue()
     private var label: Label?
+    private var texts = EarlyTexts()
+    /// How many records have come since duplicates were last dropped.
+    private var unseen = 0
     private(set) var times: LogTimes?
-
-    init(_ plan: Plan) {
-        labeller = plan.labels
-        labelsEach =
-            plan.labels.isNeeded || plan.replay != nil || plan.dropsDuplicates
-            || plan.debounce != nil && plan.batch == nil
-        times = plan.replay.map(LogTimes.init)
-    }
-
-    var isEmpty: Bool { queue.isEmpty }
-    var total: Cost { queue.total }
-    /// The first record's position and arrival. The intake must not be empty.
-    var position: Int { queue.first.position }
-    var arrival: Duration { dueArrival ?? queue.first.arrival }
     /// When the first record counts as having arrived, if that is not when it was read.
     var dueArrival: Duration?
 
+    init(_ plan: Plan) {
+        labeller = plan.labels
+        let keepsLatest = plan.debounce != nil && plan.batch == nil
+        labelsEach = plan.labels.isNeeded || plan.replay != nil || plan.dropsDuplicates || keepsLatest
+        times = plan.replay.map(LogTimes.init)
+    }
+
+    var isEmpty: Bool { current.count == 0 }
+    var total: Cost { current.cost + later.total }
+    /// The first record's position and arrival.
+    var position: Int { current.position }
+    var arrival: Duration { dueArrival ?? current.arrival }
+
     mutating func append(_ run: Run) {
         times?.sample(run)
-        queue.append(run)
+        unseen += run.count
+        if isEmpty { current = run } else { later.append(run) }
     }
 
     /// Chooses how times are read if the records so far show it, and throws if they never will.
@@ -40,7 +47,7 @@ struct Intake {
     /// The label of the first record. The intake must not be empty.
     mutating func first(steps: inout Steps) throws(Failure) -> Label {
         if let label { return label }
-        let record = queue.first.firstRecord
+        let record = current.firstRecord
         var fresh = labeller.label(record)
         try times?.label(record, &fresh, steps: &steps)
         label = fresh
@@ -49,28 +56,72 @@ struct Intake {
 
     /// Removes what shares the first label, as far as it fits.
     mutating func take(within room: Cost) -> Run? {
-        guard labelsEach, let label else {
-            defer { label = nil }
-            return queue.removeRun(within: room)
+        var run: Run?
+        if labelsEach, let label {
+            guard label.cost.fits(in: room) else { return nil }
+            run = current.removeFirst(records: 1, ofSize: label.size)
+            run?.hiddenSize = Int16(label.hiddenSize)
+            if let due = dueArrival.take() { run?.arrival = due }
+        } else {
+            run = current.removeFirst(within: room)
         }
-        guard label.cost.fits(in: room) else { return nil }
-        var run = queue.removeRecord(ofSize: label.size)
-        run.hiddenSize = Int16(label.hiddenSize)
-        if let due = dueArrival.take() { run.arrival = due }
-        self.label = nil
+        label = nil
+        if isEmpty { moveOn() }
         return run
+    }
+
+    /// Does as `take`, and appends to `runs`. A record that follows on from their last only makes that longer.
+    mutating func move(within room: Cost, to runs: inout [Run]) -> Cost? {
+        if labelsEach, dueArrival == nil, !runs.isEmpty, let label, label.hiddenSize == 0, label.cost.fits(in: room),
+            runs[runs.count - 1].takeOver(recordOfSize: label.size, from: &current)
+        {
+            self.label = nil
+            if isEmpty { moveOn() }
+            return label.cost
+        }
+        guard let run = take(within: room) else { return nil }
+        runs.join(run)
+        return run.cost
+    }
+
+    mutating func drop(within room: Cost, for cause: DropCause, steps: inout Steps) {
+        steps.drop(for: cause) { _ = move(within: room, to: &$0) }
     }
 
     /// Removes records from one end until the rest fit.
     mutating func trim(to room: Cost, fromFront: Bool) -> [Run] {
-        let excess = queue.trim(to: room, fromFront: fromFront)
+        guard !isEmpty else { return [] }
+        later.prepend(current)
+        let excess = later.trim(to: room, fromFront: fromFront)
+        moveOn()
         if isEmpty || fromFront && !excess.isEmpty { (label, dueArrival) = (nil, nil) }
         return excess
     }
 
-    /// Lets go of large blocks. Only the first record's text can have moved from under its label.
+    /// Drops the newcomers that equal a record before them, or one in the buffer.
+    mutating func dropDuplicates(steps: inout Steps, besides waiting: Set<Text>) {
+        let seen = total.records - exchange(&unseen, with: 0)
+        guard !isEmpty, seen < total.records else { return }
+        _ = texts.insert(current.firstRecord, front: position)
+        for var run in trim(to: Cost(records: max(seen, 1)), fromFront: false) {
+            while let one = run.removeFirst(records: 1) {
+                if !waiting.contains(Text(borrowing: one.firstRecord.text)),
+                    texts.insert(one.firstRecord, front: position)
+                {
+                    later.append(one)
+                } else {
+                    steps.drop(one, for: .intended)
+                }
+            }
+        }
+    }
+
+    /// Lets go of large blocks.
     mutating func compact() {
-        queue.compact()
-        if !isEmpty { label?.text = queue.first.firstRecord.text }
+        later.compact()
+    }
+
+    private mutating func moveOn() {
+        current = later.removeRun(within: .unlimited) ?? Self.nothing
     }
 }

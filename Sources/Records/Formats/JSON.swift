@@ -23,9 +23,8 @@ package struct JSONObject {
 
     /// Adds `text` under `key` if it is UTF-8, and otherwise in base64 under `key_base64`.
     package mutating func add(_ key: String, text: Bytes) {
-        let isUTF8 = text.allSatisfy { $0 < 0x80 } || String(validating: text, as: UTF8.self) != nil
-        begin(isUTF8 ? key : key + "_base64")
-        quoting { if isUTF8 { $0.append(escaping: text) } else { $0.append(base64: text) } }
+        begin(key, closing: false)
+        bytes.append(restOfMemberFor: text)
     }
 
     mutating func add(_ key: String, date: Duration, zoneOffset: Int) {
@@ -33,10 +32,13 @@ package struct JSONObject {
         quoting { $0.append(date: date, zoneOffset: zoneOffset, decimals: 6) }
     }
 
-    private mutating func begin(_ key: String) {
-        bytes.append(UInt8(ascii: bytes.isEmpty ? "{" : ","))
-        quoting { $0.append(key) }
-        bytes.append(UInt8(ascii: ":"))
+    /// The members so far, to follow another's.
+    var members: ArraySlice<UInt8> { bytes.dropFirst() }
+
+    private mutating func begin(_ key: String, closing: Bool = true) {
+        bytes.append(bytes.isEmpty ? "{\"" : ",\"")
+        bytes.append(key)
+        if closing { bytes.append("\":") }
     }
 
     private mutating func quoting(_ content: (inout [UInt8]) -> Void) {
@@ -49,19 +51,37 @@ package struct JSONObject {
 extension Array where Element == UInt8 {
     private static let base64Digits = Array("ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/".utf8)
 
-    fileprivate mutating func append(escaping text: Bytes) {
-        for byte in text {
-            switch byte {
-            case UInt8(ascii: "\""), UInt8(ascii: "\\"): self += [UInt8(ascii: "\\"), byte]
-            case .newline: append("\\n")
-            case UInt8(ascii: "\t"): append("\\t")
-            case ..<UInt8.space, 0x7F: append((byte < 16 ? "\\u000" : "\\u00") + String(byte, radix: 16))
-            default: append(byte)
-            }
-        }
+    /// Goes on from a key that lacks its closing quote, with a text that need not be UTF-8.
+    mutating func append(restOfMemberFor text: Bytes) {
+        let isUTF8 =
+            text.find(from: 0, where: \.marksBeyondASCII) == nil || String(validating: text, as: UTF8.self) != nil
+        if !isUTF8 { append("_base64") }
+        append(.quote)
+        append(UInt8(ascii: ":"))
+        append(.quote)
+        if isUTF8 { append(escaping: text) } else { append(base64: text) }
+        append(.quote)
     }
 
-    fileprivate mutating func append(base64 text: Bytes) {
+    private mutating func append(escaping text: Bytes) {
+        var start = 0
+        while let index = text.find(
+            from: start, where: { $0.marks(.quote) | $0.marks(.backslash) | $0.marks(0x7F) | $0.marks(below: .space) })
+        {
+            append(contentsOf: text.part(start..<index))
+            append(.backslash)
+            switch text[index] {
+            case .quote, .backslash: append(text[index])
+            case .newline: append("n")
+            case .tab: append("t")
+            case let byte: append((byte < 16 ? "u000" : "u00") + String(byte, radix: 16))
+            }
+            start = index + 1
+        }
+        append(contentsOf: text.part(start..<text.count))
+    }
+
+    private mutating func append(base64 text: Bytes) {
         for start in Swift.stride(from: 0, to: text.count, by: 3) {
             let group = text[start...].prefix(3)
             let bits = group.reduce(0) { $0 << 8 | Int($1) } << (8 * (3 - group.count))

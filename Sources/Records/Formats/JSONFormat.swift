@@ -10,24 +10,30 @@ package struct JSONFormat: RecordFormat {
     package func separator(after run: Run) -> [UInt8] { [] }
 
     package func append(_ run: Run, releasedAt now: Duration, to output: inout [UInt8], ends: inout [Int]) {
-        forEachObject(of: run, releasedAt: now) { object in
-            output += object.line
-            ends.append(output.count)
-        }
+        append(run, releasedAt: now, adding: JSONObject(), to: &output) { ends.append($0) }
     }
 
-    package func forEachObject(of run: Run, releasedAt now: Duration, _ body: (inout JSONObject) -> Void) {
-        let times = [("arrived", run.arrival), ("released", now)].map { key, moment in
+    /// Appends each record's object, with the members of `extra` after its own.
+    package func append(
+        _ run: Run, releasedAt now: Duration, adding extra: JSONObject, to output: inout [UInt8], noteEnd: (Int) -> Void
+    ) {
+        // The records of a run share their times, so all but two values are worked out once.
+        var times = JSONObject()
+        for (key, moment) in [("arrived", run.arrival), ("released", now)] {
             let time = calendar.wallTime(at: moment)
-            return (key: key, time: time, zoneOffset: calendar.zoneOffset(atSecond: time.wholeSeconds))
+            times.add(key, date: time, zoneOffset: calendar.zoneOffset(atSecond: time.wholeSeconds))
         }
+        times.add("waited", seconds: max(now - run.arrival, .zero))
+        let opening = Array(#"{"seq":"#.utf8)
+        let middle = Array(",".utf8) + times.members + #","record"#.utf8
+        let closing = Array(extra.members.isEmpty ? "".utf8 : ",".utf8) + extra.members + "}\n".utf8
         run.forEachRecord { record in
-            var object = JSONObject()
-            object.add("seq", record.position)
-            for (key, time, zoneOffset) in times { object.add(key, date: time, zoneOffset: zoneOffset) }
-            object.add("waited", seconds: max(now - run.arrival, .zero))
-            object.add("record", text: record.text)
-            body(&object)
+            output.append(contentsOf: opening)
+            output.append(decimal: record.position)
+            output.append(contentsOf: middle)
+            output.append(restOfMemberFor: record.text)
+            output.append(contentsOf: closing)
+            noteEnd(output.count)
         }
     }
 }

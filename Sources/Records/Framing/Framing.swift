@@ -27,17 +27,3 @@ extension Framing {
         pending.count - max(syntax.delimiter.count - 1, 0)
     }
 }
-
-/// Some whole records at the start of a stretch of bytes.
-package struct Cut {
-    let count: Int
-    let size: Int
-    /// Needed unless each record ends in the syntax's terminator, or all have one size.
-    var sizes: [Int]?
-}
-
-extension Cut {
-    init(sizes: [Int]) {
-        self.init(count: sizes.count, size: sizes.reduce(0, +), sizes: sizes)
-    }
-}

@@ -6,43 +6,53 @@ struct TextCursor {
     var next: UInt8? { peek(0) }
 
     func peek(_ distance: Int) -> UInt8? {
-        text.indices.contains(index + distance) ? text[index + distance] : nil
+        index + distance >= 0 && index + distance < text.count ? text[index + distance] : nil
     }
 
-    mutating func take(anyOf bytes: some Sequence<UInt8>) -> UInt8? {
-        guard let next, bytes.contains(next) else { return nil }
+    mutating func take(_ byte: UInt8) -> Bool {
+        guard next == byte else { return false }
+        index += 1
+        return true
+    }
+
+    mutating func take(anyOf bytes: StaticString) -> UInt8? {
+        guard let next, next.isOne(of: bytes) else { return nil }
         index += 1
         return next
     }
 
     @discardableResult
     mutating func skip(while isSkipped: (UInt8) -> Bool) -> Int {
-        let count = text[index...].prefix(while: isSkipped).count
-        index += count
-        return count
+        let start = index
+        while let next, isSkipped(next) { index += 1 }
+        return index - start
     }
 
+    /// At most 18 digits.
+    @inline(__always)
     mutating func number(digits: ClosedRange<Int>, in range: ClosedRange<Int> = 0...Int.max) -> Int? {
-        let found = text[index...].prefix(digits.upperBound).prefix(while: \.isDigit)
-        let number = found.reduce(0) { $0 * 10 + Int($1 - UInt8(ascii: "0")) }
-        guard found.count >= digits.lowerBound, range.contains(number) else { return nil }
-        index += found.count
+        var (number, count) = (0, 0)
+        while count < digits.upperBound, let digit = peek(count), digit.isDigit {
+            (number, count) = (number &* 10 &+ Int(digit & 15), count &+ 1)
+        }
+        guard count >= digits.lowerBound, range.contains(number) else { return nil }
+        index += count
         return number
     }
 
-    /// Digits that are the decimals of a second.
-    mutating func decimals() -> Duration? {
+    /// Digits that are the decimals of a second, in nanoseconds.
+    mutating func decimals() -> Int? {
         let start = index
         guard let number = number(digits: 1...9) else { return nil }
         defer { skip(while: \.isDigit) }
-        return .nanoseconds((index - start..<9).reduce(number) { scaled, _ in scaled * 10 })
+        return (index - start..<9).reduce(number) { scaled, _ in scaled &* 10 }
     }
 
     /// Decimals after a point, or after a comma unless that seems to begin the next column.
-    mutating func fraction() -> Duration? {
+    mutating func fraction() -> Int? {
         var trial = self
-        guard let point = trial.take(anyOf: ".,".utf8), let fraction = trial.decimals() else { return nil }
-        guard point == UInt8(ascii: ".") || trial.next.map(" \tZz+-]\"|;:)".utf8.contains) == true else { return nil }
+        guard let point = trial.take(anyOf: ".,"), let fraction = trial.decimals() else { return nil }
+        guard point == UInt8(ascii: ".") || trial.next?.isOne(of: " \tZz+-]\"|;:)") == true else { return nil }
         self = trial
         return fraction
     }
@@ -62,14 +72,14 @@ struct TextCursor {
     /// Seconds east of UTC, from `Z`, `+01`, `+0100` or `+01:00`. After a space the minutes must be there.
     mutating func zone() -> Int? {
         var trial = self
-        let isApart = trial.take(anyOf: [.space]) != nil
+        let isApart = trial.take(.space)
         var offset = 0
-        if isApart || trial.take(anyOf: "Zz".utf8) == nil {
-            guard let sign = trial.take(anyOf: "+-".utf8), let hours = trial.number(digits: 2...2, in: 0...14) else {
+        if isApart || trial.take(anyOf: "Zz") == nil {
+            guard let sign = trial.take(anyOf: "+-"), let hours = trial.number(digits: 2...2, in: 0...14) else {
                 return nil
             }
             var withMinutes = trial
-            _ = withMinutes.take(anyOf: ":".utf8)
+            _ = withMinutes.take(anyOf: ":")
             let minutes = withMinutes.number(digits: 2...2, in: 0...59)
             if minutes != nil { trial = withMinutes } else if isApart { return nil }
             guard (minutes ?? 0) % 15 == 0 else { return nil }
@@ -81,15 +91,15 @@ struct TextCursor {
     }
 
     /// Seconds with perhaps a fraction, or since 1970 in milliseconds (13 digits) to nanoseconds (19).
-    mutating func seconds() -> Duration? {
+    mutating func seconds() -> (whole: Int, nanoseconds: Int)? {
         let digits = text[index...].prefix(20).prefix(while: \.isDigit).count
         guard digits < 13 || [13, 16, 19].contains(digits), let whole = number(digits: 1...(digits < 13 ? 12 : 10))
         else { return nil }
         guard digits < 13 else {
-            let rest = decimals() ?? .zero
+            let rest = decimals() ?? 0
             _ = fraction()
-            return .seconds(whole) + rest
+            return (whole, rest)
         }
-        return .seconds(whole) + (fraction() ?? .zero)
+        return (whole, fraction() ?? 0)
     }
 }

@@ -60,8 +60,8 @@ package struct TimeFormat: Equatable, Sendable {
         + [TimeFormat("time of day", .timeOfDay, "%T"), TimeFormat("epoch", .epoch, "%s")]
 
     /// Reads a time at `start`, unless it is only part of something that looks like one.
-    func read(_ text: Bytes, at start: Int, as reading: TimePattern) -> (time: WrittenTime, range: Range<Int>)? {
-        guard let (time, end) = reading.read(text, at: start) else { return nil }
+    func read(_ text: Bytes, at start: Int, as reading: TimePattern, into time: inout WrittenTime) -> Range<Int>? {
+        guard let end = reading.read(text, at: start, into: &time) else { return nil }
         let (before, after) = (TextCursor(text: text, index: start), TextCursor(text: text, index: end))
         func isJoined(by separators: String) -> Bool {
             before.peek(-1).map(separators.utf8.contains) == true && before.peek(-2)?.isAlphanumeric == true
@@ -69,7 +69,7 @@ package struct TimeFormat: Equatable, Sendable {
         }
         let isCutShort =
             after.next?.isDigit == true || after.next == UInt8(ascii: ":") && after.peek(1)?.isDigit == true
-        let digits = text[start..<end].prefix(while: \.isDigit).count
+        var digits: Int { text[start..<end].prefix(while: \.isDigit).count }
         let isSound =
             switch rank {
             case .stamp: end - start == digits + 7 && digits <= 10 && Self.isStampPlace(start..<end, in: text)
@@ -77,14 +77,19 @@ package struct TimeFormat: Equatable, Sendable {
             case .timeOfDay: !isCutShort && !isJoined(by: ":")
             case .epoch:
                 digits >= 10 && after.next?.isAlphanumeric != true && !isJoined(by: "-./")
-                    && Self.plausibleEpochs.contains(time.seconds ?? .zero)
+                    && Self.plausibleEpochs.contains(time.seconds ?? 0)
             case .number: true
             }
-        return isSound ? (time, start..<end) : nil
+        return isSound ? start..<end : nil
+    }
+
+    func range(in text: Bytes, at start: Int, as reading: TimePattern) -> Range<Int>? {
+        var time = WrittenTime()
+        return read(text, at: start, as: reading, into: &time)
     }
 
     /// From 2001 to 2065.
-    private static let plausibleEpochs = Duration.seconds(1_000_000_000)..<Duration.seconds(3_000_000_000)
+    private static let plausibleEpochs = 1_000_000_000..<3_000_000_000
 
     private static func isStampPlace(_ range: Range<Int>, in text: Bytes) -> Bool {
         let after = TextCursor(text: text, index: range.upperBound).next

@@ -2,8 +2,19 @@
 package struct TimePattern: Equatable, Sendable {
     private enum Token: Equatable {
         case literal(UInt8)
-        case conversion(Unicode.Scalar)
+        case blanks
+        case year, shortYear, month, monthName, day, dayOfYear, weekday
+        case hour, half, minute, second, fraction, epoch, zone, zoneName
+
+        var mayBePadded: Bool { self == .day || self == .month || self == .hour }
     }
+
+    private static let conversions: [Unicode.Scalar: Token] = [
+        "Y": .year, "y": .shortYear, "m": .month, "b": .monthName, "d": .day, "j": .dayOfYear, "a": .weekday,
+        "H": .hour, "I": .hour, "p": .half, "M": .minute, "S": .second, "f": .fraction, "s": .epoch, "z": .zone,
+        "Z": .zoneName, "%": .literal(UInt8(ascii: "%")),
+    ]
+    private static let halves = ["am", "pm"]
 
     private static let months = [
         "january", "february", "march", "april", "may", "june", "july", "august", "september", "october", "november",
@@ -27,60 +38,60 @@ package struct TimePattern: Equatable, Sendable {
     /// Fails if there is a conversion that is not known, or none that tells a time.
     package init?(_ source: String, isGuess: Bool = false) {
         guard let tokens = Self.tokens(of: source),
-            "HIMSsdj".unicodeScalars.contains(where: { tokens.contains(.conversion($0)) })
+            [.hour, .minute, .second, .epoch, .day, .dayOfYear].contains(where: tokens.contains)
         else {
             return nil
         }
         self.source = source
         self.tokens = tokens
         self.isGuess = isGuess
-        hasOwnFraction = tokens.contains(.conversion("f"))
+        hasOwnFraction = tokens.contains(.fraction)
     }
 
     /// Reads a time that begins at `start`, and tells where it ends.
-    func read(_ text: Bytes, at start: Int) -> (time: WrittenTime, end: Int)? {
-        var (cursor, time) = (TextCursor(text: text, index: start), WrittenTime())
+    func read(_ text: Bytes, at start: Int, into time: inout WrittenTime) -> Int? {
+        var cursor = TextCursor(text: text, index: start)
+        time = WrittenTime()
         for token in tokens {
-            switch token {
-            case .literal(.space): guard cursor.skip(while: \.isBlank) > 0 || !isGuess else { return nil }
-            case .literal(let byte): guard cursor.take(anyOf: CollectionOfOne(byte)) != nil else { return nil }
-            case .conversion(let letter): guard read(letter, from: &cursor, into: &time) != nil else { return nil }
-            }
+            guard read(token, from: &cursor, into: &time) != nil else { return nil }
         }
         if isGuess, time.seconds == nil {
             var trial = cursor
             trial.skip { $0 == .space }
-            if time.hour <= 12, read("p", from: &trial, into: &time) != nil { cursor = trial }
+            if time.hour <= 12, trial.peek(1)?.isOne(of: "Mm") == true, let half = trial.name(among: Self.halves) {
+                (time.isAfternoon, cursor) = (half == 1, trial)
+            }
             time.zoneOffset = cursor.zone() ?? 0
         }
-        return (time, cursor.index)
+        return cursor.index
     }
 
-    private func read(_ letter: Unicode.Scalar, from cursor: inout TextCursor, into time: inout WrittenTime) -> Void? {
+    @inline(__always)
+    private func read(_ token: Token, from cursor: inout TextCursor, into time: inout WrittenTime) -> Void? {
         let twoDigits = isGuess ? 2...2 : 1...2
-        if !isGuess, "dmHI".unicodeScalars.contains(letter) { cursor.skip(while: \.isBlank) }
-        return switch letter {
-        case "Y": cursor.number(digits: 4...4, in: 1900...9999).map { time.year = $0 }
-        case "y": cursor.number(digits: 2...2).map { time.year = $0 + ($0 < 69 ? 2000 : 1900) }
-        case "m": cursor.number(digits: 1...2, in: 1...12).map { time.month = $0 }
-        case "b": cursor.name(among: Self.months).map { time.month = $0 + 1 }
-        case "d": cursor.number(digits: 1...2, in: 1...31).map { time.day = $0 }
-        case "j": cursor.number(digits: 1...3, in: 1...366).map { time.dayOfYear = $0 }
-        case "a": cursor.name(among: Self.weekdays).map { _ in }
-        case "H", "I": cursor.number(digits: 1...2, in: 0...23).map { time.hour = $0 }
-        case "p": cursor.name(among: ["am", "pm"]).map { time.isAfternoon = $0 == 1 }
-        case "M": cursor.number(digits: twoDigits, in: 0...59).map { time.minute = $0 }
-        case "S":
+        if !isGuess, token.mayBePadded { cursor.skip(while: \.isBlank) }
+        return switch token {
+        case .literal(let byte): cursor.take(byte) ? () : nil
+        case .blanks: cursor.skip(while: \.isBlank) > 0 || !isGuess ? () : nil
+        case .year: cursor.number(digits: 4...4, in: 1900...9999).map { time.year = $0 }
+        case .shortYear: cursor.number(digits: 2...2).map { time.year = $0 + ($0 < 69 ? 2000 : 1900) }
+        case .month: cursor.number(digits: 1...2, in: 1...12).map { time.month = $0 }
+        case .monthName: cursor.name(among: Self.months).map { time.month = $0 + 1 }
+        case .day: cursor.number(digits: 1...2, in: 1...31).map { time.day = $0 }
+        case .dayOfYear: cursor.number(digits: 1...3, in: 1...366).map { time.day = $0 }
+        case .weekday: cursor.name(among: Self.weekdays).map { _ in }
+        case .hour: cursor.number(digits: 1...2, in: 0...23).map { time.hour = $0 }
+        case .half: cursor.name(among: Self.halves).map { time.isAfternoon = $0 == 1 }
+        case .minute: cursor.number(digits: twoDigits, in: 0...59).map { time.minute = $0 }
+        case .second:
             cursor.number(digits: twoDigits, in: 0...60).map {
-                (time.second, time.fraction) = ($0, hasOwnFraction ? .zero : cursor.fraction() ?? .zero)
+                (time.second, time.nanoseconds) = ($0, hasOwnFraction ? 0 : cursor.fraction() ?? 0)
             }
-        case "f": cursor.decimals().map { time.fraction = $0 }
-        case "s":
-            (hasOwnFraction ? cursor.number(digits: 1...12).map { .seconds($0) } : cursor.seconds()).map {
-                time.seconds = $0
-            }
-        case "z": cursor.zone().map { time.zoneOffset = $0 }
-        default: cursor.skip(while: \.isLetter) > 0 ? () : nil
+        case .fraction: cursor.decimals().map { time.nanoseconds = $0 }
+        case .epoch where hasOwnFraction: cursor.number(digits: 1...12).map { time.seconds = $0 }
+        case .epoch: cursor.seconds().map { (time.seconds, time.nanoseconds) = $0 }
+        case .zone: cursor.zone().map { time.zoneOffset = $0 }
+        case .zoneName: cursor.skip(while: \.isLetter) > 0 ? () : nil
         }
     }
 
@@ -88,7 +99,7 @@ package struct TimePattern: Equatable, Sendable {
         var (tokens, rest) = ([Token](), source.unicodeScalars[...])
         while let scalar = rest.popFirst() {
             guard scalar == "%" else {
-                tokens += scalar.utf8.map(Token.literal)
+                tokens += scalar == " " ? [.blanks] : scalar.utf8.map(Token.literal)
                 continue
             }
             // Widths, padding and the point of %.S say how a time is written, and make no difference to reading it.
@@ -96,8 +107,8 @@ package struct TimePattern: Equatable, Sendable {
             guard let letter = rest.popFirst() else { return nil }
             if let longer = abbreviations[letter].flatMap(Self.tokens) {
                 tokens += longer
-            } else if "YymbdjaHIpMSfszZ%".unicodeScalars.contains(letter) {
-                tokens.append(letter == "%" ? .literal(UInt8(ascii: "%")) : .conversion(letter))
+            } else if let token = conversions[letter] {
+                tokens.append(token)
             } else {
                 return nil
             }

@@ -32,10 +32,12 @@ enum TimePlace: Equatable {
     }
 
     /// Tries `read` wherever the time might begin, and returns its first success.
-    func search<Found>(_ text: Bytes, _ read: (Int) -> Found?) -> Found? {
-        func readNear(_ index: Int) -> Found? {
+    @inline(__always)
+    func search(_ text: Bytes, _ read: (Int) -> Range<Int>?) -> Range<Int>? {
+        func readNear(_ index: Int) -> Range<Int>? {
+            if let found = read(index) { return found }
             let start = text[index...].prefix(12).firstIndex { !Self.openers.contains($0) } ?? index
-            return read(index) ?? (start > index ? read(start) : nil)
+            return start > index ? read(start) : nil
         }
         switch self {
         case .start:

@@ -66,8 +66,9 @@ package struct TimeReader {
     }
 
     private mutating func read(_ text: Bytes, as index: Int) -> Found? {
-        let pattern = readings[index].pattern
-        guard let (written, range) = place.search(text, { format.read(text, at: $0, as: pattern) }) else { return nil }
+        var written = WrittenTime()
+        guard let range = place.search(text, { format.read(text, at: $0, as: readings[index].pattern, into: &written) })
+        else { return nil }
         let time = readings[index].clock.read(written)
         if format.isDelta { sum += time }
         return Found(time: format.isDelta ? sum : time, leadingSize: Self.leadingSize(ofTimeAt: range, in: text))
@@ -77,9 +78,9 @@ package struct TimeReader {
         var cursor = TextCursor(text: text, index: range.upperBound)
         if range.lowerBound > 0 {
             let isBracketed = text[0] == UInt8(ascii: "[") && text[1..<range.lowerBound].allSatisfy(\.isBlank)
-            guard isBracketed, cursor.take(anyOf: "]".utf8) != nil else { return nil }
+            guard isBracketed, cursor.take(anyOf: "]") != nil else { return nil }
         }
-        _ = cursor.take(anyOf: " \t".utf8)
+        _ = cursor.take(anyOf: " \t")
         return cursor.index
     }
 
@@ -89,7 +90,7 @@ package struct TimeReader {
             text.withUnsafeBytes { text in
                 for index in text.indices where index == 0 || !text[index - 1].isAlphanumeric {
                     guard places.count < 16,
-                        format.readings.contains(where: { format.read(text, at: index, as: $0) != nil })
+                        format.readings.contains(where: { format.range(in: text, at: index, as: $0) != nil })
                     else { continue }
                     let place = TimePlace(of: index, in: text)
                     if !places.contains(place) { places.append(place) }
@@ -112,7 +113,7 @@ package struct TimeReader {
             let times = sample.compactMap { $0.withUnsafeBytes { trial.read($0)?.time } }
             let spots = sample.lazy.compactMap { text in
                 text.withUnsafeBytes { text in
-                    reader.place.search(text) { reader.format.read(text, at: $0, as: trial.readings[0].pattern)?.range }
+                    reader.place.search(text) { reader.format.range(in: text, at: $0, as: trial.readings[0].pattern) }
                 }
             }
             guard let spot = spots.first else { return nil }

@@ -1,4 +1,3 @@
-import Messages
 import Platform
 
 /// Keeps each name's state under a Redis key, where one atomic script decides on the server's clock.

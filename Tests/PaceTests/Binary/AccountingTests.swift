@@ -1,5 +1,6 @@
 import Testing
 
+@testable import Pacing
 @testable import Platform
 
 @Suite struct AccountingTests {

@@ -1,5 +1,8 @@
 import Testing
 
+@testable import Pacing
+@testable import Timing
+
 @Suite struct CommandTests {
     @Test func aRecordArrivesAsItsCharacters() async throws {
         let run = try await sh(#"printf '%s\r\n' '$(touch x) * "a" {}' > f; pace -p 0 f -x printf '[%s]' {} a{}{}; ls"#)

@@ -29,7 +29,7 @@ import Testing
         let run = try await sh(
             """
             mkdir bin; PATH=$PWD/bin:$PATH
-            for name in bin/{curl,mail,make,inotifywait,sensor} post-to-chat; do printf '#!/bin/sh\\necho done\\n' > $name; chmod +x $name; done
+            for name in bin/{curl,mail,make,lint,inotifywait,sensor} post-to-chat; do printf '#!/bin/sh\\necho done\\n' > $name; chmod +x $name; done
             printf '2026-01-01 10:00:0%s ERROR no\\n at x\\n' 1 2 > app.log; printf 'https://%s.example/\\n' a b > urls.txt
             cat > example <<'END'
             \(example)

@@ -1,5 +1,7 @@
 import Testing
 
+@testable import Pacing
+
 @Suite struct InputTests {
     @Test(arguments: [
         (#"a\nb\0c\0"#, "-0", "a\nb\0c\0"), (#"a\0"#, "-z -t %%%C", "%20 a\0"),

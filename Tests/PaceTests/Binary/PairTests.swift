@@ -1,6 +1,7 @@
 import Testing
 
 @testable import CommandLine
+@testable import Pacing
 
 /// Any two options work together, or are refused in a message that names both.
 @Suite struct PairTests {
@@ -13,6 +14,16 @@ import Testing
         "jobs": "2",
         "retry": "1", "retry-delay": "1ms", "timeout": "1h", "share": "x", "store": "store", "timestamp-at": "both",
         "undelivered": "rest", "stats-file": "stats", "control": "socket", "completions": "bash",
+    ]
+
+    /// What shows of the options that `EffectTests` cannot reach on the virtual clock, as conditions for the shell.
+    static let effects = [
+        "plain": "! grep -aq ^20 out", "timestamp": "grep -aq 'Z ' out", "json": "grep -q '^{.seq.:' out",
+        "timestamp-at": "grep -aq '^20[^ ]* 20' out", "stats": "grep -q 'read [0-9]' err", "undelivered": "rm rest",
+        "stats-file": "grep -q released stats && rm stats",
+        "share": "{ rm -r store/x || rm -r .local/state/pace/x; } 2> /dev/null",
+        "control": "! test -e socket", "tick": "! grep -aq '10:00:00 a' out",
+        "from-end": "! grep -aq old out", "replace": "! grep -aq cat- out",
     ]
 
     static let options = Option.all.filter { $0.modes.contains(.stream) }
@@ -43,10 +54,10 @@ import Testing
 
     @Test(arguments: 0..<4) func everyPair(part: Int) async throws {
         var script = """
-            printf '10:00:00 a\\n10:00:00 b\\n' > input; printf '10:00:00 a\\0' > nulls; : > growing
+            printf '10:00:00 a\\n10:00:00 b\\n' > input; printf '10:00:00 a\\0' > nulls; echo '10:00:00 old' > growing
             while sleep 0.02; do echo '10:00:00 a' >> growing; printf '10:00:00 a\\0' >> nulls; done &
             trap 'kill $!' EXIT
-            try() { pace "$@" > out 2> err && test -s out || echo "$* -> $? $(cat err)"; }
+            try() { pace "${@:2}" > out 2> err && test -s out && eval "$1" || echo "$* -> $? $(cat err)"; }
 
             """
         for (index, first) in Self.options.enumerated() where index % 4 == part {
@@ -54,14 +65,17 @@ import Testing
                 let sides = [withNeeds(first), withNeeds(second)]
                 let words = try words(for: sides.flatMap { $0 })
                 do {
-                    _ = try Invocation(words: words)
-                    script += "try \(words.map { "'\($0)'" }.joined(separator: " "))\n"
+                    guard case .stream = try Invocation(words: words) else { continue }
+                    let effects = [first, second].compactMap { Self.effects[$0.name] } + ["true"]
+                    script +=
+                        "try \"\(effects.joined(separator: " && "))\" \(words.map { "'\($0)'" }.joined(separator: " "))\n"
                 } catch {
                     let named = Set(error.message.matches(of: /--([a-z-]+)/).map { String($0.1) })
                     #expect(sides.allSatisfy { !named.isDisjoint(with: $0.map(\.name)) }, "\(words): \(error.message)")
                 }
             }
         }
-        #expect(try await sh(script) == Outcome())
+        let run = try await sh(script)
+        #expect(run == Outcome())
     }
 }

@@ -1,6 +1,8 @@
 import Foundation
 import Testing
 
+@testable import Pacing
+
 /// Starts a Redis of the test's own on a free port, and gives `put` and `get` for the state of the name `x`.
 private let redis = """
     serve() { redis-server --bind 127.0.0.1 --port $port --save '' "$@" > redis.log & server=$!; await 'grep -q Ready redis.log || gone $server'; ! gone $server; }

@@ -1,5 +1,7 @@
 import Testing
 
+@testable import Pacing
+
 @Suite struct StreamTests {
     @Test func pacesOnTheRealClock() async throws {
         let run = try await sh("seq 5 | pace 30ms -t elapsed")

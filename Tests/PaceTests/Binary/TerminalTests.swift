@@ -1,5 +1,7 @@
 import Testing
 
+@testable import Pacing
+
 /// Tests that type into a real terminal, on a tmux server of their own.
 @Suite(needs("tmux")) struct TerminalTests {
     func terminal(columns: Int = 80, running shell: String = "bash --norc", _ script: String) async throws -> Outcome {

@@ -1,7 +1,8 @@
 import Testing
-import Timing
 
 @testable import CommandLine
+@testable import Messages
+@testable import Timing
 
 @Suite struct QuantityTests {
     @Test(arguments: [

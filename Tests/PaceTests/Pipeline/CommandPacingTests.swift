@@ -1,7 +1,6 @@
-import Messages
 import Testing
 
-@testable import Commands
+@testable import Messages
 @testable import Pacing
 
 /// The output timelines show starts. `-x 3 b` is a command that takes three seconds and fails for record b.
@@ -58,7 +57,7 @@ import Testing
 
     @Test func waitingForAJobsPlaceEarnsNoCredit() throws {
         let rig = try Rig("1/995ms --burst 2 -x 1").play(lines(1...2))
-        #expect(rig.pacer.settled == ms(2005))
+        #expect(rig.subscriber.pacer.settled == ms(2005))
     }
 
     @Test func blankRecordsTakeNoTurn() throws {

@@ -1,5 +1,7 @@
 import Testing
-import Timing
+
+@testable import Pacing
+@testable import Timing
 
 @Suite struct KeyTests {
     func timeline(_ options: String, _ records: String) throws -> String {

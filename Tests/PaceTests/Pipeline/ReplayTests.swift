@@ -1,6 +1,7 @@
 import Testing
 
 @testable import PaceTool
+@testable import Pacing
 @testable import Reports
 
 @Suite struct ReplayTests {

@@ -1,8 +1,10 @@
-import Messages
 import Testing
 
 @testable import CommandLine
+@testable import Messages
 @testable import PaceTool
+@testable import Pacing
+@testable import Reports
 
 extension Rig {
     func say(_ commands: KeyValuePairs<Int, String>) {

@@ -1,13 +1,11 @@
 import Foundation
-import Messages
 import Testing
-import Timing
 
-@testable import CommandLine
-@testable import Pacing
+@testable import Messages
 @testable import Platform
 @testable import Reports
 @testable import Sharing
+@testable import Timing
 
 @Suite struct SharedTurnTests {
     let scheduler = VirtualScheduler()

@@ -38,7 +38,8 @@ final class TestSink: Sink {
     func stretch(by size: Int) {}
 }
 
-/// The command `-x SECONDS FAILING`: it writes its records at its start, takes that long, and fails for those records.
+/// The command `-x SECONDS FAILING`: it writes its records at its start, takes that long, and fails for records
+/// that begin with one of those letters, or with `!` for those that hold one.
 final class ScriptedLauncher: Launcher {
     final class Running: Attempt {
         var verdict: Verdict?
@@ -61,7 +62,8 @@ final class ScriptedLauncher: Launcher {
     func launch(_ release: Release, onEnd: @escaping (Verdict) -> Void) -> any Attempt {
         let runs = release.runs
         for run in runs { _ = sink.write(run.bytes) }
-        let fails = words.dropFirst().joined().contains(runs[0].string.first!)
+        let text = runs[0].string
+        let fails = words.dropFirst().joined().contains { $0 == "!" ? text.contains($0) : text.first == $0 }
         sink.scheduler.at(sink.scheduler.now + s(Int(words[0])!)) { onEnd(Verdict(fault: fails ? "scripted" : nil)) }
         return Running()
     }
@@ -143,7 +145,7 @@ final class Rig {
 
     var ledger: Ledger { pipeline.ledger }
     var feed: Feed { pipeline.feed }
-    var pacer: Pacer { pipeline.subscriber.pacer }
+    var subscriber: SteppingSubscriber { pipeline.subscriber }
 
     func interrupt() {
         pipeline.subscriber.stop(because: .signalled(15, isFromTerminal: false))

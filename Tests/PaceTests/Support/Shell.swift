@@ -1,6 +1,8 @@
 import Foundation
 import Testing
 
+@testable import Pacing
+
 struct Outcome: Equatable {
     var out = ""
     var err = ""

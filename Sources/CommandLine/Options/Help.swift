@@ -2,6 +2,7 @@ import Messages
 
 /// The help texts, made from the option table.
 enum Help {
+    static let version = "1.0.0"
     private static let width = 80
 
     private static let opening = """

@@ -9,7 +9,7 @@ package struct Deque<Element> {
     package var isEmpty: Bool { count == 0 }
 
     package subscript(index: Int) -> Element {
-        _read { yield slots[slot(index)]! }
+        get { slots[slot(index)]! }
         _modify { yield &slots[slot(index)]! }
     }
 

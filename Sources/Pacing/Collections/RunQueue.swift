@@ -43,13 +43,6 @@ package struct RunQueue {
         return run
     }
 
-    /// Removes the first record, whose size is known.
-    mutating func removeRecord(ofSize size: Int) -> Run {
-        let run = runs[0].removeFirst(records: 1, ofSize: size)
-        noteRemoval(of: run)
-        return run
-    }
-
     /// Removes the leading records that fit.
     package mutating func remove(within room: Cost) -> [Run] {
         var (taken, left) = ([Run](), room)

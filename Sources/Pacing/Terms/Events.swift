@@ -1,6 +1,7 @@
 import Flow
 import Messages
 import Records
+import Timing
 
 /// What the pacer is told.
 package enum Event {
@@ -67,9 +68,14 @@ struct Steps {
     }
 
     mutating func drop(_ run: Run, for cause: DropCause) {
+        drop(for: cause) { $0.join(run) }
+    }
+
+    /// Lets `add` put records behind those that have just been dropped.
+    mutating func drop(for cause: DropCause, by add: (inout [Run]) -> Void) {
         if cause != self.cause { closeDrops() }
         self.cause = cause
-        dropped.join(run)
+        add(&dropped)
     }
 
     mutating func takeFirst() -> Step? {

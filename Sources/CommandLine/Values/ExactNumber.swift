@@ -1,3 +1,5 @@
+import Records
+
 /// Why the text given for a value was refused.
 struct ValueError: Error {
     /// Reads on from the quoted text: "is not a duration; write ...".

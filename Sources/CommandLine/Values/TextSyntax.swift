@@ -25,7 +25,7 @@ extension TimeFormat {
 }
 
 extension Pattern {
-    convenience init(parsing text: String) throws {
+    static func parsing(_ text: String) throws -> Pattern {
         // Libc takes \d for the letter d, and would quietly match nothing.
         let bytes = Array(text.utf8)
         let isEscaped = { (index: Int) in bytes[..<index].reversed().prefix { $0 == UInt8(ascii: "\\") }.count % 2 == 1
@@ -33,7 +33,7 @@ extension Pattern {
         if bytes.indices.contains(where: { "dD".utf8.contains(bytes[$0]) && isEscaped($0) }) {
             throw ValueError(reason: #"has \d or \D, which POSIX patterns lack; write [0-9] or [^0-9]"#)
         }
-        try self.init(text)
+        return try Pattern(text)
     }
 }
 

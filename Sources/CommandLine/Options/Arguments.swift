@@ -2,6 +2,7 @@ import Input
 import Messages
 import Pacing
 import Platform
+import Records
 import Reports
 import Writing
 

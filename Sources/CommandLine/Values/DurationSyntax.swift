@@ -1,3 +1,5 @@
+import Records
+
 extension Duration {
     static let longestAllowed = Duration.seconds(366 * 86400)
 

@@ -1,0 +1,89 @@
+import Platform
+import Records
+import Timing
+
+/// The options for where records come from, and what is read out of them.
+extension OptionGroup {
+    static let content = OptionGroup(
+        title: "Keys",
+        options: [
+            Option("key", takes: "REGEX", help: "pace each key alone: the first group, or the match") {
+                $0.keyPattern = try Pattern.parsing($1)
+            }.excluding("key-field"),
+            Option("key-field", takes: "N", help: "the key is this field") {
+                $0.keyField = try Int(count: $1, in: 1...Amount.largest)
+            },
+            Option("field-separator", takes: "STRING", help: "fields end here, not at blanks") {
+                $0.fieldSeparator = try [UInt8](unescaping: $1)
+            }.needing("key-field", "time-field"),
+            Option("debounce", takes: "D", help: "let the latest record go after this much quiet") {
+                $0.plan.debounce = Debounce(quiet: try Duration(positive: $1))
+            },
+            Option("max-wait", takes: "D", help: "but wait no longer than this for the quiet") {
+                $0.longestDebounce = try Duration(positive: $1)
+            }.needing("debounce"),
+            Option("unique", help: "drop a record that equals one still waiting") {
+                $0.plan.dropsDuplicates = true
+            },
+        ])
+
+    static let replay = OptionGroup(
+        title: "Replay",
+        options: [
+            Option("replay", help: "release records by the times written in them") {
+                $0.isReplay = true
+            },
+            Option("speed", takes: "X", help: "replay so many times as fast") {
+                $0.replay.replay.speed = try Double(speed: $1)
+            }.needing("replay"),
+            Option("max-gap", takes: "D", help: "wait no longer than this between records") {
+                $0.replay.replay.longestGap = try Duration(parsing: $1)
+            }.needing("replay"),
+            Option("time-field", takes: "N", help: "the time begins in this field") {
+                $0.timeField = try Int(count: $1, in: 1...Amount.largest)
+            }.needing("replay"),
+            Option(
+                "time-format", takes: "PATTERN", choices: ["delta"],
+                help: "the time is written so (strptime), or is a delta"
+            ) {
+                $0.replay.format = try TimeFormat(parsing: $1)
+            }.needing("replay"),
+            Option("cut-time", help: "remove the time that opens a record") {
+                $0.replay.cutsTime = true
+            }.needing("replay").excluding("unique"),
+        ])
+
+    static let input = OptionGroup(
+        title: "Input",
+        options: [
+            Option("follow", "f", help: "go on as the files grow, through rotation") {
+                $0.input.follows = true
+            },
+            Option("from-end", help: "follow from the end of each file") {
+                $0.input.startsFromEnd = true
+            }.needing("follow"),
+            Option("tick", help: "read nothing, and release 1, 2, 3, ...") {
+                $0.input.isTicking = true
+            }.excluding(
+                "follow", "record-start", "record-size", "max-record", "buffer", "buffer-bytes", "overflow", "max-age",
+                "batch", "batch-bytes", "key", "key-field", "debounce", "unique", "replay"),
+            Option("null", "0z", help: "records end in NUL") {
+                $0.input.boundary = .delimiter([0])
+            }.excluding("delimiter", "record-size"),
+            Option("delimiter", "d", takes: "STRING", help: #"records end in these bytes (\n \r \t \0 \\ \xHH)"#) {
+                $0.input.boundary = .delimiter(try [UInt8](unescaping: $1))
+            }.excluding("record-size"),
+            Option("record-size", takes: "SIZE", help: "records are blocks of this size") {
+                $0.input.boundary = .sized(try Int(size: $1))
+            }.excluding("record-start"),
+            Option("record-start", takes: "REGEX", help: "a record runs from one matching line to the next") {
+                $0.input.recordStart = try Pattern.parsing($1)
+            },
+            Option("record-timeout", takes: "D", help: "silence that completes such a record (default 250ms)") {
+                $0.input.recordTimeout = try Duration(positive: $1)
+            }.needing("record-start"),
+            Option("max-record", takes: "SIZE", help: "refuse a longer record (default 16MiB)") {
+                $0.input.longestRecord = try Int(size: $1)
+            },
+        ])
+}

@@ -1,0 +1,26 @@
+import Platform
+
+extension Option {
+    static let all = OptionGroup.all.flatMap(\.options)
+}
+
+extension OptionGroup {
+    static let all: [OptionGroup] = [
+        everyday, timing, buffer, content, replay, input, commands, sharing, reports, program,
+    ]
+
+    private static let program = OptionGroup(
+        title: "Program",
+        options: [
+            Option("help", "h", help: "show a summary") { $0.reply = Help.summary }.inEveryMode(),
+            Option("help-all", help: "describe every option") { $0.reply = Help.everything }.inEveryMode(),
+            Option(
+                "completions", takes: "SHELL", choices: Shell.allCases.map(\.rawValue),
+                help: "print completions for bash, zsh or fish"
+            ) {
+                $0.reply = try ($1.choice(of: "a known shell") as Shell).completions
+            },
+            Option("version", "V", help: "show the version") { $0.reply = "pace \(Help.version)\n" }
+                .inEveryMode(),
+        ])
+}

@@ -1,0 +1,80 @@
+import Records
+
+/// The options for where records go, and who hears of it.
+extension OptionGroup {
+    static let commands = OptionGroup(
+        title: "Commands",
+        options: [
+            Option("exec", "x", takes: "COMMAND...", help: "run this for each record; {} is the text") {
+                $0.commandWords = [$1] + $0.takeRest()
+            },
+            Option("replace", "I", takes: "STRING", help: "use this in place of {}") {
+                guard !$1.isEmpty else {
+                    throw ValueError(reason: "is empty; give a string that the command does not otherwise hold")
+                }
+                $0.placeholder = $1
+            }.needing("exec"),
+            Option("jobs", "j", takes: "N", help: "run up to N commands at once") {
+                $0.jobs.count = try Int(count: $1, in: 1...1000)
+            }.needing("exec"),
+            Option("halt", help: "start nothing after a failure") {
+                $0.jobs.halts = true
+            }.needing("exec"),
+            Option("retry", takes: "N", help: "try a failed command up to N more times") {
+                $0.jobs.retries = try Int(count: $1)
+            }.needing("exec"),
+            Option("retry-delay", takes: "D", help: "wait so long (default 1s), doubled each time") {
+                $0.jobs.retryDelay = try Duration(parsing: $1)
+            }.needing("retry"),
+            Option("timeout", takes: "D", help: "end a command that takes longer; or give up a wait") {
+                $0.timeout =
+                    $0.mode == .wait ? try Duration(parsing: $1) : try Duration(positive: $1)
+            }.also(in: .wait).needing("exec"),
+        ])
+
+    static let sharing = OptionGroup(
+        title: "Sharing",
+        options: [
+            Option("share", takes: "NAME", help: "take turns with all who use this name") {
+                $0.sharedName = $1
+            }.excluding("key", "key-field"),
+            Option("store", takes: "DIR|URL", help: "keep the turns there: a directory or redis://...") {
+                $0.store = $1
+            }.also(in: .wait, .try).needing("share"),
+            Option("verbose", "v", help: "if wait or try gets no turn, say when the next is") {
+                $0.isVerbose = true
+            }.only(in: .wait, .try),
+        ])
+
+    static let reports = OptionGroup(
+        title: "Reports",
+        options: [
+            Option(
+                "timestamp-at", takes: "WHEN", choices: StampedMoments.allCases.map(\.rawValue),
+                help: "stamp the release (default), arrival or both"
+            ) {
+                $0.output.stampedMoments = try $1.choice(of: "a moment")
+            },
+            Option("json", help: "write JSON Lines, with each place and time") {
+                $0.output.isJSON = true
+            }.also(in: .ctl).excluding("plain", "timestamp", "timestamp-at"),
+            Option("undelivered", takes: "FILE", help: "append every record that was not released") {
+                $0.reports.undelivered = try $1.asFileToWrite()
+            },
+            Option("stats", help: "print a summary at the end, as SIGUSR1 does") {
+                $0.reports.printsSummary = true
+            },
+            Option("stats-file", takes: "FILE", help: "keep the summary there as JSON") {
+                $0.reports.statisticsFile = try $1.asFileToWrite()
+            },
+            Option("progress", "P", help: "show a progress line on stderr") {
+                $0.reports.showsProgress = true
+            },
+            Option("control", takes: "PATH", help: "listen on this socket for pace ctl") {
+                $0.reports.controlSocket = $1
+            },
+            Option("quiet", "q", help: "no notices, only errors") {
+                $0.reports.isQuiet = true
+            }.also(in: .wait, .try),
+        ])
+}

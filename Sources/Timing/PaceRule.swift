@@ -1,0 +1,44 @@
+/// The rule that keeps a pace. There is one for each key, so an interval takes no allocation.
+enum PaceRule: Rule {
+    case interval(Interval)
+    indirect case rate(Rate)
+
+    init(_ pace: Pace, burst: Int, isLean: Bool) {
+        switch pace {
+        case .interval(let length): self = .interval(Interval(length, burst: burst))
+        case .rate(let quota): self = .rate(Rate(quota, burst: burst, cells: isLean ? Window.coarse : Window.fine))
+        }
+    }
+
+    var settled: Duration {
+        switch self {
+        case .interval(let rule): rule.settled
+        case .rate(let rule): rule.settled
+        }
+    }
+
+    func earliest(for claim: Claim) -> Duration {
+        switch self {
+        case .interval(let rule): rule.earliest(for: claim)
+        case .rate(let rule): rule.earliest(for: claim)
+        }
+    }
+
+    func allowance(for claim: Claim, at now: Duration) -> Cost {
+        switch self {
+        case .interval(let rule): rule.allowance(for: claim, at: now)
+        case .rate(let rule): rule.allowance(for: claim, at: now)
+        }
+    }
+
+    mutating func spend(_ charge: Charge) {
+        switch consume self {
+        case .interval(var rule):
+            rule.spend(charge)
+            self = .interval(rule)
+        case .rate(var rule):
+            rule.spend(charge)
+            self = .rate(rule)
+        }
+    }
+}

@@ -1,0 +1,10 @@
+import Testing
+
+@testable import Pacing
+
+@Suite struct RandomTests {
+    @Test(needs("python3")) func randomOptionsSourcesAndEndingsKeepTheGuarantees() async throws {
+        let run = try await sh(#"python3 "$ROOT/Tests/Soak/trials.py" "$(command -v pace)" 1 60"#)
+        #expect(run == Outcome(out: "60 of 60 trials kept the guarantees\n"))
+    }
+}

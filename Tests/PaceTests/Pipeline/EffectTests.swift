@@ -1,0 +1,64 @@
+import Foundation
+import Testing
+
+@testable import CommandLine
+@testable import Timing
+
+/// No option that shapes the releases is silently ignored beside another: leaving it out changes what happens.
+@Suite struct EffectTests {
+    static let samples = [
+        "count": "-n 4", "buffer": "-b 2 -o drop-oldest", "overflow": "-o drop-newest --buffer-bytes 2K",
+        "burst": "--burst 3", "limit": "--limit 2/9s", "jitter": "--jitter 1s", "batch": "--batch 2",
+        "batch-bytes": "--batch-bytes 700", "linger": "--linger", "buffer-bytes": "--buffer-bytes 1500 -o drop-oldest",
+        "max-age": "--max-age 1700ms", "key": "--key k[0-2]", "key-field": "--key-field 2",
+        "debounce": "--debounce 700ms",
+        "max-wait": "--debounce 700ms --max-wait 900ms", "unique": "--unique", "replay": "--replay",
+        "speed": "--replay --speed 0.3", "max-gap": "--replay --max-gap 3s", "cut-time": "--replay --cut-time",
+        "jobs": "-j 3 -x 9 !", "halt": "--halt -x 1 !", "retry": "--retry 1 -x 1 !",
+        "retry-delay": "--retry 1 --retry-delay 9s -x 1 !",
+    ]
+
+    /// Where the first option has nothing left to do beside the second.
+    static let masked: Set<[String]> = [
+        // A debounce keeps one record, which always fits, and this command outlasts the pace.
+        ["buffer-bytes", "debounce"], ["buffer-bytes", "max-wait"], ["overflow", "debounce"], ["overflow", "max-wait"],
+        ["linger", "jobs"],
+    ]
+
+    /// All that happens to some bursts and silences, with repeated texts and three keys.
+    func history(_ samples: [String], seed: UInt64) throws -> String {
+        let halves = samples.map { $0.components(separatedBy: " -x ") }
+        let command = halves.compactMap { $0.dropFirst().first }.max().map { " -x " + $0 } ?? ""
+        let rig = try Rig("-pq 2s " + halves.map { $0[0] }.joined(separator: " ") + command)
+        var random = SeededGenerator(seed: seed)
+        func pick(_ choices: Int...) -> Int { choices.randomElement(using: &random)! }
+        var (time, second, most) = (0, 0, pick(1, 2, 6))
+        for _ in 0..<pick(4, 30) {
+            (time, second) = (time + pick(0, 400, 400, 800, 9000), second + pick(0, 0, 0, 0, 1, 1, 3, 20))
+            let lines = (0..<pick(1, most)).map { _ in
+                let ending = String(repeating: "x", count: pick(0, 400, 400, 1400)) + (pick(0, 0, 0, 1) == 1 ? "!" : "")
+                return
+                    "10:\(10 + second / 60):\(second / 10 % 6)\(second % 10) k\(pick(0, 0, 1, 2)) \(pick(1, 3)) \(ending)\n"
+            }
+            rig.put(lines.joined(), at: ms(time))
+        }
+        rig.close(at: ms(time))
+        rig.scheduler.run()
+        return
+            "\(rig.output.writes.map { "\($0.time) \($0.text.hashValue)" }) \(rig.undelivered) \(rig.ending?.time ?? .zero)"
+    }
+
+    @Test(arguments: samples.keys.sorted()) func anOptionShowsBesideEveryOther(name: String) throws {
+        let option = try #require(Option.all.first { $0.name == name })
+        var words = Self.samples[name]!.split(separator: " ").map(String.init)
+        let index = try #require(words.firstIndex { $0 == "--" + name || $0 == "-" + option.letters })
+        words.removeSubrange(index...index + (option.value == nil ? 0 : 1))
+        for (other, sample) in Self.samples where !Self.masked.contains([name, other]) {
+            let isRepeated = sample.split(separator: " ").contains { $0 == "--" + name || $0 == "-" + option.letters }
+            let pairs = [[sample, Self.samples[name]!], [sample, " " + words.joined(separator: " ")]]
+            guard !isRepeated, (try? pairs.map { try history($0, seed: 0) }) != nil else { continue }
+            let shows = try (0..<60).contains { try history(pairs[0], seed: $0) != history(pairs[1], seed: $0) }
+            #expect(shows, "--\(name) does nothing beside --\(other)")
+        }
+    }
+}

@@ -1,0 +1,143 @@
+import Testing
+
+@testable import CommandLine
+@testable import Pacing
+@testable import Records
+
+/// The guarantees, against every mode, both outputs, and all that can get in the way. A new mode is one more row.
+@Suite struct ModeTests {
+    struct Mode: CustomTestStringConvertible {
+        let options: String
+        /// The least time between two turns of one key, or of all if there are no keys.
+        var gap = s(1)
+        /// The most turns in any five seconds, over all keys.
+        var quota = Int.max
+        /// When the first record goes, and the last if nothing gets in the way of a writer.
+        var span: ClosedRange<Int>
+        var drops = false
+        /// Records that neither wait for the pace nor keep their place.
+        var exempt: Set<Int> = []
+        var testDescription: String { options }
+    }
+
+    static let modes = [
+        Mode(options: "1s", span: 0...13),
+        Mode(options: "60/m", span: 0...13),
+        Mode(options: "1s --limit 3/5s", quota: 3, span: 0...17),
+        Mode(options: "1s -b 1 -o drop-oldest", span: 0...9, drops: true),
+        Mode(options: "1s --max-age 2s", span: 0...10, drops: true),
+        Mode(options: "2s --key-field 2", gap: s(2), span: 0...12),
+        Mode(options: "1s --key-field 2 --limit 3/5s", quota: 3, span: 0...16),
+        Mode(options: "1s --debounce 2s", span: 2...8, drops: true),
+        Mode(options: "1s --debounce 2s --key-field 2", span: 2...8, drops: true),
+        Mode(options: "1s --debounce 2s --batch 4", span: 2...9),
+        Mode(options: "--replay", span: 0...11),
+        Mode(options: "3s --replay --key-field 2", gap: s(3), span: 0...16),
+        Mode(options: "1s --batch 2", span: 0...10),
+        Mode(options: "1s --batch 2 --key-field 2", span: 0...9),
+        Mode(options: "1s --share x --store s", span: 0...13),
+    ]
+
+    enum Trouble: CaseIterable {
+        case none, stall, stop, pause, signal
+    }
+
+    /// Twelve records of two keys, whose own times are a second apart. Half come at the start, and half after 8 s.
+    static let records = (0..<12).map { "10:00:\(10 + $0) \($0 % 2 == 0 ? "a" : "b") 1 #\($0)" }
+
+    /// The trouble lasts from 2.5 s to 6.5 s.
+    func play(_ mode: Mode, output: String, _ trouble: Trouble) throws -> Rig {
+        let rig = try Rig("-pq \(mode.options) \(output)")
+        rig.put(Self.records[..<6].map { $0 + "\n" }.joined())
+        rig.put(Self.records[6...].map { $0 + "\n" }.joined(), at: mode.options.contains("replay") ? .zero : s(8))
+        rig.close(at: s(8))
+        let (begin, end) = (ms(2500), ms(6500))
+        switch trouble {
+        case .none: break
+        case .stall where output.isEmpty:
+            rig.scheduler.at(begin) { rig.output.room = 0 }
+            rig.scheduler.at(end) { rig.output.room = .max }
+        case .stall: break
+        case .stop: rig.scheduler.at(begin) { rig.scheduler.freeze(until: end) }
+        case .pause:
+            rig.scheduler.at(begin) { try? rig.subscriber.steer(.pause) {} }
+            rig.scheduler.at(end) { try? rig.subscriber.steer(.resume) {} }
+        case .signal: rig.scheduler.at(ms(8500), rig.interrupt)
+        }
+        rig.scheduler.run()
+        return rig
+    }
+
+    /// Calls `check` for each output and each trouble.
+    func forEachCase(of mode: Mode, _ check: (Rig, Trouble, _ isWriter: Bool, Comment) -> Void) throws {
+        for output in ["", "-j 2 -x 0"] {
+            for trouble in Trouble.allCases {
+                let rig = try play(mode, output: output, trouble)
+                check(rig, trouble, output.isEmpty, "\(output) \(trouble): \(rig.released) at \(rig.milliseconds)")
+            }
+        }
+    }
+
+    /// The times and numbers of the records that keep to the pace, for each key.
+    func lanes(of rig: Rig, _ mode: Mode) -> [[(time: Duration, number: Int)]] {
+        let releases = rig.releases.map { (time: $0.time, number: Int($0.text.split(separator: "#")[1])!) }
+        let paced = releases.filter { !mode.exempt.contains($0.number) }
+        return Array(Dictionary(grouping: paced) { mode.options.contains("--key") ? $0.number % 2 : 0 }.values)
+    }
+
+    @Test(arguments: modes) func neverEarlyAndNoCredit(mode: Mode) throws {
+        try forEachCase(of: mode) { rig, _, _, comment in
+            for lane in lanes(of: rig, mode) {
+                let turns = mode.options.contains("--batch") ? Set(lane.map(\.time)).sorted() : lane.map(\.time)
+                #expect(zip(turns, turns.dropFirst()).allSatisfy { $1 - $0 >= mode.gap }, comment)
+            }
+            let times = rig.releases.map(\.time)
+            #expect(zip(times, times.dropFirst(mode.quota)).allSatisfy { $1 - $0 >= s(5) }, comment)
+        }
+    }
+
+    @Test(arguments: modes) func neverIdle(mode: Mode) throws {
+        try forEachCase(of: mode) { rig, trouble, _, comment in
+            let (first, last) = (rig.milliseconds.first ?? -1, rig.milliseconds.last ?? .max)
+            #expect(first == mode.span.lowerBound * 1000, comment)
+            #expect(last <= (mode.span.upperBound + (trouble == .none ? 0 : 5)) * 1000, comment)
+            #expect(rig.ending.map { $0.time <= max(ms(last + 1), ms(8500)) } == true, comment)
+        }
+    }
+
+    @Test(arguments: modes) func wholeAndInOrder(mode: Mode) throws {
+        try forEachCase(of: mode) { rig, _, _, comment in
+            #expect(rig.output.writes.allSatisfy { $0.text.hasSuffix("\n") }, comment)
+            #expect(lanes(of: rig, mode).allSatisfy { $0.map(\.number) == $0.map(\.number).sorted() }, comment)
+        }
+    }
+
+    @Test(arguments: modes) func nothingVanishes(mode: Mode) throws {
+        try forEachCase(of: mode) { rig, trouble, _, comment in
+            let counts = rig.ledger.counts
+            #expect(
+                (rig.output.text + rig.undelivered).split(separator: "\n").map(String.init).sorted() == Self.records,
+                comment)
+            #expect((counts.released, counts.waiting) == (rig.releases.count, 0), comment)
+            #expect(mode.drops || counts.dropped == 0, comment)
+            #expect(trouble == .signal || counts.unsent == 0, comment)
+        }
+    }
+
+    @Test(arguments: modes) func boundedAndAGoodNeighbour(mode: Mode) throws {
+        let rig = try Rig("-p \(mode.options) --buffer-bytes 4K")
+        let text = Self.records.map { $0 + "\n" }.joined()
+        var (reads, most) = (0, 0)
+        rig.feed.onChange = { [unowned rig] in
+            most = max(most, rig.ledger.counts.waiting)
+            guard rig.feed.wanted != nil, reads < 100 else { return }
+            reads += 1
+            rig.feed.put(runs(text), arrivedAt: rig.scheduler.now)
+        }
+        rig.scheduler.run()
+        #expect(most <= 4096 / 16 + 2 * Self.records.count)
+        // The input is still open, and yet no timer is left.
+        #expect((rig.ledger.counts.read, rig.ledger.counts.waiting) == (1200, 0))
+        #expect(rig.scheduler.wakeUps <= 2 * 1200)
+    }
+}

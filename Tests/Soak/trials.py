@@ -1,0 +1,178 @@
+"""Runs pace with random options, sources and endings, and checks the guarantees on each run.
+
+Usage: trials.py BINARY FIRST_SEED COUNT. A failure prints its seed, which repeats the same command.
+"""
+
+import json
+import os
+import random
+import shlex
+import signal
+import subprocess
+import sys
+import tempfile
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from datetime import datetime
+from pathlib import Path
+
+INTERVAL = 0.002
+KEYS = 3
+
+# A trial takes one choice from each of three or more groups. A new option is one more choice.
+GROUPS: list[list[str]] = [
+    ["--burst 3"],
+    ["--limit 5/20ms"],
+    ["--jitter 1ms"],
+    ["--batch 3", "--batch-bytes 200"],
+    ["-b 0", "-b 3", "--buffer-bytes 1K"],
+    ["-o drop-oldest", "-o drop-newest", "-o fail"],
+    ["--max-age 30ms"],
+    ["--key-field 2", "--key key[0-9]"],
+    ["--debounce 3ms", "--unique"],
+    ["--replay", "--replay --speed 4"],
+    ["--share name --store store"],
+    ["--linger", "--stats", "--control socket"],
+]
+COMMANDS = ["", "-j 3", "--retry 1 --retry-delay 1ms", "-j 2 --halt", "--timeout 1m"]
+SCRIPT = 'case "$*" in *"#17 "*) exit 1;; esac'
+
+
+@dataclass
+class Release:
+    text: bytes
+    time: float | None
+
+
+def record(number: int) -> bytes:
+    return b"10:00:00.%03d key%d 1 #%d %s\n" % (number * 2, number % KEYS, number, b"x" * (number * 7 % 90))
+
+
+def number_of(text: bytes) -> int:
+    return int(text.split(b"#")[1].split()[0])
+
+
+class Trial:
+    def __init__(self, binary: str, seed: int, folder: Path) -> None:
+        self.folder = folder
+        chance = random.Random(seed)
+        self.records = [record(n) for n in range(chance.randint(20, 50))]
+        self.source = chance.choice(["file", "two files", "redirection", "pipe", "fifo"])
+        self.ending = chance.choice(["input", "count", "signal"])
+        self.lines_before_signal = chance.randint(1, 8)
+        while True:
+            chosen = [chance.choice(group) for group in chance.sample(GROUPS, chance.randint(3, 6))]
+            runs_commands = chance.random() < 0.35
+            self.style = "--json" if runs_commands else chance.choice(["-p", "-t elapsed", "--json"])
+            chosen += [self.style, "--undelivered rest", f"-n {chance.randint(1, 9)}" if self.ending == "count" else ""]
+            chosen.append(f"{chance.choice(COMMANDS)} -x sh -c '{SCRIPT}' sh {{}}" if runs_commands else "")
+            self.words = [binary, "-i", f"{INTERVAL}", *shlex.split(" ".join(chosen))]
+            if subprocess.run(self.words, cwd=folder, stdin=subprocess.DEVNULL, capture_output=True).returncode != 2:
+                break
+
+    def has(self, prefix: str) -> bool:
+        return any(word.startswith(prefix) for word in self.words)
+
+    def open_source(self) -> tuple[list[str], int | None, int | None]:
+        """The operands, a descriptor that has what pace leaves unread, and a writer to close once pace is there."""
+        data = b"".join(self.records)
+        (self.folder / "one").write_bytes(b"".join(self.records[:9]) if self.source == "two files" else data)
+        (self.folder / "two").write_bytes(b"".join(self.records[9:]))
+        if self.source == "redirection":
+            return [], os.open(self.folder / "one", os.O_RDONLY), None
+        if self.source == "pipe":
+            reader, writer = os.pipe()
+            os.write(writer, data)
+            os.close(writer)
+            return [], reader, None
+        if self.source == "fifo":
+            os.mkfifo(self.folder / "fifo")
+            reader = os.open(self.folder / "fifo", os.O_RDONLY | os.O_NONBLOCK)
+            writer = os.open(self.folder / "fifo", os.O_WRONLY)
+            os.write(writer, data)
+            return ["fifo"], reader, writer
+        return ["one", "two"] if self.source == "two files" else ["one"], None, None
+
+    def run(self) -> None:
+        operands, unread, writer = self.open_source()
+        words = self.words[:3] + operands + self.words[3:]
+        given = subprocess.DEVNULL if operands else unread
+        with subprocess.Popen(words, cwd=self.folder, stdin=given, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as pace:
+            assert pace.stdout is not None and pace.stderr is not None
+            lines = [pace.stdout.readline()]
+            if writer is not None:
+                os.close(writer)
+            if self.ending == "signal":
+                lines += [pace.stdout.readline() for _ in range(self.lines_before_signal - 1)]
+                pace.terminate()
+            lines += pace.stdout.readlines()
+            messages = pace.stderr.read()
+        allowed = {0, 3 if self.has("fail") else 0, 123 if self.has("-x") else 0}
+        assert pace.returncode in allowed | {-signal.SIGTERM if self.ending == "signal" else 0}, (pace.returncode, messages)
+        rest = (self.folder / "rest").read_bytes()
+        if unread is not None:
+            rest += os.read(unread, 1 << 20)
+            os.close(unread)
+        releases = [release for line in lines if line and (release := self.parse(line))]
+        self.check_accounts(releases, rest)
+        self.check_order_and_pace(releases)
+
+    def parse(self, line: bytes) -> Release | None:
+        if self.style == "-p":
+            return Release(line, None)
+        if self.style != "--json":
+            stamp, text = line.split(b" ", 1)
+            return Release(text, float(stamp))
+        entry = json.loads(line)
+        time = datetime.fromisoformat(entry["released"]).timestamp()
+        return None if "error" in entry else Release(entry["record"].encode() + b"\n", time)
+
+    def check_accounts(self, releases: list[Release], rest: bytes) -> None:
+        seen = sorted([release.text for release in releases] + rest.splitlines(keepends=True))
+        assert seen == self.records, f"lost, torn or doubled: {[number_of(text) for text in seen]}"
+
+    def check_order_and_pace(self, releases: list[Release]) -> None:
+        # Commands end in any order, so their records are judged by their starts.
+        if self.has("-x"):
+            releases = sorted(releases, key=lambda release: release.time or 0)
+        keys = KEYS if self.has("--key") else 1
+        # A shared turn may be used up to 50 ms late, and the wall clock is read to a tenth of a millisecond.
+        slack = 0.05 if self.has("--share") else 0.0002 if self.style == "--json" else 0.000002
+        for key in range(keys):
+            lane = [release for release in releases if number_of(release.text) % keys == key]
+            numbers = [number_of(release.text) for release in lane]
+            assert numbers == sorted(numbers), f"out of order: {numbers}"
+            turns = self.turns(lane)
+            for first, time in enumerate(turns):
+                for count, later in enumerate(turns[first:], start=-2 if self.has("--burst") else 0):
+                    assert later - time >= count * INTERVAL - slack, f"early: {turns}"
+        turns = self.turns(releases)
+        if self.has("--limit"):
+            assert all(b - a >= 0.02 - slack for a, b in zip(turns, turns[5:])), f"over the limit: {turns}"
+
+    def turns(self, releases: list[Release]) -> list[float]:
+        times = [release.time for release in releases if release.time is not None]
+        return sorted(set(times) if self.has("--batch") else times)
+
+
+def main(binary: str, first: int, count: int) -> int:
+    def attempt(seed: int) -> bool:
+        with tempfile.TemporaryDirectory(prefix="pace-trial-") as folder:
+            trial = Trial(binary, seed, Path(folder))
+            try:
+                trial.run()
+            except AssertionError as error:
+                print(f"seed {seed}, {trial.source}, ended by {trial.ending}: {shlex.join(trial.words[1:])}\n  {error}")
+                return False
+        return True
+
+    with ThreadPoolExecutor(3) as pool:
+        passed = sum(pool.map(attempt, range(first, first + count)))
+    print(f"{passed} of {count} trials kept the guarantees")
+    return 0 if passed == count else 1
+
+
+if __name__ == "__main__":
+    if len(sys.argv) != 4:
+        sys.exit(__doc__)
+    sys.exit(main(str(Path(sys.argv[1]).resolve()), int(sys.argv[2]), int(sys.argv[3])))
