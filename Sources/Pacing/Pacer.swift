@@ -110,12 +110,10 @@ package struct Pacer: ~Copyable {
             return flow(at: now)
         case .closing(let ending, _):
             guard jobs.isEmpty, condition == .ready else { return release(at: now) }
-            leaveRestUnsent()
-            phase = .lingering(ending)
+            if leaveRestUnsent() { phase = .lingering(ending) }
         case .aborting(let ending):
             guard jobs.isEmpty else { return false }
-            leaveRestUnsent()
-            finish(ending)
+            if leaveRestUnsent() { finish(ending) }
         case .lingering(let ending):
             guard plan.lingers, ending.failure == nil, case let time = settled, time > now else {
                 finish(ending)
@@ -210,11 +208,15 @@ package struct Pacer: ~Copyable {
     }
 
     /// What was under way has been accounted for by now, which keeps the order of the input.
-    private mutating func leaveRestUnsent() {
+    /// It goes a part at a time, so as not to hold a full buffer twice, and says whether it is through.
+    private mutating func leaveRestUnsent() -> Bool {
         var rest: [Run] = []
-        while let run = buffer.removeOldest() { rest.append(run) }
-        steps.settle(rest + intake.trim(to: .nothing, fromFront: true), as: .unsent)
+        while rest.count < 1024, let run = buffer.removeOldest() { rest.append(run) }
+        steps.settle(rest, as: .unsent)
+        guard buffer.isEmpty else { return false }
+        steps.settle(intake.trim(to: .nothing, fromFront: true), as: .unsent)
         steps.add(.stopReading)
+        return true
     }
 
     private mutating func finish(_ ending: Ending) {

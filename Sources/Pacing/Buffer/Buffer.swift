@@ -40,7 +40,7 @@ struct Buffer: ~Copyable {
         lanes = Lanes(plan)
         isDebounced = plan.debounce != nil
         keeping = plan.dropsDuplicates ? .distinct : isDebounced && plan.batch == nil ? .latest : .all
-        recordOverhead = plan.hasKeys ? 128 : 0
+        recordOverhead = plan.hasKeys ? 160 : 0
     }
 
     var count: Int { total.records }

@@ -91,7 +91,8 @@ func playDemo(_ options: String) throws -> [String] {
     let scheduler = VirtualScheduler()
     var printed: [String] = []
     let console = Console(isQuiet: true, sink: TestSink(on: scheduler))
-    let demo = Demo(plan, on: scheduler, console: console, isColoured: false, print: { printed.append($0) }) { _ in }
+    let demo = Demo(
+        plan, on: scheduler, console: console, isColoured: false, print: { printed.append($0) }, onEnd: { _ in })
     withExtendedLifetime(demo) { scheduler.run() }
     return printed
 }
