@@ -23,7 +23,7 @@ let package = Package(
             name: "Commands", dependencies: ["Messages", "Records", "Timing", "Flow", "Pacing", "Platform", "Writing"]),
         .target(
             name: "Reports", dependencies: ["Messages", "Records", "Timing", "Flow", "Pacing", "Platform", "Writing"]),
-        .target(name: "Sharing", dependencies: ["Messages", "Timing", "Flow", "Pacing", "Platform"]),
+        .target(name: "Sharing", dependencies: ["Records", "Messages", "Timing", "Flow", "Pacing", "Platform"]),
         .target(
             name: "CommandLine",
             dependencies: [

@@ -19,11 +19,13 @@ extension String {
     /// A Redis URL may have been typed anywhere, and so end up in any message.
     private var withoutPasswords: String {
         split(separator: " ", omittingEmptySubsequences: false).map { word in
-            let halves = word.split(separator: ":", maxSplits: 2, omittingEmptySubsequences: false)
-            guard halves.count == 3, ["redis", "rediss"].contains(where: halves[0].hasSuffix),
-                let at = halves[2].lastIndex(of: "@")
+            guard let colon = word.firstIndex(of: ":"), let at = word.lastIndex(of: "@"), colon < at,
+                ["redis", "rediss", "valkey", "valkeys", "unix"].contains(where: word[..<colon].lowercased().hasSuffix)
             else { return word }
-            return word[..<halves[2].startIndex] + word[at...]
+            let login = word[colon..<at].dropFirst().drop { $0 == "/" }
+            // A bracket opens the pattern of a URL, and a third slash a path.
+            guard login.first != "[", !word[colon...].hasPrefix(":///") else { return word }
+            return word[..<(login.firstIndex(of: ":").map(word.index(after:)) ?? login.startIndex)] + word[at...]
         }.joined(separator: " ")
     }
 

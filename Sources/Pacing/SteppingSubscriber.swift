@@ -60,6 +60,7 @@ package final class SteppingSubscriber: Subscriber {
         while case let now = scheduler.now, now < deadline {
             switch pacer.next(at: now, output: output.condition) {
             case .release(let release):
+                store?.noteUse()
                 output.deliver(release, promise: Promise { [self] in handle(.outcome(of: release.number, $0)) })
                 if pacer.plan.jobs != nil { handle(.begun) }
             case .settle(let settlement):
@@ -71,7 +72,9 @@ package final class SteppingSubscriber: Subscriber {
             case .ask(let question): store?.ask(question) { [self] in handle(.storeAnswered($0)) }
             case .abort(let ending): output.abort(for: ending)
             case .wait(let time): return alarm.set(for: time)
-            case .finish(let ending): onEnd(ending)
+            case .finish(let ending):
+                store?.close()
+                onEnd(ending)
             }
         }
         alarm.set(for: scheduler.now)

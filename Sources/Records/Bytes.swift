@@ -13,7 +13,7 @@ extension UInt8 {
     package var isBlank: Bool { self == .space || self == .tab }
     package func isOne(of bytes: StaticString) -> Bool { bytes.withUTF8Buffer { $0.contains(self) } }
     var isLetter: Bool { (self | 0x20) &- UInt8(ascii: "a") < 26 }
-    var isAlphanumeric: Bool { isLetter || isDigit }
+    package var isAlphanumeric: Bool { isLetter || isDigit }
     package var isDigit: Bool { self &- UInt8(ascii: "0") < 10 }
 }
 

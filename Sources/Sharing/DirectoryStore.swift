@@ -10,8 +10,10 @@ package final class DirectoryStore: TurnStore {
     private let file: SwappableFile
     private let scheduler: any Scheduler
     private let clocks: () -> MachineClocks
-    private var retry: (() -> Void)?
-    private lazy var alarm: any Alarm = scheduler.makeAlarm(.relaxed) { [unowned self] in retry.take()?() }
+    private var retries: [() -> Void] = []
+    private lazy var alarm: any Alarm = scheduler.makeAlarm(.relaxed) { [unowned self] in
+        for retry in exchange(&retries, with: []) { retry() }
+    }
 
     package init(path: String, name: [UInt8], on scheduler: any Scheduler, clocks: @escaping () -> MachineClocks) {
         description = path
@@ -36,19 +38,22 @@ package final class DirectoryStore: TurnStore {
         if let result { return reply(result) }
         guard attempt < Self.mostAttempts else { return reply(.failure(.passing("\(file.path) is too busy"))) }
         // Another process came between. A random pause, longer each time, keeps the two from meeting again.
-        retry = { [unowned self] in ask(request, attempt: attempt + 1, then: reply) }
+        retries.append { [unowned self] in ask(request, attempt: attempt + 1, then: reply) }
         alarm.set(for: scheduler.now + .microseconds(Int.random(in: 0...(100 << min(attempt, 9)))))
     }
 
     /// Returns `nil` if another process changed the state meanwhile.
     private func decide(_ request: TurnRequest) throws -> TurnReply? {
         let bytes = try file.read()
-        let stored = try bytes.map(StateFile.init(parsing:))
+        // A power cut can leave a new file without its content, or with NULs in its place.
+        let isBlank = bytes?.allSatisfy { $0 == 0 } == true
+        let stored = isBlank ? nil : try bytes.map(StateFile.init(parsing:))
         let (askedAt, anchor) = (scheduler.now, anchor(after: stored?.anchor))
         var updated = StateFile(anchor: anchor, state: stored?.state ?? SharedState())
         let isSameBoot = stored?.anchor.boot == anchor.boot
-        if !isSameBoot { updated.state.queue = [] }
-        let reply = TurnReply(decision: updated.state.decide(request, at: anchor.time), askedAt: askedAt)
+        if !isSameBoot { (updated.state.queue, updated.state.receipts) = ([], []) }
+        var reply = TurnReply(decision: updated.state.decide(request, at: anchor.time), askedAt: askedAt)
+        if isBlank { reply.notice = "\(file.path) is empty, as after a power cut; starting afresh" }
         if isSameBoot, updated.state == stored?.state { return reply }
         return try file.swap(bytes, for: updated.bytes) ? reply : nil
     }

@@ -69,15 +69,23 @@ package struct ShareSettings {
             return .directory(home + "/.local/state/pace")
         }
         guard !text.isEmpty else { throw .usage("--store is empty; name a directory or a redis:// URL") }
-        guard isURL(text[...]) else { return .directory(text) }
-        if text.lowercased().hasPrefix("rediss:") {
+        guard isURL(text[...]) else {
+            let port = text.split(separator: ":").dropFirst().last?.prefix { $0 != "/" } ?? ""
+            guard port.count > 1, Int(port) != nil, !text.hasPrefix("/"), !text.hasPrefix("."),
+                (try? FileStatus(path: text).kind) != .directory,
+                let meant = RedisLocation("redis://" + text)
+            else { return .directory(text) }
+            throw .usage("\(source): there is no such directory; for a server, write \(meant.description)")
+        }
+        if ["rediss:", "valkeys:"].contains(where: text.lowercased().hasPrefix) {
             throw .usage(
-                "\(source): rediss:// needs TLS, which pace does not speak; run a tunnel such as stunnel or ssh -L, and use redis://"
+                "\(source): \(text.prefix { $0 != ":" }):// needs TLS, which pace does not speak; run a tunnel such as stunnel or ssh -L, and use redis://"
             )
         }
         guard var location = RedisLocation(text) else {
             throw .usage(
-                "\(source): that is not a store; write a directory, or redis://[[user]:password@]host[:port][/db]")
+                "\(source): that is not a store; write a directory, unix://path, or redis://[[user]:password@]host[:port][/db]"
+            )
         }
         if location.password.isEmpty { location.password = ThisProcess.variable(passwordVariable)?.systemBytes ?? [] }
         return .redis(location)

@@ -16,7 +16,11 @@ package final class SharedTurns: TurnSource {
     private var lateAnswers = 0
     private var mentioned: [SharedRule] = []
 
-    /// A turn that is not used within this time is forfeited, for by then it would crowd the next.
+    /// The ticket of a turn that is, or may be, this caller's and has not been used.
+    private var unused: Int?
+    private var trip = Duration.zero
+    private lazy var forfeit: any Alarm = scheduler.makeAlarm(.relaxed) { [unowned self] in close() }
+    /// A turn that is not used within this time, beyond the usual trip, is handed back: it would crowd the next.
     var turnLifetime = Duration.milliseconds(50)
 
     /// - Parameter patience: How long an outage may last.
@@ -34,9 +38,14 @@ package final class SharedTurns: TurnSource {
     var storeName: String { store.description }
 
     package func ask(_ question: StoreQuestion, then answer: @escaping (StoreAnswer) -> Void) {
-        let request = TurnRequest(
+        var request = TurnRequest(
             caller: caller, rules: settings.rules, delay: question.delay, lead: question.lead,
             joinsQueue: question.lead > .zero)
+        request.trip = min(Microseconds(trip), SharedState.longestTrip)
+        // Whatever became of the last ticket, the store counts it once.
+        request.ticket = unused ?? request.ticket
+        unused = request.ticket
+        forfeit.set(for: nil)
         store.ask(request) { [self] result in
             switch result {
             case .success(let reply): answer(accept(reply))
@@ -45,22 +54,38 @@ package final class SharedTurns: TurnSource {
         }
     }
 
+    package func noteUse() {
+        unused = nil
+        forfeit.set(for: nil)
+    }
+
+    package func close() {
+        var request = TurnRequest(caller: caller, rules: [], delay: .zero, lead: .zero, joinsQueue: false)
+        (request.ticket, request.handsBack) = (nil, unused.take())
+        if request.handsBack != nil { store.ask(request) { _ in } }
+    }
+
     private func accept(_ reply: TurnReply) -> StoreAnswer {
         let now = scheduler.now
         if let rule = reply.foreignRule, !mentioned.contains(rule) {
             mentioned.append(rule)
             console.notice("\(settings.name.quoted) is also held to \(rule.spelled), which another caller gave")
         }
-        let end = reply.askedAt + reply.wait + turnLifetime
+        reply.notice.map(console.notice)
+        trip = now - reply.askedAt
+        let usualTrip = min(reply.usualTrip, .microseconds(SharedState.longestTrip))
+        let end = reply.askedAt + reply.wait + usualTrip + turnLifetime
         lateAnswers = reply.isGranted && now + reply.wait > end ? lateAnswers + 1 : 0
         guard lateAnswers < 5 else {
             return endure(.passing("\(store.description) answers too late for a turn to be used"))
         }
         if outageStart.take() != nil { console.notice("\(store.description) answers again") }
         guard reply.isGranted else {
+            unused = nil
             return .refused(nextTurn: now + reply.wait, comeBack: reply.askedAt + reply.comeBack)
         }
-        return .granted(from: now + reply.wait, until: end)
+        if now + reply.wait <= end { forfeit.set(for: end + .milliseconds(1)) }
+        return .granted(from: now + reply.wait, until: end, trip: min(trip, usualTrip))
     }
 
     private func endure(_ error: StoreError) -> StoreAnswer {

@@ -40,12 +40,14 @@ package final class SingleTurn {
         if let deadline { turn.lead = min(max(deadline - now, .zero), StoreTurn.longestLead) }
         switch turn.advice(readyAt: .zero, at: now) {
         case .go:
+            turns.noteUse()
             onEnd(.granted)
         case .ask(let question):
             // An answer that is under way gets a moment, since only it can tell a busy name from a dead store.
             alarm.set(for: patientUntil)
             turns.ask(question, then: take)
         case .awaitAnswer:
+            turns.close()
             onEnd(.failed(Failure("\(turns.storeName): no answer within the --timeout")))
         case .wait(let time):
             guard let deadline, let refusal else { return alarm.set(for: time) }

@@ -4,6 +4,10 @@ import Messages
 package protocol TurnSource: AnyObject {
     /// Answers once, perhaps before it returns. There is one question at a time.
     func ask(_ question: StoreQuestion, then answer: @escaping (StoreAnswer) -> Void)
+    /// The turn that was granted last has been used. One that is not is handed back.
+    func noteUse()
+    /// There will be no more questions.
+    func close()
 }
 
 package struct StoreQuestion {
@@ -14,8 +18,8 @@ package struct StoreQuestion {
 }
 
 package enum StoreAnswer {
-    /// A turn that may be used between these times.
-    case granted(from: Duration, until: Duration)
+    /// A turn that may be used between these times, and how long the answer took.
+    case granted(from: Duration, until: Duration, trip: Duration)
     case refused(nextTurn: Duration, comeBack: Duration)
     case unreachable(comeBack: Duration)
     case failed(Failure)
@@ -45,6 +49,7 @@ package struct StoreTurn {
     package private(set) var expected: Duration?
     private var state = State.free(from: .zero)
     private var isUnreachable = false
+    private var trip = Duration.zero
 
     package init(lead: Duration) {
         self.lead = lead
@@ -72,16 +77,18 @@ package struct StoreTurn {
             state = .free(from: now)
             return advice(readyAt: earliest, at: now)
         case .free(let time):
-            guard max(time, earliest - lead) <= now else { return .wait(until: max(time, earliest - lead)) }
+            let asking = max(time, earliest - lead - (lead > .zero ? trip : .zero))
+            guard asking <= now else { return .wait(until: asking) }
             state = .asking
-            return .ask(StoreQuestion(delay: earliest - now, lead: lead))
+            return .ask(StoreQuestion(delay: earliest - now - trip, lead: lead))
         }
     }
 
     package mutating func take(_ answer: StoreAnswer) {
         (expected, isUnreachable) = (nil, false)
         switch answer {
-        case .granted(let time, let end): (state, expected) = (.granted(from: time, until: end), time)
+        case .granted(let time, let end, let trip):
+            (state, expected, self.trip) = (.granted(from: time, until: end), time, trip)
         case .refused(let next, let time): (state, expected) = (.free(from: time), next)
         case .unreachable(let time): (state, isUnreachable) = (.free(from: time), true)
         case .failed: isUnreachable = true

@@ -1,7 +1,7 @@
 import Flow
 import Platform
 
-/// One TCP connection that carries one command at a time. After a failure it is of no more use.
+/// One connection, whose commands are answered in their order. After a failure it is of no more use.
 final class RedisConnection {
     private static let patience = Duration.seconds(5)
 
@@ -11,14 +11,22 @@ final class RedisConnection {
     private var watches: (readable: Watch, writable: Watch)?
     private var outgoing: ArraySlice<UInt8> = []
     private var incoming: ArraySlice<UInt8> = []
-    private var reply: ((Result<RESP, StoreError>) -> Void)?
+    private var replies: [(Result<RESP, StoreError>) -> Void] = []
+    private var socket: Descriptor?
     private var failure: StoreError?
     private lazy var alarm: any Alarm = loop.makeAlarm(.relaxed) { [weak self] in
         self?.fail("no answer in \(Self.patience.components.seconds) s")
     }
 
-    init(host: String, port: Int, on loop: EventLoop) {
+    init(to endpoint: RedisLocation.Endpoint, on loop: EventLoop) {
         self.loop = loop
+        switch endpoint {
+        case .socket(let path): use { try Socket.connect(to: path) }
+        case .host(let host, let port): lookUp(host, port: port)
+        }
+    }
+
+    private func lookUp(_ host: String, port: Int) {
         NetworkAddress.lookUp(host, port: port, on: loop) { [weak self] result in
             switch result {
             case .success(let addresses):
@@ -34,16 +42,21 @@ final class RedisConnection {
 
     func call(_ words: [[UInt8]], then reply: @escaping (Result<RESP, StoreError>) -> Void) {
         if let failure { return reply(.failure(failure)) }
-        self.reply = reply
-        outgoing = RESP.command(words)[...]
+        replies.append(reply)
+        outgoing += RESP.command(words)
         alarm.set(for: loop.now + Self.patience)
-        watches?.writable.isOn = true
+        // At once, since a turn may be handed back with the program's last breath.
+        if let socket { write(to: socket) } else { watches?.writable.isOn = true }
     }
 
     private func connectToNext(after reason: String) {
         guard failure == nil, let address = addresses.popFirst() else { return fail(reason) }
+        use(address.connect)
+    }
+
+    private func use(_ connect: () throws -> Descriptor) {
         do {
-            let socket = try address.connect()
+            let socket = try connect()
             let readable = Watch(socket, for: .readable, on: loop) { [weak self] in self?.read(from: socket) }
             watches = (readable, Watch(socket, for: .writable, on: loop) { [weak self] in self?.write(to: socket) })
             watches?.writable.isOn = true
@@ -56,7 +69,7 @@ final class RedisConnection {
     private func write(to socket: Descriptor) {
         do {
             outgoing = outgoing.dropFirst(try outgoing.withUnsafeBytes(socket.write) ?? 0)
-            addresses = []
+            (addresses, self.socket) = ([], socket)
             watches?.writable.isOn = !outgoing.isEmpty
             watches?.readable.isOn = true
         } catch {
@@ -69,12 +82,13 @@ final class RedisConnection {
             guard let bytes = try socket.read(upTo: 4096) else { return }
             guard !bytes.isEmpty else { return fail("the server closed the connection") }
             incoming += bytes
-            guard incoming.count <= RESP.largest, reply != nil else { throw RESP.Malformed() }
-            guard let value = try RESP.take(from: &incoming) else { return }
-            guard incoming.isEmpty else { throw RESP.Malformed() }
-            incoming = []
-            alarm.set(for: nil)
-            reply.take()?(.success(value))
+            guard incoming.count <= RESP.largest else { throw RESP.Malformed() }
+            while failure == nil, let value = try RESP.take(from: &incoming) {
+                guard !replies.isEmpty else { throw RESP.Malformed() }
+                incoming = ArraySlice(Array(incoming))
+                if replies.count == 1 { alarm.set(for: nil) }
+                replies.removeFirst()(.success(value))
+            }
         } catch let error as SystemError {
             fail("\(error)")
         } catch {
@@ -87,8 +101,8 @@ final class RedisConnection {
     }
 
     private func end(with error: StoreError) {
-        (failure, watches) = (error, nil)
+        (failure, watches, socket) = (error, nil, nil)
         alarm.set(for: nil)
-        reply.take()?(.failure(error))
+        for reply in exchange(&replies, with: []) { reply(.failure(error)) }
     }
 }

@@ -1,51 +1,66 @@
 import Messages
+import Records
 
-/// `redis://[[user]:password@]host[:port][/db]`, taken apart.
+/// `redis://[[user]:password@]host[:port][/db]` and its kin, taken apart.
 package struct RedisLocation: Equatable {
-    private static let scheme = "redis://"
+    enum Endpoint: Equatable {
+        case host(String, port: Int)
+        case socket(path: String)
+
+        /// Reads `host`, `host:port` or `[address]:port`.
+        init?(hostAndPort text: Substring) {
+            var (address, port) = (text, 6379)
+            if let colon = address.lastIndex(of: ":"), address.last != "]" {
+                guard let number = Int(address[colon...].dropFirst()), (1...65535).contains(number) else { return nil }
+                (port, address) = (number, address[..<colon])
+            }
+            let isBracketed = address.first == "[" && address.last == "]"
+            let host = isBracketed ? address.dropFirst().dropLast() : address
+            guard !host.isEmpty,
+                host.allSatisfy({ $0.isLetter || $0.isNumber || (isBracketed ? ":.%" : "-._").contains($0) })
+            else { return nil }
+            self = .host(String(host), port: port)
+        }
+    }
 
     private(set) var user: [UInt8] = []
     package var password: [UInt8] = []
-    private(set) var host: String
-    private(set) var port = 6379
+    private(set) var endpoint: Endpoint
     private(set) var database = 0
 
     package init?(_ url: String) {
-        var rest = url.systemBytes[...]
-        guard url.lowercased().hasPrefix(Self.scheme) else { return nil }
-        rest.removeFirst(Self.scheme.count)
-        if let at = rest.lastIndex(of: UInt8(ascii: "@")) {
-            guard let colon = rest[..<at].firstIndex(of: UInt8(ascii: ":")) else { return nil }
-            (user, password) = (Self.unescaped(rest[..<colon]), Self.unescaped(rest[colon + 1..<at]))
+        let scheme = url.prefix { $0 != ":" }.lowercased()
+        guard ["redis", "valkey", "unix"].contains(scheme), url.dropFirst(scheme.count).hasPrefix("://") else {
+            return nil
+        }
+        var rest = url.systemBytes.dropFirst(scheme.count + 3)
+        // A socket's path may have an at sign of its own.
+        let authority = scheme == "unix" ? rest.prefix { $0 != UInt8(ascii: "/") } : rest
+        if let at = authority.lastIndex(of: UInt8(ascii: "@")) {
+            let colon = rest[..<at].firstIndex(of: UInt8(ascii: ":"))
+            user = colon.map { Self.unescaped(rest[..<$0]) } ?? []
+            password = Self.unescaped(rest[(colon.map { $0 + 1 } ?? rest.startIndex)..<at])
             rest = rest[(at + 1)...]
         }
-        let parts = String(decoding: rest, as: UTF8.self).split(
-            separator: "/", maxSplits: 1, omittingEmptySubsequences: false)
-        var address = parts[0]
-        if let colon = address.lastIndex(of: ":"), address.last != "]" {
-            guard let number = Int(address[colon...].dropFirst()), (1...65535).contains(number) else { return nil }
-            (port, address) = (number, address[..<colon])
-        }
-        let isBracketed = address.first == "[" && address.last == "]"
-        host = String(isBracketed ? address.dropFirst().dropLast() : address)
-        guard !host.isEmpty,
-            host.allSatisfy({ $0.isLetter || $0.isNumber || (isBracketed ? ":.%" : "-._").contains($0) })
-        else { return nil }
-        if parts.count > 1, !parts[1].isEmpty {
-            guard let number = Int(parts[1]), number >= 0 else { return nil }
-            database = number
-        }
+        let text = String(systemBytes: rest)
+        let place = text.prefix { $0 != (scheme == "unix" ? "?" : "/") }
+        let tail = text[place.endIndex...]
+        let endpoint = scheme == "unix" ? .socket(path: String(place)) : Endpoint(hostAndPort: place)
+        let number = tail.count <= 1 ? 0 : Int(tail.dropFirst(tail.hasPrefix("?db=") ? 4 : 1))
+        guard let endpoint, !place.isEmpty, let number, number >= 0 else { return nil }
+        (self.endpoint, database) = (endpoint, number)
     }
 
     /// The URL without the password.
     package var description: String {
-        let name = user.map { "%" + $0.hex }.joined()
-        let plain = String(decoding: user, as: UTF8.self)
-        let login =
-            user.isEmpty
-            ? "" : (plain.allSatisfy { $0.isLetter || $0.isNumber || "-._".contains($0) } ? plain : name) + ":@"
-        return
-            "\(Self.scheme)\(login)\(host.contains(":") ? "[\(host)]" : host):\(port)\(database == 0 ? "" : "/\(database)")"
+        let isPlain = user.allSatisfy { $0.isAlphanumeric || $0.isOne(of: "-._") }
+        let name = isPlain ? String(decoding: user, as: UTF8.self) : user.map { "%" + $0.hex }.joined()
+        let login = user.isEmpty ? "" : name + ":@"
+        return switch endpoint {
+        case .host(let host, let port):
+            "redis://\(login)\(host.contains(":") ? "[\(host)]" : host):\(port)\(database == 0 ? "" : "/\(database)")"
+        case .socket(let path): "unix://\(login)\(path)\(database == 0 ? "" : "?db=\(database)")"
+        }
     }
 
     private static func unescaped(_ text: ArraySlice<UInt8>) -> [UInt8] {

@@ -4,7 +4,10 @@ enum TurnScript {
     static let newer = "PACENEWER"
 
     static func arguments(for request: TurnRequest) -> [String] {
-        [request.caller, request.delay, request.lead, request.joinsQueue ? 1 : 0].map(String.init)
+        [
+            request.caller, request.delay, request.lead, request.joinsQueue ? 1 : 0, request.trip, request.ticket ?? 0,
+            request.handsBack ?? 0,
+        ].map(String.init)
             + request.rules.map(\.text)
     }
 
@@ -22,6 +25,7 @@ enum TurnScript {
         local clock = redis.call('TIME')
         local now = clock[1] * 1000000 + clock[2]
         local caller, delay, lead, joins = ARGV[1], tonumber(ARGV[2]), tonumber(ARGV[3]), ARGV[4] == '1'
+        local trip, ticket, handsBack = tonumber(ARGV[5]), ARGV[6], ARGV[7]
         local function whole(number) return string.format('%.0f', number) end
 
         local function newEntry(rule)
@@ -35,13 +39,15 @@ enum TurnScript {
           return entry.lifetime <= \#(SharedRule.largest) and entry or nil
         end
 
-        local last, entries, queue = 0, {}, {}
+        local last, entries, queue, receipts = 0, {}, {}, {}
         local function parse(body)
           for line in string.gmatch(body, '([^\n]*)\n') do
             local who, expiry = string.match(line, '^waiter (%d+) (%d+)$')
             local rule, used, marks = string.match(line, '^(%a+ %d+ %d+ %d+) (%d+)(.*)$')
             local entry = rule and newEntry(rule)
-            if who then
+            if who and tonumber(who) >= \#(SharedState.firstTicket) then
+              table.insert(receipts, {ticket = who, time = expiry + \#(SharedState.longestLead)})
+            elseif who then
               table.insert(queue, {caller = who, expiry = tonumber(expiry)})
             elseif entry then
               entry.used = tonumber(used)
@@ -73,8 +79,8 @@ enum TurnScript {
           for _, item in ipairs(list) do if isKept(item) then table.insert(kept, item) end end
           return kept
         end
-        local latest, longestWait = now + \#(SharedState.longestLead), \#(SharedState.longestLead)
-        if last > latest then last, queue = now, {} end
+        local latest, longestWait = now + \#(SharedState.longestLead), \#(SharedState.longestNap)
+        if last > latest then last, queue, receipts = now, {}, {} end
         entries = keep(entries, function(entry)
           if entry.used > latest then entry.used = now end
           entry.marks = keep(entry.marks, function(mark)
@@ -84,10 +90,30 @@ enum TurnScript {
           return entry.used + entry.lifetime > now
         end)
         for _, entry in ipairs(entries) do longestWait = math.max(longestWait, entry.lifetime) end
+        longestWait = longestWait + \#(SharedState.longestTrip)
         queue = keep(queue, function(waiter) return waiter.expiry > now and waiter.expiry <= latest + longestWait end)
 
+        local function refund(entry, time)
+          for _, mark in ipairs(entry.marks) do
+            if mark.time >= time then
+              if not entry.isLimit then
+                mark.time = math.max(mark.time - entry.spacing, 0)
+              elseif mark.time - time <= entry.period / 1000 then
+                mark.turns = math.max(mark.turns - 1, 0)
+              end
+              return
+            end
+          end
+        end
+        receipts = keep(receipts, function(receipt)
+          if receipt.ticket ~= handsBack and receipt.ticket ~= ticket then return true end
+          for _, entry in ipairs(entries) do
+            if entry.isLimit or receipt.time == last then refund(entry, receipt.time) end
+          end
+        end)
+
         local ready, own, place = math.max(now + delay, last), {}, #queue + 1
-        for index = 5, #ARGV do own[ARGV[index]] = true end
+        for index = 8, #ARGV do own[ARGV[index]] = true end
         for index, waiter in ipairs(queue) do if waiter.caller == caller then place = index end end
 
         local function entryOpening(entry, turn)
@@ -125,20 +151,24 @@ enum TurnScript {
         end
 
         local time, foreign = opening(1)
-        local isGranted, comeBack = opening(place) <= now + lead, 0
+        local ownTime = opening(place)
+        local isGranted, comeBack = ticket ~= '0' and ownTime <= now + lead, 0
         if isGranted then
           local known = {}
           for _, entry in ipairs(entries) do known[entry.rule] = true end
-          for index = 5, #ARGV do
+          for index = 8, #ARGV do
             if not known[ARGV[index]] then table.insert(entries, newEntry(ARGV[index])) end
             known[ARGV[index]] = true
           end
           if queue[place] then table.remove(queue, place) end
           last = time
+          if #receipts >= \#(SharedState.mostReceipts) then table.remove(receipts, 1) end
+          table.insert(receipts, {ticket = ticket, time = time})
           for _, entry in ipairs(entries) do charge(entry, time) end
-        else
-          comeBack = math.max(time - now - lead, \#(SharedState.pollingInterval))
-          if joins then queue[place] = {caller = caller, expiry = now + comeBack + \#(SharedState.waitersGrace)} end
+        elseif ticket ~= '0' then
+          local nap = math.min((place - 1) * \#(SharedState.napForEachAhead), \#(SharedState.longestNap))
+          comeBack = math.max(time - now - lead, math.min(ownTime - now - lead, nap), \#(SharedState.pollingInterval))
+          if joins then queue[place] = {caller = caller, expiry = now + comeBack + trip + \#(SharedState.waitersGrace)} end
         end
 
         local parts, needed = {'pace-turns \#(StateFile.version)\nlast ', whole(last), '\n'}, last
@@ -152,6 +182,9 @@ enum TurnScript {
         for _, waiter in ipairs(queue) do
           needed = math.max(needed, waiter.expiry)
           table.insert(parts, 'waiter ' .. waiter.caller .. ' ' .. whole(waiter.expiry) .. '\n')
+        end
+        for _, receipt in ipairs(receipts) do
+          table.insert(parts, 'waiter ' .. receipt.ticket .. ' ' .. whole(receipt.time - \#(SharedState.longestLead)) .. '\n')
         end
         local text = table.concat(parts) .. 'end\n'
         if text ~= stored then redis.call('SET', KEYS[1], text, 'PX', whole(math.max(needed - now, 0) / 1000 + 2)) end

@@ -23,8 +23,21 @@ struct SharedState: Equatable {
         var expiry: Microseconds
     }
 
+    /// A recent turn, kept so that it can be handed back.
+    struct Receipt: Equatable {
+        let ticket: Int
+        let time: Microseconds
+    }
+
+    /// Callers' numbers lie below this, and tickets from it on.
+    static let firstTicket = 1 << 52
+    static let mostReceipts = 8
+    /// A waiter looks again after so long for each one ahead, who may have left, but at least every `longestNap`.
+    static let napForEachAhead = 50_000
+    static let longestNap = 5_000_000
+    static let longestTrip = 1_000_000
     static let longestLead = Microseconds(StoreTurn.longestLead)
-    /// How often a caller asks when only others in the queue are in the way.
+    /// The least time before a caller asks again.
     static let pollingInterval = 5000
     /// How late a waiter may come back. It is less than the lead, so that a dead one delays nobody.
     static let waitersGrace = 80_000
@@ -33,9 +46,12 @@ struct SharedState: Equatable {
     var last = 0
     var entries: [Entry] = []
     var queue: [Waiter] = []
+    var receipts: [Receipt] = []
 
     mutating func decide(_ request: TurnRequest, at now: Microseconds) -> Decision {
         tidy(at: now)
+        for ticket in [request.handsBack, request.ticket] { handBack(ticket) }
+        guard let ticket = request.ticket else { return Decision(isGranted: false, wait: 0, comeBack: 0) }
         let place = queue.firstIndex { $0.caller == request.caller }
         let ready = max(now + request.delay, last)
         let (time, foreignRule) = opening(forTurn: 1, from: ready, giving: request.rules)
@@ -44,31 +60,43 @@ struct SharedState: Equatable {
         let fresh = request.rules.filter { rule in !entries.contains { $0.rule == rule } }.map {
             Entry(rule: $0, used: now)
         }
-        if opening(forTurn: turns, from: ready, giving: request.rules).time <= now + request.lead {
+        let ownTime = opening(forTurn: turns, from: ready, giving: request.rules).time
+        if ownTime <= now + request.lead {
             for entry in fresh where !entries.contains(entry) { entries.append(entry) }
             if let place { queue.remove(at: place) }
             last = time
+            receipts = receipts.suffix(Self.mostReceipts - 1) + [Receipt(ticket: ticket, time: time)]
             for index in entries.indices { entries[index].charge(at: time) }
             renew(request.rules, at: time)
             return Decision(isGranted: true, wait: time - now, comeBack: 0, foreignRule: foreignRule)
         }
-        let comeBack = max(time - now - request.lead, Self.pollingInterval)
+        let nap = min((turns - 1) * Self.napForEachAhead, Self.longestNap)
+        let comeBack = max(time - now - request.lead, min(ownTime - now - request.lead, nap), Self.pollingInterval)
         // The turns that others took under a rule must not be forgotten while somebody still asks under it.
         renew(request.rules, at: last)
         if request.joinsQueue {
-            let waiter = Waiter(caller: request.caller, expiry: now + comeBack + Self.waitersGrace)
+            let waiter = Waiter(caller: request.caller, expiry: now + comeBack + request.trip + Self.waitersGrace)
             if let place { queue[place] = waiter } else { queue.append(waiter) }
         }
         return Decision(isGranted: false, wait: time - now, comeBack: comeBack, foreignRule: foreignRule)
     }
 
+    /// Takes a turn out of the limits and, unless a later turn has been counted from it, out of the paces.
+    private mutating func handBack(_ ticket: Int?) {
+        guard let index = receipts.firstIndex(where: { $0.ticket == ticket }) else { return }
+        let time = receipts.remove(at: index).time
+        for index in entries.indices where entries[index].rule.isLimit || time == last {
+            entries[index].refund(at: time)
+        }
+    }
+
     /// Forgets what has expired, and pulls times that cannot be right back from the future.
     private mutating func tidy(at now: Microseconds) {
         let latest = now + Self.longestLead
-        if last > latest { (last, queue) = (now, []) }
+        if last > latest { (last, queue, receipts) = (now, [], []) }
         for index in entries.indices { entries[index].tidy(at: now, latest: latest) }
         entries.removeAll { $0.expiry <= now }
-        let longestWait = entries.reduce(Self.longestLead) { max($0, $1.rule.lifetime) }
+        let longestWait = entries.reduce(Self.longestNap) { max($0, $1.rule.lifetime) } + Self.longestTrip
         queue.removeAll { $0.expiry <= now || $0.expiry > latest + longestWait }
     }
 
@@ -116,6 +144,15 @@ extension SharedState.Entry {
         let cell = max(rule.period / 1000, 1)
         let earlier = marks.last.map { $0.time / cell == time / cell } == true ? marks.removeLast().turns : 0
         marks.append(SharedState.Mark(time: time, turns: earlier + 1))
+    }
+
+    fileprivate mutating func refund(at time: Microseconds) {
+        guard let index = marks.firstIndex(where: { $0.time >= time }) else { return }
+        if !rule.isLimit {
+            marks[index].time = max(marks[index].time - rule.spacing, 0)
+        } else if marks[index].time - time <= rule.period / 1000 {
+            marks[index].turns = max(marks[index].turns - 1, 0)
+        }
     }
 
     fileprivate mutating func tidy(at now: Microseconds, latest: Microseconds) {

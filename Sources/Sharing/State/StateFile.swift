@@ -25,6 +25,10 @@ struct StateFile: Equatable {
             text += "\(entry.rule.text) \(entry.used)\(entry.marks.map { " \($0.time) \($0.turns)" }.joined())\n"
         }
         for waiter in state.queue { text += "waiter \(waiter.caller) \(waiter.expiry)\n" }
+        // To a release that knows no receipts they are waiters that have expired.
+        for receipt in state.receipts {
+            text += "waiter \(receipt.ticket) \(max(receipt.time - SharedState.longestLead, 0))\n"
+        }
         return Array((text + "end\n").utf8)
     }
 }
@@ -45,7 +49,12 @@ extension StateFile {
                     try Self.entry(rule, numbers: Self.numbers(after: Array(line.prefix(4)), in: line)))
             } else {
                 let numbers = try Self.numbers(after: ["waiter"], in: line, count: 2)
-                state.queue.append(SharedState.Waiter(caller: numbers[0], expiry: numbers[1]))
+                if numbers[0] < SharedState.firstTicket {
+                    state.queue.append(SharedState.Waiter(caller: numbers[0], expiry: numbers[1]))
+                } else {
+                    state.receipts.append(
+                        SharedState.Receipt(ticket: numbers[0], time: numbers[1] + SharedState.longestLead))
+                }
             }
         }
     }

@@ -4,7 +4,7 @@ import Pacing
 package protocol TurnStore: AnyObject {
     /// The store in words, without any password.
     var description: String { get }
-    /// Answers once, perhaps before it returns. There is one request at a time.
+    /// Answers once, perhaps before it returns.
     func ask(_ request: TurnRequest, then reply: @escaping (Result<TurnReply, StoreError>) -> Void)
 }
 
@@ -16,6 +16,13 @@ package struct TurnRequest {
     var delay: Microseconds
     var lead: Microseconds
     var joinsQueue: Bool
+    /// How long the caller takes to hear an answer and to ask again.
+    var trip: Microseconds = 0
+    /// Names the turn, should one be granted. Asking twice with one ticket takes one turn. Without a ticket the
+    /// request only hands back.
+    var ticket: Int? = SharedState.firstTicket + .random(in: 0..<SharedState.firstTicket)
+    /// The ticket of an earlier turn that has not been used.
+    var handsBack: Int?
 
     package init(caller: Int, rules: [SharedRule], delay: Duration, lead: Duration, joinsQueue: Bool) {
         self.caller = caller
@@ -40,6 +47,9 @@ package struct TurnReply {
     let decision: Decision
     /// The last moment that is known to be before the decision, on the caller's clock.
     package let askedAt: Duration
+    /// How long the store took to answer the time before.
+    var usualTrip = Duration.zero
+    var notice: String?
 
     package var isGranted: Bool { decision.isGranted }
     package var wait: Duration { .microseconds(decision.wait) }
@@ -58,6 +68,8 @@ package struct StoreError: Error, Equatable {
     static func damaged(_ place: String, removal: String) -> StoreError {
         .lasting("\(place) is damaged; to start afresh and forget the turns taken, \(removal)")
     }
+
+    static func senseless(_ store: String) -> StoreError { .lasting("\(store): the server's answer makes no sense") }
 
     static func newer(_ place: String) -> StoreError {
         .lasting("\(place) was written by a newer pace; upgrade this one, or use another name")

@@ -4,7 +4,7 @@ import Testing
 @testable import Pacing
 
 /// Starts a Redis of the test's own on a free port, and gives `put` and `get` for the state of the name `x`.
-private let redis = """
+let redis = """
     serve() { redis-server --bind 127.0.0.1 --port $port --save '' "$@" > redis.log & server=$!; await 'grep -q Ready redis.log || gone $server'; ! gone $server; }
     until port=$((20000 + RANDOM % 10000)); serve; do :; done; disown $server
     export PACE_STORE=redis://localhost:$port; cli() { redis-cli -h 127.0.0.1 -p $port "$@"; }
@@ -17,9 +17,9 @@ private let directory = """
 
     """
 
-private let stores = ["directory"] + (isInstalled("redis-server") ? ["redis"] : [])
+let stores = ["directory"] + (isInstalled("redis-server") ? ["redis"] : [])
 
-private func sh(on store: String, _ script: String) async throws -> Outcome {
+func sh(on store: String, _ script: String) async throws -> Outcome {
     try await sh((store == "redis" ? redis : directory) + script)
 }
 
@@ -110,7 +110,7 @@ private func sh(on store: String, _ script: String) async throws -> Outcome {
 
     @Test(
         arguments: stores,
-        [("pace-turns 2\\nanything", "newer pace"), ("pace-turns 1\\nlast 1\\npace", "damaged"), ("", "damaged")])
+        [("pace-turns 2\\nanything", "newer pace"), ("pace-turns 1\\nlast 1\\npace", "damaged"), ("\n", "damaged")])
     func stateThatCannotBeReadIsRefusedAndLeftUntouched(store: String, state: (String, String)) async throws {
         let run = try await sh(
             on: store,
@@ -170,5 +170,21 @@ private func sh(on store: String, _ script: String) async throws -> Outcome {
         let run = try await sh(
             on: "redis", "pace try x 1h; pace try y 50ms; await '[ $(cli exists pace:y) = 0 ]'; cli ttl pace:x")
         #expect((3000...3601).contains(Int(run.words) ?? 0))
+    }
+
+    @Test func anEmptyFileIsAFreshStart() async throws {
+        let run = try await sh(on: "directory", "put < /dev/null; pace try x 1h; echo $?; pace try x 1h; echo $?")
+        #expect(run.words == "0 75" && run.err.contains("starting afresh"))
+    }
+
+    @Test func aHostAndPortIsNoDirectoryUnlessItIsOne() async throws {
+        let run = try await sh(
+            "pace try x 1s --store host:6379; echo $?; mkdir host:6379; pace try x 1s --store host:6379")
+        #expect((run.words, run.status) == ("2", 0) && run.err.contains("write redis://host:6379"))
+    }
+
+    @Test func onlyPasswordsAreHidden() async throws {
+        let run = try await sh("pace try x 1s --store redis://; pace 1s redis://secret@h valkey://u:secret@h")
+        #expect(run.err.contains("redis://[[user]:password@]host") && !run.err.contains("secret"))
     }
 }

@@ -16,7 +16,7 @@ import Testing
         ("2s -b 1 -o drop-oldest", "a1@0 b1@0 a3@2 b2@2"), ("2s -b 1 -o drop-newest", "a1@0 b1@0 a2@2 b2@2"),
         ("2s -b 1 -o fail", "a1@0 a2@2"), ("2s --batch 2", "a1@0 a2@0 b1@0 b2@0 a3@2"),
         ("2s --max-age 3s", "a1@0 b1@0 a2@2 b2@2"),
-        ("2s --buffer-bytes 1300 -o drop-oldest", "a1@0 b1@0 a3@2 b2@2"),
+        ("2s --buffer-bytes 1400 -o drop-oldest", "a1@0 b1@0 a3@2 b2@2"),
         ("2s --buffer-bytes 600", "a1@0 a2@2 a3@4 b1@6 b2@8"),
     ])
     func eachKeyHasItsOwnPace(options: String, expected: String) throws {

@@ -34,7 +34,7 @@ import Testing
     }
 
     @Test(arguments: [
-        "rediss://:secret@h", "redis://secret@h", "redis:/:secret@h", "redis://h?password=secret", "redis://:secret",
+        "rediss://:secret@h", "redis:/:secret@h", "redis://h?password=secret", "redis://:secret",
         "http://:secret@h",
     ])
     func aBadURLIsRefusedWithoutBeingRepeated(url: String) {

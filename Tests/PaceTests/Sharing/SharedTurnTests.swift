@@ -79,13 +79,29 @@ import Testing
         #expect(rigs[2].milliseconds == [3_600_000])
     }
 
-    @Test(arguments: [(1050, 1050), (1051, 2000)]) func aTurnNotUsedWithin50msIsForfeited(thaw: Int, release: Int)
+    @Test(arguments: [(1050, 0), (1051, 1)]) func aTurnNotUsedWithin50msIsHandedBack(thaw: Int, extra: Int)
         throws
     {
         let rig = try join("1s", records: 2)
         scheduler.at(ms(950)) { scheduler.freeze(until: ms(thaw)) }
         scheduler.run()
-        #expect(rig.milliseconds == [0, release])
+        #expect((rig.milliseconds, store.grants) == ([0, thaw], 2 + extra))
+    }
+
+    @Test func aTurnThatARecordDoesNotLiveToUseIsHandedBack() throws {
+        let rigs = [
+            try join("1h", records: 1), try join("1h --max-age 30ms", records: 1, at: ms(3_599_950)),
+            try join("1h", records: 1, at: s(3601)),
+        ]
+        scheduler.run()
+        #expect(rigs.map(\.milliseconds) == [[0], [], [3_601_000]])
+    }
+
+    @Test func aWaiterSleepsAccordingToItsPlace() throws {
+        let rigs = try (0..<50).map { _ in try join("100ms", records: 4) }
+        scheduler.run()
+        #expect(rigs.flatMap(\.milliseconds).sorted() == (0..<200).map { $0 * 100 })
+        #expect(scheduler.wakeUps < 200 * 12)
     }
 
     @Test func aTryKeepsItsTurnHoweverLateItHearsOfIt() throws {
