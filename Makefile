@@ -28,7 +28,7 @@ test:
 lint:
 	swift format lint --strict --recursive --parallel $(SWIFT_FILES)
 	shellcheck .ci/run Tests/Fuzz/run
-	mypy --strict --cache-dir .build/mypy Tests/Benchmarks Tests/Soak
+	mypy --strict --cache-dir .build/mypy Tests/Benchmarks Tests/Soak Tests/Servers
 	mandoc -Tlint man/pace.1
 
 format:

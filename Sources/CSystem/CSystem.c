@@ -38,8 +38,8 @@ void pace_use_built_in_name_services(void) {
 // executable is. The Makefile links the static executable to this answer instead: there is none.
 char *__wrap_swift_copyAuxiliaryExecutablePath(const char *name) { return NULL; }
 
-unsigned pace_file_system_type(const char *path) {
+unsigned pace_file_system_type(int descriptor) {
     struct statfs status;
-    return statfs(path, &status) == 0 ? (unsigned)status.f_type : 0;
+    return fstatfs(descriptor, &status) == 0 ? (unsigned)status.f_type : 0;
 }
 #endif

@@ -13,7 +13,8 @@ final class CommandOutput {
     private static let mostHeld = 64 << 10
 
     private let destination: Destination
-    private let arrival: Duration
+    /// The place and the arrival of the command's first record.
+    let source: (position: Int, arrival: Duration)
     private let pipe: Descriptor
     private var farEnd: Descriptor?
     private var watch: Watch?
@@ -25,9 +26,11 @@ final class CommandOutput {
 
     var onEnd: () -> Void = {}
 
-    init(to destination: Destination, arrival: Duration, on loop: EventLoop) throws(SystemError) {
+    init(to destination: Destination, source: (position: Int, arrival: Duration), on loop: EventLoop)
+        throws(SystemError)
+    {
         self.destination = destination
-        self.arrival = arrival
+        self.source = source
         (pipe, farEnd) = try Descriptor.makePipe()
         watch = Watch(pipe.nonBlocking(), for: .readable, on: loop) { [unowned self] in read() }
         watch?.isOn = true
@@ -42,6 +45,9 @@ final class CommandOutput {
         return (Array(held[..<last]), true)
     }
 
+    /// Whether the pipe is full, or is not being read.
+    var isHeldBack: Bool { watch?.isOn == false || pipe.unreadCount > max(pipe.pipeSize, 16 << 10) - 8192 }
+
     /// The end for the command. It closes here once the command has been started with it.
     func takeFarEnd() -> Descriptor? { farEnd.take() }
 
@@ -53,7 +59,9 @@ final class CommandOutput {
 
     private func read() {
         while !isAtEnd {
-            if case .lines(let merger) = destination, !merger.isOpen(to: self) {
+            if case .lines(let merger) = destination, !merger.isOpen(to: self),
+                remaining != 0 || !held.isEmpty || merger.isInsideLine(of: self)
+            {
                 watch?.isOn = false
                 return merger.whenOpen { [weak self] in self?.read() }
             }
@@ -78,14 +86,14 @@ final class CommandOutput {
             guard let end = end ?? (held.count >= Self.mostHeld ? held.count : nil) else { return }
             let piece = Array(held[..<end])
             held.removeFirst(end)
-            merger.put(piece, from: self, arrival: arrival)
+            merger.put(piece, from: self)
         }
     }
 
     private func finish() {
         (isAtEnd, watch) = (true, nil)
         if case .lines(let merger) = destination, !held.isEmpty || merger.isInsideLine(of: self) {
-            merger.put(held + [.newline], from: self, arrival: arrival)
+            merger.put(held + [.newline], from: self)
         }
         onEnd()
     }

@@ -61,7 +61,7 @@ package final class CommandRunner: Output {
                 (verdicts[number], running[number]) = (verdict, nil)
                 promise.keep(.delivered)
             }
-            attempt.interrupt(by: ending.signal)
+            attempt.interrupt(by: ending.signal?.forCommands)
         }
     }
 

@@ -12,7 +12,10 @@ final class LineMerger {
     /// Who has passed on part of a line too long to hold. Everyone else waits for its end.
     private weak var owner: AnyObject?
     private var waiters: [() -> Void] = []
-    private var queued = Deque<() -> [UInt8]?>()
+    private var queued = Deque<(position: Int, next: () -> [UInt8]?)>()
+    /// The record that `pending` belongs to, and whether a line of that is half written.
+    private var position = 0
+    private var isLineCut = false
     private(set) var error: (any Error)?
 
     /// Is called when output that had to wait has been written, or a write has failed.
@@ -34,12 +37,13 @@ final class LineMerger {
     }
 
     /// Takes whole lines, or a piece of one, from a writer to whom it is open.
-    func put(_ bytes: [UInt8], from writer: AnyObject, arrival: Duration) {
+    func put(_ bytes: [UInt8], from writer: CommandOutput) {
+        position = writer.source.position
         let wasOwned = owner != nil
         var (output, isAtLineStart, now) = ([UInt8](), !wasOwned, scheduler.now)
         for line in bytes.split(separator: .newline, omittingEmptySubsequences: false)
         where line.startIndex < bytes.count {
-            if isAtLineStart { stamps?.appendStamps(arrival: arrival, release: now, to: &output) }
+            if isAtLineStart { stamps?.appendStamps(arrival: writer.source.arrival, release: now, to: &output) }
             output += bytes[line.startIndex..<min(line.endIndex + 1, bytes.count)]
             isAtLineStart = true
         }
@@ -49,22 +53,35 @@ final class LineMerger {
     }
 
     /// Writes what `next` returns, a piece at a time as there is room, until it returns `nil`.
-    func enqueue(_ next: @escaping () -> [UInt8]?) {
-        queued.append(next)
+    func enqueue(for position: Int, _ next: @escaping () -> [UInt8]?) {
+        queued.append((position, next))
         if isIdle { _ = flush() }
+    }
+
+    /// Gives a line that is half written a last chance, and returns the records whose output is left.
+    func close() -> [Int] {
+        if isLineCut, error == nil, let end = pending.firstIndex(of: .newline) {
+            pending = pending.dropFirst(pending[...end].withUnsafeBytes(sink.writeLast))
+        }
+        return (pending.isEmpty ? [] : [position]) + (0..<queued.count).map { queued[$0].position }
     }
 
     /// Says whether everything was written.
     private func flush() -> Bool {
         while !pending.isEmpty || !queued.isEmpty {
             guard !pending.isEmpty else {
-                if let piece = queued[0]() { pending = piece[...] } else { _ = queued.popFirst() }
+                if let piece = queued[0].next() {
+                    (pending, position) = (piece[...], queued[0].position)
+                } else {
+                    _ = queued.popFirst()
+                }
                 continue
             }
             let window = pending.prefix(sink.preferredSize)
             let piece = window.lastIndex(of: .newline).map { window[...$0] } ?? pending
             do {
                 let written = try piece.withUnsafeBytes(sink.write)
+                if written > 0 { isLineCut = pending[pending.startIndex + written - 1] != .newline }
                 pending = pending.dropFirst(written)
                 guard written < piece.count else { continue }
                 sink.whenWritable { [weak self] in self?.resume() }

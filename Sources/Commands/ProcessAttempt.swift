@@ -20,12 +20,14 @@ final class ProcessAttempt: Attempt {
     private var child: Children.Child?
     private var terminateAt: Duration?
     private var killAt: Duration?
-    private var timeout: Duration?
+    private var timeout: Timeout?
     /// A reason for failure that the exit status would not show.
     private var fault: String?
     private var isInterrupted = false
     /// Whether its output is no longer worth waiting for.
-    private var isAbandoned = false
+    private(set) var isAbandoned = false
+    /// Whether the run ended before the command had succeeded.
+    private(set) var wasCutOff = false
     private(set) var verdict: Verdict?
     private lazy var alarm: any Alarm = scheduler.makeAlarm(.relaxed) { [weak self] in self?.advance() }
 
@@ -41,11 +43,12 @@ final class ProcessAttempt: Attempt {
         began = scheduler.now
     }
 
-    func supervise(_ child: Children.Child, timeout: Duration?) {
+    var hasOutputLeft: Bool { !outputs.allSatisfy(\.isAtEnd) }
+
+    func supervise(_ child: Children.Child, timeout: Timeout?) {
         self.child = child
         self.timeout = timeout
-        terminateAt = timeout.map { began + $0 }
-        alarm.set(for: terminateAt)
+        alarm.set(for: timeout?.nextLook)
         for output in outputs { output.onEnd = { [weak self] in self?.advance() } }
     }
 
@@ -66,7 +69,7 @@ final class ProcessAttempt: Attempt {
             fault = "\(name) stopped to use the terminal, which it cannot under --timeout"
             return send(.kill)
         }
-        (input, terminateAt) = (nil, nil)
+        (input, terminateAt, timeout) = (nil, nil, nil)
         for output in outputs { output.finishSoon() }
         advance()
     }
@@ -81,7 +84,8 @@ final class ProcessAttempt: Attempt {
             terminateAt = min(terminateAt ?? now + Self.lastMoment, now + Self.lastMoment)
         }
         isInterrupted = isInterrupted || signal != nil
-        isAbandoned = true
+        wasCutOff = wasCutOff || verdict?.status != 0
+        (isAbandoned, timeout) = (true, nil)
         alarm.set(for: now)
     }
 
@@ -94,8 +98,13 @@ final class ProcessAttempt: Attempt {
 
     private func advance() {
         let now = scheduler.now
+        // After pace has been stopped, the timer may be heard before the news of an end that came in time.
+        if timeout?.isUp(at: now, outputs: outputs) == true, let length = timeout.take()?.length,
+            child?.hasEnded == false
+        {
+            (fault, terminateAt) = ("\(name) timed out after \(length.spelled)", now)
+        }
         if let time = terminateAt, time <= now {
-            fault = timeout.map { "\(name) timed out after \($0.spelled)" }
             (terminateAt, killAt) = (nil, now + Self.grace)
             send(.terminate)
         }
@@ -103,12 +112,12 @@ final class ProcessAttempt: Attempt {
             killAt = nil
             send(.kill)
         }
-        guard var verdict else { return alarm.set(for: terminateAt ?? killAt) }
+        guard var verdict else { return alarm.set(for: terminateAt ?? killAt ?? timeout?.nextLook) }
         if let killAt, child?.hasSurvivors == true { return alarm.set(for: min(killAt, now + Self.survivorInterval)) }
         alarm.set(for: nil)
-        guard isAbandoned || outputs.allSatisfy(\.isAtEnd) else { return }
+        guard isAbandoned || !hasOutputLeft else { return }
         if let captured = outputs.first?.captured { (verdict.output, verdict.isOutputCut) = captured }
-        outputs = []
+        outputs.removeAll(where: \.isAtEnd)
         onEnd.take()?(verdict)
     }
 }

@@ -19,6 +19,8 @@ package final class ProcessLauncher: Launcher {
     private let sharesOutput: Bool
     private let nullInput: Descriptor
     private var ending: Ending?
+    /// By their first records: the attempts that have not ended, or were given up with the run.
+    private var unfinished: [Int: ProcessAttempt] = [:]
 
     package var onChange: () -> Void = {}
 
@@ -71,11 +73,12 @@ package final class ProcessLauncher: Launcher {
         let input = template.hasPlaceholder ? nil : try CommandInput(runs, on: loop)
         let destination: CommandOutput.Destination? = json != nil ? .verdict : sharesOutput ? nil : .lines(output)
         let relays = try [destination, errors.map { .lines($0) }].map { destination in
-            try destination.map { try CommandOutput(to: $0, arrival: runs[0].arrival, on: loop) }
+            try destination.map { try CommandOutput(to: $0, source: (runs[0].position, runs[0].arrival), on: loop) }
         }
         let attempt = ProcessAttempt(name: template.name, input: input, outputs: relays.compactMap { $0 }, on: loop) {
             [unowned self] in
             if $0.fault != nil, Descriptor.standardOutput.hasLostReader { ending = .readerLeft }
+            if unfinished[runs[0].position]?.isAbandoned == false { unfinished[runs[0].position] = nil }
             onEnd($0)
         }
         do {
@@ -83,11 +86,20 @@ package final class ProcessLauncher: Launcher {
                 program, arguments: template.arguments(for: runs), variable: "PACE_SEQ=\(runs[0].position)",
                 descriptors: [input?.takeFarEnd() ?? nullInput] + relays.map { $0?.takeFarEnd() },
                 inOwnGroup: timeout != nil, observer: attempt.observe)
-            attempt.supervise(child, timeout: timeout)
+            attempt.supervise(child, timeout: timeout.map { Timeout($0, sharesOutput: sharesOutput, at: loop.now) })
+            unfinished[runs[0].position] = attempt
             return attempt
         } catch {
-            if error.isAboutThisStart { throw error } else { throw Self.failure(toRun: template.name, error) }
+            guard !error.isAboutThisStart else { throw error }
+            throw error == .notFound ? missingInterpreter : Self.failure(toRun: template.name, error)
         }
+    }
+
+    /// Ends the line that is half written, and returns the records whose commands succeeded without all their output
+    /// having been passed on.
+    package func closeOutput() -> [Int] {
+        Set(unfinished.filter(\.value.hasOutputLeft).keys + output.close())
+            .filter { unfinished[$0]?.wasCutOff != true }.sorted()
     }
 
     package func conclude(_ runs: [Run], startedAt: Duration, attempts: Int, verdict: Verdict) {
@@ -102,12 +114,24 @@ package final class ProcessLauncher: Launcher {
         var rest = RunQueue()
         for run in runs { rest.append(run) }
         // Made one at a time, because each object of a batch repeats the output.
-        output.enqueue {
+        output.enqueue(for: runs[0].position) {
             guard let record = rest.remove(within: .oneRecord).first else { return nil }
             var line: [UInt8] = []
             json.append(record, releasedAt: startedAt, adding: outcome, to: &line) { _ in }
             return line
         }
+    }
+
+    /// Why a program that was found is not found by the system.
+    private var missingInterpreter: Failure {
+        let cause =
+            switch program.interpreter {
+            case let name? where name.utf8.last == .carriageReturn:
+                "its first line ends in CRLF, so there is no interpreter \(name.quoted); convert it with dos2unix"
+            case let name?: "its interpreter \(name.quoted) is missing; mend its first line"
+            case nil: "it has gone, or its loader is missing because it was built for another system"
+            }
+        return Failure("\(template.name): \(cause)", status: .commandNotFound)
     }
 
     private static func failure(toRun name: String, _ error: SystemError) -> Failure {

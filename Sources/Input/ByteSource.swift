@@ -3,8 +3,10 @@ protocol ByteSource: AnyObject {
     var name: String { get }
     /// Whether all that it will ever give can be read right now.
     var isFinite: Bool { get }
-    /// While this is on, the input calls back whenever a read is worth trying.
+    /// While this is on, an input that can be polled calls back whenever a read is worth trying.
     var isWanted: Bool { get set }
+    /// Whether one that cannot is worth a read. It calls back when that comes to be so.
+    var hasNews: Bool { get }
     /// The first bytes of the file being read, if it is a regular one.
     func head() -> [UInt8]?
     func read(into space: UnsafeMutableRawBufferPointer) throws -> Reading

@@ -32,6 +32,7 @@ final class FileInput: ByteSource {
         operand == "-" ? "standard input" : operand
     }
 
+    let hasNews = false
     var isFinite: Bool { start != nil }
 
     var isWanted: Bool {

@@ -10,62 +10,66 @@ final class FollowedFile: ByteSource {
 
     let name: String
     let isFinite = false
+    private let operand: String
+    private let settings: InputSettings
     private let console: any Messenger
     private var files: [GrowingFile] = []
-    /// The file that was left last. One of several writers may still add to it.
-    private var former: (file: GrowingFile, leftAt: Duration)?
-    private let delimiter: [UInt8]
+    /// The files that have been left, oldest first. One of several writers may still add to them.
+    private var formers: [(file: GrowingFile, leftAt: Duration)] = []
     private let loop: EventLoop
     private var watcher: NameWatcher?
-    /// On a descriptor that is always ready, so that reads take their turn with everything else.
-    private var readiness: Watch?
-    private var hasNews = true
+    /// Whether a read is worth trying.
+    private(set) var hasNews = true
     /// The file that has the name, if there has been no room to hold it.
     private var unheld: FileStatus.Identity?
     private var lastError: SystemError?
+    private var hasBegun = false
     private var isReplaced = false
-
-    var isWanted = false {
-        didSet { readiness?.isOn = isWanted && hasNews }
-    }
+    var isWanted = false
 
     init(
-        operand: String, settings: InputSettings, on loop: EventLoop, console: any Messenger,
-        onReadable: @escaping () -> Void
+        operand: String, settings: InputSettings, news: FileNews, on loop: EventLoop, console: any Messenger,
+        onNews: @escaping () -> Void
     ) throws {
         name = FileInput.name(of: operand)
+        self.operand = operand
+        self.settings = settings
         self.console = console
         self.loop = loop
-        delimiter = settings.syntax.delimiter
-        let alwaysReadable = try naming("/dev/null") { try Descriptor(path: "/dev/null", .read) }
-        readiness = Watch(alwaysReadable, for: .readable, on: loop, action: onReadable)
-        watcher = NameWatcher(path: operand == "-" ? nil : operand, on: loop) { [unowned self] in look() }
+        watcher = NameWatcher(path: operand == "-" ? nil : operand, news: news, on: loop) { [unowned self] in
+            hearNews(then: onNews)
+        }
         if operand == "-" { hold(.standardInput) }
         look()
+        // A name that cannot be looked up yet is waited for, but a file that cannot be opened is an error.
+        if let lastError, (try? FileStatus(path: operand)) != nil { throw lastError }
+        if let lastError { console.notice("\(name): \(lastError); waiting for that to change") }
+        hasBegun = true
         if files.isEmpty { console.notice("\(name) does not exist yet; waiting for it") }
         if settings.startsFromEnd { try files.first?.skipToEnd(settings) }
     }
 
-    func head() -> [UInt8]? {
-        try? files.first?.descriptor.peek(TextOpening.size, at: 0)
-    }
+    func head() -> [UInt8]? { files.first?.head() }
 
     func read(into space: UnsafeMutableRawBufferPointer) throws -> Reading {
         if returnToFormerFile() { return .endOfFile }
         // A writer goes on with the old file until it is told of the new one. Asked before the read, to miss nothing.
-        let hasWriterMovedOn = try isReplaced || files.dropFirst().contains { try $0.descriptor.status.size > 0 }
+        let hasWriterMovedOn =
+            try isReplaced || files.dropFirst().contains { try $0.descriptor.status.size > 0 }
+            || unheld != nil && !files.isEmpty && (try? FileStatus(path: operand).size) ?? 0 > 0
         if let file = files.first {
             let count = try file.read(into: space)
             reportLoss(in: file)
             if file.takeRestart() { return .endOfFile }
+            hasNews = hasWriterMovedOn || !formers.isEmpty && count > 0 || file.isKnownToHaveMore
             if count > 0 { return .bytes(count) }
+            if file.isKnownToHaveMore { return .nothingYet }
         }
-        guard hasWriterMovedOn else {
-            setNews(false)
-            return .nothingYet
-        }
+        hasNews = hasWriterMovedOn
+        guard hasWriterMovedOn else { return .nothingYet }
         guard !files.isEmpty else { return .replaced }
-        former = (files.removeFirst(), loop.now)
+        formers.append((files.removeFirst(), loop.now))
+        formers = formers.suffix(unheld == nil ? Self.mostHeld - files.count : 0)
         rewatch()
         if unheld != nil { look() }
         return .endOfFile
@@ -73,17 +77,24 @@ final class FollowedFile: ByteSource {
 
     /// Goes back for late records, if that tears none of the present file's.
     private func returnToFormerFile() -> Bool {
-        guard let (file, leftAt) = former else { return false }
-        let isWorthIt = file.hasUnread && files.first?.isAtBoundary(delimiter) != false
-        guard isWorthIt || loop.now - leftAt > Self.formerLifetime && !file.hasUnread else { return false }
-        if isWorthIt { files.insert(file, at: 0) }
-        former = nil
-        rewatch()
-        return isWorthIt
+        let count = formers.count
+        formers.removeAll { loop.now - $0.leftAt > Self.formerLifetime && !$0.file.hasUnread }
+        if formers.count < count { rewatch() }
+        guard let index = formers.firstIndex(where: \.file.hasUnread),
+            files.first?.isAtBoundary(settings.syntax.delimiter) != false
+        else { return false }
+        files.insert(formers.remove(at: index).file, at: 0)
+        return true
     }
 
     private func rewatch() {
-        watcher?.files = (files + [former?.file].compactMap { $0 }).map(\.descriptor)
+        watcher?.files = (files + formers.map(\.file)).map(\.descriptor)
+    }
+
+    private func hearNews(then read: () -> Void) {
+        look()
+        read()
+        if hasNews { checkForTruncation() }
     }
 
     private func look() {
@@ -96,15 +107,29 @@ final class FollowedFile: ByteSource {
             case .notRegular:
                 isReplaced = true
             case .unreadable(let error):
-                if error != lastError { console.notice("\(name): \(error); waiting for that to change") }
+                if error.isShortage { endure(error) }
+                if hasBegun, error != lastError, !error.wouldBlock {
+                    console.notice("\(name): \(error); waiting for that to change")
+                }
                 lastError = error
             }
         }
+        hasNews = true
+    }
+
+    /// Keeps up with the sizes of files that are not being read, so as to know what a truncation takes.
+    private func checkForTruncation() {
         for file in files {
             try? file.checkForTruncation()
             reportLoss(in: file)
         }
-        setNews(true)
+    }
+
+    /// Goes without the file that has the name until a descriptor is free, or another process gives up its lease.
+    private func endure(_ error: SystemError) {
+        watcher?.lookAgainSoon()
+        guard !error.wouldBlock, let identity = try? FileStatus(path: operand).identity else { return }
+        if !files.contains(where: { $0.identity == identity }) { unheld = identity }
     }
 
     private func hold(_ descriptor: Descriptor) {
@@ -112,24 +137,19 @@ final class FollowedFile: ByteSource {
             return
         }
         if let unheld, unheld != status.identity {
-            console.notice("\(name): a rotated file was missed, because \(Self.mostHeld) others are still unread")
+            console.notice("\(name): a rotated file was missed, because too many others are still unread")
         }
         isReplaced = status.isStandardOutput
         unheld = files.count < Self.mostHeld ? nil : status.identity
         guard unheld == nil, !isReplaced else { return }
         // A file that has been given the name back goes on where it was left.
-        let known = former?.file.identity == status.identity ? former.take()?.file : nil
-        files.append(known ?? GrowingFile(descriptor, status: status))
+        let known = formers.firstIndex { $0.file.identity == status.identity }.map { formers.remove(at: $0).file }
+        files.append(known ?? GrowingFile(descriptor, status: status, isText: settings.isText))
         rewatch()
     }
 
     private func reportLoss(in file: GrowingFile) {
         let lost = file.takeLoss()
         if lost > 0 { console.notice("\(name): truncated, which took at least \(lost.counting("unread byte"))") }
-    }
-
-    private func setNews(_ hasNews: Bool) {
-        self.hasNews = hasNews
-        readiness?.isOn = isWanted && hasNews
     }
 }

@@ -14,12 +14,24 @@ final class GrowingFile {
     private var hasRestarted = false
     private var lost = 0
 
-    init(_ descriptor: Descriptor, status: FileStatus) {
+    private let isText: Bool
+    /// Whether NULs are to be skipped. A writer that does not append leaves a hole of them in a truncated file.
+    private var isInHole: Bool
+    /// Where the first byte is that counts.
+    private var start = 0
+
+    init(_ descriptor: Descriptor, status: FileStatus, isText: Bool) {
+        self.isText = isText
         self.descriptor = descriptor
         identity = status.identity
         offset = descriptor.offset ?? 0
         knownSize = status.size
+        isInHole = isText && offset == 0 && status.size > 4096 && descriptor.startOfData(from: 0) > 0
     }
+
+    var isKnownToHaveMore: Bool { knownSize > offset }
+
+    func head() -> [UInt8]? { try? descriptor.peek(min(TextOpening.size, max(knownSize - start, 0)), at: start) }
 
     var hasUnread: Bool { (try? descriptor.status.size) ?? 0 > offset }
 
@@ -36,27 +48,38 @@ final class GrowingFile {
         let end = (0...last.count).last { last[..<$0].suffix(delimiter.count).elementsEqual(delimiter) }
         let unit = if case .sized(let size) = settings.boundary { size } else { 1 }
         offset = (start + (end ?? (start == 0 ? 0 : last.count))) / unit * unit
+        isInHole = isInHole && offset == 0
         // In little-endian UTF-16 a zero follows the line's end.
         if opening.decoder != nil { offset += offset % 2 }
         tail = try descriptor.peek(min(offset, Self.tailSize), at: max(offset - Self.tailSize, 0))
     }
 
     func read(into space: UnsafeMutableRawBufferPointer) throws(SystemError) -> Int {
-        descriptor.seek(to: offset)
-        let count = try descriptor.read(into: space) ?? 0
+        if isInHole { try skipHole() }
+        guard !isInHole else { return 0 }
+        let count = try descriptor.peek(into: space, at: offset)
         // Checked after the read, which is void if the file was truncated before it.
         try checkForTruncation()
         guard !hasRestarted else { return 0 }
         offset += count
-        tail = (tail + space.prefix(count).suffix(Self.tailSize)).suffix(Self.tailSize)
+        tail.append(contentsOf: Bytes(space).part(max(count - Self.tailSize, 0)..<count))
+        tail.removeFirst(max(tail.count - Self.tailSize, 0))
         return count
+    }
+
+    private func skipHole() throws(SystemError) {
+        knownSize = try descriptor.status.size
+        offset = descriptor.startOfData(from: offset <= knownSize ? offset : 0)
+        let bytes = try descriptor.peek(TextOpening.size, at: offset)
+        let zeros = bytes.prefix { $0 == 0 }.count
+        (offset, start, isInHole) = (offset + zeros, offset + zeros, zeros == bytes.count)
     }
 
     func checkForTruncation() throws(SystemError) {
         let size = try descriptor.status.size
         if try descriptor.peek(tail.count, at: offset - tail.count) != tail {
             lost += max(knownSize - offset, 0)
-            (offset, tail, hasRestarted) = (0, [], true)
+            (offset, start, tail, hasRestarted, isInHole) = (0, 0, [], true, isText)
         } else if size < knownSize {
             lost += max(knownSize - max(size, offset), 0)
         }

@@ -1,4 +1,6 @@
+import Flow
 import Messages
+import Pacing
 import Platform
 import Records
 
@@ -16,6 +18,21 @@ package final class InputSource {
     /// Where a seekable standard input begins in its file, and which stretch of the feed it fills.
     private(set) var seekable: (fileOffset: Int, start: Int, end: Int)?
 
+    /// The readers that have to know whether they are wanted. Idle followed files are not, and so cost nothing.
+    private var attentive: [Reader] = []
+    /// The followed files that are worth a read, in the order of their turns.
+    private var lively = Deque<Reader>()
+    /// On a descriptor that is always ready, so that their reads take turns with everything else.
+    private var livelyWatch: Watch?
+    private lazy var news = FileNews(on: loop) { [unowned self] in
+        console.notice("too much has happened to be told of it all; looking at every followed name again")
+    }
+    private lazy var leaseAlarm: any Alarm = loop.makeAlarm(.relaxed) { [unowned self] in openUpcoming() }
+    /// Keeps the input from being read, whatever the demand.
+    package var isHeldBack = false {
+        didSet { updateInterest() }
+    }
+
     package init(_ settings: InputSettings, into feed: Feed, on loop: EventLoop, console: any Messenger) {
         self.settings = settings
         self.loop = loop
@@ -31,27 +48,51 @@ package final class InputSource {
 
     /// Reads each open input once, if the feed has room.
     package func read() {
-        guard wantsMore else { return }
-        let size = readers.count > 1 ? Self.sharedReadSize : settings.readSize
-        for reader in readers where feed.isOpen { read(reader, upTo: size) }
+        for reader in readers { serve(reader) }
+    }
+
+    /// Opens an input, or reports why it cannot be. It throws only while another process has a lease on the file.
+    func makeReader(for operand: String) throws(SystemError) -> Reader? {
+        weak var reader: Reader?
+        let onNews = { [unowned self] in if let reader { serve(reader) } }
+        do {
+            let made = Reader(
+                try open(operand, onNews: onNews), settings: settings, on: loop, console: console, onPause: onNews)
+            reader = made
+            return made
+        } catch let error as SystemError {
+            guard !error.wouldBlock else { throw error }
+            console.report(Failure("\(FileInput.name(of: operand)): \(error)"))
+        } catch {
+            console.report(Failure(error))
+        }
+        return nil
+    }
+
+    private var wantsMore: Bool { feed.wanted != nil && !isHeldBack }
+
+    private func updateInterest() {
+        for reader in attentive { reader.isWanted = wantsMore }
+        livelyWatch?.isOn = wantsMore && !lively.isEmpty
+    }
+
+    /// Reads an input if the feed has room, and otherwise sees to it that it is read later.
+    private func serve(_ reader: Reader) {
+        if wantsMore, !reader.isAtEnd, !reader.isInLine {
+            read(reader, upTo: readers.count > 1 ? Self.sharedReadSize : settings.readSize)
+        }
+        putInLine(reader)
         updateInterest()
     }
 
-    /// Opens an input, or reports why it cannot be.
-    func makeReader(for operand: String) -> Reader? {
-        do {
-            let input = try naming(FileInput.name(of: operand)) { try open(operand) }
-            return Reader(input, settings: settings, on: loop, console: console) { [unowned self] in read() }
-        } catch {
-            console.report(error)
-            return nil
-        }
+    private func putInLine(_ reader: Reader) {
+        if reader.input.hasNews, !reader.isAtEnd, !exchange(&reader.isInLine, with: true) { lively.append(reader) }
     }
 
-    private var wantsMore: Bool { feed.wanted != nil }
-
-    private func updateInterest() {
-        for reader in readers { reader.isWanted = wantsMore }
+    private func serveNextInLine() {
+        guard let reader = lively.popFirst() else { return }
+        reader.isInLine = false
+        serve(reader)
     }
 
     private func read(_ reader: Reader, upTo size: Int) {
@@ -75,6 +116,7 @@ package final class InputSource {
             feed.finish(.failed(failure))
         } else if reader.isAtEnd {
             readers.removeAll { $0 === reader }
+            attentive.removeAll { $0 === reader }
             if reader.isStandardInput, seekable?.end == .max { seekable?.end = feed.offset }
             if reader.isReplaced { upcoming.append(reader.input.name) }
             openUpcoming()
@@ -82,32 +124,47 @@ package final class InputSource {
     }
 
     private func openUpcoming() {
-        while feed.isOpen, readers.isEmpty || settings.follows, let operand = upcoming.popFirst() {
-            if let reader = makeReader(for: operand) { readers.append(reader) }
+        while feed.isOpen, readers.isEmpty || settings.follows, let operand = upcoming.first {
+            do {
+                if let reader = try makeReader(for: operand) { add(reader) }
+                upcoming.removeFirst()
+            } catch {
+                leaseAlarm.set(for: loop.now + .milliseconds(20))
+                break
+            }
         }
-        if readers.isEmpty { feed.finish(.finished) }
+        if readers.isEmpty, upcoming.isEmpty { feed.finish(.finished) }
         updateInterest()
     }
 
-    private func open(_ operand: String) throws -> any ByteSource {
+    private func add(_ reader: Reader) {
+        readers.append(reader)
+        if reader.input is FileInput || settings.recordStart != nil { attentive.append(reader) }
+        putInLine(reader)
+    }
+
+    private func open(_ operand: String, onNews: @escaping () -> Void) throws -> any ByteSource {
         let status = try? FileStatus(operand: operand)
         if status?.isStandardOutput == true {
             throw Failure(
                 "\(FileInput.name(of: operand)) is also the output, so it would never end; write to another file")
         }
         if settings.follows, status == nil || status?.kind == .regular {
-            if status != nil, operand != "-" { _ = try Descriptor.ofRegularFile(at: operand) }
-            return try FollowedFile(operand: operand, settings: settings, on: loop, console: console) {
-                [unowned self] in read()
+            if livelyWatch == nil {
+                livelyWatch = Watch(try Descriptor(path: "/dev/null", .read), for: .readable, on: loop) {
+                    [unowned self] in serveNextInLine()
+                }
             }
+            return try FollowedFile(
+                operand: operand, settings: settings, news: news, on: loop, console: console, onNews: onNews)
         }
         // A pipe that the shell made, as for <(command), has no name by which another writer could come.
         let isNamedPipe =
             status?.kind == .pipe
             && !["/dev/", "/proc/"].contains { operand.hasPrefix($0) && !operand.hasPrefix("/dev/shm/") }
         let access: Descriptor.Access = settings.follows && isNamedPipe ? .readAndWrite : .read
-        let input = try FileInput(operand: operand, access, on: loop) { [unowned self] in read() }
-        if settings.isBrisk { input.descriptor.enlargePipe(to: 1 << 20) }
+        let input = try FileInput(operand: operand, access, on: loop, onReadable: onNews)
+        if settings.isBrisk { input.descriptor.enlargePipe(to: Descriptor.largePipeSize) }
         if operand == "-", seekable == nil, let offset = input.start { seekable = (offset, feed.offset, .max) }
         return input
     }

@@ -18,6 +18,8 @@ final class Reader {
     private var isAtOpening: Bool
     private var mayNeedHint = false
     private var isPaused = false
+    /// Whether it waits in line for a read.
+    var isInLine = false
     private(set) var isAtEnd = false
     private(set) var isReplaced = false
     private(set) var lastRead = Duration.zero
@@ -90,18 +92,18 @@ final class Reader {
         framer.takeUnfinished()
     }
 
-    /// Appends all that has not been framed, and all that has not been read, without looking for records in it.
-    func copyRest(to file: UndeliveredFile) throws {
-        var hasBegun = false
-        while !file.hasFailed {
-            let hasMore = if case .bytes = try fill(upTo: settings.readSize) { true } else { false }
-            if isAtOpening, hasMore { continue }
+    /// Hands over all that is left of a finite input, for as long as `take` wants more. From a record that is too long
+    /// on, that is pieces of no particular meaning.
+    func readRest(_ take: (Run, _ isContinuation: Bool) -> Bool) throws {
+        while !isAtEnd, !framer.isStuck {
+            guard try read(upTo: settings.readSize).allSatisfy({ take($0, false) }) else { return }
+        }
+        var (hasMore, hasBegun) = (framer.isStuck, false)
+        while hasMore {
+            hasMore = if case .bytes = try fill(upTo: settings.readSize) { true } else { false }
             if !hasMore { decode { $0.finish() } }
-            if let piece = framer.takeUnfinished() {
-                file.append(piece, isContinuation: hasBegun)
-                hasBegun = true
-            }
-            guard hasMore else { return }
+            guard let piece = framer.takeUnfinished() else { continue }
+            guard take(piece, exchange(&hasBegun, with: true)) else { return }
         }
     }
 

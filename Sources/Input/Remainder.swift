@@ -17,12 +17,16 @@ extension InputSource {
     }
 
     /// Accounts for half-read records, and appends the unread rest of regular files to `file`.
-    package func closeEarly(savingTo file: UndeliveredFile?, keepingStandardInput: Bool) {
+    package func closeEarly(savingTo file: UndeliveredFile?, keepingStandardInput: Bool, isUrgent: Bool) {
         func save(_ reader: Reader) {
             let isKept = keepingStandardInput && reader.isStandardInput && seekable != nil
             guard let file, !isKept else { return }
             do {
-                try reader.copyRest(to: file)
+                try reader.readRest { run, isContinuation in
+                    guard file.drain(isUrgent: isUrgent) else { return false }
+                    file.append(run, isContinuation: isContinuation)
+                    return true
+                }
             } catch {
                 console.report(Failure("\(reader.input.name): \(error)"))
             }
@@ -37,9 +41,10 @@ extension InputSource {
                     "\(reader.input.name): the last record in \(file.path) is cut, because its end had not been read")
             }
         }
-        guard file != nil, !settings.follows else { return }
+        guard let file, file.failure == nil, !settings.follows else { return }
         for operand in upcoming where (try? FileStatus(operand: operand).kind) == .regular {
-            if let reader = makeReader(for: operand) { save(reader) }
+            Descriptor.awaitLease(on: operand, .read)
+            if let reader = try? makeReader(for: operand) { save(reader) }
         }
     }
 }

@@ -10,13 +10,11 @@ import Writing
 
 /// One run of a stream: it connects the pipeline to the world, and tells how it ended.
 final class StreamRun {
-    private static let endingSignals: [Signal] = [.interrupt, .terminate, .hangUp]
-
     private let settings: StreamSettings
     private let loop: EventLoop
     private let console: Console
     private let sink: DescriptorSink
-    private let output: any Output
+    private let launcher: ProcessLauncher?
     private var source: InputSource?
     private var undelivered: UndeliveredFile?
     /// Where in the feed the last record ends that went from standard input to that file.
@@ -24,7 +22,7 @@ final class StreamRun {
     private var observers: Observers?
     private var readerWatch: Watch?
     private lazy var pipeline: Pipeline = Pipeline(
-        settings.plan, to: output, store: makeStore(), on: loop, console: console
+        settings.plan, to: makeOutput(), store: makeStore(), on: loop, console: console
     ) { [unowned self] in end($0) }
 
     init(_ settings: StreamSettings, on loop: EventLoop) throws(Failure) {
@@ -33,9 +31,9 @@ final class StreamRun {
         guard Descriptor.standardOutput.isOpenForWriting else { throw Failure(writing: SystemError.badDescriptor) }
         console = Console(isQuiet: settings.reports.isQuiet, sink: DescriptorSink(.standardError, on: loop))
         sink = DescriptorSink(.standardOutput, on: loop)
-        output = try Self.makeOutput(settings, to: sink, on: loop, console: console)
-        handleSignals()
+        launcher = try Self.makeLauncher(settings, to: sink, on: loop, console: console)
         try openUndelivered()
+        handleSignals()
         observers = try Observers(settings, pipeline: pipeline, on: loop, console: console)
         attendToReader()
         if settings.input.isTicking {
@@ -49,16 +47,20 @@ final class StreamRun {
 
     // MARK: Starting
 
-    private static func makeOutput(_ settings: StreamSettings, to sink: any Sink, on loop: EventLoop, console: Console)
-        throws(Failure) -> any Output
+    private static func makeLauncher(
+        _ settings: StreamSettings, to sink: any Sink, on loop: EventLoop, console: Console
+    )
+        throws(Failure) -> ProcessLauncher?
     {
-        guard let command = settings.command else {
-            return Writer(format: settings.output.makeFormat(calendar: WallClock(for: loop)), to: sink, on: loop)
-        }
+        guard let command = settings.command else { return nil }
         let hasStatusLine = settings.reports.showsProgress && Descriptor.standardError.isSmartTerminal
         let errorSink = hasStatusLine ? ReadySink { console.print(Array($0)) } : nil
-        let launcher = try ProcessLauncher(command, style: settings.output, to: sink, errorSink: errorSink, on: loop)
-        return CommandRunner(launcher: launcher, on: loop)
+        return try ProcessLauncher(command, style: settings.output, to: sink, errorSink: errorSink, on: loop)
+    }
+
+    private func makeOutput() -> any Output {
+        if let launcher { return CommandRunner(launcher: launcher, on: loop) }
+        return Writer(format: settings.output.makeFormat(calendar: WallClock(for: loop)), to: sink, on: loop)
     }
 
     private func makeStore() -> SharedTurns? {
@@ -71,7 +73,7 @@ final class StreamRun {
         // These show as failed writes instead, so that the accounts can be closed first.
         Signal.brokenPipe.ignore()
         Signal.fileTooLarge.ignore()
-        for signal in Self.endingSignals {
+        for signal in Signal.endings {
             loop.handle(signal) { [unowned self] in
                 pipeline.subscriber.stop(because: .signalled($0.number, isFromTerminal: $0.isFromTerminal))
             }
@@ -80,9 +82,10 @@ final class StreamRun {
 
     private func openUndelivered() throws(Failure) {
         guard let path = settings.reports.undelivered else { return }
-        let file = try UndeliveredFile(path: path) { [unowned self] failure in
-            console.report(failure)
-            pipeline.subscriber.stop(because: .broken(failure))
+        let file = try UndeliveredFile(path: path, on: loop)
+        file.onChange = { [unowned self, unowned file] in
+            source?.isHeldBack = file.isStalled
+            if let failure = file.failure { pipeline.subscriber.stop(because: .broken(failure)) }
         }
         try settings.refuseClash(of: "--undelivered", at: path)
         pipeline.ledger.keepUndelivered = { [unowned self] runs in
@@ -104,7 +107,7 @@ final class StreamRun {
             sink.neighbour = console
         }
         if settings.isFast, settings.plan.capacity.overflow == .block {
-            Descriptor.standardOutput.enlargePipe(to: 1 << 20)
+            Descriptor.standardOutput.enlargePipe(to: Descriptor.largePipeSize)
         }
         if status.kind == .pipe || status.kind == .socket {
             sink.willWrite = observers?.progress?.willWriteToPipe
@@ -129,25 +132,37 @@ final class StreamRun {
 
     private func end(_ ending: Ending) -> Never {
         console.statusLine = nil
-        source?.closeEarly(savingTo: undelivered, keepingStandardInput: handsBackInput)
+        source?.closeEarly(savingTo: undelivered, keepingStandardInput: handsBackInput, isUrgent: ending.signal != nil)
+        _ = undelivered?.drain(isUrgent: ending.signal != nil)
         if handsBackInput { source?.handBackStandardInput(after: handBackOffset) }
         pipeline.ledger.noticeTotalOfDrops()
-        let fatalSignal = report(ending)
+        reportLosses(at: ending)
+        let fatalSignal = report(ending) ?? undelivered?.interruption
         observers?.close()
         if let fatalSignal {
             console.drain(patience: .milliseconds(100))
             fatalSignal.endProcess()
         }
         // Nothing is left to account for, and stderr may block for good.
-        for signal in Self.endingSignals { signal.restore() }
+        for signal in Signal.endings { signal.restore() }
         console.drain(patience: nil)
         Tool.exit(console.exitStatus)
+    }
+
+    private func reportLosses(at ending: Ending) {
+        if let file = undelivered, let failure = file.failure {
+            let loss = file.unsaved > 0 ? "; \(file.unsaved.counting("record")) could not be saved" : ""
+            console.report(Failure(failure.message + loss))
+        }
+        guard let lost = launcher?.closeOutput(), !lost.isEmpty, ending != .readerLeft else { return }
+        let records = (lost.count == 1 ? "record " : "records ") + lost.map(String.init).joined(separator: ", ")
+        console.report(Failure("the output for \(records) was lost, because it was not being read"))
     }
 
     /// Says why the run ended, and returns the signal that the process should end by.
     private func report(_ ending: Ending) -> Signal? {
         let count = pipeline.ledger.counts.unsent
-        let place = undelivered.flatMap { $0.hasFailed ? nil : ", kept in \($0.path)" } ?? ""
+        let place = undelivered.flatMap { $0.failure != nil ? nil : ", kept in \($0.path)" } ?? ""
         let unsent = count > 0 ? "\(count.counting("record")) unsent\(place)" : nil
         switch ending {
         case .countReached:
@@ -161,7 +176,7 @@ final class StreamRun {
         case .readerLeft where pipeline.feed.isExhausted && count == 0:
             break
         case .readerLeft:
-            guard Signal.brokenPipe.wasIgnoredAtStart else { return undelivered?.hasFailed == true ? nil : .brokenPipe }
+            guard Signal.brokenPipe.wasIgnoredAtStart else { return undelivered?.failure != nil ? nil : .brokenPipe }
             console.report(Failure(writing: SystemError.brokenPipe))
         }
         return nil

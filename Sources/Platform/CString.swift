@@ -9,5 +9,10 @@ extension String {
 }
 
 extension Array where Element == UInt8 {
-    var cString: [CChar] { map(CChar.init(truncatingIfNeeded:)) + [0] }
+    var cString: [CChar] {
+        [CChar](unsafeUninitializedCapacity: count + 1) { letters, size in
+            UnsafeMutableRawBufferPointer(letters).copyBytes(from: self)
+            (letters[count], size) = (0, count + 1)
+        }
+    }
 }

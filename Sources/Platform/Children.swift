@@ -18,6 +18,12 @@ package final class Children {
             kill(hasOwnGroup ? -id : id, signal.number)
         }
 
+        /// Whether it has ended, although its observer may not have heard yet.
+        package var hasEnded: Bool {
+            var info = siginfo_t()
+            return waitid(P_PID, id_t(id), &info, WEXITED | WNOHANG | WNOWAIT) != 0 || info.si_signo != 0
+        }
+
         /// Whether processes are left in the child's own group.
         package var hasSurvivors: Bool { hasOwnGroup && kill(-id, 0) == 0 }
     }
@@ -40,8 +46,11 @@ package final class Children {
     }
 
     private func collect() {
+        // All are gathered first: an observer starts further children, which could keep the loop going for ever.
+        var changes: [(id: pid_t, status: Int32)] = []
         var status: Int32 = 0
-        while case let id = waitpid(-1, &status, WNOHANG | WUNTRACED), id > 0 {
+        while case let id = waitpid(-1, &status, WNOHANG | WUNTRACED), id > 0 { changes.append((id, status)) }
+        for (id, status) in changes {
             // What the macros of wait(2) do, which Swift cannot import.
             let (cause, detail) = (status & 0x7F, status >> 8 & 0xFF)
             if cause != 0x7F {

@@ -1,4 +1,3 @@
-import CSystem
 import Libc
 
 /// An open file. It is closed when the last reference to it goes, unless it was inherited.
@@ -28,6 +27,12 @@ package final class Descriptor: Sendable {
         }
     }
 
+    /// From this number on, four are free.
+    private static let firstSpare: Int32 = {
+        let numbers = (0..<Int32(clamping: ThisProcess.descriptorLimit)).reversed()
+        return numbers.lazy.filter { fcntl($0, F_GETFD) == -1 }.dropFirst(3).first { _ in true } ?? 0
+    }()
+
     let number: Int32
 
     init(_ number: Int32) {
@@ -37,7 +42,19 @@ package final class Descriptor: Sendable {
     /// Opens a file that neither blocks nor is passed on to commands.
     package convenience init(path: String, _ access: Access) throws(SystemError) {
         let mode: mode_t = if case .create(let mode) = access { mode_t(mode) } else { 0o666 }
-        self.init(try attempt { open(path.cString, access.flags | O_NONBLOCK | O_CLOEXEC | O_NOCTTY, mode) })
+        try self.init(adopting: attempt { open(path.cString, access.flags | O_NONBLOCK | O_CLOEXEC | O_NOCTTY, mode) })
+    }
+
+    /// Takes a new descriptor, unless it is one of the last few. Dispatch traps if it finds none for its timers.
+    convenience init(adopting number: Int32) throws(SystemError) {
+        self.init(number)
+        guard number < Self.firstSpare else { throw SystemError(EMFILE) }
+    }
+
+    /// Blocks for as long as another process has a lease on a regular file, as cat(1) would.
+    package static func awaitLease(on path: String, _ access: Access) {
+        guard (try? FileStatus(path: path).kind) == .regular else { return }
+        _ = try? Descriptor(attempt { open(path.cString, access.flags & O_ACCMODE | O_CLOEXEC) })
     }
 
     deinit { close(number) }
@@ -52,7 +69,8 @@ package final class Descriptor: Sendable {
         var numbers: [Int32] = [0, 0]
         try attempt { pipe(&numbers) }
         for number in numbers { _ = fcntl(number, F_SETFD, FD_CLOEXEC) }
-        return (Descriptor(numbers[0]), Descriptor(numbers[1]))
+        let reader = Descriptor(numbers[0])
+        return (reader, try Descriptor(adopting: numbers[1]))
     }
 
     /// Only for a descriptor of our own making: the mode is shared with everyone who has the same one.
@@ -96,6 +114,22 @@ package final class Descriptor: Sendable {
         lseek(number, off_t(offset), SEEK_SET)
     }
 
+    /// Where the data begin, past a hole that the file system knows of.
+    package func startOfData(from offset: Int) -> Int {
+        #if os(Linux)
+            let seekData: Int32 = 3
+        #else
+            let seekData = SEEK_DATA
+        #endif
+        return max(Int(lseek(number, off_t(offset), seekData)), offset)
+    }
+
+    /// Takes bytes off the end of a regular file.
+    package func shorten(by count: Int) throws(SystemError) {
+        let size = try status.size
+        try attempt { ftruncate(number, off_t(size - count)) }
+    }
+
     /// Returns 0 at the end, and `nil` if there is nothing yet.
     package func read(into space: UnsafeMutableRawBufferPointer) throws(SystemError) -> Int? {
         try attemptNow { systemRead(number, space.baseAddress, space.count) }
@@ -113,6 +147,10 @@ package final class Descriptor: Sendable {
         let found = try attempt { pread(number, &bytes, count, off_t(offset)) }
         bytes.removeLast(count - found)
         return bytes
+    }
+
+    package func peek(into space: UnsafeMutableRawBufferPointer, at offset: Int) throws(SystemError) -> Int {
+        try attempt { pread(number, space.baseAddress, space.count, off_t(offset)) }
     }
 
     /// Returns how much was written, and `nil` if there is no room yet.
@@ -138,36 +176,15 @@ package final class Descriptor: Sendable {
 
     /// Blocks until the descriptor is ready or has failed, and says whether that came in time.
     package func wait(until event: Watch.Event, for timeout: Duration?) -> Bool {
-        var entry = pollfd(fd: number, events: event.mask, revents: 0)
+        Self.wait(until: [(self, event)], for: timeout)
+    }
+
+    static func wait(until events: [(Descriptor, Watch.Event)], for timeout: Duration?) -> Bool {
+        var entries = events.map { pollfd(fd: $0.number, events: $1.mask, revents: 0) }
         let milliseconds = timeout.map { Int32(clamping: Int((max($0, .zero) / .milliseconds(1)).rounded(.up))) }
-        return (try? attempt { poll(&entry, 1, milliseconds ?? -1) }) != 0
+        return (try? attempt { poll(&entries, nfds_t(events.count), milliseconds ?? -1) }) != 0
     }
 
-    /// Whether this is a pipe or socket whose other end has gone.
-    package var hasLostReader: Bool {
-        [.pipe, .socket].contains(try? status.kind) && wait(until: .hangUp, for: .zero)
-    }
-
-    /// How much can be read from a pipe right now.
-    package var unreadCount: Int { Int(pace_unread_count(number)) }
-
-    /// How much a pipe holds, where the system tells.
-    package var pipeSize: Int {
-        #if os(Linux)
-            let getPipeSize: Int32 = 1032
-            return max(Int(fcntl(number, getPipeSize)), 0)
-        #else
-            return 0
-        #endif
-    }
-
-    /// Lets a pipe hold `size` bytes, where the system allows it.
-    package func enlargePipe(to size: Int) {
-        #if os(Linux)
-            let setPipeSize: Int32 = 1031
-            if (1..<size).contains(pipeSize) { _ = fcntl(number, setPipeSize, Int32(clamping: size)) }
-        #endif
-    }
 }
 
 private func systemRead(_ number: Int32, _ space: UnsafeMutableRawPointer?, _ count: Int) -> Int {

@@ -65,6 +65,13 @@ package final class EventLoop: Scheduler, @unchecked Sendable {
         }
     }
 
+    /// For the last steps of a run, when nothing else is served: blocks until `descriptor` has room or the time is up.
+    /// - Returns: The signal, if one that ends the run has come.
+    package func waitForSignal(orRoomIn descriptor: Descriptor, for timeout: Duration?) -> Signal? {
+        _ = Descriptor.wait(until: [(descriptor, .writable), (bell.reader, .readable)], for: timeout)
+        return takeSignals().first { signal in Signal.endings.contains { $0.number == signal.number } }
+    }
+
     func setWatching(_ isOn: Bool, _ watch: Watch) {
         if isOn {
             watches.append(.passUnretained(watch))
@@ -82,8 +89,12 @@ package final class EventLoop: Scheduler, @unchecked Sendable {
             .first { $0.entry.fd == entry.fd && $0.entry.events == entry.events }?.action()
     }
 
+    private func takeSignals() -> [Signal] {
+        ((try? bell.reader.read(upTo: 256)) ?? []).map(Signal.init(forwarded:))
+    }
+
     private func answerBell() {
-        let signals = ((try? bell.reader.read(upTo: 256)) ?? []).map(Signal.init(forwarded:))
+        let signals = takeSignals()
         // Children last: one that Ctrl-C has ended has not failed.
         for signal in signals.filter({ $0 != .childChanged }) + signals.filter({ $0 == .childChanged }).prefix(1) {
             signalActions[signal.number]?(signal)

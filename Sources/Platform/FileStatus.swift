@@ -11,7 +11,7 @@ package struct FileStatus {
     }
 
     /// What stays the same when a file is renamed.
-    package struct Identity: Hashable {
+    package struct Identity: Hashable, Sendable {
         let device: dev_t
         let node: ino_t
     }
@@ -53,6 +53,8 @@ extension FileStatus {
 
     /// Whether what is written to standard output could be read back from this file.
     package var isStandardOutput: Bool {
-        [.regular, .pipe].contains(kind) && identity == (try? Descriptor.standardOutput.status.identity)
+        [.regular, .pipe].contains(kind) && identity == Self.standardOutput
     }
+
+    private static let standardOutput = try? Descriptor.standardOutput.status.identity
 }

@@ -32,6 +32,16 @@ package struct Outlet {
         }
     }
 
+    /// How much a pipe that could not be stretched is sure to take whole, now and when it is empty.
+    package var sureRoom: (now: Int, ever: Int)? {
+        guard kind == .pipe, case let size = descriptor.pipeSize, size > 0,
+            !(64 << 10...Descriptor.largePipeSize).contains(size)
+        else { return nil }
+        // The kernel keeps a pipe in pages, of which no two neighbours are less than half full.
+        let unread = descriptor.unreadCount
+        return (unread == 0 ? size : max(size - 2 * unread - 8192, Int(PIPE_BUF)), size)
+    }
+
     /// Writes as much as there is room for, which may be nothing.
     package func write(_ bytes: UnsafeRawBufferPointer) throws(SystemError) -> Int {
         switch method {

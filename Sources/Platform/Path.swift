@@ -17,32 +17,43 @@ package enum Path {
         var junctions: [String] = []
         /// The directories that it only passes through.
         var passages: [String] = []
+        /// Every name on the way.
+        var steps: [String] = []
         var target: String
     }
 
     static func trace(_ path: String) -> Trace {
+        var directories: Set<String> = []
+        return trace(path, knowing: &directories)
+    }
+
+    /// - Parameter directories: Those that need not be looked at again.
+    static func trace(_ path: String, knowing directories: inout Set<String>) -> Trace {
         var trace = Trace(target: path.utf8.first == UInt8(ascii: "/") ? "/" : ".")
         var rest = components(of: path)[...]
         while let name = rest.popFirst() {
             let (directory, next) = (trace.target, join(trace.target, name))
-            if trace.junctions.count < 40, let destination = destination(ofLink: next) {
+            trace.steps.append(next)
+            let kind = directories.contains(next) ? .directory : try? FileStatus(path: next, followingLinks: false).kind
+            if kind == .link, trace.junctions.count < 40, let destination = destination(ofLink: next) {
                 trace.junctions.append(directory)
                 if destination.utf8.first == UInt8(ascii: "/") { trace.target = "/" }
                 rest = components(of: destination)[...] + rest
                 continue
             }
             trace.target = next
-            guard !rest.isEmpty, (try? FileStatus(path: next).kind) == .directory else {
+            guard !rest.isEmpty, kind == .directory else {
                 trace.junctions.append(directory)
                 break
             }
             trace.passages.append(next)
+            directories.insert(next)
         }
         return trace
     }
 
     private static func components(of path: String) -> [String] {
-        path.unicodeScalars.split(separator: "/").map(String.init)
+        path.utf8.split(separator: UInt8(ascii: "/")).map { String(Substring($0)) }
     }
 
     private static func destination(ofLink path: String) -> String? {

@@ -28,6 +28,15 @@ package final class Program {
 
     deinit { for entry in environment { free(entry) } }
 
+    /// What the first line names, if this is a script.
+    package var interpreter: String? {
+        let head = (try? Descriptor(path: String(systemString: path), .read).peek(256, at: 0)) ?? []
+        guard head.starts(with: "#!".utf8) else { return nil }
+        return head.dropFirst(2).prefix { $0 != 0x0A }.split(whereSeparator: " \t".utf8.contains).first.map {
+            String(systemBytes: $0)
+        }
+    }
+
     /// Starts a process with no signal blocked, and none ignored but those that this one inherited so.
     /// - Parameter descriptors: Its standard input, output and error; `nil` shares this process's.
     func spawn(arguments: [[UInt8]], variable: String, descriptors: [Descriptor?], inOwnGroup: Bool) throws(SystemError)

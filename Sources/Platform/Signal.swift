@@ -13,6 +13,11 @@ package struct Signal: Equatable, Sendable {
     package static let kill = Signal(SIGKILL)
     static let childChanged = Signal(SIGCHLD)
 
+    /// Those that would end the process, and are neither a fault of its own nor have another meaning to it.
+    package static let endings = [SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGUSR2, SIGALRM, SIGXCPU, SIGVTALRM].map {
+        Signal($0)
+    }
+
     /// The signals that the program's parent wanted ignored, as nohup(1) does.
     private static let ignoredAtStart = (1...31).filter { Signal($0).isIgnored }
 
@@ -38,6 +43,9 @@ package struct Signal: Equatable, Sendable {
     init(forwarded byte: UInt8) {
         self.init(Int32(byte & 0x7F), isFromTerminal: byte >= 0x80)
     }
+
+    /// What asks a command to end for the same reason. The other signals may mean something else to it.
+    package var forCommands: Signal { [SIGINT, SIGHUP, SIGQUIT].contains(number) ? self : .terminate }
 
     package var wasIgnoredAtStart: Bool { Self.ignoredAtStart.contains(number) }
 
@@ -78,7 +86,8 @@ package struct Signal: Equatable, Sendable {
             number, info, _ in
             let (interrupted, sentByKernel) = (errno, Int32(0x80))
             var byte = UInt8(
-                truncatingIfNeeded: number == SIGINT && info?.pointee.si_code == sentByKernel ? number | 0x80 : number)
+                truncatingIfNeeded: (number == SIGINT || number == SIGQUIT) && info?.pointee.si_code == sentByKernel
+                    ? number | 0x80 : number)
             _ = write(signalPipe, &byte, 1)
             errno = interrupted
         }

@@ -26,16 +26,16 @@ package enum Socket {
     }
 
     package static func accept(from listener: Descriptor) -> Descriptor? {
-        (try? attempt { systemAccept(listener.number) }).map(adopt)
+        try? adopt(attempt { systemAccept(listener.number) })
     }
 
     static func make(family: Int32) throws(SystemError) -> Descriptor {
-        adopt(try attempt { socket(family, stream, 0) })
+        try adopt(attempt { socket(family, stream, 0) })
     }
 
-    private static func adopt(_ number: Int32) -> Descriptor {
+    private static func adopt(_ number: Int32) throws(SystemError) -> Descriptor {
         _ = fcntl(number, F_SETFD, FD_CLOEXEC)
-        return Descriptor(number).nonBlocking()
+        return try Descriptor(adopting: number).nonBlocking()
     }
 
     private static func withAddress(_ path: String, _ call: (UnsafePointer<sockaddr>, socklen_t) -> Int32)

@@ -15,7 +15,7 @@ package struct SystemError: Error, Equatable, CustomStringConvertible {
         self.code = code
     }
 
-    package var description: String { String(cString: strerror(code)) }
+    package var description: String { String(cString: strerror(code)) + (code == EMFILE ? "; raise ulimit -n" : "") }
     /// Whether processes, descriptors or memory have run out for now.
     package var isShortage: Bool { [EAGAIN, ENOMEM, EMFILE, ENFILE].contains(code) }
     package var isReaderGone: Bool { [EPIPE, ECONNRESET].contains(code) }
@@ -25,7 +25,8 @@ package struct SystemError: Error, Equatable, CustomStringConvertible {
     package var isAboutThePath: Bool {
         [EACCES, EPERM, ENOTDIR, EISDIR, EROFS, ENAMETOOLONG, ELOOP, EFBIG].contains(code)
     }
-    var wouldBlock: Bool { code == EAGAIN || code == EWOULDBLOCK }
+    /// For a file that is being opened this means that another process has a lease on it.
+    package var wouldBlock: Bool { code == EAGAIN || code == EWOULDBLOCK }
 }
 
 /// Runs system calls, and names `subject` if one of them fails.

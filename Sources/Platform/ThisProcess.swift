@@ -14,7 +14,7 @@ package enum ThisProcess {
     }
 
     /// How many descriptors may be open at once.
-    package static var descriptorLimit: Int { sysconf(Int32(_SC_OPEN_MAX)) }
+    package static let descriptorLimit: Int = sysconf(Int32(_SC_OPEN_MAX))
 
     package static var home: String? {
         if let home = variable("HOME") { return home }

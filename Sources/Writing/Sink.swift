@@ -13,6 +13,18 @@ package protocol Sink: AnyObject {
     func waitUntilWritable(for timeout: Duration?) -> Bool
     /// Tries to make room for `size` more bytes without the reader's help.
     func stretch(by size: Int)
+    /// How much is sure to be taken whole, now and at best, if the sink could not be stretched.
+    var sureRoom: (now: Int, ever: Int)? { get }
+}
+
+extension Sink {
+    package var sureRoom: (now: Int, ever: Int)? { nil }
+
+    /// Half a record is of no use to the reader, so the rest of one that the kernel cut gets a last chance.
+    package func writeLast(_ bytes: Bytes) -> Int {
+        stretch(by: bytes.count)
+        return (try? write(bytes)) ?? 0
+    }
 }
 
 /// Somebody else who writes to the same pipe or terminal as the records.
@@ -41,6 +53,7 @@ package final class DescriptorSink: Sink {
     }
 
     package var preferredSize: Int { outlet.preferredSize }
+    package var sureRoom: (now: Int, ever: Int)? { outlet.sureRoom }
 
     package func write(_ bytes: Bytes) throws(SystemError) -> Int {
         willWrite?()

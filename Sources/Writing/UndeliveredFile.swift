@@ -1,41 +1,139 @@
 import Messages
+import Pacing
 import Platform
 import Records
 
-/// The file that keeps every record that was not released, so that it can be fed back in.
+/// The file that keeps every record that was not released, so that it can be fed back in. It may be a pipe that stalls.
 package final class UndeliveredFile {
+    /// How long a pipe may stand still after a signal.
+    private static let patience = Duration.milliseconds(200)
+
+    private struct Piece {
+        var run: Run
+        /// Whether it goes on where the last one stopped, inside a record.
+        let isContinuation: Bool
+    }
+
     package let path: String
     private let descriptor: Descriptor
-    private let onFailure: (Failure) -> Void
+    private let sink: DescriptorSink
+    private let loop: EventLoop
+    private var queue = Deque<Piece>()
+    /// How much of the first piece has been written, and of the earlier pieces of its record.
+    private var written = 0
+    private var writtenBefore = 0
     /// The last bytes in the file, which tell whether its last record has its delimiter.
     private var ending: [UInt8]
     package private(set) var failure: Failure?
+    /// How many records it was given and could not keep.
+    package private(set) var unsaved = 0
+    /// The signal that cut the wait for it short, if one did.
+    package private(set) var interruption: Signal?
+    /// Is called when it has stalled, caught up or failed.
+    package var onChange: () -> Void = {}
+    /// Is called with the records that it has taken for good.
+    package var onSave: (Run) -> Void = { _ in }
 
-    package init(path: String, onFailure: @escaping (Failure) -> Void) throws(Failure) {
+    package init(path: String, on loop: EventLoop) throws(Failure) {
         self.path = path
-        self.onFailure = onFailure
+        self.loop = loop
+        Descriptor.awaitLease(on: path, .append)
         descriptor = try naming("--undelivered: \(path)") { try Descriptor(path: path, .append) }
+        sink = DescriptorSink(descriptor, on: loop)
         let size = (try? descriptor.status.size) ?? 0
         ending = (try? Descriptor.ofRegularFile(at: path)?.peek(min(size, 4096), at: max(size - 4096, 0))) ?? []
     }
 
-    package var hasFailed: Bool { failure != nil }
+    package var isStalled: Bool { !queue.isEmpty }
 
-    /// - Parameter isContinuation: Whether `run` goes on where the last one stopped, perhaps inside a record.
     package func append(_ run: Run, isContinuation: Bool = false) {
-        let isOpen = !ending.isEmpty && !ending.suffix(run.delimiter.count).elementsEqual(run.delimiter)
-        if isOpen, !isContinuation { run.delimiter.withUnsafeBytes(write) }
-        withExtendedLifetime(run) { write(run.bytes) }
+        guard failure == nil else {
+            unsaved += isContinuation ? 0 : run.count
+            return
+        }
+        queue.append(Piece(run: run, isContinuation: isContinuation))
+        guard queue.count == 1 else { return queue[queue.count - 1].run.compact() }
+        flush()
+        if isStalled || failure != nil { onChange() }
     }
 
-    private func write(_ bytes: Bytes) {
-        guard !hasFailed else { return }
-        do {
-            try descriptor.writeAll(bytes)
-            ending = (ending + bytes.suffix(4096)).suffix(4096)
-        } catch {
-            failure = Failure("--undelivered: \(path): \(error)")
-            failure.map(onFailure)
+    /// For the end of a run: blocks until all has been written, and says whether it has. A signal cuts that short.
+    /// - Parameter isUrgent: Whether a signal has come already, so that a stall is not waited out.
+    package func drain(isUrgent: Bool) -> Bool {
+        var lastProgress = loop.now
+        while failure == nil {
+            let before = (queue.count, written)
+            let signal = loop.waitForSignal(
+                orRoomIn: descriptor, for: !isStalled ? .zero : isUrgent ? Self.patience : nil)
+            flush()
+            if before != (queue.count, written) { lastProgress = loop.now }
+            if signal != nil || isStalled && isUrgent && loop.now - lastProgress >= Self.patience {
+                interruption = signal
+                giveUp(because: signal == nil ? "it is not being read" : "interrupted")
+            }
+            if !isStalled { break }
         }
+        return failure == nil
+    }
+
+    private func flush() {
+        do {
+            while !queue.isEmpty, try writeFirst() {
+                if let run = queue.popFirst()?.run { onSave(run) }
+                writtenBefore += exchange(&written, with: 0)
+            }
+            guard isStalled else { return }
+            sink.whenWritable { [unowned self] in
+                flush()
+                onChange()
+            }
+        } catch {
+            giveUp(because: "\(error)")
+        }
+    }
+
+    /// Says whether the whole piece is in the file.
+    private func writeFirst() throws(SystemError) -> Bool {
+        let piece = queue[0]
+        if written == 0, !piece.isContinuation {
+            writtenBefore = 0
+            let delimiter = piece.run.delimiter
+            if !ending.isEmpty, !ending.suffix(delimiter.count).elementsEqual(delimiter) {
+                guard
+                    try delimiter.withUnsafeBytes({ bytes in Result { () throws(SystemError) in try write(bytes) } })
+                        .get() > 0
+                else { return false }
+            }
+        }
+        while written < piece.run.size, case let count = try write(piece.run.bytes.part(written..<piece.run.size)),
+            count > 0
+        {
+            written += count
+        }
+        return written == piece.run.size
+    }
+
+    private func write(_ bytes: Bytes) throws(SystemError) -> Int {
+        let count = try sink.write(bytes)
+        ending = ending.suffix(max(256 - count, 0)) + bytes.prefix(count).suffix(4096)
+        return count
+    }
+
+    /// Leaves no half record behind, which the next run would take for a whole one.
+    private func giveUp(because reason: String) {
+        failure = Failure("--undelivered: \(path): \(reason)")
+        if var first = queue.popFirst()?.run {
+            if let whole = first.removeFirst(records: .max, bytes: written) {
+                (written, writtenBefore) = (written - whole.size, 0)
+                onSave(whole)
+            }
+            if written + writtenBefore > 0, (try? descriptor.shorten(by: written + writtenBefore)) == nil,
+                sink.writeLast(first.bytes.part(written..<first.firstSize)) == first.firstSize - written
+            {
+                first.removeFirst(records: 1).map(onSave)
+            }
+            unsaved += first.count
+        }
+        while let piece = queue.popFirst() { unsaved += piece.run.count }
     }
 }

@@ -10,11 +10,14 @@ package final class Writer: Output {
     /// Bounds the memory that stamps can add to one write.
     private static let mostRecordsToFormat = 4096
 
+    /// No pipe takes only a part of a write of this size.
+    private static let atomicSize = 512
+
     private struct Write {
         let release: Release
         let promise: Promise<Outcome>
         /// Whether the output is just the runs' bytes, so that nobody need look for their records.
-        let isVerbatim: Bool
+        var isVerbatim: Bool
         var written = 0
         /// When the reader last made room, if the write has had to wait for it.
         var waitingSince: Duration?
@@ -35,6 +38,8 @@ package final class Writer: Output {
     private var current: Write?
     private var isStallAlarmSet = false
     private lazy var stallAlarm: any Alarm = scheduler.makeAlarm(.relaxed) { [unowned self] in checkForStall() }
+
+    private lazy var roomAlarm: any Alarm = scheduler.makeAlarm(.relaxed) { [unowned self] in proceed() }
 
     package init(format: any RecordFormat, to sink: any Sink, on scheduler: any Scheduler) {
         self.format = format
@@ -69,10 +74,8 @@ package final class Writer: Output {
     package func abort(for ending: Ending) {
         guard var write = current.take() else { return }
         if write.isVerbatim { render(write.release) }
-        // Half a record is of no use to the reader, so the one that the kernel cut gets a last chance.
         if write.written > 0, let end = ends.first(where: { $0 >= write.written }), end > write.written {
-            sink.stretch(by: end - write.written)
-            write.written += output.withUnsafeBytes { try? sink.write($0.part(write.written..<end)) } ?? 0
+            write.written += output.withUnsafeBytes { sink.writeLast($0.part(write.written..<end)) }
         }
         write.promise.keep(.cutShort(delivered: ends.count { $0 <= write.written }))
     }
@@ -88,21 +91,39 @@ package final class Writer: Output {
     }
 
     private func proceed() {
-        guard let write = current else { return }
-        let rest = write.written..<(write.isInPlace ? write.release.runs[0].size : output.count)
+        guard var write = current else { return }
+        let size = write.isInPlace ? write.release.runs[0].size : output.count
+        let rest = write.written..<safeEnd(of: &write, size: size)
+        current = write
         do {
             let written =
                 write.isInPlace
                 ? try sink.write(write.release.runs[0].bytes.part(rest))
                 : try output.withUnsafeBytes { try sink.write($0.part(rest)) }
             current?.written += written
-            if written == rest.count { return complete(write) }
+            if write.written + written == size { return complete(write) }
             if written > 0 || write.waitingSince == nil { awaitReader() }
-            sink.whenWritable { [unowned self] in proceed() }
+            if rest.isEmpty {
+                // Nothing tells when a pipe has more than a page of room.
+                let waited = scheduler.now - (write.waitingSince ?? scheduler.now)
+                roomAlarm.set(for: scheduler.now + min(waited / 4 + .microseconds(200), .seconds(1)))
+            } else {
+                sink.whenWritable { [unowned self] in proceed() }
+            }
         } catch {
             condition = .broken(Ending(writing: error))
         }
         onChange()
+    }
+
+    /// How far a write may go without the risk that a signal leaves a record cut for good.
+    private func safeEnd(of write: inout Write, size: Int) -> Int {
+        guard size > Self.atomicSize, let room = sink.sureRoom, size - write.written > room.now else { return size }
+        if exchange(&write.isVerbatim, with: false) { render(write.release) }
+        let coming = ends.drop { $0 <= write.written }
+        let next = coming.first ?? size
+        return coming.prefix { $0 - write.written <= room.now }.last
+            ?? (next - write.written > room.ever ? next : write.written)
     }
 
     private func complete(_ write: Write) {

@@ -10,7 +10,7 @@ import tempfile
 from collections.abc import Callable
 from pathlib import Path
 
-from measuring import Trace, finish, intake, peak_memory, race, redis, shell, start_times, trace, wake_ups
+from measuring import Trace, finish, following_time, intake, peak_memory, race, redis, shell, start_times, trace, wake_ups
 
 PACKAGES = {"pv": "pv", "ts": "moreutils", "/usr/bin/time": "time", "strace": "strace", "redis-server": "redis-server"}
 PACKAGES |= {"mawk": "mawk", "perl": "perl", "jq": "jq"}
@@ -173,6 +173,17 @@ class Bench:
                 share = trace(*[words] * 4).rate() / 1000
                 self.report(f"four processes at 1000/s on {name}", f"{share:.1%} of the rate", share >= 0.95)
 
+        words = [self.pace, "-p", "100ms", "--share", "fifty", "--store", directory, self.numbers(2)]
+        share = trace(*[words] * 50).core_share
+        self.report("50 callers at 100ms on a directory", f"{share:.1%} of a core", share <= 0.1)
+
+    def following(self) -> None:
+        paths = [self.scratch / f"followed-{n}" for n in range(300)]
+        commands = [self.pace, "-p", "0", "-f"], ["tail", "-qF"]
+        times = [[following_time(words, paths, 500) for words in commands] for _ in range(5)]
+        ours, theirs = (statistics.median(column) for column in zip(*times))
+        self.compare("CPU for 500 writes among 300 followed files", "tail -F", (ours, theirs), 2)
+
     def idle(self) -> None:
         for work, given in (("idle input", b""), ("waiting out 1h", b"a\nb\n")):
             count = wake_ups([self.pace, "1h"], given, 5)
@@ -192,6 +203,7 @@ ROWS: list[Callable[[Bench], None]] = [
     Bench.content,
     Bench.keys,
     Bench.sharing,
+    Bench.following,
 ]
 
 

@@ -140,6 +140,24 @@ def wake_ups(words: list[str], given: bytes, seconds: float) -> int:
     return sum(count - before.get(task, 0) for task, count in after.items()) + len(before.keys() - after.keys())
 
 
+def following_time(words: list[str], paths: list[Path], writes: int) -> float:
+    """The processor time of a command that follows files, from its start until it has passed on so many writes."""
+    for path in paths:
+        path.write_text("first\n")
+    child = subprocess.Popen([*words, *paths], stdout=subprocess.PIPE)
+    assert child.stdout is not None
+    for _ in paths:
+        child.stdout.readline()
+    time.sleep(0.2)
+    for number in range(writes):
+        with paths[number * 7 % len(paths)].open("a") as file:
+            file.write(f"{number}\n")
+        child.stdout.readline()
+    child.terminate()
+    usage = os.wait4(child.pid, 0)[2]
+    return float(usage.ru_utime + usage.ru_stime)
+
+
 def proc_field(task: Path, name: str) -> str:
     lines = (task / "status").read_text().splitlines()
     return next(line.split()[1] for line in lines if line.startswith(name + ":"))

@@ -7,8 +7,8 @@ char **pace_arguments(void);
 /// `environ`, which Swift sees only as mutable shared state, if at all.
 char **pace_environment(void);
 
-/// Linux only: the magic number of the file system that holds `path`, or 0 if that cannot be told.
-unsigned pace_file_system_type(const char *path);
+/// Linux only: the magic number of the file system that holds a file, or 0 if that cannot be told.
+unsigned pace_file_system_type(int descriptor);
 
 /// FIONREAD, whose number is a macro that Swift cannot import everywhere. It is 0 if the call fails.
 int pace_unread_count(int descriptor);

@@ -15,6 +15,9 @@ enum Shell: String, CaseIterable {
     private static let subcommands = Mode.subcommands.map(\.rawValue).joined(separator: " ")
     private static let controlCommands = ControlCommand.names.joined(separator: " ")
 
+    /// Matches the word after which the rest of the line is a command's.
+    private static let execution = "^(--exec|-[\(Option.all.filter { $0.value == nil }.map(\.letters).joined())]*x)$"
+
     private static func options(in mode: Mode) -> [Option] {
         Option.all.filter { $0.modes.contains(mode) }
     }
@@ -39,15 +42,21 @@ enum Shell: String, CaseIterable {
         return """
             _pace_offer() {
                 [[ $1 == -f ]] && compopt -o filenames 2> /dev/null
-                mapfile -t -O "${#COMPREPLY[@]}" COMPREPLY < <(compgen "$@" -- "$word")
+                local match
+                while IFS= read -r match; do COMPREPLY+=("$match"); done < <(compgen "$@" -- "$word")
             }
 
             _pace() {
                 local word=${COMP_WORDS[COMP_CWORD]} before=${COMP_WORDS[COMP_CWORD-1]} names
                 COMPREPLY=()
+                local earlier
+                for earlier in "${COMP_WORDS[@]:0:COMP_CWORD-1}"; do
+                    [[ $earlier =~ \(execution) ]] && { _pace_offer -f; return; }
+                done
                 # Bash makes a word of its own of the sign in --name=value.
                 [[ $word == = ]] && word=
                 [[ $before == = ]] && before=${COMP_WORDS[COMP_CWORD-2]}
+                [[ $before =~ \(execution) ]] && before=--exec
                 case $before in
             \(values.joined(separator: "\n"))
                 esac
@@ -85,7 +94,7 @@ enum Shell: String, CaseIterable {
         let calls = branches { mode in
             let operands =
                 switch mode {
-                case .stream: "'1:pace or subcommand:(\(subcommands))' '*:file:_files'"
+                case .stream: "'1:pace, file or subcommand:_pace_first' '*:file:_files'"
                 case .ctl: "'1: :' '2:socket:_files' '3:command:(\(controlCommands))'"
                 default: "'*: :'"
                 }
@@ -95,7 +104,18 @@ enum Shell: String, CaseIterable {
         return """
             #compdef pace
 
+            _pace_first() {
+                if ((CURRENT == 2)); then compadd \(subcommands); else _files; fi
+            }
             _pace() {
+                local index
+                for ((index = 2; index < CURRENT; index++)); do
+                    [[ $words[index] =~ '\(execution)' ]] || continue
+                    shift $index words
+                    ((CURRENT -= index))
+                    _normal
+                    return
+                done
                 case ${${CURRENT:#2}:+$words[2]} in
             \(calls)
                 esac
@@ -121,6 +141,8 @@ enum Shell: String, CaseIterable {
         }
         return """
             function __pace_mode
+                string match -qr -- '\(execution)' (commandline -opc)[1..-2]; and return 1
+                string match -qr -- '\(execution)' (commandline -opc)[-1]; and string match -q -- '-*' (commandline -ct); and return 1
                 set -l first (commandline -opc)[2]
                 contains -- "$first" \(subcommands); or set first stream
                 contains -- $first $argv

@@ -52,6 +52,11 @@ func needs(_ program: String) -> ConditionTrait {
         if: isInstalled(program) || ProcessInfo.processInfo.environment["CI"] != nil, "\(program) is not installed")
 }
 
+/// For a test of something that only Linux has.
+func onLinux(_ feature: String) -> ConditionTrait {
+    .enabled(if: FileManager.default.fileExists(atPath: "/proc/self"), "only Linux has \(feature)")
+}
+
 /// Runs a bash script in an empty directory, with the real binary on its PATH.
 func sh(_ script: String) async throws -> Outcome {
     try await withCheckedThrowingContinuation { continuation in

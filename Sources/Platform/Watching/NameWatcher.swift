@@ -15,10 +15,10 @@ package final class NameWatcher {
 
     private let path: String?
     private let loop: EventLoop
-    private let inotify = Inotify()
-    private var watch: Watch?
+    private let news: FileNews
+    private let listener = FileNews.Listener()
     private let alarm: any Alarm
-    private var target = ""
+    private var trace: Path.Trace?
     private var isPolling = false
     private var isNameInDoubt = true
     /// Where the files are now that took the name since the last look; `nil` for one that has been lost.
@@ -27,29 +27,43 @@ package final class NameWatcher {
 
     /// The open files to watch for writes.
     package var files: [Descriptor] = [] {
-        didSet { rewatch() }
+        didSet {
+            let isFirst = oldValue.isEmpty && files.count == 1
+            if !isFirst || !news.watch(files[0], for: listener) { rewatch() }
+        }
     }
 
     /// - Parameter path: `nil` watches only the open files.
-    package init(path: String?, on loop: EventLoop, onChange: @escaping () -> Void) {
+    package init(path: String?, news: FileNews, on loop: EventLoop, onChange: @escaping () -> Void) {
         self.path = path
         self.loop = loop
         alarm = loop.makeAlarm(.relaxed, onChange)
-        watch = inotify.map { Watch($0.descriptor, for: .readable, on: loop, action: onChange) }
-        watch?.isOn = true
+        self.news = news
+        listener.onChange = onChange
+        listener.hear = { [unowned self] in hear($0) }
+    }
+
+    deinit {
+        listener.onChange = {}
+        news.watch(nil, files: [], for: listener)
+    }
+
+    /// Asks for another look in a moment, although there may be no news.
+    package func lookAgainSoon() {
+        isNameInDoubt = true
+        alarm.set(for: loop.now + Self.pollingInterval)
     }
 
     /// The files that have had the name since the last call, oldest first. Some may have been returned before.
     package func look(evenWithoutNews: Bool) -> [Bearer] {
-        absorbEvents()
         guard isNameInDoubt || isPolling || evenWithoutNews else { return [] }
         var bearers: [Bearer] = []
         // A rename between the news and the opening would hide a file, so look until nothing has moved meanwhile.
         for _ in 0..<100 {
-            isNameInDoubt = false
+            (isNameInDoubt, bearers, trace) = (false, [], path.map(isPolling ? Path.trace : news.trace))
             rewatch()
             bearers = newcomers.map { $0.flatMap(Self.open) ?? .missed } + [path.flatMap(Self.open)].compactMap { $0 }
-            absorbEvents()
+            news.catchUp()
             guard isNameInDoubt else { break }
         }
         (newcomers, moves) = ([], [:])
@@ -65,35 +79,38 @@ package final class NameWatcher {
     }
 
     private func rewatch() {
-        let trace = path.map(Path.trace)
-        target = trace?.target ?? ""
-        isPolling = inotify?.watch(trace, files: files) != true
+        isPolling = !news.watch(trace, files: files, for: listener)
         alarm.set(for: isPolling ? loop.now + Self.pollingInterval : nil)
     }
 
-    private func absorbEvents() {
-        for event in inotify?.takeEvents() ?? [] {
-            switch event {
-            case .written:
-                continue
-            case .created(let path):
-                if path == target { newcomers.append(path) }
-            case .movedAway(let path, let cookie):
-                moves[cookie] = forget(path)
-            case .movedHere(let path, let cookie):
-                forget(path)
-                if let index = moves[cookie] {
-                    newcomers[index] = path
-                } else if path == target {
-                    newcomers.append(path)
-                }
-            case .deleted(let path):
-                forget(path)
-            case .other:
-                break
+    /// Says whether an event concerns this name or its files.
+    private func hear(_ event: FileNews.Event) -> Bool {
+        let subject: String?
+        switch event {
+        case .written:
+            return true
+        case .created(let path):
+            if path == trace?.target { newcomers.append(path) }
+            subject = path
+        case .movedAway(let path, let cookie):
+            moves[cookie] = forget(path)
+            subject = moves[cookie] == nil ? path : nil
+        case .movedHere(let path, let cookie):
+            forget(path)
+            if let index = moves[cookie] {
+                newcomers[index] = path
+            } else if path == trace?.target {
+                newcomers.append(path)
             }
-            isNameInDoubt = true
+            subject = moves[cookie] == nil ? path : nil
+        case .deleted(let path):
+            subject = forget(path) == nil ? path : nil
+        case .other(let path):
+            subject = path
         }
+        guard subject.map({ trace?.steps.contains($0) == true }) != false else { return false }
+        isNameInDoubt = true
+        return true
     }
 
     @discardableResult
