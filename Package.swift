@@ -11,7 +11,7 @@ let package = Package(
         .target(name: "CSystem"),
         .target(name: "Libc"),
         .target(name: "Messages"),
-        .target(name: "Records", dependencies: ["Libc"]),
+        .target(name: "Records", dependencies: ["Libc", "Messages"]),
         .target(name: "Timing", dependencies: ["Messages"]),
         .target(name: "Flow", dependencies: ["Messages", "Records"]),
         .target(name: "Pacing", dependencies: ["Messages", "Records", "Timing", "Flow"]),

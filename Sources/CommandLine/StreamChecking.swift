@@ -9,9 +9,11 @@ extension Arguments {
         let share = try checkedShare()
         try checkInput()
         try checkWaiting()
-        label()
         let command = has("exec") ? try checkedCommand() : nil
-        if has("null") || has("record-size"), !has("timestamp"), !has("timestamp-at") { output.stamp = nil }
+        try checkTable(for: checkLabels() + (command?.template.fields ?? []))
+        if has("null") || has("record-size") || has("csv"), !has("timestamp"), !has("timestamp-at") {
+            output.stamp = nil
+        }
         let isFast =
             command == nil && share == nil
             && plan.rules.quotas.allSatisfy {
@@ -54,20 +56,19 @@ extension Arguments {
             if !has("buffer-bytes"), has("batch-bytes") { plan.capacity.bytes = max(plan.capacity.bytes, batch.bytes) }
         }
         // One full key would stop the reading for all, and input that is held back would pass for quiet.
-        let hasKeys = keyPattern != nil || keyField != nil
+        let hasKeys = keyPattern != nil || has("key-field")
         if !has("buffer"), has("debounce") || hasKeys && plan.capacity.overflow == .block {
             plan.capacity.records = .max
         }
     }
 
-    private mutating func label() {
-        if let keyPattern {
-            plan.labels.key = { text in keyPattern.capture(in: text).map(text.part) }
-        } else if let field = keyField.map({ Field($0, separator: fieldSeparator) }) {
-            plan.labels.key = { text in field.range(in: text).map(text.part) }
-        }
-        replay.field = timeField.map { Field($0, separator: fieldSeparator) }
+    /// Returns the fields that it has come to need.
+    private mutating func checkLabels() throws(Failure) -> [Field] {
+        let keyField = try field(of: "key-field")
+        plan.labels.key = keyPattern.map { pattern in { pattern.capture(in: $0).map($0.part) } } ?? keyField?.value
+        replay.field = try field(of: "time-field")
         plan.replay = isReplay ? replay : nil
+        return [keyField, replay.field].compactMap { $0 }
     }
 
     private mutating func checkedCommand() throws(Failure) -> CommandSettings {
@@ -76,12 +77,12 @@ extension Arguments {
             throw .usage(
                 "--exec needs a command, and takes the rest of the line as that; put pace's own options before it")
         }
-        let template = try CommandTemplate(words: words, placeholder: placeholder, isBatched: plan.batch != nil)
-        if has("replace"), !template.hasPlaceholder {
+        let template = try CommandTemplate(words: words, syntax: placeholderSyntax, isBatched: plan.batch != nil)
+        if has("replace"), !template.uses(placeholder) {
             throw .usage("--replace: \(placeholder.quoted) is nowhere in the command of --exec")
         }
         plan.jobs = jobs
-        plan.labels.skipsBlanks = template.hasPlaceholder
+        if template.hasPlaceholder { plan.labels.isEmpty = { $0.allSatisfy(\.isBlank) } }
         return CommandSettings(
             template, timeout: timeout, runsOneAtATime: jobs.count == 1, environment: ShareSettings.scrubbedEnvironment)
     }

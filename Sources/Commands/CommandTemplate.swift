@@ -4,64 +4,80 @@ import Records
 
 /// The command line after `-x`, with the places where a record's text goes. No shell ever sees it.
 package struct CommandTemplate {
-    package let name: String
-    /// Each word, split at the placeholder.
-    private let words: [[ArraySlice<UInt8>]]
+    private struct Word {
+        let pieces: [PlaceholderSyntax.Piece]
+        let placeholders: [Placeholder]
 
-    package init(words: [String], placeholder: String, isBatched: Bool) throws(Failure) {
-        let mark = placeholder.systemBytes
-        name = words[0]
-        self.words = words.map { Self.split($0.systemBytes, at: mark) }
-        let marked = self.words.indices.filter { self.words[$0].count > 1 }
-        let safeForm = "sh -c '... \"$1\"' sh \(placeholder)"
-        if marked.contains(0) {
+        init(_ pieces: [PlaceholderSyntax.Piece]) {
+            self.pieces = pieces
+            placeholders = pieces.compactMap { if case .placeholder(let found) = $0 { found } else { nil } }
+        }
+
+        func filled(from text: Bytes) -> [UInt8] {
+            pieces.reduce(into: []) { bytes, piece in
+                switch piece {
+                case .literal(let byte): bytes.append(byte)
+                case .placeholder(let placeholder): bytes += placeholder.filled(from: text)
+                }
+            }
+        }
+    }
+
+    package let name: String
+    private let words: [Word]
+    let placeholders: [Placeholder]
+
+    package init(words texts: [String], syntax: PlaceholderSyntax, isBatched: Bool) throws(Failure) {
+        let words = try texts.map { text throws(Failure) in Word(try syntax.pieces(of: text)) }
+        (name, self.words, placeholders) = (texts[0], words, words.flatMap(\.placeholders))
+        if let mark = words[0].placeholders.first?.text {
             throw .usage(
-                "--exec: \(placeholder) cannot be the command, for a record is data; pass it as an argument, as in \(safeForm)"
+                "--exec: \(mark) cannot be the command, for a record is data; pass it as an argument, as in \(Self.safeForm(mark))"
             )
         }
-        if ShellScripts.indices(in: words).contains(where: marked.contains) {
+        if let found = ShellScripts.indices(in: texts).filter(words.indices.contains).flatMap({ words[$0].placeholders }
+        ).first {
+            let brace = found.field == nil ? "" : "; write \\{ for a brace of the shell's own"
             throw .usage(
-                "--exec: \(placeholder) inside a shell script would run records as code; pass it as an argument: \(safeForm)"
+                "--exec: \(found.text) inside a shell script would run records as code; pass it as an argument: \(Self.safeForm(found.text))\(brace)"
             )
         }
-        if isBatched, let index = marked.first(where: { words[$0].systemBytes != mark }) {
+        if isBatched, let index = words.firstIndex(where: { !$0.placeholders.isEmpty && $0.pieces.count > 1 }) {
             throw .usage(
-                "--exec: with --batch or --batch-bytes, \(placeholder) must be an argument of its own, not part of \(words[index].quoted)"
+                "--exec: with --batch or --batch-bytes, \(words[index].placeholders[0].text) must be an argument of its own, not part of \(texts[index].quoted)"
             )
         }
     }
 
     /// Whether records go into the arguments. Otherwise they go to standard input.
-    package var hasPlaceholder: Bool { placeholderCount > 0 }
-    var placeholderCount: Int { words.reduce(0) { $0 + $1.count - 1 } }
+    package var hasPlaceholder: Bool { !placeholders.isEmpty }
+    package var fields: [Field] { placeholders.compactMap(\.field) }
+    package func uses(_ mark: String) -> Bool { placeholders.contains { $0.text == mark } }
     /// The bytes, with their pointers, that the arguments take without any record.
-    var fixedSize: Int { words.reduce(0) { $0 + $1.joined().count + 9 } }
+    var fixedSize: Int { words.reduce(0) { $0 + $1.pieces.count + 9 } }
 
+    /// Neighbouring placeholders repeat together for each record, except that two of the whole text each take all.
     package func arguments(for runs: [Run]) -> [[UInt8]] {
-        var texts: [[UInt8]] = []
-        if hasPlaceholder { for run in runs { run.forEachRecord { texts.append(Array($0.text)) } } }
-        return words.flatMap { parts in
-            parts.count == 1 ? [Array(parts[0])] : texts.map { Array(parts.joined(separator: $0)) }
+        var (arguments, rest) = ([[UInt8]](), words[...])
+        while let word = rest.first {
+            var group = rest.prefix { !$0.placeholders.isEmpty }
+            if placeholders.allSatisfy({ $0.field == nil && $0.form == nil }) { group = group.prefix(1) }
+            if group.isEmpty { arguments.append(word.filled(from: .none)) }
+            for run in runs where !group.isEmpty {
+                run.forEachRecord { record in arguments += group.map { $0.filled(from: record.text) } }
+            }
+            rest = rest.dropFirst(max(group.count, 1))
         }
+        return arguments
     }
 
     /// Why a record cannot be put into the arguments, if so.
     func objection(to text: Bytes, space: Int) -> String? {
-        if text.contains(0) { return "it has a NUL, which an argument cannot hold" }
-        let longest = words.map { $0.joined().count + ($0.count - 1) * text.count }.max() ?? 0
-        guard longest > Program.longestArgument || fixedSize + placeholderCount * text.count > space else { return nil }
+        if let objection = placeholders.lazy.compactMap({ $0.objection(to: text) }).first { return objection }
+        let sizes = words.map { $0.filled(from: text).count }
+        guard sizes.max() ?? 0 > Program.longestArgument || sizes.reduce(0, { $0 + $1 + 9 }) > space else { return nil }
         return "with \(text.count.counting("byte")) it is too long for an argument"
     }
 
-    private static func split(_ word: [UInt8], at mark: [UInt8]) -> [ArraySlice<UInt8>] {
-        var (parts, start, index) = ([ArraySlice<UInt8>](), 0, 0)
-        while index < word.count {
-            if word[index...].starts(with: mark) {
-                parts.append(word[start..<index])
-                start = index + mark.count
-            }
-            index = max(index + 1, start)
-        }
-        return parts + [word[start...]]
-    }
+    private static func safeForm(_ mark: String) -> String { "sh -c '... \"$1\"' sh \(mark)" }
 }

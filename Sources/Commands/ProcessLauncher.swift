@@ -16,6 +16,7 @@ package final class ProcessLauncher: Launcher {
     /// Only a progress line on the terminal makes the commands' stderr come through here.
     private let errors: LineMerger?
     private let json: JSONFormat?
+    private let table: Table?
     private let sharesOutput: Bool
     private let nullInput: Descriptor
     private var ending: Ending?
@@ -34,6 +35,7 @@ package final class ProcessLauncher: Launcher {
         self.loop = loop
         template = settings.template
         timeout = settings.timeout
+        table = style.table
         do {
             program = try Program(
                 name: template.name, environment: settings.environment.filter { !$0.hasPrefix("PACE_SEQ=") })
@@ -62,15 +64,19 @@ package final class ProcessLauncher: Launcher {
         let jobs = max((ThisProcess.descriptorLimit - 40) / max(pipes, 1), 1)
         guard template.hasPlaceholder else { return OutputLimits(jobs: jobs) }
         // Half of the space for the texts, and half for their pointers and terminators.
-        let half = (program.argumentSpace - template.fixedSize) / template.placeholderCount / 2
-        return OutputLimits(batch: Cost(records: max(half / 9, 1), bytes: half), jobs: jobs) { [template, program] in
+        let half = (program.argumentSpace - template.fixedSize) / 2
+        let overhead = template.placeholders.reduce(0) { $0 + ($1.form == .json ? 11 : 9) }
+        let batch = Cost(
+            records: max(half / overhead, 1), bytes: half / template.placeholders.reduce(0) { $0 + $1.growth })
+        return OutputLimits(batch: batch, jobs: jobs) { [template, program] in
             template.objection(to: $0.text, space: program.argumentSpace)
         }
     }
 
     package func launch(_ release: Release, onEnd: @escaping (Verdict) -> Void) throws -> any Attempt {
         let runs = release.runs
-        let input = template.hasPlaceholder ? nil : try CommandInput(runs, on: loop)
+        let header = table?.header.map { [Run(copying: $0.bytes, syntax: runs[0].syntax)] } ?? []
+        let input = template.hasPlaceholder ? nil : try CommandInput(header + runs, on: loop)
         let destination: CommandOutput.Destination? = json != nil ? .verdict : sharesOutput ? nil : .lines(output)
         let relays = try [destination, errors.map { .lines($0) }].map { destination in
             try destination.map { try CommandOutput(to: $0, source: (runs[0].position, runs[0].arrival), on: loop) }

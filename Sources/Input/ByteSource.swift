@@ -9,7 +9,16 @@ protocol ByteSource: AnyObject {
     var hasNews: Bool { get }
     /// The first bytes of the file being read, if it is a regular one.
     func head() -> [UInt8]?
+    /// Where in its file the next read begins.
+    var place: Place { get }
     func read(into space: UnsafeMutableRawBufferPointer) throws -> Reading
+}
+
+enum Place {
+    case start
+    /// At the start of a file that has been truncated, and whose writer may not know.
+    case restart
+    case inside
 }
 
 enum Reading {

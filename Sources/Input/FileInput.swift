@@ -33,6 +33,8 @@ final class FileInput: ByteSource {
     }
 
     let hasNews = false
+    /// It is asked only before the first read.
+    let place = Place.start
     var isFinite: Bool { start != nil }
 
     var isWanted: Bool {

@@ -26,6 +26,8 @@ final class FollowedFile: ByteSource {
     private var hasBegun = false
     private var isReplaced = false
     var isWanted = false
+    /// Is called when there is no descriptor for any file of this name.
+    var onShortage: () -> Void = {}
 
     init(
         operand: String, settings: InputSettings, news: FileNews, on loop: EventLoop, console: any Messenger,
@@ -48,6 +50,8 @@ final class FollowedFile: ByteSource {
         if files.isEmpty { console.notice("\(name) does not exist yet; waiting for it") }
         if settings.startsFromEnd { try files.first?.skipToEnd(settings) }
     }
+
+    var place: Place { files.first?.place ?? .start }
 
     func head() -> [UInt8]? { files.first?.head() }
 
@@ -107,8 +111,8 @@ final class FollowedFile: ByteSource {
             case .notRegular:
                 isReplaced = true
             case .unreadable(let error):
-                if error.isShortage { endure(error) }
-                if hasBegun, error != lastError, !error.wouldBlock {
+                defer { if error.isShortage { endure(error) } }
+                if hasBegun, error != lastError, !error.wouldBlock, !error.isShortage || files.isEmpty {
                     console.notice("\(name): \(error); waiting for that to change")
                 }
                 lastError = error
@@ -130,6 +134,15 @@ final class FollowedFile: ByteSource {
         watcher?.lookAgainSoon()
         guard !error.wouldBlock, let identity = try? FileStatus(path: operand).identity else { return }
         if !files.contains(where: { $0.identity == identity }) { unheld = identity }
+        if files.isEmpty { onShortage() }
+    }
+
+    /// Frees a descriptor for another name, at the risk of a late write, and says whether it had one.
+    func closeFormerFile() -> Bool {
+        guard let index = formers.firstIndex(where: { !$0.file.hasUnread }) else { return false }
+        formers.remove(at: index)
+        rewatch()
+        return true
     }
 
     private func hold(_ descriptor: Descriptor) {

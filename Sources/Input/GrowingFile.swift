@@ -12,6 +12,7 @@ final class GrowingFile {
     /// The bytes just before `offset`. They betray a file that was truncated and has already grown past it again.
     private var tail: [UInt8] = []
     private var hasRestarted = false
+    private var wasTruncated = false
     private var lost = 0
 
     private let isText: Bool
@@ -29,6 +30,7 @@ final class GrowingFile {
         isInHole = isText && offset == 0 && status.size > 4096 && descriptor.startOfData(from: 0) > 0
     }
 
+    var place: Place { offset > start ? .inside : wasTruncated ? .restart : .start }
     var isKnownToHaveMore: Bool { knownSize > offset }
 
     func head() -> [UInt8]? { try? descriptor.peek(min(TextOpening.size, max(knownSize - start, 0)), at: start) }
@@ -80,6 +82,7 @@ final class GrowingFile {
         if try descriptor.peek(tail.count, at: offset - tail.count) != tail {
             lost += max(knownSize - offset, 0)
             (offset, start, tail, hasRestarted, isInHole) = (0, 0, [], true, isText)
+            wasTruncated = true
         } else if size < knownSize {
             lost += max(knownSize - max(size, offset), 0)
         }

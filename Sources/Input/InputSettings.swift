@@ -14,6 +14,7 @@ package struct InputSettings {
     package var follows = false
     package var startsFromEnd = false
     package var boundary = Boundary.lines
+    package var table: Table?
     package var recordStart: Pattern?
     package var recordTimeout = Duration.milliseconds(250)
     package var longestRecord = 16 << 20

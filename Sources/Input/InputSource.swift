@@ -16,7 +16,7 @@ package final class InputSource {
     package private(set) var upcoming: ArraySlice<String>
     private(set) var readers: [Reader] = []
     /// Where a seekable standard input begins in its file, and which stretch of the feed it fills.
-    private(set) var seekable: (fileOffset: Int, start: Int, end: Int)?
+    private(set) var seekable: (fileOffset: Int, skipped: Int, start: Int, end: Int)?
 
     /// The readers that have to know whether they are wanted. Idle followed files are not, and so cost nothing.
     private var attentive: [Reader] = []
@@ -105,6 +105,7 @@ package final class InputSource {
         }
         // Decoded records do not tell their place in the file.
         if reader.isDecoding, reader.isStandardInput { seekable = nil }
+        if reader.isStandardInput { seekable?.skipped = reader.skipped }
         // Its delimiter should go out with a record, so it is added here if a later record is to be expected.
         if reader.isAtEnd, runs.last?.isOpenEnded == true,
             readers.count > 1 || upcoming.contains(where: Self.isFileWithContent)
@@ -140,6 +141,9 @@ package final class InputSource {
     private func add(_ reader: Reader) {
         readers.append(reader)
         if reader.input is FileInput || settings.recordStart != nil { attentive.append(reader) }
+        (reader.input as? FollowedFile)?.onShortage = { [unowned self] in
+            _ = readers.contains { ($0.input as? FollowedFile)?.closeFormerFile() == true }
+        }
         putInLine(reader)
     }
 
@@ -165,7 +169,7 @@ package final class InputSource {
         let access: Descriptor.Access = settings.follows && isNamedPipe ? .readAndWrite : .read
         let input = try FileInput(operand: operand, access, on: loop, onReadable: onNews)
         if settings.isBrisk { input.descriptor.enlargePipe(to: Descriptor.largePipeSize) }
-        if operand == "-", seekable == nil, let offset = input.start { seekable = (offset, feed.offset, .max) }
+        if operand == "-", seekable == nil, let offset = input.start { seekable = (offset, 0, feed.offset, .max) }
         return input
     }
 

@@ -7,6 +7,14 @@ import Writing
 
 /// Turns the bytes of one input into records, whichever way a text was saved.
 final class Reader {
+    /// How far the file that is being read is understood.
+    private enum Stage {
+        case encoding
+        case header
+        case records
+        case leftOut
+    }
+
     let input: any ByteSource
     private let settings: InputSettings
     private let scheduler: any Scheduler
@@ -14,8 +22,12 @@ final class Reader {
     private let onPause: () -> Void
     private var framer: Framer
     private var decoder: UTF16Decoder?
-    /// Whether the opening of the file has yet to be looked at.
-    private var isAtOpening: Bool
+    private var stage: Stage
+    /// Where in its file the first read began.
+    private var place = Place.start
+    private var refusal: Failure?
+    /// How many bytes of the file, such as a header, come before its records.
+    private(set) var skipped = 0
     private var mayNeedHint = false
     private var isPaused = false
     /// Whether it waits in line for a read.
@@ -36,7 +48,7 @@ final class Reader {
         self.console = console
         self.onPause = onPause
         framer = settings.makeFramer()
-        isAtOpening = settings.isText
+        stage = settings.isText ? .encoding : .records
     }
 
     /// Time during which nobody wants to read is no silence.
@@ -54,7 +66,11 @@ final class Reader {
 
     /// Why no more records can come, although there is more input.
     var failure: Failure? {
-        guard framer.isStuck else { return nil }
+        guard framer.isStuck, refusal == nil else { return refusal }
+        if let complaint = framer.complaint {
+            let extent = framer.pending.count > settings.longestRecord ? " within --max-record" : ""
+            return Failure("\(input.name): \(complaint)\(extent); double a quote that is meant as a letter")
+        }
         let record = "record \(framer.recordCount + 1) is longer than \(settings.longestRecord.spelledAsSize)"
         return Failure("\(input.name): \(record); raise --max-record, or name the separator with --delimiter")
     }
@@ -64,14 +80,16 @@ final class Reader {
         switch try fill(upTo: size) {
         case .bytes:
             defer { restartSilence() }
-            return isAtOpening ? [] : frame()
+            return stage == .encoding ? [] : frame(isAtEnd: false)
         case .nothingYet:
             guard isPaused else { return [] }
             isPaused = false
             return framer.frameAtPause(isEnd: false).map { [$0] } ?? []
         case .endOfFile:
             let runs = frameRest().map { $0.closed() }
-            if !framer.isStuck { (framer, decoder, isAtOpening) = (settings.makeFramer(), nil, settings.isText) }
+            if !framer.isStuck {
+                (framer, decoder, stage) = (settings.makeFramer(), nil, settings.isText ? .encoding : .records)
+            }
             return runs
         case .replaced:
             isReplaced = true
@@ -95,7 +113,7 @@ final class Reader {
     /// Hands over all that is left of a finite input, for as long as `take` wants more. From a record that is too long
     /// on, that is pieces of no particular meaning.
     func readRest(_ take: (Run, _ isContinuation: Bool) -> Bool) throws {
-        while !isAtEnd, !framer.isStuck {
+        while !isAtEnd, failure == nil {
             guard try read(upTo: settings.readSize).allSatisfy({ take($0, false) }) else { return }
         }
         var (hasMore, hasBegun) = (framer.isStuck, false)
@@ -109,6 +127,7 @@ final class Reader {
 
     private func fill(upTo size: Int) throws -> Reading {
         var reading = Reading.nothingYet
+        if stage == .encoding, framer.pending.isEmpty { place = input.place }
         func read(into space: UnsafeMutableRawBufferPointer) throws -> Int {
             reading = try input.read(into: space)
             return if case .bytes(let count) = reading { count } else { 0 }
@@ -120,12 +139,17 @@ final class Reader {
             decode { $0.decode(raw) }
         }
         lastRead = scheduler.now
-        if isAtOpening, case .bytes = reading { examineOpening(isComplete: false) }
+        if stage == .encoding, case .bytes = reading { examineOpening(isComplete: false) }
         return reading
     }
 
-    private func frame() -> [Run] {
-        if settings.isText, !input.isFinite, framer.syntax !== Syntax.lines, framer.pending.contains(.newline) {
+    private func frame(isAtEnd: Bool) -> [Run] {
+        if stage == .header { findHeader(isAtEnd: isAtEnd) }
+        if stage == .leftOut { framer = settings.makeFramer() }
+        guard stage == .records else { return [] }
+        if settings.isText, settings.table == nil, !input.isFinite, framer.syntax !== Syntax.lines,
+            framer.pending.contains(.newline)
+        {
             // A growing file that opened with a progress bar has lines after all.
             let pending = Array(framer.pending)
             framer = settings.makeFramer()
@@ -138,9 +162,10 @@ final class Reader {
     }
 
     private func frameRest() -> [Run] {
-        if isAtOpening { examineOpening(isComplete: true) }
+        if stage == .encoding { examineOpening(isComplete: true) }
         decode { $0.finish() }
-        let complete = frame()
+        let complete = frame(isAtEnd: true)
+        guard stage == .records else { return [] }
         hintAtCarriageReturns()
         return complete + (framer.frameAtPause(isEnd: true).map { [$0] } ?? [])
     }
@@ -152,8 +177,8 @@ final class Reader {
         let head = input.head()
         guard isComplete || !UTF16Decoder.isUndecided(opening: head ?? first) else { return }
         let opening = TextOpening(head ?? first)
-        isAtOpening = false
-        mayNeedHint = head == nil
+        stage = settings.table == nil ? .records : .header
+        mayNeedHint = head == nil && settings.table == nil
         decoder = opening.decoder
         if opening.isGzip {
             console.notice("\(input.name): this looks like gzip data; to pace its lines, pipe it through zcat")
@@ -163,6 +188,26 @@ final class Reader {
         guard splitsAtCR || decoder != nil else { return }
         framer = settings.makeFramer(lineEnd: splitsAtCR ? .carriageReturn : .newline)
         if decoder == nil { framer.append(first) } else { decode { $0.decode(first) } }
+    }
+
+    private func findHeader(isAtEnd: Bool) {
+        guard let table = settings.table else { return }
+        let head = { [self] in input.head().map { TextOpening($0).text } ?? [] }
+        let isAllThereIs = isAtEnd || framer.pending.count > settings.longestRecord
+        do {
+            switch try TableOpening(table: table, name: input.name, console: console)
+                .examine(framer.pending, at: place, head: head, isAtEnd: isAllThereIs)
+            {
+            case .needsMore: break
+            case .leftOut: (stage, self.isAtEnd) = (.leftOut, !settings.follows)
+            case .rows(let framing, let size):
+                let rest = Array(framer.pending.dropFirst(size))
+                (framer, stage, skipped) = (Framer(framing, longestRecord: settings.longestRecord), .records, size)
+                framer.append(rest)
+            }
+        } catch {
+            (stage, refusal) = (.leftOut, error)
+        }
     }
 
     private func decode(_ step: (inout UTF16Decoder) -> [UInt8]) {

@@ -13,17 +13,18 @@ extension InputSource {
     /// Leaves a seekable standard input just after the record that ends at `offset` in the feed, as head(1) does.
     package func handBackStandardInput(after offset: Int) {
         guard let seekable, let reached = Descriptor.standardInput.offset else { return }
-        Descriptor.standardInput.seek(to: min(seekable.fileOffset + max(offset - seekable.start, 0), reached))
+        Descriptor.standardInput.seek(
+            to: min(seekable.fileOffset + seekable.skipped + max(offset - seekable.start, 0), reached))
     }
 
     /// Accounts for half-read records, and appends the unread rest of regular files to `file`.
-    package func closeEarly(savingTo file: UndeliveredFile?, keepingStandardInput: Bool, isUrgent: Bool) {
+    package func closeEarly(savingTo file: UndeliveredFile?, keepingStandardInput: Bool, wasSignalled: Bool) {
         func save(_ reader: Reader) {
             let isKept = keepingStandardInput && reader.isStandardInput && seekable != nil
-            guard let file, !isKept else { return }
+            guard let file, !isKept, reader.failure?.status != .usage else { return }
             do {
                 try reader.readRest { run, isContinuation in
-                    guard file.drain(isUrgent: isUrgent) else { return false }
+                    guard file.drain(wasSignalled: wasSignalled) else { return false }
                     file.append(run, isContinuation: isContinuation)
                     return true
                 }
@@ -41,7 +42,7 @@ extension InputSource {
                     "\(reader.input.name): the last record in \(file.path) is cut, because its end had not been read")
             }
         }
-        guard let file, file.failure == nil, !settings.follows else { return }
+        guard let file, file.failure == nil, !settings.follows, readers.first?.failure?.status != .usage else { return }
         for operand in upcoming where (try? FileStatus(operand: operand).kind) == .regular {
             Descriptor.awaitLease(on: operand, .read)
             if let reader = try? makeReader(for: operand) { save(reader) }

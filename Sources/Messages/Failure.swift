@@ -37,6 +37,8 @@ package struct Failure: Error, Equatable {
 package protocol Messenger: AnyObject {
     /// Something worth knowing, which --quiet leaves out.
     func notice(_ message: String)
+    /// Advice that a correct run can bring, and so only for a person at a terminal. Each topic comes up once.
+    func hint(_ message: String, on topic: String)
     /// An error, which also decides the exit status.
     func report(_ failure: Failure)
 }

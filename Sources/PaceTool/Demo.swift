@@ -48,7 +48,7 @@ final class Demo {
         guard let feed = pipeline?.feed, feed.isOpen, let (name, _) = upcoming.popFirst() else { return }
         let start = start ?? scheduler.now
         self.start = start
-        let run = Run(copying: Array("\(name)\n".utf8), recordSizes: [2], syntax: .lines)
+        let run = Run(copying: Array("\(name)\n".utf8))
         run.forEachRecord { note(.erratic, $0.text) }
         if upcoming.isEmpty { note(.erratic, nil) }
         feed.put([run], arrivedAt: scheduler.now)

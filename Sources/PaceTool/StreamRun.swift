@@ -21,15 +21,18 @@ final class StreamRun {
     private var savedOffset = 0
     private var observers: Observers?
     private var readerWatch: Watch?
+    private lazy var output: any Output = makeOutput()
     private lazy var pipeline: Pipeline = Pipeline(
-        settings.plan, to: makeOutput(), store: makeStore(), on: loop, console: console
+        settings.plan, to: output, store: makeStore(), on: loop, console: console
     ) { [unowned self] in end($0) }
 
     init(_ settings: StreamSettings, on loop: EventLoop) throws(Failure) {
         self.settings = settings
         self.loop = loop
         guard Descriptor.standardOutput.isOpenForWriting else { throw Failure(writing: SystemError.badDescriptor) }
-        console = Console(isQuiet: settings.reports.isQuiet, sink: DescriptorSink(.standardError, on: loop))
+        console = Console(
+            isQuiet: settings.reports.isQuiet, isWatched: Descriptor.standardError.isTerminal,
+            sink: DescriptorSink(.standardError, on: loop))
         sink = DescriptorSink(.standardOutput, on: loop)
         launcher = try Self.makeLauncher(settings, to: sink, on: loop, console: console)
         try openUndelivered()
@@ -82,7 +85,7 @@ final class StreamRun {
 
     private func openUndelivered() throws(Failure) {
         guard let path = settings.reports.undelivered else { return }
-        let file = try UndeliveredFile(path: path, on: loop)
+        let file = try UndeliveredFile(path: path, table: settings.input.table, on: loop)
         file.onChange = { [unowned self, unowned file] in
             source?.isHeldBack = file.isStalled
             if let failure = file.failure { pipeline.subscriber.stop(because: .broken(failure)) }
@@ -132,9 +135,13 @@ final class StreamRun {
 
     private func end(_ ending: Ending) -> Never {
         console.statusLine = nil
-        source?.closeEarly(savingTo: undelivered, keepingStandardInput: handsBackInput, isUrgent: ending.signal != nil)
-        _ = undelivered?.drain(isUrgent: ending.signal != nil)
+        source?.closeEarly(
+            savingTo: undelivered, keepingStandardInput: handsBackInput, wasSignalled: ending.signal != nil)
+        _ = undelivered?.drain(wasSignalled: ending.signal != nil)
         if handsBackInput { source?.handBackStandardInput(after: handBackOffset) }
+        if ending == .finished, let header = (output as? Writer)?.unwrittenOpening {
+            try? Descriptor.standardOutput.writeAll(header)
+        }
         pipeline.ledger.noticeTotalOfDrops()
         reportLosses(at: ending)
         let fatalSignal = report(ending) ?? undelivered?.interruption

@@ -20,12 +20,27 @@ extension Pacer {
             jobs.append(Job(number: lastJobNumber, runs: draft.runs, lane: lane, began: draft.start))
             attempt(jobs.count - 1, as: draft)
         }
-        for (record, reason) in refusals {
-            lastJobNumber += 1
-            let release = (lastJobNumber, draft.start, attempts: 0)
-            steps.add(.settle(Settlement(runs: [record], fate: .failed(reason: reason), release: release)))
-        }
-        if !refusals.isEmpty, plan.jobs?.halts == true { end(.halted) }
+        for (record, reason) in refusals { refuse(record, because: reason, at: draft.start) }
+    }
+
+    /// Fails a lane's first record if it cannot be delivered, so that no turn is waited for on its account.
+    mutating func refuseFirst(of lane: Lane, at now: Duration) -> Bool {
+        guard let objection = output.objection,
+            exchange(&lastExamined, with: lane.queue.first.position) != lane.queue.first.position,
+            let reason = objection(lane.queue.first.shown.firstRecord),
+            let record = buffer.remove(within: .oneRecord, from: lane)
+        else { return false }
+        buffer.lanes.file(lane)
+        refuse(record, because: reason, at: now)
+        return true
+    }
+
+    private mutating func refuse(_ record: Run, because reason: String, at now: Duration) {
+        lastJobNumber += 1
+        steps.add(
+            .settle(
+                Settlement(runs: [record], fate: .failed(reason: reason), release: (lastJobNumber, now, attempts: 0))))
+        if plan.jobs?.halts == true { end(.halted) }
     }
 
     mutating func retry(_ index: Int, as draft: Draft) {

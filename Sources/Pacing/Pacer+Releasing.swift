@@ -42,6 +42,7 @@ extension Pacer {
     /// Starts a release if one may go, and otherwise notes when one may. Says whether it did something.
     mutating func release(at now: Duration) -> Bool {
         guard condition == .ready, uncharged == nil, let contender = nextContender(at: now) else { return false }
+        if case .waiting = contender.kind, refuseFirst(of: contender.lane, at: now) { return true }
         if let limit = plan.rules.limit(exceededBy: contender.claim.cost), case .waiting = contender.kind {
             let (record, size) = (contender.lane.queue.first.position, contender.claim.cost.bytes.counting("byte"))
             end(.failed(Failure("record \(record) has \(size), more than --limit \(limit.spelled) ever allows")))

@@ -34,6 +34,8 @@ package struct Pacer: ~Copyable {
     var steering = Steering()
     var jobs: [Job] = []
     var lastJobNumber = 0
+    /// The position of the last record that was found to be deliverable while it waited.
+    var lastExamined = 0
     /// The release whose turn has not been counted yet. No other starts meanwhile.
     var uncharged: Draft?
     var steps = Steps()
@@ -130,6 +132,7 @@ package struct Pacer: ~Copyable {
     private mutating func flow(at now: Duration) -> Bool {
         if dropAged(at: now) { return true }
         if case .draining(let ending) = phase, intake.isEmpty {
+            intake.hintAtMissingKey(steps: &steps)
             buffer.lanes.close()
             if buffer.isEmpty {
                 phase = .closing(ending, retries: true)

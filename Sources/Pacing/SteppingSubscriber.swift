@@ -67,6 +67,7 @@ package final class SteppingSubscriber: Subscriber {
                 ledger.enter(settlement)
                 output.conclude(settlement)
             case .notice(let message): ledger.console.notice(message)
+            case .hint(let message, let topic): ledger.console.hint(message, on: topic)
             case .read(let demand): subscription?.request(demand)
             case .stopReading: subscription.take()?.cancel()
             case .ask(let question): store?.ask(question) { [self] in handle(.storeAnswered($0)) }

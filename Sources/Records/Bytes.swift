@@ -5,8 +5,8 @@ package typealias Bytes = UnsafeRawBufferPointer
 extension UInt8 {
     package static let newline = UInt8(ascii: "\n")
     package static let carriageReturn = UInt8(ascii: "\r")
-    static let quote = UInt8(ascii: "\"")
-    static let backslash = UInt8(ascii: "\\")
+    package static let quote = UInt8(ascii: "\"")
+    package static let backslash = UInt8(ascii: "\\")
     static let tab = UInt8(ascii: "\t")
     package static let space = UInt8(ascii: " ")
 
@@ -109,6 +109,7 @@ extension Bytes {
 
     /// The first place of a few bytes from `start` on.
     func find(_ bytes: [UInt8], from start: Int) -> Int? {
+        guard bytes.count > 1 else { return find(bytes[0], from: start) }
         var index = start
         while let found = find(bytes[0], from: index) {
             if self[found...].starts(with: bytes) { return found }

@@ -32,10 +32,16 @@ package struct Run {
             cut, in: bytes.withUnsafeBytes { .make(size: cut.size, syntax: syntax, opening: $0.part(0..<cut.size)) })
     }
 
+    /// One record that was made rather than read.
+    package init(copying bytes: [UInt8], syntax: Syntax = .lines) {
+        self.init(copying: bytes, recordSizes: [bytes.count], syntax: syntax)
+    }
+
     package var size: Int { bytes.count }
     package var firstSize: Int { size(ofFirst: 1) }
     /// The memory that the run keeps from being freed.
     package var pinnedSize: Int { block.bytes.count }
+    package var syntax: Syntax { block.syntax }
     package var delimiter: [UInt8] { block.syntax.delimiter }
     /// Whether the last record came without its delimiter.
     package var isOpenEnded: Bool { !block.syntax.isClosed(bytes) }

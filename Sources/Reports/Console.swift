@@ -11,6 +11,8 @@ package final class Console: Messenger, Neighbour {
     private let makeSink: () -> any Sink
     private lazy var sink: any Sink = makeSink()
     private let isQuiet: Bool
+    private let isWatched: Bool
+    private var topics: Set<String> = []
     private var pending: [UInt8] = []
     private var omitted = 0
     private var isStatusShown = false
@@ -25,13 +27,18 @@ package final class Console: Messenger, Neighbour {
         didSet { if statusLine == nil { hideStatus() } else { showStatus() } }
     }
 
-    package init(isQuiet: Bool, sink: @escaping @autoclosure () -> any Sink) {
+    package init(isQuiet: Bool, isWatched: Bool = false, sink: @escaping @autoclosure () -> any Sink) {
         self.isQuiet = isQuiet
+        self.isWatched = isWatched
         makeSink = sink
     }
 
     package func notice(_ message: String) {
         if !isQuiet { print(message.asMessage) }
+    }
+
+    package func hint(_ message: String, on topic: String) {
+        if isWatched, topics.insert(topic).inserted { notice(message) }
     }
 
     package func report(_ failure: Failure) {

@@ -6,16 +6,17 @@ package struct OutputSettings {
     package var stamp: StampStyle? = .iso
     package var stampedMoments = StampedMoments.release
     package var isJSON = false
+    package var table: Table?
 
     package init() {}
 
     package func makeFormat(calendar: any TimeOfDay) -> any RecordFormat {
         if isJSON { return JSONFormat(calendar: calendar) }
-        return makeStamps(calendar: calendar) ?? PlainFormat()
+        return makeStamps(calendar: calendar, table: table) ?? PlainFormat(table: table)
     }
 
-    package func makeStamps(calendar: any TimeOfDay) -> StampedFormat? {
-        stamp.map { StampedFormat($0, at: stampedMoments, calendar: calendar) }
+    package func makeStamps(calendar: any TimeOfDay, table: Table? = nil) -> StampedFormat? {
+        stamp.map { StampedFormat($0, at: stampedMoments, calendar: calendar, table: table) }
     }
 }
 

@@ -18,6 +18,8 @@ package final class UndeliveredFile {
     private let descriptor: Descriptor
     private let sink: DescriptorSink
     private let loop: EventLoop
+    /// Its header has yet to open the file, if that is empty.
+    private var table: Table?
     private var queue = Deque<Piece>()
     /// How much of the first piece has been written, and of the earlier pieces of its record.
     private var written = 0
@@ -27,14 +29,15 @@ package final class UndeliveredFile {
     package private(set) var failure: Failure?
     /// How many records it was given and could not keep.
     package private(set) var unsaved = 0
-    /// The signal that cut the wait for it short, if one did.
+    /// The signal that came during the wait for it, if one did.
     package private(set) var interruption: Signal?
     /// Is called when it has stalled, caught up or failed.
     package var onChange: () -> Void = {}
     /// Is called with the records that it has taken for good.
     package var onSave: (Run) -> Void = { _ in }
 
-    package init(path: String, on loop: EventLoop) throws(Failure) {
+    package init(path: String, table: Table?, on loop: EventLoop) throws(Failure) {
+        self.table = table
         self.path = path
         self.loop = loop
         Descriptor.awaitLease(on: path, .append)
@@ -51,24 +54,27 @@ package final class UndeliveredFile {
             unsaved += isContinuation ? 0 : run.count
             return
         }
+        if let header = table.take()?.header?.selfDescribing, ending.isEmpty {
+            append(Run(copying: header, syntax: run.syntax))
+        }
         queue.append(Piece(run: run, isContinuation: isContinuation))
         guard queue.count == 1 else { return queue[queue.count - 1].run.compact() }
         flush()
         if isStalled || failure != nil { onChange() }
     }
 
-    /// For the end of a run: blocks until all has been written, and says whether it has. A signal cuts that short.
-    /// - Parameter isUrgent: Whether a signal has come already, so that a stall is not waited out.
-    package func drain(isUrgent: Bool) -> Bool {
+    /// For the end of a run: blocks until all has been written, and says whether it has. After one signal a stall is
+    /// not waited out, and a second cuts it short.
+    package func drain(wasSignalled: Bool) -> Bool {
         var lastProgress = loop.now
         while failure == nil {
-            let before = (queue.count, written)
+            let (before, isUrgent) = ((queue.count, written), wasSignalled || interruption != nil)
             let signal = loop.waitForSignal(
                 orRoomIn: descriptor, for: !isStalled ? .zero : isUrgent ? Self.patience : nil)
+            interruption = interruption ?? signal
             flush()
             if before != (queue.count, written) { lastProgress = loop.now }
-            if signal != nil || isStalled && isUrgent && loop.now - lastProgress >= Self.patience {
-                interruption = signal
+            if isUrgent, signal != nil || isStalled && loop.now - lastProgress >= Self.patience {
                 giveUp(because: signal == nil ? "it is not being read" : "interrupted")
             }
             if !isStalled { break }

@@ -35,6 +35,7 @@ package final class Writer: Output {
     private var ends: [Int] = []
     /// What the last record lacked, should another follow it.
     private var separator: [UInt8] = []
+    private var hasBegun = false
     private var current: Write?
     private var isStallAlarmSet = false
     private lazy var stallAlarm: any Alarm = scheduler.makeAlarm(.relaxed) { [unowned self] in checkForStall() }
@@ -53,6 +54,7 @@ package final class Writer: Output {
     }
 
     package func deliver(_ release: Release, promise: Promise<Outcome>) {
+        if !exchange(&hasBegun, with: true) { separator = format.opening ?? [] }
         let isVerbatim =
             format.isVerbatim && separator.isEmpty && !release.runs.dropLast().contains(where: \.isOpenEnded)
         let write = Write(release: release, promise: promise, isVerbatim: isVerbatim)
@@ -68,6 +70,9 @@ package final class Writer: Output {
         scheduler.spin(until: release.start)
         proceed()
     }
+
+    /// What would have opened the output, if no record has.
+    package var unwrittenOpening: [UInt8]? { hasBegun ? nil : format.opening }
 
     package func conclude(_ settlement: Settlement) {}
 

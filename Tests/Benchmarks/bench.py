@@ -152,6 +152,16 @@ class Bench:
             self.against(options, counting, log, 1)
         self.against("0 --json", "jq -Rc '{record:.}'", log, 0.08)
 
+    def fields(self) -> None:
+        event = '{{"time":"2026-01-01T00:00:00Z","level":"info","user":{{"name":"User {0}","id":{1}}},"path":"/api/items/{0}"}}'
+        events = self.file("events", 500_000, lambda n: event.format(n, n * 7919 % 1000))
+        self.against("-pq 1h --key-field .user.id -b 0 -o drop-newest", "jq -r .user.id", events, 0.1)
+        row = '{0},user{0}@example.com,"Doe, Jane",t{1},2026-01-01T00:00:00Z,a note of some length,{0}.50'
+        header = "id,email,name,tenant,created,note,amount"
+        rows = self.file("rows", 500_001, lambda n: header if n == 1 else row.format(n, n * 7919 % 1000))
+        reading = "python3 -c 'import csv, sys\nfor _ in csv.reader(open(sys.argv[1], newline=\"\")): pass'"
+        self.against("-q 1h --csv --key-field tenant -b 0 -o drop-newest", reading, rows, 0.5)
+
     def keys(self) -> None:
         def cpu(count: int, pace: list[str]) -> float:
             path = self.file(f"keys-{count}", 1_000_000, lambda n: f"host{n * 7919 % count:06} /{n}")
@@ -201,6 +211,7 @@ ROWS: list[Callable[[Bench], None]] = [
     Bench.idle,
     Bench.commands,
     Bench.content,
+    Bench.fields,
     Bench.keys,
     Bench.sharing,
     Bench.following,

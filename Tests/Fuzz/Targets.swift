@@ -7,7 +7,7 @@ import Timing
 
 /// One target for each parser. Besides not crashing, each checks what must hold for any input.
 enum Target: String, CaseIterable {
-    case arguments, quantities, framings, utf16, stamps, logtimes, control, resp, state
+    case arguments, quantities, framings, utf16, stamps, logtimes, tables, paths, control, resp, state
 
     func run(_ bytes: [UInt8]) {
         switch self {
@@ -17,6 +17,8 @@ enum Target: String, CaseIterable {
         case .utf16: decode(bytes)
         case .stamps: stamp(bytes)
         case .logtimes: readTimes(bytes.split(separator: .newline).map(Array.init))
+        case .tables: readTable(bytes)
+        case .paths: findPath(bytes)
         case .control: _ = try? ControlCommand(line: bytes)
         case .resp: parseReply(bytes)
         case .state: parseState(bytes)
@@ -74,6 +76,7 @@ private func frame(_ bytes: [UInt8]) {
         switch bytes[0] & 3 {
         case 0: SizedFraming(size: Int(bytes[3]) + 1)
         case 1: MultilineFraming(syntax, reach: 8) { $0.prefix(8).last == bytes[5] }
+        case 2: RowFraming(.lines, separators: [[0x2C]])
         default: DelimitedFraming(syntax)
         }
     let results = [bytes.count, Int(bytes[1] % 9) + 1].map { size in
@@ -114,7 +117,10 @@ private func stamp(_ bytes: [UInt8]) {
 /// The first line is tried as a pattern, and all lines as a log.
 private func readTimes(_ lines: [[UInt8]]) {
     let given = lines.first.flatMap { TimePattern(String(systemBytes: $0)) }.map(TimeFormat.init)
-    let field = lines.count % 3 == 0 ? Field(2, separator: lines.count % 2 == 0 ? nil : [0x2C]) : nil
+    let field =
+        lines.count % 3 == 0
+        ? Field(.number(2), typed: "2", cells: Cells(separator: lines.count % 2 == 0 ? nil : [0x2C], unquotes: false))
+        : nil
     guard var reader = TimeReader(sample: Array(lines.prefix(4)), format: given, field: field) else { return }
     var replay = Replay()
     replay.speed = 1e-6
@@ -123,6 +129,28 @@ private func readTimes(_ lines: [[UInt8]]) {
         let before = replay.offset
         _ = replay.advance(to: found.time)
         precondition(replay.offset >= before && found.leadingSize ?? 0 <= line.count)
+    }
+}
+
+private func readTable(_ bytes: [UInt8]) {
+    let field = Field(.column("a"), typed: "a", cells: Cells(separator: nil, unquotes: true))
+    let table = Table(separator: nil, fields: bytes.count % 2 == 0 ? [field] : [])
+    bytes.withUnsafeBytes { text in
+        guard let opening = try? table.open(text, isAtEnd: true), let header = table.header else { return }
+        precondition(opening.size <= text.count && !header.names.isEmpty)
+        _ = (field.value(in: text.part(opening.size..<text.count)), table.isEmpty(text))
+    }
+}
+
+/// The first line is a path, and the rest a record. What is found must be JSON by itself.
+private func findPath(_ bytes: [UInt8]) {
+    let parts = bytes.split(separator: .newline, maxSplits: 1).map(Array.init)
+    guard parts.count == 2, let path = JSONPath(parts[0]) else { return }
+    parts[1].withUnsafeBytes { text in
+        _ = Field(.path(path), typed: "", cells: Cells(separator: nil, unquotes: true)).objection(to: text)
+        guard let range = path.range(in: text) else { return }
+        var scanner = JSONScanner(text.part(range))
+        precondition(scanner.skipValue() && scanner.peek() == nil)
     }
 }
 

@@ -28,7 +28,7 @@ GROUPS: list[list[str]] = [
     ["-b 0", "-b 3", "--buffer-bytes 1K"],
     ["-o drop-oldest", "-o drop-newest", "-o fail"],
     ["--max-age 30ms"],
-    ["--key-field 2", "--key key[0-9]"],
+    ["--key-field 2", "--key key[0-9]", "--key-field 2 --fields"],
     ["--debounce 3ms", "--unique"],
     ["--replay", "--replay --speed 4"],
     ["--share name --store store"],
@@ -161,8 +161,8 @@ def main(binary: str, first: int, count: int) -> int:
             trial = Trial(binary, seed, Path(folder))
             try:
                 trial.run()
-            except AssertionError as error:
-                print(f"seed {seed}, {trial.source}, ended by {trial.ending}: {shlex.join(trial.words[1:])}\n  {error}")
+            except (AssertionError, ValueError, LookupError, OSError) as error:
+                print(f"seed {seed}, {trial.source}, ended by {trial.ending}: {shlex.join(trial.words[1:])}\n  {error!r}")
                 return False
         return True
 

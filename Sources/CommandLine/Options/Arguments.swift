@@ -15,8 +15,8 @@ struct Arguments {
     var reports = ReportSettings()
     var operands: [String] = []
     var keyPattern: Pattern?
-    var keyField: Int?
-    var timeField: Int?
+    /// By their options. They are kept as typed, because --csv decides what they mean.
+    var fieldNames: [String: String] = [:]
     var fieldSeparator: [UInt8]?
     var isReplay = false
     var replay = ReplaySettings()

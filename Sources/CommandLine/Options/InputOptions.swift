@@ -10,12 +10,14 @@ extension OptionGroup {
             Option("key", takes: "REGEX", help: "pace each key alone: the first group, or the match") {
                 $0.keyPattern = try Pattern.parsing($1)
             }.excluding("key-field"),
-            Option("key-field", takes: "N", help: "the key is this field") {
-                $0.keyField = try Int(count: $1, in: 1...Amount.largest)
+            Option("key-field", takes: "FIELD", help: "the key is this field: 3, .user.id or a column") {
+                $0.fieldNames["key-field"] = $1
             },
             Option("field-separator", takes: "STRING", help: "fields end here, not at blanks") {
                 $0.fieldSeparator = try [UInt8](unescaping: $1)
-            }.needing("key-field", "time-field"),
+            }.needing("key-field", "time-field", "csv", "fields"),
+            Option("fields", help: "unquote fields, and allow {2} and {.id} in a command") { _ in }
+                .needing("key-field", "time-field", "exec"),
             Option("debounce", takes: "D", help: "let the latest record go after this much quiet") {
                 $0.plan.debounce = Debounce(quiet: try Duration(positive: $1))
             },
@@ -39,8 +41,8 @@ extension OptionGroup {
             Option("max-gap", takes: "D", help: "wait no longer than this between records") {
                 $0.replay.replay.longestGap = try Duration(parsing: $1)
             }.needing("replay"),
-            Option("time-field", takes: "N", help: "the time begins in this field") {
-                $0.timeField = try Int(count: $1, in: 1...Amount.largest)
+            Option("time-field", takes: "FIELD", help: "the time begins in this field") {
+                $0.fieldNames["time-field"] = $1
             }.needing("replay"),
             Option(
                 "time-format", takes: "PATTERN", choices: ["delta"],
@@ -67,6 +69,8 @@ extension OptionGroup {
             }.excluding(
                 "follow", "record-start", "record-size", "max-record", "buffer", "buffer-bytes", "overflow", "max-age",
                 "batch", "batch-bytes", "key", "key-field", "debounce", "unique", "replay"),
+            Option("csv", help: "records are rows under a header; {name} is a column") { _ in }
+                .excluding("tick", "null", "delimiter", "record-size", "record-start", "cut-time"),
             Option("null", "0z", help: "records end in NUL") {
                 $0.input.boundary = .delimiter([0])
             }.excluding("delimiter", "record-size"),

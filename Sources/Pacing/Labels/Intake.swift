@@ -13,6 +13,8 @@ struct Intake: ~Copyable {
     private var current = Intake.nothing
     private var later = RunQueue()
     private var label: Label?
+    /// How many records have been labelled, as long as none has had the key that was asked for.
+    private var keyless: Int?
     private var texts = EarlyTexts()
     /// How many records have come since duplicates were last dropped.
     private var unseen = 0
@@ -24,6 +26,7 @@ struct Intake: ~Copyable {
         labeller = plan.labels
         let keepsLatest = plan.debounce != nil && plan.batch == nil
         labelsEach = plan.labels.isNeeded || plan.replay != nil || plan.dropsDuplicates || keepsLatest
+        keyless = plan.hasKeys ? 0 : nil
         times = plan.replay.map(LogTimes.init)
     }
 
@@ -51,7 +54,16 @@ struct Intake: ~Copyable {
         var fresh = labeller.label(record)
         try times?.label(record, &fresh, steps: &steps)
         label = fresh
+        keyless = fresh.hasKey ? nil : keyless.map { $0 + 1 }
+        if keyless == 100 { hintAtMissingKey(steps: &steps) }
         return fresh
+    }
+
+    mutating func hintAtMissingKey(steps: inout Steps) {
+        guard let count = keyless, count > 0 else { return }
+        keyless = nil
+        steps.add(
+            .hint("none of the first \(count.counting("record")) has the key, so they all share one", topic: "key"))
     }
 
     /// Removes what shares the first label, as far as it fits.

@@ -30,7 +30,9 @@ struct LogTimes {
 
     mutating func sample(_ run: Run) {
         var rest = run
-        rest.removeFirst(records: sampleRoom)?.forEachRecord { texts.append(Array($0.text.prefix(TimeReader.reach))) }
+        rest.removeFirst(records: sampleRoom)?.forEachRecord {
+            texts.append(Array($0.text.prefix(settings.field == nil ? TimeReader.reach : .max)))
+        }
     }
 
     /// Chooses a format if the sample shows one, and throws if it never will.

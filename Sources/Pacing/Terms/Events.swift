@@ -19,6 +19,7 @@ enum Step {
     case release(Release)
     case settle(Settlement)
     case notice(String)
+    case hint(String, topic: String)
     case read(Demand)
     case stopReading
     case ask(StoreQuestion)

@@ -9,6 +9,7 @@ struct Label {
     /// Both are valid while the record is in the intake. Records without a key share the empty one.
     var text = Bytes.none
     var key = Bytes.none
+    var hasKey = false
     /// When a replay has it due, counted from the first record with a time.
     var offset: Duration?
     var hiddenSize = 0
@@ -20,16 +21,16 @@ struct Label {
 package struct Labeller {
     /// Finds the key. The pacer stays free of the system's matcher by being handed this.
     package var key: ((Bytes) -> Bytes?)?
-    /// Leaves out records that would be empty arguments, as xargs(1) does.
-    package var skipsBlanks = false
+    /// Finds the records that say nothing, and are left out: empty rows, or what would be an empty argument.
+    package var isEmpty: ((Bytes) -> Bool)?
 
-    var isNeeded: Bool { key != nil || skipsBlanks }
+    var isNeeded: Bool { key != nil || isEmpty != nil }
 
     func label(_ record: Record) -> Label {
         var label = Label(
             cost: Cost(records: 1, bytes: record.bytes.count), size: record.bytes.count, text: record.text)
-        if let key = key?(record.text) { label.key = key }
-        label.isUnwanted = skipsBlanks && record.text.allSatisfy(\.isBlank)
+        if let key = key?(record.text) { (label.key, label.hasKey) = (key, true) }
+        label.isUnwanted = isEmpty?(record.text) == true
         return label
     }
 }

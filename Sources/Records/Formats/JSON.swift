@@ -63,7 +63,7 @@ extension Array where Element == UInt8 {
         append(.quote)
     }
 
-    private mutating func append(escaping text: Bytes) {
+    package mutating func append(escaping text: Bytes) {
         var start = 0
         while let index = text.find(
             from: start, where: { $0.marks(.quote) | $0.marks(.backslash) | $0.marks(0x7F) | $0.marks(below: .space) })

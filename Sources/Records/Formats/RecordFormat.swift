@@ -2,6 +2,8 @@
 package protocol RecordFormat {
     /// Whether the output is the records' own bytes, so that they can be written from where they are.
     var isVerbatim: Bool { get }
+    /// What opens the output, once that is known.
+    var opening: [UInt8]? { get }
     /// What to write between `run` and a later one, if `run` would not end where a reader can tell.
     func separator(after run: Run) -> [UInt8]
     /// Appends the records of `run`, and to `ends` the place in `output` where each of them ends.
@@ -9,6 +11,8 @@ package protocol RecordFormat {
 }
 
 extension RecordFormat {
+    package var opening: [UInt8]? { nil }
+
     package func separator(after run: Run) -> [UInt8] {
         run.isOpenEnded ? run.delimiter : []
     }
@@ -17,7 +21,13 @@ extension RecordFormat {
 package struct PlainFormat: RecordFormat {
     package let isVerbatim = true
 
-    package init() {}
+    private let table: Table?
+
+    package init(table: Table? = nil) {
+        self.table = table
+    }
+
+    package var opening: [UInt8]? { table?.header?.bytes }
 
     package func append(_ run: Run, releasedAt now: Duration, to output: inout [UInt8], ends: inout [Int]) {
         run.forEachRecord { record in
@@ -31,16 +41,34 @@ package struct StampedFormat: RecordFormat {
     package let isVerbatim = false
     private var arrival: Stamp?
     private var release: Stamp?
+    /// With a table, stamps are its first columns.
+    private let table: Table?
 
-    package init(_ style: StampStyle, at moments: StampedMoments, calendar: any TimeOfDay) {
+    package init(_ style: StampStyle, at moments: StampedMoments, calendar: any TimeOfDay, table: Table? = nil) {
         arrival = moments == .release ? nil : Stamp(style, calendar: calendar)
         release = moments == .arrival ? nil : Stamp(style, calendar: calendar)
+        self.table = table
+    }
+
+    package var opening: [UInt8]? {
+        table?.header?.bytes(after: (arrival == nil ? [] : ["arrived"]) + (release == nil ? [] : ["released"]))
     }
 
     /// Appends what goes before one record.
     package mutating func appendStamps(arrival: Duration, release: Duration, to output: inout [UInt8]) {
-        self.arrival?.append(arrival, to: &output)
-        self.release?.append(release, to: &output)
+        Self.append(&self.arrival, arrival, separator: table?.header?.separator, to: &output)
+        Self.append(&self.release, release, separator: table?.header?.separator, to: &output)
+    }
+
+    private static func append(_ stamp: inout Stamp?, _ moment: Duration, separator: [UInt8]?, to output: inout [UInt8])
+    {
+        let start = output.count
+        guard stamp?.append(moment, to: &output) != nil else { return }
+        guard let separator else { return output.append(.space) }
+        if output[start...].contains(where: { $0 == separator[0] || $0.isOne(of: "\"\r\n") }) {
+            output[start...] = [.quote] + output[start...].flatMap { $0 == .quote ? [$0, $0] : [$0] } + [.quote]
+        }
+        output += separator
     }
 
     package mutating func append(_ run: Run, releasedAt now: Duration, to output: inout [UInt8], ends: inout [Int]) {

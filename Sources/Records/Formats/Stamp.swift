@@ -40,7 +40,6 @@ struct Stamp {
         case .delta: output.append(seconds: max(moment - previous, .zero))
         case .pattern(let pattern): pattern.append(calendar.wallTime(at: moment), calendar: calendar, to: &output)
         }
-        output.append(.space)
         previous = moment
     }
 }

@@ -8,7 +8,7 @@ package struct Framer {
     private var pendingRange = 0..<0
     private var isAtStart = true
     package private(set) var recordCount = 0
-    /// Whether the record after the last one framed is too long. Nothing more is framed then.
+    /// Whether the record after the last one framed is too long, or never ends. Nothing more is framed then.
     package private(set) var isStuck = false
 
     package init(_ framing: any Framing, longestRecord: Int) {
@@ -21,6 +21,8 @@ package struct Framer {
     package var pending: Bytes { block[pendingRange] }
     package var syntax: Syntax { block.syntax }
     package var awaitsPause: Bool { framing.awaitsPause }
+
+    package var complaint: String? { framing.complaint }
 
     /// Lets `read` put up to `size` bytes in place, and say how many it did.
     package mutating func fill(upTo size: Int, by read: (UnsafeMutableRawBufferPointer) throws -> Int) rethrows {
@@ -47,7 +49,9 @@ package struct Framer {
 
     /// The records that a silence, or the end of the input, completes.
     package mutating func frameAtPause(isEnd: Bool) -> Run? {
-        isStuck ? nil : take(framing.cutAtPause(pending, isEnd: isEnd))
+        guard !isStuck else { return nil }
+        defer { if isEnd, !pendingRange.isEmpty { isStuck = true } }
+        return take(framing.cutAtPause(pending, isEnd: isEnd))
     }
 
     /// Gives up framing, and hands over the bytes that belong to no run as if they were one record.

@@ -14,6 +14,8 @@ package protocol Framing {
 
     /// The least that the unfinished record will measure, without its delimiter.
     func leastLength(ofUnfinished pending: Bytes) -> Int
+    /// What is wrong with the unfinished record, should it end here.
+    var complaint: String? { get }
 }
 
 extension Framing {
@@ -22,6 +24,7 @@ extension Framing {
     }
 
     package var awaitsPause: Bool { false }
+    package var complaint: String? { nil }
 
     package func leastLength(ofUnfinished pending: Bytes) -> Int {
         pending.count - max(syntax.delimiter.count - 1, 0)

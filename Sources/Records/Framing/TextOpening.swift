@@ -4,6 +4,8 @@ package struct TextOpening {
     package static let size = 64 << 10
 
     package let decoder: UTF16Decoder?
+    /// The bytes in UTF-8.
+    package let text: [UInt8]
     package let isGzip: Bool
     /// Whether there are CRs between lines, and no LF at all.
     package let hasOnlyCarriageReturns: Bool
@@ -12,7 +14,7 @@ package struct TextOpening {
         decoder = UTF16Decoder(opening: bytes)
         isGzip = bytes.starts(with: [0x1F, 0x8B, 0x08])
         var trial = decoder
-        let text = trial?.decode(bytes) ?? bytes
+        text = trial?.decode(bytes) ?? bytes
         // A CR at the very end may be the first half of a CRLF.
         hasOnlyCarriageReturns = !text.contains(.newline) && text.dropLast().contains(.carriageReturn)
     }

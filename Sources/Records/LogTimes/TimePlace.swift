@@ -17,7 +17,9 @@ enum TimePlace: Equatable {
         let lead = before.dropLast(before.reversed().prefix { $0 == .quote || $0 == .space }.count)
         let key = lead.dropLast().reversed().prefix { $0.isAlphanumeric || "\"_@.-".utf8.contains($0) }
         if let last = lead.last, ",;|\t".utf8.contains(last),
-            let column = (2...64).lazy.map({ Field($0, separator: [last]) }).first(where: {
+            let column = (2...64).lazy.map({
+                Field(.number($0), typed: "\($0)", cells: Cells(separator: [last], unquotes: false))
+            }).first(where: {
                 $0.range(in: text)?.contains(index) == true
             })
         {
@@ -65,7 +67,7 @@ enum TimePlace: Equatable {
     var description: String {
         switch self {
         case .start: "at the start"
-        case .field(let field): "in field \(field.number)"
+        case .field(let field): "in field \(field)"
         case .after(let marker): "after '\(String(decoding: marker, as: UTF8.self))'"
         }
     }

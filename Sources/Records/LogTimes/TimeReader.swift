@@ -1,6 +1,6 @@
 /// Reads the time of each record of a log, in one format and from one place.
 package struct TimeReader {
-    /// How much of a record's text is looked at.
+    /// How much of a record's text is searched, unless a field is named.
     package static let reach = 4096
 
     package struct Found {
@@ -52,7 +52,7 @@ package struct TimeReader {
 
     /// Returns `nil` for a record without a time. A reading under which a time is impossible is given up.
     package mutating func read(_ text: Bytes) -> Found? {
-        let text = text.part(0..<min(text.count, Self.reach))
+        let text = if case .field = place { text } else { text.part(0..<min(text.count, Self.reach)) }
         let other = readings.count > 1 ? read(text, as: 1) : nil
         guard var found = read(text, as: 0) else {
             guard var other else { return nil }

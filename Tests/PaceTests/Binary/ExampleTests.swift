@@ -31,6 +31,7 @@ import Testing
             mkdir bin; PATH=$PWD/bin:$PATH
             for name in bin/{curl,mail,make,lint,inotifywait,sensor} post-to-chat; do printf '#!/bin/sh\\necho done\\n' > $name; chmod +x $name; done
             printf '2026-01-01 10:00:0%s ERROR no\\n at x\\n' 1 2 > app.log; printf 'https://%s.example/\\n' a b > urls.txt
+            printf 'id,note\\n1,a\\n' > users.csv
             cat > example <<'END'
             \(example)
             END

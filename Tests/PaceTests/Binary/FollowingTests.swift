@@ -12,7 +12,7 @@ import Testing
             pace -pq 0 -f -n 1800 d/* > out &
             await has out 900
             mv d/* old; for n in $(seq 900); do echo b$n > d/$n; done
-            wait $!; sort -u out | wc -l
+            await has out 1800; sort -u out | wc -l
             """)
         #expect((run.words, run.err) == ("1800", ""))
     }

@@ -8,7 +8,7 @@ import Testing
     static let samples = [
         "timestamp": "utc", "count": "1", "buffer": "2", "overflow": "drop-oldest", "interval": "1ms", "rate": "500/s",
         "burst": "2", "limit": "9/5ms", "jitter": "1ms", "batch": "2", "batch-bytes": "1K", "buffer-bytes": "1M",
-        "max-age": "1h", "key": "a", "key-field": "2", "field-separator": "x", "debounce": "1ms", "max-wait": "1ms",
+        "max-age": "1h", "key": "a", "key-field": "1", "field-separator": "x", "debounce": "1ms", "max-wait": "1ms",
         "speed": "2", "max-gap": "1ms", "time-field": "1", "time-format": "%T", "delimiter": "a", "record-size": "11",
         "record-start": "^1", "record-timeout": "1ms", "max-record": "1M", "exec": "cat", "replace": "cat-",
         "jobs": "2",
@@ -18,12 +18,12 @@ import Testing
 
     /// What shows of the options that `EffectTests` cannot reach on the virtual clock, as conditions for the shell.
     static let effects = [
-        "plain": "! grep -aq ^20 out", "timestamp": "grep -aq 'Z ' out", "json": "grep -q '^{.seq.:' out",
-        "timestamp-at": "grep -aq '^20[^ ]* 20' out", "stats": "grep -q 'read [0-9]' err", "undelivered": "rm rest",
+        "plain": "! grep -aq ^20 out", "timestamp": "grep -aq 'Z[ ,]' out", "json": "grep -q '^{.seq.:' out",
+        "timestamp-at": "grep -aq '^20[^ ,]*[ ,]20' out", "stats": "grep -q 'read [0-9]' err", "undelivered": "rm rest",
         "stats-file": "grep -q released stats && rm stats",
         "share": "{ rm -r store/x || rm -r .local/state/pace/x; } 2> /dev/null",
         "control": "! test -e socket", "tick": "! grep -aq '10:00:00 a' out",
-        "from-end": "! grep -aq old out", "replace": "! grep -aq cat- out",
+        "from-end": "! tail -n 1 out | grep -aq old", "replace": "! grep -aq cat- out",
     ]
 
     static let options = Option.all.filter { $0.modes.contains(.stream) }

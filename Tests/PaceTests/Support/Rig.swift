@@ -118,13 +118,16 @@ final class Rig {
     private(set) var ending: (time: Duration, failure: Failure?)?
     private(set) var undelivered = ""
 
-    init(_ commandLine: String, on scheduler: VirtualScheduler = VirtualScheduler(), store: (any TurnStore)? = nil)
+    init(
+        _ commandLine: String, on scheduler: VirtualScheduler = VirtualScheduler(), store: (any TurnStore)? = nil,
+        isWatched: Bool = false
+    )
         throws
     {
         self.scheduler = scheduler
         let settings = try settings(commandLine)
         let messages = TestSink(on: scheduler)
-        let console = Console(isQuiet: settings.reports.isQuiet, sink: messages)
+        let console = Console(isQuiet: settings.reports.isQuiet, isWatched: isWatched, sink: messages)
         self.messages = messages
         output = TestSink(on: scheduler)
         let command = commandLine.split(separator: " ").drop { $0 != "-x" }.dropFirst().map(String.init)

@@ -79,7 +79,7 @@ private func runShell(_ script: String) throws -> Outcome {
     let launch = #"cd "$HOME" && exec bash ../script < /dev/null > ../out 2> ../err"#
     let group = try spawnGroup(["/bin/sh", "-c", launch], environment: environment)
     let watchdog = DispatchWorkItem { kill(-group, SIGKILL) }
-    DispatchQueue(label: "watchdog").asyncAfter(deadline: .now() + 240, execute: watchdog)
+    DispatchQueue(label: "watchdog").asyncAfter(deadline: .now() + 120, execute: watchdog)
     var status: Int32 = 0
     while waitpid(group, &status, 0) == -1, errno == EINTR {}
     watchdog.cancel()

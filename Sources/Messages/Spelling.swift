@@ -1,28 +1,12 @@
-import Messages
-
 extension String {
     /// The candidate that was most likely meant: one that this begins, or one a slip or two away.
-    func nearest(among candidates: [String]) -> String? {
+    package func nearest(among candidates: [String]) -> String? {
         let typed = Array(lowercased().utf8.prefix(64))
         let scored = candidates.map { candidate in
-            let meant = Array(candidate.utf8)
+            let meant = Array(candidate.lowercased().utf8)
             return (candidate, slips: !typed.isEmpty && meant.starts(with: typed) ? 1 : Self.distance(typed, meant))
         }
         return scored.filter { $0.slips <= Swift.min(2, (typed.count + 1) / 2) }.min { $0.slips < $1.slips }?.0
-    }
-
-    /// The value that this names among `choices`.
-    func choice<Value>(of kind: String, among choices: [(String, Value)]) throws(ValueError) -> Value {
-        if let choice = choices.first(where: { $0.0 == self }) { return choice.1 }
-        let names = choices.map(\.0)
-        let begun = names.filter { !isEmpty && $0.hasPrefix(self) }
-        let guesses = begun.isEmpty ? nearest(among: names).map { [$0] } ?? [] : begun
-        let way = guesses.isEmpty ? "use \(names.listed())" : "did you mean \(guesses.map(\.quoted).listed())?"
-        throw ValueError(reason: "is not \(kind); \(way)")
-    }
-
-    func choice<Value: RawRepresentable<String> & CaseIterable>(of kind: String) throws(ValueError) -> Value {
-        try choice(of: kind, among: Value.allCases.map { ($0.rawValue, $0) })
     }
 
     /// The fewest insertions, deletions and changes that turn one into the other.

@@ -1,0 +1,50 @@
+import Commands
+import Messages
+import Records
+
+/// The one way in which options and placeholders name a field.
+extension Arguments {
+    private var cells: Cells { Cells(separator: fieldSeparator, unquotes: has("csv") || has("fields")) }
+
+    /// The field that an option names, if it was given.
+    func field(of option: String) throws(Failure) -> Field? {
+        guard let text = fieldNames[option] else { return nil }
+        if let field = try field(named: text, for: "--" + option) { return field }
+        // Counts have always been allowed to end in k.
+        if let number = try? Int(count: text), number > 0 { return Field(.number(number), typed: text, cells: cells) }
+        let way =
+            text.first == "."
+            ? #"write a path like .user.id, .items[0] or ."odd name""#
+            : "write a number from 1 or a path like .user.id; a column's name needs --csv"
+        throw .usage("--\(option): \(text.quoted) is not a field; \(way)")
+    }
+
+    var placeholderSyntax: PlaceholderSyntax {
+        guard cells.unquotes else { return PlaceholderSyntax(mark: placeholder, field: nil) }
+        return PlaceholderSyntax(mark: placeholder) { name throws(Failure) in try field(named: name, for: "--exec") }
+    }
+
+    /// Sets up the table under --csv, whose header places the fields.
+    mutating func checkTable(for fields: [Field]) throws(Failure) {
+        guard has("csv") else {
+            guard has("field-separator"), !has("fields"),
+                fields.allSatisfy({ if case .path = $0.name { true } else { false } })
+            else { return }
+            throw .usage("--field-separator has no effect on the path \(fields[0]); leave it out")
+        }
+        guard fieldSeparator?.contains(where: { $0.isOne(of: "\"\r\n") }) != true else {
+            throw .usage("--field-separator cannot have a quote or a line end under --csv")
+        }
+        let table = Table(separator: fieldSeparator, fields: fields)
+        (input.table, output.table, plan.labels.isEmpty) = (table, table, table.isEmpty)
+    }
+
+    private func field(named text: String, for option: String) throws(Failure) -> Field? {
+        if !text.isEmpty, text.allSatisfy(\.isDigit) {
+            let number = try Self.reading(text, for: option) { try Int(count: text, in: 1...Amount.largest) }
+            return Field(.number(number), typed: text, cells: cells)
+        }
+        let name = has("csv") ? Field.Name.column(text) : JSONPath(text.systemBytes).map { .path($0) }
+        return name.map { Field($0, typed: text, cells: cells) }
+    }
+}

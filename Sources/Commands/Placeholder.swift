@@ -1,0 +1,114 @@
+import Messages
+import Records
+
+/// A place in an argument where a record's text, or one field of it, goes.
+package struct Placeholder {
+    enum Form: String, CaseIterable {
+        case json
+        case url
+    }
+
+    /// As it was typed.
+    let text: String
+    var field: Field?
+    var form: Form?
+
+    /// The most bytes that one byte of a record can become.
+    var growth: Int { form == .json ? 6 : form == .url ? 3 : 1 }
+
+    /// Why a text cannot fill it, if so.
+    func objection(to text: Bytes) -> String? {
+        if let objection = field?.objection(to: text) { return objection }
+        let value = field?.value(in: text) ?? text
+        if form == nil, value.contains(0) { return "it has a NUL, which an argument cannot hold" }
+        return form == .json && String(validating: value, as: UTF8.self) == nil
+            ? "it is not UTF-8, which \(self.text) needs" : nil
+    }
+
+    func filled(from text: Bytes) -> [UInt8] {
+        if form == .json, let literal = field?.literal(in: text) { return Array(literal) }
+        let value = field?.value(in: text) ?? text
+        switch form {
+        case nil:
+            return Array(value)
+        case .url:
+            return value.flatMap {
+                $0.isAlphanumeric || $0.isOne(of: "-._~") ? [$0] : Array("%\($0.hex.uppercased())".utf8)
+            }
+        case .json:
+            var string: [UInt8] = [.quote]
+            string.append(escaping: value)
+            return string + [.quote]
+        }
+    }
+}
+
+/// Finds the placeholders in the words of a command.
+package struct PlaceholderSyntax {
+    enum Piece {
+        case literal(UInt8)
+        case placeholder(Placeholder)
+    }
+
+    /// What stands for the whole text.
+    let mark: String
+    /// Makes the field that a name in braces means, or returns `nil` if it means none. Without it braces are letters.
+    let field: ((String) throws(Failure) -> Field?)?
+
+    package init(mark: String, field: ((String) throws(Failure) -> Field?)?) {
+        self.mark = mark
+        self.field = field
+    }
+
+    func pieces(of word: String) throws(Failure) -> [Piece] {
+        var (pieces, rest) = ([Piece](), word.systemBytes[...])
+        while let byte = rest.first {
+            var size = 1
+            if field != nil, byte.isOne(of: #"\%$"#), rest.dropFirst().first == UInt8(ascii: "{") {
+                pieces += rest.prefix(2).drop { $0 == .backslash }.map(Piece.literal)
+                size = 2
+            } else if rest.starts(with: mark.systemBytes) {
+                pieces.append(.placeholder(Placeholder(text: mark)))
+                size = mark.systemBytes.count
+            } else if let content = Self.contentOfBraces(opening: rest),
+                let found = try placeholder(String(systemBytes: content))
+            {
+                pieces.append(.placeholder(found))
+                size = content.count + 2
+            } else {
+                pieces.append(.literal(byte))
+            }
+            rest = rest.dropFirst(size)
+        }
+        return pieces
+    }
+
+    /// What stands in the braces that open a text, unless it opens with a quote or holds another brace.
+    private static func contentOfBraces(opening text: ArraySlice<UInt8>) -> ArraySlice<UInt8>? {
+        guard text.first == UInt8(ascii: "{"), let end = text.dropFirst().firstIndex(where: { $0.isOne(of: "{}") }),
+            text[end] == UInt8(ascii: "}")
+        else { return nil }
+        let content = text[text.startIndex + 1..<end]
+        return content.first { !$0.isBlank }?.isOne(of: "\"'") == false ? content : nil
+    }
+
+    private func placeholder(_ content: String) throws(Failure) -> Placeholder? {
+        guard let field else { return nil }
+        let text = "{\(content)}"
+        guard let colon = content.lastIndex(of: ":"), case let suffix = content[colon...].dropFirst(), !suffix.isEmpty,
+            suffix.allSatisfy(\.isLetter)
+        else { return try field(content).map { Placeholder(text: text, field: $0) } }
+        let name = String(content[..<colon])
+        guard let form = Placeholder.Form(rawValue: String(suffix)) else {
+            if let column = try field(content) { return Placeholder(text: text, field: column) }
+            if !name.isEmpty, try field(name) == nil { return nil }
+            throw .usage("--exec: \(text) names no form; use :json or :url, or write \\{ for a plain brace")
+        }
+        guard !name.isEmpty else { return Placeholder(text: text, form: form) }
+        guard let named = try field(name) else {
+            throw .usage(
+                "--exec: \(text) names a column, which needs --csv; otherwise give a number, or a path like .\(name)")
+        }
+        return Placeholder(text: text, field: named, form: form)
+    }
+}

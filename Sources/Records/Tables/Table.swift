@@ -1,0 +1,105 @@
+import Messages
+
+/// What all inputs under --csv have in common: one header, which tells the fields where they are.
+package final class Table {
+    /// How the rows of one file are read.
+    package struct Opening {
+        /// How many bytes come before the first record.
+        package let size: Int
+        package let framing: RowFraming
+        package var notice: String?
+    }
+
+    package private(set) var header: Header?
+    private let separator: [UInt8]?
+    private let fields: [Field]
+
+    /// - Parameter fields: All that the command line names.
+    package init(separator: [UInt8]?, fields: [Field]) {
+        self.separator = separator
+        self.fields = fields
+    }
+
+    /// Whether a row has no value in any cell.
+    package func isEmpty(_ row: Bytes) -> Bool {
+        guard let separator = header?.separator,
+            row.allSatisfy({ $0.isBlank || $0 == .quote || separator.contains($0) })
+        else { return false }
+        return Cells(separator: separator, unquotes: true).values(in: row).joined().allSatisfy(\.isBlank)
+    }
+
+    /// For rows that have no header before them.
+    package var framing: RowFraming? {
+        header.map { RowFraming(Syntax(delimiter: $0.bytes.suffix(1), isTextFile: true), separators: [$0.separator]) }
+    }
+
+    /// Finds the header in the first bytes of a file. Returns `nil` if they are too few, or if all are empty rows.
+    /// - Throws: A usage error if the first file does not suit the command line, and otherwise what is wrong with this one.
+    package func open(_ bytes: Bytes, isAtEnd: Bool) throws(Failure) -> Opening? {
+        let search = HeaderSearch(bytes, separator: separator ?? header?.separator, isAtEnd: isAtEnd)
+        let readings = search.rows.indices.prefix(HeaderSearch.mostRows).map(search.readings)
+        guard let index = readings.firstIndex(where: { $0.contains(where: suits) }) else {
+            guard search.isComplete else { return nil }
+            if let complaint = search.complaint, readings.isEmpty { throw Failure(complaint) }
+            guard let best = readings.joined().max(by: { score($0) < score($1) }) else { return nil }
+            throw header == nil
+                ? missingColumn(in: best) : Failure("its header differs from the first file's, so it is left out")
+        }
+        let (found, row) = (readings[index][0], search.rows[index])
+        if readings[index].count > 1 {
+            guard search.isComplete || index + 1 < search.rows.count else { return nil }
+            let ways = readings[index].map { "--field-separator \(String(systemBytes: $0.separator).quoted)" }
+            throw .usage("the header \(row.text.excerpt) can be split two ways; say \(ways.listed())")
+        }
+        var opening = Opening(
+            size: row.end, framing: RowFraming(search.syntax, separators: [found.separator], line: row.nextLine))
+        if index > 0 { opening.notice = "passed over \(index.counting("title row")) before the header" }
+        guard header == nil else { return opening }
+        let isDoubtful = columns.isEmpty && search.opensWithTitle
+        if isDoubtful {
+            opening.notice =
+                "the header \(row.text.excerpt) looks like a title; name a column, as with --key-field, to pass over it"
+        }
+        try place(fields, under: found, isDoubtful: isDoubtful)
+        header = found
+        return opening
+    }
+
+    private var columns: [String] { fields.compactMap { if case .column(let name) = $0.name { name } else { nil } } }
+
+    private func suits(_ candidate: Header) -> Bool {
+        header?.matches(candidate) ?? columns.allSatisfy { !candidate.numbers(of: $0).isEmpty }
+    }
+
+    /// How much a row looks like the header that was meant.
+    private func score(_ candidate: Header) -> (Int, Int) {
+        (columns.count { $0.nearest(among: candidate.names) != nil }, candidate.names.count { !$0.isEmpty })
+    }
+
+    private func place(_ fields: [Field], under header: Header, isDoubtful: Bool) throws(Failure) {
+        for field in fields {
+            field.cells.separator = header.separator
+            if case .column(let name) = field.name {
+                let numbers = header.numbers(of: name)
+                guard numbers.count == 1 else {
+                    throw .usage(
+                        "the column \(name.quoted) stands \(numbers.count) times; name it by its number, \(numbers.map(String.init).listed())"
+                    )
+                }
+                field.number = numbers[0]
+            } else if field.number > header.names.count, !isDoubtful {
+                throw .usage("there is no column \(field); \(Self.listing(header))")
+            }
+        }
+    }
+
+    private func missingColumn(in header: Header) -> Failure {
+        let name = columns.first { header.numbers(of: $0).isEmpty } ?? ""
+        let guess = name.nearest(among: header.names).map { "; did you mean \($0.quoted)?" } ?? ""
+        return .usage("there is no column \(name.quoted); \(Self.listing(header))\(guess)")
+    }
+
+    private static func listing(_ header: Header) -> String {
+        "the columns are " + header.names.prefix(50).map(\.systemBytes.excerpt).joined(separator: ", ")
+    }
+}

@@ -1,0 +1,100 @@
+import Testing
+
+@testable import Messages
+@testable import Pacing
+
+@Suite struct TableTests {
+    @Test(
+        arguments: [
+            #"id,Note\n1,"a,\nb"\n"#, #"\xef\xbb\xbf"id",Note\r\n1,"a,\nb"\r\n"#, #"id; note \n;\n1;"a,\nb""#,
+            #"id\tNOTE\r1\t"a,\nb"\r"#,
+            #"sep=|\nid|note\n1|"a,\nb"\n"#, #"Report\n\nid,note\n1, "a,\nb"\n,\n"#, #"id;note;x, y\n1;"a,\nb";2\n"#,
+        ], ["cat", "iconv -f utf-8 -t utf-16"])
+    func aTableIsReadHoweverItWasSaved(text: String, saving: String) async throws {
+        let run = try await sh(
+            "printf '\(text)' | sed '1s/^\\xef\\xbb\\xbf\"id\",/\(saving == "cat" ? "&" : "\"id\",")/' | \(saving) > t; pace -q 0 --csv t -x echo {ID} {note:json}"
+        )
+        #expect(run == Outcome(out: "1 \"a,\\nb\"\n"))
+    }
+
+    @Test func theHeaderOpensEachOutputOnceAndTakesNoTurn() async throws {
+        let run = try await sh(
+            """
+            printf 'h,i\\n1,a\\n2,b' > t; printf 'H,i\\n3,c\\n' > same; printf 'x,y\\n9,z\\n' > other
+            pace 1h --csv -n 1 --undelivered u t same; cat u; echo -
+            pace 0 --csv t other same; echo $?
+            pace 0 --csv t -x cat; echo -
+            head -n 1 t | pace 0 --csv; pace 0 --csv -t '%%,%j' -n 1 t | sed 's/[0-9]\\{3\\}/N/'
+            pace 0 --csv --json t | wc -l
+            """)
+        #expect(run.words == #"h,i 1,a h,i 2,b 3,c - h,i 1,a 2,b 3,c 1 h,i 1,a h,i 2,b- h,i released,h,i "%,N",1,a 2"#)
+        #expect(run.err == "pace: other: its header differs from the first file's, so it is left out\n")
+    }
+
+    @Test(arguments: [
+        (#"id,email\n1,a\n"#, "emial", "the columns are 'id', 'email'; did you mean 'email'?"),
+        (#"a,A\n1,2\n"#, "a", "stands 2 times"),
+        (#"a,b;c\n1,2;3\n"#, "a", "--field-separator ',' or --field-separator ';'"),
+        (#"a,b\n1,2\n"#, "3", "no column 3"),
+    ])
+    func aColumnThatCannotBeToldIsRefused(text: String, field: String, message: String) async throws {
+        let run = try await sh(
+            "printf '\(text)' > t; pace 0 --csv --key-field \(field) --undelivered u t t; status=$?; cat u; exit $status"
+        )
+        #expect((run.out, run.status) == ("", 2) && run.err.contains(message))
+    }
+
+    @Test func aQuoteThatNeverClosesIsNamedByItsLineAndLosesNothing() async throws {
+        let run = try await sh(#"printf 'h\n"a\nb"\n"c\nd\n' | pace 0 --csv --undelivered u; echo $?; cat u"#)
+        #expect(run.words == #"h "a b" 1 h "c d"# && run.err.contains("opens in line 4"))
+    }
+
+    @Test func aTitleThatIsTakenForTheHeaderBringsANotice() async throws {
+        #expect(try await sh(#"printf 'Title\na,b\n1,2\n' | pace 0 --csv"#).err.contains("looks like a title"))
+    }
+
+    @Test func aFollowedTableKeepsItsHeaderThroughRotation() async throws {
+        let run = try await sh(
+            """
+            printf 'h,i\\n0,z\\n' > t
+            pace 0 --csv -f --from-end -n 3 --control c t -x echo {i} > out &
+            await pace ctl c status '> /dev/null'; echo 1,a >> t; await has out 1
+            mv t t.1; printf 'h,i\\n2,b\\n' > t; await has out 2
+            echo 3,c > t; wait $!; cat out
+            """)
+        #expect((run.words, run.err) == ("a b c", ""))
+    }
+
+    @Test(arguments: [
+        ("{2} {.}", "1 2", ""), ("{1:url} {:json}", "é/ b", #"%C3%A9%2F "é/ b""#),
+        ("{.a} {.a:json} {.n:json}", #"{"a":"{.n}","n":[1]}"#, #"{.n} "{.n}" [1]"#),
+        (#"%{1} ${1} \{1} {print} {"k":{1:json}} {"k":1}"#, "v", #"%{1} ${1} {1} {print} {"k":"v"} {"k":1}"#),
+        ("{2}", "1", ""), ("{.a}", #"{"a":12"#, ""),
+    ])
+    func placeholdersAreFilledOrTheRecordFailsAlone(words: String, record: String, expected: String) async throws {
+        let quoted = words.split(separator: " ").map { "'\($0)'" }.joined(separator: " ")
+        let run = try await sh("printf '%s\\n' '\(record)' | pace -p 0 --fields -x echo \(quoted)")
+        #expect((run.words, run.status) == (expected, expected.isEmpty ? 123 : 0))
+    }
+
+    @Test func aRecordWithAHoleTakesNoTurn() async throws {
+        #expect(try await sh(#"printf 'a\nb c\nd\n' | pace -p 1h --fields -x echo {2}"#).words == "c")
+    }
+
+    @Test func neighbouringPlaceholdersRepeatTogether() async throws {
+        let run = try await sh(#"printf 'a,b\n1,\n3,4\n' | pace 0 --csv --batch 9 -x printf '[%s]' {a} {b} - {a}"#)
+        #expect(run.out == "[1][][3][4][-][1][3]")
+    }
+
+    @Test(arguments: [
+        "--csv -x {a}", "--fields -x sh -c {1}", "--fields --batch 2 -x echo x{1}", "--fields -x echo {a:json}",
+        "--fields -x echo {1:xml}", "--key-field a",
+    ])
+    func aFieldIsDataAndMustBeOne(options: String) {
+        #expect(throws: Failure.self) { try invocation("0 " + options) }
+    }
+
+    @Test func withoutTheOptionsBracesStayAsTheyAre() async throws {
+        #expect(try await sh(#"echo a | pace -p 0 -x echo {1} '\{}' '${}'"#).words == #"{1} \a $a"#)
+    }
+}

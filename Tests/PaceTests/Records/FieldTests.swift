@@ -1,0 +1,69 @@
+import Testing
+
+@testable import Records
+@testable import Timing
+
+@Suite struct FieldTests {
+    func value(_ options: String, in text: String) throws -> String? {
+        let key = try #require(try settings("1s " + options).plan.labels.key)
+        return Array(text.utf8).withUnsafeBytes { key($0).map { String(decoding: $0, as: UTF8.self) } }
+    }
+
+    @Test(
+        arguments: [
+            (".a", #"{"a":"x"}"#, "x"), (".a", #" { "b" : [1, {"a":2}], "a" : 1.50 } "#, "1.50"),
+            (".a", #"{"a":"\u00e9\ud83d\ude00\n"}"#, "é😀\n"),
+            (".a.b", #"{"b":0,"a":{"x":"}\"","b":true}}"#, "true"), (".a[1]", #"{"a":[[],{"k":[ ]}]}"#, #"{"k":[ ]}"#),
+            (#"."x.y""#, #"{"x\u002ey":3}"#, "3"), (".[0]", "[7]", "7"), (".a", #"{"a":""}"#, ""),
+            (".a", #"{"a":null}"#, nil),
+            (".a", #"{"A":1}"#, nil), (".a[2]", #"{"a":[1,2]}"#, nil), (".a", #"{"b":,"a":1}"#, nil),
+            (".a", #"{"a":"\x"}"#, nil), (".a", "a", nil),
+        ] as [(String, String, String?)])
+    func aPathFindsItsValue(path: String, text: String, expected: String?) throws {
+        #expect(try value("--key-field " + path, in: text) == expected)
+    }
+
+    @Test func aPathIsFoundBehindAnyDepth() throws {
+        let deep = String(repeating: "[", count: 200_000) + String(repeating: "]", count: 200_000)
+        #expect(try value("--key-field .b", in: #"{"a":\#(deep),"b":1}"#) == "1")
+    }
+
+    @Test(arguments: [
+        (#"a,"eu""#, #""eu""#, "eu"), (#"a, "e,""u" ,z"#, #" "e"#, #"e,"u"#), (#"a,5" disk"#, #"5" disk"#, #"5" disk"#),
+        ("a,", "", ""),
+    ])
+    func aCellLosesItsQuotingOnlyWhenAsked(text: String, plain: String, unquoted: String) throws {
+        #expect(try value("--key-field 2 --field-separator ,", in: text) == plain)
+        #expect(try value("--key-field 2 --field-separator , --fields", in: text) == unquoted)
+    }
+
+    @Test func rowsAreTheSameHoweverTheyAreCut() {
+        let rows = ["a,\"b\n\"\"\",c\r\n", "5\" disk,x\n", " \"\n\",\"\"\n", "\"\"\"\"\n", "\n", "last,\"q\""]
+        let bytes = Array(rows.joined().utf8)
+        var random = SeededGenerator(seed: 1)
+        for longest in [1, 2, 3, 5, 9, 999] {
+            var (framer, rest, seen) = (
+                Framer(RowFraming(.lines, separators: [[0x2C]]), longestRecord: 99), bytes[...], [String]()
+            )
+            func note(_ run: Run?) { run?.forEachRecord { seen.append(String(decoding: $0.bytes, as: UTF8.self)) } }
+            while !rest.isEmpty {
+                let size = longest == 999 ? longest : Int.random(in: 1...longest, using: &random)
+                framer.append(Array(rest.prefix(size)))
+                rest = rest.dropFirst(size)
+                note(framer.frame())
+            }
+            note(framer.frameAtPause(isEnd: true))
+            #expect(seen == rows)
+        }
+    }
+
+    @Test(arguments: [(1, true), (99, true), (100, false)]) func aKeyThatNoRecordHasBringsAHint(
+        count: Int, isCutShort: Bool
+    ) throws {
+        let rig = try Rig("-p 0 --key x", isWatched: true).play(lines(1...count) + (isCutShort ? "" : "x\n"))
+        #expect(rig.messages.text.hasPrefix("pace: none of the first \(count) record"))
+        #expect(
+            try Rig("-p 0 --key x").play("a\n").messages.text
+                + Rig("-p 0 --key x", isWatched: true).play("a\nx\n").messages.text == "")
+    }
+}
