@@ -2,9 +2,11 @@ PREFIX ?= /usr/local
 FUZZ_SECONDS ?= 120
 SOAK_SECONDS ?= 600
 TRIALS ?= 5000
+KILLS ?= 200
 
 BINARY := .build/release/pace
 VERSION := $(shell sed -n 's/.*static let version = "\(.*\)"/\1/p' Sources/CommandLine/Options/Help.swift)
+PAGES := $(notdir $(wildcard man/*))
 SWIFT_FILES := Package.swift Sources Tests
 
 # A static executable starts several times faster, and needs no Swift runtime where it is installed. The linker warns
@@ -29,7 +31,7 @@ lint:
 	swift format lint --strict --recursive --parallel $(SWIFT_FILES)
 	shellcheck .ci/run Tests/Fuzz/run
 	mypy --strict --cache-dir .build/mypy Tests/Benchmarks Tests/Soak Tests/Servers
-	mandoc -Tlint man/pace.1
+	mandoc -Tlint -Wwarning man/*
 
 format:
 	swift format --in-place --recursive --parallel $(SWIFT_FILES)
@@ -48,6 +50,7 @@ sanitize:
 
 soak: all
 	python3 Tests/Soak/trials.py $(BINARY) 1000 $(TRIALS)
+	python3 Tests/Soak/crashes.py $(BINARY) 1000 $(KILLS)
 	python3 Tests/Soak/soak.py $(BINARY) $(SOAK_SECONDS)
 
 ROOT = $(DESTDIR)$(PREFIX)
@@ -58,16 +61,17 @@ ZSH_FOLDER = site-functions
 
 install: all
 	for shell in bash zsh fish; do $(BINARY) --completions $$shell > .build/completions.$$shell || exit; done
-	umask 022 && mkdir -p "$(ROOT)/bin" "$(ROOT)/share/man/man1"
+	umask 022 && mkdir -p "$(ROOT)/bin"
 	umask 022 && mkdir -p "$(BASH_COMPLETIONS)" "$(ZSH_COMPLETIONS)" "$(FISH_COMPLETIONS)"
 	install -m 755 -s $(BINARY) "$(ROOT)/bin/pace"
-	install -m 644 man/pace.1 "$(ROOT)/share/man/man1/pace.1"
+	for page in $(PAGES); do folder="$(ROOT)/share/man/man$${page##*.}"; \
+	    umask 022 && mkdir -p "$$folder" && install -m 644 man/$$page "$$folder" || exit; done
 	install -m 644 .build/completions.bash "$(BASH_COMPLETIONS)/pace"
 	install -m 644 .build/completions.zsh "$(ZSH_COMPLETIONS)/_pace"
 	install -m 644 .build/completions.fish "$(FISH_COMPLETIONS)/pace.fish"
 
 uninstall:
-	rm -f "$(ROOT)/bin/pace" "$(ROOT)/share/man/man1/pace.1"
+	rm -f "$(ROOT)/bin/pace" $(foreach page,$(PAGES),"$(ROOT)/share/man/man$(subst .,,$(suffix $(page)))/$(page)")
 	rm -f "$(BASH_COMPLETIONS)/pace" "$(ZSH_COMPLETIONS)/_pace" "$(FISH_COMPLETIONS)/pace.fish"
 
 DIST := .build/dist
@@ -85,7 +89,7 @@ DEB_MAINTAINER ?= The pace project
 deb:
 	rm -rf $(DIST)/deb
 	$(MAKE) install DESTDIR=$(DIST)/deb PREFIX=/usr ZSH_FOLDER=vendor-completions
-	gzip -9n $(DIST)/deb/usr/share/man/man1/pace.1
+	gzip -9n $(DIST)/deb/usr/share/man/man*/*
 	install -d -m 755 $(DIST)/deb/DEBIAN
 	printf '%s\n' 'Package: pace' 'Version: $(VERSION)' "Architecture: $$(dpkg --print-architecture)" \
 	    'Maintainer: $(DEB_MAINTAINER)' 'Section: utils' 'Priority: optional' \

@@ -17,8 +17,10 @@ let package = Package(
         .target(name: "Pacing", dependencies: ["Messages", "Records", "Timing", "Flow"]),
         .target(name: "Platform", dependencies: ["CSystem", "Libc", "Messages", "Flow"]),
         .target(name: "Writing", dependencies: ["Messages", "Records", "Timing", "Flow", "Pacing", "Platform"]),
+        .target(name: "Resuming", dependencies: ["Messages", "Records", "Timing", "Flow", "Pacing", "Platform"]),
         .target(
-            name: "Input", dependencies: ["Messages", "Records", "Timing", "Flow", "Pacing", "Platform", "Writing"]),
+            name: "Input",
+            dependencies: ["Messages", "Records", "Timing", "Flow", "Pacing", "Platform", "Writing", "Resuming"]),
         .target(
             name: "Commands", dependencies: ["Messages", "Records", "Timing", "Flow", "Pacing", "Platform", "Writing"]),
         .target(
@@ -34,15 +36,15 @@ let package = Package(
         .target(
             name: "PaceTool",
             dependencies: [
-                "Messages", "Records", "Flow", "Pacing", "Platform", "Writing", "Input", "Commands", "Reports",
-                "Sharing", "CommandLine", "Control",
+                "Messages", "Records", "Flow", "Pacing", "Platform", "Writing", "Resuming", "Input", "Commands",
+                "Reports", "Sharing", "CommandLine", "Control",
             ]),
         .executableTarget(name: "pace", dependencies: ["PaceTool"]),
         .testTarget(
             name: "PaceTests",
             dependencies: [
-                "Messages", "Records", "Timing", "Flow", "Pacing", "Platform", "Writing", "Input", "Commands",
-                "Reports", "Sharing", "CommandLine", "PaceTool", "pace",
+                "Messages", "Records", "Timing", "Flow", "Pacing", "Platform", "Writing", "Resuming", "Input",
+                "Commands", "Reports", "Sharing", "CommandLine", "PaceTool", "pace",
             ]),
     ]
 )

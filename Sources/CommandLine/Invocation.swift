@@ -28,6 +28,7 @@ package struct StreamSettings {
     package var output: OutputSettings
     package var command: CommandSettings?
     package var share: ShareSettings?
+    package var state: String?
     package var reports: ReportSettings
     /// Whether the pace lets through more than a pipe of ordinary size carries well.
     package var isFast: Bool

@@ -22,7 +22,7 @@ extension Arguments {
         input.isBrisk = isFast || [.dropOldest, .dropNewest].contains(plan.capacity.overflow)
         if isFast, case .rate = plan.rules.pace { plan.readAhead = input.readSize }
         return StreamSettings(
-            plan: plan, input: input, output: output, command: command, share: share, reports: reports,
+            plan: plan, input: input, output: output, command: command, share: share, state: state, reports: reports,
             isFast: isFast && plan.debounce == nil && !isReplay)
     }
 
@@ -81,9 +81,12 @@ extension Arguments {
         if has("replace"), !template.uses(placeholder) {
             throw .usage("--replace: \(placeholder.quoted) is nowhere in the command of --exec")
         }
+        if has("state"), !has("grace") { jobs.grace = .seconds(10) }
         plan.jobs = jobs
         if template.hasPlaceholder { plan.labels.isEmpty = { $0.allSatisfy(\.isBlank) } }
-        return CommandSettings(
-            template, timeout: timeout, runsOneAtATime: jobs.count == 1, environment: ShareSettings.scrubbedEnvironment)
+        var command = CommandSettings(template, environment: ShareSettings.scrubbedEnvironment)
+        (command.timeout, command.runsOneAtATime) = (timeout, jobs.count == 1)
+        command.hasOwnGroup = timeout != nil || jobs.grace > .zero
+        return command
     }
 }

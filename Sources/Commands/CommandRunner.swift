@@ -73,7 +73,8 @@ package final class CommandRunner: Output {
         if abortion?.signal != nil || isCutOff && verdict.fault != nil {
             promise.keep(.cutShort(delivered: 0))
         } else {
-            promise.keep(verdict.fault.map { .failed(reason: $0) } ?? .delivered)
+            promise.keep(
+                verdict.fault.map { verdict.wasKilled ? .killed(reason: $0) : .failed(reason: $0) } ?? .delivered)
         }
     }
 }

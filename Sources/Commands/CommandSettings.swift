@@ -1,14 +1,14 @@
 package struct CommandSettings {
     package var template: CommandTemplate
-    package var timeout: Duration?
-    package var runsOneAtATime: Bool
     /// Every `NAME=value` that commands get.
     package var environment: [String]
+    package var timeout: Duration?
+    package var runsOneAtATime = true
+    /// Whether each gets a process group, so that it can be ended with its children, and Ctrl-C spares it.
+    package var hasOwnGroup = false
 
-    package init(_ template: CommandTemplate, timeout: Duration?, runsOneAtATime: Bool, environment: [String]) {
+    package init(_ template: CommandTemplate, environment: [String]) {
         self.template = template
-        self.timeout = timeout
-        self.runsOneAtATime = runsOneAtATime
         self.environment = environment
     }
 }

@@ -28,6 +28,8 @@ package struct Verdict {
     package var status: Int?
     /// Why it counts as a failure, if it does.
     var fault: String?
+    /// Whether a signal ended it, or the shell that ran it says so, and that signal was not for a timeout.
+    package var wasKilled = false
     var duration = Duration.zero
     package var output: [UInt8] = []
     var isOutputCut = false

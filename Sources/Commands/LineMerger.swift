@@ -1,5 +1,6 @@
 import Flow
 import Pacing
+import Platform
 import Records
 import Writing
 
@@ -29,7 +30,10 @@ final class LineMerger {
 
     var isIdle: Bool { pending.isEmpty && error == nil }
 
-    func isOpen(to writer: AnyObject) -> Bool { isIdle && (owner == nil || owner === writer) }
+    /// Output for a reader who has left is thrown away, so that commands can finish.
+    private var isReaderGone: Bool { (error as? SystemError)?.isReaderGone == true }
+
+    func isOpen(to writer: AnyObject) -> Bool { isReaderGone || isIdle && (owner == nil || owner === writer) }
     func isInsideLine(of writer: AnyObject) -> Bool { owner === writer }
 
     func whenOpen(_ action: @escaping () -> Void) {
@@ -38,6 +42,7 @@ final class LineMerger {
 
     /// Takes whole lines, or a piece of one, from a writer to whom it is open.
     func put(_ bytes: [UInt8], from writer: CommandOutput) {
+        guard !isReaderGone else { return }
         position = writer.source.position
         let wasOwned = owner != nil
         var (output, isAtLineStart, now) = ([UInt8](), !wasOwned, scheduler.now)
@@ -95,7 +100,7 @@ final class LineMerger {
     }
 
     private func resume() {
-        guard flush() else { return }
+        guard flush() || isReaderGone else { return }
         onChange()
         wakeWaiters()
     }

@@ -5,7 +5,7 @@ import Platform
 /// One process of the command, from its start until it has ended and its output has been passed on.
 final class ProcessAttempt: Attempt {
     /// How long a process has between being asked to end and being killed.
-    private static let grace = Duration.seconds(2)
+    private static let timeToEnd = Duration.seconds(2)
     /// How long one that may be about to end anyway has before it is asked to.
     private static let lastMoment = Duration.milliseconds(100)
     /// How often the group of an ended process is looked at for survivors.
@@ -58,15 +58,15 @@ final class ProcessAttempt: Attempt {
         case .exited(let status):
             verdict = Verdict(
                 status: Int(status), fault: fault ?? (status == 0 ? nil : "\(name) exited with \(status)"),
-                duration: duration)
+                wasKilled: fault == nil && Signal.endings.contains { 128 + $0.number == status }, duration: duration)
         case .killed(let signal):
             verdict = Verdict(
                 status: 128 + Int(signal.number), fault: fault ?? "\(name) was ended by signal \(signal.number)",
-                duration: duration)
+                wasKilled: fault == nil, duration: duration)
         case .stoppedForTerminal:
             // In pace's own group it stops together with pace, and goes on with it.
             guard child?.hasOwnGroup == true else { return }
-            fault = "\(name) stopped to use the terminal, which it cannot under --timeout"
+            fault = "\(name) stopped to use the terminal, which it can only without --timeout and with --grace 0"
             return send(.kill)
         }
         (input, terminateAt, timeout) = (nil, nil, nil)
@@ -79,7 +79,7 @@ final class ProcessAttempt: Attempt {
         if let signal {
             // The terminal has signalled the whole group already.
             if !signal.isFromTerminal || child?.hasOwnGroup == true { send(signal) }
-            (terminateAt, killAt) = (nil, isInterrupted ? now : killAt ?? now + Self.grace)
+            (terminateAt, killAt) = (nil, isInterrupted ? now : killAt ?? now + Self.timeToEnd)
         } else if verdict == nil, killAt == nil {
             terminateAt = min(terminateAt ?? now + Self.lastMoment, now + Self.lastMoment)
         }
@@ -105,7 +105,7 @@ final class ProcessAttempt: Attempt {
             (fault, terminateAt) = ("\(name) timed out after \(length.spelled)", now)
         }
         if let time = terminateAt, time <= now {
-            (terminateAt, killAt) = (nil, now + Self.grace)
+            (terminateAt, killAt) = (nil, now + Self.timeToEnd)
             send(.terminate)
         }
         if let time = killAt, time <= now {

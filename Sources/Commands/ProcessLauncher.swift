@@ -8,7 +8,7 @@ import Writing
 /// Runs the command as real processes.
 package final class ProcessLauncher: Launcher {
     private let template: CommandTemplate
-    private let timeout: Duration?
+    private let settings: CommandSettings
     private let program: Program
     private let children: Children
     private let loop: EventLoop
@@ -34,7 +34,7 @@ package final class ProcessLauncher: Launcher {
     {
         self.loop = loop
         template = settings.template
-        timeout = settings.timeout
+        self.settings = settings
         table = style.table
         do {
             program = try Program(
@@ -91,8 +91,9 @@ package final class ProcessLauncher: Launcher {
             let child = try children.start(
                 program, arguments: template.arguments(for: runs), variable: "PACE_SEQ=\(runs[0].position)",
                 descriptors: [input?.takeFarEnd() ?? nullInput] + relays.map { $0?.takeFarEnd() },
-                inOwnGroup: timeout != nil, observer: attempt.observe)
-            attempt.supervise(child, timeout: timeout.map { Timeout($0, sharesOutput: sharesOutput, at: loop.now) })
+                inOwnGroup: settings.hasOwnGroup, observer: attempt.observe)
+            attempt.supervise(
+                child, timeout: settings.timeout.map { Timeout($0, sharesOutput: sharesOutput, at: loop.now) })
             unfinished[runs[0].position] = attempt
             return attempt
         } catch {

@@ -11,6 +11,8 @@ protocol ByteSource: AnyObject {
     func head() -> [UInt8]?
     /// Where in its file the next read begins.
     var place: Place { get }
+    /// The same in bytes, if anybody needs to know.
+    var offset: Int? { get }
     func read(into space: UnsafeMutableRawBufferPointer) throws -> Reading
 }
 
@@ -28,5 +30,7 @@ enum Reading {
     case endOfFile
     /// A followed name now leads to something that must be opened in another way.
     case replaced
+    /// The input goes on, but this run does not: half a record is left where it is.
+    case pause
     case end
 }

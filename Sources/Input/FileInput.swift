@@ -33,6 +33,7 @@ final class FileInput: ByteSource {
     }
 
     let hasNews = false
+    let offset: Int? = nil
     /// It is asked only before the first read.
     let place = Place.start
     var isFinite: Bool { start != nil }

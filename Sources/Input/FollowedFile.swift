@@ -1,16 +1,18 @@
 import Messages
 import Platform
 import Records
+import Resuming
 
 /// A name that is followed through growth, rotation and truncation. Every file that has had the name is held open
 /// until it has been read, however far behind the pace is.
 final class FollowedFile: ByteSource {
     private static let mostHeld = 64
+    private static let mostRemembered = 4
     private static let formerLifetime = Duration.seconds(60)
 
     let name: String
     let isFinite = false
-    private let operand: String
+    let operand: String
     private let settings: InputSettings
     private let console: any Messenger
     private var files: [GrowingFile] = []
@@ -25,12 +27,15 @@ final class FollowedFile: ByteSource {
     private var lastError: SystemError?
     private var hasBegun = false
     private var isReplaced = false
+    /// Any file of the name that was written later than this, and has no spot, is unread.
+    private var since: Int
     var isWanted = false
     /// Is called when there is no descriptor for any file of this name.
     var onShortage: () -> Void = {}
 
     init(
-        operand: String, settings: InputSettings, news: FileNews, on loop: EventLoop, console: any Messenger,
+        operand: String, after bookmark: Bookmark?, settings: InputSettings, news: FileNews, on loop: EventLoop,
+        console: any Messenger,
         onNews: @escaping () -> Void
     ) throws {
         name = FileInput.name(of: operand)
@@ -38,18 +43,52 @@ final class FollowedFile: ByteSource {
         self.settings = settings
         self.console = console
         self.loop = loop
+        since = bookmark?.since ?? WallClock.now.nanoseconds
         watcher = NameWatcher(path: operand == "-" ? nil : operand, news: news, on: loop) { [unowned self] in
             hearNews(then: onNews)
         }
+        if let bookmark { resume(from: bookmark) }
         if operand == "-" { hold(.standardInput) }
         look()
         // A name that cannot be looked up yet is waited for, but a file that cannot be opened is an error.
         if let lastError, (try? FileStatus(path: operand)) != nil { throw lastError }
         if let lastError { console.notice("\(name): \(lastError); waiting for that to change") }
         hasBegun = true
-        if files.isEmpty { console.notice("\(name) does not exist yet; waiting for it") }
-        if settings.startsFromEnd { try files.first?.skipToEnd(settings) }
+        if settings.startsFromEnd, bookmark == nil { try files.first?.skipToEnd(settings) }
+        if let file = files.last, file.offset == 0 {
+            file.wasTruncated = bookmark?.spots.contains { $0.node == file.identity.number } == true
+        }
+        guard settings.isOnce else {
+            if files.isEmpty { console.notice("\(name) does not exist yet; waiting for it") }
+            return
+        }
+        if files.isEmpty, bookmark == nil { throw SystemError.notFound }
+        for file in files + formers.map(\.file) { file.end = try file.descriptor.status.size }
+        watcher = nil
     }
+
+    /// Where a later run is to go on.
+    /// - Parameter held: How many of the last bytes read belong to no record yet.
+    func bookmark(holdingBack held: Int) -> Bookmark {
+        // A file that has not been begun may have been written before the last write to the one being read.
+        since =
+            files.enumerated().map { $1.modified - ($0 > 0 || $1.offset == 0 && $1.isKnownToHaveMore ? 1 : 0) }.min()
+            ?? since
+        let left = formers.suffix(Self.mostRemembered).compactMap { $0.file.spot(holdingBack: 0, isLeft: true) }
+        return Bookmark(
+            since: since,
+            spots: left + files.enumerated().compactMap { $1.spot(holdingBack: $0 == 0 ? held : 0, isLeft: false) })
+    }
+
+    private func resume(from bookmark: Bookmark) {
+        let rotations = Rotations(
+            of: operand, besides: settings.operands.filter { $0 != operand }, isText: settings.isText)
+        let found = rotations.resume(from: bookmark, console: console)
+        (files, formers) = (found.files, found.formers.map { ($0, loop.now) })
+        rewatch()
+    }
+
+    var offset: Int? { files.first?.offset }
 
     var place: Place { files.first?.place ?? .start }
 
@@ -65,15 +104,15 @@ final class FollowedFile: ByteSource {
             let count = try file.read(into: space)
             reportLoss(in: file)
             if file.takeRestart() { return .endOfFile }
-            hasNews = hasWriterMovedOn || !formers.isEmpty && count > 0 || file.isKnownToHaveMore
+            hasNews = settings.isOnce || hasWriterMovedOn || !formers.isEmpty && count > 0 || file.isKnownToHaveMore
             if count > 0 { return .bytes(count) }
             if file.isKnownToHaveMore { return .nothingYet }
         }
         hasNews = hasWriterMovedOn
-        guard hasWriterMovedOn else { return .nothingYet }
+        guard hasWriterMovedOn else { return settings.isOnce ? .pause : .nothingYet }
         guard !files.isEmpty else { return .replaced }
         formers.append((files.removeFirst(), loop.now))
-        formers = formers.suffix(unheld == nil ? Self.mostHeld - files.count : 0)
+        formers = formers.suffix(unheld == nil ? max(Self.mostHeld - files.count, 0) : 0)
         rewatch()
         if unheld != nil { look() }
         return .endOfFile
@@ -153,7 +192,7 @@ final class FollowedFile: ByteSource {
             console.notice("\(name): a rotated file was missed, because too many others are still unread")
         }
         isReplaced = status.isStandardOutput
-        unheld = files.count < Self.mostHeld ? nil : status.identity
+        unheld = files.count < Self.mostHeld || !hasBegun ? nil : status.identity
         guard unheld == nil, !isReplaced else { return }
         // A file that has been given the name back goes on where it was left.
         let known = formers.firstIndex { $0.file.identity == status.identity }.map { formers.remove(at: $0).file }

@@ -1,18 +1,25 @@
 import Platform
 import Records
+import Resuming
 
 /// A regular file that others write to, and may truncate.
 final class GrowingFile {
     private static let tailSize = 256
+    private static let openingSize = 1024
 
     let descriptor: Descriptor
     let identity: FileStatus.Identity
-    private var offset: Int
+    private(set) var offset: Int
+    /// When it was last written, as far as is known.
+    private(set) var modified: Int
+    /// Nothing is read from here on.
+    var end = Int.max
+    private var opening: [UInt8] = []
     private var knownSize: Int
     /// The bytes just before `offset`. They betray a file that was truncated and has already grown past it again.
     private var tail: [UInt8] = []
     private var hasRestarted = false
-    private var wasTruncated = false
+    var wasTruncated = false
     private var lost = 0
 
     private let isText: Bool
@@ -26,16 +33,16 @@ final class GrowingFile {
         self.descriptor = descriptor
         identity = status.identity
         offset = descriptor.offset ?? 0
-        knownSize = status.size
+        (knownSize, modified) = (status.size, status.modified)
         isInHole = isText && offset == 0 && status.size > 4096 && descriptor.startOfData(from: 0) > 0
     }
 
     var place: Place { offset > start ? .inside : wasTruncated ? .restart : .start }
-    var isKnownToHaveMore: Bool { knownSize > offset }
+    var isKnownToHaveMore: Bool { min(knownSize, end) > offset }
 
     func head() -> [UInt8]? { try? descriptor.peek(min(TextOpening.size, max(knownSize - start, 0)), at: start) }
 
-    var hasUnread: Bool { (try? descriptor.status.size) ?? 0 > offset }
+    var hasUnread: Bool { min((try? descriptor.status.size) ?? 0, end) > offset }
 
     func isAtBoundary(_ delimiter: [UInt8]) -> Bool {
         tail.isEmpty || !delimiter.isEmpty && tail.suffix(delimiter.count).elementsEqual(delimiter)
@@ -49,17 +56,40 @@ final class GrowingFile {
         let delimiter = opening.hasOnlyCarriageReturns ? [.carriageReturn] : settings.syntax.delimiter
         let end = (0...last.count).last { last[..<$0].suffix(delimiter.count).elementsEqual(delimiter) }
         let unit = if case .sized(let size) = settings.boundary { size } else { 1 }
-        offset = (start + (end ?? (start == 0 ? 0 : last.count))) / unit * unit
-        isInHole = isInHole && offset == 0
+        let offset = (start + (end ?? (start == 0 ? 0 : last.count))) / unit * unit
         // In little-endian UTF-16 a zero follows the line's end.
-        if opening.decoder != nil { offset += offset % 2 }
+        try skip(to: offset + (opening.decoder == nil ? 0 : offset % 2))
+    }
+
+    /// The place before the last `held` bytes that were read, unless nothing has been.
+    func spot(holdingBack held: Int, isLeft: Bool) -> Bookmark.Spot? {
+        guard !tail.isEmpty else { return nil }
+        if case let size = min(offset, Self.openingSize), opening.count < size {
+            opening = (try? descriptor.peek(size, at: 0)) ?? []
+        }
+        return Bookmark.Spot(
+            offset: max(offset - held, 0), tail: offset - tail.count..<offset, digest: Digest(opening + tail).value,
+            node: identity.number, isLeft: isLeft)
+    }
+
+    /// Whether this file has the bytes by which a spot knows its own.
+    func bears(_ spot: Bookmark.Spot) -> Bool {
+        guard spot.tail.count <= Self.tailSize, (0...spot.tail.upperBound).contains(spot.offset),
+            let opening = try? descriptor.peek(min(spot.tail.upperBound, Self.openingSize), at: 0),
+            let tail = try? descriptor.peek(spot.tail.count, at: spot.tail.lowerBound)
+        else { return false }
+        return Digest(opening + tail).value == spot.digest
+    }
+
+    func skip(to offset: Int) throws(SystemError) {
+        (self.offset, isInHole) = (offset, isInHole && offset == 0)
         tail = try descriptor.peek(min(offset, Self.tailSize), at: max(offset - Self.tailSize, 0))
     }
 
     func read(into space: UnsafeMutableRawBufferPointer) throws(SystemError) -> Int {
         if isInHole { try skipHole() }
         guard !isInHole else { return 0 }
-        let count = try descriptor.peek(into: space, at: offset)
+        let count = try descriptor.peek(into: .init(rebasing: space.prefix(max(end - offset, 0))), at: offset)
         // Checked after the read, which is void if the file was truncated before it.
         try checkForTruncation()
         guard !hasRestarted else { return 0 }
@@ -78,15 +108,16 @@ final class GrowingFile {
     }
 
     func checkForTruncation() throws(SystemError) {
-        let size = try descriptor.status.size
+        let status = try descriptor.status
+        let size = status.size
         if try descriptor.peek(tail.count, at: offset - tail.count) != tail {
             lost += max(knownSize - offset, 0)
             (offset, start, tail, hasRestarted, isInHole) = (0, 0, [], true, isText)
-            wasTruncated = true
+            (wasTruncated, opening) = (true, [])
         } else if size < knownSize {
             lost += max(knownSize - max(size, offset), 0)
         }
-        knownSize = size
+        (knownSize, modified) = (size, status.modified)
     }
 
     /// Whether reading has gone back to the beginning since this was last asked.

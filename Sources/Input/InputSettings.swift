@@ -1,5 +1,6 @@
 import Platform
 import Records
+import Resuming
 
 package struct InputSettings {
     package enum Boundary: Equatable {
@@ -13,6 +14,8 @@ package struct InputSettings {
     package var isTicking = false
     package var follows = false
     package var startsFromEnd = false
+    /// Whether following ends at the end of what is there.
+    package var isOnce = false
     package var boundary = Boundary.lines
     package var table: Table?
     package var recordStart: Pattern?
@@ -24,6 +27,8 @@ package struct InputSettings {
     package init() {}
 
     package var readSize: Int { isBrisk ? 256 << 10 : 64 << 10 }
+    package var kind: Progress.Kind { isTicking ? .ticks : follows ? .followed : .stream }
+
     var isText: Bool { boundary == .lines }
 
     package var syntax: Syntax {

@@ -3,6 +3,7 @@ import Messages
 import Pacing
 import Platform
 import Records
+import Resuming
 
 /// Reads the inputs into a feed: one after the other or, if they are followed, side by side.
 package final class InputSource {
@@ -22,6 +23,8 @@ package final class InputSource {
     private var attentive: [Reader] = []
     /// The followed files that are worth a read, in the order of their turns.
     private var lively = Deque<Reader>()
+    /// Owed records of followed files, which go before any that are read anew.
+    private var recall: Recall?
     /// On a descriptor that is always ready, so that their reads take turns with everything else.
     private var livelyWatch: Watch?
     private lazy var news = FileNews(on: loop) { [unowned self] in
@@ -43,7 +46,12 @@ package final class InputSource {
     }
 
     package func start() {
+        if let state = feed.state, settings.follows {
+            _ = state.earlier.header?.withUnsafeBytes { try? settings.table?.open($0, isAtEnd: true) }
+            recall = Recall(state, settings: settings, on: loop, console: console)
+        }
         openUpcoming()
+        feed.state?.commit()
     }
 
     /// Reads each open input once, if the feed has room.
@@ -69,9 +77,14 @@ package final class InputSource {
         return nil
     }
 
-    private var wantsMore: Bool { feed.wanted != nil && !isHeldBack }
+    private var wantsMore: Bool { feed.wanted != nil && !isHeldBack && recall == nil }
 
     private func updateInterest() {
+        if let recall, feed.wanted != nil, !isHeldBack {
+            if let runs = recall.next() { return feed.publish(runs) }
+            self.recall = nil
+            return openUpcoming()
+        }
         for reader in attentive { reader.isWanted = wantsMore }
         livelyWatch?.isOn = wantsMore && !lively.isEmpty
     }
@@ -112,7 +125,7 @@ package final class InputSource {
         {
             runs = runs.map { $0.closed() }
         }
-        feed.put(runs, arrivedAt: reader.lastRead)
+        put(runs, from: reader)
         if let failure = reader.failure {
             feed.finish(.failed(failure))
         } else if reader.isAtEnd {
@@ -122,6 +135,22 @@ package final class InputSource {
             if reader.isReplaced { upcoming.append(reader.input.name) }
             openUpcoming()
         }
+    }
+
+    func put(_ runs: [Run], from reader: Reader) {
+        let runs = feed.number(runs, arrivedAt: reader.lastRead)
+        if let state = feed.state, settings.follows {
+            let followed = reader.input as? FollowedFile
+            if !runs.isEmpty {
+                let stretch = followed.flatMap { file in
+                    reader.lastPlace.map { Stretch(of: runs, at: $0, in: file.operand) }
+                }
+                state.noteRead(through: feed.nextPosition - 1, stretch)
+            }
+            if let followed { state.mark(followed.operand, followed.bookmark(holdingBack: reader.heldSize)) }
+            if runs.isEmpty { state.commit() }
+        }
+        feed.publish(runs)
     }
 
     private func openUpcoming() {
@@ -134,7 +163,7 @@ package final class InputSource {
                 break
             }
         }
-        if readers.isEmpty, upcoming.isEmpty { feed.finish(.finished) }
+        if readers.isEmpty, upcoming.isEmpty, recall == nil { feed.finish(.finished) }
         updateInterest()
     }
 
@@ -143,6 +172,9 @@ package final class InputSource {
         if reader.input is FileInput || settings.recordStart != nil { attentive.append(reader) }
         (reader.input as? FollowedFile)?.onShortage = { [unowned self] in
             _ = readers.contains { ($0.input as? FollowedFile)?.closeFormerFile() == true }
+        }
+        if let followed = reader.input as? FollowedFile {
+            feed.state?.mark(followed.operand, followed.bookmark(holdingBack: 0))
         }
         putInLine(reader)
     }
@@ -160,13 +192,14 @@ package final class InputSource {
                 }
             }
             return try FollowedFile(
-                operand: operand, settings: settings, news: news, on: loop, console: console, onNews: onNews)
+                operand: operand, after: feed.state?.earlier.bookmark(for: operand, among: settings.operands),
+                settings: settings, news: news, on: loop, console: console, onNews: onNews)
         }
         // A pipe that the shell made, as for <(command), has no name by which another writer could come.
         let isNamedPipe =
             status?.kind == .pipe
             && !["/dev/", "/proc/"].contains { operand.hasPrefix($0) && !operand.hasPrefix("/dev/shm/") }
-        let access: Descriptor.Access = settings.follows && isNamedPipe ? .readAndWrite : .read
+        let access: Descriptor.Access = settings.follows && !settings.isOnce && isNamedPipe ? .readAndWrite : .read
         let input = try FileInput(operand: operand, access, on: loop, onReadable: onNews)
         if settings.isBrisk { input.descriptor.enlargePipe(to: Descriptor.largePipeSize) }
         if operand == "-", seekable == nil, let offset = input.start { seekable = (offset, 0, feed.offset, .max) }

@@ -28,6 +28,9 @@ final class Reader {
     private var refusal: Failure?
     /// How many bytes of the file, such as a header, come before its records.
     private(set) var skipped = 0
+    /// Where in its file the last read ended, and where the records lie that it completed, if the input tells.
+    private var readEnd: Int?
+    private(set) var lastPlace: Range<Int>?
     private var mayNeedHint = false
     private var isPaused = false
     /// Whether it waits in line for a read.
@@ -61,6 +64,8 @@ final class Reader {
         }
     }
 
+    /// How many bytes of the file have been read and belong to no record yet.
+    var heldSize: Int { encodedSize(of: framer.pending) + (decoder?.heldSize ?? 0) }
     var isDecoding: Bool { decoder != nil }
     var isStandardInput: Bool { (input as? FileInput)?.descriptor === Descriptor.standardInput }
 
@@ -80,17 +85,20 @@ final class Reader {
         switch try fill(upTo: size) {
         case .bytes:
             defer { restartSilence() }
-            return stage == .encoding ? [] : frame(isAtEnd: false)
+            return stage == .encoding ? [] : locate(frame(isAtEnd: false))
         case .nothingYet:
             guard isPaused else { return [] }
             isPaused = false
-            return framer.frameAtPause(isEnd: false).map { [$0] } ?? []
+            return frameAtPause()
         case .endOfFile:
-            let runs = frameRest().map { $0.closed() }
+            let runs = locate(frameRest()).map { $0.closed() }
             if !framer.isStuck {
                 (framer, decoder, stage) = (settings.makeFramer(), nil, settings.isText ? .encoding : .records)
             }
             return runs
+        case .pause:
+            isAtEnd = true
+            return frameAtPause()
         case .replaced:
             isReplaced = true
             return finish()
@@ -102,7 +110,7 @@ final class Reader {
     /// Ends the input here, and returns what is left of it.
     func finish() -> [Run] {
         isAtEnd = true
-        return frameRest()
+        return locate(frameRest())
     }
 
     /// The bytes that have been read and belong to no record yet, as one record.
@@ -139,6 +147,7 @@ final class Reader {
             decode { $0.decode(raw) }
         }
         lastRead = scheduler.now
+        if case .bytes = reading { readEnd = input.offset }
         if stage == .encoding, case .bytes = reading { examineOpening(isComplete: false) }
         return reading
     }
@@ -160,6 +169,19 @@ final class Reader {
         if framer.pending.count >= TextOpening.size || framer.isStuck { hintAtCarriageReturns() }
         return run.map { [$0] } ?? []
     }
+
+    private func frameAtPause() -> [Run] {
+        locate(stage == .records ? framer.frameAtPause(isEnd: false).map { [$0] } ?? [] : [])
+    }
+
+    /// Notes where records lie that have just been framed.
+    private func locate(_ runs: [Run]) -> [Run] {
+        guard let end = readEnd.map({ $0 - heldSize }) else { return runs }
+        lastPlace = max(runs.reduce(end) { $0 - encodedSize(of: $1.bytes) }, 0)..<max(end, 0)
+        return runs
+    }
+
+    private func encodedSize(of text: Bytes) -> Int { isDecoding ? UTF16Decoder.encodedSize(of: text) : text.count }
 
     private func frameRest() -> [Run] {
         if stage == .encoding { examineOpening(isComplete: true) }

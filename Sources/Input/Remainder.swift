@@ -32,11 +32,13 @@ extension InputSource {
                 console.report(Failure("\(reader.input.name): \(error)"))
             }
         }
-        for reader in readers {
+        // Under --state the next run reads it, unless it has no past.
+        guard feed.state == nil || settings.follows else { return }
+        for reader in readers where feed.state == nil || reader.input is FileInput {
             if reader.input.isFinite {
                 save(reader)
             } else if let unfinished = reader.takeUnfinished() {
-                feed.put([unfinished], arrivedAt: reader.lastRead)
+                put([unfinished], from: reader)
                 guard let file, unfinished.isOpenEnded || unfinished.delimiter.isEmpty else { continue }
                 console.notice(
                     "\(reader.input.name): the last record in \(file.path) is cut, because its end had not been read")

@@ -8,26 +8,36 @@ package final class Ticks {
     private let feed: Feed
     private let syntax: Syntax
     private let scheduler: any Scheduler
-    private var next = 1
+    /// The ticks that an earlier run has left owed.
+    private var owed: ArraySlice<Int>
 
     package init(into feed: Feed, syntax: Syntax, on scheduler: any Scheduler) {
         self.feed = feed
         self.syntax = syntax
         self.scheduler = scheduler
+        owed = ArraySlice(feed.state.map { Array($0.earlier.owed.ranges.joined()) } ?? [])
         feed.onChange = make
     }
 
     private func make() {
         guard let demand = feed.wanted else { return }
+        if let position = owed.popFirst() {
+            var run = Run(copying: "\(position)".utf8 + syntax.delimiter, syntax: syntax)
+            (run.position, run.arrival) = (position, scheduler.now)
+            return publish(run)
+        }
         var (bytes, sizes) = ([UInt8](), [Int]())
         while sizes.count < min(demand.records, Self.longestRun) {
             let start = bytes.count
-            bytes.append(decimal: next + sizes.count)
+            bytes.append(decimal: feed.nextPosition + sizes.count)
             bytes += syntax.delimiter
             guard bytes.count <= demand.bytes || sizes.isEmpty else { break }
             sizes.append(bytes.count - start)
         }
-        next += sizes.count
-        feed.put([Run(copying: bytes, recordSizes: sizes, syntax: syntax)], arrivedAt: scheduler.now)
+        publish(feed.number([Run(copying: bytes, recordSizes: sizes, syntax: syntax)], arrivedAt: scheduler.now)[0])
+    }
+
+    private func publish(_ run: Run) {
+        feed.publish(feed.state?.earlier.unsettled(in: run) ?? [run])
     }
 }

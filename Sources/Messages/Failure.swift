@@ -1,8 +1,8 @@
 /// The exit statuses. Where several apply, the later case wins.
 package enum ExitStatus: Int32, CaseIterable, Comparable {
     case success = 0
-    case notYourTurn = 75
     case commandFailed = 123
+    case tryLater = 75
     case overflow = 3
     case failure = 1
     case commandNotRunnable = 126
@@ -41,4 +41,12 @@ package protocol Messenger: AnyObject {
     func hint(_ message: String, on topic: String)
     /// An error, which also decides the exit status.
     func report(_ failure: Failure)
+}
+
+/// For work that is only a trial, of which nobody need hear.
+package final class SilentMessenger: Messenger {
+    package init() {}
+    package func notice(_ message: String) {}
+    package func hint(_ message: String, on topic: String) {}
+    package func report(_ failure: Failure) {}
 }

@@ -12,3 +12,16 @@ extension ArraySlice<UInt8> {
         return UInt8(digits[0] * 16 + digits[1])
     }
 }
+
+extension Sequence<UInt8> {
+    /// With %HH for each byte that is not plain.
+    package func percentEncoded(sparing isPlain: (UInt8) -> Bool) -> String {
+        map { isPlain($0) ? String(Unicode.Scalar($0)) : "%" + $0.hex }.joined()
+    }
+
+    package var percentDecoded: [UInt8] {
+        var (bytes, rest) = ([UInt8](), ArraySlice(self))
+        while let byte = rest.popFirst() { bytes.append(byte == UInt8(ascii: "%") ? rest.popHexByte() ?? byte : byte) }
+        return bytes
+    }
+}

@@ -93,7 +93,7 @@ extension Duration {
 
     /// The exact duration as one would type it: `1h30m`, `250ms`.
     package var spelled: String {
-        var left = Int(clamping: attoseconds / 1_000_000_000)
+        var left = nanoseconds
         var text = ""
         for (nanoseconds, names) in Self.units where left >= nanoseconds {
             text += "\(left / nanoseconds)\(names.prefix { $0 != " " })"
@@ -102,6 +102,7 @@ extension Duration {
         return text.isEmpty ? "0s" : text
     }
 
+    package var nanoseconds: Int { Int(clamping: attoseconds / 1_000_000_000) }
     package var seconds: Double { self / .seconds(1) }
 
     /// Good enough to read at a glance: `12.3ms`, `4.5s`, `1h02m`.

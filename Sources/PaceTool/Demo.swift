@@ -37,8 +37,10 @@ final class Demo {
             print("\n" + chart.drawn(isColoured: isColoured))
             onEnd(ending)
         }
-        pipeline?.ledger.keepUndelivered = { [unowned self] runs in
-            for run in runs { run.forEachRecord { note(.dropped, $0.text) } }
+        pipeline?.ledger.onSettle = { [unowned self] settlement in
+            for run in settlement.runs where settlement.fate != .released {
+                run.forEachRecord { note(.dropped, $0.text) }
+            }
         }
         pipeline?.start()
         alarm.set(for: scheduler.now)

@@ -19,7 +19,7 @@ final class Observers {
         printsSummary = settings.reports.printsSummary
         loop.handle(.user1) { _ in console.print(pipeline.statistics.summary) }
         if let path = settings.reports.statisticsFile {
-            try settings.refuseClash(of: "--stats-file", at: path, orWith: settings.reports.undelivered)
+            try settings.refuseClash(of: "--stats-file", at: path)
             file = try StatisticsFile(path: path, on: loop, console: console) { pipeline.statistics }
         }
         if let path = settings.reports.controlSocket {

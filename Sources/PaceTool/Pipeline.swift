@@ -3,6 +3,7 @@ import Input
 import Messages
 import Pacing
 import Reports
+import Resuming
 
 /// The stages from a feed to an output. It makes no system call of its own, so it also runs on a virtual clock.
 final class Pipeline {
@@ -12,12 +13,13 @@ final class Pipeline {
     private let scheduler: any Scheduler
 
     init(
-        _ plan: Plan, to output: any Output, store: (any TurnSource)? = nil, on scheduler: any Scheduler,
+        _ plan: Plan, to output: any Output, store: (any TurnSource)? = nil, state: JobState? = nil,
+        on scheduler: any Scheduler,
         console: any Messenger, onEnd: @escaping (Ending) -> Void
     ) {
         self.scheduler = scheduler
         ledger = Ledger(on: scheduler, console: console)
-        feed = Feed(ledger: ledger)
+        feed = Feed(ledger: ledger, state: state)
         subscriber = SteppingSubscriber(plan, to: output, store: store, ledger: ledger, on: scheduler, onEnd: onEnd)
         if let jobs = plan.jobs, jobs.count > output.limits.jobs {
             console.notice("--jobs: there are open files enough for \(output.limits.jobs); for more, raise ulimit -n")

@@ -5,6 +5,7 @@ import Messages
 import Pacing
 import Platform
 import Reports
+import Resuming
 import Sharing
 import Writing
 
@@ -16,14 +17,13 @@ final class StreamRun {
     private let sink: DescriptorSink
     private let launcher: ProcessLauncher?
     private var source: InputSource?
-    private var undelivered: UndeliveredFile?
-    /// Where in the feed the last record ends that went from standard input to that file.
-    private var savedOffset = 0
+    private let state: JobState?
+    private var bookkeeper: Bookkeeper?
     private var observers: Observers?
     private var readerWatch: Watch?
     private lazy var output: any Output = makeOutput()
     private lazy var pipeline: Pipeline = Pipeline(
-        settings.plan, to: output, store: makeStore(), on: loop, console: console
+        settings.plan, to: output, store: makeStore(), state: state, on: loop, console: console
     ) { [unowned self] in end($0) }
 
     init(_ settings: StreamSettings, on loop: EventLoop) throws(Failure) {
@@ -35,15 +35,17 @@ final class StreamRun {
             sink: DescriptorSink(.standardError, on: loop))
         sink = DescriptorSink(.standardOutput, on: loop)
         launcher = try Self.makeLauncher(settings, to: sink, on: loop, console: console)
-        try openUndelivered()
-        handleSignals()
-        observers = try Observers(settings, pipeline: pipeline, on: loop, console: console)
-        attendToReader()
+        state = try Self.openState(settings, on: loop)
         if settings.input.isTicking {
             _ = Ticks(into: pipeline.feed, syntax: settings.input.syntax, on: loop)
         } else {
             source = InputSource(settings.input, into: pipeline.feed, on: loop, console: console)
         }
+        bookkeeper = try Bookkeeper(settings, state: state, pipeline: pipeline, source: source, on: loop)
+        handleSignals()
+        observers = try Observers(settings, pipeline: pipeline, on: loop, console: console)
+        attendToReader()
+        if let resumption = state?.resumption { console.hint(resumption, on: "state") }
         pipeline.start()
         source?.start()
     }
@@ -83,23 +85,15 @@ final class StreamRun {
         }
     }
 
-    private func openUndelivered() throws(Failure) {
-        guard let path = settings.reports.undelivered else { return }
-        let file = try UndeliveredFile(path: path, table: settings.input.table, on: loop)
-        file.onChange = { [unowned self, unowned file] in
-            source?.isHeldBack = file.isStalled
-            if let failure = file.failure { pipeline.subscriber.stop(because: .broken(failure)) }
-        }
-        try settings.refuseClash(of: "--undelivered", at: path)
-        pipeline.ledger.keepUndelivered = { [unowned self] runs in
-            for run in runs {
-                let isFromSeekableInput = source?.canHandBack(run) == true
-                guard !(isFromSeekableInput && handsBackInput && run.offset >= handBackOffset) else { continue }
-                file.append(run)
-                if isFromSeekableInput { savedOffset = max(savedOffset, run.offset + run.size) }
-            }
-        }
-        undelivered = file
+    private static func openState(_ settings: StreamSettings, on loop: EventLoop) throws(Failure) -> JobState? {
+        guard let path = settings.state else { return nil }
+        // Before, so that no input is read as a state; and after, because a file that is not there has no identity.
+        try settings.refuseClash(of: "--state", at: path)
+        let input = settings.input
+        let state = try JobState(path: path, kind: input.kind, names: input.operands, table: input.table, on: loop)
+        try settings.refuseClash(of: "--state", at: path)
+        try state.check(input, on: loop)
+        return state
     }
 
     /// Looks at where the output goes: who shares that place, and when its reader leaves.
@@ -121,11 +115,6 @@ final class StreamRun {
 
     // MARK: Ending
 
-    private var handsBackInput: Bool { pipeline.subscriber.pacer.turnsLeft == 0 && !settings.plan.hasKeys }
-
-    /// What is in the file of undelivered records must not be read a second time.
-    private var handBackOffset: Int { max(pipeline.subscriber.pacer.takenOffset, savedOffset) }
-
     private func readerLeft() {
         readerWatch?.isOn = false
         // A reader that leaves with the last record has cut nothing short, if only the end of the input is unread.
@@ -135,16 +124,13 @@ final class StreamRun {
 
     private func end(_ ending: Ending) -> Never {
         console.statusLine = nil
-        source?.closeEarly(
-            savingTo: undelivered, keepingStandardInput: handsBackInput, wasSignalled: ending.signal != nil)
-        _ = undelivered?.drain(wasSignalled: ending.signal != nil)
-        if handsBackInput { source?.handBackStandardInput(after: handBackOffset) }
+        bookkeeper?.close(wasSignalled: ending.signal != nil)
         if ending == .finished, let header = (output as? Writer)?.unwrittenOpening {
             try? Descriptor.standardOutput.writeAll(header)
         }
         pipeline.ledger.noticeTotalOfDrops()
-        reportLosses(at: ending)
-        let fatalSignal = report(ending) ?? undelivered?.interruption
+        reportLostOutput(at: ending)
+        let fatalSignal = report(ending) ?? bookkeeper?.undelivered?.interruption
         observers?.close()
         if let fatalSignal {
             console.drain(patience: .milliseconds(100))
@@ -156,11 +142,7 @@ final class StreamRun {
         Tool.exit(console.exitStatus)
     }
 
-    private func reportLosses(at ending: Ending) {
-        if let file = undelivered, let failure = file.failure {
-            let loss = file.unsaved > 0 ? "; \(file.unsaved.counting("record")) could not be saved" : ""
-            console.report(Failure(failure.message + loss))
-        }
+    private func reportLostOutput(at ending: Ending) {
         guard let lost = launcher?.closeOutput(), !lost.isEmpty, ending != .readerLeft else { return }
         let records = (lost.count == 1 ? "record " : "records ") + lost.map(String.init).joined(separator: ", ")
         console.report(Failure("the output for \(records) was lost, because it was not being read"))
@@ -169,13 +151,12 @@ final class StreamRun {
     /// Says why the run ended, and returns the signal that the process should end by.
     private func report(_ ending: Ending) -> Signal? {
         let count = pipeline.ledger.counts.unsent
-        let place = undelivered.flatMap { $0.failure != nil ? nil : ", kept in \($0.path)" } ?? ""
-        let unsent = count > 0 ? "\(count.counting("record")) unsent\(place)" : nil
+        let unsent = count > 0 ? "\(count.counting("record")) unsent\(bookkeeper?.whereabouts ?? "")" : nil
         switch ending {
-        case .countReached:
+        case .countReached, .stopped:
             break
         case .finished, .halted, .failed, .broken:
-            if let failure = ending.failure, failure != undelivered?.failure { console.report(failure) }
+            if let failure = ending.failure, bookkeeper?.failures.contains(failure) != true { console.report(failure) }
             if let unsent { console.notice(unsent) }
         case .signalled:
             if let unsent { console.notice("interrupted; \(unsent)") }
@@ -183,22 +164,11 @@ final class StreamRun {
         case .readerLeft where pipeline.feed.isExhausted && count == 0:
             break
         case .readerLeft:
-            guard Signal.brokenPipe.wasIgnoredAtStart else { return undelivered?.failure != nil ? nil : .brokenPipe }
+            guard Signal.brokenPipe.wasIgnoredAtStart else {
+                return bookkeeper?.failures.isEmpty == false ? nil : .brokenPipe
+            }
             console.report(Failure(writing: SystemError.brokenPipe))
         }
         return nil
-    }
-}
-
-extension StreamSettings {
-    /// Refuses a file of reports that is also an input, the output, or the `other` such file.
-    func refuseClash(of option: String, at path: String, orWith other: String? = nil) throws(Failure) {
-        guard let status = try? FileStatus(path: path), [.regular, .pipe].contains(status.kind) else { return }
-        let inputs = input.isTicking ? [] : input.operands
-        let roles = inputs.map { ($0, "an input") } + (other.map { [($0, "the file of --undelivered")] } ?? [])
-        let role = roles.first { (try? FileStatus(operand: $0.0).identity) == status.identity }?.1
-        if let role = role ?? (status.isStandardOutput ? "the output" : nil) {
-            throw Failure("\(option): \(path) is also \(role); name another file")
-        }
     }
 }

@@ -76,7 +76,7 @@ package enum Tool {
                 console.print("the next turn is in \(wait.rough)".asMessage)
             }
             console.drain(patience: nil)
-            exit(max(console.exitStatus, result == .granted ? .success : .notYourTurn))
+            exit(max(console.exitStatus, result == .granted ? .success : .tryLater))
         }
     }
 

@@ -40,7 +40,7 @@ extension Pacer {
         steps.add(
             .settle(
                 Settlement(runs: [record], fate: .failed(reason: reason), release: (lastJobNumber, now, attempts: 0))))
-        if plan.jobs?.halts == true { end(.halted) }
+        countFailure(of: [record])
     }
 
     mutating func retry(_ index: Int, as draft: Draft) {
@@ -95,11 +95,12 @@ extension Pacer {
         }
         spend(total, on: draft.claim, in: &overall, isHindered: isHindered)
         store?.spend()
+        remember(draft, at: now)
         steering.noteTurn()
         guard !draft.isRepeat else { return }
         if plan.replay != nil { timeline.keepUp(with: draft.allowedSince, at: now) }
         if let last = draft.runs.last { takenOffset = max(takenOffset, last.offset + last.size) }
-        turnsLeft -= total.records
+        turnsLeft -= min(total.records, draft.runs.reduce(0) { $0 + ($1.isSecondTry ? 0 : $1.count) })
         if turnsLeft == 0 { end(.countReached) }
     }
 
@@ -114,11 +115,14 @@ extension Pacer {
         case .delivered:
             if plan.jobs == nil { charge(at: now) }
             settle(index, as: .released)
-        case .failed(let reason):
-            guard let rules = plan.jobs, jobs[index].attempts <= rules.retries, allowsRetries else {
+        case .killed where isInGrace:
+            settle(index, as: .unsent)
+        case .failed(let reason), .killed(let reason):
+            guard let rules = plan.jobs, jobs[index].attempts <= rules.retries else {
                 return fail(index, because: reason)
             }
             jobs[index].rest = (now + rules.delay(afterFailure: jobs[index].attempts), reason)
+            if !allowsRetries { giveUpRetries() }
         case .comeBack(let delay, let reason):
             jobs[index].attempts -= 1
             jobs[index].rest = (now + delay, reason)
@@ -149,13 +153,19 @@ extension Pacer {
     /// Settles the jobs that rest: as failed if the run halts, and as unsent if it is cut off.
     mutating func giveUpRetries() {
         while let index = jobs.firstIndex(where: { $0.rest != nil }), let rest = jobs[index].rest {
-            settle(index, as: isAborting ? .unsent : .failed(reason: rest.reason))
+            settle(index, as: isCutOff ? .unsent : .failed(reason: rest.reason))
         }
     }
 
     private mutating func fail(_ index: Int, because reason: String) {
+        let runs = jobs[index].runs
         settle(index, as: .failed(reason: reason))
-        if plan.jobs?.halts == true { end(.halted) }
+        countFailure(of: runs)
+    }
+
+    /// Records that failed in an earlier run as well must not keep the job from ever getting past them.
+    private mutating func countFailure(of runs: [Run]) {
+        if plan.jobs?.halts == true, !runs.allSatisfy(\.isSecondTry) { end(.halted) }
     }
 
     private mutating func settle(_ index: Int, as fate: Fate, runs: [Run]? = nil) {

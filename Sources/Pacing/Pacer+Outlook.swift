@@ -3,6 +3,9 @@ import Timing
 /// What the pacer can tell an observer.
 extension Pacer {
     package var isPaused: Bool { steering.isPaused }
+    /// Whether it has reached its count, or has been told to stop.
+    package var hasHadEnough: Bool { turnsLeft == 0 || steering.isStopped }
+
     /// What --replay takes for the records' times.
     package var timeFormat: String? { intake.times?.description }
 

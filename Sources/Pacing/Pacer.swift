@@ -6,8 +6,8 @@ import Timing
 /// Decides which records go next, and when. Events go in with the time, and steps come out. It has no timer, calls
 /// nobody back, and makes no system call.
 ///
-/// This file has its states and its ending. Records come in by `Pacer+Admitting`, go out by `Pacer+Releasing`, and
-/// are seen through by `Pacer+Jobs`.
+/// This file has its states and its loop. Records come in by `Pacer+Admitting`, go out by `Pacer+Releasing`, and are
+/// seen through by `Pacer+Jobs`; `Pacer+Ending` closes the run.
 package struct Pacer: ~Copyable {
     enum Phase: Equatable {
         case reading
@@ -15,6 +15,8 @@ package struct Pacer: ~Copyable {
         case draining(Ending)
         /// Nothing new starts; the jobs under way are seen through, perhaps with their retries.
         case closing(Ending, retries: Bool)
+        /// A signal has come, and running commands have until then to finish.
+        case grace(Ending, until: Duration)
         case aborting(Ending)
         /// All that is left is to wait out the pace.
         case lingering(Ending)
@@ -39,8 +41,10 @@ package struct Pacer: ~Copyable {
     /// The release whose turn has not been counted yet. No other starts meanwhile.
     var uncharged: Draft?
     var steps = Steps()
+    /// What the rules have been charged since that was last taken, if anybody keeps it.
+    var changes: Recollection?
 
-    private(set) var phase = Phase.reading
+    var phase = Phase.reading
     private var isAskingForInput = false
     /// Whether the first of the intake has been found to have no room.
     var isInputHeld = false
@@ -87,7 +91,7 @@ package struct Pacer: ~Copyable {
         case .begun: charge(at: now)
         case .outcome(let number, let outcome): take(outcome, ofJob: number, at: now)
         case .storeAnswered(let answer): take(answer)
-        case .ended(let ending): end(ending)
+        case .ended(let ending): end(ending, at: now)
         }
     }
 
@@ -113,6 +117,12 @@ package struct Pacer: ~Copyable {
         case .closing(let ending, _):
             guard jobs.isEmpty, condition == .ready else { return release(at: now) }
             if leaveRestUnsent() { phase = .lingering(ending) }
+        case .grace(let ending, let deadline):
+            guard now >= deadline || jobs.isEmpty && condition != .stalled else {
+                wake(at: deadline)
+                return false
+            }
+            abort(for: ending)
         case .aborting(let ending):
             guard jobs.isEmpty else { return false }
             if leaveRestUnsent() { finish(ending) }
@@ -160,70 +170,4 @@ package struct Pacer: ~Copyable {
         if plan.capacity.records > 0 { peak = max(peak, min(buffer.count + early, most)) }
     }
 
-    // MARK: Ending
-
-    var isAborting: Bool { if case .aborting = phase { true } else { false } }
-
-    /// Whether records may still have a first turn.
-    var isOpen: Bool {
-        switch phase {
-        case .reading, .draining: true
-        case .closing, .aborting, .lingering, .over: false
-        }
-    }
-
-    /// The one way to end early. A graver reason takes the place of an earlier one.
-    mutating func end(_ ending: Ending) {
-        switch (phase, ending) {
-        case (.over, _), (.closing, .countReached):
-            return
-        case (.lingering(let earlier), .readerLeft):
-            finish(earlier)
-        case (_, .signalled):
-            abort(for: ending)
-        case (.aborting, _):
-            return
-        case (_, .broken), (_, .readerLeft):
-            abort(for: ending)
-        case (.draining(.failed(let failure)), .halted), (.closing(.failed(let failure), _), .halted):
-            phase = .closing(.failed(failure), retries: false)
-        case (.reading, _), (.draining, _), (.closing, _), (.lingering, _):
-            phase = .closing(ending, retries: ending == .countReached)
-        }
-        if !allowsRetries { giveUpRetries() }
-    }
-
-    var allowsRetries: Bool {
-        if case .closing(_, let retries) = phase { retries } else { isOpen }
-    }
-
-    /// Takes no more input, and ends with `failure` when what is in the buffer has gone.
-    mutating func cutInput(because failure: Failure) {
-        guard isOpen else { return }
-        phase = .draining(.failed(failure))
-        steps.settle(intake.trim(to: .nothing, fromFront: true), as: .unsent)
-        steps.add(.stopReading)
-    }
-
-    private mutating func abort(for ending: Ending) {
-        phase = .aborting(ending)
-        steps.add(.abort(ending))
-    }
-
-    /// What was under way has been accounted for by now, which keeps the order of the input.
-    /// It goes a part at a time, so as not to hold a full buffer twice, and says whether it is through.
-    private mutating func leaveRestUnsent() -> Bool {
-        var rest: [Run] = []
-        while rest.count < 1024, let run = buffer.removeOldest() { rest.append(run) }
-        steps.settle(rest, as: .unsent)
-        guard buffer.isEmpty else { return false }
-        steps.settle(intake.trim(to: .nothing, fromFront: true), as: .unsent)
-        steps.add(.stopReading)
-        return true
-    }
-
-    private mutating func finish(_ ending: Ending) {
-        phase = .over
-        steps.add(.finish(ending))
-    }
 }

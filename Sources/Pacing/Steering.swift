@@ -8,11 +8,13 @@ package enum Order: Equatable, Sendable {
     case resume
     case step
     case flush
+    case stop
 }
 
 /// The orders that are in force.
 struct Steering {
     var isPaused = false
+    var isStopped = false
     /// How many records may go despite the pause and the pace.
     var steps = 0
     /// The position up to which records go despite the pause and the pace.
@@ -50,6 +52,9 @@ extension Pacer {
             steering.steps += 1
         case .flush:
             steering.flushedPosition = lastRead
+        case .stop:
+            steering.isStopped = true
+            end(.stopped)
         }
     }
 }

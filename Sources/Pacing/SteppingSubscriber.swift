@@ -15,6 +15,8 @@ package final class SteppingSubscriber: Subscriber {
     private let onEnd: (Ending) -> Void
     private var subscription: (any Subscription)?
     private var isStepping = false
+    /// Is called before each release and each wait, so that what has been settled can be saved.
+    package var checkpoint: (() -> Void)?
     private lazy var alarm: any Alarm = scheduler.makeAlarm(pacer.plan.precision) { [unowned self] in step() }
 
     package init(
@@ -42,9 +44,15 @@ package final class SteppingSubscriber: Subscriber {
     /// Takes an order in, or refuses it and changes nothing.
     /// - Parameter accepted: Is called before any record goes, because the last of them ends the program.
     package func steer(_ order: Order, accepted: () -> Void) throws(Failure) {
-        try pacer.steer(order, lastRead: ledger.counts.read, at: scheduler.now)
+        try pacer.steer(order, lastRead: ledger.lastPosition, at: scheduler.now)
         accepted()
         step()
+    }
+
+    package func resume(from earlier: Recollection) { pacer.resume(from: earlier, at: scheduler.now) }
+
+    package func takeRecollection(isWhole: Bool) -> Recollection {
+        pacer.takeRecollection(isWhole: isWhole, at: scheduler.now)
     }
 
     private func handle(_ event: Event) {
@@ -55,11 +63,15 @@ package final class SteppingSubscriber: Subscriber {
     /// A loop rather than recursion: what a step sets off at once only tells the pacer, and is acted on here.
     private func step() {
         guard !exchange(&isStepping, with: true) else { return }
-        defer { isStepping = false }
+        defer {
+            isStepping = false
+            checkpoint?()
+        }
         let deadline = scheduler.now + Self.longestStretch
         while case let now = scheduler.now, now < deadline {
             switch pacer.next(at: now, output: output.condition) {
             case .release(let release):
+                checkpoint?()
                 store?.noteUse()
                 output.deliver(release, promise: Promise { [self] in handle(.outcome(of: release.number, $0)) })
                 if pacer.plan.jobs != nil { handle(.begun) }

@@ -13,6 +13,8 @@ package final class Descriptor: Sendable {
         case readAndWrite
         /// Creates the file if need be.
         case append
+        /// The same, and it can be read too.
+        case appendAndRead
         /// Creates a file that must not exist.
         case create(mode: Int)
 
@@ -22,7 +24,8 @@ package final class Descriptor: Sendable {
             case .write: O_WRONLY
             case .readAndWrite: O_RDWR
             case .append: O_WRONLY | O_APPEND | O_CREAT
-            case .create: O_WRONLY | O_CREAT | O_EXCL
+            case .appendAndRead: O_RDWR | O_APPEND | O_CREAT
+            case .create: O_WRONLY | O_APPEND | O_CREAT | O_EXCL
             }
         }
     }

@@ -14,12 +14,18 @@ package struct FileStatus {
     package struct Identity: Hashable, Sendable {
         let device: dev_t
         let node: ino_t
+
+        /// The part that is the same after a reboot. It is never negative.
+        package var number: Int { Int(truncatingIfNeeded: node) & .max }
     }
 
     package let kind: Kind
     package let identity: Identity
     package let size: Int
+    /// When it was last written, in nanoseconds since 1970.
+    package let modified: Int
     let permissions: mode_t
+    let owner: uid_t
     let group: gid_t
 
     init(_ info: stat) {
@@ -34,8 +40,14 @@ package struct FileStatus {
             }
         identity = Identity(device: info.st_dev, node: info.st_ino)
         size = Int(info.st_size)
+        #if os(Linux)
+            let time = info.st_mtim
+        #else
+            let time = info.st_mtimespec
+        #endif
+        modified = time.tv_sec &* 1_000_000_000 &+ time.tv_nsec
         permissions = info.st_mode & 0o7777
-        group = info.st_gid
+        (owner, group) = (info.st_uid, info.st_gid)
     }
 
     package init(path: String, followingLinks: Bool = true) throws(SystemError) {

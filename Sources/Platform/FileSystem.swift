@@ -3,7 +3,7 @@ import Libc
 package enum FileSystem {
     /// Puts `bytes` in the place of the file at `path`, so that a reader sees all of the old or all of the new.
     package static func replace(_ path: String, with bytes: [UInt8]) throws(SystemError) {
-        let target = (try? FileStatus(path: path, followingLinks: false).kind) == .link ? Path.trace(path).target : path
+        let target = Path.target(of: path)
         let draft = Path.join(Path.parent(of: target), ".pace-\(String(UInt64.random(in: 0 ... .max), radix: 36))")
         do {
             try Descriptor(path: draft, .create(mode: 0o666)).writeAll(bytes)
@@ -22,4 +22,16 @@ package enum FileSystem {
     package static func remove(_ path: String) {
         unlink(path.cString)
     }
+
+    package static func names(in directory: String) throws(SystemError) -> [String] {
+        guard let stream = opendir(directory.cString) else { throw SystemError(errno) }
+        defer { closedir(stream) }
+        var names: [String] = []
+        while let entry = readdir(stream) {
+            let name = UnsafeRawPointer(entry) + MemoryLayout<dirent>.offset(of: \.d_name)!
+            names.append(String(systemString: name.assumingMemoryBound(to: CChar.self)))
+        }
+        return names
+    }
+
 }

@@ -7,7 +7,14 @@ package enum Path {
         return slash == path.startIndex ? "/" : String(path.unicodeScalars[..<slash])
     }
 
-    static func join(_ directory: String, _ name: String) -> String {
+    package static func lastName(of path: String) -> String { components(of: path).last ?? path }
+
+    /// Where a link leads, or any other path itself.
+    package static func target(of path: String) -> String {
+        (try? FileStatus(path: path, followingLinks: false).kind) == .link ? trace(path).target : path
+    }
+
+    package static func join(_ directory: String, _ name: String) -> String {
         directory == "/" ? "/" + name : directory + "/" + name
     }
 

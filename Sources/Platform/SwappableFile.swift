@@ -41,7 +41,7 @@ package struct SwappableFile {
         var isDone = false
         defer { if !isDone { FileSystem.remove(draft) } }
         try file.writeAll(new)
-        for other in try names() where other.hasPrefix(Self.draftPrefix) && other != name {
+        for other in try FileSystem.names(in: directory) where other.hasPrefix(Self.draftPrefix) && other != name {
             guard unlink(Path.join(directory, other).cString) == 0 || errno == ENOENT else { throw SystemError(errno) }
         }
         guard try read() == old else { return false }
@@ -52,17 +52,6 @@ package struct SwappableFile {
             guard error.code == ENOENT else { throw error }
         }
         return isDone
-    }
-
-    private func names() throws(SystemError) -> [String] {
-        guard let stream = opendir(directory.cString) else { throw SystemError(errno) }
-        defer { closedir(stream) }
-        var names: [String] = []
-        while let entry = readdir(stream) {
-            let name = UnsafeRawPointer(entry) + MemoryLayout<dirent>.offset(of: \.d_name)!
-            names.append(String(systemString: name.assumingMemoryBound(to: CChar.self)))
-        }
-        return names
     }
 
     /// Makes a directory and its parents as private ones, except that ours follows a parent that is a group's.

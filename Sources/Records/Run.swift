@@ -16,6 +16,8 @@ package struct Run {
     private var firstIndex: Int32 = 0
     /// How much of the text's beginning the output leaves out. Only a run of one record has any.
     package var hiddenSize: Int16 = 0
+    /// Whether its records failed in an earlier run of the job.
+    package var isSecondTry = false
     /// Whether the first record opens with a byte-order mark.
     private var hasMark: Bool
 
@@ -38,6 +40,7 @@ package struct Run {
     }
 
     package var size: Int { bytes.count }
+    package var positions: Range<Int> { position..<position + count }
     package var firstSize: Int { size(ofFirst: 1) }
     /// The memory that the run keeps from being freed.
     package var pinnedSize: Int { block.bytes.count }
@@ -101,7 +104,7 @@ package struct Run {
     private func isContinued(by next: Run) -> Bool {
         position + count == next.position && bytes.baseAddress?.advanced(by: size) == next.bytes.baseAddress
             && block === next.block && hiddenSize == 0 && next.hiddenSize == 0 && !next.hasMark
-            && arrival == next.arrival
+            && arrival == next.arrival && isSecondTry == next.isSecondTry
             && (sizes == nil ? next.sizes == nil : next.firstIndex == Int(firstIndex) + count)
     }
 

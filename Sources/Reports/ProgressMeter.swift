@@ -25,7 +25,7 @@ package struct ProgressMeter {
                 Double(counts.waiting) / Double(max(plan.capacity.records, 1)),
                 waitingBytes / Double(max(plan.capacity.bytes, 1))),
             isPaused: pacer.isPaused, next: pacer.nextRelease.map { max($0 - now, .zero) })
-        guard let total, total > 0, ledger.bytesRead > 0 else { return line }
+        guard let total = total.map({ $0 - ledger.bytesSkipped }), total > 0, ledger.bytesRead > 0 else { return line }
         let recordSize = Double(ledger.bytesRead) / Double(counts.read)
         var left = total > ledger.bytesRead ? Double(total - ledger.bytesSettled) / recordSize : Double(counts.waiting)
         let perTurn = plan.batch.map { max(min(Double($0.records), Double($0.bytes) / recordSize), 1) } ?? 1

@@ -76,10 +76,7 @@ package final class DirectoryStore: TurnStore {
 
     /// Any name becomes one harmless path component, the same on file systems that ignore case.
     static func fileName(for name: [UInt8]) -> String {
-        let encoded = name.map { byte in
-            let isPlain = "abcdefghijklmnopqrstuvwxyz0123456789-_".utf8.contains(byte)
-            return isPlain ? String(Unicode.Scalar(byte)) : "%" + byte.hex
-        }.joined()
+        let encoded = name.percentEncoded { $0.isOne(of: "abcdefghijklmnopqrstuvwxyz0123456789-_") }
         guard encoded.utf8.count > 200 else { return encoded }
         let hash = name.reduce(0xCBF2_9CE4_8422_2325 as UInt64) { ($0 ^ UInt64($1)) &* 0x100_0000_01B3 }
         return encoded.prefix(180) + "+" + String(hash, radix: 16)

@@ -1,6 +1,6 @@
 /// So much of each thing that a rule can count: what records cost, or what room there is for them.
 package struct Cost: Equatable, Sendable {
-    package enum Measure: Sendable {
+    package enum Measure: Int, Sendable {
         case records
         case bytes
     }

@@ -5,7 +5,7 @@ struct Interval: Rule {
     /// What the burst is worth in time.
     private let reserve: Duration
     /// When the whole burst is available again.
-    private(set) var settled = Duration.distantPast
+    var settled = Duration.distantPast
 
     init(_ length: Duration, burst: Int) {
         self.length = length

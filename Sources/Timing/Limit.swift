@@ -31,4 +31,19 @@ struct Limit: Rule {
     mutating func spend(_ charge: Charge) {
         window.add(charge.cost[quota.measure], at: charge.ended)
     }
+
+    var usage: Past.Usage {
+        let contents = window.contents
+        return Past.Usage(
+            measure: quota.measure, period: quota.period, times: contents.map(\.time), amounts: contents.map(\.amount),
+            turnsCounted: 1)
+    }
+
+    mutating func resume(from past: Past) {
+        var latest = Duration.distantPast
+        for (time, amount) in past.spending(toward: quota) {
+            latest = max(latest, time)
+            window.add(amount, at: latest)
+        }
+    }
 }

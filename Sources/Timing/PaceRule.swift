@@ -41,4 +41,16 @@ enum PaceRule: Rule {
             self = .rate(rule)
         }
     }
+
+    /// Takes over from the same pace.
+    mutating func resume(settledAt time: Duration) {
+        switch consume self {
+        case .interval(var rule):
+            rule.settled = time
+            self = .interval(rule)
+        case .rate(var rule):
+            rule.settled = time
+            self = .rate(rule)
+        }
+    }
 }

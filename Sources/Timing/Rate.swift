@@ -20,7 +20,11 @@ struct Rate: Rule {
         window = burst == 1 ? Window(quota, spacing: spacing, cells: cells) : nil
     }
 
-    var settled: Duration { nextSlot + Self.longestCatchUp }
+    /// A rate that takes over begins its grid here, because it does not know what lateness was made up.
+    var settled: Duration {
+        get { nextSlot + Self.longestCatchUp }
+        set { nextSlot = newValue }
+    }
 
     func earliest(for claim: Claim) -> Duration {
         let needed = max(min(claim.cost[measure], burst), 1)

@@ -96,6 +96,24 @@ package struct Schedule: ~Copyable, Sendable {
         pace?.spend(Charge(Claim(last.cost.perRecord, since: last.ended), cost: cost, ended: last.ended))
     }
 
+    package var lastTurn: Past.Turn? {
+        last.map { Past.Turn(cost: $0.cost, ended: $0.ended, paceSettled: max(pace?.settled ?? $0.ended, $0.ended)) }
+    }
+
+    package var past: Past {
+        var past = Past()
+        if let lastTurn { (past.turns, past.usages) = ([lastTurn], limits.map(\.usage)) }
+        return past
+    }
+
+    /// Goes on from where another schedule stopped.
+    package mutating func resume(from past: Past, isSamePace: Bool) {
+        guard let turn = past.turns.last else { return }
+        last = (turn.cost, turn.ended)
+        for index in limits.indices { limits[index].resume(from: past) }
+        if isSamePace { pace?.resume(settledAt: turn.paceSettled) } else if let pace = rules.pace { change(to: pace) }
+    }
+
     /// About how long so much will take, if it is all ready.
     package func estimate(_ work: Cost, from now: Duration) -> Duration {
         guard work.records > 0 else { return .zero }

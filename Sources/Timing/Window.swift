@@ -38,6 +38,9 @@ struct Window: Sendable {
         min(quota.count, cells) * 2 * MemoryLayout<Cell>.stride + 48
     }
 
+    /// What is in it, each part at the latest time that it may have gone.
+    var contents: [(time: Duration, amount: Int)] { cells[oldest...].map { ($0.last, $0.amount) } }
+
     /// When there is room for `amount`, which is at most the count.
     func opening(for amount: Int) -> Duration {
         var mustLeave = total + amount - count

@@ -15,7 +15,7 @@ package final class UndeliveredFile {
     }
 
     package let path: String
-    private let descriptor: Descriptor
+    package let descriptor: Descriptor
     private let sink: DescriptorSink
     private let loop: EventLoop
     /// Its header has yet to open the file, if that is empty.

@@ -13,7 +13,7 @@ from pathlib import Path
 from measuring import Trace, finish, following_time, intake, peak_memory, race, redis, shell, start_times, trace, wake_ups
 
 PACKAGES = {"pv": "pv", "ts": "moreutils", "/usr/bin/time": "time", "strace": "strace", "redis-server": "redis-server"}
-PACKAGES |= {"mawk": "mawk", "perl": "perl", "jq": "jq"}
+PACKAGES |= {"mawk": "mawk", "perl": "perl", "jq": "jq", "parallel": "parallel"}
 
 
 class Bench:
@@ -194,6 +194,19 @@ class Bench:
         ours, theirs = (statistics.median(column) for column in zip(*times))
         self.compare("CPU for 500 writes among 300 followed files", "tail -F", (ours, theirs), 2)
 
+    def state(self) -> None:
+        state = self.scratch / "state"
+        for work, script, rounds in (
+            ("2,000 runs of true", f"{self.quoted} -p 0 STATE {self.numbers(2000)} -x true {{}}", 5),
+            ("2M log lines", f"cat {self.log(2_000_000)} | {self.quoted} -p 0 STATE | cat", 15),
+        ):
+            ours, theirs = (shell(f": > {state}; " + script.replace("STATE", word)) for word in (f"--state {state}", ""))
+            self.compare(f"--state, {work}", "without", race(ours, theirs, rounds), 1.25)
+        lines = self.numbers(500)
+        ours = shell(f"rm -f {state}; {self.quoted} -p 0 --state {state} {lines} -x true {{}}")
+        theirs = shell(f"rm -f {state}; {tool('parallel')} --will-cite -j1 --resume --joblog {state} true :::: {lines}")
+        self.compare("--state, 500 runs of true", "parallel --resume --joblog", race(ours, theirs, 3), 1)
+
     def idle(self) -> None:
         for work, given in (("idle input", b""), ("waiting out 1h", b"a\nb\n")):
             count = wake_ups([self.pace, "1h"], given, 5)
@@ -210,6 +223,7 @@ ROWS: list[Callable[[Bench], None]] = [
     Bench.memory,
     Bench.idle,
     Bench.commands,
+    Bench.state,
     Bench.content,
     Bench.fields,
     Bench.keys,

@@ -2,12 +2,14 @@ import Platform
 import Timing
 
 @testable import CommandLine
+@testable import Pacing
 @testable import Records
+@testable import Resuming
 @testable import Sharing
 
 /// One target for each parser. Besides not crashing, each checks what must hold for any input.
 enum Target: String, CaseIterable {
-    case arguments, quantities, framings, utf16, stamps, logtimes, tables, paths, control, resp, state
+    case arguments, quantities, framings, utf16, stamps, logtimes, tables, paths, control, resp, state, job
 
     func run(_ bytes: [UInt8]) {
         switch self {
@@ -22,6 +24,7 @@ enum Target: String, CaseIterable {
         case .control: _ = try? ControlCommand(line: bytes)
         case .resp: parseReply(bytes)
         case .state: parseState(bytes)
+        case .job: parseJob(bytes)
         }
     }
 }
@@ -173,4 +176,19 @@ private func parseState(_ bytes: [UInt8]) {
     let longest = file.state.entries.map(\.rule.lifetime).max() ?? 0
     let decision = file.state.decide(request, at: file.anchor.time)
     precondition((0...longest + SharedState.longestLead).contains(decision.wait))
+}
+
+/// The bytes are tried as a file, and as one block with the right digest. What is read must be written alike.
+private func parseJob(_ bytes: [UInt8]) {
+    _ = try? StateText(parsing: bytes)
+    var file = StateText.opening + bytes
+    StateLine("end", [Digest(bytes).value]).append(to: &file)
+    guard let text = try? StateText(parsing: file), let progress = text.progress else { return }
+    let clocks = MachineClocks(boot: "b", uptime: .zero, wall: .zero)
+    let recollection = text.recollection(at: .zero, present: clocks)
+    var schedule = Schedule(Rules(pace: .interval(.seconds(1)), limits: [Quota(5, per: .seconds(9))]), seed: 0)
+    schedule.resume(from: recollection.pasts[nil] ?? Past(), isSamePace: bytes.count % 2 == 0)
+    _ = schedule.earliest(for: Claim(.oneRecord, since: .zero))
+    let again = StateText.block(progress.kind, progress.entries, Recollection(), at: .zero, present: clocks)
+    precondition((try? StateText(parsing: StateText.opening + again))?.progress?.owed == progress.owed)
 }

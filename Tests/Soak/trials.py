@@ -32,6 +32,7 @@ GROUPS: list[list[str]] = [
     ["--debounce 3ms", "--unique"],
     ["--replay", "--replay --speed 4"],
     ["--share name --store store"],
+    ["--state state", "--grace 1s"],
     ["--linger", "--stats", "--control socket"],
 ]
 COMMANDS = ["", "-j 3", "--retry 1 --retry-delay 1ms", "-j 2 --halt", "--timeout 1m"]
@@ -114,8 +115,14 @@ class Trial:
             rest += os.read(unread, 1 << 20)
             os.close(unread)
         releases = [release for line in lines if line and (release := self.parse(line))]
+        if self.has("--state"):
+            rest = (self.folder / "rest").read_bytes() + self.owed()
         self.check_accounts(releases, rest)
         self.check_order_and_pace(releases)
+
+    def owed(self) -> bytes:
+        words = [self.words[0], "-p", "0", "--state", "state"]
+        return subprocess.run(words, cwd=self.folder, input=b"".join(self.records), capture_output=True).stdout
 
     def parse(self, line: bytes) -> Release | None:
         if self.style == "-p":

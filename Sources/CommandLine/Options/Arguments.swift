@@ -30,6 +30,7 @@ struct Arguments {
     var sharedName: String?
     var isVerbose = false
     var store: String?
+    var state: String?
     /// Text that answers the command line all by itself, such as the help.
     var reply: String?
     private(set) var given: [Option] = []

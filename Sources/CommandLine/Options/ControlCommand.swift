@@ -8,7 +8,7 @@ package enum ControlCommand: Equatable {
     case status(asJSON: Bool)
     case order(Order)
 
-    static let names = ["status", "set", "pause", "resume", "step", "flush"]
+    static let names = ["status", "set", "pause", "resume", "step", "flush", "stop"]
     package static let longestLine = 256
 
     init(words: [String]) throws(Failure) {
@@ -24,6 +24,7 @@ package enum ControlCommand: Equatable {
         case ("resume", []): self = .order(.resume)
         case ("step", []): self = .order(.step)
         case ("flush", []): self = .order(.flush)
+        case ("stop", []): self = .order(.stop)
         case ("set", []): throw .usage("set needs a pace, as in: set 100ms")
         case ("set", _) where !rest.contains("--json"):
             let text = rest.joined(separator: " ")

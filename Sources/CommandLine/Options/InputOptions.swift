@@ -64,6 +64,12 @@ extension OptionGroup {
             Option("from-end", help: "follow from the end of each file") {
                 $0.input.startsFromEnd = true
             }.needing("follow"),
+            Option("once", help: "follow only as far as the files go now") {
+                $0.input.isOnce = true
+            }.needing("follow"),
+            Option("state", takes: "FILE", help: "remember what is done, and resume from there") {
+                $0.state = try $1.asFileToWrite()
+            },
             Option("tick", help: "read nothing, and release 1, 2, 3, ...") {
                 $0.input.isTicking = true
             }.excluding(

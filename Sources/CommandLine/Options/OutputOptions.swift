@@ -30,6 +30,9 @@ extension OptionGroup {
                 $0.timeout =
                     $0.mode == .wait ? try Duration(parsing: $1) : try Duration(positive: $1)
             }.also(in: .wait).needing("exec"),
+            Option("grace", takes: "D", help: "after a signal, let running commands go on so long") {
+                $0.jobs.grace = try Duration(parsing: $1)
+            }.needing("exec"),
         ])
 
     static let sharing = OptionGroup(

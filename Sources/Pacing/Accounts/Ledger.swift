@@ -25,13 +25,15 @@ package final class Ledger {
 
     package private(set) var counts = Counts()
     package private(set) var bytesRead = 0
+    /// The bytes of the input that an earlier run has settled.
+    package var bytesSkipped = 0
+    private(set) var lastPosition = 0
     /// The bytes of all records that wait no longer.
     package private(set) var bytesSettled = 0
     package private(set) var waits = WaitHistogram()
     package private(set) var lastRelease = Duration.zero
     package var onChange: (() -> Void)?
-    /// Is given every record that will not be released.
-    package var keepUndelivered: (([Run]) -> Void)?
+    package var onSettle: ((Settlement) -> Void)?
 
     package init(on scheduler: any Scheduler, console: any Messenger) {
         self.scheduler = scheduler
@@ -52,6 +54,7 @@ package final class Ledger {
     package func read(_ run: Run) {
         counts.read += run.count
         bytesRead += run.size
+        lastPosition = run.positions.upperBound - 1
         onChange?()
     }
 
@@ -62,8 +65,11 @@ package final class Ledger {
 
     func enter(_ settlement: Settlement) {
         let (runs, count) = (settlement.runs, settlement.runs.recordCount)
-        bytesSettled += runs.reduce(0) { $0 + $1.size }
-        defer { onChange?() }
+        bytesSettled += runs.size
+        defer {
+            onSettle?(settlement)
+            onChange?()
+        }
         switch settlement.fate {
         case .released:
             return release(runs, at: settlement.release?.began ?? scheduler.now)
@@ -81,7 +87,7 @@ package final class Ledger {
         case .unsent:
             counts.unsent += count
         }
-        keepUndelivered?(runs)
+
     }
 
     package func noticeTotalOfDrops() {

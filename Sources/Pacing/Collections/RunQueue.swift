@@ -97,10 +97,11 @@ extension Run {
 
 extension [Run] {
     package var recordCount: Int { reduce(0) { $0 + $1.count } }
+    package var size: Int { reduce(0) { $0 + $1.size } }
     var cost: Cost { reduce(.nothing) { $0 + $1.cost } }
 
     /// Appends a run, as part of the last if they belong together.
-    mutating func join(_ run: Run) {
+    package mutating func join(_ run: Run) {
         if isEmpty || !self[count - 1].rejoin(run) { append(run) }
     }
 }

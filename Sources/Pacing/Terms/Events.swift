@@ -35,6 +35,8 @@ package enum Ending: Equatable {
     /// The input has ended, and all of it has had its turn.
     case finished
     case countReached
+    /// It was told to stop.
+    case stopped
     /// A command failed under --halt.
     case halted
     case failed(Failure)
@@ -43,10 +45,15 @@ package enum Ending: Equatable {
     case readerLeft
     case signalled(Int32, isFromTerminal: Bool)
 
+    /// Whether it is SIGHUP, SIGINT or SIGTERM, which ask for an end and leave time for one.
+    var allowsGrace: Bool {
+        if case .signalled(let number, _) = self { [1, 2, 15].contains(number) } else { false }
+    }
+
     package var failure: Failure? {
         switch self {
         case .failed(let failure), .broken(let failure): failure
-        case .finished, .countReached, .halted, .readerLeft, .signalled: nil
+        case .finished, .countReached, .stopped, .halted, .readerLeft, .signalled: nil
         }
     }
 }

@@ -57,6 +57,8 @@ package struct Release {
 package enum Outcome {
     case delivered
     case failed(reason: String)
+    /// A signal that was not the output's own has ended it.
+    case killed(reason: String)
     /// It could not be tried now, which is not held against it.
     case comeBack(after: Duration, reason: String)
     /// It was given up after so many records.

@@ -72,6 +72,8 @@ package struct JobRules {
     package var halts = false
     package var retries = 0
     package var retryDelay = Duration.seconds(1)
+    /// How long running commands may go on after a signal.
+    package var grace = Duration.zero
 
     package init() {}
 

@@ -8,7 +8,7 @@ package struct Settlement {
     package var release: (number: Int, began: Duration, attempts: Int)?
 }
 
-package enum Fate {
+package enum Fate: Equatable {
     case released
     case dropped(DropCause)
     case failed(reason: String)

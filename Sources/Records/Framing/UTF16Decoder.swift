@@ -20,6 +20,14 @@ package struct UTF16Decoder {
         opening.count < 4 && [[0xFE, 0xFF], [0xFF, 0xFE]].contains { $0.starts(with: opening.prefix(2)) }
     }
 
+    /// How many bytes it has been given and has not decoded yet.
+    package var heldSize: Int { (oddByte == nil ? 0 : 1) + (highSurrogate == nil ? 0 : 2) }
+
+    /// How many bytes a decoded text was made from.
+    package static func encodedSize(of text: Bytes) -> Int {
+        text.reduce(0) { $0 + ($1 & 0xC0 == 0x80 ? 0 : $1 >= 0xF0 ? 4 : 2) }
+    }
+
     package mutating func decode(_ bytes: some Sequence<UInt8>) -> [UInt8] {
         var text: [UInt8] = []
         for byte in bytes {

@@ -38,8 +38,8 @@ package struct RedisLocation: Equatable {
         let authority = scheme == "unix" ? rest.prefix { $0 != UInt8(ascii: "/") } : rest
         if let at = authority.lastIndex(of: UInt8(ascii: "@")) {
             let colon = rest[..<at].firstIndex(of: UInt8(ascii: ":"))
-            user = colon.map { Self.unescaped(rest[..<$0]) } ?? []
-            password = Self.unescaped(rest[(colon.map { $0 + 1 } ?? rest.startIndex)..<at])
+            user = colon.map { rest[..<$0].percentDecoded } ?? []
+            password = rest[(colon.map { $0 + 1 } ?? rest.startIndex)..<at].percentDecoded
             rest = rest[(at + 1)...]
         }
         let text = String(systemBytes: rest)
@@ -63,11 +63,4 @@ package struct RedisLocation: Equatable {
         }
     }
 
-    private static func unescaped(_ text: ArraySlice<UInt8>) -> [UInt8] {
-        var (bytes, rest) = ([UInt8](), text)
-        while let byte = rest.popFirst() {
-            bytes.append(byte == UInt8(ascii: "%") ? rest.popHexByte() ?? byte : byte)
-        }
-        return bytes
-    }
 }

@@ -13,7 +13,8 @@ import Testing
         "record-start": "^1", "record-timeout": "1ms", "max-record": "1M", "exec": "cat", "replace": "cat-",
         "jobs": "2",
         "retry": "1", "retry-delay": "1ms", "timeout": "1h", "share": "x", "store": "store", "timestamp-at": "both",
-        "undelivered": "rest", "stats-file": "stats", "control": "socket", "completions": "bash",
+        "undelivered": "rest", "stats-file": "stats", "control": "socket", "completions": "bash", "state": "state",
+        "grace": "1s",
     ]
 
     /// What shows of the options that `EffectTests` cannot reach on the virtual clock, as conditions for the shell.
@@ -22,7 +23,7 @@ import Testing
         "timestamp-at": "grep -aq '^20[^ ,]*[ ,]20' out", "stats": "grep -q 'read [0-9]' err", "undelivered": "rm rest",
         "stats-file": "grep -q released stats && rm stats",
         "share": "{ rm -r store/x || rm -r .local/state/pace/x; } 2> /dev/null",
-        "control": "! test -e socket", "tick": "! grep -aq '10:00:00 a' out",
+        "state": "grep -q ^reached state", "control": "! test -e socket", "tick": "! grep -aq '10:00:00 a' out",
         "from-end": "! tail -n 1 out | grep -aq old", "replace": "! grep -aq cat- out",
     ]
 
@@ -40,6 +41,7 @@ import Testing
         if !names.contains("tick") {
             words.append(!names.contains("from-end") ? "input" : names.contains("null") ? "nulls" : "growing")
         }
+        if names.isSuperset(of: ["once", "from-end"]) { words.append("--state=begun") }
         if names.contains("follow") && names.contains("null") && !names.contains("from-end") {
             words[words.count - 1] = "nulls"
         }
@@ -56,8 +58,8 @@ import Testing
         var script = """
             printf '10:00:00 a\\n10:00:00 b\\n' > input; printf '10:00:00 a\\0' > nulls; echo '10:00:00 old' > growing
             while sleep 0.02; do echo '10:00:00 a' >> growing; printf '10:00:00 a\\0' >> nulls; done &
-            trap 'kill $!' EXIT
-            try() { pace "${@:2}" > out 2> err && test -s out && eval "$1" || echo "$* -> $? $(cat err)"; }
+            trap 'kill $!' EXIT; pace 0 -f --once --from-end --state begun growing; await has growing 2
+            try() { rm -f state; pace "${@:2}" > out 2> err && test -s out && eval "$1" || echo "$* -> $? $(cat err)"; }
 
             """
         for (index, first) in Self.options.enumerated() where index % 4 == part {

@@ -7,4 +7,9 @@ import Testing
         let run = try await sh(#"python3 "$ROOT/Tests/Soak/trials.py" "$(command -v pace)" 1 60"#)
         #expect(run == Outcome(out: "60 of 60 trials kept the guarantees\n"))
     }
+
+    @Test(needs("python3")) func aJobThatIsKilledAgainAndAgainLosesNothing() async throws {
+        let run = try await sh(#"python3 "$ROOT/Tests/Soak/crashes.py" "$(command -v pace)" 1 20"#)
+        #expect((run.err, run.status, run.lines.count) == ("", 0, 2))
+    }
 }

@@ -47,7 +47,7 @@ extension Rig {
         try expect("1h --limit 2/4s", input: "(abcd)|", output: "ab--cd|") { $0.say([1: "flush"]) }
     }
 
-    @Test(arguments: ["", "stop", "set", "set fast", "pause now", "step", "set 1kB/s", "flush --json"])
+    @Test(arguments: ["", "halt", "set", "set fast", "pause now", "step", "set 1kB/s", "flush --json"])
     func badCommandsAreRefused(line: String) throws {
         let rig = try Rig("1s --burst 2")
         #expect(

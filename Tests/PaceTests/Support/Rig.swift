@@ -142,7 +142,8 @@ final class Rig {
         pipeline = Pipeline(settings.plan, to: destination, store: turns, on: scheduler, console: console) {
             [unowned self] in ending = (scheduler.now, $0.failure)
         }
-        ledger.keepUndelivered = { [unowned self] in undelivered += $0.map(\.string).joined() }
+        ledger.onSettle = { [unowned self] in if $0.fate != .released { undelivered += $0.runs.map(\.string).joined() }
+        }
         if settings.input.isTicking { _ = Ticks(into: feed, syntax: .lines, on: scheduler) }
         scheduler.at(.zero) { [unowned self] in pipeline.start() }
     }

@@ -1,0 +1,28 @@
+import Messages
+import Platform
+import Records
+import Resuming
+
+extension JobState {
+    /// Reads regular files ahead of the run, because owed records must not go if the input differs behind them.
+    package func check(_ settings: InputSettings, on loop: EventLoop) throws(Failure) {
+        guard settings.totalSize != nil, !earlier.owed.isEmpty else { return }
+        var (fingerprinter, position, isSame) = (Fingerprinter(after: earlier), 1, true)
+        let start = Descriptor.standardInput.offset
+        defer { if settings.operands.contains("-") { start.map(Descriptor.standardInput.seek) } }
+        for operand in settings.operands where isSame && !fingerprinter.hasMatched {
+            let input = try naming(FileInput.name(of: operand)) { try FileInput(operand: operand, .read, on: loop) {} }
+            let reader = Reader(input, settings: settings, on: loop, console: SilentMessenger()) {}
+            try naming(input.name) {
+                try reader.readRest { run, _ in
+                    var (run, unsettled) = (run, [Run]())
+                    (run.position, position) = (position, position + run.count)
+                    isSame = fingerprinter.take(run, header: settings.table?.header?.bytes, unsettled: &unsettled)
+                    return isSame && !fingerprinter.hasMatched
+                }
+            }
+            if !fingerprinter.hasMatched, let failure = reader.failure { throw failure }
+        }
+        guard fingerprinter.hasMatched else { throw mismatch }
+    }
+}

@@ -1,0 +1,103 @@
+import CommandLine
+import Input
+import Messages
+import Pacing
+import Platform
+import Records
+import Resuming
+import Writing
+
+/// Sees that each record ends up where the options say: in the state, in the file of undelivered records, or back in
+/// standard input.
+final class Bookkeeper {
+    let undelivered: UndeliveredFile?
+    private let state: JobState?
+    private let pipeline: Pipeline
+    private let source: InputSource?
+    private let hasKeys: Bool
+    /// Where in the feed the last record ends that went from standard input to the file.
+    private var savedOffset = 0
+
+    init(_ settings: StreamSettings, state: JobState?, pipeline: Pipeline, source: InputSource?, on loop: EventLoop)
+        throws(Failure)
+    {
+        (self.state, self.pipeline, self.source, hasKeys) = (state, pipeline, source, settings.plan.hasKeys)
+        undelivered = try settings.reports.undelivered.map { path throws(Failure) in
+            let file = try UndeliveredFile(path: path, table: settings.input.table, on: loop)
+            try settings.refuseClash(of: "--undelivered", at: path)
+            return file
+        }
+        undelivered?.onSave = { state?.settle($0.positions) }
+        undelivered?.onChange = { [unowned self] in
+            source?.isHeldBack = undelivered?.isStalled == true
+            state?.commit()
+            if let failure = undelivered?.failure { pipeline.subscriber.stop(because: .broken(failure)) }
+        }
+        state?.attach(to: pipeline.subscriber, companion: undelivered?.descriptor)
+        if state != nil || undelivered != nil { pipeline.ledger.onSettle = { [unowned self] in take($0) } }
+    }
+
+    /// The failures to write either file.
+    var failures: [Failure] { [undelivered?.failure, state?.failure].compactMap { $0 } }
+
+    /// Where the unsent records are, for a message.
+    var whereabouts: String {
+        if let state, state.failure == nil, state.earlier.kind != .followed || undelivered == nil { return "" }
+        return undelivered.flatMap {
+            $0.failure != nil ? nil : ", kept in \($0.path)\(state == nil ? "" : " unless still owed")"
+        } ?? ""
+    }
+
+    /// Accounts for the input that is left, and reports what could not be kept.
+    func close(wasSignalled: Bool) {
+        source?.closeEarly(savingTo: undelivered, keepingStandardInput: handsBackInput, wasSignalled: wasSignalled)
+        _ = undelivered?.drain(wasSignalled: wasSignalled)
+        if handsBackInput { source?.handBackStandardInput(after: handBackOffset) }
+        state?.close()
+        if let file = undelivered, let failure = file.failure {
+            let loss = file.unsaved > 0 ? "; \(file.unsaved.counting("record")) could not be saved" : ""
+            pipeline.ledger.console.report(Failure(failure.message + loss))
+        }
+        state?.failure.map(pipeline.ledger.console.report)
+    }
+
+    private func take(_ settlement: Settlement) {
+        for run in settlement.runs {
+            switch settlement.fate {
+            case .released: state?.settle(run.positions)
+            case .dropped where undelivered == nil: state?.settle(run.positions)
+            case .failed where undelivered == nil: state?.noteFailure(of: run)
+            case .unsent where state?.canReadAgain(run) == true: break
+            case .dropped, .failed, .unsent: save(run)
+            }
+        }
+    }
+
+    private func save(_ run: Run) {
+        guard let undelivered else { return }
+        let isFromSeekableInput = source?.canHandBack(run) == true
+        guard !(isFromSeekableInput && handsBackInput && run.offset >= handBackOffset) else { return }
+        undelivered.append(run)
+        if isFromSeekableInput { savedOffset = max(savedOffset, run.offset + run.size) }
+    }
+
+    private var handsBackInput: Bool { pipeline.subscriber.pacer.hasHadEnough && !hasKeys && state == nil }
+
+    /// What is in the file of undelivered records must not be read a second time.
+    private var handBackOffset: Int { max(pipeline.subscriber.pacer.takenOffset, savedOffset) }
+}
+
+extension StreamSettings {
+    /// Refuses a file to be written that is also an input, the output, or another option's file.
+    func refuseClash(of option: String, at path: String) throws(Failure) {
+        guard let status = try? FileStatus(path: path), [.regular, .pipe].contains(status.kind) else { return }
+        let others = ["--undelivered": reports.undelivered, "--stats-file": reports.statisticsFile, "--state": state]
+        let roles =
+            (input.isTicking ? [] : input.operands).map { ($0, "an input") }
+            + others.compactMap { other, path in other == option ? nil : path.map { ($0, "the file of \(other)") } }
+        let role = roles.first { (try? FileStatus(operand: $0.0).identity) == status.identity }?.1
+        if let role = role ?? (status.isStandardOutput ? "the output" : nil) {
+            throw Failure("\(option): \(path) is also \(role); name another file")
+        }
+    }
+}

@@ -1,0 +1,57 @@
+import Timing
+
+/// What the rules remember, for a later run to go on from.
+package struct Recollection: Equatable {
+    /// Names the pace and the burst under which the turns were taken.
+    package var pace = ""
+    /// By key. Without one it is that of all records.
+    package var pasts: [[UInt8]?: Past] = [:]
+
+    package init() {}
+}
+
+extension Pacer {
+    /// Goes on from an earlier run, and from now on notes each change.
+    mutating func resume(from earlier: Recollection, at now: Duration) {
+        changes = Recollection()
+        let isSamePace = earlier.pace == paceName
+        for (key, past) in earlier.pasts where key == nil || plan.hasKeys {
+            guard let lane = key?.withUnsafeBytes({ buffer.lanes.add(key: $0) }) ?? buffer.lanes.sole else {
+                overall.resume(from: past, isSamePace: false)
+                continue
+            }
+            lane.changeSchedule { $0.resume(from: past, isSamePace: isSamePace) }
+        }
+        buffer.lanes.forgetKeys(at: now, toFit: 0)
+    }
+
+    /// What has been added since the last call or, if `isWhole`, all that still matters.
+    mutating func takeRecollection(isWhole: Bool, at now: Duration) -> Recollection {
+        var taken = exchange(&changes, with: Recollection()) ?? Recollection()
+        if isWhole {
+            taken.pasts = [nil: buffer.lanes.sole?.schedule.past ?? overall.past]
+            for lane in buffer.lanes.all where plan.hasKeys && lane.schedule.settled > now {
+                taken.pasts[Array(lane.key.bytes)] = lane.schedule.past
+            }
+        }
+        if !taken.pasts.isEmpty { taken.pace = paceName }
+        return taken
+    }
+
+    /// Notes the turn that a draft has just been charged for.
+    mutating func remember(_ draft: Draft, at now: Duration) {
+        guard changes != nil else { return }
+        if let turn = buffer.lanes.sole?.schedule.lastTurn ?? overall.lastTurn {
+            changes?.pasts[nil, default: Past()].turns.append(turn)
+        }
+        for entry in draft.entries where plan.hasKeys && entry.cost.records > 0 && entry.lane.schedule.settled > now {
+            entry.lane.schedule.lastTurn.map {
+                changes?.pasts[Array(entry.lane.key.bytes), default: Past()].turns.append($0)
+            }
+        }
+    }
+
+    private var paceName: String {
+        "\(buffer.lanes.rules.pace?.quota.spelled ?? "none"),\(buffer.lanes.rules.burst)"
+    }
+}

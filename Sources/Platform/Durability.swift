@@ -1,0 +1,41 @@
+import Dispatch
+import Flow
+import Libc
+
+/// What a file needs that has to outlast crashes and rivals.
+extension Descriptor {
+    /// Says whether the lock was free. It goes when the descriptor does, however the process ends.
+    package func tryLock() throws(SystemError) -> Bool {
+        try attemptNow { flock(number, LOCK_EX | LOCK_NB) } != nil
+    }
+
+    /// Takes the permissions of the file that it is to replace and, where that is allowed, its owners.
+    package func imitate(_ status: FileStatus) {
+        _ = fchown(number, status.owner, status.group)
+        fchmod(number, status.permissions)
+    }
+
+    /// Blocks until what has been written is on the disk, if it is bound for one.
+    package func synchronize() throws(SystemError) {
+        do {
+            try attempt { fsync(number) }
+        } catch {
+            guard [EINVAL, ENOTSUP, EROFS].contains(error.code) else { throw error }
+        }
+    }
+
+    /// Does that for several in order, on a queue of their own, and answers on `scheduler`.
+    package static func synchronize(
+        _ files: [Descriptor], on scheduler: any Scheduler, then reply: @escaping (SystemError?) -> Void
+    ) {
+        nonisolated(unsafe) let reply = reply
+        DispatchQueue(label: "pace.sync").async {
+            do throws(SystemError) {
+                for file in files { try file.synchronize() }
+                scheduler.perform { reply(nil) }
+            } catch {
+                scheduler.perform { reply(error) }
+            }
+        }
+    }
+}

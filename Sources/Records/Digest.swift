@@ -1,0 +1,69 @@
+/// A running fingerprint of some bytes, the same however they are cut. It is stored, so it must never change. It tells
+/// accidents apart, and is no defence against forgery.
+package struct Digest {
+    private static let blockSize = 64
+
+    private var lanes: (UInt64, UInt64, UInt64, UInt64) = (1, 2, 3, 4)
+    /// The bytes after the last whole block, and then zeros.
+    private var rest = SIMD8<UInt64>.zero
+    private var size = 0
+
+    package init() {}
+
+    package init(_ bytes: [UInt8]) {
+        bytes.withUnsafeBytes { add($0) }
+    }
+
+    /// It is never negative.
+    package var value: Int {
+        var last = self
+        withUnsafeBytes(of: rest) { last.absorb($0) }
+        let all = [last.lanes.0, last.lanes.1, last.lanes.2, last.lanes.3]
+        return Int(all.reduce(UInt64(size)) { Self.mix($0, $1, 0) } >> 1)
+    }
+
+    package mutating func add(_ bytes: Bytes) {
+        let held = size % Self.blockSize
+        let head = held == 0 ? 0 : min(Self.blockSize - held, bytes.count)
+        size += bytes.count
+        keep(bytes.part(0..<head), at: held)
+        if held + head == Self.blockSize { withUnsafeBytes(of: exchange(&rest, with: .zero)) { absorb($0) } }
+        let end = bytes.count - (bytes.count - head) % Self.blockSize
+        absorb(bytes.part(head..<end))
+        keep(bytes.part(end..<bytes.count), at: 0)
+    }
+
+    /// Adds records as if the last had its delimiter, which it may get later.
+    package mutating func add(_ run: Run) {
+        add(run.bytes)
+        if run.isOpenEnded { run.delimiter.withUnsafeBytes { add($0) } }
+        withExtendedLifetime(run) {}
+    }
+
+    private mutating func keep(_ bytes: Bytes, at offset: Int) {
+        withUnsafeMutableBytes(of: &rest) {
+            UnsafeMutableRawBufferPointer(rebasing: $0[offset...]).copyMemory(from: bytes)
+        }
+    }
+
+    /// Four lanes, so that the processor can multiply side by side.
+    private mutating func absorb(_ blocks: Bytes) {
+        guard var block = blocks.baseAddress else { return }
+        var (a, b, c, d) = lanes
+        for _ in 0..<blocks.count / Self.blockSize {
+            func word(_ index: Int) -> UInt64 {
+                block.loadUnaligned(fromByteOffset: index &* 8, as: UInt64.self).littleEndian
+            }
+            (a, b) = (Self.mix(a, word(0), word(1)), Self.mix(b, word(2), word(3)))
+            (c, d) = (Self.mix(c, word(4), word(5)), Self.mix(d, word(6), word(7)))
+            block += Self.blockSize
+        }
+        lanes = (a, b, c, d)
+    }
+
+    @inline(__always)
+    private static func mix(_ state: UInt64, _ one: UInt64, _ other: UInt64) -> UInt64 {
+        let (high, low) = (state ^ one ^ 0x9E37_79B9_7F4A_7C15).multipliedFullWidth(by: other ^ 0xD1B5_4A32_D192_ED03)
+        return state &+ (high ^ low)
+    }
+}

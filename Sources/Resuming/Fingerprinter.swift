@@ -1,0 +1,78 @@
+import Pacing
+import Records
+import Timing
+
+/// Keeps the digest of a stream. It checks the input against an earlier run's progress, and from there on follows the
+/// records as they settle.
+package struct Fingerprinter {
+    /// A run below this size is copied, so that it does not keep the block that it was read in.
+    private static let smallRun = 16 << 10
+
+    private let earlier: Progress
+    /// The positions whose digests have yet to be compared.
+    private var checkpoints: ArraySlice<Int>
+    private var digest = Digest()
+    /// The records that have been read and are not in the digest yet, and the last that is.
+    private var undigested = RunQueue()
+    private var position = 0
+    /// For the records in the digest that no settled one follows yet.
+    private var digests: [Int] = []
+
+    package init(after earlier: Progress) {
+        self.earlier = earlier
+        checkpoints = ArraySlice(earlier.owed.ranges.joined()) + (earlier.reached > 0 ? [earlier.reached] : [])
+    }
+
+    /// Whether all that the earlier run knew has matched.
+    package var hasMatched: Bool { checkpoints.isEmpty }
+
+    /// Takes the next records of the input, and appends those that are to go, as far as the input has matched.
+    /// - Returns: Whether it has matched so far.
+    package mutating func take(_ run: Run, header: [UInt8]?, unsettled: inout [Run]) -> Bool {
+        if run.position == 1 { header?.withUnsafeBytes { digest.add($0) } }
+        var rest = run
+        while rest.count > 0, let checkpoint = checkpoints.first {
+            if let settled = rest.removeFirst(records: checkpoint - rest.position) { digest.add(settled) }
+            guard let record = rest.removeFirst(records: 1) else { break }
+            guard add(record, expecting: earlier.digests[checkpoint] ?? earlier.digest) else { return false }
+            for record in earlier.unsettled(in: record) { unsettled.join(record) }
+            (checkpoints, position) = (checkpoints.dropFirst(), checkpoint)
+        }
+        guard rest.count > 0 else { return true }
+        if rest.size < Self.smallRun { rest.compact() }
+        undigested.append(rest)
+        unsettled += earlier.unsettled(in: rest)
+        return true
+    }
+
+    /// Lets go of the records up to `last`, none of which is settled, and keeps a digest for each.
+    mutating func passOver(through last: Int) {
+        while position < last, let record = undigested.remove(within: .oneRecord).first {
+            digest.add(record)
+            digests.append(digest.value)
+            position += 1
+        }
+    }
+
+    /// The entries for records that have settled beyond all others.
+    mutating func entries(reaching positions: Range<Int>, from reached: Int) -> [Progress.Entry] {
+        let (gap, last) = (reached + 1..<positions.lowerBound, positions.upperBound - 1)
+        passOver(through: gap.upperBound - 1)
+        let owed = gap.isEmpty ? [] : [Progress.Entry.owed(gap, digests: Array(digests.prefix(gap.count)))]
+        for run in undigested.remove(within: Cost(records: last - position)) { digest.add(run) }
+        defer {
+            digests.removeFirst(min(last - reached, digests.count))
+            position = max(position, last)
+        }
+        return owed + [.reached(last, digest: last < position ? digests[last - reached - 1] : digest.value)]
+    }
+
+    private mutating func add(_ record: Run, expecting expected: Int) -> Bool {
+        // A last line without an end may since have been given a CRLF.
+        var bare = digest
+        bare.add(record.firstRecord.text)
+        record.delimiter.withUnsafeBytes { bare.add($0) }
+        digest.add(record)
+        return digest.value == expected || bare.value == expected
+    }
+}

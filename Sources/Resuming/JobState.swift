@@ -1,0 +1,181 @@
+import Flow
+import Messages
+import Pacing
+import Platform
+import Records
+
+/// What --state keeps: which records are settled, and what the rules remember. Changes are gathered, and written
+/// before the next release or wait.
+package final class JobState {
+    package let path: String
+    /// As it was when this run began.
+    package let earlier: Progress
+    private let names: [String]
+    private let table: Table?
+    private let scheduler: any Scheduler
+    private let journal: Journal
+    private let text: StateText
+    private var progress: Progress
+    private var fingerprinter: Fingerprinter
+    private var changes: [Progress.Entry] = []
+    private var hasWritten = false
+    private unowned var subscriber: SteppingSubscriber?
+    package private(set) var failure: Failure?
+
+    /// - Parameter names: The operands.
+    package init(path: String, kind: Progress.Kind, names: [String], table: Table?, on scheduler: any Scheduler)
+        throws(Failure)
+    {
+        (self.path, self.names, self.table, self.scheduler) = (path, names, table, scheduler)
+        (journal, text) = try Self.open(path, on: scheduler)
+        progress = text.progress.flatMap { $0.kind == kind ? $0 : nil } ?? Progress(kind: kind)
+        if let other = text.progress, other.kind != kind, other.reached > 0 {
+            let option = [other.kind, kind].contains(.ticks) ? "--tick" : "--follow"
+            let side = other.kind == .ticks || kind == .stream ? "with" : "without"
+            throw Failure("--state: \(path) belongs to a job \(side) \(option); run it that way, or name another file")
+        }
+        progress.prune { _ in true }
+        earlier = progress
+        fingerprinter = Fingerprinter(after: kind == .stream ? progress : Progress(kind: kind))
+    }
+
+    private static func open(_ path: String, on scheduler: any Scheduler) throws(Failure) -> (Journal, StateText) {
+        guard (try? FileStatus(path: path).kind) ?? .regular == .regular else {
+            throw Failure("--state: \(path) is not a regular file; name one that is")
+        }
+        guard let journal = try naming("--state: \(path)", { try Journal(path: path, on: scheduler) }) else {
+            throw Failure("--state: \(path) is held by another run; try again when that has ended", status: .tryLater)
+        }
+        let bytes = try naming("--state: \(path)") { try journal.read(expecting: StateText.opening) }
+        do {
+            return (journal, try StateText(parsing: bytes))
+        } catch .newer {
+            throw Failure("--state: \(path) was written by a newer pace; upgrade this one, or name another file")
+        } catch {
+            throw Failure(
+                "--state: \(path) is damaged, or no state file; restore it, or remove it to start afresh and send everything again"
+            )
+        }
+    }
+
+    /// - Parameter companion: A file whose records count as settled.
+    package func attach(to subscriber: SteppingSubscriber, companion: Descriptor?) {
+        self.subscriber = subscriber
+        subscriber.resume(from: text.recollection(at: scheduler.now, present: .now()))
+        subscriber.checkpoint = { [unowned self] in commit() }
+        journal.companions = companion.map { [$0] } ?? []
+        journal.onFailure = { [unowned self] in fail($0) }
+        journal.summarize = { [unowned self] in
+            commit()
+            return StateText.opening + summary()
+        }
+    }
+
+    /// Where the job resumes, in words, unless it starts afresh.
+    package var resumption: String? {
+        guard earlier.reached > 0 else { return nil }
+        let first = earlier.owed.ranges.first?.lowerBound ?? earlier.reached + 1
+        return "\(path): resuming at record \(first), with \(earlier.reached - earlier.owedCount) settled"
+    }
+
+    // MARK: Reading
+
+    /// Takes the next records of a stream, and appends those that are to go. It throws where the input has changed.
+    package func sift(_ run: Run, unsettled: inout [Run]) throws(Failure) {
+        guard fingerprinter.take(run, header: table?.header?.bytes, unsettled: &unsettled) else { throw mismatch }
+    }
+
+    /// What is wrong with the stream, should it end here.
+    package var complaintAtEnd: Failure? { fingerprinter.hasMatched ? nil : mismatch }
+
+    package var mismatch: Failure {
+        Failure(
+            "--state: the input differs from the one that \(path) knows, within its first \(earlier.reached.counting("record")); give the same input, or remove \(path) to start afresh"
+        )
+    }
+
+    /// Notes the records that a followed input has brought. Those of a file are owed from now on, so that each keeps
+    /// its number whatever happens.
+    package func noteRead(through last: Int, _ stretch: Stretch?) {
+        if progress.header == nil, let header = table?.header { note(.header(header.selfDescribing)) }
+        note(.reached(last, digest: 0))
+        guard let stretch else { return }
+        note(.owed(stretch.positions, digests: []))
+        note(.stretch(stretch))
+    }
+
+    package func mark(_ name: String, _ bookmark: Bookmark) {
+        if progress.bookmarks[name] != bookmark { note(.bookmark(name: name, bookmark)) }
+    }
+
+    // MARK: Settling
+
+    package func canReadAgain(_ run: Run) -> Bool {
+        progress.kind != .followed || progress.owed.contains(run.position)
+    }
+
+    package func settle(_ positions: Range<Int>) {
+        // What was made rather than read, such as a header, has no position.
+        guard positions.lowerBound > 0 else { return }
+        let (reached, last) = (progress.reached, positions.upperBound - 1)
+        let fresh = max(positions.lowerBound, reached + 1)
+        if last > reached, progress.kind == .stream {
+            for entry in fingerprinter.entries(reaching: fresh..<last + 1, from: reached) { note(entry) }
+        } else if last > reached {
+            if fresh > reached + 1 { note(.owed(reached + 1..<fresh, digests: [])) }
+            note(.reached(last, digest: 0))
+        }
+        if positions.lowerBound <= reached || !progress.failed.isEmpty { note(.settled(positions)) }
+    }
+
+    package func noteFailure(of run: Run) {
+        guard canReadAgain(run) else { return }
+        if !run.isSecondTry { note(.failed(run.positions)) }
+        fingerprinter.passOver(through: run.positions.upperBound - 1)
+    }
+
+    private func note(_ entry: Progress.Entry) {
+        progress.apply(entry)
+        changes.append(entry)
+    }
+
+    // MARK: Writing
+
+    package func commit() {
+        guard failure == nil, let turns = subscriber?.takeRecollection(isWhole: false),
+            !changes.isEmpty || !turns.pasts.isEmpty
+        else { return }
+        let entries = exchange(&changes, with: [])
+        do {
+            guard !exchange(&hasWritten, with: true) else {
+                return try journal.append(StateText.block(nil, entries, turns, at: scheduler.now, present: .now()))
+            }
+            try journal.cut(to: text.soundSize)
+            try journal.append((text.soundSize == 0 ? StateText.opening : []) + summary())
+        } catch {
+            fail(error)
+        }
+    }
+
+    package func close() {
+        commit()
+        guard hasWritten else { return }
+        do {
+            try journal.close()
+        } catch {
+            failure = failure ?? Failure("--state: \(path): \(error)")
+        }
+    }
+
+    private func summary() -> [UInt8] {
+        progress.prune { names.contains($0) || (try? FileStatus(path: $0)) != nil }
+        let recollection = subscriber?.takeRecollection(isWhole: true) ?? Recollection()
+        return StateText.block(progress.kind, progress.entries, recollection, at: scheduler.now, present: .now())
+    }
+
+    private func fail(_ error: SystemError) {
+        let failure = Failure("--state: \(path): \(error)")
+        self.failure = failure
+        subscriber?.stop(because: .broken(failure))
+    }
+}

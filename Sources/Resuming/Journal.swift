@@ -1,0 +1,105 @@
+import Flow
+import Platform
+
+/// A locked file that grows by appending, and now and then gives way to a shorter one that says the same. At no moment
+/// is the file that has the name half written.
+final class Journal {
+    /// How long an addition may wait before it is sent to the disk.
+    private static let syncDelay = Duration.milliseconds(500)
+    /// By how much it may outgrow twice its shortest form.
+    private static let slack = 8 << 10
+
+    private let path: String
+    private let draftPath: String
+    private let scheduler: any Scheduler
+    private var file: Descriptor
+    /// A shorter file that gets all additions too, until it is on the disk and can take over.
+    private var successor: Descriptor?
+    private var size: Int { (try? file.status.size) ?? 0 }
+    private var shortestSize = 0
+    private var isSyncing = false
+    private var isSyncDue = false
+    private var isNameSynced = false
+    private lazy var alarm: any Alarm = scheduler.makeAlarm(.relaxed) { [unowned self] in sync() }
+    /// Files whose content the journal vouches for, and which therefore go to the disk before it.
+    var companions: [Descriptor] = []
+    /// Makes the whole of a shorter file.
+    var summarize: () -> [UInt8] = { [] }
+    var onFailure: (SystemError) -> Void = { _ in }
+
+    /// Returns `nil` if another process has it.
+    init?(path: String, on scheduler: any Scheduler) throws(SystemError) {
+        self.path = Path.target(of: path)
+        self.scheduler = scheduler
+        draftPath = Path.join(Path.parent(of: self.path), ".\(Path.lastName(of: self.path)).new")
+        // Its holder may have put another file in its place between the opening and the locking.
+        repeat {
+            file = try Descriptor(path: path, .appendAndRead)
+            guard try file.tryLock() else { return nil }
+        } while try file.status.identity != (try? FileStatus(path: path).identity)
+    }
+
+    /// Reads no further than the opening, if that is not as expected.
+    func read(expecting opening: [UInt8]) throws(SystemError) -> [UInt8] {
+        let head = try file.peek(64, at: 0)
+        return head.starts(with: opening) ? try file.peek(file.status.size, at: 0) : head
+    }
+
+    func cut(to size: Int) throws(SystemError) {
+        try file.shorten(by: file.status.size - size)
+    }
+
+    func append(_ bytes: [UInt8]) throws(SystemError) {
+        let size = self.size
+        do {
+            try file.writeAll(bytes)
+        } catch {
+            try? cut(to: size)
+            throw error
+        }
+        if (try? successor?.writeAll(bytes)) == nil { successor = nil }
+        if !exchange(&isSyncDue, with: true), !isSyncing { alarm.set(for: scheduler.now + Self.syncDelay) }
+    }
+
+    /// Leaves the shortest form on the disk.
+    func close() throws(SystemError) {
+        successor = makeSuccessor()
+        for file in companions + [successor ?? file] { try file.synchronize() }
+        handOver()
+    }
+
+    private func sync() {
+        (isSyncing, isSyncDue) = (true, false)
+        if size > 2 * shortestSize + Self.slack { successor = makeSuccessor() }
+        let directory = exchange(&isNameSynced, with: true) ? nil : try? Descriptor(path: Path.parent(of: path), .read)
+        Descriptor.synchronize(companions + [file, successor, directory].compactMap { $0 }, on: scheduler) {
+            [self] error in
+            isSyncing = false
+            if let error { return onFailure(error) }
+            handOver()
+            if isSyncDue { alarm.set(for: scheduler.now + Self.syncDelay) }
+        }
+    }
+
+    /// Where that cannot be done, as in a directory that is not ours to write in, the file only goes on growing.
+    private func makeSuccessor() -> Descriptor? {
+        let bytes = summarize()
+        shortestSize = bytes.count
+        FileSystem.remove(draftPath)
+        do {
+            let draft = try Descriptor(path: draftPath, .create(mode: 0o600))
+            draft.imitate(try file.status)
+            try draft.writeAll(bytes)
+            return try draft.tryLock() ? draft : nil
+        } catch {
+            return nil
+        }
+    }
+
+    private func handOver() {
+        guard let successor = successor.take(), (try? FileSystem.rename(draftPath, to: path)) != nil else {
+            return FileSystem.remove(draftPath)
+        }
+        (file, isNameSynced, isSyncDue) = (successor, false, true)
+    }
+}

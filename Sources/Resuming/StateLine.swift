@@ -1,0 +1,149 @@
+import Pacing
+import Timing
+
+/// A line of a state file: a word, perhaps a name after an equals sign, and numbers.
+struct StateLine {
+    static let words: Set = [
+        "input", "clock", "reached", "owed", "failed", "settled", "stretch", "file", "header", "pace", "turn", "window",
+        "end",
+    ]
+
+    let word: String
+    let name: [UInt8]?
+    let numbers: [Int]
+
+    init(_ word: String, name: [UInt8]? = nil, _ numbers: [Int] = []) {
+        self.word = word
+        self.name = name
+        self.numbers = numbers
+    }
+
+    init?(parsing bytes: ArraySlice<UInt8>) {
+        var parts = bytes.split(separator: .space)[...]
+        word = String(decoding: parts.popFirst() ?? [], as: UTF8.self)
+        name = parts.first?.first == UInt8(ascii: "=") ? parts.popFirst()?.dropFirst().percentDecoded : nil
+        numbers = parts.compactMap { Int(String(decoding: $0, as: UTF8.self)) }
+        guard numbers.count == parts.count else { return nil }
+    }
+
+    var text: String { String(systemBytes: name ?? []) }
+
+    func append(to bytes: inout [UInt8]) {
+        bytes.append(word)
+        if let name { bytes.append(" =" + name.percentEncoded { $0.isAlphanumeric || $0.isOne(of: "-_./,:@") }) }
+        for number in numbers {
+            bytes.append(number < 0 ? " -" : " ")
+            bytes.append(decimal: Int(clamping: number.magnitude))
+        }
+        bytes.append(.newline)
+    }
+
+    /// The range that a first number and a count at `index` stand for, if they are within reason.
+    fileprivate func range(at index: Int) -> Range<Int>? {
+        guard index + 1 < numbers.count, numbers[index...index + 1].allSatisfy((0..<1 << 60).contains) else {
+            return nil
+        }
+        return numbers[index]..<numbers[index] + numbers[index + 1]
+    }
+}
+
+extension Range<Int> {
+    fileprivate var numbers: [Int] { [lowerBound, count] }
+}
+
+extension Progress.Entry {
+    var line: StateLine {
+        switch self {
+        case .reached(let position, let digest): StateLine("reached", [position, digest])
+        case .owed(let positions, let digests): StateLine("owed", positions.numbers + digests)
+        case .failed(let positions): StateLine("failed", positions.numbers)
+        case .settled(let positions): StateLine("settled", positions.numbers)
+        case .header(let bytes): StateLine("header", name: bytes)
+        case .stretch(let stretch):
+            StateLine(
+                "stretch", name: stretch.name.systemBytes,
+                stretch.positions.numbers + stretch.place.numbers + [stretch.digest])
+        case .bookmark(let name, let bookmark):
+            StateLine(
+                "file", name: name.systemBytes,
+                [bookmark.since]
+                    + bookmark.spots.flatMap { $0.tail.numbers + [$0.offset, $0.digest, $0.node, $0.isLeft ? 1 : 0] })
+        }
+    }
+
+    init?(_ line: StateLine) {
+        let numbers = line.numbers
+        switch (line.word, line.range(at: 0), numbers.count) {
+        case ("reached", _, 2) where (0..<1 << 60).contains(numbers[0]): self = .reached(numbers[0], digest: numbers[1])
+        case ("owed", let positions?, _): self = .owed(positions, digests: Array(numbers[2...]))
+        case ("failed", let positions?, 2): self = .failed(positions)
+        case ("settled", let positions?, 2): self = .settled(positions)
+        case ("header", _, 0): self = .header(line.name ?? [])
+        case ("stretch", let positions?, 5):
+            guard let place = line.range(at: 2) else { return nil }
+            self = .stretch(Stretch(name: line.text, positions: positions, place: place, digest: numbers[4]))
+        case ("file", _, let count) where count % 6 == 1:
+            let spots = stride(from: 1, to: count, by: 6).compactMap { index in
+                line.range(at: index).map {
+                    Bookmark.Spot(
+                        offset: numbers[index + 2], tail: $0, digest: numbers[index + 3], node: numbers[index + 4],
+                        isLeft: numbers[index + 5] == 1)
+                }
+            }
+            self = .bookmark(name: line.text, Bookmark(since: numbers[0], spots: spots))
+        default: return nil
+        }
+    }
+}
+
+extension Recollection {
+    private static let amounts = 0..<1 << 50
+
+    var lines: [StateLine] {
+        [StateLine("pace", name: Array(pace.utf8))]
+            + pasts.flatMap { key, past in
+                past.turns.map {
+                    StateLine(
+                        "turn", name: key,
+                        [$0.ended.nanoseconds, $0.paceSettled.nanoseconds, $0.cost.records, $0.cost.bytes])
+                }
+                    + past.usages.map { usage in
+                        let contents = zip(usage.times, usage.amounts).flatMap { [$0.nanoseconds, $1] }
+                        return StateLine(
+                            "window", name: key, [usage.measure.rawValue, usage.period.nanoseconds] + contents)
+                    }
+            }
+    }
+
+    /// Says whether the line is one of its own.
+    mutating func take(_ line: StateLine) -> Bool {
+        let (numbers, times) = (line.numbers, line.numbers.map { Duration.nanoseconds($0) })
+        switch (line.word, numbers.count) {
+        case ("pace", 0):
+            pace = line.text
+        case ("turn", 4) where numbers[2...].allSatisfy(Self.amounts.contains):
+            let turn = Past.Turn(
+                cost: Cost(records: numbers[2], bytes: numbers[3]), ended: times[0], paceSettled: times[1])
+            pasts[line.name, default: Past()].turns.append(turn)
+        case ("window", let count) where count >= 2 && count % 2 == 0:
+            let pairs = stride(from: 2, to: count, by: 2)
+            guard let measure = Cost.Measure(rawValue: numbers[0]),
+                pairs.allSatisfy({ Self.amounts.contains(numbers[$0 + 1]) })
+            else { return false }
+            let usage = Past.Usage(
+                measure: measure, period: times[1], times: pairs.map { times[$0] },
+                amounts: pairs.map { numbers[$0 + 1] },
+                turnsCounted: pasts[line.name]?.turns.count ?? 0)
+            pasts[line.name, default: Past()].usages.append(usage)
+        default:
+            return false
+        }
+        return true
+    }
+
+    func shifted(by shift: Duration) -> Recollection {
+        var shifted = self
+        shifted.pasts = pasts.mapValues { $0.shifted(by: shift) }
+        return shifted
+    }
+}

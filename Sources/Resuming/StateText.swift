@@ -1,0 +1,86 @@
+import Pacing
+import Platform
+import Records
+
+/// The text of a state file: its version, and then blocks of lines that each end in their digest. A block that opens
+/// with `input` tells everything anew, and any other tells what has changed. pace-formats(5) describes it.
+struct StateText {
+    enum Fault: Error {
+        case damaged
+        case newer
+    }
+
+    static let version = 1
+    static let opening = Array("pace-state \(version)\n".utf8)
+
+    private(set) var progress: Progress?
+    /// Its times are nanoseconds of uptime in the boot of `clocks`.
+    private var recollection = Recollection()
+    private var clocks: MachineClocks?
+    /// How many bytes are whole blocks. What follows them was cut short by a crash.
+    private(set) var soundSize = 0
+
+    init(parsing bytes: [UInt8]) throws(Fault) {
+        guard !bytes.isEmpty else { return }
+        let first = StateLine(parsing: bytes.prefix { $0 != .newline }.prefix(40))
+        guard bytes.starts(with: Self.opening) else {
+            throw first?.word == "pace-state" && first?.numbers.first ?? 0 > Self.version ? .newer : .damaged
+        }
+        // A power cut can leave NULs where the last blocks should be.
+        var rest = bytes.dropFirst(Self.opening.count).prefix { $0 != 0 }
+        var (block, start) = ([StateLine](), rest.startIndex)
+        while let end = rest.firstIndex(of: .newline) {
+            guard let line = StateLine(parsing: rest[..<end]), StateLine.words.contains(line.word) else {
+                throw .damaged
+            }
+            if line.word == "end" {
+                guard line.numbers == [Digest(Array(bytes[start..<rest.startIndex])).value] else { throw .damaged }
+                for line in exchange(&block, with: []) { try take(line) }
+                (start, soundSize) = (end + 1, end + 1)
+            } else {
+                block.append(line)
+            }
+            rest = rest[(end + 1)...]
+        }
+        guard progress != nil else { throw .damaged }
+    }
+
+    private mutating func take(_ line: StateLine) throws(Fault) {
+        if line.word == "input", let kind = Progress.Kind(rawValue: line.text) {
+            (progress, recollection) = (Progress(kind: kind), Recollection())
+        } else if line.word == "clock", line.numbers.count == 2 {
+            clocks = MachineClocks(
+                boot: line.text, uptime: .nanoseconds(line.numbers[0]), wall: .nanoseconds(line.numbers[1]))
+        } else if let entry = Progress.Entry(line), progress != nil {
+            progress?.apply(entry)
+        } else if !recollection.take(line) {
+            throw .damaged
+        }
+    }
+
+    /// What the rules remember, on the clock of a run for which it is `now` at `present`. Within a boot the uptime
+    /// tells how long ago that was, and across boots the wall clock does. It is never less than no time.
+    func recollection(at now: Duration, present: MachineClocks) -> Recollection {
+        guard let clocks else { return recollection }
+        let elapsed = clocks.boot == present.boot ? present.uptime - clocks.uptime : present.wall - clocks.wall
+        return recollection.shifted(by: now - max(elapsed, .zero) - clocks.uptime)
+    }
+
+    /// - Parameter kind: Is given for a block that tells everything.
+    static func block(
+        _ kind: Progress.Kind?, _ entries: [Progress.Entry], _ recollection: Recollection, at now: Duration,
+        present: MachineClocks
+    ) -> [UInt8] {
+        var lines = (kind.map { [StateLine("input", name: Array($0.rawValue.utf8))] } ?? []) + entries.map(\.line)
+        if !recollection.pasts.isEmpty {
+            lines.append(
+                StateLine(
+                    "clock", name: Array(present.boot.utf8), [present.uptime.nanoseconds, present.wall.nanoseconds]))
+            lines += recollection.shifted(by: present.uptime - now).lines
+        }
+        var bytes: [UInt8] = []
+        for line in lines { line.append(to: &bytes) }
+        StateLine("end", [Digest(bytes).value]).append(to: &bytes)
+        return bytes
+    }
+}

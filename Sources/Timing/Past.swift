@@ -1,0 +1,55 @@
+/// What a schedule remembers, in a form that outlives it and suits other rules too.
+package struct Past: Equatable, Sendable {
+    package struct Turn: Equatable, Sendable {
+        package var cost: Cost
+        package var ended: Duration
+        /// When the pace had its whole burst again after it.
+        package var paceSettled: Duration
+
+        package init(cost: Cost, ended: Duration, paceSettled: Duration) {
+            self.cost = cost
+            self.ended = ended
+            self.paceSettled = paceSettled
+        }
+    }
+
+    /// What went in the window of a limit.
+    package struct Usage: Equatable, Sendable {
+        package var measure: Cost.Measure
+        package var period: Duration
+        package var times: [Duration]
+        package var amounts: [Int]
+        /// How many of the past's turns are in it already.
+        package var turnsCounted: Int
+
+        package init(measure: Cost.Measure, period: Duration, times: [Duration], amounts: [Int], turnsCounted: Int) {
+            self.measure = measure
+            self.period = period
+            self.times = times
+            self.amounts = amounts
+            self.turnsCounted = turnsCounted
+        }
+    }
+
+    /// The latest turns, in order.
+    package var turns: [Turn] = []
+    package var usages: [Usage] = []
+
+    package init() {}
+
+    /// The same on another clock.
+    package func shifted(by shift: Duration) -> Past {
+        var past = self
+        past.turns = turns.map { Turn(cost: $0.cost, ended: $0.ended + shift, paceSettled: $0.paceSettled + shift) }
+        for index in usages.indices { past.usages[index].times = usages[index].times.map { $0 + shift } }
+        return past
+    }
+
+    /// What is known to have gone that counts toward a quota, in order.
+    func spending(toward quota: Quota) -> [(time: Duration, amount: Int)] {
+        let alike = usages.filter { $0.measure == quota.measure }.sorted { $0.period < $1.period }
+        let usage = alike.first { $0.period >= quota.period } ?? alike.last
+        return (usage.map { Array(zip($0.times, $0.amounts)) } ?? [])
+            + turns.dropFirst(usage?.turnsCounted ?? 0).map { ($0.ended, $0.cost[quota.measure]) }
+    }
+}

@@ -1,0 +1,166 @@
+import Foundation
+import Testing
+
+@testable import Resuming
+
+@Suite struct StateTests {
+    /// `job` fails for the records that are named in the file `bad`, and prints the others with their numbers.
+    let prelude = """
+        seq 6 > in; touch bad; printf '#!/bin/sh\\n! grep -qx "$1" bad && echo "$PACE_SEQ:$1"\\n' > job; chmod +x job
+
+        """
+
+    @Test func eachRunTakesTheNextRecordsAndThenWhatIsAppended() async throws {
+        let run = try await sh(
+            """
+            printf '1\\n2\\n3' > in
+            for _ in 1 2 3; do pace -p 0 -n 2 --state s in; echo " /$?"; done
+            printf '\\r\\n4\\n' >> in; cp in copy; echo 5 > more
+            pace 0 --json --state s copy more | cut -d , -f 1
+            """)
+        #expect((run.words, run.err) == (#"1 2 /0 3 /0 /0 {"seq":4 {"seq":5"#, ""))
+    }
+
+    @Test func aFailureStaysOwedAndCountsTowardNeitherTheCountNorAHalt() async throws {
+        let run = try await sh(
+            prelude + """
+                echo 2 > bad
+                for _ in 1 2; do pace -p 0 -n 2 --halt --state s in -x ./job {}; echo /$?; done
+                : > bad; pace -p 0 --state s in -x ./job {}; echo /$?
+                """)
+        #expect(run.words == "1:1 /123 3:3 4:4 /123 2:2 5:5 6:6 /0")
+    }
+
+    @Test func theFileOfUndeliveredRecordsSettlesFailuresAndGetsNoUnsentOnes() async throws {
+        let run = try await sh(
+            prelude + """
+                echo 2 > bad
+                for _ in 1 2; do pace -p 0 -n 3 --state s --undelivered u in -x ./job {}; done; cat u
+                """)
+        #expect(run.words == "1:1 3:3 4:4 5:5 6:6 2")
+    }
+
+    @Test(arguments: ["sed 's/5/x/' in", "sort -r in", "head -n 4 in", "true"])
+    func anotherInputIsRefusedBeforeAnythingGoes(edit: String) async throws {
+        let run = try await sh(
+            prelude + """
+                echo 2 > bad; pace -p 0 --state s in -x ./job {} > /dev/null 2>&1; : > bad; cp s before
+                \(edit) > other; pace -p 0 --state s other; echo $?; pace -p 0 --state s < other; echo $?; cmp s before
+                """)
+        #expect(run.words == "1 1" && run.err.contains("differs from the one that s knows, within its first 6 records"))
+    }
+
+    @Test func whatFollowsTheLastSettledRecordMayBeMended() async throws {
+        let run = try await sh(
+            prelude
+                + "echo 6 > bad; pace -p 0 --state s in -x ./job {} > /dev/null; { seq 5; echo six; } | pace -p 0 --state s"
+        )
+        #expect(run.words == "six")
+    }
+
+    @Test func anOwedRecordOfAPipeGoesOnceTheInputUpToItHasMatched() async throws {
+        let run = try await sh(
+            prelude + """
+                printf '2\\n4\\n' > bad; cat in | pace -p 0 --state s -x ./job {} > /dev/null 2>&1
+                { seq 2; await test -s out; printf 'x\\n4\\n5\\n6\\n'; } | pace -p 0 --state s > out; echo $?; cat out
+                seq 7 | pace -p 0 --state s
+                """)
+        #expect(run.words == "1 2 4 7")
+    }
+
+    @Test(
+        arguments: [
+            ("-0", #"a\0b\0c\0"#, "a0b0/c0"), ("--record-size 2", "aabbc", "aabb/c"),
+            ("--record-start ^[a-z]", #"a\n1\nb\nc\n2\n"#, "a.1.b./c.2."),
+            ("--csv", #"h\n"a\n1"\nb\nc\n"#, #"h."a.1".b./h.c."#),
+            ("-q", #"\377\376a\0\n\0\75\330\0\336\n\0c\0\n\0"#, "a.😀./c."),
+        ], ["", "-f --once"])
+    func everyFramingResumes(row: (options: String, bytes: String, expected: String), mode: String) async throws {
+        let run = try await sh(
+            """
+            printf '\(row.bytes)' > in
+            { pace -p 0 \(row.options) \(mode) -n 2 --state s in; printf /; pace -p 0 \(row.options) \(mode) --state s in; } | tr '\\0\\n' 0.
+            """)
+        // Half a block waits for its rest.
+        #expect(run == Outcome(out: row.bytes == "aabbc" && !mode.isEmpty ? "aabb/" : row.expected))
+    }
+
+    @Test func aLimitOutlastsRunsAndAKill() async throws {
+        let run = try await sh(
+            """
+            seq 5 > in; pace -p --limit 2/d -n 1 --state s in
+            pace -p --limit 2/d --state s in -x sh -c 'echo $1; echo $$ > pid; exec sleep 60' sh {} & await test -s pid
+            await 'test $(grep -c ^turn s) -ge 2'; kill -9 $! $(cat pid); wait $! 2> /dev/null
+            pace -p --limit 2/d --state s in --control c & await "pace ctl c status | grep -q 'waiting 4'"; pace ctl c stop; wait $!; echo $?
+            """)
+        #expect(run.words == "1 2 0")
+    }
+
+    @Test func aSecondRunIsTurnedAwayAlsoAfterTheFileHasBeenRewritten() async throws {
+        let run = try await sh(
+            """
+            pace -p 1ms --tick --state s > out & await test -s s; first=$(ls -i s)
+            await 'test "$(ls -i s)" != "$first"'; pace -p 0 --tick --state s; echo $?
+            kill -9 $!; wait $! 2> /dev/null; next=$(pace -p 0 --tick -n 1 --state s)
+            test $next -ge $(tail -n 1 out) -a $next -le $(($(tail -n 1 out) + 1)) && echo on; test $(wc -c < s) -lt 300 && ls -A
+            """)
+        #expect(run.words == "75 on out s" && run.err.contains("held by another run"))
+    }
+
+    @Test(arguments: [
+        ("echo hello > s", "", "damaged, or no state file"), ("echo pace-state 2 > s", "", "newer pace"),
+        ("pace 0 --state t in > /dev/null; sed s/reached.6/reached\\ 5/ t > s", "", "damaged"),
+        ("pace 0 --state s in > /dev/null", "-f", "a job without --follow"), (": > s", "s", "also an input"),
+        (": > s", "--undelivered s", "the file of --undelivered"),
+        (": > s", "--stats-file s", "the file of --stats-file"),
+    ])
+    func aFileThatCannotServeIsLeftAlone(setUp: String, options: String, message: String) async throws {
+        let run = try await sh(
+            "seq 6 > in; \(setUp); cp s before; pace 0 --state s in \(options); echo $?; cmp s before")
+        #expect(run.out == "1\n" && run.err.contains(message))
+    }
+
+    @Test func aFileCutAtAnyLengthIsAnEarlierStateOrAnError() async throws {
+        let run = try await sh(
+            prelude + """
+                echo 3 > bad; { cat in; await 'grep -q "^reached 6" s'; cp s whole; } | pace -p 1ms --state s -x ./job {} > /dev/null
+                cat whole
+                """)
+        let bytes = Array(run.out.utf8)
+        let reached = (1...bytes.count).map {
+            (try? StateText(parsing: Array(bytes.prefix($0))))?.progress?.reached ?? -1
+        }
+        #expect(reached == reached.sorted() && Set(reached).isSuperset(of: [-1, 1, 2, 4, 5, 6]))
+        #expect(try StateText(parsing: bytes + [0, 0, 0x41, 0x0A]).progress?.owed == RangeSet(3..<4))
+    }
+
+    @Test func theStoredSamplesOpen() async throws {
+        let run = try await sh(
+            """
+            cp "$ROOT"/Tests/Samples/job-state-1-* .; seq 7 > in
+            pace -p 0 --state job-state-1-stream in; pace -p 0 -f --once --state job-state-1-followed in
+            """)
+        #expect((run.words, run.err) == ("2 5 6 7 2 5 6 7", ""))
+    }
+
+    @Test func aStateThatCannotBeWrittenEndsTheRun() async throws {
+        let run = try await sh(
+            "seq 5000 > in; (ulimit -f 4; pace -p 10us --state s in) | wc -l > n; pace -p 0 --state s in | wc -l >> n; cat n"
+        )
+        let counts = run.lines.compactMap { Int($0.trimmingCharacters(in: .whitespaces)) }
+        #expect(
+            run.err.contains("--state: s: File too large") && counts[0] < 100
+                && (5000...5002).contains(counts[0] + counts[1]))
+    }
+
+    @Test func aSignalLetsCommandsFinishAndOnesThatItKillsAreUnsent() async throws {
+        let run = try await sh(
+            """
+            seq 3 > in
+            pace -p 0 -j 2 --state s in -x sh -c 'echo $$ > pid$1; until test -e go; do sleep 0.02; done; echo $1' sh {} 2> err &
+            await test -s pid1 -a -s pid2; kill $!; await grep -q waiting err
+            kill $(cat pid1); touch go; wait $!; echo $?; pace -p 0 --state s in; cat err >&2
+            """)
+        #expect(run.words == "2 143 1 3" && run.err.hasSuffix("interrupted; 2 records unsent\n"))
+    }
+}
