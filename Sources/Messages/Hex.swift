@@ -16,7 +16,9 @@ extension ArraySlice<UInt8> {
 extension Sequence<UInt8> {
     /// With %HH for each byte that is not plain.
     package func percentEncoded(sparing isPlain: (UInt8) -> Bool) -> String {
-        map { isPlain($0) ? String(Unicode.Scalar($0)) : "%" + $0.hex }.joined()
+        var bytes: [UInt8] = []
+        for byte in self { if isPlain(byte) { bytes.append(byte) } else { bytes += "%\(byte.hex)".utf8 } }
+        return String(decoding: bytes, as: UTF8.self)
     }
 
     package var percentDecoded: [UInt8] {

@@ -3,7 +3,9 @@
 package struct Digest {
     private static let blockSize = 64
 
-    private var lanes: (UInt64, UInt64, UInt64, UInt64) = (1, 2, 3, 4)
+    private var lanes: (UInt64, UInt64, UInt64, UInt64) = (
+        0x9E37_79B9_7F4A_7C15, 0xBF58_476D_1CE4_E5B9, 0x94D0_49BB_1331_11EB, 0xA076_1D64_78BD_642F
+    )
     /// The bytes after the last whole block, and then zeros.
     private var rest = SIMD8<UInt64>.zero
     private var size = 0
@@ -46,7 +48,8 @@ package struct Digest {
         }
     }
 
-    /// Four lanes, so that the processor can multiply side by side.
+    /// Four lanes, so that the processor can multiply side by side. Were they all alike, the compiler would move them
+    /// into vector registers and out again, which takes half as long again.
     private mutating func absorb(_ blocks: Bytes) {
         guard var block = blocks.baseAddress else { return }
         var (a, b, c, d) = lanes
@@ -54,8 +57,8 @@ package struct Digest {
             func word(_ index: Int) -> UInt64 {
                 block.loadUnaligned(fromByteOffset: index &* 8, as: UInt64.self).littleEndian
             }
-            (a, b) = (Self.mix(a, word(0), word(1)), Self.mix(b, word(2), word(3)))
-            (c, d) = (Self.mix(c, word(4), word(5)), Self.mix(d, word(6), word(7)))
+            (a, b) = (Self.mix(a, word(0), word(1)), Self.mix(b, word(2), word(3)).byteSwapped)
+            (c, d) = (Self.mix(c, word(4), word(5)), Self.mix(d, word(6), word(7)).byteSwapped)
             block += Self.blockSize
         }
         lanes = (a, b, c, d)
@@ -63,7 +66,7 @@ package struct Digest {
 
     @inline(__always)
     private static func mix(_ state: UInt64, _ one: UInt64, _ other: UInt64) -> UInt64 {
-        let (high, low) = (state ^ one ^ 0x9E37_79B9_7F4A_7C15).multipliedFullWidth(by: other ^ 0xD1B5_4A32_D192_ED03)
-        return state &+ (high ^ low)
+        let (high, low) = (state ^ one).multipliedFullWidth(by: other ^ 0xD1B5_4A32_D192_ED03)
+        return high ^ low
     }
 }

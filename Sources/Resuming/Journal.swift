@@ -15,7 +15,6 @@ final class Journal {
     private var file: Descriptor
     /// A shorter file that gets all additions too, until it is on the disk and can take over.
     private var successor: Descriptor?
-    private var size: Int { (try? file.status.size) ?? 0 }
     private var shortestSize = 0
     private var isSyncing = false
     private var isSyncDue = false
@@ -50,13 +49,7 @@ final class Journal {
     }
 
     func append(_ bytes: [UInt8]) throws(SystemError) {
-        let size = self.size
-        do {
-            try file.writeAll(bytes)
-        } catch {
-            try? cut(to: size)
-            throw error
-        }
+        try file.writeAll(bytes)
         if (try? successor?.writeAll(bytes)) == nil { successor = nil }
         if !exchange(&isSyncDue, with: true), !isSyncing { alarm.set(for: scheduler.now + Self.syncDelay) }
     }
@@ -70,7 +63,7 @@ final class Journal {
 
     private func sync() {
         (isSyncing, isSyncDue) = (true, false)
-        if size > 2 * shortestSize + Self.slack { successor = makeSuccessor() }
+        if (try? file.status.size) ?? 0 > 2 * shortestSize + Self.slack { successor = makeSuccessor() }
         let directory = exchange(&isNameSynced, with: true) ? nil : try? Descriptor(path: Path.parent(of: path), .read)
         Descriptor.synchronize(companions + [file, successor, directory].compactMap { $0 }, on: scheduler) {
             [self] error in

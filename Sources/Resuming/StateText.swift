@@ -79,6 +79,7 @@ struct StateText {
             lines += recollection.shifted(by: present.uptime - now).lines
         }
         var bytes: [UInt8] = []
+        bytes.reserveCapacity(512)
         for line in lines { line.append(to: &bytes) }
         StateLine("end", [Digest(bytes).value]).append(to: &bytes)
         return bytes
