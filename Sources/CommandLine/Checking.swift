@@ -19,23 +19,9 @@ extension Arguments {
             plan.lingers = true
             return .demo(plan)
         case .wait, .try:
-            guard !operands.isEmpty else {
-                throw .usage("a name and a pace are needed, as in: pace \(mode) github 30/m")
-            }
-            let name = operands.removeFirst()
-            sharedName = name
-            try takeRules()
-            let share = try ShareSettings(name: name, store: store, rules: plan.rules)
-            try refuseOperands()
-            return .turn(share, timeout: mode == .try ? .zero : timeout, isVerbose: isVerbose, isQuiet: reports.isQuiet)
+            return try checkedTurn()
         case .ctl:
-            guard let path = operands.first else {
-                throw .usage("a socket and a command are needed, as in: pace ctl PATH status")
-            }
-            // Checked here, so that a mistake is one whether or not anybody listens.
-            let words = Array(operands.dropFirst()) + (has("json") ? ["--json"] : [])
-            _ = try ControlCommand(words: words)
-            return .control(path: path, words: words)
+            return try checkedControl()
         }
     }
 
@@ -50,15 +36,15 @@ extension Arguments {
             if let other = option.excludes.first(where: has) {
                 throw .usage("--\(option.name) and --\(other) cannot be used together; leave one out")
             }
-            if mode == .stream, !option.needs.isEmpty, !option.needs.contains(where: has) {
-                throw .usage("--\(option.name) has no effect without \(option.needs.map { "--" + $0 }.listed())")
+            if mode == .stream, let missing = option.needs.first(where: { !$0.contains(where: has) }) {
+                throw .usage("--\(option.name) has no effect without \(missing.map { "--" + $0 }.listed())")
             }
         }
     }
 
     private mutating func takePace() throws(Failure) {
         guard plan.rules.pace == nil else { return }
-        let isOptional = ["limit", "debounce", "replay"].contains(where: has)
+        let isOptional = ["limit", "key-limit", "debounce", "replay"].contains(where: has)
         guard let word = operands.first else {
             if isOptional { return }
             if let sharedName, mode != .stream {
@@ -103,18 +89,77 @@ extension Arguments {
             }
             let range = 1...1 << 40
             plan.rules.burst = try Self.reading(burst, for: "--burst") {
-                pace.quota.measure == .bytes ? try Int(size: burst, in: range) : try Int(count: burst, in: range)
+                try Int(burst, pace.quota.measure, in: range)
             }
         }
-        if has("jitter"), plan.rules.pace == nil, !has("limit") {
+        try checkCosts()
+        if has("jitter"), plan.quotas.isEmpty {
             throw .usage(
                 "--jitter lengthens the waits of a pace or a --limit, not those of --debounce or --replay; add a pace, if only 0"
             )
         }
-        if case .shareOfWait = plan.rules.jitter, plan.rules.pace == .interval(.zero), !has("limit") {
+        if case .shareOfWait = plan.rules.jitter, plan.quotas == [Pace.interval(.zero).quota] {
             throw .usage(
                 "--jitter is a share of the wait, and a pace of 0 has none; give a duration, as in --jitter 200ms")
         }
+    }
+
+    /// A cost and a rule in units are of no use without each other.
+    private mutating func checkCosts() throws(Failure) {
+        let (option, inUnits) = (
+            mode == .wait || mode == .try ? "cost" : "cost-field", plan.quotas.first { $0.measure == .units }
+        )
+        if let inUnits, !has(option) {
+            throw .usage("\(inUnits.spelled) needs to know what each turn costs; say so with --\(option)")
+        }
+        if has(option), inUnits == nil {
+            throw .usage("--\(option) has no effect without a pace, --rate or --limit in units, such as 30000units/m")
+        }
+        plan.labels.tightestLimit = (plan.rules.limits + plan.keyLimits).filter { $0.measure == .units }.min {
+            $0.count < $1.count
+        }
+    }
+
+    /// `pace wait` and `pace try`.
+    private mutating func checkedTurn() throws(Failure) -> Invocation {
+        guard !operands.isEmpty else { throw .usage("a name and a pace are needed, as in: pace \(mode) github 30/m") }
+        let name = operands.removeFirst()
+        sharedName = name
+        try takeRules()
+        if let quota = plan.quotas.first(where: { $0.measure == .bytes }) {
+            throw .usage(
+                "wait and try count turns or units, not bytes; write \(quota.spelled) in units, and give the size as --cost"
+            )
+        }
+        let share = try ShareSettings(name: name, store: store, rules: plan.rules)
+        try refuseOperands()
+        if let limit = plan.labels.tightestLimit, cost > limit.count {
+            throw Failure("--cost \(cost) is more than --limit \(limit.spelled) ever allows")
+        }
+        return .turn(
+            share,
+            TurnSettings(
+                units: cost, timeout: mode == .try ? .zero : timeout, isVerbose: isVerbose, isQuiet: reports.isQuiet))
+    }
+
+    /// `pace ctl`, for a running pace or for a shared name.
+    private func checkedControl() throws(Failure) -> Invocation {
+        if let sharedName {
+            guard operands == ["status"] || operands == ["reset"] && !has("json") else {
+                throw .usage("ctl --share takes status, status --json or reset, as in: pace ctl --share github status")
+            }
+            return .survey(
+                try ShareSettings(name: sharedName, store: store, rules: Rules()), resets: operands == ["reset"],
+                asJSON: has("json"))
+        }
+        guard !has("store") else { throw .usage("--store has no effect without --share") }
+        guard let path = operands.first else {
+            throw .usage("a socket and a command are needed, as in: pace ctl PATH status")
+        }
+        // Checked here, so that a mistake is one whether or not anybody listens.
+        let words = Array(operands.dropFirst()) + (has("json") ? ["--json"] : [])
+        _ = try ControlCommand(words: words)
+        return .control(path: path, words: words)
     }
 
     private func refuseOperands() throws(Failure) {

@@ -11,8 +11,10 @@ package enum Invocation {
     /// Text that answers it all by itself, such as the help.
     case reply(String)
     case stream(StreamSettings)
-    /// `pace wait`, or with a timeout of zero `pace try`.
-    case turn(ShareSettings, timeout: Duration?, isVerbose: Bool, isQuiet: Bool)
+    /// `pace wait` and `pace try`.
+    case turn(ShareSettings, TurnSettings)
+    /// `pace ctl --share`.
+    case survey(ShareSettings, resets: Bool, asJSON: Bool)
     case control(path: String, words: [String])
     case demo(Plan)
 
@@ -32,4 +34,12 @@ package struct StreamSettings {
     package var reports: ReportSettings
     /// Whether the pace lets through more than a pipe of ordinary size carries well.
     package var isFast: Bool
+}
+
+package struct TurnSettings {
+    package var units: Int
+    /// Zero takes a turn only if it is free now.
+    package var timeout: Duration?
+    package var isVerbose: Bool
+    package var isQuiet: Bool
 }

@@ -2,21 +2,22 @@ import Commands
 import Messages
 import Records
 import Sharing
+import Timing
 
 /// The part of checking that only a stream has.
 extension Arguments {
     mutating func checkedStream() throws(Failure) -> StreamSettings {
-        let share = try checkedShare()
         try checkInput()
         try checkWaiting()
         let command = has("exec") ? try checkedCommand() : nil
         try checkTable(for: checkLabels() + (command?.template.fields ?? []))
+        let share = try checkedShare()
         if has("null") || has("record-size") || has("csv"), !has("timestamp"), !has("timestamp-at") {
             output.stamp = nil
         }
         let isFast =
             command == nil && share == nil
-            && plan.rules.quotas.allSatisfy {
+            && plan.quotas.allSatisfy {
                 Double($0.count) >= $0.period.seconds * ($0.measure == .bytes ? 1e7 : 1e5)
             }
         input.isBrisk = isFast || [.dropOldest, .dropNewest].contains(plan.capacity.overflow)
@@ -28,11 +29,14 @@ extension Arguments {
 
     private mutating func checkedShare() throws(Failure) -> ShareSettings? {
         guard let sharedName else { return nil }
-        guard plan.rules.pace != nil || has("limit") else {
+        guard !plan.quotas.isEmpty else {
             throw .usage("--share has nothing to share with only --debounce or --replay; add a pace or a --limit")
         }
         plan.isShared = true
-        return try ShareSettings(name: sharedName, store: store, rules: plan.rules)
+        let (lane, overall) = plan.dividedRules
+        return try ShareSettings(
+            name: sharedName, store: store, rules: plan.hasKeys ? overall : lane,
+            keyRules: plan.hasKeys ? lane : Rules())
     }
 
     private mutating func checkInput() throws(Failure) {
@@ -68,7 +72,8 @@ extension Arguments {
         plan.labels.key = keyPattern.map { pattern in { pattern.capture(in: $0).map($0.part) } } ?? keyField?.value
         replay.field = try field(of: "time-field")
         plan.replay = isReplay ? replay : nil
-        return [keyField, replay.field].compactMap { $0 }
+        plan.labels.cost = try field(of: "cost-field")
+        return [keyField, replay.field, plan.labels.cost].compactMap { $0 }
     }
 
     private mutating func checkedCommand() throws(Failure) -> CommandSettings {
@@ -86,6 +91,7 @@ extension Arguments {
         if template.hasPlaceholder { plan.labels.isEmpty = { $0.allSatisfy(\.isBlank) } }
         var command = CommandSettings(template, environment: ShareSettings.scrubbedEnvironment)
         (command.timeout, command.runsOneAtATime) = (timeout, jobs.count == 1)
+        (command.judge, command.takesResponses) = (judge, jobs.backsOff)
         command.hasOwnGroup = timeout != nil || jobs.grace > .zero
         return command
     }

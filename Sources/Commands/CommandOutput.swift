@@ -7,6 +7,8 @@ final class CommandOutput {
         case lines(LineMerger)
         /// The beginning is kept for the command's JSON object.
         case verdict
+        /// It is descriptor 3.
+        case response
     }
 
     /// How much is kept for a verdict, and how long a line may grow before it is passed on in pieces.
@@ -20,6 +22,7 @@ final class CommandOutput {
     private var watch: Watch?
     private var held: [UInt8] = []
     private var isCut = false
+    private(set) var response: Response?
     /// What is left to read, once the command has ended. A child of its own may keep the pipe open for ever.
     private var remaining: Int?
     private(set) var isAtEnd = false
@@ -31,6 +34,7 @@ final class CommandOutput {
     {
         self.destination = destination
         self.source = source
+        if case .response = destination { response = Response() }
         (pipe, farEnd) = try Descriptor.makePipe()
         watch = Watch(pipe.nonBlocking(), for: .readable, on: loop) { [unowned self] in read() }
         watch?.isOn = true
@@ -46,13 +50,16 @@ final class CommandOutput {
     }
 
     /// Whether the pipe is full, or is not being read.
-    var isHeldBack: Bool { watch?.isOn == false || pipe.unreadCount > max(pipe.pipeSize, 16 << 10) - 8192 }
+    var isHeldBack: Bool {
+        response == nil && (watch?.isOn == false || pipe.unreadCount > max(pipe.pipeSize, 16 << 10) - 8192)
+    }
 
     /// The end for the command. It closes here once the command has been started with it.
     func takeFarEnd() -> Descriptor? { farEnd.take() }
 
     /// Passes on what the pipe holds now, and no more.
     func finishSoon() {
+        guard !isAtEnd else { return }
         remaining = pipe.unreadCount
         read()
     }
@@ -77,6 +84,8 @@ final class CommandOutput {
 
     private func take(_ bytes: [UInt8]) {
         switch destination {
+        case .response:
+            response?.take(bytes)
         case .verdict:
             isCut = isCut || held.count + bytes.count > Self.mostHeld
             held += bytes.prefix(Self.mostHeld - held.count)
@@ -92,6 +101,7 @@ final class CommandOutput {
 
     private func finish() {
         (isAtEnd, watch) = (true, nil)
+        response?.endLine()
         if case .lines(let merger) = destination, !held.isEmpty || merger.isInsideLine(of: self) {
             merger.put(held + [.newline], from: self)
         }

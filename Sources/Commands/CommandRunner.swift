@@ -2,19 +2,24 @@ import Flow
 import Messages
 import Pacing
 import Platform
+import Records
 
 /// The output that starts a command for each release, and says how it went.
 package final class CommandRunner: Output {
     private static let shortageDelay = Duration.milliseconds(100)
 
     private let launcher: any Launcher
+    private let judge: Judge
+    private let calendar: any TimeOfDay
     private let scheduler: any Scheduler
     private var running: [Int: (attempt: any Attempt, promise: Promise<Outcome>)] = [:]
     /// The last verdict on each release that has not been concluded.
     private var verdicts: [Int: Verdict] = [:]
     private var abortion: Ending?
 
-    package init(launcher: any Launcher, on scheduler: any Scheduler) {
+    package init(launcher: any Launcher, judge: Judge, calendar: any TimeOfDay, on scheduler: any Scheduler) {
+        self.judge = judge
+        self.calendar = calendar
         self.launcher = launcher
         self.scheduler = scheduler
     }
@@ -39,7 +44,9 @@ package final class CommandRunner: Output {
             let reason = "it could not be started: \(error)"
             // What the running commands have used up will be free again, so that is not held against this record.
             let isPassing = (error as? SystemError)?.isShortage == true && !running.isEmpty
-            promise.keep(isPassing ? .comeBack(after: Self.shortageDelay, reason: reason) : .failed(reason: reason))
+            let failure = AttemptResult.failed(reason: reason, mayRetry: true, wasKilled: false)
+            promise.keep(
+                isPassing ? .comeBack(after: Self.shortageDelay, reason: reason) : .attempted(failure, wait: nil))
         }
     }
 
@@ -48,7 +55,7 @@ package final class CommandRunner: Output {
         var verdict = verdicts.removeValue(forKey: number) ?? Verdict()
         switch settlement.fate {
         case .released: break
-        case .failed(let reason): verdict.fault = reason
+        case .failed(let failure): verdict.fault = failure.message
         case .dropped, .unsent: return
         }
         launcher.conclude(settlement.runs.map(\.shown), startedAt: began, attempts: attempts, verdict: verdict)
@@ -57,7 +64,7 @@ package final class CommandRunner: Output {
     package func abort(for ending: Ending) {
         abortion = ending
         for (number, (attempt, promise)) in running.sorted(by: { $0.key < $1.key }) {
-            if let verdict = attempt.verdict, verdict.fault == nil {
+            if let verdict = attempt.verdict, outcome(of: verdict).result == .succeeded {
                 (verdicts[number], running[number]) = (verdict, nil)
                 promise.keep(.delivered)
             }
@@ -70,12 +77,16 @@ package final class CommandRunner: Output {
         verdicts[release.number] = verdict
         // Being cut off, by a signal or by the output's end, is no failure of the command's.
         let isCutOff = if case .broken = condition { true } else { abortion != nil }
+        let (result, wait) = outcome(of: verdict)
         if abortion?.signal != nil || isCutOff && verdict.fault != nil {
             promise.keep(.cutShort(delivered: 0))
         } else {
-            promise.keep(
-                verdict.fault.map { verdict.wasKilled ? .killed(reason: $0) : .failed(reason: $0) } ?? .delivered)
+            promise.keep(.attempted(result, wait: wait))
         }
+    }
+
+    private func outcome(of verdict: Verdict) -> (result: AttemptResult, wait: Duration?) {
+        judge.outcome(of: verdict, at: calendar.wallTime(at: scheduler.now))
     }
 }
 

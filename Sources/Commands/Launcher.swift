@@ -30,6 +30,9 @@ package struct Verdict {
     var fault: String?
     /// Whether a signal ended it, or the shell that ran it says so, and that signal was not for a timeout.
     package var wasKilled = false
+    var hasTimedOut = false
+    /// What it wrote to descriptor 3, if it had one.
+    var response: Response?
     var duration = Duration.zero
     package var output: [UInt8] = []
     var isOutputCut = false

@@ -65,6 +65,7 @@ final class LineMerger {
 
     /// Gives a line that is half written a last chance, and returns the records whose output is left.
     func close() -> [Int] {
+        guard !isReaderGone else { return [] }
         if isLineCut, error == nil, let end = pending.firstIndex(of: .newline) {
             pending = pending.dropFirst(pending[...end].withUnsafeBytes(sink.writeLast))
         }

@@ -23,6 +23,7 @@ final class ProcessAttempt: Attempt {
     private var timeout: Timeout?
     /// A reason for failure that the exit status would not show.
     private var fault: String?
+    private var hasTimedOut = false
     private var isInterrupted = false
     /// Whether its output is no longer worth waiting for.
     private(set) var isAbandoned = false
@@ -70,6 +71,13 @@ final class ProcessAttempt: Attempt {
             return send(.kill)
         }
         (input, terminateAt, timeout) = (nil, nil, nil)
+        verdict?.hasTimedOut = hasTimedOut
+        // The response first: the end of the last output is what concludes the attempt.
+        if let reader = outputs.first(where: { $0.response != nil }) {
+            reader.onEnd = {}
+            reader.finishSoon()
+            verdict?.response = reader.response
+        }
         for output in outputs { output.finishSoon() }
         advance()
     }
@@ -102,7 +110,7 @@ final class ProcessAttempt: Attempt {
         if timeout?.isUp(at: now, outputs: outputs) == true, let length = timeout.take()?.length,
             child?.hasEnded == false
         {
-            (fault, terminateAt) = ("\(name) timed out after \(length.spelled)", now)
+            (fault, terminateAt, hasTimedOut) = ("\(name) timed out after \(length.spelled)", now, true)
         }
         if let time = terminateAt, time <= now {
             (terminateAt, killAt) = (nil, now + Self.timeToEnd)

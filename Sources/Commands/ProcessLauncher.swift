@@ -38,7 +38,7 @@ package final class ProcessLauncher: Launcher {
         table = style.table
         do {
             program = try Program(
-                name: template.name, environment: settings.environment.filter { !$0.hasPrefix("PACE_SEQ=") })
+                name: template.name, environment: settings.environment)
         } catch {
             throw Self.failure(toRun: template.name, error)
         }
@@ -60,7 +60,7 @@ package final class ProcessLauncher: Launcher {
 
     package var limits: OutputLimits {
         // Some descriptors are kept back for everything else: Dispatch crashes if it finds none for a timer.
-        let pipes = [!template.hasPlaceholder, !sharesOutput, errors != nil].count { $0 }
+        let pipes = [!template.hasPlaceholder, !sharesOutput, errors != nil, settings.takesResponses].count { $0 }
         let jobs = max((ThisProcess.descriptorLimit - 40) / max(pipes, 1), 1)
         guard template.hasPlaceholder else { return OutputLimits(jobs: jobs) }
         // Half of the space for the texts, and half for their pointers and terminators.
@@ -78,7 +78,8 @@ package final class ProcessLauncher: Launcher {
         let header = table?.header.map { [Run(copying: $0.bytes, syntax: runs[0].syntax)] } ?? []
         let input = template.hasPlaceholder ? nil : try CommandInput(header + runs, on: loop)
         let destination: CommandOutput.Destination? = json != nil ? .verdict : sharesOutput ? nil : .lines(output)
-        let relays = try [destination, errors.map { .lines($0) }].map { destination in
+        let relays = try [destination, errors.map { .lines($0) }, settings.takesResponses ? .response : nil].map {
+            destination in
             try destination.map { try CommandOutput(to: $0, source: (runs[0].position, runs[0].arrival), on: loop) }
         }
         let attempt = ProcessAttempt(name: template.name, input: input, outputs: relays.compactMap { $0 }, on: loop) {
@@ -89,7 +90,7 @@ package final class ProcessLauncher: Launcher {
         }
         do {
             let child = try children.start(
-                program, arguments: template.arguments(for: runs), variable: "PACE_SEQ=\(runs[0].position)",
+                program, arguments: template.arguments(for: runs), variables: Self.variables(for: release),
                 descriptors: [input?.takeFarEnd() ?? nullInput] + relays.map { $0?.takeFarEnd() },
                 inOwnGroup: settings.hasOwnGroup, observer: attempt.observe)
             attempt.supervise(
@@ -127,6 +128,14 @@ package final class ProcessLauncher: Launcher {
             json.append(record, releasedAt: startedAt, adding: outcome, to: &line) { _ in }
             return line
         }
+    }
+
+    private static func variables(for release: Release) -> [String: [UInt8]] {
+        var variables = [
+            "PACE_SEQ": Array("\(release.runs[0].position)".utf8), "PACE_ATTEMPT": Array("\(release.attempt)".utf8),
+        ]
+        variables["PACE_KEY"] = release.key.map { Array($0.prefix(4096).prefix { $0 != 0 }) }
+        return variables
     }
 
     /// Why a program that was found is not found by the system.

@@ -11,6 +11,10 @@ final class FileInput: ByteSource {
     private let nonBlockingTwin: Descriptor?
     private var watch: Watch?
     private var isKnownReady = false
+    private var endWatch: Watch?
+    /// Whether it is a pipe whose writers have gone.
+    private(set) var hasEnded = false
+    var isTakenForFinite = false
 
     init(operand: String, _ access: Descriptor.Access, on loop: EventLoop, onReadable: @escaping () -> Void)
         throws(SystemError)
@@ -28,6 +32,16 @@ final class FileInput: ByteSource {
         }
     }
 
+    func watchForEnd(on loop: EventLoop, then action: @escaping () -> Void) {
+        guard start == nil else { return }
+        endWatch = Watch(descriptor, for: .hangUp, on: loop) { [unowned self] in
+            hasEnded = true
+            endWatch?.isOn = false
+            action()
+        }
+        endWatch?.isOn = true
+    }
+
     static func name(of operand: String) -> String {
         operand == "-" ? "standard input" : operand
     }
@@ -36,7 +50,7 @@ final class FileInput: ByteSource {
     let offset: Int? = nil
     /// It is asked only before the first read.
     let place = Place.start
-    var isFinite: Bool { start != nil }
+    var isFinite: Bool { start != nil || isTakenForFinite }
 
     var isWanted: Bool {
         get { watch?.isOn == true }

@@ -36,6 +36,9 @@ package final class InputSource {
         didSet { updateInterest() }
     }
 
+    /// Is called when all that is left of the input could be read right now.
+    package var onFinite: (() -> Void)?
+
     package init(_ settings: InputSettings, into feed: Feed, on loop: EventLoop, console: any Messenger) {
         self.settings = settings
         self.loop = loop
@@ -165,6 +168,14 @@ package final class InputSource {
         }
         if readers.isEmpty, upcoming.isEmpty, recall == nil { feed.finish(.finished) }
         updateInterest()
+        checkIfFinite()
+    }
+
+    private func checkIfFinite() {
+        guard onFinite != nil, upcoming.allSatisfy({ (try? FileStatus(operand: $0).kind) ?? .regular == .regular }),
+            readers.allSatisfy({ ($0.input as? FileInput).map { $0.isFinite || $0.hasEnded } ?? settings.isOnce })
+        else { return }
+        onFinite.take()?()
     }
 
     private func add(_ reader: Reader) {
@@ -201,6 +212,7 @@ package final class InputSource {
             && !["/dev/", "/proc/"].contains { operand.hasPrefix($0) && !operand.hasPrefix("/dev/shm/") }
         let access: Descriptor.Access = settings.follows && !settings.isOnce && isNamedPipe ? .readAndWrite : .read
         let input = try FileInput(operand: operand, access, on: loop, onReadable: onNews)
+        if onFinite != nil { input.watchForEnd(on: loop) { [unowned self] in checkIfFinite() } }
         if settings.isBrisk { input.descriptor.enlargePipe(to: Descriptor.largePipeSize) }
         if operand == "-", seekable == nil, let offset = input.start { seekable = (offset, 0, feed.offset, .max) }
         return input

@@ -17,6 +17,11 @@ extension InputSource {
             to: min(seekable.fileOffset + seekable.skipped + max(offset - seekable.start, 0), reached))
     }
 
+    /// Has the rest of pipes that have ended saved too, because nobody has asked for the run to end.
+    package func takeEndedPipesForFinite() {
+        for case let input as FileInput in readers.map(\.input) { input.isTakenForFinite = input.hasEnded }
+    }
+
     /// Accounts for half-read records, and appends the unread rest of regular files to `file`.
     package func closeEarly(savingTo file: UndeliveredFile?, keepingStandardInput: Bool, wasSignalled: Bool) {
         func save(_ reader: Reader) {

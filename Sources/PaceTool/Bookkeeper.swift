@@ -49,7 +49,9 @@ final class Bookkeeper {
     }
 
     /// Accounts for the input that is left, and reports what could not be kept.
-    func close(wasSignalled: Bool) {
+    func close(after ending: Ending) {
+        let wasSignalled = ending.signal != nil
+        if case .held = ending { source?.takeEndedPipesForFinite() }
         source?.closeEarly(savingTo: undelivered, keepingStandardInput: handsBackInput, wasSignalled: wasSignalled)
         _ = undelivered?.drain(wasSignalled: wasSignalled)
         if handsBackInput { source?.handBackStandardInput(after: handBackOffset) }

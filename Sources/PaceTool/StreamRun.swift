@@ -47,6 +47,7 @@ final class StreamRun {
         attendToReader()
         if let resumption = state?.resumption { console.hint(resumption, on: "state") }
         pipeline.start()
+        if settings.plan.mayBeHeld { source?.onFinite = { [unowned self] in pipeline.subscriber.noteFiniteInput() } }
         source?.start()
     }
 
@@ -64,7 +65,9 @@ final class StreamRun {
     }
 
     private func makeOutput() -> any Output {
-        if let launcher { return CommandRunner(launcher: launcher, on: loop) }
+        if let launcher, let judge = settings.command?.judge {
+            return CommandRunner(launcher: launcher, judge: judge, calendar: WallClock(for: loop), on: loop)
+        }
         return Writer(format: settings.output.makeFormat(calendar: WallClock(for: loop)), to: sink, on: loop)
     }
 
@@ -124,7 +127,7 @@ final class StreamRun {
 
     private func end(_ ending: Ending) -> Never {
         console.statusLine = nil
-        bookkeeper?.close(wasSignalled: ending.signal != nil)
+        bookkeeper?.close(after: ending)
         if ending == .finished, let header = (output as? Writer)?.unwrittenOpening {
             try? Descriptor.standardOutput.writeAll(header)
         }
@@ -157,6 +160,10 @@ final class StreamRun {
             break
         case .finished, .halted, .failed, .broken:
             if let failure = ending.failure, bookkeeper?.failures.contains(failure) != true { console.report(failure) }
+            if let unsent { console.notice(unsent) }
+        case .held(let until):
+            let time = "for \((until - loop.now).rough); come back at \(WallClock(for: loop).spelled(until))"
+            console.report(Failure("all that is left is held \(time)", status: .tryLater))
             if let unsent { console.notice(unsent) }
         case .signalled:
             if let unsent { console.notice("interrupted; \(unsent)") }

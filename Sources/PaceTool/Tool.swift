@@ -44,8 +44,10 @@ package enum Tool {
             print(try ControlClient(path: path, words: words).send())
         case .stream(let settings):
             try onEventLoop { try StreamRun(settings, on: $0) }
-        case .turn(let share, let timeout, let isVerbose, let isQuiet):
-            try onEventLoop { takeTurn(share, timeout: timeout, isVerbose: isVerbose, isQuiet: isQuiet, on: $0) }
+        case .turn(let share, let settings):
+            try onEventLoop { takeTurn(share, settings, on: $0) }
+        case .survey(let share, let resets, let asJSON):
+            try onEventLoop { survey(share, resets: resets, asJSON: asJSON, on: $0) }
         case .demo(let plan):
             try onEventLoop { playDemo(plan, on: $0) }
         }
@@ -65,19 +67,32 @@ package enum Tool {
     }
 
     private static func takeTurn(
-        _ share: ShareSettings, timeout: Duration?, isVerbose: Bool, isQuiet: Bool, on loop: EventLoop
+        _ share: ShareSettings, _ settings: TurnSettings, on loop: EventLoop
     ) -> SingleTurn {
         Signal.brokenPipe.ignore()
-        let console = Console(isQuiet: isQuiet, sink: DescriptorSink(.standardError, on: loop))
+        let console = Console(isQuiet: settings.isQuiet, sink: DescriptorSink(.standardError, on: loop))
         let turns = SharedTurns(share, store: share.makeStore(on: loop), patience: .zero, on: loop, console: console)
-        return SingleTurn(turns, timeout: timeout, on: loop) { result in
+        return SingleTurn(turns, units: settings.units, timeout: settings.timeout, on: loop) { result in
             if case .failed(let failure) = result { console.report(failure) }
-            if case .refused(let wait) = result, isVerbose {
+            if case .refused(let wait) = result, settings.isVerbose {
                 console.print("the next turn is in \(wait.rough)".asMessage)
             }
             console.drain(patience: nil)
             exit(max(console.exitStatus, result == .granted ? .success : .tryLater))
         }
+    }
+
+    private static func survey(_ share: ShareSettings, resets: Bool, asJSON: Bool, on loop: EventLoop) -> any TurnStore
+    {
+        let store = share.makeStore(on: loop)
+        store.survey(resets: resets) { result in
+            switch result.map({ NameStatus(of: share.name, $0) }) {
+            case .success(let status): print(resets ? "" : asJSON ? status.json : status.text)
+            case .failure(let error): fail(Failure(error.reason))
+            }
+            exit(.success)
+        }
+        return store
     }
 
     private static func playDemo(_ plan: Plan, on loop: EventLoop) -> Demo {

@@ -50,19 +50,3 @@ struct Draft {
         room -= cost
     }
 }
-
-/// A release from its first attempt to its last. It holds a job's place all that time.
-struct Job {
-    let number: Int
-    let runs: [Run]
-    /// The lane whose rules a further attempt keeps to.
-    let lane: Lane
-    let began: Duration
-    var attempts = 0
-    /// Until when it waits for its next attempt, and what went wrong with the last.
-    var rest: (until: Duration, reason: String)?
-
-    func settlement(of runs: [Run], as fate: Fate) -> Step {
-        .settle(Settlement(runs: runs, fate: fate, release: (number, began, attempts)))
-    }
-}

@@ -87,7 +87,9 @@ extension Pacer {
         guard lane.opening <= now, !steering.isPaused, store?.mightGo(at: now) != false else { return nil }
         let claim = lanesClaim(label)
         guard max(lane.schedule.earliest(for: claim), overall.earliest(for: claim)) <= now else { return nil }
-        if hasFreeJob { return lane.queue.isEmpty && !buffer.lanes.hasReady ? intake.take(within: .oneRecord) : nil }
+        if hasFreeJob, buffer.lanes.mayStart(lane) {
+            return lane.queue.isEmpty && !buffer.lanes.hasReady ? intake.take(within: .oneRecord) : nil
+        }
         guard plan.jobs != nil else { return nil }
         // Those that already wait have the first right.
         let room = roomForJobs(in: lane, claim: claim, at: now)
@@ -101,12 +103,11 @@ extension Pacer {
         shared.records -= buffer.allowed - lane.allowed
         var room = lane.schedule.allowance(for: claim, at: now).capped(by: shared)
         let rules = buffer.lanes.rules
-        if rules.pace?.quota.measure == .records || rules.burst == 1 && (rules.pace != nil || plan.rules.limits.isEmpty)
-        {
+        if rules.pace?.quota.measure == .records || rules.burst == 1 && (rules.pace != nil || plan.quotas.isEmpty) {
             room.records = min(room.records, rules.burst - lane.jobs)
         }
         let (records, isHuge) = max(room.records, 0).multipliedReportingOverflow(by: plan.batch?.records ?? 1)
-        return Cost(records: isHuge ? .max : records, bytes: room.bytes)
+        return Cost(records: isHuge ? .max : records, bytes: room.bytes, units: room.units)
     }
 
     /// The claim of the intake's first record.

@@ -29,7 +29,10 @@ extension Pacer {
     var isInGrace: Bool { if case .grace = phase { true } else { false } }
 
     /// Whether the run is ending for a reason that says nothing about its records.
-    var isCutOff: Bool { isAborting || isInGrace || steering.isStopped }
+    var isCutOff: Bool {
+        if case .closing(.held, _) = phase { return true }
+        return isAborting || isInGrace || steering.isStopped
+    }
 
     /// The one way to end early. A graver reason takes the place of an earlier one.
     mutating func end(_ ending: Ending) {
@@ -44,8 +47,8 @@ extension Pacer {
             return
         case (_, .broken), (_, .readerLeft):
             abort(for: ending)
-        case (.draining(.failed(let failure)), .halted), (.closing(.failed(let failure), _), .halted),
-            (.draining(.failed(let failure)), .stopped), (.closing(.failed(let failure), _), .stopped):
+        case (.draining(.failed(let failure)), _) where ending.failure == nil && ending != .countReached,
+            (.closing(.failed(let failure), _), _) where ending.failure == nil:
             phase = .closing(.failed(failure), retries: false)
         case (.reading, _), (.draining, _), (.closing, _), (.lingering, _):
             phase = .closing(ending, retries: ending == .countReached)

@@ -6,6 +6,15 @@ extension Pacer {
     /// Whether it has reached its count, or has been told to stop.
     package var hasHadEnough: Bool { turnsLeft == 0 || steering.isStopped }
 
+    /// How many attempts have been throttled, if the other side is listened to.
+    package var throttledCount: Int? { plan.jobs?.backsOff == true ? throttled : nil }
+
+    /// How long the longest hold still lasts, if there is one.
+    package func hold(at now: Duration) -> Duration? {
+        let until = max(latestHold, store?.heldUntil ?? now)
+        return until > now ? until - now : nil
+    }
+
     /// What --replay takes for the records' times.
     package var timeFormat: String? { intake.times?.description }
 
@@ -19,7 +28,7 @@ extension Pacer {
         guard plan.debounce == nil, plan.replay == nil else { return nil }
         if let lane = buffer.lanes.sole { return lane.schedule.estimate(turns(for: work), from: now) }
         let byLimits = overall.estimate(turns(for: work), from: now)
-        guard buffer.lanes.rules.pace?.quota.period ?? .zero > .zero else { return byLimits }
+        guard buffer.lanes.rules.quotas.contains(where: { $0.period > .zero }) else { return byLimits }
         guard phase != .reading, intake.isEmpty, turnsLeft >= turns(for: buffer.total).records else { return nil }
         return buffer.lanes.all.reduce(byLimits) {
             max($0, $1.schedule.estimate(turns(for: $1.queue.total), from: now))

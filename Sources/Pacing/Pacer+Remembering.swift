@@ -13,7 +13,6 @@ package struct Recollection: Equatable {
 extension Pacer {
     /// Goes on from an earlier run, and from now on notes each change.
     mutating func resume(from earlier: Recollection, at now: Duration) {
-        changes = Recollection()
         let isSamePace = earlier.pace == paceName
         for (key, past) in earlier.pasts where key == nil || plan.hasKeys {
             guard let lane = key?.withUnsafeBytes({ buffer.lanes.add(key: $0) }) ?? buffer.lanes.sole else {
@@ -21,17 +20,23 @@ extension Pacer {
                 continue
             }
             lane.changeSchedule { $0.resume(from: past, isSamePace: isSamePace) }
+            buffer.lanes.countHistory(of: lane)
+            if let earlier = past.hold {
+                hold(lane, until: earlier.until)
+                lane.hold?.streak = earlier.streak
+            }
         }
         buffer.lanes.forgetKeys(at: now, toFit: 0)
+        changes = Recollection()
     }
 
     /// What has been added since the last call or, if `isWhole`, all that still matters.
     mutating func takeRecollection(isWhole: Bool, at now: Duration) -> Recollection {
         var taken = exchange(&changes, with: Recollection()) ?? Recollection()
         if isWhole {
-            taken.pasts = [nil: buffer.lanes.sole?.schedule.past ?? overall.past]
+            taken.pasts = [nil: buffer.lanes.sole?.past ?? overall.past]
             for lane in buffer.lanes.all where plan.hasKeys && lane.schedule.settled > now {
-                taken.pasts[Array(lane.key.bytes)] = lane.schedule.past
+                taken.pasts[Array(lane.key.bytes)] = lane.past
             }
         }
         if !taken.pasts.isEmpty { taken.pace = paceName }

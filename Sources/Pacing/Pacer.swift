@@ -6,8 +6,8 @@ import Timing
 /// Decides which records go next, and when. Events go in with the time, and steps come out. It has no timer, calls
 /// nobody back, and makes no system call.
 ///
-/// This file has its states and its loop. Records come in by `Pacer+Admitting`, go out by `Pacer+Releasing`, and are
-/// seen through by `Pacer+Jobs`; `Pacer+Ending` closes the run.
+/// This file has its states and its loop. A record's way is that of its extensions: `Admitting`, `Releasing`,
+/// `Starting` and `Settling`. The others each add one concern.
 package struct Pacer: ~Copyable {
     enum Phase: Equatable {
         case reading
@@ -35,7 +35,10 @@ package struct Pacer: ~Copyable {
     var store: StoreTurn?
     var steering = Steering()
     var jobs: [Job] = []
+    /// How many of them rest without holding a place among the jobs.
+    var jobsAside = 0
     var lastJobNumber = 0
+    var failuresInARow = 0
     /// The position of the last record that was found to be deliverable while it waited.
     var lastExamined = 0
     /// The release whose turn has not been counted yet. No other starts meanwhile.
@@ -46,6 +49,7 @@ package struct Pacer: ~Copyable {
 
     var phase = Phase.reading
     private var isAskingForInput = false
+    private(set) var isInputFinite = false
     /// Whether the first of the intake has been found to have no room.
     var isInputHeld = false
     var condition = OutputCondition.ready
@@ -55,6 +59,12 @@ package struct Pacer: ~Copyable {
     var unhinderedSince = Duration.zero
     /// The soonest that something will have to be done.
     private var wakeTime: Duration?
+
+    /// The end of the hold that the next record waits for, if that is far off.
+    var longHold: Duration?
+    var latestHold = Duration.distantPast
+    /// How many attempts have been throttled.
+    var throttled = 0
 
     package internal(set) var turnsLeft: Int
     /// When the next record may go, if one is only waiting for its time.
@@ -72,9 +82,11 @@ package struct Pacer: ~Copyable {
         buffer = Buffer(plan)
         overall = Schedule(plan.dividedRules.overall, seed: plan.seed)
         turnsLeft = plan.count ?? .max
-        // A record that may not wait could not use a turn that lies ahead.
+        // A record that may not wait could not use a turn that lies ahead, and one key's would hold up the others.
         let mayWait = plan.capacity.records > 0 || plan.capacity.overflow == .block
-        store = plan.isShared ? StoreTurn(lead: mayWait ? StoreTurn.longestLead : .zero) : nil
+        store =
+            plan.isShared
+            ? StoreTurn(lead: mayWait && !plan.hasKeys ? StoreTurn.longestLead : .zero, queues: mayWait) : nil
         if turnsLeft == 0 { phase = .closing(.countReached, retries: true) }
     }
 
@@ -88,6 +100,7 @@ package struct Pacer: ~Copyable {
             phase =
                 if case .failed(let failure) = completion { .draining(.failed(failure)) } else { .draining(.finished) }
             settleTimes(isAtEnd: true)
+        case .inputIsFinite: isInputFinite = true
         case .begun: charge(at: now)
         case .outcome(let number, let outcome): take(outcome, ofJob: number, at: now)
         case .storeAnswered(let answer): take(answer)
@@ -99,7 +112,7 @@ package struct Pacer: ~Copyable {
         if let step = steps.takeFirst() { return step }
         self.condition = condition
         if case .broken(let ending) = condition, !isAborting { end(ending) }
-        repeat { (wakeTime, nextRelease) = (nil, nil) } while steps.isEmpty && advance(at: now)
+        repeat { (wakeTime, nextRelease, longHold) = (nil, nil, nil) } while steps.isEmpty && advance(at: now)
         return steps.takeFirst() ?? .wait(until: wakeTime)
     }
 
@@ -115,7 +128,7 @@ package struct Pacer: ~Copyable {
         case .reading, .draining:
             return flow(at: now)
         case .closing(let ending, _):
-            guard jobs.isEmpty, condition == .ready else { return release(at: now) }
+            guard jobs.isEmpty, condition == .ready else { return release(at: now) || giveUpOnHold() }
             if leaveRestUnsent() { phase = .lingering(ending) }
         case .grace(let ending, let deadline):
             guard now >= deadline || jobs.isEmpty && condition != .stalled else {
@@ -127,7 +140,7 @@ package struct Pacer: ~Copyable {
             guard jobs.isEmpty else { return false }
             if leaveRestUnsent() { finish(ending) }
         case .lingering(let ending):
-            guard plan.lingers, ending.failure == nil, case let time = settled, time > now else {
+            guard plan.lingers, ending.allowsLingering, case let time = settled, time > now else {
                 finish(ending)
                 return true
             }
@@ -152,7 +165,7 @@ package struct Pacer: ~Copyable {
         // A debounce has to see all that has come, and a replay to notice a stall, before anything goes.
         if plan.debounce != nil, admit(at: now) { return true }
         if plan.replay != nil, !isInputHeld { _ = front(at: now) }
-        if release(at: now) || admit(at: now) || shedEarlyRecords() { return true }
+        if release(at: now) || admit(at: now) || shedEarlyRecords() || giveUpOnHold() { return true }
         notePeak()
         guard phase == .reading, !isAskingForInput, wantsInput else { return false }
         read(.unlimited)

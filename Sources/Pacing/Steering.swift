@@ -41,6 +41,9 @@ extension Pacer {
             if plan.rules.burst > 1, let measure = plan.rules.pace?.quota.measure, pace.quota.measure != measure {
                 throw .usage("set: --burst was given for a pace in \(measure); keep to that")
             }
+            guard pace.quota.measure != .units || plan.labels.cost != nil else {
+                throw .usage("set: a pace in units needs a run with --cost-field")
+            }
             buffer.lanes.change(to: pace)
             unhinderedSince = now
         case .pause:

@@ -39,6 +39,7 @@ package final class SteppingSubscriber: Subscriber {
 
     package func receive(_ runs: [Run]) { handle(.arrived(runs)) }
     package func end(_ completion: Completion) { handle(.inputEnded(completion)) }
+    package func noteFiniteInput() { handle(.inputIsFinite) }
     package func stop(because ending: Ending) { handle(.ended(ending)) }
 
     /// Takes an order in, or refuses it and changes nothing.
@@ -83,11 +84,13 @@ package final class SteppingSubscriber: Subscriber {
             case .read(let demand): subscription?.request(demand)
             case .stopReading: subscription.take()?.cancel()
             case .ask(let question): store?.ask(question) { [self] in handle(.storeAnswered($0)) }
+            case .shareHold(let length, let key): store?.hold(for: length, key: key)
             case .abort(let ending): output.abort(for: ending)
             case .wait(let time): return alarm.set(for: time)
             case .finish(let ending):
-                store?.close()
-                onEnd(ending)
+                guard let store else { return onEnd(ending) }
+                // Those who come later must hear of a hold, but a signal is not kept waiting for that.
+                store.close(isUrgent: ending.isSignal) { [self] in onEnd(ending) }
             }
         }
         alarm.set(for: scheduler.now)

@@ -34,13 +34,14 @@ package final class Children {
         loop.handle(.childChanged) { [unowned self] _ in collect() }
     }
 
-    /// - Parameter variable: One more `NAME=value` for the environment.
+    /// - Parameter variables: What is set in the environment for this one.
     package func start(
-        _ program: Program, arguments: [[UInt8]], variable: String, descriptors: [Descriptor?], inOwnGroup: Bool,
+        _ program: Program, arguments: [[UInt8]], variables: [String: [UInt8]], descriptors: [Descriptor?],
+        inOwnGroup: Bool,
         observer: @escaping (Event) -> Void
     ) throws(SystemError) -> Child {
         let id = try program.spawn(
-            arguments: arguments, variable: variable, descriptors: descriptors, inOwnGroup: inOwnGroup)
+            arguments: arguments, variables: variables, descriptors: descriptors, inOwnGroup: inOwnGroup)
         observers[id] = observer
         return Child(id: id, hasOwnGroup: inOwnGroup)
     }

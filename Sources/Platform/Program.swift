@@ -6,7 +6,7 @@ package final class Program {
     package static let longestArgument = (128 << 10) - 1
 
     private let path: [CChar]
-    private let environment: [UnsafeMutablePointer<CChar>?]
+    private let environment: [(name: String, entry: UnsafeMutablePointer<CChar>?)]
     /// How many bytes of arguments, with their pointers, fit beside the environment.
     package let argumentSpace: Int
 
@@ -21,12 +21,12 @@ package final class Program {
             throw SystemError(!files.isEmpty || isPath && access(name.cString, F_OK) == 0 ? EACCES : ENOENT)
         }
         path = found.cString
-        self.environment = environment.map { strdup($0.cString) }
+        self.environment = environment.map { (String($0.prefix { $0 != "=" }), strdup($0.cString)) }
         // Linux takes no more than 6 MiB, whatever the limit on the stack suggests.
-        argumentSpace = environment.reduce(min(sysconf(Int32(_SC_ARG_MAX)), 6 << 20) - 8192) { $0 - $1.utf8.count - 9 }
+        argumentSpace = environment.reduce(min(sysconf(Int32(_SC_ARG_MAX)), 6 << 20) - 12288) { $0 - $1.utf8.count - 9 }
     }
 
-    deinit { for entry in environment { free(entry) } }
+    deinit { for variable in environment { free(variable.entry) } }
 
     /// What the first line names, if this is a script.
     package var interpreter: String? {
@@ -38,8 +38,9 @@ package final class Program {
     }
 
     /// Starts a process with no signal blocked, and none ignored but those that this one inherited so.
-    /// - Parameter descriptors: Its standard input, output and error; `nil` shares this process's.
-    func spawn(arguments: [[UInt8]], variable: String, descriptors: [Descriptor?], inOwnGroup: Bool) throws(SystemError)
+    /// - Parameter descriptors: Its descriptors from 0 on; `nil` shares this process's.
+    func spawn(arguments: [[UInt8]], variables: [String: [UInt8]], descriptors: [Descriptor?], inOwnGroup: Bool)
+        throws(SystemError)
         -> pid_t
     {
         #if os(Linux)
@@ -49,7 +50,7 @@ package final class Program {
         #endif
         posix_spawn_file_actions_init(&actions)
         posix_spawnattr_init(&attributes)
-        let strings = (arguments + [Array(variable.utf8)]).map { strdup($0.cString) }
+        let strings = (arguments + variables.map { "\($0)=".utf8 + $1 }).map { strdup($0.cString) }
         defer {
             posix_spawn_file_actions_destroy(&actions)
             posix_spawnattr_destroy(&attributes)
@@ -63,9 +64,11 @@ package final class Program {
         posix_spawnattr_setsigmask(&attributes, &mask)
         let flags = POSIX_SPAWN_SETSIGDEF | POSIX_SPAWN_SETSIGMASK | (inOwnGroup ? POSIX_SPAWN_SETPGROUP : 0)
         posix_spawnattr_setflags(&attributes, Int16(flags))
+        let inherited = environment.filter { variables[$0.name] == nil }.map(\.entry)
         var process: pid_t = 0
         let code = posix_spawn(
-            &process, path, &actions, &attributes, strings.dropLast() + [nil], environment + strings.suffix(1) + [nil])
+            &process, path, &actions, &attributes, strings.prefix(arguments.count) + [nil],
+            inherited + strings.suffix(variables.count) + [nil])
         guard code == 0 else { throw SystemError(code) }
         return process
     }

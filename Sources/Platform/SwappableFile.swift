@@ -1,20 +1,25 @@
 import Libc
 
-/// A file in a directory of its own that processes can compare and swap, without a lock.
+/// A file that processes can compare and swap, without a lock.
 ///
 /// A writer creates a draft, deletes everyone else's drafts, checks that the file is still what it read, and renames
 /// its draft over it. Of two writers that overlap, the one who looks later either deletes the other's draft, so that
 /// its rename fails, or sees its result. One who dies or stops on the way leaves only a draft for the next to delete.
+/// To remove the file, the draft is a directory, and the file is renamed into it.
 package struct SwappableFile {
     private static let draftPrefix = "draft-"
     private static let largest = 64 << 20
 
-    private let directory: String
+    private let root: String
+    private let folder: String
     package let path: String
 
-    package init(directory: String) {
-        self.directory = directory
-        path = Path.join(directory, "state")
+    /// - Parameters:
+    ///   - root: Is made private, as are its parents, if it does not exist. What is below it may be its group's.
+    ///   - folder: Where the drafts are.
+    ///   - name: The path from there.
+    package init(in root: String, folder: String, name: String) {
+        (self.root, self.folder, path) = (root, folder, Path.join(folder, name))
     }
 
     /// Returns `nil` if there is no file yet.
@@ -30,37 +35,57 @@ package struct SwappableFile {
         }
     }
 
-    /// Says whether the file was still `old`, and has been replaced.
-    package func swap(_ old: [UInt8]?, for new: [UInt8]) throws(SystemError) -> Bool {
+    /// Says whether the file was still `old`, and has been replaced or removed.
+    package func swap(_ old: [UInt8]?, for new: [UInt8]?) throws(SystemError) -> Bool {
         let mask = umask(0)
         defer { umask(mask) }
-        let folder = try Self.make(directory, isOurs: true)
+        let isForGroup = try make(Path.parent(of: path)).isForGroup
         let name = Self.draftPrefix + String(UInt64.random(in: 0 ... .max), radix: 36)
-        let draft = Path.join(directory, name)
-        let file = try Descriptor(path: draft, .create(mode: folder.isForGroup ? 0o660 : 0o600))
-        var isDone = false
-        defer { if !isDone { FileSystem.remove(draft) } }
-        try file.writeAll(new)
-        for other in try FileSystem.names(in: directory) where other.hasPrefix(Self.draftPrefix) && other != name {
-            guard unlink(Path.join(directory, other).cString) == 0 || errno == ENOENT else { throw SystemError(errno) }
+        let draft = Path.join(folder, name)
+        var isGone = false
+        defer { if !isGone { try? Self.discard(draft) } }
+        if let new {
+            try Descriptor(path: draft, .create(mode: isForGroup ? 0o660 : 0o600)).writeAll(new)
+        } else {
+            try attempt { mkdir(draft.cString, isForGroup ? 0o770 : 0o700) }
+        }
+        for other in try FileSystem.names(in: folder) where other.hasPrefix(Self.draftPrefix) && other != name {
+            try Self.discard(Path.join(folder, other))
         }
         guard try read() == old else { return false }
         do {
-            try FileSystem.rename(draft, to: path)
-            isDone = true
+            try FileSystem.rename(new == nil ? path : draft, to: new == nil ? Path.join(draft, "old") : path)
         } catch {
-            guard error.code == ENOENT else { throw error }
+            guard error == .notFound else { throw error }
+            return false
         }
-        return isDone
+        isGone = new != nil
+        return true
     }
 
-    /// Makes a directory and its parents as private ones, except that ours follows a parent that is a group's.
-    private static func make(_ directory: String, isOurs: Bool) throws(SystemError) -> FileStatus {
+    /// Removes the file, whatever is in it.
+    package func remove() throws(SystemError) {
+        guard unlink(path.cString) == 0 || errno == ENOENT else { throw SystemError(errno) }
+    }
+
+    private static func discard(_ draft: String) throws(SystemError) {
+        guard unlink(draft.cString) != 0, errno != ENOENT else { return }
+        let error = SystemError(errno)
+        while rmdir(draft.cString) != 0, errno != ENOENT {
+            guard errno == ENOTEMPTY else { throw error }
+            guard unlink(Path.join(draft, "old").cString) == 0 || rmdir(draft.cString) == 0 || errno == ENOENT else {
+                throw error
+            }
+        }
+    }
+
+    /// Makes a directory and its parents as private ones, except that those below the root follow a parent that is a group's.
+    private func make(_ directory: String) throws(SystemError) -> FileStatus {
         if let status = try? FileStatus(path: directory) { return status }
         let above = Path.parent(of: directory)
         guard above != directory else { throw SystemError(ENOENT) }
-        let parent = try make(above, isOurs: false)
-        let isShared = isOurs && parent.isForGroup
+        let parent = try make(above)
+        let isShared = directory.utf8.count > root.utf8.count + 1 && parent.isForGroup
         guard mkdir(directory.cString, isShared ? 0o770 : 0o700) == 0 || errno == EEXIST else {
             throw SystemError(errno)
         }

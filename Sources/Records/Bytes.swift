@@ -160,3 +160,11 @@ extension Array where Element == UInt8 {
         }
     }
 }
+
+extension BidirectionalCollection<UInt8> {
+    /// Without blanks at either end.
+    package var trimmed: SubSequence {
+        let rest = drop(while: \.isBlank)
+        return rest.dropLast(rest.reversed().prefix(while: \.isBlank).count)
+    }
+}

@@ -13,6 +13,8 @@ package struct Run {
     /// The number of bytes in all records before this run.
     package var offset = 0
     package var arrival = Duration.zero
+    /// What its record says that it costs. Only a run of one record has any.
+    package var units = 0
     private var firstIndex: Int32 = 0
     /// How much of the text's beginning the output leaves out. Only a run of one record has any.
     package var hiddenSize: Int16 = 0
@@ -104,7 +106,7 @@ package struct Run {
     private func isContinued(by next: Run) -> Bool {
         position + count == next.position && bytes.baseAddress?.advanced(by: size) == next.bytes.baseAddress
             && block === next.block && hiddenSize == 0 && next.hiddenSize == 0 && !next.hasMark
-            && arrival == next.arrival && isSecondTry == next.isSecondTry
+            && arrival == next.arrival && units | next.units == 0 && isSecondTry == next.isSecondTry
             && (sizes == nil ? next.sizes == nil : next.firstIndex == Int(firstIndex) + count)
     }
 

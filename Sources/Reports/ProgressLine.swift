@@ -8,6 +8,7 @@ package struct ProgressLine {
     /// How full the buffer is, from 0 to 1.
     var fill: Double
     var isPaused = false
+    var hold: Duration?
     var next: Duration?
     /// How much of the input is behind us, from 0 to 1, and how long the rest will take.
     var done: Double?
@@ -51,6 +52,7 @@ package struct ProgressLine {
             (rate.roughRate, 2),
             (detail == .full ? "\(gauge) \(counts.waiting) waiting" : gauge, 1),
             (isTerse && counts.dropped == 0 ? nil : "\(amount(counts.dropped)) \(isTerse ? "drop" : "dropped")", 4),
+            (hold.map { "held \($0.rough)" }, 8),
             (counts.failed == 0 ? nil : "\(amount(counts.failed)) failed", 4),
             isPaused
                 ? ("paused", 8) : (next.map { "next \($0 < .seconds(60) ? $0.seconds.fixed(1) + "s" : $0.rough)" }, 3),

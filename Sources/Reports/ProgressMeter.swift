@@ -24,7 +24,7 @@ package struct ProgressMeter {
             fill: max(
                 Double(counts.waiting) / Double(max(plan.capacity.records, 1)),
                 waitingBytes / Double(max(plan.capacity.bytes, 1))),
-            isPaused: pacer.isPaused, next: pacer.nextRelease.map { max($0 - now, .zero) })
+            isPaused: pacer.isPaused, hold: pacer.hold(at: now), next: pacer.nextRelease.map { max($0 - now, .zero) })
         guard let total = total.map({ $0 - ledger.bytesSkipped }), total > 0, ledger.bytesRead > 0 else { return line }
         let recordSize = Double(ledger.bytesRead) / Double(counts.read)
         var left = total > ledger.bytesRead ? Double(total - ledger.bytesSettled) / recordSize : Double(counts.waiting)
@@ -32,7 +32,9 @@ package struct ProgressMeter {
         left = min(left, Double(pacer.turnsLeft) * perTurn)
         let settled = Double(counts.released + counts.dropped + counts.failed)
         line.done = settled / max(settled + left, 1)
-        let work = Cost(records: Int(left.rounded()), bytes: Int(left * recordSize))
+        let work = Cost(
+            records: Int(left.rounded()), bytes: Int(left * recordSize),
+            units: Int(min(left * ledger.unitsPerRecord, 1e18)))
         guard !line.isPaused, let byRules = pacer.estimate(work, from: now) else { return line }
         // Where something other than the rules sets the pace, only experience can tell.
         let isRuled = byRules > .zero && plan.jobs == nil && !plan.isShared

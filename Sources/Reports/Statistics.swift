@@ -12,13 +12,16 @@ package struct Statistics {
     var bufferPeak: Int
     var waits: WaitHistogram
     var isPaused: Bool
+    /// How many attempts were throttled, under --backoff, and how long the longest hold still lasts.
+    var throttled: Int?
+    var hold: Duration?
     /// What --replay takes for the records' times.
     var timeFormat: String?
 
     package init(_ ledger: Ledger, _ pacer: borrowing Pacer, at now: Duration) {
         (counts, rate, span, waits) = (ledger.counts, ledger.rate, ledger.span, ledger.waits)
         (bufferPeak, isPaused, timeFormat) = (pacer.peak, pacer.isPaused, pacer.timeFormat)
-        elapsed = now
+        (throttled, hold, elapsed) = (pacer.throttledCount, pacer.hold(at: now), now)
     }
 
     private var namedCounts: KeyValuePairs<String, Int> {
@@ -29,9 +32,10 @@ package struct Statistics {
     }
 
     package var summary: String {
-        let state = isPaused ? ", paused" : ""
+        let state = (isPaused ? ", paused" : "") + (hold.map { ", held for \($0.rough)" } ?? "")
         let lines = [
-            namedCounts.map { "\($0.key) \($0.value)" }.joined(separator: ", "),
+            namedCounts.map { "\($0.key) \($0.value)" }.joined(separator: ", ")
+                + (throttled.map { "; throttled \($0)" } ?? ""),
             "rate \(rate.roughRate) over \(span.rough)\(state), buffer peak \(bufferPeak)",
             "wait median \(waits.quantile(0.5).rough), 99th percentile \(waits.quantile(0.99).rough), longest \(waits.longest.rough)",
         ]
@@ -48,6 +52,8 @@ package struct Statistics {
         object.add("wait_p99", seconds: waits.quantile(0.99))
         object.add("wait_max", seconds: waits.longest)
         object.add("paused", literal: "\(isPaused)")
+        if let throttled { object.add("throttled", throttled) }
+        if let hold = hold ?? throttled.map({ _ in .zero }) { object.add("held", seconds: hold) }
         timeFormat.map { Array($0.utf8) }?.withUnsafeBytes { object.add("time_format", text: $0) }
         return object.line
     }

@@ -5,6 +5,7 @@ import Timing
 struct StateLine {
     static let words: Set = [
         "input", "clock", "reached", "owed", "failed", "settled", "stretch", "file", "header", "pace", "turn", "window",
+        "hold",
         "end",
     ]
 
@@ -105,13 +106,16 @@ extension Recollection {
                 past.turns.map {
                     StateLine(
                         "turn", name: key,
-                        [$0.ended.nanoseconds, $0.paceSettled.nanoseconds, $0.cost.records, $0.cost.bytes])
+                        [
+                            $0.ended.nanoseconds, $0.paceSettled.nanoseconds, $0.cost.records, $0.cost.bytes,
+                            $0.cost.units,
+                        ])
                 }
                     + past.usages.map { usage in
                         let contents = zip(usage.times, usage.amounts).flatMap { [$0.nanoseconds, $1] }
                         return StateLine(
                             "window", name: key, [usage.measure.rawValue, usage.period.nanoseconds] + contents)
-                    }
+                    } + (past.hold.map { [StateLine("hold", name: key, [$0.until.nanoseconds, $0.streak])] } ?? [])
             }
     }
 
@@ -121,10 +125,13 @@ extension Recollection {
         switch (line.word, numbers.count) {
         case ("pace", 0):
             pace = line.text
-        case ("turn", 4) where numbers[2...].allSatisfy(Self.amounts.contains):
+        case ("turn", 5) where numbers[2...].allSatisfy(Self.amounts.contains):
             let turn = Past.Turn(
-                cost: Cost(records: numbers[2], bytes: numbers[3]), ended: times[0], paceSettled: times[1])
+                cost: Cost(records: numbers[2], bytes: numbers[3], units: numbers[4]), ended: times[0],
+                paceSettled: times[1])
             pasts[line.name, default: Past()].turns.append(turn)
+        case ("hold", 2) where Self.amounts.contains(numbers[1]):
+            pasts[line.name, default: Past()].hold = Past.Hold(until: times[0], streak: numbers[1])
         case ("window", let count) where count >= 2 && count % 2 == 0:
             let pairs = stride(from: 2, to: count, by: 2)
             guard let measure = Cost.Measure(rawValue: numbers[0]),

@@ -14,22 +14,18 @@ package struct ShareSettings {
 
     package let name: String
     let location: Location
-    package let rules: [SharedRule]
+    let rules: [SharedRule]
+    let keyRules: [SharedRule]
 
-    package init(name: String, store: String?, rules: Rules) throws(Failure) {
+    package init(name: String, store: String?, rules: Rules, keyRules: Rules = Rules()) throws(Failure) {
         guard (1...Self.longestName).contains(name.utf8.count) else {
             throw .usage("the name to share must have from 1 to \(Self.longestName) bytes")
         }
-        if let quota = rules.quotas.first(where: { $0.measure == .bytes }) {
-            throw .usage(
-                "--share, wait and try count turns, not bytes; give --rate or --limit in records, not as \(quota.spelled)"
-            )
-        }
-        guard let shared = SharedRule.all(in: rules) else {
+        guard let shared = SharedRule.all(in: rules), let perKey = SharedRule.all(in: keyRules) else {
             throw .usage("--burst takes too long to refill for --share; make it smaller")
         }
         self.name = name
-        self.rules = shared
+        (self.rules, self.keyRules) = (shared, perKey)
         location = try Self.location(
             store ?? ThisProcess.variable(Self.storeVariable), from: store == nil ? Self.storeVariable : "--store")
     }

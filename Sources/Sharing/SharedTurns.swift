@@ -1,6 +1,7 @@
 import Flow
 import Messages
 import Pacing
+import Timing
 
 /// Gets one turn after another from a store, and rides out the store's outages.
 package final class SharedTurns: TurnSource {
@@ -16,12 +17,20 @@ package final class SharedTurns: TurnSource {
     private var lateAnswers = 0
     private var mentioned: [SharedRule] = []
 
-    /// The ticket of a turn that is, or may be, this caller's and has not been used.
-    private var unused: Int?
+    /// The request for a turn that is, or may be, this caller's and has not been used.
+    private var unused: TurnRequest?
+    /// By their keys, the ends of the holds that the store has yet to hear of.
+    private var holds: [[UInt8]?: Duration] = [:]
+    private var isAsking = false
+    private var backlog = Deque<() -> Void>()
+    private var lastHoldNoticed = Duration.zero
     private var trip = Duration.zero
-    private lazy var forfeit: any Alarm = scheduler.makeAlarm(.relaxed) { [unowned self] in close() }
+    private lazy var forfeit: any Alarm = scheduler.makeAlarm(.relaxed) { [unowned self] in handBack() }
     /// A turn that is not used within this time, beyond the usual trip, is handed back: it would crowd the next.
     var turnLifetime = Duration.milliseconds(50)
+
+    /// A caller that only tries is told by its exit status.
+    var announcesHolds = true
 
     /// - Parameter patience: How long an outage may last.
     package init(
@@ -38,15 +47,21 @@ package final class SharedTurns: TurnSource {
     var storeName: String { store.description }
 
     package func ask(_ question: StoreQuestion, then answer: @escaping (StoreAnswer) -> Void) {
-        var request = TurnRequest(
-            caller: caller, rules: settings.rules, delay: question.delay, lead: question.lead,
-            joinsQueue: question.lead > .zero)
-        request.trip = min(Microseconds(trip), SharedState.longestTrip)
+        guard holds.isEmpty else {
+            return sendHolds { [self] error in
+                if let error { answer(endure(error)) } else { ask(question, then: answer) }
+            }
+        }
+        var request = request(key: question.bid.key, cost: question.bid.cost)
+        request.delay = Microseconds(max(question.delay, .zero))
+        request.lead = Microseconds(max(min(question.lead, StoreTurn.longestLead), .zero))
+        (request.joinsQueue, request.trip) = (question.joinsQueue, min(Microseconds(trip), SharedState.longestTrip))
+        if unused?.key != request.key || unused?.cost != request.cost { handBack() }
         // Whatever became of the last ticket, the store counts it once.
-        request.ticket = unused ?? request.ticket
-        unused = request.ticket
+        request.ticket = unused?.ticket ?? SharedState.firstTicket + .random(in: 0..<SharedState.firstTicket)
+        unused = request
         forfeit.set(for: nil)
-        store.ask(request) { [self] result in
+        send(request) { [self] result in
             switch result {
             case .success(let reply): answer(accept(reply))
             case .failure(let error): answer(endure(error))
@@ -59,10 +74,50 @@ package final class SharedTurns: TurnSource {
         forfeit.set(for: nil)
     }
 
-    package func close() {
-        var request = TurnRequest(caller: caller, rules: [], delay: .zero, lead: .zero, joinsQueue: false)
-        (request.ticket, request.handsBack) = (nil, unused.take())
-        if request.handsBack != nil { store.ask(request) { _ in } }
+    package func hold(for length: Duration, key: [UInt8]?) {
+        holds[key] = max(holds[key] ?? .zero, scheduler.now + length)
+        sendHolds { _ in }
+    }
+
+    package func close(isUrgent: Bool, then done: @escaping () -> Void) {
+        handBack()
+        guard !isUrgent else { return done() }
+        sendHolds { [self] error in
+            if let error { console.notice("\(error.reason); the others have not been told of the hold") }
+            done()
+        }
+    }
+
+    private func request(key: [UInt8]?, cost: Cost) -> TurnRequest {
+        TurnRequest(caller: caller, rules: settings.rules, keyRules: settings.keyRules, key: key, cost: cost)
+    }
+
+    private func handBack() {
+        guard var request = unused.take() else { return }
+        (request.ticket, request.handsBack, request.joinsQueue) = (nil, request.ticket, false)
+        store.ask(request) { _ in }
+    }
+
+    /// Tells the store of one hold after another. Those that it has not heard of are kept for the next time.
+    private func sendHolds(then done: @escaping (StoreError?) -> Void) {
+        guard let (key, until) = holds.first else { return done(nil) }
+        var request = request(key: key, cost: .least)
+        request.hold = max(Microseconds(until - scheduler.now), 1)
+        send(request) { [self] result in
+            if case .failure(let error) = result { return done(error) }
+            if holds[key] == until { holds[key] = nil }
+            sendHolds(then: done)
+        }
+    }
+
+    /// One at a time, so that a connection is never made twice at once.
+    private func send(_ request: TurnRequest, then reply: @escaping (Result<TurnReply, StoreError>) -> Void) {
+        guard !exchange(&isAsking, with: true) else { return backlog.append { [self] in send(request, then: reply) } }
+        store.ask(request) { [self] result in
+            isAsking = false
+            backlog.popFirst()?()
+            reply(result)
+        }
     }
 
     private func accept(_ reply: TurnReply) -> StoreAnswer {
@@ -82,10 +137,26 @@ package final class SharedTurns: TurnSource {
         if outageStart.take() != nil { console.notice("\(store.description) answers again") }
         guard reply.isGranted else {
             unused = nil
-            return .refused(nextTurn: now + reply.wait, comeBack: reply.askedAt + reply.comeBack)
+            return refusal(in: reply, at: now)
         }
         if now + reply.wait <= end { forfeit.set(for: end + .milliseconds(1)) }
         return .granted(from: now + reply.wait, until: end, trip: min(trip, usualTrip))
+    }
+
+    private func refusal(in reply: TurnReply, at now: Duration) -> StoreAnswer {
+        let heldUntil = reply.decision.hold > 0 ? now + .microseconds(reply.decision.hold) : nil
+        if let heldUntil, heldUntil > max(lastHoldNoticed, now) + .seconds(1), announcesHolds {
+            lastHoldNoticed = heldUntil
+            console.notice(
+                "\(reply.decision.isAboutKey ? "a key of " : "")\(settings.name.quoted) is held for \((heldUntil - now).rough), as another caller was asked"
+            )
+        }
+        guard !reply.decision.isAboutKey else { return .keyRefused(nextTurn: now + reply.wait, heldUntil: heldUntil) }
+        // What another caller has caused may be reset at any time.
+        let nap =
+            heldUntil != nil || reply.foreignRule != nil
+            ? min(reply.comeBack, .microseconds(SharedState.longestNap)) : reply.comeBack
+        return .refused(nextTurn: now + reply.wait, comeBack: reply.askedAt + nap, heldUntil: heldUntil)
     }
 
     private func endure(_ error: StoreError) -> StoreAnswer {
@@ -98,12 +169,5 @@ package final class SharedTurns: TurnSource {
         }
         outageStart = outageStart ?? now
         return .unreachable(comeBack: now + Self.retryInterval)
-    }
-}
-
-extension SharedRule {
-    fileprivate var spelled: String {
-        guard !isLimit else { return "--limit \(quota.spelled)" }
-        return (quota.count == 1 ? quota.period.spelled : quota.spelled) + (burst > 1 ? " --burst \(burst)" : "")
     }
 }

@@ -1,6 +1,7 @@
 import Flow
 import Messages
 import Pacing
+import Timing
 
 /// `pace wait` and `pace try`: one turn, and then the end.
 package final class SingleTurn {
@@ -11,26 +12,29 @@ package final class SingleTurn {
     }
 
     private let turns: SharedTurns
+    private let bid: StoreBid
     private let scheduler: any Scheduler
     private let deadline: Duration?
     private let patientUntil: Duration?
     private let onEnd: (Result) -> Void
-    private var turn = StoreTurn(lead: StoreTurn.longestLead)
+    private var turn = StoreTurn(lead: StoreTurn.longestLead, queues: true)
     /// When the next turn is, if the last answer was no.
     private var refusal: Duration?
     private lazy var alarm: any Alarm = scheduler.makeAlarm(.exact) { [unowned self] in advance() }
 
     /// - Parameter timeout: Zero takes a turn only if it is free now.
     package init(
-        _ turns: SharedTurns, timeout: Duration?, on scheduler: any Scheduler, onEnd: @escaping (Result) -> Void
+        _ turns: SharedTurns, units: Int, timeout: Duration?, on scheduler: any Scheduler,
+        onEnd: @escaping (Result) -> Void
     ) {
         self.turns = turns
+        bid = StoreBid(key: nil, cost: Cost(records: 1, bytes: 0, units: units), least: .least)
         self.scheduler = scheduler
         self.onEnd = onEnd
         deadline = timeout.map { scheduler.now + $0 }
         patientUntil = timeout == .zero ? nil : deadline.map { $0 + .seconds(1) }
         // One who may not wait has no second chance, and a busy machine must not leave a race without its winner.
-        if timeout == .zero { turns.turnLifetime = .seconds(86400) }
+        if timeout == .zero { (turns.turnLifetime, turns.announcesHolds) = (.seconds(86400), false) }
         advance()
     }
 
@@ -38,7 +42,8 @@ package final class SingleTurn {
         let now = scheduler.now
         // A turn granted for after the deadline would be used up for nothing.
         if let deadline { turn.lead = min(max(deadline - now, .zero), StoreTurn.longestLead) }
-        switch turn.advice(readyAt: .zero, at: now) {
+        turn.queues = turn.lead > .zero
+        switch turn.advice(on: bid, readyAt: .zero, at: now) {
         case .go:
             turns.noteUse()
             onEnd(.granted)
@@ -47,8 +52,9 @@ package final class SingleTurn {
             alarm.set(for: patientUntil)
             turns.ask(question, then: take)
         case .awaitAnswer:
-            turns.close()
-            onEnd(.failed(Failure("\(turns.storeName): no answer within the --timeout")))
+            turns.close(isUrgent: true) { [self] in
+                onEnd(.failed(Failure("\(turns.storeName): no answer within the --timeout")))
+            }
         case .wait(let time):
             guard let deadline, let refusal else { return alarm.set(for: time) }
             guard now >= deadline else { return alarm.set(for: min(time, deadline)) }
@@ -58,7 +64,7 @@ package final class SingleTurn {
 
     private func take(_ answer: StoreAnswer) {
         if case .failed(let failure) = answer { return onEnd(.failed(failure)) }
-        refusal = if case .refused(let next, _) = answer { next } else { nil }
+        refusal = if case .refused(let next, _, _) = answer { next } else { nil }
         turn.take(answer)
         advance()
     }

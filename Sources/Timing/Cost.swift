@@ -3,19 +3,25 @@ package struct Cost: Equatable, Sendable {
     package enum Measure: Int, Sendable {
         case records
         case bytes
+        /// What the records themselves say that they cost.
+        case units
     }
 
-    package static let nothing = Cost(records: 0, bytes: 0)
+    package static let nothing = Cost(records: 0, bytes: 0, units: 0)
+    /// The least that a record can cost.
+    package static let least = Cost(records: 1, bytes: 0, units: 0)
     package static let oneRecord = Cost(records: 1)
     package static let unlimited = Cost()
 
     package var records: Int
     package var bytes: Int
+    package var units: Int
 
     /// A measure that is left out has no bound.
-    package init(records: Int = .max, bytes: Int = .max) {
+    package init(records: Int = .max, bytes: Int = .max, units: Int = .max) {
         self.records = records
         self.bytes = bytes
+        self.units = units
     }
 
     init(_ amount: Int, _ measure: Measure) {
@@ -28,18 +34,20 @@ package struct Cost: Equatable, Sendable {
             switch measure {
             case .records: records
             case .bytes: bytes
+            case .units: units
             }
         }
         set {
             switch measure {
             case .records: records = newValue
             case .bytes: bytes = newValue
+            case .units: units = newValue
             }
         }
     }
 
     package func fits(in room: Cost) -> Bool {
-        records <= room.records && bytes <= room.bytes
+        records <= room.records && bytes <= room.bytes && units <= room.units
     }
 
     package func capped(by other: Cost) -> Cost { combined(with: other, min) }
@@ -54,6 +62,8 @@ package struct Cost: Equatable, Sendable {
     var perRecord: Cost { combined(with: self) { amount, _ in amount / max(records, 1) } }
 
     private func combined(with other: Cost, _ combine: (Int, Int) -> Int) -> Cost {
-        Cost(records: combine(records, other.records), bytes: combine(bytes, other.bytes))
+        Cost(
+            records: combine(records, other.records), bytes: combine(bytes, other.bytes),
+            units: combine(units, other.units))
     }
 }

@@ -3,11 +3,12 @@ struct Limit: Rule {
     private let quota: Quota
     private var window: Window
 
-    init(_ quota: Quota) {
+    init(_ quota: Quota, cells: Int) {
         self.quota = quota
-        window = Window(quota, spacing: .zero, cells: Window.fine)
+        window = Window(quota, spacing: .zero, cells: cells)
     }
 
+    var historySize: Int { window.size }
     var settled: Duration { window.opening(for: quota.count) }
 
     func earliest(for claim: Claim) -> Duration {

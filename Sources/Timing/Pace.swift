@@ -1,6 +1,6 @@
 import Messages
 
-/// So many records, or bytes, in a period.
+/// So many records, bytes or units in a period.
 package struct Quota: Equatable, Sendable {
     package var count: Int
     package var period: Duration
@@ -16,7 +16,8 @@ package struct Quota: Equatable, Sendable {
     package var spelled: String {
         let time = period.spelled
         let isOneUnit = time.first == "1" && !time.dropFirst().contains(where: \.isNumber)
-        return "\(count)\(measure == .bytes ? "B" : "")/\(isOneUnit ? String(time.dropFirst()) : time)"
+        return
+            "\(count)\(measure == .records ? "" : measure == .bytes ? "B" : "units")/\(isOneUnit ? String(time.dropFirst()) : time)"
     }
 }
 

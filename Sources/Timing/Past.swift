@@ -31,6 +31,19 @@ package struct Past: Equatable, Sendable {
         }
     }
 
+    /// A time for which the other side has asked to be left alone.
+    package struct Hold: Equatable, Sendable {
+        package var until: Duration
+        /// How many holds have followed each other without an attempt that got through.
+        package var streak: Int
+
+        package init(until: Duration, streak: Int) {
+            self.until = until
+            self.streak = streak
+        }
+    }
+
+    package var hold: Hold?
     /// The latest turns, in order.
     package var turns: [Turn] = []
     package var usages: [Usage] = []
@@ -40,6 +53,7 @@ package struct Past: Equatable, Sendable {
     /// The same on another clock.
     package func shifted(by shift: Duration) -> Past {
         var past = self
+        past.hold?.until += shift
         past.turns = turns.map { Turn(cost: $0.cost, ended: $0.ended + shift, paceSettled: $0.paceSettled + shift) }
         for index in usages.indices { past.usages[index].times = usages[index].times.map { $0 + shift } }
         return past

@@ -20,10 +20,12 @@ package struct Rules: Equatable, Sendable {
         limits.first { $0.count < cost[$0.measure] }
     }
 
-    /// The most memory that the history of a lean schedule takes.
+    /// The most memory that a lean schedule takes, apart from the history of its limits.
     package var footprint: Int {
-        guard case .rate(let quota) = pace else { return 0 }
-        return MemoryLayout<Rate>.stride + (burst == 1 ? Window.footprint(of: quota, cells: Window.coarse) : 0)
+        let forLimits = limits.count * (MemoryLayout<Limit>.stride + 96)
+        guard case .rate(let quota) = pace else { return forLimits }
+        return forLimits + MemoryLayout<Rate>.stride
+            + (burst == 1 ? Window.footprint(of: quota, cells: Window.coarse) : 0)
     }
 }
 
@@ -37,19 +39,21 @@ package struct Schedule: ~Copyable, Sendable {
     /// The part of the jitter that the wait under way gets.
     private var luck = 0.0
     private let isLean: Bool
+    /// Nothing goes before this, for a reason that is not the rules' own. The wait earns no credit.
+    package var barrier = Duration.distantPast
 
     /// - Parameter isLean: Whether it is one of many, and so remembers its history in little memory.
     package init(_ rules: Rules, seed: UInt64, isLean: Bool = false) {
         self.rules = rules
         self.isLean = isLean
         pace = rules.pace.map { PaceRule($0, burst: rules.burst, isLean: isLean) }
-        limits = rules.limits.map(Limit.init)
+        limits = rules.limits.map { Limit($0, cells: isLean ? Window.medium : Window.fine) }
         generator = SeededGenerator(seed: seed)
     }
 
     /// When the past stops mattering, so that a fresh schedule could take over.
     package var settled: Duration {
-        limits.reduce(pace?.settled ?? .distantPast) { max($0, $1.settled) }
+        limits.reduce(max(pace?.settled ?? barrier, barrier)) { max($0, $1.settled) }
     }
 
     package func earliest(for claim: Claim) -> Duration {
@@ -64,7 +68,7 @@ package struct Schedule: ~Copyable, Sendable {
     }
 
     package func earliestUnderLimits(for claim: Claim) -> Duration {
-        limits.reduce(claim.since) { max($0, $1.earliest(for: claim)) }
+        limits.reduce(max(claim.since, barrier)) { max($0, $1.earliest(for: claim)) }
     }
 
     package func allowanceUnderLimits(for claim: Claim, at now: Duration) -> Cost {
@@ -96,6 +100,9 @@ package struct Schedule: ~Copyable, Sendable {
         pace?.spend(Charge(Claim(last.cost.perRecord, since: last.ended), cost: cost, ended: last.ended))
     }
 
+    /// The memory that the history of its limits takes.
+    package var historySize: Int { limits.reduce(0) { $0 + $1.historySize } }
+
     package var lastTurn: Past.Turn? {
         last.map { Past.Turn(cost: $0.cost, ended: $0.ended, paceSettled: max(pace?.settled ?? $0.ended, $0.ended)) }
     }
@@ -118,11 +125,11 @@ package struct Schedule: ~Copyable, Sendable {
     package func estimate(_ work: Cost, from now: Duration) -> Duration {
         guard work.records > 0 else { return .zero }
         let claim = Claim(work.perRecord, since: now)
-        var end = limits.reduce(now) { max($0, $1.end(of: work, from: now)) }
+        var end = limits.reduce(max(now, barrier)) { max($0, $1.end(of: work, from: now)) }
         if let pace, let quota = rules.pace?.quota {
             let afterFirst = (work - claim.cost)[quota.measure]
             let jitter = rules.jitter?.extra(on: quota.period / quota.count, luck: 0.5) ?? .zero
-            let start = max(pace.earliest(for: claim), now - quota.period / quota.count * (rules.burst - 1))
+            let start = max(pace.earliest(for: claim), barrier, now - quota.period / quota.count * (rules.burst - 1))
             end = max(end, start + quota.period / quota.count * afterFirst + jitter * (work.records - 1))
         }
         return end - now
@@ -130,7 +137,7 @@ package struct Schedule: ~Copyable, Sendable {
 
     /// The claim as the pace sees it: time that the limits or the jitter cost is not the pace's to make up.
     private func delayed(_ claim: Claim) -> Claim {
-        guard !limits.isEmpty || rules.jitter != nil else { return claim }
+        guard !limits.isEmpty || rules.jitter != nil || barrier > claim.since else { return claim }
         let ready = earliestUnderLimits(for: claim)
         return Claim(claim.cost, since: max(ready, endOfJitter(for: claim)))
     }

@@ -14,6 +14,8 @@ struct Window: Sendable {
 
     /// Enough cells for a limit to lose no more than a thousandth of its period.
     static let fine = 1000
+    /// Enough for the limit of one key among many to lose no more than a hundredth.
+    static let medium = 100
     /// Enough for a rate, whose spacing is known, to lose no more than a timer's lateness in each period.
     static let coarse = 8
 
@@ -37,6 +39,8 @@ struct Window: Sendable {
     static func footprint(of quota: Quota, cells: Int) -> Int {
         min(quota.count, cells) * 2 * MemoryLayout<Cell>.stride + 48
     }
+
+    var size: Int { cells.capacity * MemoryLayout<Cell>.stride }
 
     /// What is in it, each part at the latest time that it may have gone.
     var contents: [(time: Duration, amount: Int)] { cells[oldest...].map { ($0.last, $0.amount) } }

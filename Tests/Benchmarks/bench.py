@@ -10,7 +10,8 @@ import tempfile
 from collections.abc import Callable
 from pathlib import Path
 
-from measuring import Trace, finish, following_time, intake, peak_memory, race, redis, shell, start_times, trace, wake_ups
+from measuring import Trace, finish, following_time, intake, peak_memory, race, redis, shell, start_times, trace
+from measuring import wake_ups, wall_time
 
 PACKAGES = {"pv": "pv", "ts": "moreutils", "/usr/bin/time": "time", "strace": "strace", "redis-server": "redis-server"}
 PACKAGES |= {"mawk": "mawk", "perl": "perl", "jq": "jq", "parallel": "parallel"}
@@ -182,6 +183,12 @@ class Bench:
                 words = [self.pace, "-p", "1000/s", "--share", "four", "--store", store, self.numbers(1250)]
                 share = trace(*[words] * 4).rate() / 1000
                 self.report(f"four processes at 1000/s on {name}", f"{share:.1%} of the rate", share >= 0.95)
+                keyed = [self.pace, "-p", "1h", "--burst", "1k", "--key", ".*", "--store", store, "--share"]
+                for count in (10, 10_000):
+                    wall_time([*keyed, f"keys{count}", self.numbers(count)])
+                turns = self.file("ten", 1000, lambda n: f"{n % 10 + 1}")
+                times = race([*keyed, "keys10000", turns], [*keyed, "keys10", turns], 5)
+                self.compare(f"1,000 shared turns among 10,000 live keys on {name}", "10 keys", times, 1.5)
 
         words = [self.pace, "-p", "100ms", "--share", "fifty", "--store", directory, self.numbers(2)]
         share = trace(*[words] * 50).core_share

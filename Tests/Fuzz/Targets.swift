@@ -2,6 +2,7 @@ import Platform
 import Timing
 
 @testable import CommandLine
+@testable import Commands
 @testable import Pacing
 @testable import Records
 @testable import Resuming
@@ -9,7 +10,7 @@ import Timing
 
 /// One target for each parser. Besides not crashing, each checks what must hold for any input.
 enum Target: String, CaseIterable {
-    case arguments, quantities, framings, utf16, stamps, logtimes, tables, paths, control, resp, state, job
+    case arguments, quantities, framings, utf16, stamps, logtimes, tables, paths, control, resp, state, job, responses
 
     func run(_ bytes: [UInt8]) {
         switch self {
@@ -25,6 +26,7 @@ enum Target: String, CaseIterable {
         case .resp: parseReply(bytes)
         case .state: parseState(bytes)
         case .job: parseJob(bytes)
+        case .responses: readResponse(bytes)
         }
     }
 }
@@ -59,7 +61,7 @@ private func parseQuantities(_ text: String) {
     guard let quota = try? Quota(parsing: text) else { return }
     precondition((try? Quota(parsing: quota.spelled)) == quota)
     var schedule = Schedule(Rules(pace: .rate(quota), limits: [quota]), seed: 0)
-    let claim = Claim(Cost(records: 1, bytes: 1), since: .zero)
+    let claim = Claim(Cost(records: 1, bytes: 1, units: 1), since: .zero)
     for _ in 0..<3 {
         let now = schedule.earliest(for: claim)
         precondition(schedule.allowance(for: claim, at: now).records > 0)
@@ -169,13 +171,33 @@ private func parseReply(_ bytes: [UInt8]) {
 }
 
 private func parseState(_ bytes: [UInt8]) {
-    guard var file = try? StateFile(parsing: bytes) else { return }
-    precondition((try? StateFile(parsing: file.bytes)) == file)
-    let rules = file.state.entries.prefix(1).map(\.rule)
-    let request = TurnRequest(caller: 1, rules: rules, delay: .zero, lead: .seconds(1), joinsQueue: true)
-    let longest = file.state.entries.map(\.rule.lifetime).max() ?? 0
-    let decision = file.state.decide(request, at: file.anchor.time)
-    precondition((0...longest + SharedState.longestLead).contains(decision.wait))
+    let account: Account = bytes.starts(with: "pace-turns".utf8) ? .turns : .beside
+    guard let text = try? AccountText(parsing: bytes, of: account, hasClock: true), let now = text.anchor?.time else {
+        return
+    }
+    precondition((try? AccountText(parsing: text.bytes, of: account, hasClock: true)) == text)
+    let rules = text.state.entries.prefix(1).map(\.rule)
+    var request = TurnRequest(
+        caller: 1, rules: rules, keyRules: [], key: nil, cost: Cost(records: 1, bytes: 9, units: 99))
+    (request.lead, request.joinsQueue, request.ticket) = (SharedState.longestLead, true, SharedState.firstTicket)
+    var states = account == .turns ? [text.state, SharedState()] : [SharedState(), text.state]
+    _ = NameStatus(of: "x", Survey(items: [Survey.Item(key: nil, state: text.state, now: now)])).json
+    let longest =
+        text.state.entries.map { max($0.rule.lifetime, $0.rule.measure == .records ? 0 : $0.expiry - now) }.max() ?? 0
+    let wait = states.decide(request, at: [now, now]).wait
+    precondition((0...max(longest + SharedState.longestLead, text.state.hold - now)).contains(wait))
+}
+
+/// However a response is cut it is the same, and its wait is within bounds.
+private func readResponse(_ bytes: [UInt8]) {
+    let responses = [max(bytes.count, 1), 3].map { size in
+        var response = Response()
+        for piece in pieces(of: bytes[...], size: size) { response.take(piece) }
+        response.endLine()
+        return response
+    }
+    let wait = responses[0].namedWait(at: .seconds(1_800_000_000)) ?? .zero
+    precondition(responses[0] == responses[1] && (.zero ... .seconds(366 * 86400)).contains(wait))
 }
 
 /// The bytes are tried as a file, and as one block with the right digest. What is read must be written alike.
@@ -188,7 +210,7 @@ private func parseJob(_ bytes: [UInt8]) {
     let recollection = text.recollection(at: .zero, present: clocks)
     var schedule = Schedule(Rules(pace: .interval(.seconds(1)), limits: [Quota(5, per: .seconds(9))]), seed: 0)
     schedule.resume(from: recollection.pasts[nil] ?? Past(), isSamePace: bytes.count % 2 == 0)
-    _ = schedule.earliest(for: Claim(.oneRecord, since: .zero))
+    _ = schedule.earliest(for: Claim(.least, since: .zero))
     let again = StateText.block(progress.kind, progress.entries, Recollection(), at: .zero, present: clocks)
     precondition((try? StateText(parsing: StateText.opening + again))?.progress?.owed == progress.owed)
 }

@@ -22,13 +22,13 @@ KEYS = 3
 # A trial takes one choice from each of three or more groups. A new option is one more choice.
 GROUPS: list[list[str]] = [
     ["--burst 3"],
-    ["--limit 5/20ms"],
+    ["--limit 5/20ms", "--limit 5units/20ms --cost-field 3"],
     ["--jitter 1ms"],
     ["--batch 3", "--batch-bytes 200"],
     ["-b 0", "-b 3", "--buffer-bytes 1K"],
     ["-o drop-oldest", "-o drop-newest", "-o fail"],
     ["--max-age 30ms"],
-    ["--key-field 2", "--key key[0-9]", "--key-field 2 --fields"],
+    ["--key-field 2", "--key key[0-9]", "--key-field 2 --fields", "--key-field 2 --key-limit 2/9ms"],
     ["--debounce 3ms", "--unique"],
     ["--replay", "--replay --speed 4"],
     ["--share name --store store"],
@@ -36,7 +36,8 @@ GROUPS: list[list[str]] = [
     ["--linger", "--stats", "--control socket"],
 ]
 COMMANDS = ["", "-j 3", "--retry 1 --retry-delay 1ms", "-j 2 --halt", "--timeout 1m"]
-SCRIPT = 'case "$*" in *"#17 "*) exit 1;; esac'
+COMMANDS += ["-j 3 --backoff --retry-delay 1ms", "-j 3 --jobs-per-key 1 --retry 1 --retry-delay 1ms", "--halt-after 2"]
+SCRIPT = 'case "$*" in *"#17 "*) exit 1;; *"#5 "*) exit $((75 * (PACE_ATTEMPT < 3)));; esac'
 
 
 @dataclass

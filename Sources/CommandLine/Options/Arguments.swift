@@ -1,3 +1,4 @@
+import Commands
 import Input
 import Messages
 import Pacing
@@ -23,11 +24,13 @@ struct Arguments {
     var commandWords: [String] = []
     var placeholder = "{}"
     var jobs = JobRules()
+    var judge = Judge()
     var timeout: Duration?
     /// Kept as typed, because the pace decides whether it is a count or a size.
     var burst: String?
     var longestDebounce: Duration?
     var sharedName: String?
+    var cost = 0
     var isVerbose = false
     var store: String?
     var state: String?

@@ -15,6 +15,7 @@ enum Help {
         Usage: pace [OPTION...] PACE [FILE...] [-x COMMAND [ARG...]]
                pace wait | try NAME PACE
                pace ctl PATH status | set PACE | pause | resume | step | flush | stop
+               pace ctl --share NAME status | reset
                pace demo [PACE]
 
         Lets lines out of a stream no faster than PACE: an interval (250ms, 1s, 1h30m)

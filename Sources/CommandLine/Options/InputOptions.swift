@@ -13,11 +13,17 @@ extension OptionGroup {
             Option("key-field", takes: "FIELD", help: "the key is this field: 3, .user.id or a column") {
                 $0.fieldNames["key-field"] = $1
             },
+            Option("key-limit", takes: "RATE", help: "a quota for each key; repeatable") {
+                $0.plan.keyLimits.append(try Quota(parsing: $1))
+            }.needing("key", "key-field"),
+            Option("cost-field", takes: "FIELD", help: "this field is the cost, for a rate in units") {
+                $0.fieldNames["cost-field"] = $1
+            },
             Option("field-separator", takes: "STRING", help: "fields end here, not at blanks") {
                 $0.fieldSeparator = try [UInt8](unescaping: $1)
-            }.needing("key-field", "time-field", "csv", "fields"),
+            }.needing("key-field", "time-field", "cost-field", "csv", "fields"),
             Option("fields", help: "unquote fields, and allow {2} and {.id} in a command") { _ in }
-                .needing("key-field", "time-field", "exec"),
+                .needing("key-field", "time-field", "cost-field", "exec"),
             Option("debounce", takes: "D", help: "let the latest record go after this much quiet") {
                 $0.plan.debounce = Debounce(quiet: try Duration(positive: $1))
             },
@@ -74,7 +80,7 @@ extension OptionGroup {
                 $0.input.isTicking = true
             }.excluding(
                 "follow", "record-start", "record-size", "max-record", "buffer", "buffer-bytes", "overflow", "max-age",
-                "batch", "batch-bytes", "key", "key-field", "debounce", "unique", "replay"),
+                "batch", "batch-bytes", "key", "key-field", "debounce", "unique", "replay", "cost-field"),
             Option("csv", help: "records are rows under a header; {name} is a column") { _ in }
                 .excluding("tick", "null", "delimiter", "record-size", "record-start", "cut-time"),
             Option("null", "0z", help: "records end in NUL") {

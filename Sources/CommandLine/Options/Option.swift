@@ -26,8 +26,8 @@ struct Option: Sendable {
     let help: String
     let apply: @Sendable (inout Arguments, String) throws -> Void
     private(set) var modes: [Mode] = [.stream]
-    /// In a stream it has no effect without one of these options.
-    private(set) var needs: [String] = []
+    /// In a stream it has no effect without one option of each of these lists.
+    private(set) var needs: [[String]] = []
     /// It cannot work together with any of these options.
     private(set) var excludes: [String] = []
 
@@ -52,7 +52,7 @@ struct Option: Sendable {
 
     func also(in modes: Mode...) -> Option { changing { $0.modes += modes } }
     func only(in modes: Mode...) -> Option { changing { $0.modes = modes } }
-    func needing(_ names: String...) -> Option { changing { $0.needs = names } }
+    func needing(_ names: String...) -> Option { changing { $0.needs.append(names) } }
     func excluding(_ names: String...) -> Option { changing { $0.excludes = names } }
     func inEveryMode() -> Option { changing { $0.modes = Mode.allCases } }
 

@@ -1,3 +1,4 @@
+import Commands
 import Records
 
 /// The options for where records go, and who hears of it.
@@ -17,15 +18,27 @@ extension OptionGroup {
             Option("jobs", "j", takes: "N", help: "run up to N commands at once") {
                 $0.jobs.count = try Int(count: $1, in: 1...1000)
             }.needing("exec"),
+            Option("jobs-per-key", takes: "N", help: "of which up to N for one key") {
+                $0.jobs.countPerKey = try Int(count: $1, in: 1...1000)
+            }.needing("exec").needing("key", "key-field"),
             Option("halt", help: "start nothing after a failure") {
-                $0.jobs.halts = true
+                $0.jobs.haltsAfter = 1
             }.needing("exec"),
+            Option("halt-after", takes: "N", help: "start nothing after N failures in a row") {
+                $0.jobs.haltsAfter = try Int(count: $1, in: 1...Amount.largest)
+            }.needing("exec").excluding("halt"),
             Option("retry", takes: "N", help: "try a failed command up to N more times") {
                 $0.jobs.retries = try Int(count: $1)
             }.needing("exec"),
             Option("retry-delay", takes: "D", help: "wait so long (default 1s), doubled each time") {
                 $0.jobs.retryDelay = try Duration(parsing: $1)
+            }.needing("retry", "backoff"),
+            Option("retry-on", takes: "CODES", help: "retry only these exit codes, or timeout") {
+                $0.judge.retriesOn = try Judge.Cause.list(parsing: $1)
             }.needing("retry"),
+            Option("backoff", help: "hold everything when a command reports a 429") {
+                $0.jobs.backsOff = true
+            }.needing("exec"),
             Option("timeout", takes: "D", help: "end a command that takes longer; or give up a wait") {
                 $0.timeout =
                     $0.mode == .wait ? try Duration(parsing: $1) : try Duration(positive: $1)
@@ -40,10 +53,13 @@ extension OptionGroup {
         options: [
             Option("share", takes: "NAME", help: "take turns with all who use this name") {
                 $0.sharedName = $1
-            }.excluding("key", "key-field"),
+            }.also(in: .ctl),
             Option("store", takes: "DIR|URL", help: "keep the turns there: a directory or redis://...") {
                 $0.store = $1
-            }.also(in: .wait, .try).needing("share"),
+            }.also(in: .wait, .try, .ctl).needing("share"),
+            Option("cost", takes: "N", help: "the units that a turn of wait or try uses") {
+                $0.cost = try Int(cost: $1)
+            }.only(in: .wait, .try),
             Option("verbose", "v", help: "if wait or try gets no turn, say when the next is") {
                 $0.isVerbose = true
             }.only(in: .wait, .try),

@@ -1,6 +1,7 @@
+import Records
 import Timing
 
-/// A number of records or bytes, which may still be a fraction.
+/// A number of records, bytes or units, which may still be a fraction.
 struct Amount {
     static let largest = 1_000_000_000_000_000
 
@@ -8,7 +9,7 @@ struct Amount {
     var unit: Cost.Measure
 
     /// Reads `5`, `10k` or `1MiB` from `part` of `text`.
-    /// - Parameter unit: What a number counts if it does not end in B.
+    /// - Parameter unit: What a number counts if it does not end in B or units.
     init?(parsing part: Substring, of text: String, unit: Cost.Measure) throws(ValueError) {
         var suffix = part.drop { $0 == " " }
         guard let number = try ExactNumber.take(from: &suffix, of: text) else { return nil }
@@ -16,13 +17,15 @@ struct Amount {
         func respelled(_ replacement: some StringProtocol) -> String {
             "'\(text[..<suffix.startIndex])\(replacement)\(text[suffix.endIndex...])'"
         }
-        if suffix.last == "b", Self.byteFactor(suffix.dropLast() + "B") != nil {
+        let word = ["units", "unit"].first(where: suffix.lowercased().hasSuffix)
+        if let word { suffix = suffix.dropLast(word.count).prefix { $0 != " " } }
+        if word == nil, suffix.last == "b", Self.byteFactor(suffix.dropLast() + "B") != nil {
             let bytes = respelled(
                 suffix.prefix(1).uppercased() + suffix.dropFirst().dropLast() + (suffix == "b" ? "" : "B"))
             throw .ambiguous("\(bytes) for bytes", "an eighth of that for bits")
         }
-        self.unit = suffix.last == "B" ? .bytes : unit
-        if self.unit == .records, suffix == "m" {
+        self.unit = word != nil ? .units : suffix.last == "B" ? .bytes : unit
+        if self.unit != .bytes, suffix == "m" {
             throw .ambiguous("\(respelled("M")) for millions", "a fraction such as 0.001 for thousandths")
         }
         let factor =
@@ -44,20 +47,34 @@ struct Amount {
 
 extension Int {
     init(count text: String, in range: ClosedRange<Int> = 0...Amount.largest) throws(ValueError) {
-        try self.init(text, .records, in: range, otherwise: "is not a count; write a whole number like 5, 10k or 1M")
+        try self.init(text, .records, in: range)
     }
 
     init(size text: String, in range: ClosedRange<Int> = 1...Amount.largest) throws(ValueError) {
-        try self.init(text, .bytes, in: range, otherwise: "is not a size; write one like 512, 64K or 16MiB")
+        try self.init(text, .bytes, in: range)
     }
 
-    private init(_ text: String, _ unit: Cost.Measure, in range: ClosedRange<Int>, otherwise: String) throws(ValueError)
-    {
+    init(_ text: String, _ unit: Cost.Measure, in range: ClosedRange<Int>) throws(ValueError) {
+        let otherwise =
+            unit == .bytes
+            ? "is not a size; write one like 512, 64K or 16MiB"
+            : "is not a count; write a whole number like 5, 10k or 1M"
         guard let amount = try Amount(parsing: text[...], of: text, unit: unit), amount.unit == unit,
             amount.value.denominator == 1
         else { throw ValueError(reason: otherwise, isUnrecognized: true) }
         self = Int(amount.value.numerator)
         if self < range.lowerBound { throw ValueError(reason: "is too small; the least is \(range.lowerBound)") }
         if self > range.upperBound { throw ValueError(reason: "is too large; the most is \(range.upperBound)") }
+    }
+}
+
+extension Int {
+    /// A cost, rounded up to a whole number.
+    init(cost text: String) throws(ValueError) {
+        guard let amount = try Amount(parsing: text[...], of: text, unit: .units), amount.unit == .units else {
+            throw ValueError(reason: "is not a cost; write a number like 250 or 1.5k")
+        }
+        self = Int((amount.value.numerator + amount.value.denominator - 1) / amount.value.denominator)
+        guard self <= Field.mostUnits else { throw ValueError(reason: "is too large; the most is \(Field.mostUnits)") }
     }
 }

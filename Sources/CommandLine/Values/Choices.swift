@@ -1,3 +1,4 @@
+import Commands
 import Messages
 
 extension String {
@@ -13,5 +14,19 @@ extension String {
 
     func choice<Value: RawRepresentable<String> & CaseIterable>(of kind: String) throws(ValueError) -> Value {
         try choice(of: kind, among: Value.allCases.map { ($0.rawValue, $0) })
+    }
+}
+
+extension Judge.Cause {
+    /// Reads `6,7,timeout`.
+    static func list(parsing text: String) throws(ValueError) -> Set<Self> {
+        let words = text.split(separator: ",", omittingEmptySubsequences: false).map { $0.filter { $0 != " " } }
+        let causes = words.compactMap {
+            $0 == "timeout" ? .timeout : Int($0).flatMap { (1...255).contains($0) ? Self.exit($0) : nil }
+        }
+        guard causes.count == words.count else {
+            throw ValueError(reason: "is not a list of exit codes from 1 to 255; write one like 6,7,28 or 7,timeout")
+        }
+        return Set(causes)
     }
 }

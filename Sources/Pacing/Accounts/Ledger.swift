@@ -20,6 +20,7 @@ package final class Ledger {
     package let console: any Messenger
     private var overflowed = 0
     private var aged = 0
+    private var unitsReleased = 0.0
     private var lastNotice: Duration?
     private var firstRelease: (time: Duration, count: Int)?
 
@@ -44,6 +45,8 @@ package final class Ledger {
     package var span: Duration {
         firstRelease.flatMap { lastRelease > $0.time ? lastRelease - $0.time : nil } ?? scheduler.now
     }
+
+    package var unitsPerRecord: Double { unitsReleased / Double(max(counts.released, 1)) }
 
     /// Records a second over that span.
     package var rate: Double {
@@ -78,12 +81,12 @@ package final class Ledger {
             if cause == .overflow { overflowed += count }
             if cause == .age { aged += count }
             if cause != .intended { noticeDrops(cause) }
-        case .failed(let reason):
+        case .failed(let failure):
             counts.failed += count
             let records =
                 count == 1 ? "record \(runs[0].position)" : "the batch of \(count) from record \(runs[0].position)"
             let tries = settlement.release.flatMap { $0.attempts > 1 ? " after \($0.attempts) attempts" : nil } ?? ""
-            console.report(Failure("\(records) failed\(tries): \(reason)", status: .commandFailed))
+            console.report(Failure("\(records) failed\(tries): \(failure.message)", status: failure.status))
         case .unsent:
             counts.unsent += count
         }
@@ -97,6 +100,7 @@ package final class Ledger {
     private func release(_ runs: [Run], at time: Duration) {
         for run in runs {
             counts.released += run.count
+            unitsReleased += Double(run.units)
             waits.add(time - run.arrival, times: run.count)
         }
         lastRelease = max(lastRelease, time)

@@ -34,6 +34,8 @@ struct Buffer: ~Copyable {
     private(set) var total = Cost.nothing
     /// The sum of every lane's `allowed`.
     private(set) var allowed = 0
+    /// The bytes of records that have left it, and wait for another attempt without a job.
+    var resting = 0
 
     init(_ plan: Plan) {
         capacity = plan.capacity
@@ -45,7 +47,7 @@ struct Buffer: ~Copyable {
 
     var count: Int { total.records }
     var isEmpty: Bool { count == 0 }
-    private var freeBytes: Int { capacity.bytes - total.bytes - count * recordOverhead - lanes.size }
+    private var freeBytes: Int { capacity.bytes - total.bytes - count * recordOverhead - lanes.size - resting }
 
     /// The lane of a key, unless the key is new and there is no room for it.
     mutating func lane(for key: Bytes, at now: Duration) -> Lane? {

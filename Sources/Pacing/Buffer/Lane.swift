@@ -21,6 +21,11 @@ final class Lane {
     var allowed = 0
     /// How many commands are running or resting with its records.
     var jobs = 0
+    /// How many of those have been throttled, and so go before its other records.
+    var throttled: Int32 = 0
+    /// What its schedule's history took when that was last counted.
+    var historySize: Int32 = 0
+    var hold: Hold?
     /// The arrivals that a debounce looks at: the first and the latest that have not had their quiet.
     var arrivals = (first: Duration.zero, latest: Duration.zero)
     /// How many leading records have had their quiet.
@@ -36,8 +41,28 @@ final class Lane {
         self.schedule = schedule
     }
 
+    var past: Past {
+        var past = schedule.past
+        past.hold = hold.map { Past.Hold(until: $0.until, streak: $0.streak) }
+        return past
+    }
+
+    /// Lets nothing go before `time`.
+    func bar(until time: Duration) {
+        changeSchedule { $0.barrier = max($0.barrier, time) }
+    }
+
     func changeSchedule(_ change: (inout Schedule) -> Void) {
         change(&schedule)
-        opening = schedule.earliest(for: Claim(Cost(records: 1, bytes: 0), since: .distantPast))
+        opening = schedule.earliest(for: Claim(.least, since: .distantPast))
     }
+}
+
+/// What the other side has asked of a lane. Few lanes have one.
+final class Hold {
+    var until = Duration.distantPast
+    /// How many holds have followed each other without an attempt that got through.
+    var streak = 0
+    /// How many there have been, which tells whether an attempt began before the latest.
+    var count = 0
 }

@@ -22,13 +22,16 @@ struct Lanes: ~Copyable {
     private var waiting = LaneHeap<Duration>(slot: 0)
     private var idle = LaneHeap<Duration>(slot: 0)
     private var byAge = LaneHeap<Int>(slot: 1)
-    private var keyLengths = 0
+    /// The bytes of the keys, and the histories of their limits.
+    private var variableSize = 0
+    private let jobsPerKey: Int
     /// Whether no more records will come, so that a debounce need not wait.
     private var isClosed = false
 
     init(_ plan: Plan) {
         rules = plan.dividedRules.lane
         debounce = plan.debounce
+        jobsPerKey = plan.jobs?.countPerKey ?? .max
         isMadeOnDemand = plan.isMadeOnDemand
         seeds = SeededGenerator(seed: plan.seed)
         sole = plan.hasKeys ? nil : Lane(key: Text(borrowing: .none), schedule: Schedule(rules, seed: plan.seed))
@@ -38,7 +41,7 @@ struct Lanes: ~Copyable {
     /// What each key holds, beyond its own bytes.
     private(set) var sizeOfKey: Int
     /// What all keys hold.
-    var size: Int { keyLengths + byKey.count * sizeOfKey }
+    var size: Int { variableSize + byKey.count * sizeOfKey }
     var all: [Lane] { sole.map { [$0] } ?? byKey.lanes }
     var hasReady: Bool { ready.first != nil }
 
@@ -47,12 +50,15 @@ struct Lanes: ~Copyable {
     mutating func add(key: Bytes) -> Lane {
         let lane = Lane(key: Text(copying: key), schedule: Schedule(rules, seed: seeds.next(), isLean: true))
         byKey.insert(lane)
-        keyLengths += key.count
+        variableSize += key.count
         file(lane)
         return lane
     }
 
     // MARK: Who is next
+
+    /// Whether a lane's own commands leave room for another. One that they do not is out of the order.
+    func mayStart(_ lane: Lane) -> Bool { lane.throttled == 0 && lane.jobs < jobsPerKey }
 
     /// The claim of a record that is, or would be, first in its lane.
     func claim(_ cost: Cost, arrival: Duration) -> Claim {
@@ -101,13 +107,20 @@ struct Lanes: ~Copyable {
         if lane.queue.isEmpty, lane.place == .idle { return }
         withdraw(lane)
         if !lane.queue.isEmpty {
+            if lane.slots[1] < 0 { byAge.insert(lane, priority: lane.queue.first.position) }
+            guard mayStart(lane) else { return }
             lane.place = .waiting
             waiting.insert(lane, priority: time(of: lane))
-            if lane.slots[1] < 0 { byAge.insert(lane, priority: lane.queue.first.position) }
         } else if sole == nil, lane.jobs == 0 {
             lane.place = .idle
             idle.insert(lane, priority: lane.schedule.settled)
         }
+    }
+
+    mutating func countHistory(of lane: Lane) {
+        guard !rules.limits.isEmpty, sole == nil else { return }
+        let size = lane.schedule.historySize
+        variableSize += size - Int(exchange(&lane.historySize, with: Int32(size)))
     }
 
     mutating func markReady(_ lane: Lane) {
@@ -155,7 +168,7 @@ struct Lanes: ~Copyable {
                 file(lane)
             } else {
                 byAge.remove(lane)
-                keyLengths -= lane.key.bytes.count
+                variableSize -= lane.key.bytes.count + Int(lane.historySize)
                 byKey.remove(lane)
             }
         }

@@ -6,13 +6,12 @@ package struct RunQueue {
     private var runs = Deque<Run>()
     /// How many runs at the end have come since the last `compact`.
     private var newcomers = 0
-    package private(set) var count = 0
-    package private(set) var size = 0
+    package private(set) var total = Cost.nothing
 
     package init() {}
 
     package var isEmpty: Bool { count == 0 }
-    package var total: Cost { Cost(records: count, bytes: size) }
+    package var count: Int { total.records }
     /// The queue must not be empty.
     package var first: Run {
         _read { yield runs[0] }
@@ -20,8 +19,7 @@ package struct RunQueue {
     }
 
     package mutating func append(_ run: Run) {
-        count += run.count
-        size += run.size
+        total += run.cost
         if !runs.isEmpty, runs[runs.count - 1].rejoin(run) {
             newcomers = max(newcomers, 1)
         } else {
@@ -31,8 +29,7 @@ package struct RunQueue {
     }
 
     mutating func prepend(_ run: Run) {
-        count += run.count
-        size += run.size
+        total += run.cost
         runs.prepend(run)
     }
 
@@ -53,17 +50,28 @@ package struct RunQueue {
         return taken
     }
 
+    /// What `remove` would take.
+    func cost(within room: Cost) -> Cost {
+        var sum = Cost.nothing
+        for index in 0..<runs.count {
+            var run = runs[index]
+            sum += run.removeFirst(within: room - sum)?.cost ?? .nothing
+            guard run.count == 0 else { break }
+        }
+        return sum
+    }
+
     /// Removes records from one end until the rest fit. One record fits whatever its size.
     mutating func trim(to room: Cost, fromFront: Bool) -> [Run] {
         var excess: [Run] = []
-        while count > room.records || size > room.bytes && count > 1 {
+        while count > room.records || total.bytes > room.bytes && count > 1 {
             if fromFront {
                 let over =
                     count > room.records
-                    ? Cost(records: count - room.records) : Cost(records: count - 1, bytes: size - room.bytes)
+                    ? Cost(records: count - room.records) : Cost(records: count - 1, bytes: total.bytes - room.bytes)
                 excess.append(removeRun(within: over) ?? removeRun(within: .oneRecord)!)
             } else if var last = runs.popLast() {
-                (count, size) = (count - last.count, size - last.size)
+                total -= last.cost
                 let least = isEmpty ? Cost(records: min(room.records, 1), bytes: last.firstSize) : .nothing
                 if let kept = last.removeFirst(within: (room - total).raised(to: least)) { append(kept) }
                 excess.append(last)
@@ -79,15 +87,14 @@ package struct RunQueue {
     }
 
     private mutating func noteRemoval(of run: borrowing Run) {
-        count -= run.count
-        size -= run.size
+        total -= run.cost
         if runs[0].count == 0 { _ = runs.popFirst() }
     }
 }
 
 extension Run {
-    var cost: Cost { Cost(records: count, bytes: size - Int(hiddenSize)) }
-    var firstCost: Cost { Cost(records: 1, bytes: firstSize - Int(hiddenSize)) }
+    var cost: Cost { Cost(records: count, bytes: size - Int(hiddenSize), units: units) }
+    var firstCost: Cost { Cost(records: 1, bytes: firstSize - Int(hiddenSize), units: units) }
 
     package mutating func removeFirst(within room: Cost) -> Run? {
         guard count == 1 else { return removeFirst(records: room.records, bytes: room.bytes) }

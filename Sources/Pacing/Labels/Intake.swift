@@ -73,6 +73,7 @@ struct Intake: ~Copyable {
             guard label.cost.fits(in: room) else { return nil }
             run = current.removeFirst(records: 1, ofSize: label.size)
             run?.hiddenSize = Int16(label.hiddenSize)
+            run?.units = label.cost.units
             if let due = dueArrival.take() { run?.arrival = due }
         } else {
             run = current.removeFirst(within: room)
@@ -84,7 +85,8 @@ struct Intake: ~Copyable {
 
     /// Does as `take`, and appends to `runs`. A record that follows on from their last only makes that longer.
     mutating func move(within room: Cost, to runs: inout [Run]) -> Cost? {
-        if labelsEach, dueArrival == nil, !runs.isEmpty, let label, label.hiddenSize == 0, label.cost.fits(in: room),
+        if labelsEach, dueArrival == nil, !runs.isEmpty, let label, label.hiddenSize | label.cost.units == 0,
+            label.cost.fits(in: room),
             runs[runs.count - 1].takeOver(recordOfSize: label.size, from: &current)
         {
             self.label = nil

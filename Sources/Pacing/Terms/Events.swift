@@ -7,6 +7,8 @@ import Timing
 package enum Event {
     case arrived([Run])
     case inputEnded(Completion)
+    /// All the input that is left could be read right now.
+    case inputIsFinite
     /// A command has been started, which is when its turn counts.
     case begun
     case outcome(of: Int, Outcome)
@@ -23,6 +25,8 @@ enum Step {
     case read(Demand)
     case stopReading
     case ask(StoreQuestion)
+    /// Tell those who share the name to start nothing, of one key or at all, for so long.
+    case shareHold(Duration, key: [UInt8]?)
     /// Have the output give up what is under way.
     case abort(Ending)
     /// Nothing is to be done until then, or until the next event.
@@ -39,11 +43,16 @@ package enum Ending: Equatable {
     case stopped
     /// A command failed under --halt.
     case halted
+    /// All that is left is held for too long to wait.
+    case held(until: Duration)
     case failed(Failure)
     /// Nothing more can be written.
     case broken(Failure)
     case readerLeft
     case signalled(Int32, isFromTerminal: Bool)
+
+    var isSignal: Bool { if case .signalled = self { true } else { false } }
+    var allowsLingering: Bool { if case .held = self { false } else { failure == nil } }
 
     /// Whether it is SIGHUP, SIGINT or SIGTERM, which ask for an end and leave time for one.
     var allowsGrace: Bool {
@@ -53,7 +62,7 @@ package enum Ending: Equatable {
     package var failure: Failure? {
         switch self {
         case .failed(let failure), .broken(let failure): failure
-        case .finished, .countReached, .stopped, .halted, .readerLeft, .signalled: nil
+        case .finished, .countReached, .stopped, .halted, .held, .readerLeft, .signalled: nil
         }
     }
 }

@@ -1,3 +1,4 @@
+import Messages
 import Records
 import Timing
 
@@ -24,13 +25,26 @@ package struct Labeller {
     /// Finds the records that say nothing, and are left out: empty rows, or what would be an empty argument.
     package var isEmpty: ((Bytes) -> Bool)?
 
-    var isNeeded: Bool { key != nil || isEmpty != nil }
+    /// Says what a record costs in units.
+    package var cost: Field?
+    /// The least of the limits in units, which no record can get past that costs more.
+    package var tightestLimit: Quota?
+
+    var isNeeded: Bool { key != nil || isEmpty != nil || cost != nil }
 
     func label(_ record: Record) -> Label {
         var label = Label(
-            cost: Cost(records: 1, bytes: record.bytes.count), size: record.bytes.count, text: record.text)
+            cost: Cost(records: 1, bytes: record.bytes.count, units: 0), size: record.bytes.count, text: record.text)
         if let key = key?(record.text) { (label.key, label.hasKey) = (key, true) }
+        // One without a sound cost has none, and fails when it comes to the front.
+        if cost != nil { label.cost.units = (try? units(of: record)) ?? 0 }
         label.isUnwanted = isEmpty?(record.text) == true
         return label
+    }
+
+    func units(of record: Record) throws(Failure) -> Int {
+        let units = try cost?.units(in: record.text) ?? 0
+        guard let limit = tightestLimit, units > limit.count else { return units }
+        throw Failure("its cost of \(units) is more than the limit \(limit.spelled) ever allows")
     }
 }

@@ -52,17 +52,27 @@ package struct Release {
     package let number: Int
     package let runs: [Run]
     package let start: Duration
+    /// From 1.
+    package let attempt: Int
+    /// That of a command's records, where there are keys.
+    package let key: [UInt8]?
 }
 
 package enum Outcome {
     case delivered
-    case failed(reason: String)
-    /// A signal that was not the output's own has ended it.
-    case killed(reason: String)
+    /// A command has ended. The other side may have said how long to leave it alone.
+    case attempted(AttemptResult, wait: Duration?)
     /// It could not be tried now, which is not held against it.
     case comeBack(after: Duration, reason: String)
     /// It was given up after so many records.
     case cutShort(delivered: Int)
     /// Neither these nor any other records can be delivered.
     case impossible(Failure)
+}
+
+package enum AttemptResult: Equatable {
+    case succeeded
+    case failed(reason: String, mayRetry: Bool, wasKilled: Bool)
+    /// It was turned away for coming too soon.
+    case throttled(reason: String)
 }

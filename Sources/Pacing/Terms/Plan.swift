@@ -4,6 +4,8 @@ import Timing
 /// All that the pacer is asked to do.
 package struct Plan {
     package var rules = Rules()
+    /// The limits that each key keeps by itself.
+    package var keyLimits: [Quota] = []
     /// Where the jitter's randomness starts.
     package var seed: UInt64 = 0
     /// The number of turns after which the run ends.
@@ -28,6 +30,11 @@ package struct Plan {
     package init() {}
 
     package var hasKeys: Bool { labels.key != nil }
+    /// Whether any rule counts something other than turns.
+    var isWeighed: Bool { quotas.contains { $0.measure != .records } }
+    /// Whether the other side, or another process that has heard from it, may ask for a long wait.
+    package var mayBeHeld: Bool { jobs?.backsOff == true || isShared }
+    package var quotas: [Quota] { rules.quotas + keyLimits }
 
     /// A rate makes up for a late timer, unless its window is so short that the lateness matters.
     var precision: Precision {
@@ -37,10 +44,13 @@ package struct Plan {
     }
 
     /// The rules that each lane keeps by itself, and those over all lanes.
-    var dividedRules: (lane: Rules, overall: Rules) {
+    package var dividedRules: (lane: Rules, overall: Rules) {
         guard hasKeys else { return (rules, Rules()) }
-        guard rules.pace != nil else { return (Rules(), rules) }
-        return (Rules(pace: rules.pace, burst: rules.burst, jitter: rules.jitter), Rules(limits: rules.limits))
+        guard rules.pace != nil || !keyLimits.isEmpty else { return (Rules(), rules) }
+        return (
+            Rules(pace: rules.pace, burst: rules.burst, limits: keyLimits, jitter: rules.jitter),
+            Rules(limits: rules.limits)
+        )
     }
 
     /// Whether a replayed record counts as arriving at its due time. Otherwise it waits, and can overflow, from the
@@ -62,22 +72,4 @@ package enum Overflow: String, CaseIterable, Sendable {
     case dropOldest = "drop-oldest"
     case dropNewest = "drop-newest"
     case fail
-}
-
-/// How many commands run at once, and what a failure leads to.
-package struct JobRules {
-    private static let longestRetryDelay = Duration.seconds(300)
-
-    package var count = 1
-    package var halts = false
-    package var retries = 0
-    package var retryDelay = Duration.seconds(1)
-    /// How long running commands may go on after a signal.
-    package var grace = Duration.zero
-
-    package init() {}
-
-    package func delay(afterFailure number: Int) -> Duration {
-        min(retryDelay * (1 << min(number - 1, 40)), max(Self.longestRetryDelay, retryDelay))
-    }
 }

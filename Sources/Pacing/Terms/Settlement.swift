@@ -1,3 +1,4 @@
+import Messages
 import Records
 
 /// What has become of some records, for good.
@@ -11,7 +12,7 @@ package struct Settlement {
 package enum Fate: Equatable {
     case released
     case dropped(DropCause)
-    case failed(reason: String)
+    case failed(Failure)
     /// The stream ended early.
     case unsent
 }

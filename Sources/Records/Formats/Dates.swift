@@ -8,6 +8,16 @@ package protocol TimeOfDay: AnyObject {
     func format(second: Int, pattern: [UInt8]) -> [UInt8]
 }
 
+extension TimeOfDay {
+    /// A moment of the run as a local date and time, for a message. It is rounded up to the second.
+    package func spelled(_ moment: Duration) -> String {
+        String(
+            decoding: format(
+                second: wallTime(at: moment).wholeSeconds + 1, pattern: Array("%Y-%m-%d %H:%M:%S %Z".utf8)),
+            as: UTF8.self)
+    }
+}
+
 /// A day of the Gregorian calendar. The arithmetic starts each year in March, so that the leap day comes last.
 struct CivilDate: Equatable {
     private static let daysIn400Years = 146_097

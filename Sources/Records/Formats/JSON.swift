@@ -21,6 +21,13 @@ package struct JSONObject {
         bytes.append(literal)
     }
 
+    package mutating func add(_ key: String, objects: [JSONObject]) {
+        begin(key)
+        bytes.append("[")
+        bytes += objects.map { $0.line.dropLast() }.joined(separator: ",".utf8)
+        bytes.append("]")
+    }
+
     /// Adds `text` under `key` if it is UTF-8, and otherwise in base64 under `key_base64`.
     package mutating func add(_ key: String, text: Bytes) {
         begin(key, closing: false)

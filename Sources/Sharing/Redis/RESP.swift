@@ -9,7 +9,7 @@ indirect enum RESP: Equatable {
     struct Malformed: Error {}
 
     /// No reply to our commands comes near these.
-    static let largest = 1 << 16
+    static let largest = 1 << 23
     private static let deepest = 4
 
     static func command(_ words: [[UInt8]]) -> [UInt8] {

@@ -79,7 +79,7 @@ final class RedisConnection {
 
     private func read(from socket: Descriptor) {
         do {
-            guard let bytes = try socket.read(upTo: 4096) else { return }
+            guard let bytes = try socket.read(upTo: incoming.isEmpty ? 4096 : 256 << 10) else { return }
             guard !bytes.isEmpty else { return fail("the server closed the connection") }
             incoming += bytes
             guard incoming.count <= RESP.largest else { throw RESP.Malformed() }

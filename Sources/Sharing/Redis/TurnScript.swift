@@ -1,193 +1,270 @@
-/// `SharedState.decide` in Lua, step for step, on the text of a `StateFile` without its line of clocks.
+/// What `Accounts.swift` does, in Lua and step for step.
 enum TurnScript {
     static let damaged = "PACEDAMAGED"
     static let newer = "PACENEWER"
 
+    /// Each rule is preceded by the number of its account.
     static func arguments(for request: TurnRequest) -> [String] {
         [
             request.caller, request.delay, request.lead, request.joinsQueue ? 1 : 0, request.trip, request.ticket ?? 0,
-            request.handsBack ?? 0,
+            request.handsBack ?? 0, request.cost.bytes, request.cost.units, request.hold,
         ].map(String.init)
-            + request.rules.map(\.text)
+            + request.rules.enumerated().flatMap { index, rules in rules.map { "\(index + 1) \($0.text)" } }
     }
 
     static func decision(in answer: RESP) -> Decision? {
-        guard case .array(let parts) = answer, parts.count == 4, case .integer(let granted) = parts[0],
-            case .integer(let wait) = parts[1], case .integer(let comeBack) = parts[2], case .text(let rule) = parts[3],
-            min(wait, comeBack) >= 0
-        else { return nil }
+        guard case .array(let parts) = answer, parts.count == 6, case .text(let rule) = parts[5] else { return nil }
+        let numbers = parts.compactMap { if case .integer(let number) = $0, number >= 0 { number } else { nil } }
+        guard numbers.count == 5 else { return nil }
         let foreignRule = SharedRule(words: String(decoding: rule, as: UTF8.self).split(separator: " "))
-        return Decision(isGranted: granted == 1, wait: wait, comeBack: comeBack, foreignRule: foreignRule)
+        return Decision(
+            isGranted: numbers[0] == 1, wait: numbers[1], comeBack: numbers[2], foreignRule: foreignRule,
+            isAboutKey: numbers[3] == 1, hold: numbers[4])
     }
 
-    static let source = #"""
+    static let source = [request, ruleHistory, accountText, sharedState, decision].joined(separator: "\n")
+
+    private static let request = #"""
         if redis.replicate_commands then redis.replicate_commands() end
         local clock = redis.call('TIME')
         local now = clock[1] * 1000000 + clock[2]
+        local latest = now + \#(SharedState.longestLead)
         local caller, delay, lead, joins = ARGV[1], tonumber(ARGV[2]), tonumber(ARGV[3]), ARGV[4] == '1'
-        local trip, ticket, handsBack = tonumber(ARGV[5]), ARGV[6], ARGV[7]
+        local trip, ticket, handsBack, hold = tonumber(ARGV[5]), ARGV[6], ARGV[7], tonumber(ARGV[10])
+        local cost = {[''] = 1, ['-bytes'] = tonumber(ARGV[8]), ['-units'] = tonumber(ARGV[9])}
         local function whole(number) return string.format('%.0f', number) end
-
-        local function newEntry(rule)
-          local kind, count, period, burst = string.match(rule, '^(%a+) ([1-9]%d*) ([1-9]%d*) ([1-9]%d*)$')
-          if kind ~= 'pace' and kind ~= 'limit' then return nil end
-          local entry = {rule = rule, isLimit = kind == 'limit', count = tonumber(count), period = tonumber(period),
-                         burst = tonumber(burst), used = now, marks = {}}
-          entry.spacing = math.ceil(entry.period / entry.count)
-          entry.refill = entry.isLimit and 0 or entry.spacing * entry.burst
-          entry.lifetime = math.max(entry.period, entry.refill)
-          return entry.lifetime <= \#(SharedRule.largest) and entry or nil
-        end
-
-        local last, entries, queue, receipts = 0, {}, {}, {}
-        local function parse(body)
-          for line in string.gmatch(body, '([^\n]*)\n') do
-            local who, expiry = string.match(line, '^waiter (%d+) (%d+)$')
-            local rule, used, marks = string.match(line, '^(%a+ %d+ %d+ %d+) (%d+)(.*)$')
-            local entry = rule and newEntry(rule)
-            if who and tonumber(who) >= \#(SharedState.firstTicket) then
-              table.insert(receipts, {ticket = who, time = expiry + \#(SharedState.longestLead)})
-            elseif who then
-              table.insert(queue, {caller = who, expiry = tonumber(expiry)})
-            elseif entry then
-              entry.used = tonumber(used)
-              local rest = string.gsub(marks, ' (%d+) (%d+)', function(time, turns)
-                table.insert(entry.marks, {time = tonumber(time), turns = tonumber(turns)})
-                return ''
-              end)
-              if rest ~= '' or not entry.isLimit and #entry.marks ~= 1 then return false end
-              table.insert(entries, entry)
-            else
-              return false
-            end
-          end
-          return true
-        end
-        local stored = redis.call('GET', KEYS[1])
-        if stored then
-          local version = tonumber(string.match(stored, '^pace%-turns (%d+)\n'))
-          if version and version > \#(StateFile.version) then return redis.error_reply('\#(newer) state') end
-          local latest, body = string.match(stored, '^pace%-turns \#(StateFile.version)\nlast (%d+)(\n.-)end\n$')
-          if not latest or string.sub(body, -1) ~= '\n' or not parse(string.sub(body, 2)) then
-            return redis.error_reply('\#(damaged) state')
-          end
-          last = tonumber(latest)
-        end
-
         local function keep(list, isKept)
           local kept = {}
           for _, item in ipairs(list) do if isKept(item) then table.insert(kept, item) end end
           return kept
         end
-        local latest, longestWait = now + \#(SharedState.longestLead), \#(SharedState.longestNap)
-        if last > latest then last, queue, receipts = now, {}, {} end
-        entries = keep(entries, function(entry)
-          if entry.used > latest then entry.used = now end
-          entry.marks = keep(entry.marks, function(mark)
-            if mark.time > latest + entry.refill then mark.time = now + entry.refill end
-            return not entry.isLimit or mark.time + entry.period > now
-          end)
-          return entry.used + entry.lifetime > now
-        end)
-        for _, entry in ipairs(entries) do longestWait = math.max(longestWait, entry.lifetime) end
-        longestWait = longestWait + \#(SharedState.longestTrip)
-        queue = keep(queue, function(waiter) return waiter.expiry > now and waiter.expiry <= latest + longestWait end)
+        """#
 
-        local function refund(entry, time)
-          for _, mark in ipairs(entry.marks) do
-            if mark.time >= time then
-              if not entry.isLimit then
-                mark.time = math.max(mark.time - entry.spacing, 0)
-              elseif mark.time - time <= entry.period / 1000 then
-                mark.turns = math.max(mark.turns - 1, 0)
-              end
-              return
-            end
-          end
+    private static let ruleHistory = #"""
+        local function span(entry, amount)
+          if not entry.isWeighed then return amount * math.ceil(entry.period / entry.count) end
+          return math.min(math.ceil(amount * entry.period / entry.count), \#(SharedRule.largest))
         end
-        receipts = keep(receipts, function(receipt)
-          if receipt.ticket ~= handsBack and receipt.ticket ~= ticket then return true end
-          for _, entry in ipairs(entries) do
-            if entry.isLimit or receipt.time == last then refund(entry, receipt.time) end
+        local function newEntry(rule)
+          local kind, measure, count, period, burst = string.match(rule, '^(%a+)(%S*) ([1-9]%d*) ([1-9]%d*) ([1-9]%d*)$')
+          if kind ~= 'pace' and kind ~= 'limit' or not cost[measure] then return nil end
+          local entry = {rule = rule, isLimit = kind == 'limit', isWeighed = measure ~= '', amount = cost[measure],
+            count = tonumber(count), period = tonumber(period), burst = tonumber(burst), used = now, marks = {}}
+          entry.refill = entry.isLimit and 0 or span(entry, entry.burst)
+          entry.lifetime = math.max(entry.period, entry.refill)
+          return entry.lifetime <= \#(SharedRule.largest) and entry or nil
+        end
+        local function expiry(entry)
+          return math.max(entry.used + entry.lifetime, entry.isWeighed and not entry.isLimit and entry.marks[1].time or 0)
+        end
+        local function entryOpening(entry, ahead, ready)
+          local amount = entry.isWeighed and math.min(entry.amount, entry.isLimit and entry.count or entry.burst) or ahead + 1
+          if not entry.isLimit then
+            local beyond = math.max(amount, 1) - entry.burst
+            return math.max(entry.marks[1].time, ready) + span(entry, math.abs(beyond)) * (beyond < 0 and -1 or 1)
           end
-        end)
-
-        local ready, own, place = math.max(now + delay, last), {}, #queue + 1
-        for index = 8, #ARGV do own[ARGV[index]] = true end
-        for index, waiter in ipairs(queue) do if waiter.caller == caller then place = index end end
-
-        local function entryOpening(entry, turn)
-          if not entry.isLimit then return math.max(entry.marks[1].time, ready) + (turn - entry.burst) * entry.spacing end
-          local mustLeave = turn - entry.count
-          for _, mark in ipairs(entry.marks) do mustLeave = mustLeave + mark.turns end
+          local mustLeave = amount - entry.count
+          for _, mark in ipairs(entry.marks) do mustLeave = mustLeave + mark.amount end
           if mustLeave <= 0 then return 0 end
           for _, mark in ipairs(entry.marks) do
-            mustLeave = mustLeave - mark.turns
+            mustLeave = mustLeave - mark.amount
             if mustLeave <= 0 then return mark.time + entry.period end
           end
           return ready + entry.period
-        end
-        local function opening(turn)
-          local time, foreign = ready, ''
-          for _, entry in ipairs(entries) do
-            if own[entry.rule] then time = math.max(time, entryOpening(entry, turn)) end
-          end
-          for _, entry in ipairs(entries) do
-            local held = math.min(entryOpening(entry, turn), entry.used + entry.lifetime)
-            if held > time then time, foreign = held, entry.rule end
-          end
-          return time, foreign
         end
         local function charge(entry, time)
           local newest = entry.marks[#entry.marks]
           local cell = math.max(math.floor(entry.period / 1000), 1)
           if not entry.isLimit then
-            entry.marks = {{time = math.max(newest and newest.time or 0, time) + entry.spacing, turns = 1}}
+            entry.marks = {{time = math.max(newest and newest.time or 0, time) + span(entry, entry.amount), amount = 1}}
           elseif newest and math.floor(newest.time / cell) == math.floor(time / cell) then
-            newest.time, newest.turns = time, newest.turns + 1
+            newest.time, newest.amount = time, newest.amount + entry.amount
           else
-            table.insert(entry.marks, {time = time, turns = 1})
+            table.insert(entry.marks, {time = time, amount = entry.amount})
           end
         end
+        local function refund(entry, time)
+          for _, mark in ipairs(entry.marks) do
+            if mark.time >= time then
+              if not entry.isLimit then
+                mark.time = math.max(mark.time - span(entry, entry.amount), 0)
+              elseif mark.time - time <= entry.period / 1000 then
+                mark.amount = math.max(mark.amount - entry.amount, 0)
+              end
+              return
+            end
+          end
+        end
+        local function tidyEntry(entry)
+          local isFromFuture = entry.used > latest
+          if isFromFuture then entry.used = now end
+          entry.marks = keep(entry.marks, function(mark)
+            if mark.time > latest + entry.refill and (isFromFuture or entry.isLimit or not entry.isWeighed) then
+              mark.time = now + entry.refill
+            end
+            return not entry.isLimit or mark.time + entry.period > now
+          end)
+          return expiry(entry) > now
+        end
+        """#
 
-        local time, foreign = opening(1)
-        local ownTime = opening(place)
-        local isGranted, comeBack = ticket ~= '0' and ownTime <= now + lead, 0
-        if isGranted then
+    private static let accountText = #"""
+        local function parseLine(account, line)
+          local who, time = string.match(line, '^waiter (%d+) (%d+)$')
+          local rule, used, marks = string.match(line, '^(%S+ %d+ %d+ %d+) (%d+)(.*)$')
+          local entry = rule and newEntry(rule)
+          if who and tonumber(who) >= \#(SharedState.firstTicket) then
+            table.insert(account.receipts, {ticket = who, time = time + \#(SharedState.longestLead)})
+          elseif who then
+            table.insert(account.queue, {caller = who, expiry = tonumber(time)})
+          elseif entry then
+            entry.used = tonumber(used)
+            local rest = string.gsub(marks, ' (%d+) (%d+)', function(time, amount)
+              table.insert(entry.marks, {time = tonumber(time), amount = tonumber(amount)})
+              return ''
+            end)
+            table.insert(account.entries, entry)
+            return rest == '' and (entry.isLimit or #entry.marks == 1)
+          else
+            account.hold = account.format ~= 'pace-turns' and tonumber(string.match(line, '^hold (%d+)$'))
+            return account.hold
+          end
+          return true
+        end
+        -- Returns an account, or else what is wrong with it.
+        local function load(key, format)
+          local account = {key = key, format = format, stored = redis.call('GET', key), last = 0, hold = 0,
+            entries = {}, queue = {}, receipts = {}, rules = {}, own = {}}
+          if not account.stored then return account end
+          local name, version = string.match(account.stored, '^(%S+) (%d+)\n')
+          if name == format and tonumber(version) > \#(AccountText.version) then return nil, '\#(newer)' end
+          local last, body = string.match(account.stored, '^%S+ \#(AccountText.version)\nlast (%d+)(\n.-)end\n$')
+          if name ~= format or not last or string.sub(body, -1) ~= '\n' then return nil, '\#(damaged)' end
+          for line in string.gmatch(string.sub(body, 2), '([^\n]*)\n') do
+            if not parseLine(account, line) then return nil, '\#(damaged)' end
+          end
+          account.last = tonumber(last)
+          return account
+        end
+        local function save(account)
+          local parts = {account.format, ' \#(AccountText.version)\nlast ', whole(account.last), '\n'}
+          local needed = math.max(account.last, account.hold)
+          if account.hold > 0 then table.insert(parts, 'hold ' .. whole(account.hold) .. '\n') end
+          for _, entry in ipairs(account.entries) do
+            needed = math.max(needed, expiry(entry))
+            table.insert(parts, entry.rule .. ' ' .. whole(entry.used))
+            for _, mark in ipairs(entry.marks) do table.insert(parts, ' ' .. whole(mark.time) .. ' ' .. whole(mark.amount)) end
+            table.insert(parts, '\n')
+          end
+          for _, waiter in ipairs(account.queue) do
+            needed = math.max(needed, waiter.expiry)
+            table.insert(parts, 'waiter ' .. waiter.caller .. ' ' .. whole(waiter.expiry) .. '\n')
+          end
+          for _, receipt in ipairs(account.receipts) do
+            table.insert(parts, 'waiter ' .. receipt.ticket .. ' ' .. whole(receipt.time - \#(SharedState.longestLead)) .. '\n')
+          end
+          local text = table.concat(parts) .. 'end\n'
+          if text ~= account.stored and (account.stored or needed > 0) then
+            redis.call('SET', account.key, text, 'PX', whole(math.max(needed - now, 0) / 1000 + 2))
+          end
+        end
+        """#
+
+    private static let sharedState = #"""
+        local function tidy(account)
+          if account.last > latest then account.last, account.queue, account.receipts = now, {}, {} end
+          if account.hold <= now then account.hold = 0 end
+          account.entries = keep(account.entries, tidyEntry)
+          local longestWait = \#(SharedState.longestNap)
+          for _, entry in ipairs(account.entries) do longestWait = math.max(longestWait, entry.lifetime) end
+          account.queue = keep(account.queue, function(waiter)
+            return waiter.expiry > now and waiter.expiry <= latest + longestWait + \#(SharedState.longestTrip)
+          end)
+          account.receipts = keep(account.receipts, function(receipt)
+            if receipt.ticket ~= handsBack and receipt.ticket ~= ticket then return true end
+            for _, entry in ipairs(account.entries) do
+              if entry.isLimit or receipt.time == account.last then refund(entry, receipt.time) end
+            end
+          end)
+        end
+        local function opening(account, ahead, ready)
+          local time, foreign = ready, ''
+          for _, entry in ipairs(account.entries) do
+            if account.own[entry.rule] then time = math.max(time, entryOpening(entry, ahead, ready)) end
+          end
+          for _, entry in ipairs(account.entries) do
+            local held = math.min(entryOpening(entry, ahead, ready), expiry(entry))
+            if held > time then time, foreign = held, entry.rule end
+          end
+          return time, foreign
+        end
+        local function prospect(account)
+          local ready, ahead = math.max(now + delay, account.last, account.hold), #account.queue
+          for index, waiter in ipairs(account.queue) do if waiter.caller == caller then ahead = index - 1 end end
+          local time, foreign = opening(account, 0, ready)
+          local ownTime = opening(account, ahead, ready)
+          local nap = math.min(ahead * \#(SharedState.napForEachAhead), \#(SharedState.longestNap))
+          if ahead > 0 and #keep(account.entries, function(entry) return entry.isWeighed and entry.amount > 0 end) > 0 then
+            nap = math.min(math.max(account.queue[ahead].expiry - \#(SharedState.waitersGrace) - now, 1), \#(SharedState.longestNap))
+            ownTime = math.max(ownTime, now + lead + nap)
+          end
+          return {wait = time - now, isOpen = ownTime <= now + lead, hold = math.max(account.hold - now, 0), foreign = foreign,
+            comeBack = math.max(time - now - lead, math.min(ownTime - now - lead, nap)), place = ahead + 1}
+        end
+        local function grant(account, time)
           local known = {}
-          for _, entry in ipairs(entries) do known[entry.rule] = true end
-          for index = 8, #ARGV do
-            if not known[ARGV[index]] then table.insert(entries, newEntry(ARGV[index])) end
-            known[ARGV[index]] = true
+          for _, entry in ipairs(account.entries) do known[entry.rule] = true end
+          for _, rule in ipairs(account.rules) do
+            if not known[rule] then table.insert(account.entries, newEntry(rule)) end
+            known[rule] = true
           end
-          if queue[place] then table.remove(queue, place) end
-          last = time
-          if #receipts >= \#(SharedState.mostReceipts) then table.remove(receipts, 1) end
-          table.insert(receipts, {ticket = ticket, time = time})
-          for _, entry in ipairs(entries) do charge(entry, time) end
-        elseif ticket ~= '0' then
-          local nap = math.min((place - 1) * \#(SharedState.napForEachAhead), \#(SharedState.longestNap))
-          comeBack = math.max(time - now - lead, math.min(ownTime - now - lead, nap), \#(SharedState.pollingInterval))
-          if joins then queue[place] = {caller = caller, expiry = now + comeBack + trip + \#(SharedState.waitersGrace)} end
+          account.queue = keep(account.queue, function(waiter) return waiter.caller ~= caller end)
+          if #account.entries == 0 then return end
+          account.last = time
+          if #account.receipts >= \#(SharedState.mostReceipts) then table.remove(account.receipts, 1) end
+          table.insert(account.receipts, {ticket = ticket, time = time})
+          for _, entry in ipairs(account.entries) do charge(entry, time) end
         end
+        local function renew(account)
+          for _, entry in ipairs(account.entries) do
+            if account.own[entry.rule] then entry.used = math.max(entry.used, account.last) end
+          end
+        end
+        """#
 
-        local parts, needed = {'pace-turns \#(StateFile.version)\nlast ', whole(last), '\n'}, last
-        for _, entry in ipairs(entries) do
-          if own[entry.rule] then entry.used = math.max(entry.used, last) end
-          needed = math.max(needed, entry.used + entry.lifetime)
-          table.insert(parts, entry.rule .. ' ' .. whole(entry.used))
-          for _, mark in ipairs(entry.marks) do table.insert(parts, ' ' .. whole(mark.time) .. ' ' .. whole(mark.turns)) end
-          table.insert(parts, '\n')
+    private static let decision = #"""
+        local accounts, prospects = {}, {}
+        for index, key in ipairs(KEYS) do
+          local account, fault = load(key, index == 1 and '\#(Account.turns.format)' or '\#(Account.beside.format)')
+          if not account then return redis.error_reply(fault .. ' state') end
+          tidy(account)
+          accounts[index] = account
         end
-        for _, waiter in ipairs(queue) do
-          needed = math.max(needed, waiter.expiry)
-          table.insert(parts, 'waiter ' .. waiter.caller .. ' ' .. whole(waiter.expiry) .. '\n')
+        for index = 11, #ARGV do
+          local number, rule = string.match(ARGV[index], '^(%d) (.*)$')
+          table.insert(accounts[tonumber(number)].rules, rule)
+          accounts[tonumber(number)].own[rule] = true
         end
-        for _, receipt in ipairs(receipts) do
-          table.insert(parts, 'waiter ' .. receipt.ticket .. ' ' .. whole(receipt.time - \#(SharedState.longestLead)) .. '\n')
+        if hold > 0 then accounts[#KEYS].hold = math.max(accounts[#KEYS].hold, now + hold) end
+
+        local isGranted, comeBack, last = ticket ~= '0', \#(SharedState.pollingInterval), nil
+        for index, account in ipairs(accounts) do
+          prospects[index] = prospect(account)
+          isGranted, comeBack = isGranted and prospects[index].isOpen, math.max(comeBack, prospects[index].comeBack)
+          if not last or prospects[index].wait > last.wait then last = prospects[index] end
         end
-        local text = table.concat(parts) .. 'end\n'
-        if text ~= stored then redis.call('SET', KEYS[1], text, 'PX', whole(math.max(needed - now, 0) / 1000 + 2)) end
-        return {isGranted and 1 or 0, time - now, comeBack, foreign}
+        local isAboutKey = prospects[3] and not prospects[3].isOpen
+        if isAboutKey then last = prospects[3] end
+        local held = isAboutKey and last.hold or prospects[2] and prospects[2].hold or 0
+        for index, account in ipairs(accounts) do
+          if isGranted then
+            grant(account, now + last.wait)
+          elseif joins and not isAboutKey and not prospects[index].isOpen and #account.entries > 0 and held == 0 then
+            account.queue[prospects[index].place] = {caller = caller, expiry = now + comeBack + trip + \#(SharedState.waitersGrace)}
+          end
+          if ticket ~= '0' then renew(account) end
+          save(account)
+        end
+        return {isGranted and 1 or 0, last.wait, isGranted and 0 or comeBack, isAboutKey and 1 or 0, held, last.foreign}
         """#
 }

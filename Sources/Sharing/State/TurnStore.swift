@@ -1,4 +1,5 @@
 import Pacing
+import Timing
 
 /// Where the turns of a name are decided and remembered.
 package protocol TurnStore: AnyObject {
@@ -6,30 +7,65 @@ package protocol TurnStore: AnyObject {
     var description: String { get }
     /// Answers once, perhaps before it returns.
     func ask(_ request: TurnRequest, then reply: @escaping (Result<TurnReply, StoreError>) -> Void)
+    /// Looks at all of the name's accounts or, if it `resets`, removes them.
+    func survey(resets: Bool, then reply: @escaping (Result<Survey, StoreError>) -> Void)
 }
 
 package struct TurnRequest {
     /// Tells the caller's place in the queue from the others'.
     var caller: Int
-    var rules: [SharedRule]
+    /// For each account that it concerns.
+    var rules: [[SharedRule]]
+    /// As it is written in a store.
+    let key: String?
+    let cost: Cost
     /// How long the caller cannot use a turn anyway.
-    var delay: Microseconds
-    var lead: Microseconds
-    var joinsQueue: Bool
+    var delay: Microseconds = 0
+    var lead: Microseconds = 0
+    var joinsQueue = false
     /// How long the caller takes to hear an answer and to ask again.
     var trip: Microseconds = 0
-    /// Names the turn, should one be granted. Asking twice with one ticket takes one turn. Without a ticket the
-    /// request only hands back.
-    var ticket: Int? = SharedState.firstTicket + .random(in: 0..<SharedState.firstTicket)
-    /// The ticket of an earlier turn that has not been used.
+    /// Names the turn, should one be granted. Asking twice with one ticket takes one turn. Without a ticket no turn is
+    /// wanted.
+    var ticket: Int?
+    /// The ticket of an earlier turn with this key and cost that has not been used.
     var handsBack: Int?
+    /// For how long nothing is to start: of its key, if it has one.
+    var hold: Microseconds = 0
 
-    package init(caller: Int, rules: [SharedRule], delay: Duration, lead: Duration, joinsQueue: Bool) {
+    init(caller: Int, rules: [SharedRule], keyRules: [SharedRule], key: [UInt8]?, cost: Cost) {
         self.caller = caller
-        self.rules = rules
-        self.delay = Microseconds(max(delay, .zero))
-        self.lead = Microseconds(max(min(lead, StoreTurn.longestLead), .zero))
-        self.joinsQueue = joinsQueue
+        self.rules =
+            [rules.filter { $0.measure == .records }, rules.filter { $0.measure != .records }]
+            + (key == nil ? [] : [keyRules])
+        self.key = key.map { "k" + $0.storedName }
+        self.cost = cost
+    }
+
+    var accounts: ArraySlice<Account> { Account.allCases.prefix(rules.count) }
+    /// Whether it only hands a turn back, which is not worth a wait for the store.
+    var isOnlyHandBack: Bool { ticket == nil && hold == 0 }
+}
+
+/// All that a store has under a name.
+package struct Survey {
+    struct Item {
+        /// As it is written in the store.
+        let key: String?
+        var state: SharedState
+        let now: Microseconds
+    }
+
+    var items: [Item] = []
+}
+
+extension [UInt8] {
+    /// Any name becomes one harmless path component, the same on file systems that ignore case.
+    var storedName: String {
+        let encoded = percentEncoded { $0.isOne(of: "abcdefghijklmnopqrstuvwxyz0123456789-_") }
+        guard encoded.utf8.count > 200 else { return encoded }
+        let hash = reduce(0xCBF2_9CE4_8422_2325 as UInt64) { ($0 ^ UInt64($1)) &* 0x100_0000_01B3 }
+        return encoded.prefix(180) + "+" + String(hash, radix: 16)
     }
 }
 
@@ -41,6 +77,10 @@ struct Decision: Equatable {
     var comeBack: Microseconds
     /// A rule that holds the caller back, although the caller did not give it.
     var foreignRule: SharedRule?
+    /// Whether it is the key that has to wait, so that other keys might not.
+    var isAboutKey = false
+    /// How much of the wait is a hold.
+    var hold: Microseconds = 0
 }
 
 package struct TurnReply {

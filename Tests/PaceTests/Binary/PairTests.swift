@@ -9,12 +9,12 @@ import Testing
         "timestamp": "utc", "count": "1", "buffer": "2", "overflow": "drop-oldest", "interval": "1ms", "rate": "500/s",
         "burst": "2", "limit": "9/5ms", "jitter": "1ms", "batch": "2", "batch-bytes": "1K", "buffer-bytes": "1M",
         "max-age": "1h", "key": "a", "key-field": "1", "field-separator": "x", "debounce": "1ms", "max-wait": "1ms",
-        "speed": "2", "max-gap": "1ms", "time-field": "1", "time-format": "%T", "delimiter": "a", "record-size": "11",
+        "speed": "2", "max-gap": "1ms", "time-field": "1", "time-format": "%T", "delimiter": "a", "record-size": "13",
         "record-start": "^1", "record-timeout": "1ms", "max-record": "1M", "exec": "cat", "replace": "cat-",
         "jobs": "2",
         "retry": "1", "retry-delay": "1ms", "timeout": "1h", "share": "x", "store": "store", "timestamp-at": "both",
         "undelivered": "rest", "stats-file": "stats", "control": "socket", "completions": "bash", "state": "state",
-        "grace": "1s",
+        "grace": "1s", "halt-after": "2", "jobs-per-key": "1", "retry-on": "7", "key-limit": "9/5ms", "cost-field": "3",
     ]
 
     /// What shows of the options that `EffectTests` cannot reach on the virtual clock, as conditions for the shell.
@@ -31,7 +31,7 @@ import Testing
 
     /// The option, and those without which it would have no effect.
     func withNeeds(_ option: Option) -> [Option] {
-        [option] + Option.all.filter { $0.name == option.needs.first }.flatMap(withNeeds)
+        [option] + Option.all.filter { option.needs.map(\.first).contains($0.name) }.flatMap(withNeeds)
     }
 
     func words(for options: [Option]) throws -> [String] {
@@ -41,6 +41,7 @@ import Testing
         if !names.contains("tick") {
             words.append(!names.contains("from-end") ? "input" : names.contains("null") ? "nulls" : "growing")
         }
+        if names.contains("cost-field") { words += ["--limit", "9units/5ms"] }
         if names.isSuperset(of: ["once", "from-end"]) { words.append("--state=begun") }
         if names.contains("follow") && names.contains("null") && !names.contains("from-end") {
             words[words.count - 1] = "nulls"
@@ -56,8 +57,8 @@ import Testing
 
     @Test(arguments: 0..<4) func everyPair(part: Int) async throws {
         var script = """
-            printf '10:00:00 a\\n10:00:00 b\\n' > input; printf '10:00:00 a\\0' > nulls; echo '10:00:00 old' > growing
-            while sleep 0.02; do echo '10:00:00 a' >> growing; printf '10:00:00 a\\0' >> nulls; done &
+            printf '10:00:00 a 1\\n10:00:00 b 1\\n' > input; printf '10:00:00 a 1\\0' > nulls; echo '10:00:00 old 1' > growing
+            while sleep 0.02; do echo '10:00:00 a 1' >> growing; printf '10:00:00 a 1\\0' >> nulls; done &
             trap 'kill $!' EXIT; pace 0 -f --once --from-end --state begun growing; await has growing 2
             try() { rm -f state; pace "${@:2}" > out 2> err && test -s out && eval "$1" || echo "$* -> $? $(cat err)"; }
 
@@ -68,6 +69,9 @@ import Testing
                 let words = try words(for: sides.flatMap { $0 })
                 do {
                     guard case .stream = try Invocation(words: words) else { continue }
+                    // These cut the samples' cost away from its place.
+                    let cutting = ["--field-separator", "--delimiter", "--record-size", "--csv", "--null"]
+                    if words.contains("--cost-field"), words.contains(where: cutting.contains) { continue }
                     let effects = [first, second].compactMap { Self.effects[$0.name] } + ["true"]
                     script +=
                         "try \"\(effects.joined(separator: " && "))\" \(words.map { "'\($0)'" }.joined(separator: " "))\n"

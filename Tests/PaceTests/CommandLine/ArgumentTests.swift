@@ -76,7 +76,7 @@ import Testing
 
     @Test func theTableRefersOnlyToItsOwnOptions() {
         let names = Option.all.map(\.name)
-        #expect(Set(Option.all.flatMap { $0.needs + $0.excludes }).subtracting(names) == [])
+        #expect(Set(Option.all.flatMap { $0.needs.joined() + $0.excludes }).subtracting(names) == [])
         #expect(Set(names).count == names.count)
         #expect(Set(Option.all.flatMap(\.letters)).count == Option.all.flatMap(\.letters).count)
     }

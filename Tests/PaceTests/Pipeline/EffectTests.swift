@@ -15,6 +15,8 @@ import Testing
         "max-wait": "--debounce 700ms --max-wait 900ms", "unique": "--unique", "replay": "--replay",
         "speed": "--replay --speed 0.3", "max-gap": "--replay --max-gap 3s", "cut-time": "--replay --cut-time",
         "jobs": "-j 3 -x 9 !", "halt": "--halt -x 1 !", "retry": "--retry 1 -x 1 !",
+        "halt-after": "--halt-after 2 -x 1 !", "retry-on": "--retry 1 --retry-on 7 -x 1 !",
+        "jobs-per-key": "--key-field 2 -j 3 --jobs-per-key 1 -x 9 !", "key-limit": "--key-field 2 --key-limit 2/20s",
         "retry-delay": "--retry 1 --retry-delay 9s -x 1 !",
     ]
 
@@ -22,7 +24,9 @@ import Testing
     static let masked: Set<[String]> = [
         // A debounce keeps one record, which always fits, and this command outlasts the pace.
         ["buffer-bytes", "debounce"], ["buffer-bytes", "max-wait"], ["overflow", "debounce"], ["overflow", "max-wait"],
-        ["linger", "jobs"],
+        ["linger", "jobs"], ["burst", "jobs-per-key"], ["jitter", "jobs-per-key"], ["linger", "jobs-per-key"],
+        // No failure is of the kind to be retried.
+        ["retry-delay", "retry-on"],
     ]
 
     /// All that happens to some bursts and silences, with repeated texts and three keys.

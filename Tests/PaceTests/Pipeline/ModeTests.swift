@@ -36,6 +36,10 @@ import Testing
         Mode(options: "1s --batch 2", span: 0...10),
         Mode(options: "1s --batch 2 --key-field 2", span: 0...9),
         Mode(options: "1s --share x --store s", span: 0...13),
+        Mode(options: "2s --key-field 2 --share x --store s", gap: s(2), span: 0...12),
+        Mode(options: "--key-field 2 --key-limit 1/2s", gap: s(2), span: 0...12),
+        Mode(options: "1units/s --cost-field 3", span: 0...13),
+        Mode(options: "1s --limit 3units/5s --cost-field 3 --share x --store s", quota: 3, span: 0...17),
     ]
 
     enum Trouble: CaseIterable {
@@ -70,7 +74,10 @@ import Testing
 
     /// Calls `check` for each output and each trouble.
     func forEachCase(of mode: Mode, _ check: (Rig, Trouble, _ isWriter: Bool, Comment) -> Void) throws {
-        for output in ["", "-j 2 -x 0"] {
+        for output in [
+            "", "-j 2 -x 0",
+            "-j 2 --backoff --grace 1s \(mode.options.contains("--key") ? "--jobs-per-key 1" : "") -x 0",
+        ] {
             for trouble in Trouble.allCases {
                 let rig = try play(mode, output: output, trouble)
                 check(rig, trouble, output.isEmpty, "\(output) \(trouble): \(rig.released) at \(rig.milliseconds)")

@@ -60,12 +60,9 @@ import Testing
 
     @Test func aRefusedTryKeepsItsRuleAlive() throws {
         let limit = try #require(SharedRule.all(in: Rules(limits: [Quota(2, per: s(60))])))
-        var state = SharedState()
+        var states = [SharedState(), SharedState()]
         let tries = [(100, limit), (150, []), (155, limit), (161, limit), (162, limit)].map { second, rules in
-            state.decide(
-                TurnRequest(caller: 1, rules: rules, delay: .zero, lead: .zero, joinsQueue: false),
-                at: second * 1_000_000
-            ).isGranted
+            states.decide(TurnRequest(caller: 1, rules: rules), at: [second * 1_000_000, 0]).isGranted
         }
         #expect(tries == [true, true, false, true, false])
     }
@@ -109,7 +106,7 @@ import Testing
         let share = try ShareSettings(name: "x", store: "s", rules: Rules(pace: .interval(s(3600))))
         let turns = SharedTurns(share, store: store, patience: .zero, on: scheduler, console: console)
         var status: SingleTurn.Result?
-        let attempt = SingleTurn(turns, timeout: .zero, on: scheduler) {
+        let attempt = SingleTurn(turns, units: 0, timeout: .zero, on: scheduler) {
             status = $0
         }
         scheduler.freeze(until: s(1))
@@ -129,12 +126,12 @@ import Testing
     }
 
     @Test func theStateOfALargeLimitStaysSmall() throws {
-        var state = SharedState()
+        var states = [SharedState(), SharedState()]
         let request = TurnRequest(
-            caller: 1, rules: SharedRule.all(in: Rules(limits: [Quota(9999, per: s(1000))]))!, delay: .zero,
-            lead: .zero, joinsQueue: false)
-        for step in 0..<300 { _ = state.decide(request, at: step * 100_000) }
-        #expect(state.entries[0].marks.count == 30)
+            caller: 1, rules: SharedRule.all(in: Rules(limits: [Quota(9999, per: s(1000))]))!, lead: .zero,
+            joinsQueue: false)
+        for step in 0..<300 { _ = states.decide(request, at: [step * 100_000, 0]) }
+        #expect(states[0].entries[0].marks.count == 30)
     }
 }
 
@@ -148,7 +145,7 @@ import Testing
         let store = DirectoryStore(path: path, name: [0x61], on: VirtualScheduler()) { clocks }
         let rules = try #require(SharedRule.all(in: Rules(pace: .interval(s(3600)))))
         var answer: Result<TurnReply, StoreError>?
-        store.ask(TurnRequest(caller: 1, rules: rules, delay: .zero, lead: .zero, joinsQueue: false)) { answer = $0 }
+        store.ask(TurnRequest(caller: 1, rules: rules, lead: .zero, joinsQueue: false)) { answer = $0 }
         return Int(try #require(answer).get().wait.seconds)
     }
 
@@ -169,7 +166,7 @@ import Testing
     }
 
     @Test func aSwapFailsIfTheFileHasChanged() throws {
-        let file = SwappableFile(directory: path)
+        let file = SwappableFile(in: path, folder: path, name: "state")
         #expect(
             try [file.swap(nil, for: [1]), file.swap(nil, for: [2]), file.swap([1], for: [3])] == [true, false, true])
         #expect(try file.read() == [3] && FileManager.default.contentsOfDirectory(atPath: path) == ["state"])
@@ -177,12 +174,15 @@ import Testing
 
     @Test func theSampleOpensWhole() throws {
         let bytes = Array(try Data(contentsOf: URL(filePath: projectRoot + "/Tests/Samples/directory-state-1")))
-        #expect(try StateFile(parsing: bytes).bytes == bytes)
-        #expect((0..<bytes.count - 1).allSatisfy { (try? StateFile(parsing: Array(bytes[..<$0]))) == nil })
+        #expect(try AccountText(parsing: bytes, of: .turns, hasClock: true).bytes == bytes)
+        #expect(
+            (0..<bytes.count - 1).allSatisfy {
+                (try? AccountText(parsing: Array(bytes[..<$0]), of: .turns, hasClock: true)) == nil
+            })
     }
 
     @Test func namesBecomeTheSameFilesInEveryRelease() {
-        let names = ["../A b", String(repeating: "é", count: 40)].map { DirectoryStore.fileName(for: Array($0.utf8)) }
+        let names = ["../A b", String(repeating: "é", count: 40)].map { Array($0.utf8).storedName }
         #expect(names == ["%2e%2e%2f%41%20b", String(repeating: "%c3%a9", count: 30) + "+b455665747c74705"])
     }
 }

@@ -1,10 +1,10 @@
 @testable import Sharing
 
-/// The deciding state alone, on virtual time.
+/// The deciding states alone, on virtual time.
 final class MemoryStore: TurnStore {
     let description = "memory"
     let scheduler: VirtualScheduler
-    var state = SharedState()
+    var states: [String: SharedState] = [:]
     var grants = 0
     var outage = Duration.zero..<Duration.zero
 
@@ -13,8 +13,26 @@ final class MemoryStore: TurnStore {
     func ask(_ request: TurnRequest, then reply: @escaping (Result<TurnReply, StoreError>) -> Void) {
         let now = scheduler.now
         guard !outage.contains(now) else { return reply(.failure(.passing("down"))) }
-        let decision = state.decide(request, at: Microseconds(s(1_000_000) + now))
+        let names = request.accounts.map { $0 == .key ? request.key! : "\($0)" }
+        var concerned = names.map { states[$0] ?? SharedState() }
+        let decision = concerned.decide(request, at: names.map { _ in Microseconds(s(1_000_000) + now) })
+        states.merge(zip(names, concerned)) { $1 }
         grants += decision.isGranted ? 1 : 0
         scheduler.at(now) { reply(.success(TurnReply(decision: decision, askedAt: now))) }
+    }
+
+    func survey(resets: Bool, then reply: @escaping (Result<Survey, StoreError>) -> Void) {
+        if resets { states = [:] }
+        reply(.success(Survey()))
+    }
+}
+
+extension TurnRequest {
+    /// A plain request for one turn.
+    init(caller: Int, rules: [SharedRule], lead: Duration = .zero, joinsQueue: Bool = false) {
+        self.init(caller: caller, rules: rules, keyRules: [], key: nil, cost: .least)
+        (self.lead, self.joinsQueue, ticket) = (
+            Microseconds(lead), joinsQueue, SharedState.firstTicket + .random(in: 0..<1 << 40)
+        )
     }
 }

@@ -49,6 +49,8 @@ final class ScriptedLauncher: Launcher {
     let limits = OutputLimits(jobs: .max)
     let condition = OutputCondition.ready
     var onChange = {}
+    /// What the attempt with this text and number writes to descriptor 3.
+    var respond: ((_ text: String, _ attempt: Int) -> String)?
     private let words: [String]
     private let sink: TestSink
 
@@ -64,7 +66,9 @@ final class ScriptedLauncher: Launcher {
         for run in runs { _ = sink.write(run.bytes) }
         let text = runs[0].string
         let fails = words.dropFirst().joined().contains { $0 == "!" ? text.contains($0) : text.first == $0 }
-        sink.scheduler.at(sink.scheduler.now + s(Int(words[0])!)) { onEnd(Verdict(fault: fails ? "scripted" : nil)) }
+        var verdict = Verdict(status: fails ? 1 : 0, fault: fails ? "scripted" : nil)
+        verdict.response = respond.map { Response($0(String(text.dropLast()), release.attempt)) }
+        sink.scheduler.at(sink.scheduler.now + s(Int(words[0])!)) { onEnd(verdict) }
         return Running()
     }
 }
@@ -105,6 +109,14 @@ func runs(_ text: String) -> [Run] {
 
 func lines(_ numbers: ClosedRange<Int>) -> String { numbers.map { "\($0)\n" }.joined() }
 
+extension Response {
+    init(_ text: String) {
+        self.init()
+        take(Array(text.utf8))
+        endLine()
+    }
+}
+
 extension Run {
     var string: String { String(decoding: bytes, as: UTF8.self) }
 }
@@ -114,8 +126,10 @@ final class Rig {
     let scheduler: VirtualScheduler
     let output: TestSink
     let messages: TestSink
+    let launcher: ScriptedLauncher
     private(set) var pipeline: Pipeline!
     private(set) var ending: (time: Duration, failure: Failure?)?
+    private(set) var reason: Ending?
     private(set) var undelivered = ""
 
     init(
@@ -131,16 +145,18 @@ final class Rig {
         self.messages = messages
         output = TestSink(on: scheduler)
         let command = commandLine.split(separator: " ").drop { $0 != "-x" }.dropFirst().map(String.init)
+        launcher = ScriptedLauncher(command, output)
         let destination: any Output =
             command.isEmpty
             ? Writer(format: settings.output.makeFormat(calendar: FixedTimeOfDay()), to: output, on: scheduler)
-            : CommandRunner(launcher: ScriptedLauncher(command, output), on: scheduler)
+            : CommandRunner(
+                launcher: launcher, judge: settings.command!.judge, calendar: FixedTimeOfDay(), on: scheduler)
         let turns = settings.share.map {
             SharedTurns(
                 $0, store: store ?? MemoryStore(on: scheduler), patience: s(30), on: scheduler, console: console)
         }
         pipeline = Pipeline(settings.plan, to: destination, store: turns, on: scheduler, console: console) {
-            [unowned self] in ending = (scheduler.now, $0.failure)
+            [unowned self] in (ending, reason) = ((scheduler.now, $0.failure), $0)
         }
         ledger.onSettle = { [unowned self] in if $0.fate != .released { undelivered += $0.runs.map(\.string).joined() }
         }

@@ -1,0 +1,110 @@
+import Messages
+import Records
+import Timing
+
+/// What the outcome of an attempt leads to: its records are settled, or rest until another.
+extension Pacer {
+    mutating func take(_ outcome: Outcome, ofJob number: Int, at now: Duration) {
+        guard let index = jobs.lastIndex(where: { $0.number == number }) else { return }
+        switch outcome {
+        case .delivered:
+            if plan.jobs == nil { charge(at: now) }
+            settle(index, as: .released)
+        case .attempted(let result, let wait):
+            backOff(after: result, of: jobs[index], for: wait, at: now)
+            take(result, of: index, at: now)
+        case .comeBack(let delay, let reason):
+            jobs[index].attempts -= 1
+            rest(index, Job.Rest(kind: .inPlace, until: now + delay, reason: reason))
+        case .cutShort(let delivered):
+            var queue = RunQueue()
+            for run in jobs[index].runs { queue.append(run) }
+            let whole = queue.remove(within: Cost(records: delivered))
+            if !whole.isEmpty { steps.add(jobs[index].settlement(of: whole, as: .released)) }
+            settle(index, as: .unsent, runs: queue.remove(within: .unlimited))
+        case .impossible(let failure):
+            settle(index, as: .unsent)
+            end(.failed(failure))
+        }
+    }
+
+    private mutating func take(_ result: AttemptResult, of index: Int, at now: Duration) {
+        switch result {
+        case .succeeded:
+            failuresInARow = 0
+            settle(index, as: .released)
+        case .failed(_, _, wasKilled: true) where isInGrace:
+            settle(index, as: .unsent)
+        case .failed(let reason, let mayRetry, _):
+            (jobs[index].failures, jobs[index].throttles) = (jobs[index].failures + 1, 0)
+            guard let rules = plan.jobs, mayRetry, jobs[index].failures <= rules.retries else {
+                return fail(index, because: reason)
+            }
+            let until = now + rules.delay(afterFailure: jobs[index].failures)
+            rest(index, Job.Rest(kind: rules.countPerKey == nil ? .inPlace : .aside, until: until, reason: reason))
+        case .throttled(let reason):
+            jobs[index].throttles += 1
+            guard jobs[index].throttles < JobRules.mostThrottles else {
+                return fail(index, because: "\(reason), \(JobRules.mostThrottles) times in a row")
+            }
+            rest(index, Job.Rest(kind: .throttled, until: now, reason: reason))
+        }
+    }
+
+    // MARK: Resting
+
+    private mutating func rest(_ index: Int, _ rest: Job.Rest) {
+        jobs[index].rest = rest
+        for run in jobs[index].runs.indices { jobs[index].runs[run].compact() }
+        count(rest, of: jobs[index], times: 1)
+        if jobs[index].lane.entry == nil { buffer.lanes.file(jobs[index].lane) }
+        if !allowsRetries { giveUpRetries() }
+    }
+
+    mutating func endRest(_ index: Int) {
+        if let rest = jobs[index].rest.take() { count(rest, of: jobs[index], times: -1) }
+    }
+
+    private mutating func count(_ rest: Job.Rest, of job: Job, times: Int) {
+        guard rest.kind != .inPlace else { return }
+        jobsAside += times
+        buffer.resting += job.runs.size * times
+        if rest.kind == .throttled { job.lane.throttled += Int32(times) }
+    }
+
+    /// Settles the jobs that rest: as failed if the run halts, and as unsent if it is cut off or they were throttled.
+    mutating func giveUpRetries() {
+        while let index = jobs.firstIndex(where: { $0.rest != nil }), let rest = jobs[index].rest {
+            endRest(index)
+            settle(
+                index,
+                as: isCutOff || rest.kind == .throttled
+                    ? .unsent : .failed(Failure(rest.reason, status: .commandFailed)))
+        }
+    }
+
+    // MARK: For good
+
+    private mutating func fail(_ index: Int, because reason: String) {
+        let runs = jobs[index].runs
+        settle(index, as: .failed(Failure(reason, status: .commandFailed)))
+        countFailure(of: runs)
+    }
+
+    /// Records that failed in an earlier run as well must not keep the job from ever getting past them.
+    mutating func countFailure(of runs: [Run]) {
+        failuresInARow += runs.filter { !$0.isSecondTry }.recordCount
+        guard let most = plan.jobs?.haltsAfter, failuresInARow >= most else { return }
+        if most > 1, allowsRetries {
+            steps.add(.notice("halting, because \(failuresInARow) records in a row have failed"))
+        }
+        end(.halted)
+    }
+
+    private mutating func settle(_ index: Int, as fate: Fate, runs: [Run]? = nil) {
+        let job = jobs.remove(at: index)
+        if runs?.isEmpty != true { steps.add(job.settlement(of: runs ?? job.runs, as: fate)) }
+        job.lane.jobs -= 1
+        if job.lane.place == nil, job.lane.entry == nil { buffer.lanes.file(job.lane) }
+    }
+}

@@ -1,0 +1,23 @@
+/// How many commands run at once, and what a failure leads to.
+package struct JobRules {
+    /// How often in a row a record may be throttled before it fails.
+    static let mostThrottles = 10
+    private static let longestRetryDelay = Duration.seconds(300)
+
+    package var count = 1
+    package var countPerKey: Int?
+    /// After how many failed records in a row nothing more starts.
+    package var haltsAfter: Int?
+    package var retries = 0
+    package var retryDelay = Duration.seconds(1)
+    /// Whether the other side is listened to.
+    package var backsOff = false
+    /// How long running commands may go on after a signal.
+    package var grace = Duration.zero
+
+    package init() {}
+
+    package func delay(afterFailure number: Int) -> Duration {
+        min(retryDelay * (1 << min(number - 1, 40)), max(Self.longestRetryDelay, retryDelay))
+    }
+}

@@ -1,0 +1,20 @@
+import Messages
+
+extension Field {
+    /// The most that a record may say that it costs, which keeps every sum within bounds.
+    package static let mostUnits = 1_000_000_000_000
+
+    /// The field as a cost, rounded up to a whole number.
+    package func units(in text: Bytes) throws(Failure) -> Int {
+        guard let value = value(in: text) else { throw Failure("it has no cost in field \(self)") }
+        let written = String(decoding: value.trimmed, as: UTF8.self)
+        guard written.utf8.allSatisfy({ $0.isDigit || $0.isOne(of: "+-.eE") }), let number = Double(written) else {
+            throw Failure("its cost \(value.excerpt) is not a number")
+        }
+        guard number >= 0 else { throw Failure("its cost \(value.excerpt) is negative") }
+        guard number <= Double(Self.mostUnits) else {
+            throw Failure("its cost \(value.excerpt) is more than \(Self.mostUnits)")
+        }
+        return Int(number.rounded(.up))
+    }
+}

@@ -1,0 +1,115 @@
+import Flow
+import Platform
+
+/// Keeps each account of a name in a file. There is no lock, so no process can hold the others up by dying or stopping.
+package final class DirectoryStore: TurnStore {
+    private static let mostAttempts = 200
+    /// The most keys that one sweep looks at, which bounds how long it takes.
+    private static let mostSwept = 20_000
+
+    package let description: String
+    private let directory: String
+    private let scheduler: any Scheduler
+    private let clocks: () -> MachineClocks
+    private var retries: [() -> Void] = []
+    private lazy var alarm: any Alarm = scheduler.makeAlarm(.relaxed) { [unowned self] in
+        for retry in exchange(&retries, with: []) { retry() }
+    }
+
+    package init(path: String, name: [UInt8], on scheduler: any Scheduler, clocks: @escaping () -> MachineClocks) {
+        (description, directory) = (path, path + "/" + name.storedName)
+        self.scheduler = scheduler
+        self.clocks = clocks
+    }
+
+    package func ask(_ request: TurnRequest, then reply: @escaping (Result<TurnReply, StoreError>) -> Void) {
+        if request.key != nil, request.ticket != nil { sweep() }
+        ask(request, attempt: 1, then: reply)
+    }
+
+    package func survey(resets: Bool, then reply: @escaping (Result<Survey, StoreError>) -> Void) {
+        let places = [(Account.turns, String?.none), (.beside, nil)] + keys.map { (.key, $0) }
+        reply(
+            Result { () throws(StoreError) in
+                var survey = Survey()
+                for (account, key) in places where !resets {
+                    let file = try read(account, key: key)
+                    survey.items.append(Survey.Item(key: key, state: file.state, now: file.now))
+                }
+                for (account, key) in places where resets {
+                    let file = file(of: account, key: key)
+                    do { try file.remove() } catch { throw StoreError(error, at: file.path) }
+                }
+                return survey
+            })
+    }
+
+    private func ask(
+        _ request: TurnRequest, attempt: Int, then reply: @escaping (Result<TurnReply, StoreError>) -> Void
+    ) {
+        do {
+            if let decided = try decide(request) { return reply(.success(decided)) }
+        } catch {
+            return reply(.failure(error))
+        }
+        guard attempt < Self.mostAttempts else { return reply(.failure(.passing("\(directory) is too busy"))) }
+        // Another process came between. A random pause, longer each time, keeps the two from meeting again.
+        retries.append { [unowned self] in ask(request, attempt: attempt + 1, then: reply) }
+        alarm.set(for: scheduler.now + .microseconds(Int.random(in: 0...(100 << min(attempt, 9)))))
+    }
+
+    /// Returns `nil` if another process changed an account meanwhile. Those that have been charged by then get the turn
+    /// back at the next attempt, by its ticket.
+    private func decide(_ request: TurnRequest) throws(StoreError) -> TurnReply? {
+        let askedAt = scheduler.now
+        let files = try request.accounts.map { account throws(StoreError) in try read(account, key: request.key) }
+        var states = files.map(\.state)
+        var reply = TurnReply(decision: states.decide(request, at: files.map(\.now)), askedAt: askedAt)
+        reply.notice = files.first(where: \.isBlank).map {
+            "\($0.file.path) is empty, as after a power cut; starting afresh"
+        }
+        for (file, state) in zip(files, states) {
+            guard try file.replace(with: state) else { return nil }
+        }
+        return reply
+    }
+
+    // MARK: Files
+
+    private var keys: [String] {
+        (try? FileSystem.names(in: directory + "/beside/keys"))?.filter { $0.first == "k" } ?? []
+    }
+
+    private func file(of account: Account, key: String?) -> SwappableFile {
+        switch account {
+        case .turns: SwappableFile(in: description, folder: directory, name: "state")
+        case .beside: SwappableFile(in: description, folder: directory + "/beside", name: "state")
+        case .key: SwappableFile(in: description, folder: directory + "/beside", name: "keys/" + (key ?? ""))
+        }
+    }
+
+    private func read(_ account: Account, key: String?) throws(StoreError) -> AccountFile {
+        try AccountFile(file(of: account, key: key), of: account, clocks: clocks)
+    }
+
+    /// Removes the keys that no longer matter: when half of those that the last sweep left have expired, or after 5 ms
+    /// for each of them. So its cost for each turn does not grow with their number.
+    private func sweep() {
+        let (note, now) = (
+            SwappableFile(in: description, folder: directory + "/beside", name: "swept"), Microseconds(clocks().wall)
+        )
+        let last = try? note.read()
+        let rest = String(decoding: last ?? [], as: UTF8.self).split(whereSeparator: \.isWhitespace).compactMap {
+            Int($0)
+        }
+        guard rest.count != 2 || now < rest[0] || now >= rest[1] else { return }
+        var lifetimes: [Microseconds] = []
+        for key in keys.shuffled().prefix(Self.mostSwept) {
+            guard let file = try? read(.key, key: key) else { continue }
+            if file.state.expiry > file.now { lifetimes.append(file.state.expiry - file.now) } else { file.remove() }
+        }
+        let median = lifetimes.sorted().dropFirst(lifetimes.count / 2).first ?? 0
+        let next = Microseconds(clocks().wall) + max(min(median, lifetimes.count * 5000), 100_000)
+        _ = try? note.swap(last, for: Array("\(now) \(next)\n".utf8))
+    }
+}

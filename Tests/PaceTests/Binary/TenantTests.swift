@@ -1,0 +1,117 @@
+import Testing
+
+/// Back-off against a real server, and holds, keys and units on both stores.
+@Suite struct TenantTests {
+    @Test(needs("curl"), needs("python3"), arguments: [("retry-after", 4, 12), ("remaining", 1, 0)])
+    func curlAgainstAServerWithAQuota(style: String, jobs: Int, mostRefused: Int) async throws {
+        let run = try await sh(
+            """
+            python3 "$ROOT/Tests/Servers/quota.py" \(style) > log & await has log 1
+            seq 60 | pace -pq 100/s -j \(jobs) --backoff -x curl -fs -D /dev/fd/3 --url "http://127.0.0.1:$(head -n 1 log)/{}" || exit
+            sed -n 's|^200 /||p' log | sort -n | cmp - <(seq 60) && grep -c ^429 log
+            """)
+        #expect(run.err == "" && Int(run.words) ?? .max <= mostRefused)
+    }
+
+    @Test func commandsKnowTheirAttemptAndKey() async throws {
+        let run = try await sh(
+            #"printf 'a\0b 1\n' | PACE_ATTEMPT=9 pace -pq 0 --key-field 1 --backoff --retry-delay 1ms -x sh -c 'env | grep ^PACE_[AK] | sort; test $PACE_ATTEMPT = 2 || exit 75'"#
+        )
+        #expect((run.words, run.status) == ("PACE_ATTEMPT=1 PACE_KEY=a PACE_ATTEMPT=2 PACE_KEY=a", 0))
+    }
+
+    @Test func onlyTheNamedFailuresAreRetried() async throws {
+        let run = try await sh(
+            "printf '7\\n8\\nslow\\n' | pace -p 0 --retry 1 --retry-delay 0 --retry-on 7,timeout --timeout 1s -x sh -c 'echo $1; test $1 = slow && sleep 60; exit $1' sh {}"
+        )
+        #expect((run.words, run.status) == ("7 7 8 slow slow", 123))
+    }
+
+    @Test func aFloodOnDescriptor3HarmsNothing() async throws {
+        let run = try await sh(
+            "seq 2 | pace -p 0 --backoff --timeout 1s -x sh -c 'test $1 = 1 && cat /dev/urandom >&3; echo $1' sh {}")
+        #expect(run == Outcome(out: "2\n", err: "pace: record 1 failed: sh timed out after 1s\n", status: 123))
+    }
+
+    @Test(arguments: ["cat in | pace -p 0 --undelivered u", "pace -p 0 in --undelivered u"])
+    func aLongHoldEndsAFiniteJob(start: String) async throws {
+        let run = try await sh(
+            "seq 9000 > in; \(start) --backoff -x sh -c 'test $1 = 1 && exit 1; echo Retry-After: 9000 >&3; exit 75' sh {}; echo $?; cmp u in"
+        )
+        #expect(run.out == "75\n" && run.err.contains(/held for 2h30m; come back at \d+-\d+-\d+ \d\d:/))
+    }
+
+    @Test func theStateKeepsAHold() async throws {
+        let run = try await sh(
+            "seq 2 > in; for _ in 1 2; do pace -p 0 in --state s --backoff --stats -x sh -c 'echo ran; echo Retry-After: 9000 >&3; exit 75'; echo $?; done"
+        )
+        #expect(run.words == "ran 75 75" && run.err.contains("; throttled 1") && run.err.contains(", held for 2h"))
+    }
+
+    @Test(arguments: stores) func aHoldReachesLaterProcessesUntilItIsReset(store: String) async throws {
+        let run = try await sh(
+            on: store,
+            """
+            refuse() { pace -pq 1ms --share x --backoff "$@" -x sh -c 'echo Retry-After: 9000 >&3; exit 75' 2> /dev/null; }
+            echo a | refuse --key .; printf 'a\\nb\\n' | pace -p 1ms --key . --share x 2> /dev/null; echo $?; pace try x 1ms; echo $?
+            echo a | refuse; pace try x 1ms; echo $?; pace ctl --share x status | grep -c 'held for 2h'
+            pace wait x 1ms 2> err & await test -s err; pace ctl --share x reset; wait $!; echo $?; cat err >&2
+            """)
+        #expect(run.words == "b 75 0 75 2 0" && run.err.contains("'x' is held for 2h"))
+    }
+
+    @Test(arguments: stores) func theSameAlertGoesOnceAcrossRunsAndTheLimitIsOverAll(store: String) async throws {
+        let run = try await sh(
+            on: store,
+            """
+            alert() { printf '%s\\n' "$@" | pace -pq 1h --key '.*' --limit 4/h -b 0 -o drop-newest --share '{x'; echo /; }
+            alert a b a; alert a A b; alert 'a b/..' c; pace ctl --share '{x' status | grep -v 'key '
+            """)
+        #expect(
+            run.words.contains(
+                /^a b \/ A \/ a b\/\.\. \/ \{x: --limit 4\/h: 4 of 4 used \{x: next turn in \w+ \{x: 4 live keys$/))
+    }
+
+    @Test(arguments: stores) func racersShareKeysAndUnitsExactly(store: String) async throws {
+        let run = try await sh(
+            on: store,
+            """
+            for n in $(seq 12); do seq 20 | pace -pq --key '.*' --key-limit 2/h --limit 99/h -b 0 -o drop-newest --share k & done | sort | uniq -c | awk '{ print $1 }' | uniq -c
+            for n in $(seq 12); do { pace try u --limit 100units/h --limit 50/h --cost 30; echo $?; } & done | sort | uniq -c
+            pace try u --limit 100units/h --cost 10; echo $?; pace ctl --share u status --json | grep -o '"used":[0-9]*'
+            """)
+        #expect((run.words, run.err) == (#"20 2 3 0 9 75 0 "used":100 "used":4"#, ""))
+    }
+
+    @Test(arguments: stores) func aByteRateIsShared(store: String) async throws {
+        let run = try await sh(
+            on: store, "for _ in 1 2; do printf '%099d\\n' 1 2 3 | pace -t epoch 1kB/s --share x & done | sort")
+        #expect(run.gaps.count == 5 && run.gaps.reduce(0, +) >= 0.4)
+    }
+
+    @Test(arguments: stores) func aStoreKeepsOnlyLiveKeysBesideTheFirstFormat(store: String) async throws {
+        let run = try await sh(
+            on: store,
+            """
+            count() { if test $kind = redis; then cli dbsize; else ls store/x/beside/keys | wc -l; fi; }
+            seq 200 | pace -p 200ms --key '.*' --share x > /dev/null
+            await 'echo a | pace -p 1ms --key . --share x > /dev/null; test $(count) -le 2'
+            echo 5 | pace -p 1h --limit 9units/h --cost-field 1 --share x; get | cut -d ' ' -f 1 | grep -v clock
+            """)
+        #expect(run.words == "5 pace-turns last pace waiter end")
+    }
+
+    @Test(arguments: stores) func theStoredSampleOfWhatIsBesideOpens(store: String) async throws {
+        let run = try await sh(
+            on: store,
+            """
+            pace try x --limit 9units/h --cost 1; sample=$ROOT/Tests/Samples/$kind-beside-1
+            if test $kind = redis; then cli -x eval 'redis.call("SET", redis.call("KEYS", "*")[1], ARGV[1])' 0 < $sample; else cp $sample store/x/beside/state; fi
+            pace try x 1ms -q; echo $?; pace ctl --share x status | cut -d : -f 2 | grep -v next | cut -c 1-25
+            """)
+        #expect(
+            (run.words, run.err) == (
+                "75 960B/s --limit 30000units/d held for \(run.words.split(separator: " ").last ?? "")", ""
+            ))
+    }
+}

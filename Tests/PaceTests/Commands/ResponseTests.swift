@@ -1,0 +1,79 @@
+import Testing
+
+@testable import Commands
+@testable import Pacing
+
+@Suite struct ResponseTests {
+    /// 2026-12-25T10:18:50Z.
+    let now = s(1_798_193_930)
+
+    func outcome(_ text: String, exit: Int = 0, retriesOn: Set<Judge.Cause>? = nil) -> (
+        result: AttemptResult, wait: Duration?
+    ) {
+        var (judge, verdict) = (Judge(), Verdict(status: exit, fault: exit == 0 ? nil : "exit"))
+        (judge.retriesOn, verdict.response) = (retriesOn, Response(text))
+        return judge.outcome(of: verdict, at: now)
+    }
+
+    @Test(
+        arguments: [
+            ("Retry-After: 30", 30000), ("retry-after:1.5", 1500), ("Retry-After: 9\nretry-after-ms: 250", 250),
+            ("Retry-After: Fri, 25 Dec 2026 10:19:00 GMT", 10000),
+            ("Retry-After: Friday, 25-Dec-26 10:19:00 GMT", 10000),
+            ("Retry-After: Fri Dec 25 10:19:00 2026", 10000), ("Retry-After: Fri, 25 Dec 2026 10:00:00 GMT", 0),
+            ("Date: Sun, 06 Nov 1994 08:49:37 GMT\nRetry-After: Sun, 06 Nov 1994 08:49:39 GMT", 2000),
+            ("Retry-After: 3\nRateLimit-Remaining: 0\nRateLimit-Reset: 7", 3000), ("Retry-After: 1e9", nil),
+            ("Retry-After: -1", nil),
+            ("Retry-After: 99999999999999999999", 31_622_400_000),
+            ("X-RateLimit-Remaining: 1\nX-RateLimit-Reset: 7", nil),
+        ] as [(String, Int?)])
+    func aRefusalNamesItsWait(headers: String, milliseconds: Int?) {
+        let outcome = outcome("HTTP/1.1 429 Too Many\r\n" + headers.replacing("\n", with: "\r\n") + "\r\n\r\n")
+        #expect(outcome == (.throttled(reason: "the server answered 429"), milliseconds.map(ms)))
+    }
+
+    @Test(
+        arguments: [
+            ("X-RateLimit-Remaining: 0\nX-RateLimit-Reset: 7", 7000),
+            ("x-rate-limit-remaining: 0.0\nx-rate-limit-reset: 1798193990", 60000),
+            ("X-RateLimit-Remaining: 0\nX-RateLimit-Reset: 1798193930500", 500),
+            ("X-RateLimit-Remaining: 0\nX-RateLimit-Reset: 1798193990\nX-RateLimit-Reset-After: 1.25", 1250),
+            ("Date: Fri, 25 Dec 2026 10:19:45 GMT\nX-RateLimit-Remaining: 0\nX-RateLimit-Reset: 1798193990", 5000),
+            (
+                "x-ratelimit-remaining-tokens: 0\nx-ratelimit-reset-tokens: 6m0s\nx-ratelimit-remaining-requests: 0\nx-ratelimit-reset-requests: 12ms",
+                360_000
+            ),
+            (
+                "x-ratelimit-remaining-tokens: 5\nx-ratelimit-reset-tokens: 6m0s\nx-ratelimit-remaining-requests: 0\nx-ratelimit-reset-requests: 12ms",
+                12
+            ),
+            ("a-ratelimit-requests-remaining: 0\na-ratelimit-requests-reset: 2026-12-25T11:19:00+01:00", 10000),
+            ("X-RateLimit-Remaining: 0, 900\nX-RateLimit-Reset: 1, 1419704", 1000),
+            (#"RateLimit: "day";r=5;t=900, "burst";r=0;t=30"#, 30000),
+            ("RateLimit: limit=10, remaining=0, reset=4", 4000),
+            ("Retry-After: 5", nil), ("X-Remaining: 0\nX-Reset: 7", nil), ("X-RateLimit-Remaining: 0", nil),
+        ] as [(String, Int?)])
+    func aQuotaThatIsUsedUpHoldsAfterASuccessToo(headers: String, milliseconds: Int?) {
+        #expect(outcome("HTTP/2 200 \n" + headers) == (.succeeded, milliseconds.map(ms)))
+    }
+
+    @Test(arguments: [
+        ("HTTP/2 503", 0, "throttled"), ("HTTP/2 529", 22, "throttled"),
+        ("HTTP/2 403\nRetry-After: 1", 22, "throttled"),
+        ("", 75, "throttled"), ("HTTP/2 403", 0, "final"), ("HTTP/2 404", 7, "final"), ("HTTP/2 404", 75, "final"),
+        ("HTTP/2 408", 0, "retried"), ("HTTP/2 425", 22, "retried"), ("HTTP/2 500", 22, "retried"),
+        ("HTTP/2 200", 7, "retried"),
+        ("HTTP/2 200", 22, "final"), ("HTTP/2 429\n\nHTTP/2 200\n\n", 0, "succeeded"),
+        ("\0\u{1B}rubbish: HTTP/", 0, "succeeded"),
+        ("HTTP/2 403\n\nRetry-After: 1", 0, "final"),
+    ])
+    func statusAndExitCodeDecide(text: String, exit: Int, kind: String) {
+        let found =
+            switch outcome(text, exit: exit, retriesOn: [.exit(7)]).result {
+            case .succeeded: "succeeded"
+            case .throttled: "throttled"
+            case .failed(_, let mayRetry, _): mayRetry ? "retried" : "final"
+            }
+        #expect(found == kind)
+    }
+}
