@@ -15,7 +15,7 @@ let package = Package(
         .target(name: "Timing", dependencies: ["Messages"]),
         .target(name: "Flow", dependencies: ["Messages", "Records"]),
         .target(name: "Pacing", dependencies: ["Messages", "Records", "Timing", "Flow"]),
-        .target(name: "Platform", dependencies: ["CSystem", "Libc", "Messages", "Flow"]),
+        .target(name: "Platform", dependencies: ["CSystem", "Libc", "Messages", "Records", "Flow"]),
         .target(name: "Writing", dependencies: ["Messages", "Records", "Timing", "Flow", "Pacing", "Platform"]),
         .target(name: "Resuming", dependencies: ["Messages", "Records", "Timing", "Flow", "Pacing", "Platform"]),
         .target(

@@ -68,6 +68,10 @@ extension Arguments {
             }
             plan.rules.pace = pace
             operands.removeFirst()
+            if pace != .interval(.zero), word.allSatisfy({ $0.isDigit || $0 == "." || $0 == "," }) {
+                reports.hints.append(
+                    "a pace of \(word) means \(word) seconds between records; for a rate, write \(word)/s")
+            }
         } catch {
             if isOptional, error.isUnrecognized || isFile() { return }
             if error.isUnrecognized, isFile() || word.contains(".") && word.first?.isDigit == false {

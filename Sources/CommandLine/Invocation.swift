@@ -19,7 +19,12 @@ package enum Invocation {
     case demo(Plan)
 
     package init(words: [String]) throws(Failure) {
-        self = try Arguments(parsing: words).checked()
+        let arguments = try Arguments(parsing: words)
+        do {
+            self = try arguments.checked()
+        } catch {
+            throw error.status == .usage && !arguments.has("exec") ? arguments.advice(on: error, among: words) : error
+        }
     }
 }
 

@@ -15,6 +15,8 @@ extension Arguments {
         if has("null") || has("record-size") || has("csv"), !has("timestamp"), !has("timestamp-at") {
             output.stamp = nil
         }
+        try checkMarks()
+        hintAtStamps()
         let isFast =
             command == nil && share == nil
             && plan.quotas.allSatisfy {
@@ -39,6 +41,23 @@ extension Arguments {
             keyRules: plan.hasKeys ? lane : Rules())
     }
 
+    private mutating func checkMarks() throws(Failure) {
+        guard has("mark-drops") else { return }
+        if !output.isJSON, let other = ["exec", "csv", "null", "record-size"].first(where: has) {
+            throw .usage("--mark-drops would spoil the output of --\(other); add --json, which has a place for it")
+        }
+        (plan.dropMarks, output.showsNotes) = output.isJSON ? (.notes, true) : (.lines, false)
+    }
+
+    /// Stamps that are only there by default may spoil what is meant as a copy.
+    private mutating func hintAtStamps() {
+        guard output.stamp != nil, !["timestamp", "timestamp-at", "json", "exec"].contains(where: has) else { return }
+        input.hintsAtNULs = plan.rules.pace?.quota.measure != .bytes
+        if !input.hintsAtNULs {
+            reports.hints.append("each line gets a stamp, also under a rate in bytes; for an exact copy, use -p")
+        }
+    }
+
     private mutating func checkInput() throws(Failure) {
         if has("tick"), let file = operands.first { throw .usage("--tick reads no input; leave out \(file.quoted)") }
         plan.isMadeOnDemand = input.isTicking
@@ -56,12 +75,18 @@ extension Arguments {
                 "--debounce keeps only the latest record, so --\(other) has no effect; add --batch to collect them all")
         }
         if let batch = plan.batch {
-            if !has("buffer") { plan.capacity.records = max(plan.capacity.records, min(batch.records, batch.bytes)) }
+            if !has("buffer"), !has("drop") {
+                plan.capacity.records = max(plan.capacity.records, min(batch.records, batch.bytes))
+            }
             if !has("buffer-bytes"), has("batch-bytes") { plan.capacity.bytes = max(plan.capacity.bytes, batch.bytes) }
         }
-        // One full key would stop the reading for all, and input that is held back would pass for quiet.
+        // One full key would stop the reading for all, a full buffer would keep out what is to pass,
+        // and input that is held back would pass for quiet.
         let hasKeys = keyPattern != nil || has("key-field")
-        if !has("buffer"), has("debounce") || hasKeys && plan.capacity.overflow == .block {
+        if let wait = plan.batchWait, let age = plan.maxAge, age <= wait {
+            throw .usage("--max-age would drop what --batch-wait holds; make it the longer of the two")
+        }
+        if !has("buffer"), has("debounce") || (hasKeys || has("pass")) && plan.capacity.overflow == .block {
             plan.capacity.records = .max
         }
     }
@@ -70,6 +95,9 @@ extension Arguments {
     private mutating func checkLabels() throws(Failure) -> [Field] {
         let keyField = try field(of: "key-field")
         plan.labels.key = keyPattern.map { pattern in { pattern.capture(in: $0).map($0.part) } } ?? keyField?.value
+        if !passPatterns.isEmpty {
+            plan.labels.passes = { [passPatterns] text in passPatterns.contains { $0.matches(text) } }
+        }
         replay.field = try field(of: "time-field")
         plan.replay = isReplay ? replay : nil
         plan.labels.cost = try field(of: "cost-field")

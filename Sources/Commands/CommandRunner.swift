@@ -58,7 +58,9 @@ package final class CommandRunner: Output {
         case .failed(let failure): verdict.fault = failure.message
         case .dropped, .unsent: return
         }
-        launcher.conclude(settlement.runs.map(\.shown), startedAt: began, attempts: attempts, verdict: verdict)
+        launcher.conclude(
+            settlement.runs.map(\.shown), startedAt: began, attempts: attempts, notes: settlement.notes,
+            verdict: verdict)
     }
 
     package func abort(for ending: Ending) {

@@ -12,7 +12,7 @@ package protocol Launcher: AnyObject {
     /// Throws a `Failure` if the command cannot be run at all. `onEnd` is never called from inside.
     func launch(_ release: Release, onEnd: @escaping (Verdict) -> Void) throws -> any Attempt
     /// There will be no further attempt with these records.
-    func conclude(_ runs: [Run], startedAt: Duration, attempts: Int, verdict: Verdict)
+    func conclude(_ runs: [Run], startedAt: Duration, attempts: Int, notes: Notes, verdict: Verdict)
 }
 
 package protocol Attempt: AnyObject {

@@ -45,7 +45,7 @@ package final class ProcessLauncher: Launcher {
         nullInput = try naming("/dev/null") { try Descriptor(path: "/dev/null", .read) }
         children = Children(on: loop)
         let calendar = WallClock(for: loop)
-        json = style.isJSON ? JSONFormat(calendar: calendar) : nil
+        json = style.isJSON ? JSONFormat(calendar: calendar, showsNotes: style.showsNotes) : nil
         sharesOutput =
             style.stamp == nil && settings.runsOneAtATime && !(errorSink != nil && Descriptor.standardOutput.isTerminal)
         output = LineMerger(to: sink, stamps: style.makeStamps(calendar: calendar), on: loop)
@@ -110,7 +110,7 @@ package final class ProcessLauncher: Launcher {
             .filter { unfinished[$0]?.wasCutOff != true }.sorted()
     }
 
-    package func conclude(_ runs: [Run], startedAt: Duration, attempts: Int, verdict: Verdict) {
+    package func conclude(_ runs: [Run], startedAt: Duration, attempts: Int, notes: Notes, verdict: Verdict) {
         guard let json else { return }
         var outcome = JSONObject()
         outcome.add("status", verdict.status)
@@ -119,13 +119,14 @@ package final class ProcessLauncher: Launcher {
         verdict.output.withUnsafeBytes { outcome.add("output", text: $0) }
         if verdict.isOutputCut { outcome.add("output_cut", literal: "true") }
         verdict.fault.map { Array($0.escaped.utf8) }?.withUnsafeBytes { outcome.add("error", text: $0) }
-        var rest = RunQueue()
+        var (rest, notes) = (RunQueue(), notes)
         for run in runs { rest.append(run) }
         // Made one at a time, because each object of a batch repeats the output.
         output.enqueue(for: runs[0].position) {
             guard let record = rest.remove(within: .oneRecord).first else { return nil }
             var line: [UInt8] = []
-            json.append(record, releasedAt: startedAt, adding: outcome, to: &line) { _ in }
+            json.append(record, releasedAt: startedAt, notes: notes, adding: outcome, to: &line) { _ in }
+            notes.dropped = 0
             return line
         }
     }
@@ -134,7 +135,8 @@ package final class ProcessLauncher: Launcher {
         var variables = [
             "PACE_SEQ": Array("\(release.runs[0].position)".utf8), "PACE_ATTEMPT": Array("\(release.attempt)".utf8),
         ]
-        variables["PACE_KEY"] = release.key.map { Array($0.prefix(4096).prefix { $0 != 0 }) }
+        variables["PACE_DROPPED"] = Array("\(release.notes.dropped)".utf8)
+        variables["PACE_KEY"] = release.notes.key.map { Array($0.prefix(4096).prefix { $0 != 0 }) }
         return variables
     }
 

@@ -59,7 +59,9 @@ final class FollowedFile: ByteSource {
             file.wasTruncated = bookmark?.spots.contains { $0.node == file.identity.number } == true
         }
         guard settings.isOnce else {
-            if files.isEmpty { console.notice("\(name) does not exist yet; waiting for it") }
+            if files.isEmpty {
+                console.notice("\(name) does not exist yet; waiting for it\(Program.advice(onOperand: operand) ?? "")")
+            }
             return
         }
         if files.isEmpty, bookmark == nil { throw SystemError.notFound }

@@ -16,6 +16,8 @@ package struct InputSettings {
     package var startsFromEnd = false
     /// Whether following ends at the end of what is there.
     package var isOnce = false
+    /// Whether stamps that nobody has asked for would spoil data that are not text.
+    package var hintsAtNULs = false
     package var boundary = Boundary.lines
     package var table: Table?
     package var recordStart: Pattern?

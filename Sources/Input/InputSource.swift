@@ -73,7 +73,8 @@ package final class InputSource {
             return made
         } catch let error as SystemError {
             guard !error.wouldBlock else { throw error }
-            console.report(Failure("\(FileInput.name(of: operand)): \(error)"))
+            console.report(
+                Failure("\(FileInput.name(of: operand)): \(error)\(Program.advice(onOperand: operand) ?? "")"))
         } catch {
             console.report(Failure(error))
         }
@@ -142,6 +143,10 @@ package final class InputSource {
 
     func put(_ runs: [Run], from reader: Reader) {
         let runs = feed.number(runs, arrivedAt: reader.lastRead)
+        if settings.hintsAtNULs, runs.contains(where: { $0.bytes.find(0) != nil }) {
+            console.hint(
+                "\(reader.input.name) has NULs, and stamps go into it; for an exact copy, use -p", on: "stamps")
+        }
         if let state = feed.state, settings.follows {
             let followed = reader.input as? FollowedFile
             if !runs.isEmpty {

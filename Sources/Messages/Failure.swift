@@ -38,15 +38,20 @@ package protocol Messenger: AnyObject {
     /// Something worth knowing, which --quiet leaves out.
     func notice(_ message: String)
     /// Advice that a correct run can bring, and so only for a person at a terminal. Each topic comes up once.
-    func hint(_ message: String, on topic: String)
+    /// - Parameter until: A moment of the run that the message ends in, as the time of day.
+    func hint(_ message: String, on topic: String, until: Duration?)
     /// An error, which also decides the exit status.
     func report(_ failure: Failure)
+}
+
+extension Messenger {
+    package func hint(_ message: String, on topic: String) { hint(message, on: topic, until: nil) }
 }
 
 /// For work that is only a trial, of which nobody need hear.
 package final class SilentMessenger: Messenger {
     package init() {}
     package func notice(_ message: String) {}
-    package func hint(_ message: String, on topic: String) {}
+    package func hint(_ message: String, on topic: String, until: Duration?) {}
     package func report(_ failure: Failure) {}
 }

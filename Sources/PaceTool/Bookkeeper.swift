@@ -14,14 +14,14 @@ final class Bookkeeper {
     private let state: JobState?
     private let pipeline: Pipeline
     private let source: InputSource?
-    private let hasKeys: Bool
+    private let reorders: Bool
     /// Where in the feed the last record ends that went from standard input to the file.
     private var savedOffset = 0
 
     init(_ settings: StreamSettings, state: JobState?, pipeline: Pipeline, source: InputSource?, on loop: EventLoop)
         throws(Failure)
     {
-        (self.state, self.pipeline, self.source, hasKeys) = (state, pipeline, source, settings.plan.hasKeys)
+        (self.state, self.pipeline, self.source, reorders) = (state, pipeline, source, settings.plan.reorders)
         undelivered = try settings.reports.undelivered.map { path throws(Failure) in
             let file = try UndeliveredFile(path: path, table: settings.input.table, on: loop)
             try settings.refuseClash(of: "--undelivered", at: path)
@@ -83,7 +83,7 @@ final class Bookkeeper {
         if isFromSeekableInput { savedOffset = max(savedOffset, run.offset + run.size) }
     }
 
-    private var handsBackInput: Bool { pipeline.subscriber.pacer.hasHadEnough && !hasKeys && state == nil }
+    private var handsBackInput: Bool { pipeline.subscriber.pacer.hasHadEnough && !reorders && state == nil }
 
     /// What is in the file of undelivered records must not be read a second time.
     private var handBackOffset: Int { max(pipeline.subscriber.pacer.takenOffset, savedOffset) }

@@ -10,6 +10,7 @@ final class Observers {
     private let console: Console
     private let printsSummary: Bool
     private var file: StatisticsFile?
+    private var keyboard: Keyboard?
     private var server: ControlServer?
     private(set) var progress: ProgressDisplay?
 
@@ -22,22 +23,65 @@ final class Observers {
             try settings.refuseClash(of: "--stats-file", at: path)
             file = try StatisticsFile(path: path, on: loop, console: console) { pipeline.statistics }
         }
-        if let path = settings.reports.controlSocket {
-            server = try ControlServer(path: path, on: loop) { [unowned self] in try obey($0, reply: $1) }
-        }
-        if settings.reports.showsProgress {
-            var meter = ProgressMeter(settings.plan, inputSize: settings.input.totalSize, ledger: pipeline.ledger)
+
+        let isInteractive = settings.reports.isInteractive
+        if settings.reports.showsProgress || isInteractive && Descriptor.standardError.isSmartTerminal {
+            var meter = ProgressMeter(
+                settings.plan, inputSize: settings.reports.showsProgress ? settings.input.totalSize : nil,
+                ledger: pipeline.ledger)
             progress = ProgressDisplay(on: loop, console: console, runsCommands: settings.command != nil) {
-                meter.line(for: pipeline.subscriber.pacer, at: loop.now)
+                var line = meter.line(for: pipeline.subscriber.pacer, at: loop.now)
+                if isInteractive { line.steered = (pipeline.subscriber.pacer.tempo, pipeline.subscriber.lag) }
+                return line
             }
         }
+        if isInteractive {
+            keyboard = try Keyboard(
+                steering: pipeline.subscriber,
+                readsStandardInput: !settings.input.isTicking && settings.input.operands.contains("-"), on: loop,
+                console: console
+            ) { [unowned self] in redraw() }
+        }
+        if let path = settings.reports.controlSocket {
+            do {
+                server = try ControlServer(path: path, on: loop) { [unowned self] in try obey($0, reply: $1) }
+            } catch {
+                releaseTerminal()
+                console.drain(patience: .milliseconds(100))
+                throw error
+            }
+        }
+        if keyboard != nil || progress?.isOnTerminal == true { handleStops(on: loop) }
         if file != nil || progress != nil { pipeline.ledger.onChange = { [unowned self] in noteChange() } }
+    }
+
+    /// Leaves the terminal as it was found.
+    func releaseTerminal() {
+        keyboard?.releaseTerminal()
+        console.statusLine = nil
     }
 
     func close() {
         server?.close()
         file?.update()
         if printsSummary { console.print(pipeline.statistics.summary) }
+    }
+
+    private func handleStops(on loop: EventLoop) {
+        loop.handle(.stopFromTerminal) { [unowned self] signal in
+            releaseTerminal()
+            console.drain(patience: .milliseconds(100))
+            signal.stopProcess()
+            keyboard?.takeTerminal()
+        }
+        loop.handle(.continued) { [unowned self] _ in
+            keyboard?.takeTerminal()
+            redraw()
+        }
+    }
+
+    private func redraw() {
+        if progress?.isOnTerminal == true { progress?.draw() }
     }
 
     private func noteChange() {

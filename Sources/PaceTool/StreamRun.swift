@@ -16,6 +16,7 @@ final class StreamRun {
     private let console: Console
     private let sink: DescriptorSink
     private let launcher: ProcessLauncher?
+    private var uptake: (any Uptake)?
     private var source: InputSource?
     private let state: JobState?
     private var bookkeeper: Bookkeeper?
@@ -27,15 +28,18 @@ final class StreamRun {
     ) { [unowned self] in end($0) }
 
     init(_ settings: StreamSettings, on loop: EventLoop) throws(Failure) {
+        var settings = settings
+        settings.plan.isWatched = Descriptor.standardError.isTerminal && !settings.reports.isQuiet
+        settings.input.hintsAtNULs = settings.input.hintsAtNULs && settings.plan.isWatched
         self.settings = settings
         self.loop = loop
         guard Descriptor.standardOutput.isOpenForWriting else { throw Failure(writing: SystemError.badDescriptor) }
-        console = Console(
-            isQuiet: settings.reports.isQuiet, isWatched: Descriptor.standardError.isTerminal,
-            sink: DescriptorSink(.standardError, on: loop))
+        console = Console(isQuiet: settings.reports.isQuiet, on: loop)
         sink = DescriptorSink(.standardOutput, on: loop)
         launcher = try Self.makeLauncher(settings, to: sink, on: loop, console: console)
+
         state = try Self.openState(settings, on: loop)
+        if settings.output.isLockstep { uptake = try Descriptor.standardOutput.makeUptake(on: loop) }
         if settings.input.isTicking {
             _ = Ticks(into: pipeline.feed, syntax: settings.input.syntax, on: loop)
         } else {
@@ -45,9 +49,12 @@ final class StreamRun {
         handleSignals()
         observers = try Observers(settings, pipeline: pipeline, on: loop, console: console)
         attendToReader()
+        for hint in settings.reports.hints { console.hint(hint, on: hint) }
         if let resumption = state?.resumption { console.hint(resumption, on: "state") }
         pipeline.start()
-        if settings.plan.mayBeHeld { source?.onFinite = { [unowned self] in pipeline.subscriber.noteFiniteInput() } }
+        if settings.plan.mayBeHeld || settings.plan.isWatched || settings.reports.isInteractive {
+            source?.onFinite = { [unowned self] in pipeline.subscriber.noteFiniteInput() }
+        }
         source?.start()
     }
 
@@ -59,7 +66,9 @@ final class StreamRun {
         throws(Failure) -> ProcessLauncher?
     {
         guard let command = settings.command else { return nil }
-        let hasStatusLine = settings.reports.showsProgress && Descriptor.standardError.isSmartTerminal
+        let hasStatusLine =
+            (settings.reports.showsProgress || settings.reports.isInteractive)
+            && Descriptor.standardError.isSmartTerminal
         let errorSink = hasStatusLine ? ReadySink { console.print(Array($0)) } : nil
         return try ProcessLauncher(command, style: settings.output, to: sink, errorSink: errorSink, on: loop)
     }
@@ -68,7 +77,8 @@ final class StreamRun {
         if let launcher, let judge = settings.command?.judge {
             return CommandRunner(launcher: launcher, judge: judge, calendar: WallClock(for: loop), on: loop)
         }
-        return Writer(format: settings.output.makeFormat(calendar: WallClock(for: loop)), to: sink, on: loop)
+        return Writer(
+            format: settings.output.makeFormat(calendar: WallClock(for: loop)), to: sink, uptake: uptake, on: loop)
     }
 
     private func makeStore() -> SharedTurns? {
@@ -106,7 +116,7 @@ final class StreamRun {
         if areBothTerminals || status.identity == (try? Descriptor.standardError.status.identity) {
             sink.neighbour = console
         }
-        if settings.isFast, settings.plan.capacity.overflow == .block {
+        if settings.isFast, uptake == nil, settings.plan.capacity.overflow == .block {
             Descriptor.standardOutput.enlargePipe(to: Descriptor.largePipeSize)
         }
         if status.kind == .pipe || status.kind == .socket {
@@ -121,12 +131,14 @@ final class StreamRun {
     private func readerLeft() {
         readerWatch?.isOn = false
         // A reader that leaves with the last record has cut nothing short, if only the end of the input is unread.
+        (output as? Writer)?.completeIfTaken()
         source?.read()
         pipeline.subscriber.stop(because: .readerLeft)
     }
 
     private func end(_ ending: Ending) -> Never {
-        console.statusLine = nil
+        observers?.releaseTerminal()
+        uptake?.close()
         bookkeeper?.close(after: ending)
         if ending == .finished, let header = (output as? Writer)?.unwrittenOpening {
             try? Descriptor.standardOutput.writeAll(header)

@@ -70,7 +70,7 @@ package enum Tool {
         _ share: ShareSettings, _ settings: TurnSettings, on loop: EventLoop
     ) -> SingleTurn {
         Signal.brokenPipe.ignore()
-        let console = Console(isQuiet: settings.isQuiet, sink: DescriptorSink(.standardError, on: loop))
+        let console = Console(isQuiet: settings.isQuiet, on: loop)
         let turns = SharedTurns(share, store: share.makeStore(on: loop), patience: .zero, on: loop, console: console)
         return SingleTurn(turns, units: settings.units, timeout: settings.timeout, on: loop) { result in
             if case .failed(let failure) = result { console.report(failure) }
@@ -97,7 +97,7 @@ package enum Tool {
 
     private static func playDemo(_ plan: Plan, on loop: EventLoop) -> Demo {
         let isColoured = Descriptor.standardOutput.isSmartTerminal && ThisProcess.variable("NO_COLOR") == nil
-        let console = Console(isQuiet: true, sink: DescriptorSink(.standardError, on: loop))
+        let console = Console(isQuiet: true, on: loop)
         return Demo(plan, on: loop, console: console, isColoured: isColoured, print: print) { ending in
             if let failure = ending.failure { fail(failure) }
             exit(.success)

@@ -1,6 +1,15 @@
 import Records
 import Timing
 
+/// How a release stands to the pace. All keep to the limits.
+enum Manner {
+    case paced
+    /// It has been ordered to go despite the pace, which then counts from it.
+    case hurried
+    /// It neither waits for the pace nor uses it.
+    case passing
+}
+
 /// A release while it is put together, and until the rules have been charged for it. It may draw on many lanes.
 struct Draft {
     /// One lane's part.
@@ -18,8 +27,7 @@ struct Draft {
     let claim: Claim
     /// Since when the rules have allowed it.
     let allowedSince: Duration
-    /// Whether it goes despite the pace.
-    let isHurried: Bool
+    let manner: Manner
     /// Whether it is a further attempt with records that have had a turn.
     var isRepeat = false
     /// What the output, the count and the rules over all lanes have left.

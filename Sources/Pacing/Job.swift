@@ -24,6 +24,8 @@ struct Job {
     /// The lane whose rules a further attempt keeps to.
     let lane: Lane
     let began: Duration
+    let passes: Bool
+    let notes: Notes
     var attempts = 0
     var failures = 0
     /// How many attempts in a row have been throttled.
@@ -33,6 +35,6 @@ struct Job {
     var rest: Rest?
 
     func settlement(of runs: [Run], as fate: Fate) -> Step {
-        .settle(Settlement(runs: runs, fate: fate, release: (number, began, attempts)))
+        .settle(Settlement(runs: runs, fate: fate, release: (number, began, attempts), notes: notes))
     }
 }

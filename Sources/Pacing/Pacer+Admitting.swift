@@ -4,10 +4,12 @@ import Timing
 
 /// The way from the input into the buffer.
 extension Pacer {
-    mutating func receive(_ runs: [Run]) {
+    mutating func receive(_ runs: [Run], at now: Duration) {
+        steering.skipIfBacklog(runs, at: now)
         for run in runs {
             if buffer.unpin(beforeTaking: run), holdsEarlyRecords { intake.compact() }
             intake.append(run)
+            untold.syntax = run.syntax
         }
         settleTimes(isAtEnd: false)
     }
@@ -33,14 +35,15 @@ extension Pacer {
     /// Moves records from the intake into the buffer, up to one that may go at once. Says whether any moved.
     mutating func admit(at now: Duration) -> Bool {
         guard !isBusy else { return false }
+        let passing = fastTrack.size
         var hasMoved = false
         while let (label, lane) = nextArrival(at: now) {
             guard let lane else {
-                guard take(buffer.refuse(from: &intake, records: 1, steps: &steps)) else { break }
+                guard take(buffer.refuse(from: &intake, to: nil, records: 1, steps: &steps)) else { break }
                 hasMoved = true
                 continue
             }
-            if plan.debounce == nil, let run = takeAllowed(label, for: lane, at: now) {
+            if !plan.waitsToCollect, let run = takeAllowed(label, for: lane, at: now) {
                 isInputHeld = false
                 buffer.allow(run.count, in: lane)
                 buffer.append(run, to: lane)
@@ -49,25 +52,39 @@ extension Pacer {
                 guard take(buffer.admit(from: &intake, to: lane, at: now, steps: &steps)) else { break }
             }
             hasMoved = true
-            if holdsEarlyRecords { break }
+            if holdsEarlyRecords || buffer.lanes.hasFullBatch(lane) && hasFreeJob && lane.opening <= now { break }
         }
         if isInputHeld, plan.hasKeys { wake(at: buffer.lanes.nextExpiry.flatMap { $0 > now ? $0 : nil }) }
-        return hasMoved || !steps.isEmpty
+        return hasMoved || fastTrack.size > passing || !steps.isEmpty
     }
 
     /// The label and the lane of the next record that is to go or wait. There is no lane if its key finds no room.
-    /// Records that are to be left out are dropped on the way.
+    /// Records that pass, or are to be left out, are dealt with on the way.
     mutating func nextArrival(at now: Duration, isJoining: Bool = false) -> (label: Label, lane: Lane?)? {
         while let label = front(at: now, isJoining: isJoining) {
-            if label.isUnwanted || buffer.holds(label.text) {
-                intake.drop(within: .oneRecord, for: .intended, steps: &steps)
-            } else if let expiry = expiry(ofArrival: intake.arrival), expiry <= now {
-                intake.drop(within: .unlimited, for: .age, steps: &steps)
+            if label.passes, !label.isUnwanted {
+                // Nothing that has come after it may go before it.
+                guard !isJoining, letPass(label, at: now) else { return nil }
+            } else if let (room, cause) = reasonToDrop(label, at: now) {
+                intake.drop(
+                    within: room, from: plan.tellsDrops ? buffer.lane(for: label.key, at: now) : nil, for: cause,
+                    steps: &steps)
             } else {
                 return (label, buffer.lane(for: label.key, at: now))
             }
         }
         return nil
+    }
+
+    /// How much of the intake is not to wait at all, and why.
+    @inline(__always)
+    private func reasonToDrop(_ label: Label, at now: Duration) -> (Cost, DropCause)? {
+        if label.isUnwanted || buffer.holds(label.text) { return (.oneRecord, .intended) }
+        if intake.position <= steering.skippedPosition {
+            return (Cost(records: steering.skippedPosition - intake.position + 1), .intended)
+        }
+        guard let expiry = expiry(ofArrival: intake.arrival), expiry <= now else { return nil }
+        return (.unlimited, .age)
     }
 
     /// Acts on the buffer's answer, and says whether to go on with the next record.
@@ -121,9 +138,9 @@ extension Pacer {
     }
 
     /// Applies the policy to records that have been found to be too many.
-    mutating func shed(_ excess: [Run]) {
+    mutating func shed(_ excess: [Run], from lane: Lane?) {
         guard plan.capacity.overflow == .fail, let first = excess.first else {
-            for run in excess { steps.drop(run, for: .overflow) }
+            for run in excess { steps.drop(run, from: lane, for: plan.overflowCause) }
             return
         }
         steps.settle(excess, as: .unsent)
@@ -141,11 +158,11 @@ extension Pacer {
         while plan.maxAge != nil, let lane = buffer.lanes.oldest(),
             let expiry = expiry(ofArrival: lane.queue.first.arrival)
         {
-            guard expiry <= now, let run = buffer.removeOldest() else {
+            guard expiry <= now, let (run, _) = buffer.removeOldest() else {
                 wake(at: expiry)
                 break
             }
-            steps.drop(run, for: .age)
+            steps.drop(run, from: lane, for: .age)
         }
         return !steps.isEmpty
     }

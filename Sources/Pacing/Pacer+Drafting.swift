@@ -11,9 +11,9 @@ extension Pacer {
         let claim = unhindered(Claim(contender.claim.cost, since: contender.time))
         let allowedSince = max(
             contender.time, opening, store?.expected ?? .zero, plan.arrivesWhenDue ? .zero : timeline.lastDue)
-        var draft = Draft(start: start, claim: claim, allowedSince: allowedSince, isHurried: contender.isHurried)
+        var draft = Draft(start: start, claim: claim, allowedSince: allowedSince, manner: contender.manner)
         let lane = contender.lane
-        if releasesByTurn || contender.isHurried {
+        if releasesByTurn || contender.manner != .paced {
             draft.room = roomInOneTurn(for: claim, in: lane, at: start)
             if plan.isWeighed, let granted = store?.bid?.cost {
                 draft.room = draft.room.capped(by: Cost(bytes: granted.bytes, units: granted.units))
@@ -40,10 +40,10 @@ extension Pacer {
 
     mutating func fill(_ draft: inout Draft, beginningWith first: Lane) {
         if plan.batch != nil, plan.debounce == nil { gather(draft.room, in: first, at: draft.start) }
-        guard !releasesByTurn, !draft.isHurried else {
+        guard !releasesByTurn, draft.manner == .paced else {
             buffer.lanes.withdraw(first)
             // What came after the quiet has to have its own.
-            if first.quieted > 0, !draft.isHurried, buffer.lanes.endOfQuiet(in: first) > draft.start {
+            if first.quieted > 0, draft.manner == .paced, buffer.lanes.endOfQuiet(in: first) > draft.start {
                 draft.room.records = min(draft.room.records, first.quieted)
             }
             while let run = buffer.remove(within: draft.room, from: first) { draft.add(run, from: first) }

@@ -77,8 +77,10 @@ extension Pacer {
     /// It goes a part at a time, so as not to hold a full buffer twice, and says whether it is through.
     mutating func leaveRestUnsent() -> Bool {
         var rest: [Run] = []
-        while rest.count < 1024, let run = buffer.removeOldest() { rest.append(run) }
-        steps.settle(rest, as: .unsent)
+        while rest.count < 1024, let (run, _) = buffer.removeOldest() { rest.append(run) }
+        let end = buffer.isEmpty ? .max : rest.last?.position ?? 0
+        rest += changeFastTrack { $0.removeAll(before: end) }
+        steps.settle(rest.sorted { $0.position < $1.position }, as: .unsent)
         guard buffer.isEmpty else { return false }
         steps.settle(intake.trim(to: .nothing, fromFront: true), as: .unsent)
         steps.add(.stopReading)

@@ -6,6 +6,19 @@ extension Pacer {
     /// Whether it has reached its count, or has been told to stop.
     package var hasHadEnough: Bool { turnsLeft == 0 || steering.isStopped }
 
+    package var doublings: Int { steering.doublings }
+
+    /// The pace and the speed of a replay as they now are.
+    package var tempo: String {
+        let speed = plan.replay.map {
+            $0.replay.speed * (doublings < 0 ? 1 / Double(1 << -doublings) : Double(1 << doublings))
+        }
+        let parts = [
+            buffer.lanes.rules.pace?.spelled, speed.map { "replay \($0 == $0.rounded() ? $0.fixed(0) : "\($0)")x" },
+        ].compactMap { $0 }
+        return parts.isEmpty ? "no pace" : parts.joined(separator: ", ")
+    }
+
     /// How many attempts have been throttled, if the other side is listened to.
     package var throttledCount: Int? { plan.jobs?.backsOff == true ? throttled : nil }
 

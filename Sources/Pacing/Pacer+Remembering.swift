@@ -44,15 +44,14 @@ extension Pacer {
     }
 
     /// Notes the turn that a draft has just been charged for.
-    mutating func remember(_ draft: Draft, at now: Duration) {
+    mutating func remember(_ draft: Draft, total: Cost, at now: Duration) {
         guard changes != nil else { return }
-        if let turn = buffer.lanes.sole?.schedule.lastTurn ?? overall.lastTurn {
-            changes?.pasts[nil, default: Past()].turns.append(turn)
-        }
+        let whole =
+            buffer.lanes.sole?.schedule.turn(costing: total, ended: now) ?? overall.turn(costing: total, ended: now)
+        changes?.pasts[nil, default: Past()].turns.append(whole)
         for entry in draft.entries where plan.hasKeys && entry.cost.records > 0 && entry.lane.schedule.settled > now {
-            entry.lane.schedule.lastTurn.map {
-                changes?.pasts[Array(entry.lane.key.bytes), default: Past()].turns.append($0)
-            }
+            let turn = entry.lane.schedule.turn(costing: turnCost(entry.cost), ended: now)
+            changes?.pasts[Array(entry.lane.key.bytes), default: Past()].turns.append(turn)
         }
     }
 

@@ -17,7 +17,7 @@ extension Pacer {
         }
         do {
             let label = try intake.first(steps: &steps)
-            guard let offset = label.offset else { return label }
+            guard let offset = label.offset, intake.position > steering.skippedPosition else { return label }
             return isDue(offset, at: now, isJoining: isJoining) ? label : nil
         } catch {
             cutInput(because: error)
@@ -52,13 +52,13 @@ extension Pacer {
     /// Applies the policy to records that wait for their time. Says whether any were too many.
     mutating func shedEarlyRecords() -> Bool {
         guard holdsEarlyRecords, !isBusy, intake.times?.isSettled == true else { return false }
-        if plan.dropsDuplicates { intake.dropDuplicates(steps: &steps, besides: buffer.texts) }
+        if plan.dropsDuplicates { intake.dropDuplicates(steps: &steps, besides: buffer.texts, in: buffer.lanes.sole) }
         guard plan.capacity.overflow != .block else { return !steps.isEmpty }
         let dropsOldest = plan.capacity.overflow == .dropOldest
-        if dropsOldest, !intake.total.fits(in: earlyRoom), !intake.isEmpty, let run = buffer.removeOldest() {
-            shed([run])
+        if dropsOldest, !intake.total.fits(in: earlyRoom), !intake.isEmpty, let (run, lane) = buffer.removeOldest() {
+            shed([run], from: lane)
         }
-        shed(intake.trim(to: earlyRoom.raised(to: .nothing), fromFront: dropsOldest))
+        shed(intake.trim(to: earlyRoom.raised(to: .nothing), fromFront: dropsOldest), from: buffer.lanes.sole)
         return !steps.isEmpty
     }
 }

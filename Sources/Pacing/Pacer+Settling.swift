@@ -68,7 +68,7 @@ extension Pacer {
     private mutating func count(_ rest: Job.Rest, of job: Job, times: Int) {
         guard rest.kind != .inPlace else { return }
         jobsAside += times
-        buffer.resting += job.runs.size * times
+        buffer.outside += job.runs.size * times
         if rest.kind == .throttled { job.lane.throttled += Int32(times) }
     }
 

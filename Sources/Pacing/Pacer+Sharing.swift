@@ -29,6 +29,6 @@ extension Pacer {
             break
         }
         // What this process's own pace allowed, the others' turns may not.
-        if isOpen { shed(buffer.disallow(lane)) }
+        if isOpen { shed(buffer.disallow(lane), from: lane) }
     }
 }

@@ -20,7 +20,10 @@ extension Pacer {
             lastJobNumber += 1
             let lane = draft.entries[0].lane
             lane.jobs += 1
-            jobs.append(Job(number: lastJobNumber, runs: draft.runs, lane: lane, began: draft.start))
+            let job = Job(
+                number: lastJobNumber, runs: draft.runs, lane: lane, began: draft.start,
+                passes: draft.manner == .passing, notes: takeNotes(from: lane))
+            jobs.append(job)
             attempt(jobs.count - 1, as: draft)
         }
         for (record, failure) in refusals { refuse(record, because: failure, at: draft.start) }
@@ -72,7 +75,7 @@ extension Pacer {
             .release(
                 Release(
                     number: jobs[index].number, runs: runs, start: draft.start, attempt: jobs[index].attempts,
-                    key: plan.jobs == nil ? nil : key(of: jobs[index].lane))))
+                    notes: jobs[index].notes)))
     }
 
     /// Takes out the records that the output cannot deliver. They fail alone, and take no turn.
@@ -97,10 +100,14 @@ extension Pacer {
         guard let draft = uncharged.take() else { return }
         func spend(_ cost: Cost, on claim: Claim, in schedule: inout Schedule, isHindered: Bool) {
             let charge = Charge(Claim(claim.cost, since: isHindered ? now : claim.since), cost: cost, ended: now)
-            if draft.isHurried { schedule.spendOutOfTurn(charge) } else { schedule.spend(charge) }
+            switch draft.manner {
+            case .paced: schedule.spend(charge)
+            case .hurried: schedule.spendOutOfTurn(charge)
+            case .passing: schedule.spendUnderLimits(charge)
+            }
         }
         // A write that had to wait for its reader is not the rules' to make up.
-        let isHindered = isHindered && plan.jobs == nil
+        let isHindered = isHindered && plan.jobs == nil || output.waitsForReader
         var total = Cost.nothing
         for entry in draft.entries {
             let cost = turnCost(entry.cost)
@@ -112,7 +119,7 @@ extension Pacer {
         }
         spend(total, on: draft.claim, in: &overall, isHindered: isHindered)
         store?.spend()
-        remember(draft, at: now)
+        remember(draft, total: total, at: now)
         steering.noteTurn()
         guard !draft.isRepeat else { return }
         if plan.replay != nil { timeline.keepUp(with: draft.allowedSince, at: now) }

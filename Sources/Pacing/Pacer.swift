@@ -30,10 +30,11 @@ package struct Pacer: ~Copyable {
     var intake: Intake
     var timeline = Timeline()
     var buffer: Buffer
+    var fastTrack = FastTrack()
     /// The rules over all lanes.
     var overall: Schedule
     var store: StoreTurn?
-    var steering = Steering()
+    var steering: Steering
     var jobs: [Job] = []
     /// How many of them rest without holding a place among the jobs.
     var jobsAside = 0
@@ -43,7 +44,8 @@ package struct Pacer: ~Copyable {
     var lastExamined = 0
     /// The release whose turn has not been counted yet. No other starts meanwhile.
     var uncharged: Draft?
-    var steps = Steps()
+    var steps: Steps
+    var untold = UntoldDrops()
     /// What the rules have been charged since that was last taken, if anybody keeps it.
     var changes: Recollection?
 
@@ -63,6 +65,8 @@ package struct Pacer: ~Copyable {
     /// The end of the hold that the next record waits for, if that is far off.
     var longHold: Duration?
     var latestHold = Duration.distantPast
+    /// The topics of the hints that have been given.
+    var hinted: Set<String> = []
     /// How many attempts have been throttled.
     var throttled = 0
 
@@ -78,6 +82,8 @@ package struct Pacer: ~Copyable {
         self.plan = plan
         self.output = output
         self.longestHeadStart = longestHeadStart
+        steps = Steps(tellsDrops: plan.tellsDrops)
+        steering = Steering(pace: plan.rules.pace)
         intake = Intake(plan)
         buffer = Buffer(plan)
         overall = Schedule(plan.dividedRules.overall, seed: plan.seed)
@@ -94,7 +100,7 @@ package struct Pacer: ~Copyable {
         switch event {
         case .arrived(let runs):
             isAskingForInput = false
-            receive(runs)
+            receive(runs, at: now)
         case .inputEnded(let completion):
             guard phase == .reading else { return }
             phase =
@@ -129,7 +135,7 @@ package struct Pacer: ~Copyable {
             return flow(at: now)
         case .closing(let ending, _):
             guard jobs.isEmpty, condition == .ready else { return release(at: now) || giveUpOnHold() }
-            if leaveRestUnsent() { phase = .lingering(ending) }
+            if !markIdleLane(at: now, isEnding: true), leaveRestUnsent() { phase = .lingering(ending) }
         case .grace(let ending, let deadline):
             guard now >= deadline || jobs.isEmpty && condition != .stalled else {
                 wake(at: deadline)
@@ -138,6 +144,7 @@ package struct Pacer: ~Copyable {
             abort(for: ending)
         case .aborting(let ending):
             guard jobs.isEmpty else { return false }
+            if ending.isSignal, markIdleLane(at: now, isEnding: true) { return true }
             if leaveRestUnsent() { finish(ending) }
         case .lingering(let ending):
             guard plan.lingers, ending.allowsLingering, case let time = settled, time > now else {
@@ -157,7 +164,7 @@ package struct Pacer: ~Copyable {
         if case .draining(let ending) = phase, intake.isEmpty {
             intake.hintAtMissingKey(steps: &steps)
             buffer.lanes.close()
-            if buffer.isEmpty {
+            if buffer.isEmpty, fastTrack.isEmpty {
                 phase = .closing(ending, retries: true)
                 return true
             }
@@ -165,7 +172,9 @@ package struct Pacer: ~Copyable {
         // A debounce has to see all that has come, and a replay to notice a stall, before anything goes.
         if plan.debounce != nil, admit(at: now) { return true }
         if plan.replay != nil, !isInputHeld { _ = front(at: now) }
-        if release(at: now) || admit(at: now) || shedEarlyRecords() || giveUpOnHold() { return true }
+        if release(at: now) || admit(at: now) || shedEarlyRecords() { return true }
+        if markIdleLane(at: now, isEnding: false) || giveUpOnHold() { return true }
+        if plan.isWatched { hintAtLag(at: now) }
         notePeak()
         guard phase == .reading, !isAskingForInput, wantsInput else { return false }
         read(.unlimited)

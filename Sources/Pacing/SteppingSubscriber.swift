@@ -50,6 +50,9 @@ package final class SteppingSubscriber: Subscriber {
         step()
     }
 
+    /// How long the record has waited that has waited longest.
+    package var lag: Duration? { pacer.oldestArrival().map { scheduler.now - $0 } }
+
     package func resume(from earlier: Recollection) { pacer.resume(from: earlier, at: scheduler.now) }
 
     package func takeRecollection(isWhole: Bool) -> Recollection {
@@ -76,11 +79,13 @@ package final class SteppingSubscriber: Subscriber {
                 store?.noteUse()
                 output.deliver(release, promise: Promise { [self] in handle(.outcome(of: release.number, $0)) })
                 if pacer.plan.jobs != nil { handle(.begun) }
+            case .mark(let mark):
+                output.deliver(mark, promise: Promise { [self] _ in step() })
             case .settle(let settlement):
                 ledger.enter(settlement)
                 output.conclude(settlement)
             case .notice(let message): ledger.console.notice(message)
-            case .hint(let message, let topic): ledger.console.hint(message, on: topic)
+            case .hint(let message, let topic, let until): ledger.console.hint(message, on: topic, until: until)
             case .read(let demand): subscription?.request(demand)
             case .stopReading: subscription.take()?.cancel()
             case .ask(let question): store?.ask(question) { [self] in handle(.storeAnswered($0)) }

@@ -1,5 +1,3 @@
-import Dispatch
-import Flow
 import Libc
 
 /// What a file needs that has to outlast crashes and rivals.
@@ -24,18 +22,4 @@ extension Descriptor {
         }
     }
 
-    /// Does that for several in order, on a queue of their own, and answers on `scheduler`.
-    package static func synchronize(
-        _ files: [Descriptor], on scheduler: any Scheduler, then reply: @escaping (SystemError?) -> Void
-    ) {
-        nonisolated(unsafe) let reply = reply
-        DispatchQueue(label: "pace.sync").async {
-            do throws(SystemError) {
-                for file in files { try file.synchronize() }
-                scheduler.perform { reply(nil) }
-            } catch {
-                scheduler.perform { reply(error) }
-            }
-        }
-    }
 }

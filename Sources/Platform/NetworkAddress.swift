@@ -12,19 +12,8 @@ package struct NetworkAddress: Sendable {
     private let family: Int32
     private let bytes: [UInt8]
 
-    /// Looks a host up on a queue of its own, because that can block, and answers on `scheduler`.
-    package static func lookUp(
-        _ host: String, port: Int, on scheduler: any Scheduler,
-        then reply: @escaping (Result<[NetworkAddress], LookupError>) -> Void
-    ) {
-        nonisolated(unsafe) let reply = reply
-        DispatchQueue(label: "pace.lookup").async {
-            let result = lookUp(host, port: port)
-            scheduler.perform { reply(result) }
-        }
-    }
-
-    private static func lookUp(_ host: String, port: Int) -> Result<[NetworkAddress], LookupError> {
+    /// It blocks.
+    package static func lookUp(_ host: String, port: Int) -> Result<[NetworkAddress], LookupError> {
         pace_use_built_in_name_services()
         var hints = addrinfo()
         hints.ai_socktype = Socket.stream

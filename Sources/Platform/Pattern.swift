@@ -1,5 +1,6 @@
 import Libc
 import Messages
+import Records
 
 /// A POSIX extended regular expression. It matches bytes, because the program never leaves the C locale.
 package final class Pattern {
@@ -18,7 +19,11 @@ package final class Pattern {
     /// find a group takes three times as long as the match.
     private var margins: (before: Int, after: Int)?
 
+    /// The words of a pattern that is only a choice among such. Looking for each takes a tenth of the matcher's time.
+    private let words: [[UInt8]]?
+
     package init(_ source: String) throws(SyntaxError) {
+        words = Self.words(of: source.systemBytes)
         let code = regcomp(&compiled, source.cString, REG_EXTENDED)
         guard code != 0 else {
             margins = compiled.re_nsub == 1 ? Self.margins(of: source.systemBytes) : nil
@@ -37,7 +42,9 @@ package final class Pattern {
     }
 
     package func matches(_ text: UnsafeRawBufferPointer) -> Bool {
-        search(text, groups: 0)
+        guard let words else { return search(text, groups: 0) }
+        let text = text.part(0..<min(text.count, Self.reach))
+        return words.contains { text.find($0, from: 0) != nil }
     }
 
     /// The place of the first group or, if there is none or it took no part, of the whole match.
@@ -49,6 +56,14 @@ package final class Pattern {
         guard search(text, groups: 2) else { return nil }
         let place = places[places[1].rm_so >= 0 ? 1 : 0]
         return Int(place.rm_so)..<Int(place.rm_eo)
+    }
+
+    private static func words(of source: [UInt8]) -> [[UInt8]]? {
+        let isGroup = source.first == UInt8(ascii: "(") && source.last == UInt8(ascii: ")")
+        let words = source.dropFirst(isGroup ? 1 : 0).dropLast(isGroup ? 1 : 0).split(
+            separator: UInt8(ascii: "|"), omittingEmptySubsequences: false)
+        return words.allSatisfy { !$0.isEmpty && !$0.contains(where: #"\.[]{}()*+?^$"#.utf8.contains) }
+            ? words.map(Array.init) : nil
     }
 
     private static func margins(of source: [UInt8]) -> (before: Int, after: Int)? {

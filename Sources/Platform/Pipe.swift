@@ -11,8 +11,15 @@ extension Descriptor {
         [.pipe, .socket].contains(try? status.kind) && wait(until: .hangUp, for: .zero)
     }
 
-    /// How much can be read from a pipe right now.
-    package var unreadCount: Int { Int(pace_unread_count(number)) }
+    /// How much is in a pipe right now.
+    package var unreadCount: Int {
+        #if os(Linux)
+            Int(pace_unread_count(number))
+        #else
+            // At the writing end only the size tells.
+            max(Int(pace_unread_count(number)), (try? status.size) ?? 0)
+        #endif
+    }
 
     /// How much a pipe holds, where the system tells.
     package var pipeSize: Int {
@@ -24,11 +31,16 @@ extension Descriptor {
         #endif
     }
 
-    /// Lets a pipe hold `size` bytes, where the system allows it.
+    /// Lets a pipe hold at least `size` bytes, where the system allows it.
     package func enlargePipe(to size: Int) {
+        if pipeSize > 0, pipeSize < size { resizePipe(to: size) }
+    }
+
+    /// The size is rounded up to whole pages. Nothing happens if the pipe holds more, or the system cannot do it.
+    package func resizePipe(to size: Int) {
         #if os(Linux)
             let setPipeSize: Int32 = 1031
-            if (1..<size).contains(pipeSize) { _ = fcntl(number, setPipeSize, Int32(clamping: size)) }
+            _ = fcntl(number, setPipeSize, Int32(clamping: size))
         #endif
     }
 }

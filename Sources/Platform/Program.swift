@@ -28,6 +28,13 @@ package final class Program {
 
     deinit { for variable in environment { free(variable.entry) } }
 
+    /// What to add to a message, if a word that was taken for a file is none, but is a program.
+    package static func advice(onOperand word: String) -> String? {
+        guard word != "-", (try? FileStatus(path: word)) == nil, (try? Program(name: word, environment: [])) != nil
+        else { return nil }
+        return "; to run \(word) for each record, put -x before it"
+    }
+
     /// What the first line names, if this is a script.
     package var interpreter: String? {
         let head = (try? Descriptor(path: String(systemString: path), .read).peek(256, at: 0)) ?? []

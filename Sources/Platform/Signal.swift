@@ -9,6 +9,8 @@ package struct Signal: Equatable, Sendable {
     package static let user1 = Signal(SIGUSR1)
     package static let windowChanged = Signal(SIGWINCH)
     package static let stopFromTerminal = Signal(SIGTSTP)
+    package static let inputInBackground = Signal(SIGTTIN)
+    package static let outputInBackground = Signal(SIGTTOU)
     package static let continued = Signal(SIGCONT)
     package static let kill = Signal(SIGKILL)
     static let childChanged = Signal(SIGCHLD)

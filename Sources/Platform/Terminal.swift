@@ -1,6 +1,8 @@
 import Libc
 
 extension Descriptor {
+    package static var controllingTerminal: Descriptor? { try? Descriptor(path: "/dev/tty", .readAndWrite) }
+
     package var isTerminal: Bool { isatty(number) == 1 }
 
     /// Whether this is a terminal that understands escape sequences.
@@ -22,5 +24,22 @@ extension Descriptor {
     package var columns: Int? {
         var size = winsize()
         return ioctl(number, UInt(TIOCGWINSZ), &size) == 0 && size.ws_col > 0 ? Int(size.ws_col) : nil
+    }
+
+    /// Blocks until all that was written has been sent.
+    package func drainTerminal() {
+        _ = try? attempt { tcdrain(number) }
+    }
+
+    /// Has a terminal hand over each key at once, and not show it. Ctrl-C and Ctrl-Z keep their meanings.
+    /// - Returns: What undoes that.
+    package func takeKeysSingly() -> (() -> Void)? {
+        var modes = termios()
+        guard tcgetattr(number, &modes) == 0 else { return nil }
+        var former = modes
+        modes.c_lflag &= ~tcflag_t(ICANON | ECHO)
+        withUnsafeMutableBytes(of: &modes.c_cc) { ($0[Int(VMIN)], $0[Int(VTIME)]) = (1, 0) }
+        guard tcsetattr(number, TCSANOW, &modes) == 0 else { return nil }
+        return { [self] in tcsetattr(number, TCSANOW, &former) }
     }
 }

@@ -108,7 +108,7 @@ extension Bytes {
     }
 
     /// The first place of a few bytes from `start` on.
-    func find(_ bytes: [UInt8], from start: Int) -> Int? {
+    package func find(_ bytes: [UInt8], from start: Int) -> Int? {
         guard bytes.count > 1 else { return find(bytes[0], from: start) }
         var index = start
         while let found = find(bytes[0], from: index) {

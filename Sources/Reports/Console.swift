@@ -1,4 +1,5 @@
 import Messages
+import Platform
 import Records
 import Writing
 
@@ -11,7 +12,8 @@ package final class Console: Messenger, Neighbour {
     private let makeSink: () -> any Sink
     private lazy var sink: any Sink = makeSink()
     private let isQuiet: Bool
-    private let isWatched: Bool
+    /// The clock of the person who watches, if one does.
+    private let watcher: (any TimeOfDay)?
     private var topics: Set<String> = []
     private var pending: [UInt8] = []
     private var omitted = 0
@@ -27,9 +29,9 @@ package final class Console: Messenger, Neighbour {
         didSet { if statusLine == nil { hideStatus() } else { showStatus() } }
     }
 
-    package init(isQuiet: Bool, isWatched: Bool = false, sink: @escaping @autoclosure () -> any Sink) {
+    package init(isQuiet: Bool, watcher: (any TimeOfDay)? = nil, sink: @escaping @autoclosure () -> any Sink) {
         self.isQuiet = isQuiet
-        self.isWatched = isWatched
+        self.watcher = watcher
         makeSink = sink
     }
 
@@ -37,8 +39,9 @@ package final class Console: Messenger, Neighbour {
         if !isQuiet { print(message.asMessage) }
     }
 
-    package func hint(_ message: String, on topic: String) {
-        if isWatched, topics.insert(topic).inserted { notice(message) }
+    package func hint(_ message: String, on topic: String, until: Duration?) {
+        guard let watcher, topics.insert(topic).inserted else { return }
+        notice(message + (until.map { " until \(watcher.spelled($0))" } ?? ""))
     }
 
     package func report(_ failure: Failure) {
@@ -116,5 +119,14 @@ package final class Console: Messenger, Neighbour {
                 omitted = 0
             }
         }
+    }
+}
+
+extension Console {
+    /// This process's own.
+    package convenience init(isQuiet: Bool, on loop: EventLoop) {
+        self.init(
+            isQuiet: isQuiet, watcher: Descriptor.standardError.isTerminal ? WallClock(for: loop) : nil,
+            sink: DescriptorSink(.standardError, on: loop))
     }
 }

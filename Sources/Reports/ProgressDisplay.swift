@@ -9,7 +9,7 @@ package final class ProgressDisplay {
     private let line: () -> ProgressLine
     /// A command may prompt for a password, and the line must not paint over that.
     private let runsCommands: Bool
-    private let isOnTerminal = Descriptor.standardError.isSmartTerminal
+    package let isOnTerminal = Descriptor.standardError.isSmartTerminal
     private var isDrawDue = true
     private var lastWrite = Duration.seconds(-1)
     private lazy var alarm: any Alarm = loop.makeAlarm(.relaxed) { [unowned self] in draw() }
@@ -22,12 +22,6 @@ package final class ProgressDisplay {
         alarm.set(for: loop.now + (isOnTerminal ? .milliseconds(20) : interval))
         guard isOnTerminal else { return }
         loop.handle(.windowChanged) { [unowned self] _ in draw() }
-        loop.handle(.continued) { [unowned self] _ in draw() }
-        loop.handle(.stopFromTerminal) { signal in
-            console.statusLine = nil
-            console.drain(patience: .milliseconds(100))
-            signal.stopProcess()
-        }
     }
 
     private var interval: Duration { isOnTerminal ? .milliseconds(200) : .seconds(10) }
@@ -46,7 +40,7 @@ package final class ProgressDisplay {
         isDrawDue = true
     }
 
-    private func draw() {
+    package func draw() {
         let line = line()
         if isOnTerminal, runsCommands, Descriptor.standardError.isMuted {
             console.surrenderStatus()

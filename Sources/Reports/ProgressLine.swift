@@ -7,6 +7,8 @@ package struct ProgressLine {
     var rate: Double
     /// How full the buffer is, from 0 to 1.
     var fill: Double
+    /// For a person at the keyboard: the pace as it now is, and how far behind the output is.
+    package var steered: (tempo: String, lag: Duration?)?
     var isPaused = false
     var hold: Duration?
     var next: Duration?
@@ -46,16 +48,21 @@ package struct ProgressLine {
         func amount(_ count: Int) -> String { isTerse ? Double(count).rough : "\(count)" }
         let gauge = Self.gauge(fill, width: isTerse ? 3 : 5)
         let parts: [(String?, Int)] = [
+            (steered?.tempo, 10),
             (done.map { "\(Int($0 * 100))%" }, 5),
             (remaining.map { "ETA \($0.rough)" }, 6),
             ("\(amount(counts.released)) \(isTerse ? "out" : "released")", 7),
             (rate.roughRate, 2),
-            (detail == .full ? "\(gauge) \(counts.waiting) waiting" : gauge, 1),
+            steered != nil
+                ? ("\(amount(counts.waiting)) waiting", 9)
+                : (detail == .full ? "\(gauge) \(counts.waiting) waiting" : gauge, 1),
+            (steered.map { "\($0.lag.map { $0 < .seconds(1) ? "0s" : $0.rough } ?? "0s") behind" }, 8),
             (isTerse && counts.dropped == 0 ? nil : "\(amount(counts.dropped)) \(isTerse ? "drop" : "dropped")", 4),
             (hold.map { "held \($0.rough)" }, 8),
             (counts.failed == 0 ? nil : "\(amount(counts.failed)) failed", 4),
             isPaused
-                ? ("paused", 8) : (next.map { "next \($0 < .seconds(60) ? $0.seconds.fixed(1) + "s" : $0.rough)" }, 3),
+                ? ("paused", 11) : (next.map { "next \($0 < .seconds(60) ? $0.seconds.fixed(1) + "s" : $0.rough)" }, 3),
+            (steered != nil && detail == .full ? "? for keys" : nil, 0),
         ]
         return parts.compactMap { text, worth in text.map { ($0, worth) } }
     }

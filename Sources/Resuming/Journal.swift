@@ -65,10 +65,12 @@ final class Journal {
         (isSyncing, isSyncDue) = (true, false)
         if (try? file.status.size) ?? 0 > 2 * shortestSize + Self.slack { successor = makeSuccessor() }
         let directory = exchange(&isNameSynced, with: true) ? nil : try? Descriptor(path: Path.parent(of: path), .read)
-        Descriptor.synchronize(companions + [file, successor, directory].compactMap { $0 }, on: scheduler) {
-            [self] error in
+        let files = companions + [file, successor, directory].compactMap { $0 }
+        scheduler.offload {
+            Result { () throws(SystemError) in for file in files { try file.synchronize() } }
+        } then: { [self] result in
             isSyncing = false
-            if let error { return onFailure(error) }
+            if case .failure(let error) = result { return onFailure(error) }
             handOver()
             if isSyncDue { alarm.set(for: scheduler.now + Self.syncDelay) }
         }

@@ -29,9 +29,6 @@ package final class SharedTurns: TurnSource {
     /// A turn that is not used within this time, beyond the usual trip, is handed back: it would crowd the next.
     var turnLifetime = Duration.milliseconds(50)
 
-    /// A caller that only tries is told by its exit status.
-    var announcesHolds = true
-
     /// - Parameter patience: How long an outage may last.
     package init(
         _ settings: ShareSettings, store: any TurnStore, patience: Duration, on scheduler: any Scheduler,
@@ -63,7 +60,7 @@ package final class SharedTurns: TurnSource {
         forfeit.set(for: nil)
         send(request) { [self] result in
             switch result {
-            case .success(let reply): answer(accept(reply))
+            case .success(let reply): answer(accept(reply, isWaiting: question.joinsQueue))
             case .failure(let error): answer(endure(error))
             }
         }
@@ -120,7 +117,7 @@ package final class SharedTurns: TurnSource {
         }
     }
 
-    private func accept(_ reply: TurnReply) -> StoreAnswer {
+    private func accept(_ reply: TurnReply, isWaiting: Bool) -> StoreAnswer {
         let now = scheduler.now
         if let rule = reply.foreignRule, !mentioned.contains(rule) {
             mentioned.append(rule)
@@ -137,20 +134,30 @@ package final class SharedTurns: TurnSource {
         if outageStart.take() != nil { console.notice("\(store.description) answers again") }
         guard reply.isGranted else {
             unused = nil
+            if isWaiting { explainWait(in: reply, at: now) }
             return refusal(in: reply, at: now)
         }
         if now + reply.wait <= end { forfeit.set(for: end + .milliseconds(1)) }
         return .granted(from: now + reply.wait, until: end, trip: min(trip, usualTrip))
     }
 
+    private func explainWait(in reply: TurnReply, at now: Duration) {
+        let (subject, hold) = (
+            (reply.decision.isAboutKey ? "a key of " : "") + settings.name.quoted,
+            Duration.microseconds(reply.decision.hold)
+        )
+        if now + hold > max(lastHoldNoticed, now) + .seconds(1) {
+            lastHoldNoticed = now + hold
+            console.notice("\(subject) is held for \(hold.rough), as another caller was asked")
+        } else if hold == .zero, reply.wait > .seconds(10) {
+            console.hint(
+                "another process has used the turns of \(subject); the next waits \(reply.wait.rough),", on: "share",
+                until: now + reply.wait)
+        }
+    }
+
     private func refusal(in reply: TurnReply, at now: Duration) -> StoreAnswer {
         let heldUntil = reply.decision.hold > 0 ? now + .microseconds(reply.decision.hold) : nil
-        if let heldUntil, heldUntil > max(lastHoldNoticed, now) + .seconds(1), announcesHolds {
-            lastHoldNoticed = heldUntil
-            console.notice(
-                "\(reply.decision.isAboutKey ? "a key of " : "")\(settings.name.quoted) is held for \((heldUntil - now).rough), as another caller was asked"
-            )
-        }
         guard !reply.decision.isAboutKey else { return .keyRefused(nextTurn: now + reply.wait, heldUntil: heldUntil) }
         // What another caller has caused may be reset at any time.
         let nap =

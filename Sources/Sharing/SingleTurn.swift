@@ -34,7 +34,7 @@ package final class SingleTurn {
         deadline = timeout.map { scheduler.now + $0 }
         patientUntil = timeout == .zero ? nil : deadline.map { $0 + .seconds(1) }
         // One who may not wait has no second chance, and a busy machine must not leave a race without its winner.
-        if timeout == .zero { (turns.turnLifetime, turns.announcesHolds) = (.seconds(86400), false) }
+        if timeout == .zero { turns.turnLifetime = .seconds(86400) }
         advance()
     }
 

@@ -33,11 +33,11 @@ struct Limit: Rule {
         window.add(charge.cost[quota.measure], at: charge.ended)
     }
 
-    var usage: Past.Usage {
+    func usage(turnsCounted: Int) -> Past.Usage {
         let contents = window.contents
         return Past.Usage(
             measure: quota.measure, period: quota.period, times: contents.map(\.time), amounts: contents.map(\.amount),
-            turnsCounted: 1)
+            turnsCounted: turnsCounted)
     }
 
     mutating func resume(from past: Past) {

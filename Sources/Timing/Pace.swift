@@ -27,6 +27,20 @@ package enum Pace: Equatable, Sendable {
     /// An even spread whose average holds.
     case rate(Quota)
 
+    package var spelled: String {
+        if case .interval(let length) = self { length.spelled } else { quota.spelled }
+    }
+
+    /// So many times twice as fast, or half.
+    package func doubled(times: Int) -> Pace {
+        let (more, longer) = (1 << max(times, 0), 1 << max(-times, 0))
+        return switch self {
+        case .interval(let length): .interval(length * longer / more)
+        case .rate(let quota):
+            .rate(Quota(min(quota.count, (1 << 50) / more) * more, quota.measure, per: quota.period * longer))
+        }
+    }
+
     /// An interval is one record in its period.
     package var quota: Quota {
         switch self {

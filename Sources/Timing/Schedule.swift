@@ -79,9 +79,18 @@ package struct Schedule: ~Copyable, Sendable {
         var paced = charge
         paced.claim = delayed(charge.claim)
         pace?.spend(paced)
-        for index in limits.indices { limits[index].spend(charge) }
+        spendUnderLimits(charge)
         last = (charge.cost, charge.ended)
         if rules.jitter != nil { luck = .random(in: 0...1, using: &generator) }
+    }
+
+    package mutating func spendUnderLimits(_ charge: Charge) {
+        for index in limits.indices { limits[index].spend(charge) }
+    }
+
+    /// The limit that keeps a claim waiting until `time`, if one does.
+    package func limit(delaying claim: Claim, until time: Duration) -> Quota? {
+        zip(limits, rules.limits).first { $0.0.earliest(for: claim) >= time }?.1
     }
 
     /// Charges the limits for a release that ignored the pace. The pace then counts from it, with no debt to pay off.
@@ -103,21 +112,23 @@ package struct Schedule: ~Copyable, Sendable {
     /// The memory that the history of its limits takes.
     package var historySize: Int { limits.reduce(0) { $0 + $1.historySize } }
 
-    package var lastTurn: Past.Turn? {
-        last.map { Past.Turn(cost: $0.cost, ended: $0.ended, paceSettled: max(pace?.settled ?? $0.ended, $0.ended)) }
+    /// A turn that has just been charged, as a past keeps it.
+    package func turn(costing cost: Cost, ended: Duration) -> Past.Turn {
+        Past.Turn(cost: cost, ended: ended, paceSettled: max(pace?.settled ?? ended, ended))
     }
 
     package var past: Past {
         var past = Past()
-        if let lastTurn { (past.turns, past.usages) = ([lastTurn], limits.map(\.usage)) }
+        past.turns = last.map { [turn(costing: $0.cost, ended: $0.ended)] } ?? []
+        past.usages = limits.map { $0.usage(turnsCounted: past.turns.count) }
         return past
     }
 
     /// Goes on from where another schedule stopped.
     package mutating func resume(from past: Past, isSamePace: Bool) {
+        for index in limits.indices { limits[index].resume(from: past) }
         guard let turn = past.turns.last else { return }
         last = (turn.cost, turn.ended)
-        for index in limits.indices { limits[index].resume(from: past) }
         if isSamePace { pace?.resume(settledAt: turn.paceSettled) } else if let pace = rules.pace { change(to: pace) }
     }
 

@@ -6,12 +6,15 @@ package struct OutputSettings {
     package var stamp: StampStyle? = .iso
     package var stampedMoments = StampedMoments.release
     package var isJSON = false
+    /// Whether JSON has the keys and the drops.
+    package var showsNotes = false
+    package var isLockstep = false
     package var table: Table?
 
     package init() {}
 
     package func makeFormat(calendar: any TimeOfDay) -> any RecordFormat {
-        if isJSON { return JSONFormat(calendar: calendar) }
+        if isJSON { return JSONFormat(calendar: calendar, showsNotes: showsNotes) }
         return makeStamps(calendar: calendar, table: table) ?? PlainFormat(table: table)
     }
 

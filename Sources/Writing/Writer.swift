@@ -29,6 +29,8 @@ package final class Writer: Output {
     package var onChange: () -> Void = {}
 
     private let sink: any Sink
+    /// If there is one, a release lasts until its reader has taken it.
+    private let uptake: (any Uptake)?
     private let scheduler: any Scheduler
     private var format: any RecordFormat
     private var output: [UInt8] = []
@@ -36,21 +38,26 @@ package final class Writer: Output {
     /// What the last record lacked, should another follow it.
     private var separator: [UInt8] = []
     private var hasBegun = false
+    private var isAwaitingUptake = false
     private var current: Write?
     private var isStallAlarmSet = false
     private lazy var stallAlarm: any Alarm = scheduler.makeAlarm(.relaxed) { [unowned self] in checkForStall() }
 
     private lazy var roomAlarm: any Alarm = scheduler.makeAlarm(.relaxed) { [unowned self] in proceed() }
 
-    package init(format: any RecordFormat, to sink: any Sink, on scheduler: any Scheduler) {
+    package init(format: any RecordFormat, to sink: any Sink, uptake: (any Uptake)? = nil, on scheduler: any Scheduler)
+    {
+        self.uptake = uptake
         self.format = format
         self.sink = sink
         self.scheduler = scheduler
     }
 
     package var limits: OutputLimits {
-        OutputLimits(
+        var limits = OutputLimits(
             room: Cost(records: format.isVerbatim ? .max : Self.mostRecordsToFormat, bytes: sink.preferredSize))
+        if uptake != nil { (limits.room, limits.waitsForReader) = (.oneRecord, true) }
+        return limits
     }
 
     package func deliver(_ release: Release, promise: Promise<Outcome>) {
@@ -82,15 +89,17 @@ package final class Writer: Output {
         if write.written > 0, let end = ends.first(where: { $0 >= write.written }), end > write.written {
             write.written += output.withUnsafeBytes { sink.writeLast($0.part(write.written..<end)) }
         }
-        write.promise.keep(.cutShort(delivered: ends.count { $0 <= write.written }))
+        write.promise.keep(.cutShort(delivered: ends.count { $0 <= write.written - (uptake?.unread ?? 0) }))
     }
 
     private func render(_ release: Release) {
         output.removeAll(keepingCapacity: true)
         ends.removeAll(keepingCapacity: true)
+        var notes = release.notes
         for run in release.runs {
             output += separator
-            format.append(run, releasedAt: release.start, to: &output, ends: &ends)
+            format.append(run, releasedAt: release.start, notes: notes, to: &output, ends: &ends)
+            notes.dropped = 0
             separator = format.separator(after: run)
         }
     }
@@ -106,7 +115,7 @@ package final class Writer: Output {
                 ? try sink.write(write.release.runs[0].bytes.part(rest))
                 : try output.withUnsafeBytes { try sink.write($0.part(rest)) }
             current?.written += written
-            if write.written + written == size { return complete(write) }
+            if write.written + written == size { return uptake == nil ? complete(write) : awaitUptake() }
             if written > 0 || write.waitingSince == nil { awaitReader() }
             if rest.isEmpty {
                 // Nothing tells when a pipe has more than a page of room.
@@ -135,6 +144,20 @@ package final class Writer: Output {
         (current, condition) = (nil, .ready)
         if let last = write.release.runs.last { separator = format.separator(after: last) }
         write.promise.keep(.delivered)
+    }
+
+    /// Here the reader sets the pace, so what comes meanwhile is for the overflow policy.
+    private func awaitUptake() {
+        (condition, isAwaitingUptake) = (.stalled, true)
+        uptake?.whenTaken { [unowned self] in completeIfTaken() }
+        onChange()
+    }
+
+    /// A reader may leave right after it has taken the last record.
+    package func completeIfTaken() {
+        guard isAwaitingUptake, uptake?.unread == 0, let write = current else { return }
+        isAwaitingUptake = false
+        complete(write)
     }
 
     private func awaitReader() {

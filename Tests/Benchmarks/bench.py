@@ -151,6 +151,7 @@ class Bench:
         self.against("-pq 1h --key '//([^/]+)' -b 0 -o drop-newest", first_of_host, log, 2.2)
         for options in ("-p 0 --key-field 3", "-p 0 --unique", "-pq --debounce 1s", "-p --replay --speed 1000000"):
             self.against(options, counting, log, 1)
+        self.against("-p 5/s --drop --pass 'ERROR|FATAL'", "perl -ne 'print if /ERROR|FATAL/'", log, 1)
         self.against("0 --json", "jq -Rc '{record:.}'", log, 0.08)
 
     def fields(self) -> None:

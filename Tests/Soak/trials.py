@@ -24,12 +24,13 @@ GROUPS: list[list[str]] = [
     ["--burst 3"],
     ["--limit 5/20ms", "--limit 5units/20ms --cost-field 3"],
     ["--jitter 1ms"],
-    ["--batch 3", "--batch-bytes 200"],
+    ["--batch 3", "--batch-bytes 200", "--batch 4 --batch-wait 3ms"],
     ["-b 0", "-b 3", "--buffer-bytes 1K"],
     ["-o drop-oldest", "-o drop-newest", "-o fail"],
     ["--max-age 30ms"],
     ["--key-field 2", "--key key[0-9]", "--key-field 2 --fields", "--key-field 2 --key-limit 2/9ms"],
     ["--debounce 3ms", "--unique"],
+    ["--drop", "--pass #1", "--mark-drops", "--lockstep"],
     ["--replay", "--replay --speed 4"],
     ["--share name --store store"],
     ["--state state", "--grace 1s"],
@@ -126,6 +127,8 @@ class Trial:
         return subprocess.run(words, cwd=self.folder, input=b"".join(self.records), capture_output=True).stdout
 
     def parse(self, line: bytes) -> Release | None:
+        if b" dropped" in line:
+            return None
         if self.style == "-p":
             return Release(line, None)
         if self.style != "--json":
@@ -136,7 +139,11 @@ class Trial:
         return None if "error" in entry else Release(entry["record"].encode() + b"\n", time)
 
     def check_accounts(self, releases: list[Release], rest: bytes) -> None:
-        seen = sorted([release.text for release in releases] + rest.splitlines(keepends=True))
+        kept = rest.splitlines(keepends=True)
+        if self.has("--lockstep") and self.ending == "signal":
+            # What was still in the pipe counts as unsent, and is read all the same.
+            kept = [text for text in kept if all(text != release.text for release in releases[-4:])]
+        seen = sorted([release.text for release in releases] + kept)
         assert seen == self.records, f"lost, torn or doubled: {[number_of(text) for text in seen]}"
 
     def check_order_and_pace(self, releases: list[Release]) -> None:
@@ -148,6 +155,7 @@ class Trial:
         slack = 0.05 if self.has("--share") else 0.0002 if self.style == "--json" else 0.000002
         for key in range(keys):
             lane = [release for release in releases if number_of(release.text) % keys == key]
+            lane = [release for release in lane if not (self.has("--pass") and b"#1" in release.text)]
             numbers = [number_of(release.text) for release in lane]
             assert numbers == sorted(numbers), f"out of order: {numbers}"
             turns = self.turns(lane)

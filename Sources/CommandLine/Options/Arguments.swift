@@ -16,6 +16,7 @@ struct Arguments {
     var reports = ReportSettings()
     var operands: [String] = []
     var keyPattern: Pattern?
+    var passPatterns: [Pattern] = []
     /// By their options. They are kept as typed, because --csv decides what they mean.
     var fieldNames: [String: String] = [:]
     var fieldSeparator: [UInt8]?
@@ -45,6 +46,14 @@ struct Arguments {
             self.mode = mode
             rest.removeFirst()
         }
+        do {
+            try parseWords()
+        } catch {
+            throw advice(on: error, among: words)
+        }
+    }
+
+    private mutating func parseWords() throws(Failure) {
         while reply == nil, let word = rest.popFirst() {
             if word == "--" {
                 operands += takeRest()

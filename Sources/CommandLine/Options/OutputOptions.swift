@@ -77,6 +77,9 @@ extension OptionGroup {
             Option("json", help: "write JSON Lines, with each place and time") {
                 $0.output.isJSON = true
             }.also(in: .ctl).excluding("plain", "timestamp", "timestamp-at"),
+            Option("lockstep", help: "write a record only when the last has been read") {
+                $0.output.isLockstep = true
+            }.excluding("exec"),
             Option("undelivered", takes: "FILE", help: "append every record that was not released") {
                 $0.reports.undelivered = try $1.asFileToWrite()
             },
@@ -88,6 +91,9 @@ extension OptionGroup {
             },
             Option("progress", "P", help: "show a progress line on stderr") {
                 $0.reports.showsProgress = true
+            },
+            Option("interactive", help: "steer with keys at the terminal; ? lists them") {
+                $0.reports.isInteractive = true
             },
             Option("control", takes: "PATH", help: "listen on this socket for pace ctl") {
                 $0.reports.controlSocket = $1

@@ -1,4 +1,5 @@
 import Pacing
+import Platform
 import Records
 import Timing
 
@@ -59,6 +60,9 @@ extension OptionGroup {
             Option("batch-bytes", takes: "SIZE", help: "let one turn carry up to this much") {
                 $0.plan.batch = Cost(records: $0.plan.batch?.records ?? .max, bytes: try Int(size: $1))
             },
+            Option("batch-wait", takes: "D", help: "wait up to so long for a batch to fill") {
+                $0.plan.batchWait = try Duration(positive: $1)
+            }.needing("batch", "batch-bytes").excluding("debounce"),
             Option("linger", help: "wait out the pace after the last record") {
                 $0.plan.lingers = true
             },
@@ -67,6 +71,13 @@ extension OptionGroup {
     static let buffer = OptionGroup(
         title: "Waiting",
         options: [
+            Option("drop", help: "let through what the pace allows, and drop the rest") {
+                ($0.plan.capacity.records, $0.plan.capacity.overflow, $0.plan.samples) = (0, .dropNewest, true)
+            }.also(in: .demo).excluding("buffer", "overflow", "debounce", "batch-wait", "max-age", "unique", "tick"),
+            Option("pass", takes: "REGEX", help: "let these go at once, despite the pace; repeatable") {
+                $0.passPatterns.append(try Pattern.parsing($1))
+            }.excluding("share", "tick"),
+            Option("mark-drops", help: "show in the output how many were dropped") { _ in }.excluding("tick"),
             Option("buffer-bytes", takes: "SIZE", help: "let this much wait (default 64MiB)") {
                 $0.plan.capacity.bytes = try Int(size: $1, in: 0...Amount.largest)
             },

@@ -24,6 +24,7 @@ struct Buffer: ~Copyable {
 
     let capacity: Capacity
     var lanes: Lanes
+    private let overflowCause: DropCause
     private let keeping: Keeping
     private let isDebounced: Bool
     /// About what the bookkeeping of a record takes, where records wait one by one.
@@ -34,11 +35,11 @@ struct Buffer: ~Copyable {
     private(set) var total = Cost.nothing
     /// The sum of every lane's `allowed`.
     private(set) var allowed = 0
-    /// The bytes of records that have left it, and wait for another attempt without a job.
-    var resting = 0
+    /// The bytes of records that wait outside it: to pass, or for another attempt without a job.
+    var outside = 0
 
     init(_ plan: Plan) {
-        capacity = plan.capacity
+        (capacity, overflowCause) = (plan.capacity, plan.overflowCause)
         lanes = Lanes(plan)
         isDebounced = plan.debounce != nil
         keeping = plan.dropsDuplicates ? .distinct : isDebounced && plan.batch == nil ? .latest : .all
@@ -47,7 +48,7 @@ struct Buffer: ~Copyable {
 
     var count: Int { total.records }
     var isEmpty: Bool { count == 0 }
-    private var freeBytes: Int { capacity.bytes - total.bytes - count * recordOverhead - lanes.size - resting }
+    private var freeBytes: Int { capacity.bytes - total.bytes - count * recordOverhead - lanes.size - outside }
 
     /// The lane of a key, unless the key is new and there is no room for it.
     mutating func lane(for key: Bytes, at now: Duration) -> Lane? {
@@ -85,7 +86,7 @@ struct Buffer: ~Copyable {
     mutating func admit(from intake: inout Intake, to lane: Lane, at now: Duration, steps: inout Steps) -> Admission {
         if keeping == .latest, let former = lane.queue.removeRun(within: .oneRecord) {
             total -= former.cost
-            steps.drop(former, for: .intended)
+            steps.drop(former, from: lane, for: .intended)
             if let run = intake.take(within: .oneRecord) { replace(with: run, in: lane) }
             if capacity.overflow == .dropOldest { dropOldest(in: lane, steps: &steps) }
             return .done
@@ -98,7 +99,7 @@ struct Buffer: ~Copyable {
             return .done
         }
         guard capacity.overflow == .dropOldest, capacity.records > 0 else {
-            return refuse(from: &intake, records: space.records > 0 ? 1 : .max, steps: &steps)
+            return refuse(from: &intake, to: lane, records: space.records > 0 ? 1 : .max, steps: &steps)
         }
         if let run = intake.take(within: .unlimited) { append(run, to: lane) }
         dropOldest(in: lane, steps: &steps)
@@ -106,12 +107,12 @@ struct Buffer: ~Copyable {
     }
 
     /// Applies the policy to arriving records for which no room can be made.
-    func refuse(from intake: inout Intake, records: Int, steps: inout Steps) -> Admission {
+    func refuse(from intake: inout Intake, to lane: Lane?, records: Int, steps: inout Steps) -> Admission {
         switch capacity.overflow {
         case .block: return .held
         case .fail: return .overflowed
         case .dropOldest, .dropNewest:
-            intake.drop(within: Cost(records: records), for: .overflow, steps: &steps)
+            intake.drop(within: Cost(records: records), from: lane, for: overflowCause, steps: &steps)
             return .done
         }
     }
@@ -119,13 +120,13 @@ struct Buffer: ~Copyable {
     /// Adds records whatever the capacity.
     mutating func append(_ run: Run, to lane: Lane) {
         if keeping == .distinct { texts.insert(Text(copying: run.firstRecord.text)) }
-        let wasEmpty = lane.queue.isEmpty
+        let (wasEmpty, wasFull) = (lane.queue.isEmpty, lanes.hasFullBatch(lane))
         if isDebounced {
             if lanes.endOfQuiet(in: lane) <= run.arrival { lane.quieted = lane.queue.count }
             lane.arrivals = (lane.quieted == lane.queue.count ? run.arrival : lane.arrivals.first, run.arrival)
         }
         enqueue(run, in: lane)
-        if wasEmpty || isDebounced && lane.place == .ready { lanes.file(lane) }
+        if wasEmpty || lanes.hasFullBatch(lane) != wasFull || isDebounced && lane.place == .ready { lanes.file(lane) }
     }
 
     /// Marks so many more of a lane's records as waiting only for a job.
@@ -168,10 +169,10 @@ struct Buffer: ~Copyable {
     }
 
     /// Removes records that have waited longest, as far as they arrived together and fit.
-    mutating func removeOldest(within room: Cost = .unlimited) -> Run? {
+    mutating func removeOldest(within room: Cost = .unlimited) -> (run: Run, lane: Lane)? {
         guard let lane = lanes.oldest(), let run = remove(within: room, from: lane) else { return nil }
         lanes.file(lane)
-        return run
+        return (run, lane)
     }
 
     private mutating func replace(with run: Run, in lane: Lane) {
@@ -198,15 +199,15 @@ struct Buffer: ~Copyable {
             for run in lane.queue.trim(to: Cost(records: capacity.records), fromFront: true) {
                 lane.quieted = max(lane.quieted - run.count, 0)
                 forget(run)
-                steps.drop(run, for: .overflow)
+                steps.drop(run, from: lane, for: overflowCause)
             }
             for run in spared.reversed() { lane.queue.prepend(run) }
             lanes.file(lane)
         }
         while freeBytes < 0, count > 1 {
             let over = Cost(records: recordOverhead > 0 ? 1 : count - 1, bytes: -freeBytes)
-            if let run = removeOldest(within: over) ?? removeOldest(within: .oneRecord) {
-                steps.drop(run, for: .overflow)
+            if let (run, lane) = removeOldest(within: over) ?? removeOldest(within: .oneRecord) {
+                steps.drop(run, from: lane, for: overflowCause)
             }
         }
     }

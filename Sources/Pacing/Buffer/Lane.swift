@@ -10,6 +10,8 @@ final class Lane {
         case waiting
         /// It has no records, but its pace may not have passed yet.
         case idle
+        /// It is kept only for its untold drops.
+        case spent
     }
 
     let key: Text
@@ -26,20 +28,29 @@ final class Lane {
     /// What its schedule's history took when that was last counted.
     var historySize: Int32 = 0
     var hold: Hold?
+    /// How many of its records wait to pass.
+    var passing: Int32 = 0
+    /// How many of its records have been dropped since that was last told.
+    var untold = 0
     /// The arrivals that a debounce looks at: the first and the latest that have not had their quiet.
     var arrivals = (first: Duration.zero, latest: Duration.zero)
     /// How many leading records have had their quiet.
     var quieted = 0
     /// Its entry in the draft that has not been charged yet.
     var entry: Int32?
-    var slots = SIMD2<Int32>(repeating: -1)
+    var slots = SIMD4<Int32>(repeating: -1)
     var place: Place?
     var mayPinBlocks = false
+    /// Whether the steps have it among their losers.
+    var hasFreshDrops = false
 
     init(key: Text, schedule: consuming Schedule) {
         self.key = key
         self.schedule = schedule
     }
+
+    /// Whether anything outside the buffer has to do with it.
+    var isInUse: Bool { jobs > 0 || passing > 0 }
 
     var past: Past {
         var past = schedule.past

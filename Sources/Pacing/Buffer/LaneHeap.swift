@@ -1,7 +1,7 @@
 /// A binary heap from which any lane can be removed in logarithmic time, because the lane knows its place.
 struct LaneHeap<Priority: Comparable> {
     private var entries: [(priority: Priority, lane: Lane)] = []
-    /// Which of the lane's two slots holds its place. A lane can be in one heap for each.
+    /// Which of the lane's slots holds its place. A lane can be in one heap for each.
     private let slot: Int
 
     init(slot: Int) {

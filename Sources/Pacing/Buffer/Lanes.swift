@@ -13,6 +13,8 @@ struct Lanes: ~Copyable {
 
     private(set) var rules: Rules
     private let debounce: Debounce?
+    /// How long a batch waits to fill up, and what it then has.
+    private let batching: (wait: Duration, full: Cost)?
     private let isMadeOnDemand: Bool
     private var seeds: SeededGenerator
     /// The lane of a stream without keys.
@@ -21,16 +23,25 @@ struct Lanes: ~Copyable {
     private var ready = LaneHeap<Int>(slot: 0)
     private var waiting = LaneHeap<Duration>(slot: 0)
     private var idle = LaneHeap<Duration>(slot: 0)
+    private var spent = LaneHeap<Duration>(slot: 0)
     private var byAge = LaneHeap<Int>(slot: 1)
     /// The bytes of the keys, and the histories of their limits.
     private var variableSize = 0
     private let jobsPerKey: Int
-    /// Whether no more records will come, so that a debounce need not wait.
+    /// The untold drops of keys that have had to be forgotten, until they are taken.
+    var forgotten: [(key: [UInt8], drops: Int)] = []
+    /// Whether no more records will come, so that nothing need wait for more.
     private var isClosed = false
 
     init(_ plan: Plan) {
         rules = plan.dividedRules.lane
         debounce = plan.debounce
+        batching = plan.batchWait.map {
+            (
+                $0,
+                (plan.batch ?? .oneRecord).capped(by: Cost(records: plan.capacity.records, bytes: plan.capacity.bytes))
+            )
+        }
         jobsPerKey = plan.jobs?.countPerKey ?? .max
         isMadeOnDemand = plan.isMadeOnDemand
         seeds = SeededGenerator(seed: plan.seed)
@@ -67,8 +78,17 @@ struct Lanes: ~Copyable {
 
     /// The claim of a lane's first record.
     func claim(of lane: Lane) -> Claim {
+        if let batching, !isClosed, !hasFullBatch(lane) {
+            return claim(lane.queue.first.firstCost, arrival: lane.queue.first.arrival + batching.wait)
+        }
         let hasHadQuiet = debounce == nil || isClosed || lane.quieted > 0
         return claim(lane.queue.first.firstCost, arrival: hasHadQuiet ? lane.queue.first.arrival : endOfQuiet(in: lane))
+    }
+
+    /// Whether batches wait to fill up, and this lane's has.
+    func hasFullBatch(_ lane: Lane) -> Bool {
+        guard let full = batching?.full else { return false }
+        return lane.queue.count >= full.records || lane.queue.total.bytes >= full.bytes
     }
 
     func endOfQuiet(in lane: Lane) -> Duration {
@@ -111,7 +131,7 @@ struct Lanes: ~Copyable {
             guard mayStart(lane) else { return }
             lane.place = .waiting
             waiting.insert(lane, priority: time(of: lane))
-        } else if sole == nil, lane.jobs == 0 {
+        } else if sole == nil, !lane.isInUse {
             lane.place = .idle
             idle.insert(lane, priority: lane.schedule.settled)
         }
@@ -134,12 +154,13 @@ struct Lanes: ~Copyable {
         case .ready: ready.remove(lane)
         case .waiting: waiting.remove(lane)
         case .idle: idle.remove(lane)
+        case .spent: spent.remove(lane)
         case nil: break
         }
     }
 
     mutating func close() {
-        guard !exchange(&isClosed, with: true), debounce != nil else { return }
+        guard !exchange(&isClosed, with: true), debounce != nil || batching != nil else { return }
         for lane in all { file(lane) }
     }
 
@@ -159,19 +180,33 @@ struct Lanes: ~Copyable {
     var nextExpiry: Duration? { idle.first?.priority }
 
     /// Forgets the keys whose pace has passed, as far as is needed to come down to `room` bytes and to few keys.
+    /// Those with untold drops go last, and only for the bytes.
     mutating func forgetKeys(at now: Duration, toFit room: Int, sparing spared: Lane? = nil) {
         defer { if let spared, spared.place == nil, spared.entry == nil { file(spared) } }
         while size > room || byKey.count > Self.fewKeys, let (time, lane) = idle.first, time <= now {
             withdraw(lane)
-            guard lane.jobs == 0, lane.entry == nil, lane !== spared else { continue }
+            guard !lane.isInUse, lane.entry == nil, lane !== spared else { continue }
             if lane.schedule.settled > now {
                 file(lane)
+            } else if lane.untold > 0 {
+                lane.place = .spent
+                spent.insert(lane, priority: time)
             } else {
-                byAge.remove(lane)
-                variableSize -= lane.key.bytes.count + Int(lane.historySize)
-                byKey.remove(lane)
+                forget(lane)
             }
         }
+        while size > room, let (_, lane) = spent.first {
+            withdraw(lane)
+            guard !lane.isInUse, lane.entry == nil, lane !== spared else { continue }
+            if lane.schedule.settled > now { file(lane) } else { forget(lane) }
+        }
+    }
+
+    private mutating func forget(_ lane: Lane) {
+        if lane.untold > 0 { forgotten.append((Array(lane.key.bytes), exchange(&lane.untold, with: 0))) }
+        byAge.remove(lane)
+        variableSize -= lane.key.bytes.count + Int(lane.historySize)
+        byKey.remove(lane)
     }
 
     /// When a lane's own rules let its first record go. One that they never will is due at once, to be refused.

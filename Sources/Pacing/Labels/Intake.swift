@@ -98,8 +98,8 @@ struct Intake: ~Copyable {
         return run.cost
     }
 
-    mutating func drop(within room: Cost, for cause: DropCause, steps: inout Steps) {
-        steps.drop(for: cause) { _ = move(within: room, to: &$0) }
+    mutating func drop(within room: Cost, from lane: Lane?, for cause: DropCause, steps: inout Steps) {
+        steps.drop(from: lane, for: cause) { move(within: room, to: &$0)?.records ?? 0 }
     }
 
     /// Removes records from one end until the rest fit.
@@ -113,7 +113,7 @@ struct Intake: ~Copyable {
     }
 
     /// Drops the newcomers that equal a record before them, or one in the buffer.
-    mutating func dropDuplicates(steps: inout Steps, besides waiting: Set<Text>) {
+    mutating func dropDuplicates(steps: inout Steps, besides waiting: Set<Text>, in lane: Lane?) {
         let seen = total.records - exchange(&unseen, with: 0)
         guard !isEmpty, seen < total.records else { return }
         _ = texts.insert(current.firstRecord, front: position)
@@ -124,7 +124,7 @@ struct Intake: ~Copyable {
                 {
                     later.append(one)
                 } else {
-                    steps.drop(one, for: .intended)
+                    steps.drop(one, from: lane, for: .intended)
                 }
             }
         }

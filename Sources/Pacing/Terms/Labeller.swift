@@ -16,6 +16,8 @@ struct Label {
     var hiddenSize = 0
     /// Whether an option exists to leave it out.
     var isUnwanted = false
+    /// Whether it goes ahead of the others, and despite the pace.
+    var passes = false
 }
 
 /// What is to be read out of each record's text.
@@ -25,12 +27,13 @@ package struct Labeller {
     /// Finds the records that say nothing, and are left out: empty rows, or what would be an empty argument.
     package var isEmpty: ((Bytes) -> Bool)?
 
+    package var passes: ((Bytes) -> Bool)?
     /// Says what a record costs in units.
     package var cost: Field?
     /// The least of the limits in units, which no record can get past that costs more.
     package var tightestLimit: Quota?
 
-    var isNeeded: Bool { key != nil || isEmpty != nil || cost != nil }
+    var isNeeded: Bool { key != nil || isEmpty != nil || cost != nil || passes != nil }
 
     func label(_ record: Record) -> Label {
         var label = Label(
@@ -38,6 +41,7 @@ package struct Labeller {
         if let key = key?(record.text) { (label.key, label.hasKey) = (key, true) }
         // One without a sound cost has none, and fails when it comes to the front.
         if cost != nil { label.cost.units = (try? units(of: record)) ?? 0 }
+        label.passes = passes?(record.text) == true
         label.isUnwanted = isEmpty?(record.text) == true
         return label
     }

@@ -25,6 +25,8 @@ package struct OutputLimits {
     package var batch: Cost
     /// The most releases that can be under way at once.
     package var jobs: Int
+    /// Whether a release lasts until its reader has taken it.
+    package var waitsForReader = false
     /// Says why a record cannot be delivered at all, if so.
     package var objection: ((Record) -> String?)?
 
@@ -54,8 +56,7 @@ package struct Release {
     package let start: Duration
     /// From 1.
     package let attempt: Int
-    /// That of a command's records, where there are keys.
-    package let key: [UInt8]?
+    package let notes: Notes
 }
 
 package enum Outcome {

@@ -12,11 +12,16 @@ package struct Plan {
     package var count: Int?
     /// The most that one turn carries, if that is more than one record.
     package var batch: Cost?
+    /// How long the first record of a batch that is not full waits for others.
+    package var batchWait: Duration?
     package var lingers = false
     package var capacity = Capacity()
     package var maxAge: Duration?
     package var debounce: Debounce?
     package var dropsDuplicates = false
+    /// Whether overflowing is the point, and so brings no notice.
+    package var samples = false
+    package var dropMarks: DropMarks?
     package var labels = Labeller()
     package var replay: ReplaySettings?
     /// How commands are run, if records go to commands.
@@ -26,6 +31,8 @@ package struct Plan {
     package var isMadeOnDemand = false
     /// How much may be in hand when the next read starts. A fast rate would lose time waiting for each read.
     package var readAhead = 0
+    /// Whether a person sees the messages, so that a hint is worth a wake-up.
+    package var isWatched = false
 
     package init() {}
 
@@ -55,7 +62,22 @@ package struct Plan {
 
     /// Whether a replayed record counts as arriving at its due time. Otherwise it waits, and can overflow, from the
     /// moment it is read.
-    var arrivesWhenDue: Bool { hasKeys || debounce != nil || maxAge != nil }
+    var arrivesWhenDue: Bool { hasKeys || waitsToCollect || maxAge != nil || samples || labels.passes != nil }
+
+    /// Whether a record that the rules allow may still wait, for what follows it.
+    var waitsToCollect: Bool { debounce != nil || batchWait != nil }
+    var overflowCause: DropCause { samples ? .intended : .overflow }
+    /// Whether each key's drops are counted until they have been told.
+    var tellsDrops: Bool { dropMarks != nil || jobs != nil }
+    /// Whether records leave in another order than that of the input.
+    package var reorders: Bool { hasKeys || labels.passes != nil }
+}
+
+/// How drops show in the output.
+package enum DropMarks {
+    case lines
+    /// As a note on the key's next record.
+    case notes
 }
 
 /// How much may wait, and what happens to the rest.

@@ -7,6 +7,7 @@ package struct Settlement {
     package let fate: Fate
     /// The release that they went in, if any, when it first began, and how often it was tried.
     package var release: (number: Int, began: Duration, attempts: Int)?
+    package var notes = Notes()
 }
 
 package enum Fate: Equatable {

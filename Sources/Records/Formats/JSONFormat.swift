@@ -1,21 +1,25 @@
 /// JSON Lines: an object for each record, with its place and its times.
 package struct JSONFormat: RecordFormat {
     package let isVerbatim = false
+    private let showsNotes: Bool
     private let calendar: any TimeOfDay
 
-    package init(calendar: any TimeOfDay) {
+    package init(calendar: any TimeOfDay, showsNotes: Bool) {
+        self.showsNotes = showsNotes
         self.calendar = calendar
     }
 
     package func separator(after run: Run) -> [UInt8] { [] }
 
-    package func append(_ run: Run, releasedAt now: Duration, to output: inout [UInt8], ends: inout [Int]) {
-        append(run, releasedAt: now, adding: JSONObject(), to: &output) { ends.append($0) }
+    package func append(_ run: Run, releasedAt now: Duration, notes: Notes, to output: inout [UInt8], ends: inout [Int])
+    {
+        append(run, releasedAt: now, notes: notes, adding: JSONObject(), to: &output) { ends.append($0) }
     }
 
     /// Appends each record's object, with the members of `extra` after its own.
     package func append(
-        _ run: Run, releasedAt now: Duration, adding extra: JSONObject, to output: inout [UInt8], noteEnd: (Int) -> Void
+        _ run: Run, releasedAt now: Duration, notes: Notes, adding extra: JSONObject, to output: inout [UInt8],
+        noteEnd: (Int) -> Void
     ) {
         // The records of a run share their times, so all but two values are worked out once.
         var times = JSONObject()
@@ -24,12 +28,16 @@ package struct JSONFormat: RecordFormat {
             times.add(key, date: time, zoneOffset: calendar.zoneOffset(atSecond: time.wholeSeconds))
         }
         times.add("waited", seconds: max(now - run.arrival, .zero))
+        if showsNotes { notes.key?.withUnsafeBytes { times.add("key", text: $0) } }
         let opening = Array(#"{"seq":"#.utf8)
         let middle = Array(",".utf8) + times.members + #","record"#.utf8
         let closing = Array(extra.members.isEmpty ? "".utf8 : ",".utf8) + extra.members + "}\n".utf8
         run.forEachRecord { record in
             output.append(contentsOf: opening)
             output.append(decimal: record.position)
+            if showsNotes, notes.dropped > 0, record.position == run.position {
+                output.append(#","dropped_before":\#(notes.dropped)"#)
+            }
             output.append(contentsOf: middle)
             output.append(restOfMemberFor: record.text)
             output.append(contentsOf: closing)

@@ -1,3 +1,13 @@
+/// What the pacer knows of some records that their text does not say.
+package struct Notes {
+    /// Their key, if there are keys and somebody will ask.
+    package var key: [UInt8]?
+    /// How many records of that key have been dropped since its last release.
+    package var dropped = 0
+
+    package init() {}
+}
+
 /// Turns records back into bytes.
 package protocol RecordFormat {
     /// Whether the output is the records' own bytes, so that they can be written from where they are.
@@ -7,7 +17,8 @@ package protocol RecordFormat {
     /// What to write between `run` and a later one, if `run` would not end where a reader can tell.
     func separator(after run: Run) -> [UInt8]
     /// Appends the records of `run`, and to `ends` the place in `output` where each of them ends.
-    mutating func append(_ run: Run, releasedAt now: Duration, to output: inout [UInt8], ends: inout [Int])
+    mutating func append(
+        _ run: Run, releasedAt now: Duration, notes: Notes, to output: inout [UInt8], ends: inout [Int])
 }
 
 extension RecordFormat {
@@ -29,7 +40,8 @@ package struct PlainFormat: RecordFormat {
 
     package var opening: [UInt8]? { table?.header?.bytes }
 
-    package func append(_ run: Run, releasedAt now: Duration, to output: inout [UInt8], ends: inout [Int]) {
+    package func append(_ run: Run, releasedAt now: Duration, notes: Notes, to output: inout [UInt8], ends: inout [Int])
+    {
         run.forEachRecord { record in
             output.append(contentsOf: record.bytes)
             ends.append(output.count)
@@ -71,7 +83,9 @@ package struct StampedFormat: RecordFormat {
         output += separator
     }
 
-    package mutating func append(_ run: Run, releasedAt now: Duration, to output: inout [UInt8], ends: inout [Int]) {
+    package mutating func append(
+        _ run: Run, releasedAt now: Duration, notes: Notes, to output: inout [UInt8], ends: inout [Int]
+    ) {
         var stamps: [UInt8] = []
         run.forEachRecord { record in
             // The records of a run share their times, and only a delta tells the first from the others.

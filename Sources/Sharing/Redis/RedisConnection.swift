@@ -27,7 +27,9 @@ final class RedisConnection {
     }
 
     private func lookUp(_ host: String, port: Int) {
-        NetworkAddress.lookUp(host, port: port, on: loop) { [weak self] result in
+        loop.offload {
+            NetworkAddress.lookUp(host, port: port)
+        } then: { [weak self] result in
             switch result {
             case .success(let addresses):
                 self?.addresses = addresses[...]

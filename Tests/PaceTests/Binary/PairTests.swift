@@ -14,7 +14,8 @@ import Testing
         "jobs": "2",
         "retry": "1", "retry-delay": "1ms", "timeout": "1h", "share": "x", "store": "store", "timestamp-at": "both",
         "undelivered": "rest", "stats-file": "stats", "control": "socket", "completions": "bash", "state": "state",
-        "grace": "1s", "halt-after": "2", "jobs-per-key": "1", "retry-on": "7", "key-limit": "9/5ms", "cost-field": "3",
+        "grace": "1s", "pass": "b", "batch-wait": "1ms", "halt-after": "2", "jobs-per-key": "1", "retry-on": "7",
+        "key-limit": "9/5ms", "cost-field": "3",
     ]
 
     /// What shows of the options that `EffectTests` cannot reach on the virtual clock, as conditions for the shell.
@@ -69,6 +70,8 @@ import Testing
                 let words = try words(for: sides.flatMap { $0 })
                 do {
                     guard case .stream = try Invocation(words: words) else { continue }
+                    // It needs a terminal, and has tests of its own.
+                    if words.contains("--interactive") { continue }
                     // These cut the samples' cost away from its place.
                     let cutting = ["--field-separator", "--delimiter", "--record-size", "--csv", "--null"]
                     if words.contains("--cost-field"), words.contains(where: cutting.contains) { continue }

@@ -56,4 +56,41 @@ import Testing
             """)
         #expect(run.words == "ok ok ok ok ok ok ok ok ok")
     }
+
+    @Test(arguments: [40, 120]) func keysSteerAPipeAndTheTerminalIsRestored(columns: Int) async throws {
+        let run = try await terminal(
+            columns: columns,
+            """
+            modes() { stty -a < "$(t display -p '#{pane_tty}')" | grep -o -- '-*icanon'; }
+            t send-keys 'clear; { seq 9; until test -e more; do sleep 0.1; done; echo live; sleep 60; } | (pace -p 1h --interactive; echo $? > status)' Enter
+            sees '^1h.* 8 waiting'; t send-keys +; sees '^30m'; t send-keys - -; sees '^2h'; t send-keys =; sees '^1h'
+            t send-keys .; sees '^2$'; sees paused; t send-keys Space; await '! screen | grep paused'; t send-keys '?'; sees 'q  stop'
+            t send-keys l; sees ' 0 waiting'; sleep 0.2; touch more; sees ' 1 waiting'; t send-keys .; sees ^live; modes
+            t send-keys q; await test -s status; cat status; modes; screen | grep -c waiting
+            """)
+        #expect(run.words == "-icanon 0 icanon 0")
+    }
+
+    @Test func inTheBackgroundItReadsNoKeyAndIsNotStopped() async throws {
+        let run = try await terminal(
+            running: "dash -i",
+            """
+            modes() { stty -a < "$(t display -p '#{pane_tty}')" | grep -o -- '-*icanon'; }
+            t send-keys 'pace -p 20ms --tick --interactive > out' Enter; sees ^20ms; t send-keys C-z; sees Stopped; modes
+            t send-keys bg Enter 'echo q$((6 * 7))' Enter; sees q42; await has out $(($(wc -l < out) + 5))
+            t send-keys fg Enter; await 'test $(modes) = -icanon'; t send-keys C-c; await 'test $(modes) = icanon'; echo restored
+            """)
+        #expect(run.words == "icanon restored")
+    }
+
+    @Test(arguments: [
+        ("pace 10 /dev/null", "means 10 seconds"), ("pace 2MB/s /dev/null", "use -p"),
+        ("head -c 9 /dev/zero | pace 0 > copy", "NULs.*use -p"),
+        ("pace try x 1h; pace wait x 1h", "another process .* until 2"),
+        ("pace 1s --interactive", "records cannot come from it"),
+    ])
+    func aSlipBringsAHint(command: String, hint: String) async throws {
+        #expect(
+            try await terminal(columns: 200, "t send-keys '\(command)' Enter; sees '^pace: .*\(hint)'") == Outcome())
+    }
 }

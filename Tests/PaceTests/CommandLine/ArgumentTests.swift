@@ -30,6 +30,12 @@ import Testing
         ("1s -n -1", "negative"), (#"1s --key a\d"#, "[0-9]"), ("1s --undelivered -", "./-"), ("-i 5/s", "--rate"),
         ("-r 1s", "--interval"), ("1s --burst 0", "the least is 1"), ("--limit 1/s --burst 2", "--burst"),
         ("--limit 1/s 0/s", "nothing through"), ("demo -n 1", "--count is for a stream, not for 'pace demo'"),
+        ("1s env -u X", "to run env for each record, put -x before it"), ("-L 1m", "pace -p 1MiB/s"),
+        ("-qlL10", "pace -p 10/s"), ("1s -l", "pace -p 100/s"),
+        ("--rate-limit=300", "pace -p 300B/s"), ("1s --mark-drops -0", "--null"),
+        ("1s --pass a --share x", "--pass and --share"),
+        ("1s --cost-field 1", "in units"), ("9units/s", "--cost-field"), ("try x 9units/s", "--cost"),
+        ("1s --retry 1 --retry-on 0 -x a", "1 to 255"),
         ("1s -t %1000Y", "the most is 999"), ("1s -t %_099999999999999999999d", "too wide"),
     ])
     func mistakesSayWhatToType(line: String, advice: String) {

@@ -15,6 +15,8 @@ import Testing
         "max-wait": "--debounce 700ms --max-wait 900ms", "unique": "--unique", "replay": "--replay",
         "speed": "--replay --speed 0.3", "max-gap": "--replay --max-gap 3s", "cut-time": "--replay --cut-time",
         "jobs": "-j 3 -x 9 !", "halt": "--halt -x 1 !", "retry": "--retry 1 -x 1 !",
+        "drop": "--drop", "pass": "--pass !$", "mark-drops": "--mark-drops --max-age 3s",
+        "batch-wait": "--batch 3 --batch-wait 1500ms",
         "halt-after": "--halt-after 2 -x 1 !", "retry-on": "--retry 1 --retry-on 7 -x 1 !",
         "jobs-per-key": "--key-field 2 -j 3 --jobs-per-key 1 -x 9 !", "key-limit": "--key-field 2 --key-limit 2/20s",
         "retry-delay": "--retry 1 --retry-delay 9s -x 1 !",

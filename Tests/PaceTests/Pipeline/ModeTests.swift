@@ -38,6 +38,11 @@ import Testing
         Mode(options: "1s --share x --store s", span: 0...13),
         Mode(options: "2s --key-field 2 --share x --store s", gap: s(2), span: 0...12),
         Mode(options: "--key-field 2 --key-limit 1/2s", gap: s(2), span: 0...12),
+        Mode(options: "1s --drop", span: 0...8, drops: true),
+        Mode(options: "1s --pass #[39]$", span: 0...12, exempt: [3, 9]),
+        Mode(
+            options: "2s --key-field 2 --pass #[39]$ --limit 4/5s", gap: s(2), quota: 4, span: 0...14, exempt: [3, 9]),
+        Mode(options: "1s --batch 4 --batch-wait 2s", span: 0...9),
         Mode(options: "1units/s --cost-field 3", span: 0...13),
         Mode(options: "1s --limit 3units/5s --cost-field 3 --share x --store s", quota: 3, span: 0...17),
     ]

@@ -13,7 +13,7 @@ import Testing
 @testable import Writing
 
 /// A reader that takes as many bytes as a test lets it.
-final class TestSink: Sink {
+final class TestSink: Sink, Uptake {
     let preferredSize = 1 << 16
     let scheduler: VirtualScheduler
     var writes: [(time: Duration, text: String)] = []
@@ -36,6 +36,20 @@ final class TestSink: Sink {
     func whenWritable(_ action: @escaping () -> Void) { onWritable = action }
     func waitUntilWritable(for timeout: Duration?) -> Bool { room > 0 }
     func stretch(by size: Int) {}
+
+    /// Under --lockstep, how long the reader takes to come for each write.
+    var readingTime = Duration.zero
+    var unread = 0
+
+    func whenTaken(_ action: @escaping () -> Void) {
+        unread = writes.last?.text.utf8.count ?? 0
+        scheduler.at(scheduler.now + readingTime) { [self] in
+            unread = 0
+            action()
+        }
+    }
+
+    func close() {}
 }
 
 /// The command `-x SECONDS FAILING`: it writes its records at its start, takes that long, and fails for records
@@ -49,6 +63,7 @@ final class ScriptedLauncher: Launcher {
     let limits = OutputLimits(jobs: .max)
     let condition = OutputCondition.ready
     var onChange = {}
+    var dropped: [Int] = []
     /// What the attempt with this text and number writes to descriptor 3.
     var respond: ((_ text: String, _ attempt: Int) -> String)?
     private let words: [String]
@@ -59,10 +74,11 @@ final class ScriptedLauncher: Launcher {
         self.sink = sink
     }
 
-    func conclude(_ runs: [Run], startedAt: Duration, attempts: Int, verdict: Verdict) {}
+    func conclude(_ runs: [Run], startedAt: Duration, attempts: Int, notes: Notes, verdict: Verdict) {}
 
     func launch(_ release: Release, onEnd: @escaping (Verdict) -> Void) -> any Attempt {
         let runs = release.runs
+        dropped.append(release.notes.dropped)
         for run in runs { _ = sink.write(run.bytes) }
         let text = runs[0].string
         let fails = words.dropFirst().joined().contains { $0 == "!" ? text.contains($0) : text.first == $0 }
@@ -139,16 +155,20 @@ final class Rig {
         throws
     {
         self.scheduler = scheduler
-        let settings = try settings(commandLine)
+        var settings = try settings(commandLine)
+        settings.plan.isWatched = isWatched
         let messages = TestSink(on: scheduler)
-        let console = Console(isQuiet: settings.reports.isQuiet, isWatched: isWatched, sink: messages)
+        let console = Console(
+            isQuiet: settings.reports.isQuiet, watcher: isWatched ? FixedTimeOfDay() : nil, sink: messages)
         self.messages = messages
         output = TestSink(on: scheduler)
         let command = commandLine.split(separator: " ").drop { $0 != "-x" }.dropFirst().map(String.init)
         launcher = ScriptedLauncher(command, output)
         let destination: any Output =
             command.isEmpty
-            ? Writer(format: settings.output.makeFormat(calendar: FixedTimeOfDay()), to: output, on: scheduler)
+            ? Writer(
+                format: settings.output.makeFormat(calendar: FixedTimeOfDay()), to: output,
+                uptake: settings.output.isLockstep ? output : nil, on: scheduler)
             : CommandRunner(
                 launcher: launcher, judge: settings.command!.judge, calendar: FixedTimeOfDay(), on: scheduler)
         let turns = settings.share.map {
