@@ -38,6 +38,8 @@ package final class InputSource {
 
     /// Is called when all that is left of the input could be read right now.
     package var onFinite: (() -> Void)?
+    /// Is called with the position at which the next of the files begins that are read one after the other.
+    package var onLaterFile: ((Int) -> Void)?
 
     package init(_ settings: InputSettings, into feed: Feed, on loop: EventLoop, console: any Messenger) {
         self.settings = settings
@@ -136,6 +138,7 @@ package final class InputSource {
             readers.removeAll { $0 === reader }
             attentive.removeAll { $0 === reader }
             if reader.isStandardInput, seekable?.end == .max { seekable?.end = feed.offset }
+            if !upcoming.isEmpty { onLaterFile?(feed.nextPosition) }
             if reader.isReplaced { upcoming.append(reader.input.name) }
             openUpcoming()
         }

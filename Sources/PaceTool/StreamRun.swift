@@ -55,6 +55,9 @@ final class StreamRun {
         if settings.plan.mayBeHeld || settings.plan.isWatched || settings.reports.isInteractive {
             source?.onFinite = { [unowned self] in pipeline.subscriber.noteFiniteInput() }
         }
+        if settings.plan.replay != nil {
+            source?.onLaterFile = { [unowned self] in pipeline.subscriber.noteFile(at: $0) }
+        }
         source?.start()
     }
 
@@ -143,7 +146,7 @@ final class StreamRun {
         if ending == .finished, let header = (output as? Writer)?.unwrittenOpening {
             try? Descriptor.standardOutput.writeAll(header)
         }
-        pipeline.ledger.noticeTotalOfDrops()
+        pipeline.ledger.noticeTotals()
         reportLostOutput(at: ending)
         let fatalSignal = report(ending) ?? bookkeeper?.undelivered?.interruption
         observers?.close()

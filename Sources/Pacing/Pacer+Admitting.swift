@@ -24,7 +24,7 @@ extension Pacer {
 
     var wantsInput: Bool {
         guard !plan.isMadeOnDemand else { return false }
-        guard intake.total.bytes > plan.readAhead, intake.times?.sampleRoom ?? 0 == 0 else { return true }
+        guard intake.total.bytes > plan.readAhead, intake.times?.wantsSample != true else { return true }
         guard holdsEarlyRecords else { return false }
         return plan.capacity.overflow == .block ? intake.total.fits(in: earlyRoom) : !isBusy
     }

@@ -30,4 +30,15 @@ extension Pacer {
     mutating func oldestArrival() -> Duration? {
         buffer.lanes.oldest()?.queue.first.arrival ?? (intake.isEmpty || plan.replay != nil ? nil : intake.arrival)
     }
+
+    mutating func hintAtGap(of wait: Duration) {
+        guard wait > Self.longLag, let (before, last) = intake.times?.written, hinted.insert("gap").inserted else {
+            return
+        }
+        let times = "from \(before.excerpt) to \(last.excerpt)"
+        steps.add(
+            .hint(
+                "waiting \(wait.rough) for record \(intake.position), \(times); --max-gap caps such waits", topic: "gap"
+            ))
+    }
 }

@@ -38,6 +38,7 @@ extension Pacer {
         guard due <= now else {
             nextRelease = min(due, nextRelease ?? due)
             wake(at: due)
+            if plan.isWatched { hintAtGap(of: due - now) }
             return false
         }
         let arrival = timeline.pass(due: due, at: now)

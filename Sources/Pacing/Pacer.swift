@@ -106,6 +106,7 @@ package struct Pacer: ~Copyable {
             phase =
                 if case .failed(let failure) = completion { .draining(.failed(failure)) } else { .draining(.finished) }
             settleTimes(isAtEnd: true)
+        case .fileBegins(let position): intake.noteFile(at: position)
         case .inputIsFinite: isInputFinite = true
         case .begun: charge(at: now)
         case .outcome(let number, let outcome): take(outcome, ofJob: number, at: now)

@@ -39,6 +39,7 @@ package final class SteppingSubscriber: Subscriber {
 
     package func receive(_ runs: [Run]) { handle(.arrived(runs)) }
     package func end(_ completion: Completion) { handle(.inputEnded(completion)) }
+    package func noteFile(at position: Int) { handle(.fileBegins(at: position)) }
     package func noteFiniteInput() { handle(.inputIsFinite) }
     package func stop(because ending: Ending) { handle(.ended(ending)) }
 
@@ -84,6 +85,7 @@ package final class SteppingSubscriber: Subscriber {
             case .settle(let settlement):
                 ledger.enter(settlement)
                 output.conclude(settlement)
+            case .stepBack(let step): ledger.enter(step)
             case .notice(let message): ledger.console.notice(message)
             case .hint(let message, let topic, let until): ledger.console.hint(message, on: topic, until: until)
             case .read(let demand): subscription?.request(demand)

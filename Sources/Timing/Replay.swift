@@ -11,15 +11,19 @@ package struct Replay: Equatable, Sendable {
 
     package init() {}
 
+    /// Goes over to another clock, on which the last record was written at `time`.
+    package mutating func goOn(from time: Duration?) {
+        latest = time
+    }
+
     /// Moves on to a record written at `time`.
-    /// - Returns: The size of the step back, if the schedule had to start afresh.
+    /// - Returns: The size of the step back, if it is one. At a large one the schedule starts afresh.
     package mutating func advance(to time: Duration) -> Duration? {
         let step = time - (latest ?? time)
-        guard step >= .zero - Self.longestStepBack else {
-            latest = time
+        guard step >= .zero else {
+            if .zero - step > Self.longestStepBack { latest = time }
             return .zero - step
         }
-        guard step >= .zero else { return nil }
         latest = time
         let gap = speed == 1 ? step : scaled(step)
         // No one will wait out a century, and without a bound the sum could overflow.

@@ -126,14 +126,18 @@ private func readTimes(_ lines: [[UInt8]]) {
         lines.count % 3 == 0
         ? Field(.number(2), typed: "2", cells: Cells(separator: lines.count % 2 == 0 ? nil : [0x2C], unquotes: false))
         : nil
-    guard var reader = TimeReader(sample: Array(lines.prefix(4)), format: given, field: field) else { return }
+    let choice = TimeChoice(sample: Array(lines.prefix(4)), format: given, field: field)
+    guard var reader = choice.reader else { return precondition(!choice.refusal.isEmpty) }
+    precondition(choice.description != nil)
     var replay = Replay()
     replay.speed = 1e-6
     for line in lines {
         guard let found = line.withUnsafeBytes({ reader.read($0) }) else { continue }
         let before = replay.offset
         _ = replay.advance(to: found.time)
-        precondition(replay.offset >= before && found.leadingSize ?? 0 <= line.count)
+        precondition(
+            replay.offset >= before
+                && line.withUnsafeBytes { TimeReader.leadingSize(of: found, in: $0) } ?? 0 <= line.count)
     }
 }
 

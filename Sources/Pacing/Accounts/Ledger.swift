@@ -2,7 +2,7 @@ import Flow
 import Messages
 import Records
 
-/// Accounts for every record that was read, and tells the user of those that are dropped.
+/// Accounts for every record that was read, and tells the user of drops and of steps back in time.
 package final class Ledger {
     package struct Counts: Equatable {
         package var read = 0
@@ -14,14 +14,15 @@ package final class Ledger {
         package var waiting: Int { read - released - dropped - failed - unsent }
     }
 
-    private static let noticeInterval = Duration.seconds(10)
-
     private let scheduler: any Scheduler
     package let console: any Messenger
     private var overflowed = 0
     private var aged = 0
     private var unitsReleased = 0.0
-    private var lastNotice: Duration?
+    private var dropNotice = RecurringNotice()
+    private var stepsBack = 0
+    private var hasAdvisedMerging = false
+    private var stepNotice = RecurringNotice()
     private var firstRelease: (time: Duration, count: Int)?
 
     package private(set) var counts = Counts()
@@ -93,7 +94,24 @@ package final class Ledger {
 
     }
 
-    package func noticeTotalOfDrops() {
+    func enter(_ step: StepBack) {
+        stepsBack += 1
+        let event = "record \(step.position): the time steps back by \(step.size.rough)"
+        let occasion = stepNotice.occasion(at: scheduler.now)
+        if step.opensFile, !exchange(&hasAdvisedMerging, with: true) {
+            return console.notice(
+                "\(event) in a later file; files are replayed one after another, so merge them: sort -m FILE... | pace --replay"
+            )
+        }
+        switch occasion {
+        case .first: console.notice("\(event); the schedule starts afresh")
+        case .again: console.notice("\(event); that is \(stepsBack) times so far")
+        case nil: break
+        }
+    }
+
+    package func noticeTotals() {
+        if stepsBack > 1 { console.notice("the time stepped back \(stepsBack) times in all") }
         if overflowed + aged > 0 { console.notice("dropped \(drops) in all") }
     }
 
@@ -113,15 +131,13 @@ package final class Ledger {
     }
 
     private func noticeDrops(_ cause: DropCause) {
-        let now = scheduler.now
-        if let lastNotice {
-            guard now - lastNotice >= Self.noticeInterval else { return }
-            console.notice("dropped \(drops) so far")
-        } else {
+        switch dropNotice.occasion(at: scheduler.now) {
+        case .first:
             console.notice(
                 "dropping records \(cause == .age ? "that waited longer than --max-age" : "because the buffer is full")"
             )
+        case .again: console.notice("dropped \(drops) so far")
+        case nil: break
         }
-        lastNotice = now
     }
 }

@@ -7,6 +7,7 @@ enum Step {
     /// Write a line that is no record.
     case mark(Release)
     case settle(Settlement)
+    case stepBack(StepBack)
     case notice(String)
     /// Its message may end in a time, which the pacer cannot spell.
     case hint(String, topic: String, until: Duration? = nil)

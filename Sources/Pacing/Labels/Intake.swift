@@ -27,7 +27,7 @@ struct Intake: ~Copyable {
         let keepsLatest = plan.debounce != nil && plan.batch == nil
         labelsEach = plan.labels.isNeeded || plan.replay != nil || plan.dropsDuplicates || keepsLatest
         keyless = plan.hasKeys ? 0 : nil
-        times = plan.replay.map(LogTimes.init)
+        times = plan.replay.map { LogTimes($0, keepsTexts: plan.isWatched) }
     }
 
     var isEmpty: Bool { current.count == 0 }
@@ -45,6 +45,10 @@ struct Intake: ~Copyable {
     /// Chooses how times are read if the records so far show it, and throws if they never will.
     mutating func settleTimes(isAtEnd: Bool) throws(Failure) {
         try times?.settle(isAtEnd: isAtEnd)
+    }
+
+    mutating func noteFile(at position: Int) {
+        times?.fileStarts.append(position)
     }
 
     /// The label of the first record. The intake must not be empty.

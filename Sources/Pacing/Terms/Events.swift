@@ -7,6 +7,8 @@ import Timing
 package enum Event {
     case arrived([Run])
     case inputEnded(Completion)
+    /// A later file begins at this position.
+    case fileBegins(at: Int)
     /// All the input that is left could be read right now.
     case inputIsFinite
     /// A command has been started, which is when its turn counts.

@@ -69,6 +69,31 @@ struct TextCursor {
         return found
     }
 
+    /// Whether it is PM, if AM or PM follows as a word.
+    mutating func half() -> Bool? {
+        var trial = self
+        trial.skip { $0 == .space }
+        guard let letter = trial.take(anyOf: "AaPp"), trial.take(anyOf: "Mm") != nil, trial.next?.isAlphanumeric != true
+        else { return nil }
+        self = trial
+        return letter.isOne(of: "Pp")
+    }
+
+    /// What joins a date to its time: a T, or some punctuation and perhaps the name of the time's field.
+    @inline(__always)
+    mutating func joint() -> Bool {
+        if peek(1)?.isDigit == true { return take(anyOf: "Tt _,;|:-@\t") != nil }
+        var trial = self
+        let count = trial.skip { $0.isOne(of: " \t,;|\"'[]-@") }
+        if trial.text[trial.index...].starts(with: "time".utf8) {
+            trial.index += 4
+            trial.skip { $0.isOne(of: " =:\"") }
+        }
+        guard count > 0 else { return false }
+        self = trial
+        return true
+    }
+
     /// Seconds east of UTC, from `Z`, `+01`, `+0100` or `+01:00`. After a space the minutes must be there.
     mutating func zone() -> Int? {
         var trial = self

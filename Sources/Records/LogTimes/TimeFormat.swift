@@ -1,101 +1,108 @@
 /// One way in which logs write the time.
 package struct TimeFormat: Equatable, Sendable {
-    /// How sure a match makes us that it is the record's time; the best comes first.
-    enum Rank: Int {
-        /// Seconds with six decimals at the very start, as pace and dmesg write them.
+    /// How much a match says by its looks alone; the most comes first.
+    enum Kind: Int {
+        /// Seconds with six decimals that open a record, as pace and dmesg write them.
         case stamp
         case dateAndTime
         case timeOfDay
         case epoch
-        /// Any number will do, because the user has pointed at it.
+        /// Digits that may well be something else: seconds in brackets, or a date and a time without separators.
+        case digits
+        /// Any number, which counts only if the user points at it.
         case number
     }
 
-    package let name: String
-    /// More than one, if day and month can be read either way.
-    let readings: [TimePattern]
-    let rank: Rank
+    /// Unless the pattern is its name.
+    let name: String?
+    /// More than one, if the order of day, month and year is open.
+    var readings: [TimePattern]
+    let kind: Kind
     /// Whether each value is the time since the record before.
     package private(set) var isDelta = false
 
     package init(_ pattern: TimePattern) {
-        (name, readings, rank) = (pattern.source, [pattern], .dateAndTime)
+        (name, readings, kind) = (nil, [pattern], .dateAndTime)
     }
 
-    private init(_ name: String, _ rank: Rank, _ patterns: String...) {
+    private init(_ kind: Kind, _ patterns: [String], name: String? = nil) {
         self.name = name
-        self.rank = rank
+        self.kind = kind
         readings = patterns.map { TimePattern($0, isGuess: true)! }
     }
 
-    static let seconds = TimeFormat("seconds", .number, "%s")
+    static let seconds = TimeFormat(.number, ["%s"], name: "seconds")
 
     package static var delta: TimeFormat {
-        var format = TimeFormat("delta", .number, "%s")
+        var format = TimeFormat(.number, ["%s"], name: "delta")
         format.isDelta = true
         return format
     }
 
     /// The formats that are found without being asked for. Of two that match alike, the earlier wins.
-    static let known: [TimeFormat] =
-        [
-            TimeFormat("seconds", .stamp, "%s"),
-            TimeFormat("ISO 8601", .dateAndTime, "%FT%T"),
-            TimeFormat("ISO 8601", .dateAndTime, "%F %T"),
-            TimeFormat("access log", .dateAndTime, "%d/%b/%Y:%T"),
-            TimeFormat("Apache error log", .dateAndTime, "%a %b %d %T %Y"),
-            TimeFormat("syslog", .dateAndTime, "%b %d %T"),
-            TimeFormat("logcat", .dateAndTime, "%m-%d %T"),
+    static let known: [TimeFormat] = {
+        let named = [
+            ("ISO 8601", "%F%~%T"), ("access log", "%d/%b/%Y%~%T"), ("Apache error log", "%a %b %d %T %Y"),
+            ("syslog", "%b %d %T"),
+            ("logcat", "%m-%d %T"), ("glog", "%!%m%d %T"), ("glog", "%!%Y%m%d %T"),
         ]
-        + [
-            "%Y/%m/%d %T", "%Y/%m/%dT%T", "%Y.%m.%d %T", "%Y%m%dT%H%M%S", "%Ft%T", "%F_%T", "%F,%T", "%d/%b/%Y %T",
-            "%d %b %Y %T",
-            "%d-%b-%Y %T", "%b %d, %Y %T", "%b %d %Y %T", "%d.%m.%Y %T", "%FT%R", "%F %R", "%Y/%m/%d %R",
-        ].map { TimeFormat($0, .dateAndTime, $0) }
-        + ["/%Y %T", "/%Y, %T", "/%Y,%T", "/%y %T", "/%Y %R", "-%Y %T"].map { rest in
-            TimeFormat(
-                "day and month in either order", .dateAndTime, "%d\(rest.prefix(1))%m\(rest)",
-                "%m\(rest.prefix(1))%d\(rest)")
-        }
-        + [TimeFormat("time of day", .timeOfDay, "%T"), TimeFormat("epoch", .epoch, "%s")]
+        let dates = [
+            "%Y/%m/%d", "%Y.%m.%d", "%Y%m%d", "%d %b %Y", "%d-%b-%Y", "%b %d, %Y", "%b %d %Y", "%d.%m.%Y", "%d.%m.%y",
+        ]
+        let others = dates.map { $0 + "%~%T" } + ["%Y%m%dT%H%M%S", "%FT%R", "%F %R", "%Y/%m/%d %R"]
+        let orders = [
+            ["%d/%m/%Y%~%T", "%m/%d/%Y%~%T"], ["%d/%m/%Y %R", "%m/%d/%Y %R"], ["%d-%m-%Y%~%T", "%m-%d-%Y%~%T"],
+            ["%d/%m/%y%~%T", "%m/%d/%y%~%T", "%y/%m/%d%~%T"], ["%d-%m-%y%~%T", "%m-%d-%y%~%T", "%y-%m-%d%~%T"],
+        ]
+        var formats = [TimeFormat(.stamp, ["%s"], name: "seconds")]
+        formats +=
+            named.map { TimeFormat(.dateAndTime, [$1], name: $0) }
+            + (others.map { [$0] } + orders).map { TimeFormat(.dateAndTime, $0) }
+        formats += [TimeFormat(.timeOfDay, ["%T"], name: "time of day"), TimeFormat(.epoch, ["%s"], name: "epoch")]
+        return formats + [
+            TimeFormat(.digits, ["%s"], name: "seconds"), TimeFormat(.digits, ["%y%m%d %H%M%S", "%d%m%y %H%M%S"]),
+        ]
+    }()
 
     /// Reads a time at `start`, unless it is only part of something that looks like one.
     func read(_ text: Bytes, at start: Int, as reading: TimePattern, into time: inout WrittenTime) -> Range<Int>? {
         guard let end = reading.read(text, at: start, into: &time) else { return nil }
         let (before, after) = (TextCursor(text: text, index: start), TextCursor(text: text, index: end))
-        func isJoined(by separators: String) -> Bool {
-            before.peek(-1).map(separators.utf8.contains) == true && before.peek(-2)?.isAlphanumeric == true
-                || after.next.map(separators.utf8.contains) == true && after.peek(1)?.isDigit == true
+        func isJoined(by separators: StaticString) -> Bool {
+            before.peek(-1)?.isOne(of: separators) == true && before.peek(-2)?.isAlphanumeric == true
+                || after.next?.isOne(of: separators) == true && after.peek(1)?.isDigit == true
         }
         let isCutShort =
             after.next?.isDigit == true || after.next == UInt8(ascii: ":") && after.peek(1)?.isDigit == true
         var digits: Int { text[start..<end].prefix(while: \.isDigit).count }
         let isSound =
-            switch rank {
+            switch kind {
             case .stamp: end - start == digits + 7 && digits <= 10 && Self.isStampPlace(start..<end, in: text)
             case .dateAndTime: !reading.isGuess || !isCutShort
             case .timeOfDay: !isCutShort && !isJoined(by: ":")
             case .epoch:
                 digits >= 10 && after.next?.isAlphanumeric != true && !isJoined(by: "-./")
                     && Self.plausibleEpochs.contains(time.seconds ?? 0)
+            case .digits where time.seconds == nil: start == 0 && end == 13 && !isCutShort
+            case .digits: end - start > digits + 3 && Self.isBracketed(start..<end, in: text)
             case .number: true
             }
         return isSound ? start..<end : nil
-    }
-
-    func range(in text: Bytes, at start: Int, as reading: TimePattern) -> Range<Int>? {
-        var time = WrittenTime()
-        return read(text, at: start, as: reading, into: &time)
     }
 
     /// From 2001 to 2065.
     private static let plausibleEpochs = 1_000_000_000..<3_000_000_000
 
     private static func isStampPlace(_ range: Range<Int>, in text: Bytes) -> Bool {
-        let after = TextCursor(text: text, index: range.upperBound).next
-        guard range.lowerBound > 0 else { return after == .space || after == nil }
+        guard range.lowerBound > 0 else { return range.upperBound == text.count || text[range.upperBound] == .space }
         // As in `<6>[   12.345678]`.
-        return after == UInt8(ascii: "]")
-            && text[..<range.lowerBound].allSatisfy { $0.isDigit || "<>[ ".utf8.contains($0) }
+        return isBracketed(range, in: text)
+            && text[..<range.lowerBound].allSatisfy { $0.isDigit || $0.isOne(of: "<>[( ") }
+    }
+
+    /// As in `(12.5)`, `[  12.5]`, and `[12.5 <0.1>]` with the time since the line before.
+    private static func isBracketed(_ range: Range<Int>, in text: Bytes) -> Bool {
+        text[..<range.lowerBound].last { $0 != .space }?.isOne(of: "[(") == true
+            && text[range.upperBound...].first { $0 != .space }?.isOne(of: "])<") == true
     }
 }

@@ -4,7 +4,9 @@ package struct TimePattern: Equatable, Sendable {
         case literal(UInt8)
         case blanks
         case year, shortYear, month, monthName, day, dayOfYear, weekday
-        case hour, half, minute, second, fraction, epoch, zone, zoneName
+        case hour, half, minute, second, fraction, milliseconds, epoch, zone, zoneName
+        /// What stands between a date and its time, and the letter that opens a line of glog. Only guesses have these.
+        case joint, level
 
         var mayBePadded: Bool { self == .day || self == .month || self == .hour }
     }
@@ -12,8 +14,9 @@ package struct TimePattern: Equatable, Sendable {
     private static let conversions: [Unicode.Scalar: Token] = [
         "Y": .year, "y": .shortYear, "m": .month, "b": .monthName, "d": .day, "j": .dayOfYear, "a": .weekday,
         "H": .hour, "I": .hour, "p": .half, "M": .minute, "S": .second, "f": .fraction, "s": .epoch, "z": .zone,
-        "Z": .zoneName, "%": .literal(UInt8(ascii: "%")),
+        "Z": .zoneName, "L": .milliseconds, "%": .literal(UInt8(ascii: "%")),
     ]
+    private static let guesses: [Unicode.Scalar: Token] = ["~": .joint, "!": .level]
     private static let halves = ["am", "pm"]
 
     private static let months = [
@@ -31,13 +34,15 @@ package struct TimePattern: Equatable, Sendable {
     package let source: String
     private let tokens: [Token]
     private let hasOwnFraction: Bool
-    /// Whether it was guessed rather than given. It then wants two digits where logs have two, and takes AM, PM or a
-    /// zone after the time without being asked.
+    /// Whether it was guessed rather than given. It then wants two digits where logs have two, and takes a zone after
+    /// the time without being asked.
     let isGuess: Bool
+    /// Whether a guess takes AM or PM after the time, which could also be a word of the message.
+    var takesHalf = true
 
     /// Fails if there is a conversion that is not known, or none that tells a time.
     package init?(_ source: String, isGuess: Bool = false) {
-        guard let tokens = Self.tokens(of: source),
+        guard let tokens = Self.tokens(of: source, isGuess: isGuess),
             [.hour, .minute, .second, .epoch, .day, .dayOfYear].contains(where: tokens.contains)
         else {
             return nil
@@ -45,7 +50,7 @@ package struct TimePattern: Equatable, Sendable {
         self.source = source
         self.tokens = tokens
         self.isGuess = isGuess
-        hasOwnFraction = tokens.contains(.fraction)
+        hasOwnFraction = tokens.contains(.fraction) || tokens.contains(.milliseconds)
     }
 
     /// Reads a time that begins at `start`, and tells where it ends.
@@ -56,14 +61,26 @@ package struct TimePattern: Equatable, Sendable {
             guard read(token, from: &cursor, into: &time) != nil else { return nil }
         }
         if isGuess, time.seconds == nil {
-            var trial = cursor
-            trial.skip { $0 == .space }
-            if time.hour <= 12, trial.peek(1)?.isOne(of: "Mm") == true, let half = trial.name(among: Self.halves) {
-                (time.isAfternoon, cursor) = (half == 1, trial)
-            }
+            if takesHalf, (1...12).contains(time.hour) { time.isAfternoon = cursor.half() }
             time.zoneOffset = cursor.zone() ?? 0
         }
         return cursor.index
+    }
+
+    /// The pattern that a user would give for the time at `start`.
+    func spelled(for text: Bytes, at start: Int) -> String {
+        var (cursor, time, spelled) = (TextCursor(text: text, index: start), WrittenTime(), source)
+        for token in tokens {
+            let before = cursor.index
+            _ = read(token, from: &cursor, into: &time)
+            guard let mark = Self.guesses.first(where: { $0.value == token })?.key,
+                let index = spelled.unicodeScalars.firstIndex(of: mark)
+            else { continue }
+            spelled.replaceSubrange(
+                spelled.index(before: index)...index, with: String(decoding: text[before..<cursor.index], as: UTF8.self)
+            )
+        }
+        return spelled + (takesHalf && cursor.half() != nil ? " %p" : "")
     }
 
     @inline(__always)
@@ -88,6 +105,9 @@ package struct TimePattern: Equatable, Sendable {
                 (time.second, time.nanoseconds) = ($0, hasOwnFraction ? 0 : cursor.fraction() ?? 0)
             }
         case .fraction: cursor.decimals().map { time.nanoseconds = $0 }
+        case .milliseconds: cursor.number(digits: 1...3).map { time.nanoseconds = $0 * 1_000_000 }
+        case .joint: cursor.joint() ? () : nil
+        case .level: cursor.take(anyOf: "IWEFD").map { _ in }
         case .epoch where hasOwnFraction: cursor.number(digits: 1...12).map { time.seconds = $0 }
         case .epoch: cursor.seconds().map { (time.seconds, time.nanoseconds) = $0 }
         case .zone: cursor.zone().map { time.zoneOffset = $0 }
@@ -95,7 +115,7 @@ package struct TimePattern: Equatable, Sendable {
         }
     }
 
-    private static func tokens(of source: String) -> [Token]? {
+    private static func tokens(of source: String, isGuess: Bool) -> [Token]? {
         var (tokens, rest) = ([Token](), source.unicodeScalars[...])
         while let scalar = rest.popFirst() {
             guard scalar == "%" else {
@@ -105,9 +125,9 @@ package struct TimePattern: Equatable, Sendable {
             // Widths, padding and the point of %.S say how a time is written, and make no difference to reading it.
             rest = rest.drop { "0123456789.-_:EO".unicodeScalars.contains($0) }
             guard let letter = rest.popFirst() else { return nil }
-            if let longer = abbreviations[letter].flatMap(Self.tokens) {
+            if let longer = abbreviations[letter].flatMap({ Self.tokens(of: $0, isGuess: false) }) {
                 tokens += longer
-            } else if let token = conversions[letter] {
+            } else if let token = conversions[letter] ?? (isGuess ? guesses[letter] : nil) {
                 tokens.append(token)
             } else {
                 return nil

@@ -15,7 +15,7 @@ enum TimePlace: Equatable {
             return
         }
         let lead = before.dropLast(before.reversed().prefix { $0 == .quote || $0 == .space }.count)
-        let key = lead.dropLast().reversed().prefix { $0.isAlphanumeric || "\"_@.-".utf8.contains($0) }
+        let key = lead.dropLast().reversed().prefix { $0.isAlphanumeric || "\"_@$.-".utf8.contains($0) }
         if let last = lead.last, ",;|\t".utf8.contains(last),
             let column = (2...64).lazy.map({
                 Field(.number($0), typed: "\($0)", cells: Cells(separator: [last], unquotes: false))
@@ -29,7 +29,8 @@ enum TimePlace: Equatable {
         {
             self = .after(Array(lead.suffix(key.count + 1)))
         } else {
-            self = .after([text[index - 1]])
+            // Padding inside brackets goes when the number grows.
+            self = .after([before.last { $0 != .space }.flatMap { $0.isOne(of: "[(") ? $0 : nil } ?? text[index - 1]])
         }
     }
 
@@ -56,12 +57,12 @@ enum TimePlace: Equatable {
         }
     }
 
-    /// Whether the place itself suggests the record's own time.
-    var isTelling: Bool {
-        guard case .after(let marker) = self else { return self == .start }
-        let key = String(decoding: marker.filter(\.isLetter), as: UTF8.self).lowercased()
-        return ["t", "ts", "at", "date", "when"].contains(key)
-            || ["time", "timestamp", "millis"].contains(where: key.hasSuffix)
+    var isColumn: Bool { if case .field = self { true } else { false } }
+
+    /// The key that it stands under, in lower case and without its punctuation.
+    var name: String? {
+        guard case .after(let marker) = self, marker.count > 1 else { return nil }
+        return String(decoding: marker.filter(\.isLetter), as: UTF8.self).lowercased()
     }
 
     var description: String {

@@ -96,7 +96,7 @@ import Testing
         let rig = try Rig("-p 1h -b 0 -o drop-newest")
         for second in 0...25 { rig.put("x\n", at: s(second)) }
         rig.scheduler.run(until: s(30))
-        rig.ledger.noticeTotalOfDrops()
+        rig.ledger.noticeTotals()
         #expect(
             rig.messages.writes.map { "\(Int($0.time.seconds)) \($0.text)" } == [
                 "1 pace: dropping records because the buffer is full\n", "11 pace: dropped 11 records so far\n",

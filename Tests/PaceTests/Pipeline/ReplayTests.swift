@@ -113,7 +113,9 @@ import Testing
     func neverQuietlyAtFullSpeed(records: [String]) throws {
         let rig = try replay("", records)
         #expect(rig.output.text == "" && rig.ledger.counts.unsent == records.count)
-        #expect(rig.ending?.failure?.message.contains("'\(records[0])'; say where and how with --time-field") == true)
+        #expect(
+            rig.ending?.failure?.message.contains(
+                "'\(records[records.count / 2])'; say where and how with --time-field") == true)
     }
 
     @Test func anAmbiguousDateIsRefusedWhereItChangesAWait() throws {
