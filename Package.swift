@@ -1,6 +1,12 @@
 // swift-tools-version: 6.2
 import PackageDescription
 
+/// For the modules that every record passes through. Their code runs only on the one queue, so its reference counts
+/// need not be atomic.
+let onOneQueue: [SwiftSetting] = [
+    .unsafeFlags(["-Xfrontend", "-assume-single-threaded"], .when(configuration: .release))
+]
+
 let package = Package(
     name: "pace",
     platforms: [.macOS(.v15)],
@@ -11,10 +17,10 @@ let package = Package(
         .target(name: "CSystem"),
         .target(name: "Libc"),
         .target(name: "Messages"),
-        .target(name: "Records", dependencies: ["Libc", "Messages"]),
-        .target(name: "Timing", dependencies: ["Messages"]),
+        .target(name: "Records", dependencies: ["Libc", "Messages"], swiftSettings: onOneQueue),
+        .target(name: "Timing", dependencies: ["Messages"], swiftSettings: onOneQueue),
         .target(name: "Flow", dependencies: ["Messages", "Records"]),
-        .target(name: "Pacing", dependencies: ["Messages", "Records", "Timing", "Flow"]),
+        .target(name: "Pacing", dependencies: ["Messages", "Records", "Timing", "Flow"], swiftSettings: onOneQueue),
         .target(name: "Platform", dependencies: ["CSystem", "Libc", "Messages", "Records", "Flow"]),
         .target(name: "Writing", dependencies: ["Messages", "Records", "Timing", "Flow", "Pacing", "Platform"]),
         .target(name: "Resuming", dependencies: ["Messages", "Records", "Timing", "Flow", "Pacing", "Platform"]),

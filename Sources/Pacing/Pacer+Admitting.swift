@@ -4,6 +4,11 @@ import Timing
 
 /// The way from the input into the buffer.
 extension Pacer {
+    enum Arrival {
+        case bound(for: Lane)
+        case keyWithoutRoom
+    }
+
     mutating func receive(_ runs: [Run], at now: Duration) {
         steering.skipIfBacklog(runs, at: now)
         for run in runs {
@@ -37,13 +42,13 @@ extension Pacer {
         guard !isBusy else { return false }
         let passing = fastTrack.size
         var hasMoved = false
-        while let (label, lane) = nextArrival(at: now) {
-            guard let lane else {
+        while let arrival = nextArrival(at: now) {
+            guard case .bound(let lane) = arrival else {
                 guard take(buffer.refuse(from: &intake, to: nil, records: 1, steps: &steps)) else { break }
                 hasMoved = true
                 continue
             }
-            if !plan.waitsToCollect, let run = takeAllowed(label, for: lane, at: now) {
+            if !plan.waitsToCollect, let run = takeAllowed(for: lane, at: now) {
                 isInputHeld = false
                 buffer.allow(run.count, in: lane)
                 buffer.append(run, to: lane)
@@ -58,28 +63,33 @@ extension Pacer {
         return hasMoved || fastTrack.size > passing || !steps.isEmpty
     }
 
-    /// The label and the lane of the next record that is to go or wait. There is no lane if its key finds no room.
+    /// Where the next record belongs that is to go or wait.
     /// Records that pass, or are to be left out, are dealt with on the way.
-    mutating func nextArrival(at now: Duration, isJoining: Bool = false) -> (label: Label, lane: Lane?)? {
-        while let label = front(at: now, isJoining: isJoining) {
-            if label.passes, !label.isUnwanted {
+    @inline(__always)
+    mutating func nextArrival(at now: Duration, isJoining: Bool = false) -> Arrival? {
+        while hasFront(at: now, isJoining: isJoining) {
+            if intake.label.passes, !intake.label.isUnwanted {
                 // Nothing that has come after it may go before it.
-                guard !isJoining, letPass(label, at: now) else { return nil }
-            } else if let (room, cause) = reasonToDrop(label, at: now) {
-                intake.drop(
-                    within: room, from: plan.tellsDrops ? buffer.lane(for: label.key, at: now) : nil, for: cause,
-                    steps: &steps)
+                guard !isJoining, letPass(at: now) else { return nil }
+            } else if let (room, cause) = reasonToDrop(at: now) {
+                dropFront(within: room, for: cause, at: now)
             } else {
-                return (label, buffer.lane(for: label.key, at: now))
+                return buffer.lane(for: intake.label.key, at: now).map(Arrival.bound) ?? .keyWithoutRoom
             }
         }
         return nil
     }
 
+    private mutating func dropFront(within room: Cost, for cause: DropCause, at now: Duration) {
+        intake.drop(
+            within: room, from: plan.tellsDrops ? buffer.lane(for: intake.label.key, at: now) : nil, for: cause,
+            steps: &steps)
+    }
+
     /// How much of the intake is not to wait at all, and why.
     @inline(__always)
-    private func reasonToDrop(_ label: Label, at now: Duration) -> (Cost, DropCause)? {
-        if label.isUnwanted || buffer.holds(label.text) { return (.oneRecord, .intended) }
+    private func reasonToDrop(at now: Duration) -> (Cost, DropCause)? {
+        if intake.label.isUnwanted || buffer.holds(intake.label.text) { return (.oneRecord, .intended) }
         if intake.position <= steering.skippedPosition {
             return (Cost(records: steering.skippedPosition - intake.position + 1), .intended)
         }
@@ -96,13 +106,13 @@ extension Pacer {
     }
 
     /// Takes leading records that the pace allows now. They are about to go, or wait only for a job.
-    private mutating func takeAllowed(_ label: Label, for lane: Lane, at now: Duration) -> Run? {
+    private mutating func takeAllowed(for lane: Lane, at now: Duration) -> Run? {
         guard lane.queue.count == lane.allowed || plan.jobs != nil else { return nil }
         if steering.hurries(intake.position) {
             return buffer.isEmpty && hasFreeJob ? intake.take(within: .oneRecord) : nil
         }
         guard lane.opening <= now, !steering.isPaused, store?.mightGo(at: now) != false else { return nil }
-        let claim = lanesClaim(label)
+        let claim = lanesClaim
         guard max(lane.schedule.earliest(for: claim), overall.earliest(for: claim)) <= now else { return nil }
         if hasFreeJob, buffer.lanes.mayStart(lane) {
             return lane.queue.isEmpty && !buffer.lanes.hasReady ? intake.take(within: .oneRecord) : nil
@@ -128,8 +138,9 @@ extension Pacer {
     }
 
     /// The claim of the intake's first record.
-    func lanesClaim(_ label: Label) -> Claim {
-        unhindered(buffer.lanes.claim(label.cost, arrival: intake.arrival))
+    @inline(__always)
+    var lanesClaim: Claim {
+        unhindered(buffer.lanes.claim(intake.label.cost, arrival: intake.arrival))
     }
 
     mutating func overflow(at position: Int) {

@@ -66,10 +66,10 @@ extension Pacer {
 
     /// Lets records that may go do so without ever waiting, and puts those between them in their lanes.
     private mutating func fillFromIntake(_ draft: inout Draft) {
-        while draft.room.records > 0, case (let label, let lane?)? = nextArrival(at: draft.start, isJoining: true) {
-            guard label.cost.fits(in: draft.room) else { return }
+        while draft.room.records > 0, case .bound(let lane) = nextArrival(at: draft.start, isJoining: true) {
+            guard intake.label.cost.fits(in: draft.room) else { return }
             if lane.queue.isEmpty, lane.opening <= draft.start,
-                let room = draft.room(in: lane) ?? join(lane, with: lanesClaim(label), to: &draft),
+                let room = draft.room(in: lane) ?? join(lane, with: lanesClaim, to: &draft),
                 let cost = intake.move(within: room, to: &draft.runs)
             {
                 draft.count(cost, from: lane)
@@ -82,6 +82,7 @@ extension Pacer {
     }
 
     /// Has a lane join a draft if its rules allow the claim, and returns what it may give.
+    @inline(__always)
     private func join(_ lane: Lane, with claim: Claim, to draft: inout Draft) -> Cost? {
         let claim = unhindered(claim)
         guard lane.schedule.earliest(for: claim) <= draft.start else { return nil }
@@ -93,7 +94,7 @@ extension Pacer {
 
     /// Takes in what has been read until a lane holds a full batch, as far as that overflows no other.
     mutating func gather(_ batch: Cost, in target: Lane, at now: Duration) {
-        while target.queue.count < batch.records, case (_, let lane?)? = nextArrival(at: now, isJoining: true) {
+        while target.queue.count < batch.records, case .bound(let lane) = nextArrival(at: now, isJoining: true) {
             let room = lane === target ? batch - lane.queue.total : buffer.space(in: lane, at: now)
             guard let run = intake.take(within: room) else { return }
             buffer.append(run, to: lane)

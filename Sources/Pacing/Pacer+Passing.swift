@@ -3,7 +3,8 @@ import Timing
 /// Records that neither wait for the pace nor use it.
 extension Pacer {
     /// Moves the first of the intake onto the fast track, unless that is full.
-    mutating func letPass(_ label: Label, at now: Duration) -> Bool {
+    mutating func letPass(at now: Duration) -> Bool {
+        let label = intake.label
         isInputHeld = !fastTrack.isEmpty && fastTrack.size + label.size > plan.capacity.bytes
         guard !isInputHeld else { return false }
         let lane = buffer.lane(for: label.key, at: now) ?? buffer.lanes.add(key: label.key)

@@ -7,24 +7,26 @@ extension Pacer {
 
     var earlyRoom: Cost { Cost(records: plan.capacity.records, bytes: plan.capacity.bytes) - buffer.total }
 
-    /// The label of the intake's first record, if there is one and it is due.
+    /// Labels the intake's first record, and says whether there is one that is due.
     /// - Parameter isJoining: Whether a release is being put together that it could go with.
-    mutating func front(at now: Duration, isJoining: Bool = false) -> Label? {
-        guard !intake.isEmpty else { return nil }
+    @inline(__always)
+    mutating func hasFront(at now: Duration, isJoining: Bool = false) -> Bool {
+        guard !intake.isEmpty else { return false }
         if intake.times?.isSettled == false, case let end = intake.arrival + LogTimes.sampleWait, end > now {
             wake(at: end)
-            return nil
+            return false
         }
         do {
-            let label = try intake.first(steps: &steps)
-            guard let offset = label.offset, intake.position > steering.skippedPosition else { return label }
-            return isDue(offset, at: now, isJoining: isJoining) ? label : nil
+            try intake.labelFirst(steps: &steps)
+            guard let offset = intake.label.offset, intake.position > steering.skippedPosition else { return true }
+            return isDue(offset, at: now, isJoining: isJoining)
         } catch {
             cutInput(because: error)
-            return nil
+            return false
         }
     }
 
+    @inline(__always)
     private mutating func isDue(_ offset: Duration, at now: Duration, isJoining: Bool) -> Bool {
         guard intake.dueArrival == nil else { return true }
         // While nothing can go the replay stands still, or records would pile up and then leave together.

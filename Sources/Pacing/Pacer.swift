@@ -172,7 +172,7 @@ package struct Pacer: ~Copyable {
         }
         // A debounce has to see all that has come, and a replay to notice a stall, before anything goes.
         if plan.debounce != nil, admit(at: now) { return true }
-        if plan.replay != nil, !isInputHeld { _ = front(at: now) }
+        if plan.replay != nil, !isInputHeld { _ = hasFront(at: now) }
         if release(at: now) || admit(at: now) || shedEarlyRecords() { return true }
         if markIdleLane(at: now, isEnding: false) || giveUpOnHold() { return true }
         if plan.isWatched { hintAtLag(at: now) }

@@ -11,7 +11,11 @@ extension UInt8 {
     package static let space = UInt8(ascii: " ")
 
     package var isBlank: Bool { self == .space || self == .tab }
-    package func isOne(of bytes: StaticString) -> Bool { bytes.withUTF8Buffer { $0.contains(self) } }
+    /// For a literal, which the compiler then turns into a few comparisons.
+    @inline(__always)
+    package func isOne(of bytes: StaticString) -> Bool {
+        UnsafeBufferPointer(start: bytes.utf8Start, count: bytes.utf8CodeUnitCount).contains(self)
+    }
     var isLetter: Bool { (self | 0x20) &- UInt8(ascii: "a") < 26 }
     package var isAlphanumeric: Bool { isLetter || isDigit }
     package var isDigit: Bool { self &- UInt8(ascii: "0") < 10 }

@@ -24,6 +24,6 @@ struct Interval: Rule {
 
     mutating func spend(_ charge: Charge) {
         // Counted from the end of the write: a reader that stalled must not get two records back to back.
-        settled = max(settled, charge.ended) + (charge.cost.records == 1 ? length : length * charge.cost.records)
+        settled = max(settled, charge.ended) + Duration(attoseconds: length.attoseconds * Int128(charge.cost.records))
     }
 }

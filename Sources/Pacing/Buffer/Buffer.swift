@@ -87,11 +87,15 @@ struct Buffer: ~Copyable {
         if keeping == .latest, let former = lane.queue.removeRun(within: .oneRecord) {
             total -= former.cost
             steps.drop(former, from: lane, for: .intended)
+            if intake.labelledCount > 1 {
+                intake.drop(within: Cost(records: intake.labelledCount - 1), from: lane, for: .intended, steps: &steps)
+            }
             if let run = intake.take(within: .oneRecord) { replace(with: run, in: lane) }
             if capacity.overflow == .dropOldest { dropOldest(in: lane, steps: &steps) }
             return .done
         }
         var space = space(in: lane, at: now)
+        if keeping == .latest { space.records = min(space.records, 1) }
         // Somebody has to wait for the turn, even if nobody may.
         if capacity.overflow == .block, isEmpty { space = space.raised(to: Cost(records: 1)) }
         if space.records > 0, let run = intake.take(within: space) {
@@ -101,7 +105,7 @@ struct Buffer: ~Copyable {
         guard capacity.overflow == .dropOldest, capacity.records > 0 else {
             return refuse(from: &intake, to: lane, records: space.records > 0 ? 1 : .max, steps: &steps)
         }
-        if let run = intake.take(within: .unlimited) { append(run, to: lane) }
+        if let run = intake.take(within: keeping == .latest ? .oneRecord : .unlimited) { append(run, to: lane) }
         dropOldest(in: lane, steps: &steps)
         return .done
     }

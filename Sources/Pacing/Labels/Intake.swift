@@ -12,7 +12,9 @@ struct Intake: ~Copyable {
     /// The run that is being worked through. It is empty only if there is no other.
     private var current = Intake.nothing
     private var later = RunQueue()
-    private var label: Label?
+    /// That of the first record, once `labelFirst` has been called. It is read in place, being too large to pass around.
+    private(set) var label = Label()
+    private var isLabelled = false
     /// How many records have been labelled, as long as none has had the key that was asked for.
     private var keyless: Int?
     private var texts = EarlyTexts()
@@ -24,8 +26,7 @@ struct Intake: ~Copyable {
 
     init(_ plan: Plan) {
         labeller = plan.labels
-        let keepsLatest = plan.debounce != nil && plan.batch == nil
-        labelsEach = plan.labels.isNeeded || plan.replay != nil || plan.dropsDuplicates || keepsLatest
+        labelsEach = plan.labels.isNeeded || plan.replay != nil || plan.dropsDuplicates
         keyless = plan.hasKeys ? 0 : nil
         times = plan.replay.map { LogTimes($0, keepsTexts: plan.isWatched) }
     }
@@ -51,16 +52,17 @@ struct Intake: ~Copyable {
         times?.fileStarts.append(position)
     }
 
-    /// The label of the first record. The intake must not be empty.
-    mutating func first(steps: inout Steps) throws(Failure) -> Label {
-        if let label { return label }
+    /// The intake must not be empty.
+    @inline(__always)
+    mutating func labelFirst(steps: inout Steps) throws(Failure) {
+        guard !isLabelled else { return }
         let record = current.firstRecord
-        var fresh = labeller.label(record)
-        try times?.label(record, &fresh, steps: &steps)
-        label = fresh
-        keyless = fresh.hasKey ? nil : keyless.map { $0 + 1 }
+        labeller.label(record, &label)
+        try times?.label(record, &label, steps: &steps)
+        isLabelled = true
+        guard let count = keyless else { return }
+        keyless = label.hasKey ? nil : count + 1
         if keyless == 100 { hintAtMissingKey(steps: &steps) }
-        return fresh
     }
 
     mutating func hintAtMissingKey(steps: inout Steps) {
@@ -70,10 +72,13 @@ struct Intake: ~Copyable {
             .hint("none of the first \(count.counting("record")) has the key, so they all share one", topic: "key"))
     }
 
+    /// How many records share the first label.
+    var labelledCount: Int { labelsEach ? 1 : current.count }
+
     /// Removes what shares the first label, as far as it fits.
     mutating func take(within room: Cost) -> Run? {
         var run: Run?
-        if labelsEach, let label {
+        if labelsEach {
             guard label.cost.fits(in: room) else { return nil }
             run = current.removeFirst(records: 1, ofSize: label.size)
             run?.hiddenSize = Int16(label.hiddenSize)
@@ -82,18 +87,19 @@ struct Intake: ~Copyable {
         } else {
             run = current.removeFirst(within: room)
         }
-        label = nil
+        isLabelled = false
         if isEmpty { moveOn() }
         return run
     }
 
     /// Does as `take`, and appends to `runs`. A record that follows on from their last only makes that longer.
+    @inline(__always)
     mutating func move(within room: Cost, to runs: inout [Run]) -> Cost? {
-        if labelsEach, dueArrival == nil, !runs.isEmpty, let label, label.hiddenSize | label.cost.units == 0,
+        if labelsEach, dueArrival == nil, !runs.isEmpty, label.hiddenSize | label.cost.units == 0,
             label.cost.fits(in: room),
             runs[runs.count - 1].takeOver(recordOfSize: label.size, from: &current)
         {
-            self.label = nil
+            isLabelled = false
             if isEmpty { moveOn() }
             return label.cost
         }
@@ -112,7 +118,7 @@ struct Intake: ~Copyable {
         later.prepend(current)
         let excess = later.trim(to: room, fromFront: fromFront)
         moveOn()
-        if isEmpty || fromFront && !excess.isEmpty { (label, dueArrival) = (nil, nil) }
+        if isEmpty || fromFront && !excess.isEmpty { (isLabelled, dueArrival) = (false, nil) }
         return excess
     }
 

@@ -5,8 +5,8 @@ import Timing
 /// What is worked out once for a record, when it comes to the front of the intake.
 struct Label {
     /// The cost of the record or, if a whole run shares the label, of its first.
-    var cost: Cost
-    var size: Int
+    var cost = Cost.nothing
+    var size = 0
     /// Both are valid while the record is in the intake. Records without a key share the empty one.
     var text = Bytes.none
     var key = Bytes.none
@@ -35,15 +35,14 @@ package struct Labeller {
 
     var isNeeded: Bool { key != nil || isEmpty != nil || cost != nil || passes != nil }
 
-    func label(_ record: Record) -> Label {
-        var label = Label(
-            cost: Cost(records: 1, bytes: record.bytes.count, units: 0), size: record.bytes.count, text: record.text)
-        if let key = key?(record.text) { (label.key, label.hasKey) = (key, true) }
+    @inline(__always)
+    func label(_ record: Record, _ label: inout Label) {
+        let key = key?(record.text)
+        (label.text, label.key, label.hasKey) = (record.text, key ?? .none, key != nil)
         // One without a sound cost has none, and fails when it comes to the front.
-        if cost != nil { label.cost.units = (try? units(of: record)) ?? 0 }
-        label.passes = passes?(record.text) == true
-        label.isUnwanted = isEmpty?(record.text) == true
-        return label
+        label.cost = Cost(records: 1, bytes: record.bytes.count, units: cost == nil ? 0 : (try? units(of: record)) ?? 0)
+        (label.size, label.hiddenSize) = (record.bytes.count, 0)
+        (label.passes, label.isUnwanted) = (passes?(record.text) == true, isEmpty?(record.text) == true)
     }
 
     func units(of record: Record) throws(Failure) -> Int {

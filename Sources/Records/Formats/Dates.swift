@@ -30,10 +30,9 @@ struct CivilDate: Equatable {
 
 extension CivilDate {
     var daysSince1970: Int {
-        let (era, yearOfEra) = (month <= 2 ? year - 1 : year).quotientAndRemainder(dividingBy: 400)
-        let dayOfYear = (153 * ((month + 9) % 12) + 2) / 5 + day - 1
-        return era * Self.daysIn400Years + yearOfEra * 365 + yearOfEra / 4 - yearOfEra / 100 + dayOfYear
-            - Self.daysFromYearZeroTo1970
+        let (year, month) = month <= 2 ? (UInt32(year - 1), UInt32(month + 9)) : (UInt32(year), UInt32(month - 3))
+        let days = year &* 365 &+ year / 4 &- year / 100 &+ year / 400 &+ (153 &* month &+ 2) / 5
+        return Int(days) + day - 1 - Self.daysFromYearZeroTo1970
     }
 
     init(daysSince1970 days: Int) {

@@ -5,8 +5,9 @@ struct TextCursor {
 
     var next: UInt8? { peek(0) }
 
+    @inline(__always)
     func peek(_ distance: Int) -> UInt8? {
-        index + distance >= 0 && index + distance < text.count ? text[index + distance] : nil
+        UInt(bitPattern: index &+ distance) < UInt(bitPattern: text.count) ? text[index &+ distance] : nil
     }
 
     mutating func take(_ byte: UInt8) -> Bool {
@@ -15,6 +16,7 @@ struct TextCursor {
         return true
     }
 
+    @inline(__always)
     mutating func take(anyOf bytes: StaticString) -> UInt8? {
         guard let next, next.isOne(of: bytes) else { return nil }
         index += 1
@@ -41,6 +43,7 @@ struct TextCursor {
     }
 
     /// Digits that are the decimals of a second, in nanoseconds.
+    @inline(__always)
     mutating func decimals() -> Int? {
         let start = index
         guard let number = number(digits: 1...9) else { return nil }
@@ -49,6 +52,7 @@ struct TextCursor {
     }
 
     /// Decimals after a point, or after a comma unless that seems to begin the next column.
+    @inline(__always)
     mutating func fraction() -> Int? {
         var trial = self
         guard let point = trial.take(anyOf: ".,"), let fraction = trial.decimals() else { return nil }
@@ -95,6 +99,7 @@ struct TextCursor {
     }
 
     /// Seconds east of UTC, from `Z`, `+01`, `+0100` or `+01:00`. After a space the minutes must be there.
+    @inline(__always)
     mutating func zone() -> Int? {
         var trial = self
         let isApart = trial.take(.space)

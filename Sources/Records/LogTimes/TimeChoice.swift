@@ -29,7 +29,7 @@ package struct TimeChoice {
         let (isNamed, isDate) = (time.nameWeight > 0, time.kind == .dateAndTime)
         if !time.isWord { return "is part of a longer word" }
         // In a log whose entries have several lines, most lines have no time.
-        if !time.isInMost, !(time.changes && (isNamed || isDate && time.isEarly)) {
+        if !time.isInMost, !(time.changes && (isNamed || time.isEarly && (isDate || time.isInHalf))) {
             return "is missing from most records"
         }
         if isNamed { return nil }

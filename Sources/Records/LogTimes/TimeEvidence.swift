@@ -4,7 +4,9 @@ struct TimeEvidence {
     private static let earlyReach = 48
     private static let tellingNames = ["t", "ts", "at", "time", "timestamp", "date", "datetime", "when"]
     private static let suggestiveEndings = [
-        "time", "stamp", "date", "dat", "ts", "created", "epoch", "millis", "micros", "nano", "nanos", "clock", "utc",
+        "time", "stamp", "date", "at", "ts", "created", "epoch", "millis", "micros", "nano", "nanos", "clock", "utc",
+        "unix", "now", "start", "begin", "end", "sent", "received", "seen", "logged", "updated", "modified", "sec",
+        "secs", "ms", "ns",
     ]
 
     /// It has read nothing yet, but knows the readings that the sample rules out.
@@ -54,6 +56,7 @@ struct TimeEvidence {
 
     var kind: TimeFormat.Kind { reader.format.kind }
     var isInMost: Bool { count > lacking }
+    var isInHalf: Bool { count >= lacking }
     var changes: Bool { steps.contains { $0 != .zero } }
     /// Whether it hardly ever steps back.
     var rises: Bool { steps.count { $0 < .zero } * 10 <= steps.count }

@@ -37,6 +37,7 @@ enum TimePlace: Equatable {
     /// Tries `read` wherever the time might begin, and returns its first success.
     @inline(__always)
     func search(_ text: Bytes, _ read: (Int) -> Range<Int>?) -> Range<Int>? {
+        @inline(__always)
         func readNear(_ index: Int) -> Range<Int>? {
             if let found = read(index) { return found }
             let start = text[index...].prefix(12).firstIndex { !Self.openers.contains($0) } ?? index
