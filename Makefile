@@ -29,7 +29,7 @@ test:
 
 lint:
 	swift format lint --strict --recursive --parallel $(SWIFT_FILES)
-	shellcheck .ci/run Tests/Fuzz/run
+	shellcheck .ci/run .ci/check-darwin Tests/Fuzz/run
 	mypy --strict --cache-dir .build/mypy Tests/Benchmarks Tests/Soak Tests/Servers
 	mandoc -Tlint -Wwarning man/*
 

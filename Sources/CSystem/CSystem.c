@@ -1,6 +1,10 @@
+#define _DARWIN_UNLIMITED_SELECT
+
 #include "CSystem.h"
 
 #include <sys/ioctl.h>
+#include <sys/select.h>
+#include <unistd.h>
 
 static char **arguments;
 
@@ -17,6 +21,20 @@ int pace_unread_count(int descriptor) {
     int count = 0;
     ioctl(descriptor, FIONREAD, &count);
     return count;
+}
+
+int pace_select(int count, unsigned *readable, unsigned *writable, struct timeval *timeout) {
+    return select(count, (fd_set *)readable, (fd_set *)writable, 0, timeout);
+}
+
+bool pace_is_from_terminal(const siginfo_t *info) {
+#ifdef __linux__
+    return info->si_code == SI_KERNEL;
+#else
+    // Darwin gives no code of its own, but a key only reaches the job in the foreground.
+    pid_t group = getpgrp();
+    return info->si_code == 0 && (tcgetpgrp(0) == group || tcgetpgrp(1) == group || tcgetpgrp(2) == group);
+#endif
 }
 
 #ifdef __GLIBC__

@@ -70,7 +70,8 @@ extension Arguments {
             operands.removeFirst()
             if pace != .interval(.zero), word.allSatisfy({ $0.isDigit || $0 == "." || $0 == "," }) {
                 reports.hints.append(
-                    "a pace of \(word) means \(word) seconds between records; for a rate, write \(word)/s")
+                    "a pace of \(word) means \(word) second\(word == "1" ? "" : "s") between records; for a rate, write \(word)/s"
+                )
             }
         } catch {
             if isOptional, error.isUnrecognized || isFile() { return }

@@ -144,7 +144,11 @@ final class StreamRun {
         uptake?.close()
         bookkeeper?.close(after: ending)
         if ending == .finished, let header = (output as? Writer)?.unwrittenOpening {
-            try? Descriptor.standardOutput.writeAll(header)
+            do {
+                try Descriptor.standardOutput.writeAll(header)
+            } catch {
+                if !error.isReaderGone { console.report(Failure(writing: error)) }
+            }
         }
         pipeline.ledger.noticeTotals()
         reportLostOutput(at: ending)
@@ -155,7 +159,7 @@ final class StreamRun {
             fatalSignal.endProcess()
         }
         // Nothing is left to account for, and stderr may block for good.
-        for signal in Signal.endings { signal.restore() }
+        for signal in Signal.endings where console.hasPending { signal.restore() }
         console.drain(patience: nil)
         Tool.exit(console.exitStatus)
     }

@@ -80,6 +80,25 @@ extension Pacer {
         return nil
     }
 
+    /// Labels the intake's first record, and says whether there is one that is due.
+    /// - Parameter isJoining: Whether a release is being put together that it could go with.
+    @inline(__always)
+    mutating func hasFront(at now: Duration, isJoining: Bool = false) -> Bool {
+        guard !intake.isEmpty else { return false }
+        if intake.times?.isSettled == false, case let end = intake.arrival + LogTimes.sampleWait, end > now {
+            wake(at: end)
+            return false
+        }
+        do {
+            try intake.labelFirst(steps: &steps)
+            guard let offset = intake.label.offset, intake.position > steering.skippedPosition else { return true }
+            return isDue(offset, at: now, isJoining: isJoining)
+        } catch {
+            cutInput(because: error)
+            return false
+        }
+    }
+
     private mutating func dropFront(within room: Cost, for cause: DropCause, at now: Duration) {
         intake.drop(
             within: room, from: plan.tellsDrops ? buffer.lane(for: intake.label.key, at: now) : nil, for: cause,

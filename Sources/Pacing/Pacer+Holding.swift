@@ -40,7 +40,7 @@ extension Pacer {
         let hold = lane.hold ?? Hold()
         (lane.hold, hold.until, latestHold) = (hold, max(hold.until, time), max(latestHold, time))
         lane.bar(until: time)
-        if lane.entry == nil { buffer.lanes.file(lane) }
+        buffer.lanes.file(lane)
         let key = key(of: lane)
         changes?.pasts[key, default: Past()].hold = Past.Hold(until: hold.until, streak: hold.streak)
     }

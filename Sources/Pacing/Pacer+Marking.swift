@@ -4,7 +4,7 @@ import Timing
 /// What has not been told yet of the drops.
 struct UntoldDrops {
     /// The lanes that have some, by when a mark may be due. The time is corrected when a lane comes to the top.
-    var lanes = LaneHeap<Duration>(slot: 2)
+    var lanes = LaneHeap<Duration>(for: .mark)
     /// Those of keys that have no lane any more.
     var loose = Deque<(key: [UInt8], drops: Int)>()
     var losers = HeavyLosers()

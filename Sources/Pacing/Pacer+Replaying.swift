@@ -7,27 +7,8 @@ extension Pacer {
 
     var earlyRoom: Cost { Cost(records: plan.capacity.records, bytes: plan.capacity.bytes) - buffer.total }
 
-    /// Labels the intake's first record, and says whether there is one that is due.
-    /// - Parameter isJoining: Whether a release is being put together that it could go with.
     @inline(__always)
-    mutating func hasFront(at now: Duration, isJoining: Bool = false) -> Bool {
-        guard !intake.isEmpty else { return false }
-        if intake.times?.isSettled == false, case let end = intake.arrival + LogTimes.sampleWait, end > now {
-            wake(at: end)
-            return false
-        }
-        do {
-            try intake.labelFirst(steps: &steps)
-            guard let offset = intake.label.offset, intake.position > steering.skippedPosition else { return true }
-            return isDue(offset, at: now, isJoining: isJoining)
-        } catch {
-            cutInput(because: error)
-            return false
-        }
-    }
-
-    @inline(__always)
-    private mutating func isDue(_ offset: Duration, at now: Duration, isJoining: Bool) -> Bool {
+    mutating func isDue(_ offset: Duration, at now: Duration, isJoining: Bool) -> Bool {
         guard intake.dueArrival == nil else { return true }
         // While nothing can go the replay stands still, or records would pile up and then leave together.
         guard hasFreeJob, isJoining || buffer.isEmpty || plan.arrivesWhenDue else { return false }

@@ -57,7 +57,7 @@ extension Pacer {
         jobs[index].rest = rest
         for run in jobs[index].runs.indices { jobs[index].runs[run].compact() }
         count(rest, of: jobs[index], times: 1)
-        if jobs[index].lane.entry == nil { buffer.lanes.file(jobs[index].lane) }
+        buffer.lanes.file(jobs[index].lane)
         if !allowsRetries { giveUpRetries() }
     }
 
@@ -105,6 +105,6 @@ extension Pacer {
         let job = jobs.remove(at: index)
         if runs?.isEmpty != true { steps.add(job.settlement(of: runs ?? job.runs, as: fate)) }
         job.lane.jobs -= 1
-        if job.lane.place == nil, job.lane.entry == nil { buffer.lanes.file(job.lane) }
+        if job.lane.place == nil { buffer.lanes.file(job.lane) }
     }
 }

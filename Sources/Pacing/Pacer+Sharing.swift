@@ -24,7 +24,7 @@ extension Pacer {
         case .keyRefused(let nextTurn, let heldUntil):
             if let heldUntil { hold(lane, until: heldUntil) }
             lane.bar(until: nextTurn)
-            if lane.entry == nil { buffer.lanes.file(lane) }
+            buffer.lanes.file(lane)
         case .refused, .unreachable:
             break
         }

@@ -95,7 +95,10 @@ package final class Descriptor: Sendable {
         #if os(Linux)
             return (try? status.kind) == .pipe ? try? Descriptor(path: "/proc/self/fd/\(number)", access) : nil
         #else
-            return nil
+            // Here /dev/fd only duplicates, so it takes a name, which a FIFO has and a pipe has not.
+            var path = [CChar](repeating: 0, count: Int(PATH_MAX))
+            guard (try? status.kind) == .pipe, fcntl(number, F_GETPATH, &path) == 0 else { return nil }
+            return try? Descriptor(path: String(systemString: path), access)
         #endif
     }
 
@@ -185,7 +188,7 @@ package final class Descriptor: Sendable {
     static func wait(until events: [(Descriptor, Watch.Event)], for timeout: Duration?) -> Bool {
         var entries = events.map { pollfd(fd: $0.number, events: $1.mask, revents: 0) }
         let milliseconds = timeout.map { Int32(clamping: Int((max($0, .zero) / .milliseconds(1)).rounded(.up))) }
-        return (try? attempt { poll(&entries, nfds_t(events.count), milliseconds ?? -1) }) != 0
+        return (try? attempt { Readiness.native.wait(for: &entries, milliseconds: milliseconds) }) != 0
     }
 
 }

@@ -15,6 +15,10 @@ extension Descriptor {
 
     /// Blocks until what has been written is on the disk, if it is bound for one.
     package func synchronize() throws(SystemError) {
+        #if !os(Linux)
+            // Only this also empties the drive's cache.
+            if fcntl(number, F_FULLFSYNC) == 0 { return }
+        #endif
         do {
             try attempt { fsync(number) }
         } catch {

@@ -60,7 +60,7 @@ package final class EventLoop: Scheduler, @unchecked Sendable {
                 for watch in watches { entries.append(watch.takeUnretainedValue().entry) }
                 isPolling = true
             }
-            poll(&entries, nfds_t(entries.count), -1)
+            Readiness.native.wait(for: &entries, milliseconds: nil)
             withExtendedLifetime((root, bellWatch)) {}
         }
     }

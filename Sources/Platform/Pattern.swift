@@ -11,6 +11,13 @@ package final class Pattern {
     /// How much of a text is looked at. The matcher's time is quadratic in this.
     package static let reach = 4096
 
+    #if os(Linux)
+        private static let syntax = REG_EXTENDED
+    #else
+        /// Without the second, `\w`, `\s` and `\b` are plain letters.
+        private static let syntax = REG_EXTENDED | REG_ENHANCED
+    #endif
+
     private var compiled = regex_t()
     private let subject = UnsafeMutablePointer<CChar>.allocate(capacity: reach + 1)
     private let places = UnsafeMutablePointer<regmatch_t>.allocate(capacity: 2)
@@ -24,7 +31,7 @@ package final class Pattern {
 
     package init(_ source: String) throws(SyntaxError) {
         words = Self.words(of: source.systemBytes)
-        let code = regcomp(&compiled, source.cString, REG_EXTENDED)
+        let code = regcomp(&compiled, source.cString, Self.syntax)
         guard code != 0 else {
             margins = compiled.re_nsub == 1 ? Self.margins(of: source.systemBytes) : nil
             return

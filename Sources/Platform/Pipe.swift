@@ -21,14 +21,26 @@ extension Descriptor {
         #endif
     }
 
-    /// How much a pipe holds, where the system tells.
+    /// How much a pipe holds. Darwin does not tell, but gives each at least 16 KiB.
     package var pipeSize: Int {
         #if os(Linux)
             let getPipeSize: Int32 = 1032
             return max(Int(fcntl(number, getPipeSize)), 0)
         #else
-            return 0
+            return 16 << 10
         #endif
+    }
+
+    /// How much a pipe that is ready for a write is sure to take.
+    var pipeRoom: Int {
+        let unread = unreadCount
+        #if os(Linux)
+            // The kernel keeps a pipe in pages, of which no two neighbours are less than half full.
+            let taken = unread == 0 ? 0 : 2 * unread + 8192
+        #else
+            let taken = unread
+        #endif
+        return max(pipeSize - taken, Int(PIPE_BUF))
     }
 
     /// Lets a pipe hold at least `size` bytes, where the system allows it.

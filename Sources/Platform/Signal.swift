@@ -1,3 +1,4 @@
+import CSystem
 import Libc
 
 package struct Signal: Equatable, Sendable {
@@ -20,15 +21,18 @@ package struct Signal: Equatable, Sendable {
         Signal($0)
     }
 
-    /// The signals that the program's parent wanted ignored, as nohup(1) does.
-    private static let ignoredAtStart = (1...31).filter { Signal($0).isIgnored }
+    /// A bit for each signal that has been looked at, and for those that the program's parent wanted ignored, as
+    /// nohup(1) does. None is changed before it has been looked at.
+    nonisolated(unsafe) private static var atStart = (known: 0, ignored: 0)
 
     /// The signals that a child gets with their default action.
     static var defaultInChildren: sigset_t {
         var set = sigset_t()
         // Not `sigfillset`, which leaves out libc's own signals; `posix_spawn` would then have them ignored.
         withUnsafeMutableBytes(of: &set) { _ = $0.initializeMemory(as: UInt8.self, repeating: 0xFF) }
-        for number in ignoredAtStart where number != SIGPIPE { sigdelset(&set, number) }
+        for number in Int32(1)...31 where number != SIGPIPE && Signal(number).wasIgnoredAtStart {
+            sigdelset(&set, number)
+        }
         return set
     }
 
@@ -49,7 +53,13 @@ package struct Signal: Equatable, Sendable {
     /// What asks a command to end for the same reason. The other signals may mean something else to it.
     package var forCommands: Signal { [SIGINT, SIGHUP, SIGQUIT].contains(number) ? self : .terminate }
 
-    package var wasIgnoredAtStart: Bool { Self.ignoredAtStart.contains(number) }
+    package var wasIgnoredAtStart: Bool {
+        let bit = 1 << Int(number)
+        if Self.atStart.known & bit == 0 {
+            Self.atStart = (Self.atStart.known | bit, Self.atStart.ignored | (isIgnored ? bit : 0))
+        }
+        return Self.atStart.ignored & bit != 0
+    }
 
     package func ignore() {
         if !wasIgnoredAtStart { signal(number, SIG_IGN) }
@@ -86,10 +96,10 @@ package struct Signal: Equatable, Sendable {
         signalPipe = pipe.number
         let handler: @convention(c) (Int32, UnsafeMutablePointer<siginfo_t>?, UnsafeMutableRawPointer?) -> Void = {
             number, info, _ in
-            let (interrupted, sentByKernel) = (errno, Int32(0x80))
-            var byte = UInt8(
-                truncatingIfNeeded: (number == SIGINT || number == SIGQUIT) && info?.pointee.si_code == sentByKernel
-                    ? number | 0x80 : number)
+            let (interrupted, isFromKey) = (
+                errno, (number == SIGINT || number == SIGQUIT) && pace_is_from_terminal(info)
+            )
+            var byte = UInt8(truncatingIfNeeded: isFromKey ? number | 0x80 : number)
             _ = write(signalPipe, &byte, 1)
             errno = interrupted
         }

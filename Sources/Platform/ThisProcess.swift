@@ -36,6 +36,8 @@ package enum ThisProcess {
     }
 
     private static func strings(in list: UnsafePointer<UnsafeMutablePointer<CChar>?>) -> [String] {
-        (0...).lazy.map { list[$0] }.prefix { $0 != nil }.map { String(systemString: $0!) }
+        var strings: [String] = []
+        while let string = list[strings.count] { strings.append(String(systemString: string)) }
+        return strings
     }
 }

@@ -65,6 +65,8 @@ package final class Console: Messenger, Neighbour {
         showStatus()
     }
 
+    package var hasPending: Bool { !pending.isEmpty }
+
     /// Writes what is left before the program ends or stops, waiting at most `patience` at a time for the reader.
     package func drain(patience: Duration?) {
         isRecordUnfinished = false

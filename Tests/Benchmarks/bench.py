@@ -80,7 +80,7 @@ class Bench:
             "10ms",
             f"{short} gaps short (pv {pv_short}), {late:.0f} us late (sleep loop {loop_late:.0f}, 1/{loop_late / late:.0f}),"
             f" {run.core_share:.1%} of a core (loop {loop.core_share:.1%})",
-            short == 0 and late <= loop_late / 30 and run.core_share <= 0.03,
+            short == 0 and late <= loop_late / 60 and run.core_share <= 0.02,
         )
         run = trace([self.pace, "1ms", self.numbers(3000)])
         short, share = lateness(run, 0.001)[0], run.rate() / 1000
@@ -114,7 +114,7 @@ class Bench:
         self.compare("drop-oldest -b 1M, 20M lines", "-b 1000", (taking(numbers, "1M"), taking(numbers, "1000")), 2)
 
     def start(self) -> None:
-        self.compare("start to exit", "pv", race([self.pace, "1s"], [tool("pv"), "-q"], 500), 1.5)
+        self.compare("start to exit", "pv", race([self.pace, "1s"], [tool("pv"), "-q"], 500), 1)
 
     def memory(self) -> None:
         log, numbers = self.log(2_000_000), self.numbers(20_000_000)

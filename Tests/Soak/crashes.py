@@ -1,4 +1,5 @@
-"""Kills a job at seeded random moments and runs it again until it is done, under keys, jobs, failures and rotation.
+"""Kills a job at seeded random moments and runs it again until it is done, under keys, jobs, failures, holds and
+rotation.
 
 Usage: crashes.py BINARY SEED KILLS. Half of the jobs follow a log that is rotated between and during the runs.
 """
@@ -14,9 +15,11 @@ from pathlib import Path
 
 JOBS = 8
 RECORDS = 240
-# Every seventh record fails at its first try. The run's number tells which kill a repeat belongs to.
+# Every seventh record fails at its first try, and every thirteenth is throttled.
+# The run's number tells which kill a repeat belongs to.
 SCRIPT = """
 if [ $((${1#* } % 7)) = 0 ] && mkdir "tried/${1#* }" 2> /dev/null; then exit 1; fi
+if [ $((${1#* } % 13)) = 0 ] && [ $PACE_ATTEMPT = 1 ]; then echo 'Retry-After: 0.003' >&3; exit 75; fi
 sleep 0.00$((${1#* } % 9)); echo "$0 $PACE_SEQ ${1#* }" >> delivered
 """
 
@@ -46,7 +49,8 @@ class Job:
 
     def start(self, *options: str) -> subprocess.Popen[bytes]:
         self.runs += 1
-        words = [self.binary, "-pq", "4ms", "--key-field", "1", "-j", f"{JOBS}", "--state", "state", "log", *options]
+        words = [self.binary, "-pq", "4ms", "--key-field", "1", "-j", f"{JOBS}", "--backoff", "--state", "state"]
+        words += ["log", *options]
         command = ["-x", "sh", "-c", SCRIPT, f"{self.runs}", "{}"]
         return subprocess.Popen(words + command, cwd=self.folder, stderr=subprocess.PIPE)
 

@@ -1,6 +1,10 @@
 // The few things in libc that Swift does not show.
 #pragma once
 
+#include <signal.h>
+#include <stdbool.h>
+#include <sys/time.h>
+
 /// `argv`, which the Swift runtime cannot find on Linux without /proc.
 char **pace_arguments(void);
 
@@ -15,3 +19,9 @@ int pace_unread_count(int descriptor);
 
 /// Limits glibc to files and DNS for hosts and users. A static executable cannot load the other name services.
 void pace_use_built_in_name_services(void);
+
+/// select(2) on sets of any size, in words of 32 bits.
+int pace_select(int count, unsigned *readable, unsigned *writable, struct timeval *timeout);
+
+/// Whether a key at the terminal has sent a signal. A handler may call it.
+bool pace_is_from_terminal(const siginfo_t *info);

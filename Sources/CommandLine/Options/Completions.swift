@@ -53,7 +53,8 @@ enum Shell: String, CaseIterable {
                 for earlier in "${COMP_WORDS[@]:0:COMP_CWORD-1}"; do
                     [[ $earlier =~ \(execution) ]] && { _pace_offer -f; return; }
                 done
-                # Bash makes a word of its own of the sign in --name=value.
+                # Bash 3 leaves --name=value in one word, and later ones make a word of the sign.
+                [[ $word == --*=* ]] && before=${word%%=*} word=${word#*=}
                 [[ $word == = ]] && word=
                 [[ $before == = ]] && before=${COMP_WORDS[COMP_CWORD-2]}
                 [[ $before =~ \(execution) ]] && before=--exec

@@ -11,6 +11,8 @@ enum Help {
           pace -p 30/m --burst 5 urls.txt        30 a minute, up to 5 back to back
           pace 5/s urls.txt -x curl --url {}     a command for each line, 5 a second
           sensor | pace 1s -b 1 -o drop-oldest   the latest value, once a second
+          pace 5/s --drop --pass ERROR app.log   a sample of a log, and all its errors
+          pace -p 30/m --state job urls.txt      after a crash, go on where it was
 
         Usage: pace [OPTION...] PACE [FILE...] [-x COMMAND [ARG...]]
                pace wait | try NAME PACE
@@ -26,7 +28,7 @@ enum Help {
     /// The everyday options in full and the others by name, so that it fits on two screens.
     static var summary: String {
         let others = OptionGroup.all.dropFirst().map { group in
-            wrapped(group.options.map { spelling($0, letters: $0.letters.prefix(1)) }, after: group.title + ":")
+            wrapped(group.options.map { "--" + $0.name }, after: group.title + ":")
         }
         let closing = "'pace --help-all' describes each option; 'man pace' is the reference.\n"
         return [opening, described(OptionGroup.all[0]), others.joined(), closing].joined(separator: "\n")
@@ -39,23 +41,23 @@ enum Help {
     private static func described(_ group: OptionGroup) -> String {
         group.options.reduce("\(group.title):\n") { text, option in
             let indent = option.letters.isEmpty ? "      " : "  "
-            let names = indent + spelling(option, letters: option.letters[...])
+            let names = indent + spelling(option)
             let column = 26
             let lead = names.count < column - 1 ? names.padded(to: column) : names + "\n" + "".padded(to: column)
             return text + lead + option.help + "\n"
         }
     }
 
-    private static func spelling(_ option: Option, letters: Substring) -> String {
-        letters.map { "-\($0), " }.joined() + "--\(option.name)" + (option.value.map { " " + $0.placeholder } ?? "")
+    private static func spelling(_ option: Option) -> String {
+        option.letters.map { "-\($0), " }.joined() + "--\(option.name)"
+            + (option.value.map { " " + $0.placeholder } ?? "")
     }
 
     private static func wrapped(_ items: [String], after title: String) -> String {
-        let column = 9
-        var lines = [title.padded(to: column)]
+        var lines = [title]
         for item in items {
-            if lines[lines.count - 1].count + 2 + item.count > width { lines.append("".padded(to: column)) }
-            lines[lines.count - 1] += "  " + item
+            if lines[lines.count - 1].count + 1 + item.count > width { lines.append("   ") }
+            lines[lines.count - 1] += " " + item
         }
         return lines.map { $0 + "\n" }.joined()
     }

@@ -5,7 +5,7 @@ import Timing
 /// The options for where records come from, and what is read out of them.
 extension OptionGroup {
     static let content = OptionGroup(
-        title: "Keys",
+        title: "To go by content",
         options: [
             Option("key", takes: "REGEX", help: "pace each key alone: the first group, or the match") {
                 $0.keyPattern = try Pattern.parsing($1)
@@ -36,7 +36,7 @@ extension OptionGroup {
         ])
 
     static let replay = OptionGroup(
-        title: "Replay",
+        title: "To replay a log",
         options: [
             Option("replay", help: "release records by the times written in them") {
                 $0.isReplay = true
@@ -62,7 +62,7 @@ extension OptionGroup {
         ])
 
     static let input = OptionGroup(
-        title: "Input",
+        title: "To follow, resume or split the input",
         options: [
             Option("follow", "f", help: "go on as the files grow, through rotation") {
                 $0.input.follows = true

@@ -10,7 +10,7 @@ extension OptionGroup {
     ]
 
     private static let program = OptionGroup(
-        title: "Program",
+        title: "To learn more",
         options: [
             Option("help", "h", help: "show a summary") { $0.reply = Help.summary }.inEveryMode(),
             Option("help-all", help: "describe every option") { $0.reply = Help.everything }.inEveryMode(),

@@ -4,7 +4,7 @@ import Records
 /// The options for where records go, and who hears of it.
 extension OptionGroup {
     static let commands = OptionGroup(
-        title: "Commands",
+        title: "To run commands",
         options: [
             Option("exec", "x", takes: "COMMAND...", help: "run this for each record; {} is the text") {
                 $0.commandWords = [$1] + $0.takeRest()
@@ -49,7 +49,7 @@ extension OptionGroup {
         ])
 
     static let sharing = OptionGroup(
-        title: "Sharing",
+        title: "To share a quota",
         options: [
             Option("share", takes: "NAME", help: "take turns with all who use this name") {
                 $0.sharedName = $1
@@ -66,7 +66,7 @@ extension OptionGroup {
         ])
 
     static let reports = OptionGroup(
-        title: "Reports",
+        title: "To watch and steer",
         options: [
             Option(
                 "timestamp-at", takes: "WHEN", choices: StampedMoments.allCases.map(\.rawValue),

@@ -6,7 +6,7 @@ import Timing
 /// The options for when records go, and which wait.
 extension OptionGroup {
     static let everyday = OptionGroup(
-        title: "Everyday",
+        title: "For every day",
         options: [
             Option("plain", "p", help: "write the records alone, without stamps") {
                 $0.output.stamp = nil
@@ -32,7 +32,7 @@ extension OptionGroup {
         ])
 
     static let timing = OptionGroup(
-        title: "Timing",
+        title: "To keep to a quota",
         options: [
             Option("interval", "i", takes: "D", help: "the pace, as the shortest gap") {
                 guard !$1.contains("/") else { throw ValueError(reason: "is a rate; give it to --rate") }
@@ -69,7 +69,7 @@ extension OptionGroup {
         ])
 
     static let buffer = OptionGroup(
-        title: "Waiting",
+        title: "To tame a flood",
         options: [
             Option("drop", help: "let through what the pace allows, and drop the rest") {
                 ($0.plan.capacity.records, $0.plan.capacity.overflow, $0.plan.samples) = (0, .dropNewest, true)

@@ -38,6 +38,7 @@ final class Lane {
     var quieted = 0
     /// Its entry in the draft that has not been charged yet.
     var entry: Int32?
+    /// Its index in a heap for each `LaneOrder`, which only `LaneHeap` reads.
     var slots = SIMD4<Int32>(repeating: -1)
     var place: Place?
     var mayPinBlocks = false

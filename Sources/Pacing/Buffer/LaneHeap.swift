@@ -1,12 +1,21 @@
+/// The orders that a lane can stand in at one time.
+enum LaneOrder: Int {
+    case turn
+    case age
+    case mark
+}
+
 /// A binary heap from which any lane can be removed in logarithmic time, because the lane knows its place.
 struct LaneHeap<Priority: Comparable> {
     private var entries: [(priority: Priority, lane: Lane)] = []
     /// Which of the lane's slots holds its place. A lane can be in one heap for each.
     private let slot: Int
 
-    init(slot: Int) {
-        self.slot = slot
+    init(for order: LaneOrder) {
+        slot = order.rawValue
     }
+
+    func holds(_ lane: Lane) -> Bool { lane.slots[slot] >= 0 }
 
     var first: (priority: Priority, lane: Lane)? { entries.first }
 

@@ -20,11 +20,11 @@ struct Lanes: ~Copyable {
     /// The lane of a stream without keys.
     let sole: Lane?
     private var byKey = LaneTable()
-    private var ready = LaneHeap<Int>(slot: 0)
-    private var waiting = LaneHeap<Duration>(slot: 0)
-    private var idle = LaneHeap<Duration>(slot: 0)
-    private var spent = LaneHeap<Duration>(slot: 0)
-    private var byAge = LaneHeap<Int>(slot: 1)
+    private var ready = LaneHeap<Int>(for: .turn)
+    private var waiting = LaneHeap<Duration>(for: .turn)
+    private var idle = LaneHeap<Duration>(for: .turn)
+    private var spent = LaneHeap<Duration>(for: .turn)
+    private var byAge = LaneHeap<Int>(for: .age)
     /// The bytes of the keys, and the histories of their limits.
     private var variableSize = 0
     private let jobsPerKey: Int
@@ -122,16 +122,17 @@ struct Lanes: ~Copyable {
 
     // MARK: Keeping the order
 
-    /// Puts a lane where it belongs after its first record or its schedule has changed.
+    /// Puts a lane where it belongs after its first record or its schedule has changed. One that is in a draft
+    /// stays out of the order until that has been charged.
     mutating func file(_ lane: Lane) {
         if lane.queue.isEmpty, lane.place == .idle { return }
         withdraw(lane)
         if !lane.queue.isEmpty {
-            if lane.slots[1] < 0 { byAge.insert(lane, priority: lane.queue.first.position) }
-            guard mayStart(lane) else { return }
+            if !byAge.holds(lane) { byAge.insert(lane, priority: lane.queue.first.position) }
+            guard mayStart(lane), lane.entry == nil else { return }
             lane.place = .waiting
             waiting.insert(lane, priority: time(of: lane))
-        } else if sole == nil, !lane.isInUse {
+        } else if sole == nil, !lane.isInUse, lane.entry == nil {
             lane.place = .idle
             idle.insert(lane, priority: lane.schedule.settled)
         }
@@ -182,7 +183,7 @@ struct Lanes: ~Copyable {
     /// Forgets the keys whose pace has passed, as far as is needed to come down to `room` bytes and to few keys.
     /// Those with untold drops go last, and only for the bytes.
     mutating func forgetKeys(at now: Duration, toFit room: Int, sparing spared: Lane? = nil) {
-        defer { if let spared, spared.place == nil, spared.entry == nil { file(spared) } }
+        defer { if let spared, spared.place == nil { file(spared) } }
         while size > room || byKey.count > Self.fewKeys, let (time, lane) = idle.first, time <= now {
             withdraw(lane)
             guard !lane.isInUse, lane.entry == nil, lane !== spared else { continue }

@@ -54,10 +54,9 @@ package struct Plan {
     package var dividedRules: (lane: Rules, overall: Rules) {
         guard hasKeys else { return (rules, Rules()) }
         guard rules.pace != nil || !keyLimits.isEmpty else { return (Rules(), rules) }
-        return (
-            Rules(pace: rules.pace, burst: rules.burst, limits: keyLimits, jitter: rules.jitter),
-            Rules(limits: rules.limits)
-        )
+        var lane = rules
+        lane.limits = keyLimits
+        return (lane, Rules(limits: rules.limits))
     }
 
     /// Whether a replayed record counts as arriving at its due time. Otherwise it waits, and can overflow, from the

@@ -70,16 +70,4 @@ import Libc
             }
         }
     }
-#else
-    /// Without news, names are looked at by the clock.
-    final class NewsSource {
-        let descriptor: Descriptor
-
-        init?() { nil }
-        func add(passage path: String) -> Int32? { nil }
-        func add(junction path: String) -> Int32? { nil }
-        func add(file: Descriptor) -> Int32? { nil }
-        func remove(_ number: Int32) {}
-        func takeEvents(_ take: (Int32?, (String) -> FileNews.Event) -> Void) {}
-    }
 #endif

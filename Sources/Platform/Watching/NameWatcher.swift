@@ -1,6 +1,6 @@
 import Flow
 
-/// Tells when the files behind a name may have changed: by inotify where that works, and else by the clock.
+/// Tells when the files behind a name may have changed: by the kernel's news where that works, and else by the clock.
 package final class NameWatcher {
     /// A file that has had the name.
     package enum Bearer {

@@ -7,6 +7,8 @@ package struct StampPattern: Equatable, Sendable {
 
     private enum Piece: Equatable {
         case strftime([UInt8])
+        /// One conversion with a width or a change of case, which not every strftime has.
+        case shaped(letter: UInt8, flags: [UInt8], width: Int)
         case decimals(Int)
         case zone
     }
@@ -34,21 +36,24 @@ package struct StampPattern: Equatable, Sendable {
                 for piece in addition.pieces { add(piece) }
                 rest.removeFirst(addition.name.utf8.count)
             } else {
-                add(.strftime([byte] + (try Self.takeConversion(from: &rest))))
+                add(try Self.takeConversion(from: &rest))
             }
         }
         guard namesTime else { throw .namesNoTime }
     }
 
     /// Takes the flags, the width and the letter that follow a percent sign.
-    private static func takeConversion(from rest: inout ArraySlice<UInt8>) throws(Fault) -> ArraySlice<UInt8> {
+    private static func takeConversion(from rest: inout ArraySlice<UInt8>) throws(Fault) -> Piece {
         let flags = rest.prefix(while: "_-0^#+".utf8.contains)
         let digits = rest[flags.endIndex...].prefix(while: \.isDigit)
         let width = digits.isEmpty ? 0 : Int(String(decoding: digits, as: UTF8.self)) ?? .max
         guard width <= widestField else { throw .fieldTooWide }
         let conversion = rest.prefix(flags.count + digits.count + 1)
         rest = rest[conversion.endIndex...]
-        return conversion
+        guard let letter = conversion.last, letter.isLetter, !letter.isOne(of: "EOz"),
+            width > 0 || flags.contains(where: { $0.isOne(of: "^#") })
+        else { return .strftime([UInt8(ascii: "%")] + conversion) }
+        return .shaped(letter: letter, flags: Array(flags), width: width)
     }
 
     /// Neighbours are joined, to take one call of strftime.
@@ -64,9 +69,28 @@ package struct StampPattern: Equatable, Sendable {
         for piece in pieces {
             switch piece {
             case .strftime(let pattern): output += calendar.format(second: time.wholeSeconds, pattern: pattern)
+            case .shaped(let letter, let flags, let width):
+                let padding = flags.last { $0.isOne(of: "_-0") }
+                let text = calendar.format(
+                    second: time.wholeSeconds, pattern: [UInt8(ascii: "%"), padding, letter].compactMap { $0 })
+                let isNumber = letter.isOne(of: "CdGgHIjMmSUuVWwYy")
+                output += repeatElement(
+                    padding == UInt8(ascii: "0") || padding == nil && isNumber ? UInt8(ascii: "0") : .space,
+                    count: max(width - text.count, 0))
+                output += Self.changingCase(of: text, by: flags, for: letter)
             case .decimals(let digits): output.append(decimal: time.decimals(digits), width: digits)
             case .zone: output.append(zoneOffset: calendar.zoneOffset(atSecond: time.wholeSeconds))
             }
         }
+    }
+
+    /// As in glibc, `^` is upper case, and `#` the opposite of what a name or a zone usually has.
+    private static func changingCase(of text: [UInt8], by flags: [UInt8], for letter: UInt8) -> [UInt8] {
+        let swaps = flags.contains(UInt8(ascii: "#"))
+        if letter == UInt8(ascii: "P") || swaps && letter.isOne(of: "pZ") {
+            return text.map { $0.isLetter ? $0 | 0x20 : $0 }
+        }
+        return flags.contains(UInt8(ascii: "^")) || swaps && letter.isOne(of: "aAbBh")
+            ? text.map { $0.isLetter ? $0 & ~0x20 : $0 } : text
     }
 }

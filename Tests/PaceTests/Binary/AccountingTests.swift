@@ -8,7 +8,7 @@ import Testing
     func outputAndUndeliveredAreEveryRecordOnce(options: String) async throws {
         let run = try await sh(
             """
-            seq 30000 | head -c -1 > a; seq 30001 30009 > b
+            printf %s "$(seq 30000)" > a; seq 30001 30009 > b
             pace -pq 1ms \(options) a b --undelivered rest > out 2> /dev/null; seq 30009 | cmp - <(cat out rest)
             """)
         #expect(run == Outcome())
@@ -58,11 +58,16 @@ import Testing
     @Test(arguments: [
         ("--undelivered no/where", ""), ("--undelivered f", ""), ("--stats-file f", ""),
         ("--stats-file /dev/null", ""),
-        ("--undelivered /dev/full -b 1 -o drop-newest", "1"), ("--control f", ""),
+        ("--control f", ""),
     ])
     func reportsThatCannotBeKeptEndTheRun(options: String, released: String) async throws {
         let run = try await sh("seq 9 > f; pace -p 1h f \(options); s=$?; seq 9 | cmp - f && exit $s")
         #expect(run.status == 1 && run.words == released && run.err.contains(options.prefix { $0 != " " }))
+    }
+
+    @Test(onLinux("/dev/full")) func aFullDiskForUndeliveredRecordsEndsTheRun() async throws {
+        let run = try await sh("seq 9 > f; pace -p 1h f --undelivered /dev/full -b 1 -o drop-newest")
+        #expect(run.status == 1 && run.words == "1" && run.err.contains("--undelivered"))
     }
 
     @Test func statisticsComeOnRequestAndInAFile() async throws {
@@ -90,11 +95,11 @@ import Testing
     @Test func aRunIsSteeredThroughItsSocket() async throws {
         let run = try await sh(
             """
-            seq 4 > f; pace -p 1h f --control c > out & await has out 1; stat -c %a c
+            seq 4 > f; pace -p 1h f --control c > out & await has out 1; mode c
             pace ctl c step; echo $?; pace ctl c pause; pace ctl c step; pace ctl c status --json | cut -d, -f2
             pace ctl c set 1ms; pace ctl c resume; wait; cat out; ls c; pace ctl c status; echo $?
             """)
-        #expect(run.words == #"600 2 "released":2 1 2 3 4 1"#)
+        #expect(run.words == #"srw------- 2 "released":2 1 2 3 4 1"#)
     }
 
     @Test func aStaleSocketIsReplacedAndALiveOneLeftAlone() async throws {

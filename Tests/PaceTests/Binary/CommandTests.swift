@@ -70,7 +70,7 @@ import Testing
         #expect(run == Outcome(out: lines(1...70)))
     }
 
-    @Test func aStartThatKeepsFailingDoesNotGrowTheStack() async throws {
+    @Test(onLinux("programs that are too busy to run")) func aStartThatKeepsFailingDoesNotGrowTheStack() async throws {
         let run = try await sh(
             "cp /bin/sh busy; ulimit -s 256; echo a | pace 0 --retry 1000 --retry-delay 0 -x ./busy {} 3>> busy")
         #expect(run.status == 123 && run.err.contains("after 1001 attempts"))
@@ -88,7 +88,7 @@ import Testing
         #expect(run == Outcome(out: "20 done\n20 done\n"))
     }
 
-    @Test func commandsStartClean() async throws {
+    @Test(onLinux("/proc")) func commandsStartClean() async throws {
         let run = try await sh(
             """
             trap '' HUP; look='grep -E "^Sig(Blk|Ign)|^NSpgid" /proc/self/status; ls /proc/self/fd'; bash -c "$look" > expected
@@ -111,7 +111,7 @@ import Testing
         #expect(try await sh("pace -p 0 --tick -x yes | head -1; echo ${PIPESTATUS[0]}") == Outcome(out: "y\n141\n"))
     }
 
-    @Test(needs("script")) func aCommandThatWantsTheTerminalUnderATimeoutFails() async throws {
+    @Test(needs("script"), onLinux("script -c")) func aCommandThatWantsTheTerminalUnderATimeoutFails() async throws {
         let run = try await sh(#"script -qec "pace 0 --tick -n 1 --timeout 1h -x sh -c 'read x < /dev/tty'" /dev/null"#)
         #expect(run.status == 123 && run.out.contains("stopped to use the terminal"))
     }

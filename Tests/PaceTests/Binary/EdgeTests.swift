@@ -32,7 +32,7 @@ import Testing
     @Test func aStalledFileOfUndeliveredRecordsHoldsOnlyTheInputBack() async throws {
         let run = try await sh(
             """
-            seq 1000000 > n; mkfifo u; exec 9<> u
+            seq 999999 > n; mkfifo u; exec 9<> u
             pace -p 20ms -b 5 -o drop-newest n --undelivered u --stats-file s > out &
             await has out 6
             kill $!; wait $!; echo $?

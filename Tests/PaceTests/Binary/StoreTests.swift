@@ -8,7 +8,7 @@ let redis = """
     serve() { redis-server --bind 127.0.0.1 --port $port --save '' "$@" > redis.log & server=$!; await 'grep -q Ready redis.log || gone $server'; ! gone $server; }
     until port=$((20000 + RANDOM % 10000)); serve; do :; done; disown $server
     export PACE_STORE=redis://localhost:$port; cli() { redis-cli -h 127.0.0.1 -p $port "$@"; }
-    put() { cli -x set pace:x > /dev/null; }; get() { cli get pace:x | head -c -1; }; kind=redis
+    put() { cli -x set pace:x > /dev/null; }; get() { cli get pace:x | grep .; }; kind=redis
 
     """
 
@@ -70,7 +70,7 @@ func sh(on store: String, _ script: String) async throws -> Outcome {
         let run = try await sh(
             on: store,
             """
-            date +%s.%N; for n in 1 2 3; do pace wait w 200ms; done; date +%s.%N
+            now() { echo | pace 0 -t epoch; }; now; for n in 1 2 3; do pace wait w 200ms; done; now
             pace try x 1h; get > before; pace try x 1h; echo s$?; get | cmp - before; pace wait x 1h --timeout 50ms; echo s$?
             pace try x 1ms -v 2>&1 | cut -c1-30
             """)
@@ -86,7 +86,7 @@ func sh(on store: String, _ script: String) async throws -> Outcome {
             """
             pace try x 1h; state=$(get); used=$(awk '$1 == "last" { print $2 }' <<< "$state")
             sed -E "s/^(pace .* $used) [0-9]+ 1/\\1 $used 1/" <<< "$state" > free
-            sed "s/^end/waiter 7 $((used + 600000000))\\nend/" free | put; pace try x 1h; echo $?; put < free; pace try x 1h; echo $?
+            { grep -v ^end free; echo waiter 7 $((used + 600000000)); echo end; } | put; pace try x 1h; echo $?; put < free; pace try x 1h; echo $?
             """)
         #expect(run == Outcome(out: "75\n0\n"))
     }
@@ -124,10 +124,10 @@ func sh(on store: String, _ script: String) async throws -> Outcome {
     @Test func theDefaultDirectoryIsPrivateAndAGroupsIsShared() async throws {
         let run = try await sh(
             """
-            XDG_STATE_HOME=elsewhere pace try x 1s; stat -c %a .local/state/pace{,/x,/x/state}
-            mkdir -m 2770 group; pace try x 1s --store group; stat -c %a group/x{,/state}
+            XDG_STATE_HOME=elsewhere pace try x 1s; mode .local/state/pace{,/x,/x/state}
+            mkdir -m 2770 group; pace try x 1s --store group; mode group/x{,/state}
             """)
-        #expect(run.words == "700 700 600 2770 660")
+        #expect(run.words == "drwx------ drwx------ -rw------- drwxrws--- -rw-rw----")
     }
 }
 

@@ -59,11 +59,13 @@ import Testing
     }
 
     @Test(arguments: [
-        ("echo a | pace 0 > /dev/full", "standard output: No space left"),
+        ("ulimit -f 1; seq 9999 | pace 0 > f", "standard output: File too large"),
         ("echo a | pace 0 >&-", "standard output: Bad"),
         ("pace 0 <&-", "standard input: Bad"), ("echo a > f; pace 0 f >> f", "f is also the output"),
         ("pace 1s /dev/zero", "/dev/zero: record 1 is longer than 16 MiB; raise --max-record"),
-        ("trap '' PIPE; pace 0 < <(yes) > >(true)", "Broken pipe"), ("pace --help > /dev/full", "No space left"),
+        ("trap '' PIPE; pace 0 < <(yes) > >(true)", "Broken pipe"),
+        ("printf %02000d 0 > f; ulimit -f 1; pace 0 --csv f > out", "File too large"),
+        ("pace --help >&-", "standard output: Bad"),
     ])
     func failuresExitWith1(script: String, message: String) async throws {
         let run = try await sh(script)
@@ -75,16 +77,16 @@ import Testing
         #expect((run.words, run.status, run.err.contains("record 3 ")) == ("a b", 1, true))
     }
 
-    @Test func nonBlockingDescriptorsWork() async throws {
+    @Test(needs("perl")) func nonBlockingDescriptorsWork() async throws {
         let run = try await sh(
             """
-            { sleep 0.1; seq 100000; } | { dd iflag=nonblock oflag=nonblock count=0 status=none; pace -p 0; } |
+            { sleep 0.1; seq 100000; } | { perl -MFcntl -e 'fcntl $_, F_SETFL, O_NONBLOCK for STDIN, STDOUT'; pace -p 0; } |
                 { sleep 0.3; tail -n 1; }
             """)
         #expect(run == Outcome(out: "100000\n"))
     }
 
-    @Test func inheritedDescriptorsKeepTheirMode() async throws {
+    @Test(onLinux("/proc")) func inheritedDescriptorsKeepTheirMode() async throws {
         let run = try await sh(
             """
             mkfifo in out; exec 3<> in 4<> out; flags() { grep -h flags /proc/$$/fdinfo/{3,4}; }
@@ -105,7 +107,7 @@ import Testing
         let run = try await sh(
             """
             seq 900000 > f; mkfifo out; exec 3<> out; pace -p 0 f >&3 2>&3 & read -r <&3
-            await 'grep -q ^State:.S /proc/$!/status'; kill $!; wait $!; echo $?
+            await 'test $(state $!) = S'; kill $!; wait $!; echo $?
             """)
         #expect(run.words == "143")
     }
@@ -122,7 +124,7 @@ import Testing
         #expect(try await sh(script + "; echo ${PIPESTATUS[0]}") == Outcome(out: "141\n"))
     }
 
-    @Test func boundedMemoryOnALongInput() async throws {
+    @Test(onLinux("/proc")) func boundedMemoryOnALongInput() async throws {
         let run = try await sh(
             """
             mkfifo in; pace -q 1h -o drop-oldest in > /dev/null & exec 3> in
@@ -138,11 +140,17 @@ import Testing
         #expect(run.words == "+05:45 -0200 -02:00 BBB")
     }
 
+    @Test(onLinux("a date(1) with widths to compare with")) func stampsHaveWidthsAndCases() async throws {
+        let run = try await sh(
+            "f='%6Y|%_6Y|%^a|%#b|%#Z|%12B|%^12A|%012a|%5e|%4j'; diff <(echo | pace 0 -t \"$f\") <(date +\"$f \")")
+        #expect(run == Outcome())
+    }
+
     @Test func aStampOfAnyLengthIsWritten() async throws {
         #expect(try await sh("echo | pace 0 -t %999Y%999m%999d | wc -c").words == "2999")
     }
 
-    @Test(needs("script")) func theDemoIsColouredOnlyOnATerminal() async throws {
+    @Test(needs("script"), onLinux("script -c")) func theDemoIsColouredOnlyOnATerminal() async throws {
         let run = try await sh(
             """
             script -qec 'pace demo 0' /dev/null > tty & NO_COLOR=1 script -qec 'pace demo 0' /dev/null > plain &

@@ -39,7 +39,7 @@ import Testing
     @Test(
         needs("zsh"), needs("fish"),
         arguments: [
-            ("bash --norc", "source <(pace --completions bash)"),
+            ("bash --norc", #"eval "$(pace --completions bash)""#),
             ("zsh -f", "autoload compinit; compinit -u; source <(pace --completions zsh)"),
             ("fish -N -C 'function fish_prompt; echo ready; end'", "pace --completions fish | source"),
         ])

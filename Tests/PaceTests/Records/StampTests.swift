@@ -7,7 +7,7 @@ import Testing
         ("-t elapsed --timestamp-at arrival", "0.500000 b"), ("-t delta --timestamp-at both", "0.000000 1.000000 b"),
         ("-t %H:%.S", "<%H:%S.>623456 b"), ("-t %.s|%.T", "<%s.>623456<|%T.>623456 b"),
         ("-t %N,%3N", "623456789<,>623 b"), ("-t %%N%T", "<%%N%T> b"),
-        ("-t %R%:z", "<%R>+01:00 b"), ("-t %-d%09Y%%:z%", "<%-d%09Y%%:z%> b"),
+        ("-t %R%:z", "<%R>+01:00 b"), ("-t %-d%09Y%%:z%", "<%-d>0000<%0Y><%%:z%> b"),
     ])
     func styles(options: String, second: String) throws {
         let rig = try Rig("1s " + options)

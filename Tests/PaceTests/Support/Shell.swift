@@ -30,7 +30,10 @@ private let productDirectory = {
 private let prelude = """
     await() { for _ in $(seq 1500); do eval "$*" 2>/dev/null && return; sleep 0.02; done; echo "never: $*"; exit 99; }
     has() { test "$(wc -l < "$1")" -ge "$2"; }
-    gone() { ! grep -qs '^State:.[^Z]' "/proc/$1/status"; }
+    state() { ps -o state= -p "$1" | cut -c 1; }
+    gone() { ! kill -0 "$1" 2> /dev/null || test "$(state "$1")" = Z; }
+    mode() { ls -ld "$@" | cut -c 1-10; }
+    wc() { command wc "$@" | sed 's/^ *//'; }
 
     """
 
