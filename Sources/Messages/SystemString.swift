@@ -4,8 +4,8 @@ extension String {
     private static let escapes: ClosedRange<UInt32> = 0x10_FE00...0x10_FEFF
 
     package init(systemBytes bytes: some Collection<UInt8>) {
-        guard bytes.contains(where: { $0 >= 0x80 }) else {
-            self = String(unsafeUninitializedCapacity: bytes.count) { $0.initialize(fromContentsOf: bytes) }
+        if let text = String(validating: bytes, as: UTF8.self), !bytes.contains(0xF4) {
+            self = text
             return
         }
         self = ""

@@ -34,8 +34,13 @@ extension Pacer {
     }
 
     /// Under an interval lateness is never made up, so a release is handed over early enough to get it ready.
+    /// After a long sleep the caches are cold, and that takes longer.
     private var headStart: Duration {
-        if case .interval(let length) = buffer.lanes.rules.pace { min(length / 200, longestHeadStart) } else { .zero }
+        if case .interval(let length) = buffer.lanes.rules.pace {
+            min(length / (length < .milliseconds(5) ? 200 : 80), longestHeadStart)
+        } else {
+            .zero
+        }
     }
 
     func unhindered(_ claim: Claim) -> Claim {

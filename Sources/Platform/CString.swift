@@ -1,8 +1,11 @@
 import Libc
+import Records
 
 extension String {
     init(systemString pointer: UnsafePointer<CChar>) {
-        self.init(systemBytes: UnsafeRawBufferPointer(start: pointer, count: strlen(pointer)))
+        let bytes = UnsafeRawBufferPointer(start: pointer, count: strlen(pointer))
+        // The generic way costs a tenth of the program's start.
+        if bytes.isASCII { self.init(cString: pointer) } else { self.init(systemBytes: bytes) }
     }
 
     var cString: [CChar] { systemBytes.cString }

@@ -13,7 +13,8 @@ package final class EventLoop: Scheduler, @unchecked Sendable {
     private var watches: [Unmanaged<Watch>] = []
     private var isPolling = false
     private let bell: (reader: Descriptor, writer: Descriptor)
-    private var signalActions: [Int32: (Signal) -> Void] = [:]
+    /// By their signals' numbers.
+    private var signalActions = [((Signal) -> Void)?](repeating: nil, count: 32)
 
     package init() throws(SystemError) {
         let pipe = try Descriptor.makePipe()
@@ -23,7 +24,7 @@ package final class EventLoop: Scheduler, @unchecked Sendable {
 
     package var now: Duration { .nanoseconds(DispatchTime.now().uptimeNanoseconds - start) }
 
-    package var longestSpin: Duration { .microseconds(50) }
+    package var longestSpin: Duration { .microseconds(125) }
 
     package func spin(until time: Duration) {
         while now < time {}
@@ -39,7 +40,7 @@ package final class EventLoop: Scheduler, @unchecked Sendable {
 
     /// Runs `action` on the queue whenever the signal comes, unless it was ignored when the program started.
     package func handle(_ signal: Signal, _ action: @escaping (Signal) -> Void) {
-        signalActions[signal.number] = action
+        signalActions[Int(signal.number)] = action
         signal.forward(to: bell.writer)
     }
 
@@ -97,7 +98,7 @@ package final class EventLoop: Scheduler, @unchecked Sendable {
         let signals = takeSignals()
         // Children last: one that Ctrl-C has ended has not failed.
         for signal in signals.filter({ $0 != .childChanged }) + signals.filter({ $0 == .childChanged }).prefix(1) {
-            signalActions[signal.number]?(signal)
+            signalActions[Int(signal.number)]?(signal)
         }
     }
 }

@@ -28,6 +28,8 @@ extension Bytes {
 
     package static var none: Bytes { Bytes(start: nil, count: 0) }
 
+    package var isASCII: Bool { find(from: 0, where: \.marksBeyondASCII) == nil }
+
     package func part(_ range: Range<Int>) -> Bytes {
         Bytes(rebasing: self[range])
     }

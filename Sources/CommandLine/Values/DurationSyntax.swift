@@ -46,6 +46,7 @@ extension Duration {
             throw .ambiguous("'\(text)\(smaller)'", "'\(text)\(smaller == "s" ? "ms" : "s")'")
         }
         guard !name.isEmpty else { return 1_000_000_000 }
+        if let usual = units.first(where: { $0.names.prefix { $0 != " " } == name }) { return usual.nanoseconds }
         let lowered = name.lowercased()[...]
         return units.first { $0.names.split(separator: " ").contains(lowered) }?.nanoseconds
     }

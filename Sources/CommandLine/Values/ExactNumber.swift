@@ -36,7 +36,11 @@ struct ExactNumber {
             }
         }
         guard units.count + decimals.count > 0 else { return nil }
-        guard let numerator = Int128(String(units + decimals)), numerator < 1 << 64, decimals.count <= 18 else {
+        var numerator: Int128 = 0
+        for digit in whole.utf8[units.startIndex..<after.startIndex] where digit.isDigit && numerator < 1 << 64 {
+            numerator = numerator * 10 + Int128(digit & 15)
+        }
+        guard numerator < 1 << 64, decimals.count <= 18 else {
             throw ValueError(reason: "has too many digits")
         }
         rest = after.drop { $0 == " " }

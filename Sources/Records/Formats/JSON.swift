@@ -61,7 +61,7 @@ extension Array where Element == UInt8 {
     /// Goes on from a key that lacks its closing quote, with a text that need not be UTF-8.
     mutating func append(restOfMemberFor text: Bytes) {
         let isUTF8 =
-            text.find(from: 0, where: \.marksBeyondASCII) == nil || String(validating: text, as: UTF8.self) != nil
+            text.isASCII || String(validating: text, as: UTF8.self) != nil
         if !isUTF8 { append("_base64") }
         append(.quote)
         append(UInt8(ascii: ":"))

@@ -163,4 +163,19 @@ import Testing
             """)
         #expect(run.words == "2 143 1 3" && run.err.hasSuffix("interrupted; 2 records unsent\n"))
     }
+
+    @Test func aBlockThatACrashCutShortIsRemovedBeforeMoreIsWritten() async throws {
+        let run = try await sh(
+            """
+            seq 3 > in; pace -p 0 -n 1 --state s in; printf 'reached 9' >> s
+            pace -p 0 --state s in -x sh -c 'test $1 = 3 && kill -9 $PPID; true' sh {}; pace -p 0 --state s in
+            """)
+        #expect(run.words == "1 3")
+    }
+
+    @Test func anotherHeaderIsAnotherInput() async throws {
+        let run = try await sh(
+            "for header in a,b b,a; do printf '%s\\n' $header 1,2 | pace 0 --csv --state s > /dev/null; echo $?; done")
+        #expect(run.words == "0 1")
+    }
 }

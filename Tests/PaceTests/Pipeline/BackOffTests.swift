@@ -123,4 +123,27 @@ import Testing
             ["is negative", "no cost in field .n", "more than the limit 9units/s", "not a number"].allSatisfy(
                 rig.messages.text.contains))
     }
+
+    @Test func aSuccessEndsTheDoubling() throws {
+        try expect(
+            "0 --backoff --retry-delay 2s -x 0",
+            input: "(ab)|",
+            output: "a-(ab)-b|", prepare: refusing("ab"))
+    }
+
+    @Test func aLongHoldLetsRunningCommandsKeepTheirRetries() throws {
+        let rig = try Rig("-p 1s --key . -j 2 --backoff --retry 1 -x 5 b")
+        refusing("a", wait: 9000)(rig)
+        rig.put("a\n")
+        rig.put("b\n", at: s(1))
+        rig.close(at: s(1))
+        rig.scheduler.run()
+        #expect((rig.released, rig.reason) == ("a b b", .held(until: s(9005))))
+    }
+
+    @Test func aThrottledRecordGoesBeforeACheaperOne() throws {
+        let rig = try Rig("-p --limit 9units/9s --cost-field 1 --backoff -x 0")
+        refusing("8", wait: 1)(rig)
+        #expect(rig.play("8\n1\n").released == "8 8 1")
+    }
 }

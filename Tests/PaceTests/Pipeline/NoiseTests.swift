@@ -184,4 +184,8 @@ import Testing
             #expect(rig.messages.text == (isWatched ? hint : ""))
         }
     }
+
+    @Test func whatPassesKeepsItsPlaceWhereNothingWaits() throws {
+        #expect(try Rig("-p 0 --pass X").play("a\nb\nX\nc\n").released == "a b X c")
+    }
 }
