@@ -69,8 +69,8 @@ extension Pacer {
     mutating func nextArrival(at now: Duration, isJoining: Bool = false) -> Arrival? {
         while hasFront(at: now, isJoining: isJoining) {
             if intake.label.passes, !intake.label.isUnwanted {
-                // Nothing that has come after it may go before it.
-                guard !isJoining, letPass(at: now) else { return nil }
+                // Nothing that has come after it may go, or be marked as dropped, before it. Only a batch reads on.
+                guard !isJoining, letPass(at: now), plan.batch != nil else { return nil }
             } else if let (room, cause) = reasonToDrop(at: now) {
                 dropFront(within: room, for: cause, at: now)
             } else {

@@ -60,7 +60,7 @@ import Testing
         var script = """
             printf '10:00:00 a 1\\n10:00:00 b 1\\n' > input; printf '10:00:00 a 1\\0' > nulls; echo '10:00:00 old 1' > growing
             while sleep 0.02; do echo '10:00:00 a 1' >> growing; printf '10:00:00 a 1\\0' >> nulls; done &
-            trap 'kill $!' EXIT; pace 0 -f --once --from-end --state begun growing; await has growing 2
+            trap 'kill $!' EXIT; pace 0 -f --once --from-end --state begun growing > out; await has growing 2
             try() { rm -f state; pace "${@:2}" > out 2> err && test -s out && eval "$1" || echo "$* -> $? $(cat err)"; }
 
             """

@@ -100,7 +100,7 @@ import Testing
         let run = try await sh(
             """
             pace -p 1ms --tick --state s > out & await test -s s; first=$(ls -i s)
-            await 'test "$(ls -i s)" != "$first"'; pace -p 0 --tick --state s; echo $?
+            await 'test "$(ls -i s)" != "$first"'; pace -p 0 --tick -n 1 --state s; echo $?
             kill -9 $!; wait $! 2> /dev/null; next=$(pace -p 0 --tick -n 1 --state s)
             test $next -ge $(tail -n 1 out) -a $next -le $(($(tail -n 1 out) + 1)) && echo on; test $(wc -c < s) -lt 300 && ls -A
             """)

@@ -188,4 +188,10 @@ import Testing
     @Test func whatPassesKeepsItsPlaceWhereNothingWaits() throws {
         #expect(try Rig("-p 0 --pass X").play("a\nb\nX\nc\n").released == "a b X c")
     }
+
+    @Test func marksStandWhereTheDropsWere() throws {
+        #expect(
+            try Rig("-p 1s --drop --pass X --mark-drops").play("a\nb\nc\nX\nd\nX\n").released
+                == "a [2 dropped] X [1 dropped] X")
+    }
 }
