@@ -58,7 +58,7 @@ package struct RedisLocation: Equatable {
         let login = user.isEmpty ? "" : name + ":@"
         return switch endpoint {
         case .host(let host, let port):
-            "redis://\(login)\(host.contains(":") ? "[\(host)]" : host):\(port)\(database == 0 ? "" : "/\(database)")"
+            "redis://\(login)\(host.contains(":") || host.contains("%") ? "[\(host)]" : host):\(port)\(database == 0 ? "" : "/\(database)")"
         case .socket(let path): "unix://\(login)\(path)\(database == 0 ? "" : "?db=\(database)")"
         }
     }

@@ -50,7 +50,7 @@ import Testing
 
     @Test func aFullDiskLeavesNoHalfRecord() async throws {
         let run = try await sh(
-            "seq -w 100000 > n; (ulimit -f 1; pace -p 0 -n 0 n --undelivered u); echo $?; tail -n 1 u; wc -c < u")
+            "seq -w 100000 > n; (limit_files 1; pace -p 0 -n 0 n --undelivered u); echo $?; tail -n 1 u; wc -c < u")
         #expect(run.words == "1 000146 1022")
     }
 

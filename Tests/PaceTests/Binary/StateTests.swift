@@ -145,7 +145,7 @@ import Testing
 
     @Test func aStateThatCannotBeWrittenEndsTheRun() async throws {
         let run = try await sh(
-            "seq 5000 > in; (ulimit -f 4; pace -p 10us --state s in) | wc -l > n; pace -p 0 --state s in | wc -l >> n; cat n"
+            "seq 5000 > in; (limit_files 4; pace -p 10us --state s in) | wc -l > n; pace -p 0 --state s in | wc -l >> n; cat n"
         )
         let counts = run.lines.compactMap { Int($0.trimmingCharacters(in: .whitespaces)) }
         #expect(

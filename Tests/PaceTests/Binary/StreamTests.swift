@@ -59,12 +59,12 @@ import Testing
     }
 
     @Test(arguments: [
-        ("ulimit -f 1; seq 9999 | pace 0 > f", "standard output: File too large"),
+        ("limit_files 1; seq 9999 | pace 0 > f", "standard output: File too large"),
         ("echo a | pace 0 >&-", "standard output: Bad"),
         ("pace 0 <&-", "standard input: Bad"), ("echo a > f; pace 0 f >> f", "f is also the output"),
         ("pace 1s /dev/zero", "/dev/zero: record 1 is longer than 16 MiB; raise --max-record"),
         ("trap '' PIPE; pace 0 < <(yes) > >(true)", "Broken pipe"),
-        ("printf %02000d 0 > f; ulimit -f 1; pace 0 --csv f > out", "File too large"),
+        ("printf %02000d 0 > f; limit_files 1; pace 0 --csv f > out", "File too large"),
         ("pace --help >&-", "standard output: Bad"),
     ])
     func failuresExitWith1(script: String, message: String) async throws {

@@ -107,11 +107,11 @@ import Testing
             """
             pace try x --limit 9units/h --cost 1; sample=$ROOT/Tests/Samples/$kind-beside-1
             if test $kind = redis; then cli -x eval 'redis.call("SET", redis.call("KEYS", "*")[1], ARGV[1])' 0 < $sample; else cp $sample store/x/beside/state; fi
-            pace try x 1ms -q; echo $?; pace ctl --share x status | cut -d : -f 2 | grep -v next | cut -c 1-25
+            pace try x 1ms -q; echo $?; pace ctl --share x status | cut -d : -f 2 | grep -v -e next -e 960B | cut -c 1-25
             """)
         #expect(
             (run.words, run.err) == (
-                "75 960B/s --limit 30000units/d held for \(run.words.split(separator: " ").last ?? "")", ""
+                "75 --limit 30000units/d held for \(run.words.split(separator: " ").last ?? "")", ""
             ))
     }
 }

@@ -32,6 +32,8 @@ private let prelude = """
     has() { test "$(wc -l < "$1")" -ge "$2"; }
     state() { ps -o state= -p "$1" | cut -c 1; }
     gone() { ! kill -0 "$1" 2> /dev/null || test "$(state "$1")" = Z; }
+    # ThreadSanitizer crashes if it cannot fill a temporary file, but does without one.
+    limit_files() { ulimit -f "$1"; export TMPDIR=/nowhere; }
     mode() { ls -ld "$@" | cut -c 1-10; }
     wc() { command wc "$@" | sed 's/^ *//'; }
 
