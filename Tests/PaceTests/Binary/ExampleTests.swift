@@ -3,7 +3,7 @@ import Testing
 
 @testable import CommandLine
 
-/// Runs the examples of the README, the man page and the help. Programs that would need a network are stand-ins.
+/// Runs the examples of the README, the man pages and the help. Programs that would need a network are stand-ins.
 @Suite struct ExampleTests {
     static func text(of path: String) -> String {
         (try? String(contentsOfFile: projectRoot + "/" + path, encoding: .utf8)) ?? ""
@@ -17,6 +17,8 @@ import Testing
             String.init),
         text(of: "man/pace.1").components(separatedBy: ".Sh EXAMPLES").last!.split(separator: "\n")
             .filter { $0.hasPrefix(".Dl ") }.map { String($0.dropFirst(4)) },
+        text(of: "man/pace-recipes.7").components(separatedBy: ".Bd -literal -offset indent\n").dropFirst()
+            .map { $0.components(separatedBy: "\n.Ed")[0].replacing("\\e", with: "\\") },
         Help.summary.split(separator: "\n").dropFirst().prefix { $0.hasPrefix("  ") }
             .map { $0.dropFirst(2).components(separatedBy: "  ")[0] },
     ]
@@ -29,8 +31,9 @@ import Testing
         let run = try await sh(
             """
             mkdir bin; PATH=$PWD/bin:$PATH
-            for name in bin/{curl,mail,make,lint,inotifywait,sensor} post-to-chat; do printf '#!/bin/sh\\necho done\\n' > $name; chmod +x $name; done
+            for name in bin/{curl,mail,make,lint,inotifywait,sensor} post-to-chat alert ask send; do printf '#!/bin/sh\\necho done\\n' > $name; chmod +x $name; done
             printf '2026-01-01 10:00:0%s ERROR no\\n at x\\n' 1 2 > app.log; printf 'https://%s.example/\\n' a b > urls.txt
+            printf '#!/bin/sh\\ncat\\n' > display; chmod +x display; cp app.log web.log; echo '{"tokens":9}' > prompts.jsonl
             printf 'id,note\\n1,a\\n' > users.csv
             cat > example <<'END'
             \(example)
