@@ -3,7 +3,8 @@ import Testing
 
 @testable import CommandLine
 
-/// Runs the examples of the README, the man pages and the help. Programs that would need a network are stand-ins.
+/// Runs the examples of the README, the man pages and the help. curl is the real one, and talks to a server on the
+/// loopback. mail is the real one too, and hands its message to a stand-in for sendmail.
 @Suite struct ExampleTests {
     static func text(of path: String) -> String {
         (try? String(contentsOfFile: projectRoot + "/" + path, encoding: .utf8)) ?? ""
@@ -23,27 +24,92 @@ import Testing
             .map { $0.dropFirst(2).components(separatedBy: "  ")[0] },
     ]
 
+    static let examples = Set(sources.joined()).sorted()
+    static let mailers = ["mail.mailutils", "bsd-mailx"]
+
+    /// A script that sets up the files and programs that the examples name, and saves one example as `example`.
+    /// The server logs to `requests`, and each mail is appended to `mails`.
+    func setUp(_ example: String, mailer: String = mailers[0]) -> String {
+        #"""
+        mkdir bin; PATH=$PWD/bin:$PATH
+        for name in bin/{make,lint,inotifywait,sensor} post-to-chat alert ask send; do printf '#!/bin/sh\necho done\n' > $name; chmod +x $name; done
+        printf '#!/bin/sh\ncat\n' > display
+        printf '#!/bin/sh\ntest -e broken && { cat > /dev/null; exit 69; }; cat >> mails\n' > sendmail; chmod +x display sendmail
+        ln -s "$(command -v \#(mailer))" bin/mail
+        echo "set sendmail=\#(mailer == "bsd-mailx" ? "" : "sendmail:")$PWD/sendmail" > .mailrc; echo 'unset dot' >> .mailrc
+        \#(example.contains("curl") ? #"python3 "$ROOT/Tests/Servers/recorder.py" > requests & await has requests 1"# : "echo 0 > requests")
+        server=http://127.0.0.1:$(head -n 1 requests)
+        printf '2026-01-01 10:00:0%s ERROR no\n at x\n' 1 2 > app.log; cp app.log web.log
+        printf "$server/%s\n" a b > urls.txt; echo '{"tokens":9}' > prompts.jsonl; printf 'id,note\n1,a\n' > users.csv
+        sed -E "s#https://api.example.com|localhost:8080#$server#" > example <<'END'
+        \#(example)
+        END
+
+        """#
+    }
+
     @Test func thereAreExamplesInEachPlace() {
         #expect(Self.sources.allSatisfy { $0.count >= 4 })
     }
 
-    @Test(arguments: Set(sources.joined()).sorted()) func anExampleWorks(example: String) async throws {
+    @Test(needs("curl"), needs("python3"), needs("mail.mailutils"), arguments: examples)
+    func anExampleWorks(example: String) async throws {
         let run = try await sh(
-            """
-            mkdir bin; PATH=$PWD/bin:$PATH
-            for name in bin/{curl,mail,make,lint,inotifywait,sensor} post-to-chat alert ask send; do printf '#!/bin/sh\\necho done\\n' > $name; chmod +x $name; done
-            printf '2026-01-01 10:00:0%s ERROR no\\n at x\\n' 1 2 > app.log; printf 'https://%s.example/\\n' a b > urls.txt
-            printf '#!/bin/sh\\ncat\\n' > display; chmod +x display; cp app.log web.log; echo '{"tokens":9}' > prompts.jsonl
-            printf 'id,note\\n1,a\\n' > users.csv
-            cat > example <<'END'
-            \(example)
-            END
-            # One that ends by itself must succeed, and one that does not must get as far as some output.
-            { bash example > out; echo $? > status; } &
-            await "test -s status || has out \(example.hasPrefix("make") ? 2 : 1)"; sleep 0.1; cat status 2> /dev/null || echo 0
-            """)
+            setUp(example) + """
+                # One that ends by itself must succeed, and one that does not must get as far as some output.
+                { bash example > out; echo $? > status; } &
+                await "test -s status || has out \(example.hasPrefix("make") ? 2 : 1)"; sleep 0.1; cat status 2> /dev/null || echo 0
+                """)
         #expect(run.words == "0")
         #expect(run.err.split(separator: "\n").filter { !$0.hasPrefix("pace: drop") } == [])
+    }
+
+    @Test(needs("curl"), needs("python3"), arguments: examples.filter { $0.contains("--url {}") })
+    func aLineIsOneRequestAndNeverALocalFile(example: String) async throws {
+        let run = try await sh(
+            setUp(example) + """
+                echo secret > private; printf '%s\\n' "$server/p[1-3]{a,b}" "file://$PWD/private" > urls.txt
+                bash example > out; echo $?; tail -n +2 requests; grep -c secret out
+                """)
+        #expect(run.lines == ["123", "GET /p[1-3]{a,b}", "0"])
+    }
+
+    @Test(needs("curl"), needs("python3"), arguments: examples.filter { $0.contains("{note:json}") })
+    func aCellArrivesAsText(example: String) async throws {
+        let run = try await sh(
+            setUp(example) + """
+                printf 'id,note\\n[1-2]/x,"@users.csv ""q"" "\\n' > users.csv; bash example > out; tail -n +2 requests
+                """)
+        #expect(run.lines == [#"POST /users/%5B1-2%5D%2Fx application/json {"note":"@users.csv \"q\" "}"#])
+    }
+
+    @Test func everyCurlRecipeSwitchesGlobbingOffAndReadsNoFile() {
+        let recipes = Self.examples.filter { $0.contains("curl") }
+        #expect(recipes.count >= 6)
+        #expect(
+            recipes.filter {
+                !$0.contains("curl -g") || $0.contains(/curl.*\s(-d|--data|--json)\s/.dotMatchesNewlines())
+            } == [])
+    }
+
+    @Test(
+        needs("mail.mailutils"), needs("bsd-mailx"), arguments: examples.filter { $0.contains("seen.state") }, mailers)
+    func newLinesAreMailedOnceAndOnlyWhenMailSucceeds(example: String, mailer: String) async throws {
+        let run = try await sh(
+            setUp(example, mailer: mailer) + """
+                send() { : > mails; bash example 2> /dev/null; echo "$? $(grep -c ^To: mails)"; sed '1,/^$/d' mails; }
+                printf '%s\\n' one '~!touch ran' . '!touch ran' > app.log; send; send
+                echo two >> app.log; touch broken; send; rm broken; send; test ! -e ran
+                """)
+        #expect(run.lines == ["0 1", "one", "~!touch ran", ".", "!touch ran", "0 0", "123 0", "0 1", "two"])
+        #expect(run.status == 0)
+    }
+
+    @Test(
+        needs("mail.mailutils"), needs("bsd-mailx"), arguments: examples.filter { $0.contains("disk-alert") }, mailers)
+    func anAlertIsMailedOnce(example: String, mailer: String) async throws {
+        let run = try await sh(setUp(example, mailer: mailer) + "bash example; bash example; grep -c full mails")
+        #expect(run == Outcome(out: "1\n"))
     }
 
     @Test func theReadmeShowsWhatTheDemoDraws() throws {
