@@ -74,8 +74,8 @@ package final class JobState {
     /// Where the job resumes, in words, unless it starts afresh.
     package var resumption: String? {
         guard earlier.reached > 0 else { return nil }
-        let first = earlier.owed.ranges.first?.lowerBound ?? earlier.reached + 1
-        return "\(path): resuming at record \(first), with \(earlier.reached - earlier.owedCount) settled"
+        let first = earlier.owed.first ?? earlier.reached + 1
+        return "\(path): resuming at record \(first), with \(earlier.reached - earlier.owed.count) settled"
     }
 
     // MARK: Reading

@@ -26,9 +26,9 @@ package struct Progress: Equatable {
     package var kind: Kind
     package private(set) var reached = 0
     private(set) var digest = 0
-    package private(set) var owed = RangeSet<Int>()
+    package private(set) var owed = PositionSet()
     private(set) var digests: [Int: Int] = [:]
-    private(set) var failed = RangeSet<Int>()
+    private(set) var failed = PositionSet()
     package private(set) var stretches: [Stretch] = []
     package private(set) var bookmarks: [String: Bookmark] = [:]
     /// That of followed CSV files, whose own may have been rotated away.
@@ -38,20 +38,18 @@ package struct Progress: Equatable {
         self.kind = kind
     }
 
-    var owedCount: Int { owed.ranges.reduce(0) { $0 + $1.count } }
-
     mutating func apply(_ entry: Entry) {
         switch entry {
         case .reached(let position, let digest):
             (reached, self.digest) = (position, digest)
         case .owed(let positions, let digests):
-            owed.insert(contentsOf: positions)
+            owed.insert(positions)
             for (position, digest) in zip(positions, digests) { self.digests[position] = digest }
         case .failed(let positions):
-            failed.insert(contentsOf: positions)
+            failed.insert(positions)
         case .settled(let positions):
-            owed.remove(contentsOf: positions)
-            failed.remove(contentsOf: positions)
+            owed.remove(positions)
+            failed.remove(positions)
             if positions.count < digests.count {
                 for position in positions { digests[position] = nil }
             } else if !digests.isEmpty {
@@ -83,7 +81,7 @@ package struct Progress: Equatable {
 
     /// The records of a run that are to go, each marked if it has failed before.
     package func unsettled(in run: Run) -> [Run] {
-        guard run.position <= max(reached, (failed.ranges.last?.upperBound ?? 0) - 1) else { return [run] }
+        guard run.position <= max(reached, failed.last ?? 0) else { return [run] }
         var (rest, kept) = (run, [Run]())
         while var record = rest.removeFirst(records: 1) {
             record.isSecondTry = failed.contains(record.position)

@@ -131,7 +131,7 @@ import Testing
             (try? StateText(parsing: Array(bytes.prefix($0))))?.progress?.reached ?? -1
         }
         #expect(reached == reached.sorted() && Set(reached).isSuperset(of: [-1, 1, 2, 4, 5, 6]))
-        #expect(try StateText(parsing: bytes + [0, 0, 0x41, 0x0A]).progress?.owed == RangeSet(3..<4))
+        #expect(try StateText(parsing: bytes + [0, 0, 0x41, 0x0A]).progress?.owed.ranges == [3..<4])
     }
 
     @Test func theStoredSamplesOpen() async throws {
