@@ -61,7 +61,9 @@ package final class JobState {
     /// - Parameter companion: A file whose records count as settled.
     package func attach(to subscriber: SteppingSubscriber, companion: Descriptor?) {
         self.subscriber = subscriber
-        subscriber.resume(from: text.recollection(at: scheduler.now, present: .now()))
+        // Two clocks cannot be read at one instant. In this order the error makes stored turns later, never earlier.
+        let present = MachineClocks.now()
+        subscriber.resume(from: text.recollection(at: scheduler.now, present: present))
         subscriber.checkpoint = { [unowned self] in commit() }
         journal.companions = companion.map { [$0] } ?? []
         journal.onFailure = { [unowned self] in fail($0) }

@@ -178,4 +178,14 @@ import Testing
             "for header in a,b b,a; do printf '%s\\n' $header 1,2 | pace 0 --csv --state s > /dev/null; echo $?; done")
         #expect(run.words == "0 1")
     }
+
+    @Test func aTurnThatIsCarriedOverNeverMovesEarlier() async throws {
+        let run = try await sh(
+            """
+            echo a > in
+            for key in b c d e f; do pace -p 1h --key . --state s in > /dev/null; grep '^turn =a ' s | cut -d ' ' -f 3; echo $key >> in; done
+            """)
+        let times = run.lines.compactMap { Int($0) }
+        #expect(times.count == 5 && times == times.sorted())
+    }
 }
