@@ -17,6 +17,8 @@ extension Pacer {
             jobs[index].attempts -= 1
             rest(index, Job.Rest(kind: .inPlace, until: now + delay, reason: reason))
         case .cutShort(let delivered):
+            // The reader may have seen any part of the write, so the rules count all of it.
+            if let draft = uncharged.take() { spendTurn(of: draft, at: now) }
             var queue = RunQueue()
             for run in jobs[index].runs { queue.append(run) }
             let whole = queue.remove(within: Cost(records: delivered))

@@ -98,6 +98,18 @@ extension Pacer {
     /// Counts the latest release's turn, which ends now.
     mutating func charge(at now: Duration) {
         guard let draft = uncharged.take() else { return }
+        let total = spendTurn(of: draft, at: now)
+        steering.noteTurn()
+        guard !draft.isRepeat else { return }
+        if plan.replay != nil { timeline.keepUp(with: draft.allowedSince, at: now) }
+        if let last = draft.runs.last { takenOffset = max(takenOffset, last.offset + last.size) }
+        turnsLeft -= min(total.records, draft.runs.reduce(0) { $0 + ($1.isSecondTry ? 0 : $1.count) })
+        if turnsLeft == 0 { end(.countReached) }
+    }
+
+    /// Tells every rule of the turn that a draft has taken, and returns what the turn cost.
+    @discardableResult
+    mutating func spendTurn(of draft: Draft, at now: Duration) -> Cost {
         func spend(_ cost: Cost, on claim: Claim, in schedule: inout Schedule, isHindered: Bool) {
             let charge = Charge(Claim(claim.cost, since: isHindered ? now : claim.since), cost: cost, ended: now)
             switch draft.manner {
@@ -120,12 +132,7 @@ extension Pacer {
         spend(total, on: draft.claim, in: &overall, isHindered: isHindered)
         store?.spend()
         remember(draft, total: total, at: now)
-        steering.noteTurn()
-        guard !draft.isRepeat else { return }
-        if plan.replay != nil { timeline.keepUp(with: draft.allowedSince, at: now) }
-        if let last = draft.runs.last { takenOffset = max(takenOffset, last.offset + last.size) }
-        turnsLeft -= min(total.records, draft.runs.reduce(0) { $0 + ($1.isSecondTry ? 0 : $1.count) })
-        if turnsLeft == 0 { end(.countReached) }
+        return total
     }
 
     private mutating func leave(_ lane: Lane) {

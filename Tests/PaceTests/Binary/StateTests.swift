@@ -188,4 +188,16 @@ import Testing
         let times = run.lines.compactMap { Int($0) }
         #expect(times.count == 5 && times == times.sorted())
     }
+
+    @Test(arguments: ["--batch 3 --lockstep", "--lockstep"])
+    func aWriteThatIsCutShortStillUsesItsTurn(options: String) async throws {
+        let run = try await sh(
+            """
+            printf '%s\\n' aa bb cc dd > in
+            pace -p --limit 1/h \(options) --state s in | { read -n 1 letter; echo $letter; }
+            pace -p --limit 1/h \(options) --state s in --control c &
+            await "pace ctl c status | grep -q 'waiting 4'"; pace ctl c stop; wait $!
+            """)
+        #expect(run.words == "a")
+    }
 }
