@@ -7,6 +7,16 @@ extension Descriptor {
         try attemptNow { flock(number, LOCK_EX | LOCK_NB) } != nil
     }
 
+    /// Blocks until the lock is free or `patience` has passed, and says whether the lock was taken.
+    package func lock(waitingUpTo patience: Duration) throws(SystemError) -> Bool {
+        let pause = Duration.milliseconds(5)
+        for _ in 0..<Int(patience / pause) {
+            if try tryLock() { return true }
+            ThisProcess.sleep(for: pause)
+        }
+        return try tryLock()
+    }
+
     /// Takes the permissions of the file that it is to replace and, where that is allowed, its owners.
     package func imitate(_ status: FileStatus) {
         _ = fchown(number, status.owner, status.group)

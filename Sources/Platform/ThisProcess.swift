@@ -30,6 +30,13 @@ package enum ThisProcess {
         }
     }
 
+    /// Blocks the thread, so it is only for the moments before and after a run.
+    package static func sleep(for duration: Duration) {
+        var rest = timespec(
+            tv_sec: Int(duration.components.seconds), tv_nsec: Int(duration.components.attoseconds / 1_000_000_000))
+        while case var wanted = rest, nanosleep(&wanted, &rest) == -1, errno == EINTR {}
+    }
+
     /// Ends at once. Nothing is buffered in libc, so there is nothing to flush.
     package static func exit(_ status: Int32) -> Never {
         _exit(status)

@@ -8,6 +8,8 @@ final class Journal {
     private static let syncDelay = Duration.milliseconds(500)
     /// By how much it may outgrow twice its shortest form.
     private static let slack = 8 << 10
+    /// A command that was being started when pace was killed holds the lock until its own program has been loaded.
+    private static let lockPatience = Duration.milliseconds(400)
 
     private let path: String
     private let draftPath: String
@@ -34,7 +36,7 @@ final class Journal {
         // Its holder may have put another file in its place between the opening and the locking.
         repeat {
             file = try Descriptor(path: path, .appendAndRead)
-            guard try file.tryLock() else { return nil }
+            guard try file.lock(waitingUpTo: Self.lockPatience) else { return nil }
         } while try file.status.identity != (try? FileStatus(path: path).identity)
     }
 

@@ -200,4 +200,15 @@ import Testing
             """)
         #expect(run.words == "a")
     }
+
+    @Test func aRunRightAfterAKillIsNotTurnedAway() async throws {
+        let run = try await sh(
+            """
+            for _ in $(seq 25); do
+                rm -f s; pace -p 0 -j 8 --tick --state s -x true & await test -s s
+                kill -9 $!; wait $!; pace -p 0 --tick -n 0 --state s; echo $?
+            done 2> /dev/null | sort -u
+            """)
+        #expect(run.words == "0")
+    }
 }
