@@ -61,12 +61,19 @@ final class Journal {
         successor = makeSuccessor()
         for file in companions + [successor ?? file] { try file.synchronize() }
         handOver()
+        // Until the directory is on the disk, a power cut can bring the old file back or leave none.
+        try openDirectory()?.synchronize()
+    }
+
+    /// A directory that may not be read cannot be synced.
+    private func openDirectory() -> Descriptor? {
+        try? Descriptor(path: Path.parent(of: path), .read)
     }
 
     private func sync() {
         (isSyncing, isSyncDue) = (true, false)
         if (try? file.status.size) ?? 0 > 2 * shortestSize + Self.slack { successor = makeSuccessor() }
-        let directory = exchange(&isNameSynced, with: true) ? nil : try? Descriptor(path: Path.parent(of: path), .read)
+        let directory = exchange(&isNameSynced, with: true) ? nil : openDirectory()
         let files = companions + [file, successor, directory].compactMap { $0 }
         scheduler.offload {
             Result { () throws(SystemError) in for file in files { try file.synchronize() } }

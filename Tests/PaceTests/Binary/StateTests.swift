@@ -211,4 +211,13 @@ import Testing
             """)
         #expect(run.words == "0")
     }
+
+    @Test(needs("strace")) func theDirectoryIsSyncedAfterTheLastRename() async throws {
+        let run = try await sh(
+            """
+            mkdir d; seq 3 > in; strace -fy -o calls -e trace=fsync,/rename pace -p 0 --state d/s in > /dev/null
+            grep -E 'fsync|rename' calls | tail -n 2 | grep -oE 'rename|fsync.*/d>' | cut -c 1-5
+            """)
+        #expect(run.words == "renam fsync")
+    }
 }
