@@ -15,8 +15,8 @@ package final class SteppingSubscriber: Subscriber {
     private let onEnd: (Ending) -> Void
     private var subscription: (any Subscription)?
     private var isStepping = false
-    /// Is called before each release and each wait, so that what has been settled can be saved.
-    package var checkpoint: (() -> Void)?
+    /// Saves what has been settled, before each release and each wait.
+    package unowned var checkpoint: (any Checkpoint)?
     private lazy var alarm: any Alarm = scheduler.makeAlarm(pacer.plan.precision) { [unowned self] in step() }
 
     package init(
@@ -70,16 +70,13 @@ package final class SteppingSubscriber: Subscriber {
         guard !exchange(&isStepping, with: true) else { return }
         defer {
             isStepping = false
-            checkpoint?()
+            checkpoint?.commit()
         }
         let deadline = scheduler.now + Self.longestStretch
         while case let now = scheduler.now, now < deadline {
             switch pacer.next(at: now, output: output.condition) {
             case .release(let release):
-                checkpoint?()
-                store?.noteUse()
-                output.deliver(release, promise: Promise { [self] in handle(.outcome(of: release.number, $0)) })
-                if pacer.plan.jobs != nil { handle(.begun) }
+                deliver(release)
             case .mark(let mark):
                 output.deliver(mark, promise: Promise { [self] _ in step() })
             case .settle(let settlement):
@@ -101,5 +98,14 @@ package final class SteppingSubscriber: Subscriber {
             }
         }
         alarm.set(for: scheduler.now)
+    }
+
+    private func deliver(_ release: Release) {
+        if let failure = checkpoint?.commitBeforeRelease() {
+            return handle(.outcome(of: release.number, .impossible(failure)))
+        }
+        store?.noteUse()
+        output.deliver(release, promise: Promise { [self] in handle(.outcome(of: release.number, $0)) })
+        if pacer.plan.jobs != nil { handle(.begun) }
     }
 }

@@ -6,7 +6,7 @@ import Records
 
 /// What --state keeps: which records are settled, and what the rules remember. Changes are gathered, and written
 /// before the next release or wait.
-package final class JobState {
+package final class JobState: Checkpoint {
     package let path: String
     /// As it was when this run began.
     package let earlier: Progress
@@ -64,7 +64,7 @@ package final class JobState {
         // Two clocks cannot be read at one instant. In this order the error makes stored turns later, never earlier.
         let present = MachineClocks.now()
         subscriber.resume(from: text.recollection(at: scheduler.now, present: present))
-        subscriber.checkpoint = { [unowned self] in commit() }
+        subscriber.checkpoint = self
         journal.companions = companion.map { [$0] } ?? []
         journal.onFailure = { [unowned self] in fail($0) }
         journal.summarize = { [unowned self] in
@@ -147,13 +147,28 @@ package final class JobState {
         guard failure == nil, let turns = subscriber?.takeRecollection(isWhole: false),
             !changes.isEmpty || !turns.pasts.isEmpty
         else { return }
-        let entries = exchange(&changes, with: [])
+        guard hasWritten else { return writeFirstBlock() }
         do {
-            guard !exchange(&hasWritten, with: true) else {
-                return try journal.append(StateText.block(nil, entries, turns, at: scheduler.now, present: .now()))
-            }
+            let entries = exchange(&changes, with: [])
+            try journal.append(StateText.block(nil, entries, turns, at: scheduler.now, present: .now()))
+        } catch {
+            fail(error)
+        }
+    }
+
+    package func commitBeforeRelease() -> Failure? {
+        if hasWritten { commit() } else { writeFirstBlock() }
+        return failure
+    }
+
+    /// A run's first block tells everything anew. It replaces whatever a crash has left unfinished.
+    private func writeFirstBlock() {
+        hasWritten = true
+        changes = []
+        do {
             try journal.cut(to: text.soundSize)
             try journal.append((text.soundSize == 0 ? StateText.opening : []) + summary())
+            try journal.checkForRoom()
         } catch {
             fail(error)
         }

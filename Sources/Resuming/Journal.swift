@@ -8,6 +8,7 @@ final class Journal {
     private static let syncDelay = Duration.milliseconds(500)
     /// By how much it may outgrow twice its shortest form.
     private static let slack = 8 << 10
+    private static let leastRoom = 1 << 10
     /// A command that was being started when pace was killed holds the lock until its own program has been loaded.
     private static let lockPatience = Duration.milliseconds(400)
 
@@ -54,6 +55,13 @@ final class Journal {
         try file.writeAll(bytes)
         if (try? successor?.writeAll(bytes)) == nil { successor = nil }
         if !exchange(&isSyncDue, with: true), !isSyncing { alarm.set(for: scheduler.now + Self.syncDelay) }
+    }
+
+    /// Throws unless the file can grow by a few more blocks. A reader takes the NULs of the trial for a power cut's.
+    func checkForRoom() throws(SystemError) {
+        let size = try file.status.size
+        defer { try? cut(to: size) }
+        try file.writeAll([UInt8](repeating: 0, count: Self.leastRoom))
     }
 
     /// Leaves the shortest form on the disk.

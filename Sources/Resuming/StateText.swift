@@ -21,7 +21,7 @@ struct StateText {
     private(set) var soundSize = 0
 
     init(parsing bytes: [UInt8]) throws(Fault) {
-        guard !bytes.isEmpty else { return }
+        guard !Self.opening.starts(with: bytes) else { return }
         let first = StateLine(parsing: bytes.prefix { $0 != .newline }.prefix(40))
         guard bytes.starts(with: Self.opening) else {
             throw first?.word == "pace-state" && first?.numbers.first ?? 0 > Self.version ? .newer : .damaged
@@ -42,7 +42,15 @@ struct StateText {
             }
             rest = rest[(end + 1)...]
         }
-        guard progress != nil else { throw .damaged }
+        guard progress != nil || Self.isStartOfJob(block + [StateLine(parsing: rest)].compactMap { $0 }) else {
+            throw .damaged
+        }
+    }
+
+    /// Whether the lines of an unfinished block can be a job's first write. That write comes no later than right after
+    /// the first record, so a block that has got further belongs to a file that was cut by something other than a crash.
+    private static func isStartOfJob(_ lines: [StateLine]) -> Bool {
+        lines.allSatisfy { $0.word != "reached" || $0.numbers.first ?? 0 <= 1 }
     }
 
     private mutating func take(_ line: StateLine) throws(Fault) {

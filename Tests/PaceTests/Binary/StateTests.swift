@@ -130,7 +130,7 @@ import Testing
         let reached = (1...bytes.count).map {
             (try? StateText(parsing: Array(bytes.prefix($0))))?.progress?.reached ?? -1
         }
-        #expect(reached == reached.sorted() && Set(reached).isSuperset(of: [-1, 1, 2, 4, 5, 6]))
+        #expect(reached == reached.sorted() && Set(reached).isSuperset(of: [-1, 0, 1, 2, 4, 5, 6]))
         #expect(try StateText(parsing: bytes + [0, 0, 0x41, 0x0A]).progress?.owed.ranges == [3..<4])
     }
 
@@ -150,7 +150,7 @@ import Testing
         let counts = run.lines.compactMap { Int($0.trimmingCharacters(in: .whitespaces)) }
         #expect(
             run.err.contains("--state: s: File too large") && counts[0] < 100
-                && (5000...5002).contains(counts[0] + counts[1]))
+                && (5000...5001).contains(counts[0] + counts[1]))
     }
 
     @Test func aSignalLetsCommandsFinishAndOnesThatItKillsAreUnsent() async throws {
@@ -219,5 +219,30 @@ import Testing
             grep -E 'fsync|rename' calls | tail -n 2 | grep -oE 'rename|fsync.*/d>' | cut -c 1-5
             """)
         #expect(run.words == "renam fsync")
+    }
+
+    @Test(arguments: [0, 1], ["", "-x echo {}", "-f --once"])
+    func nothingGoesWhileTheStateCannotBeWritten(kibibytes: Int, options: String) async throws {
+        let run = try await sh(
+            """
+            seq 3 > in
+            for _ in 1 2; do (limit_files \(kibibytes); pace -p 0 --state s in \(options) 2> /dev/null; echo /$?) | cat; done
+            pace -p 0 --state s in \(options)
+            """)
+        #expect((run.words, run.err) == ("/1 /1 1 2 3", ""))
+    }
+
+    @Test(arguments: [
+        "pace-st", "pace-state 1\\\\n", "pace-state 1\\\\ninput =str",
+        "pace-state 1\\\\ninput =stream\\\\nreached 1 7\\\\nen",
+    ])
+    func aFirstWriteThatWasCutShortIsAFreshStart(text: String) async throws {
+        let run = try await sh("seq 2 > in; printf \"\(text)\" > s; pace -p 0 --state s in; pace -p 0 --state s in")
+        #expect(run == Outcome(out: "1\n2\n"))
+    }
+
+    @Test func aFinishedJobThatLostItsLastLineIsNoFreshStart() async throws {
+        let run = try await sh("seq 9 > in; pace 0 --state t in > /dev/null; sed '$d' t > s; pace 0 --state s in")
+        #expect(run.status == 1 && run.out.isEmpty && run.err.contains("damaged"))
     }
 }

@@ -1,0 +1,10 @@
+import Messages
+
+/// Where the progress of a run is saved.
+package protocol Checkpoint: AnyObject {
+    /// Saves what has changed since the last call.
+    func commit()
+    /// Saves what has changed, and makes sure that more can be saved.
+    /// - Returns: Why that is not possible. The release must then not go, because nothing would remember it.
+    func commitBeforeRelease() -> Failure?
+}
