@@ -75,8 +75,9 @@ package final class InputSource {
             return made
         } catch let error as SystemError {
             guard !error.wouldBlock else { throw error }
-            console.report(
-                Failure("\(FileInput.name(of: operand)): \(error)\(Program.advice(onOperand: operand) ?? "")"))
+            let problem = "\(FileInput.name(of: operand)): \(error)\(Program.advice(onOperand: operand) ?? "")"
+            let remedy = upcoming.count > 1 ? feed.state?.noteLeftOut(operand) : nil
+            console.report(Failure(problem + (remedy.map { "; \($0)" } ?? "")))
         } catch {
             console.report(Failure(error))
         }

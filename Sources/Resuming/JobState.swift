@@ -46,7 +46,7 @@ package final class JobState: Checkpoint {
         guard let journal = try naming("--state: \(path)", { try Journal(path: path, on: scheduler) }) else {
             throw Failure("--state: \(path) is held by another run; try again when that has ended", status: .tryLater)
         }
-        let bytes = try naming("--state: \(path)") { try journal.read(expecting: StateText.opening) }
+        let bytes = try naming("--state: \(path)") { try journal.read(expecting: StateText.knownOpenings) }
         do {
             return (journal, try StateText(parsing: bytes))
         } catch .newer {
@@ -91,9 +91,24 @@ package final class JobState: Checkpoint {
     package var complaintAtEnd: Failure? { fingerprinter.hasMatched ? nil : mismatch }
 
     package var mismatch: Failure {
-        Failure(
-            "--state: the input differs from the one that \(path) knows, within its first \(earlier.reached.counting("record")); give the same input, or remove \(path) to start afresh"
-        )
+        let difference =
+            "--state: the input differs from the one that \(path) knows, within its first \(earlier.reached.counting("record"))"
+        let misplaced = Set(names.dropLast()).intersection(earlier.leftOut)
+        guard !misplaced.isEmpty else {
+            return Failure("\(difference); give the same input, or remove \(path) to start afresh")
+        }
+        let list = earlier.leftOut.filter(misplaced.contains).joined(separator: " ")
+        return Failure("\(difference); an earlier run left out \(list), so put \(list) at the end of the command line")
+    }
+
+    /// Notes an input of a stream that could not be read while later inputs can.
+    /// - Returns: What the user has to do to have that input read by a later run.
+    package func noteLeftOut(_ operand: String) -> String? {
+        let isNew = !progress.leftOut.contains(operand)
+        // An input that is missing from the part that is already settled makes the whole input differ.
+        guard progress.kind == .stream, fingerprinter.hasMatched || !isNew else { return nil }
+        if isNew { note(.leftOut(name: operand)) }
+        return "to have a later run read it, put \(operand) at the end of the command line"
     }
 
     /// Notes the records that a followed input has brought. Those of a file are owed from now on, so that each keeps
@@ -132,7 +147,11 @@ package final class JobState: Checkpoint {
 
     package func noteFailure(of run: Run) {
         guard canReadAgain(run) else { return }
-        if !run.isSecondTry { note(.failed(run.positions)) }
+        if !run.isSecondTry {
+            var digests: [Int] = []
+            if progress.kind == .stream { run.forEachRecord { digests.append(Progress.digest(of: $0)) } }
+            note(.failed(run.positions, digests: digests))
+        }
         fingerprinter.passOver(through: run.positions.upperBound - 1)
     }
 
@@ -167,7 +186,8 @@ package final class JobState: Checkpoint {
         changes = []
         do {
             try journal.cut(to: text.soundSize)
-            try journal.append((text.soundSize == 0 ? StateText.opening : []) + summary())
+            try journal.setOpening(StateText.opening)
+            try journal.append(summary())
             try journal.checkForRoom()
         } catch {
             fail(error)

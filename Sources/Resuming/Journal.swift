@@ -41,14 +41,20 @@ final class Journal {
         } while try file.status.identity != (try? FileStatus(path: path).identity)
     }
 
-    /// Reads no further than the opening, if that is not as expected.
-    func read(expecting opening: [UInt8]) throws(SystemError) -> [UInt8] {
+    /// Reads the whole file if it begins with one of `openings`, and otherwise only its first bytes.
+    func read(expecting openings: [[UInt8]]) throws(SystemError) -> [UInt8] {
         let head = try file.peek(64, at: 0)
-        return head.starts(with: opening) ? try file.peek(file.status.size, at: 0) : head
+        return openings.contains { head.starts(with: $0) } ? try file.peek(file.status.size, at: 0) : head
     }
 
     func cut(to size: Int) throws(SystemError) {
         try file.shorten(by: file.status.size - size)
+    }
+
+    /// Makes the file begin with `opening`, which takes the place of an older opening of the same length.
+    func setOpening(_ opening: [UInt8]) throws(SystemError) {
+        guard try file.peek(opening.count, at: 0) != opening else { return }
+        try Descriptor(path: path, .write).writeAll(opening)
     }
 
     func append(_ bytes: [UInt8]) throws(SystemError) {

@@ -16,11 +16,14 @@ package struct Progress: Equatable {
         case reached(Int, digest: Int)
         /// In a stream, each has the digest of the input up to its end.
         case owed(Range<Int>, digests: [Int])
-        case failed(Range<Int>)
+        /// In a stream, each has the digest of its own text.
+        case failed(Range<Int>, digests: [Int])
         case settled(Range<Int>)
         case stretch(Stretch)
         case bookmark(name: String, Bookmark)
         case header([UInt8])
+        /// An input of a stream that a run could not read, and went on without.
+        case leftOut(name: String)
     }
 
     package var kind: Kind
@@ -29,6 +32,9 @@ package struct Progress: Equatable {
     package private(set) var owed = PositionSet()
     private(set) var digests: [Int: Int] = [:]
     private(set) var failed = PositionSet()
+    /// The digests of the texts of failed records. They matter beyond `reached`, where the input may be edited.
+    private var failedTexts: [Int: Int] = [:]
+    private(set) var leftOut: [String] = []
     package private(set) var stretches: [Stretch] = []
     package private(set) var bookmarks: [String: Bookmark] = [:]
     /// That of followed CSV files, whose own may have been rotated away.
@@ -45,16 +51,15 @@ package struct Progress: Equatable {
         case .owed(let positions, let digests):
             owed.insert(positions)
             for (position, digest) in zip(positions, digests) { self.digests[position] = digest }
-        case .failed(let positions):
+        case .failed(let positions, let digests):
             failed.insert(positions)
+            for (position, digest) in zip(positions, digests) { failedTexts[position] = digest }
         case .settled(let positions):
             owed.remove(positions)
             failed.remove(positions)
-            if positions.count < digests.count {
-                for position in positions { digests[position] = nil }
-            } else if !digests.isEmpty {
-                digests = digests.filter { !positions.contains($0.key) }
-            }
+            digests.removeValues(at: positions)
+            failedTexts.removeValues(at: positions)
+        case .leftOut(let name): leftOut.append(name)
         case .stretch(let stretch): stretches.append(stretch)
         case .bookmark(let name, let bookmark): bookmarks[name] = bookmark
         case .header(let bytes): header = bytes
@@ -75,7 +80,12 @@ package struct Progress: Equatable {
     var entries: [Entry] {
         var entries = [Entry.reached(reached, digest: digest)] + (header.map { [.header($0)] } ?? [])
         entries += owed.ranges.map { .owed($0, digests: kind == .stream ? $0.compactMap { digests[$0] } : []) }
-        entries += failed.ranges.map(Entry.failed) + stretches.map(Entry.stretch)
+        for positions in failed.ranges {
+            let digests =
+                positions.lowerBound > reached && !failedTexts.isEmpty ? positions.compactMap { failedTexts[$0] } : []
+            entries.append(.failed(positions, digests: digests.count == positions.count ? digests : []))
+        }
+        entries += stretches.map(Entry.stretch) + leftOut.map(Entry.leftOut)
         return entries + bookmarks.sorted { $0.key < $1.key }.map(Entry.bookmark)
     }
 
@@ -84,9 +94,32 @@ package struct Progress: Equatable {
         guard run.position <= max(reached, failed.last ?? 0) else { return [run] }
         var (rest, kept) = (run, [Run]())
         while var record = rest.removeFirst(records: 1) {
-            record.isSecondTry = failed.contains(record.position)
+            record.isSecondTry = hasFailedBefore(record)
             if record.position > reached || owed.contains(record.position) { kept.join(record) }
         }
         return kept
+    }
+
+    static func digest(of record: Record) -> Int {
+        var digest = Digest()
+        digest.add(record.text)
+        return digest.value
+    }
+
+    /// A record that has been edited since it failed counts as a new one.
+    private func hasFailedBefore(_ record: Run) -> Bool {
+        guard failed.contains(record.position) else { return false }
+        return failedTexts[record.position].map { $0 == Self.digest(of: record.firstRecord) } ?? true
+    }
+}
+
+extension Dictionary where Key == Int {
+    /// Takes time in proportion to the dictionary or to the range, whichever is smaller.
+    fileprivate mutating func removeValues(at positions: Range<Int>) {
+        if positions.count < count {
+            for position in positions { self[position] = nil }
+        } else if !isEmpty {
+            self = filter { !positions.contains($0.key) }
+        }
     }
 }

@@ -5,8 +5,7 @@ import Timing
 struct StateLine {
     static let words: Set = [
         "input", "clock", "reached", "owed", "failed", "settled", "stretch", "file", "header", "pace", "turn", "window",
-        "hold",
-        "end",
+        "hold", "left-out", "end",
     ]
 
     let word: String
@@ -57,7 +56,8 @@ extension Progress.Entry {
         switch self {
         case .reached(let position, let digest): StateLine("reached", [position, digest])
         case .owed(let positions, let digests): StateLine("owed", positions.numbers + digests)
-        case .failed(let positions): StateLine("failed", positions.numbers)
+        case .failed(let positions, let digests): StateLine("failed", positions.numbers + digests)
+        case .leftOut(let name): StateLine("left-out", name: name.systemBytes)
         case .settled(let positions): StateLine("settled", positions.numbers)
         case .header(let bytes): StateLine("header", name: bytes)
         case .stretch(let stretch):
@@ -77,7 +77,8 @@ extension Progress.Entry {
         switch (line.word, line.range(at: 0), numbers.count) {
         case ("reached", _, 2) where (0..<1 << 60).contains(numbers[0]): self = .reached(numbers[0], digest: numbers[1])
         case ("owed", let positions?, _): self = .owed(positions, digests: Array(numbers[2...]))
-        case ("failed", let positions?, 2): self = .failed(positions)
+        case ("failed", let positions?, _): self = .failed(positions, digests: Array(numbers[2...]))
+        case ("left-out", _, 0): self = .leftOut(name: line.text)
         case ("settled", let positions?, 2): self = .settled(positions)
         case ("header", _, 0): self = .header(line.name ?? [])
         case ("stretch", let positions?, 5):

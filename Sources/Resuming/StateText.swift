@@ -10,8 +10,10 @@ struct StateText {
         case newer
     }
 
-    static let version = 1
-    static let opening = Array("pace-state \(version)\n".utf8)
+    static let version = 2
+    static let opening = opening(ofVersion: version)
+    /// Each version only adds to the one before, so one parser reads them all.
+    static let knownOpenings = (1...version).map(opening(ofVersion:))
 
     private(set) var progress: Progress?
     /// Its times are nanoseconds of uptime in the boot of `clocks`.
@@ -21,9 +23,9 @@ struct StateText {
     private(set) var soundSize = 0
 
     init(parsing bytes: [UInt8]) throws(Fault) {
-        guard !Self.opening.starts(with: bytes) else { return }
+        guard !Self.knownOpenings.contains(where: { $0.starts(with: bytes) }) else { return }
         let first = StateLine(parsing: bytes.prefix { $0 != .newline }.prefix(40))
-        guard bytes.starts(with: Self.opening) else {
+        guard Self.knownOpenings.contains(where: { bytes.starts(with: $0) }) else {
             throw first?.word == "pace-state" && first?.numbers.first ?? 0 > Self.version ? .newer : .damaged
         }
         // A power cut can leave NULs where the last blocks should be.
@@ -46,6 +48,8 @@ struct StateText {
             throw .damaged
         }
     }
+
+    private static func opening(ofVersion version: Int) -> [UInt8] { Array("pace-state \(version)\n".utf8) }
 
     /// Whether the lines of an unfinished block can be a job's first write. That write comes no later than right after
     /// the first record, so a block that has got further belongs to a file that was cut by something other than a crash.

@@ -108,7 +108,7 @@ import Testing
     }
 
     @Test(arguments: [
-        ("echo hello > s", "", "damaged, or no state file"), ("echo pace-state 2 > s", "", "newer pace"),
+        ("echo hello > s", "", "damaged, or no state file"), ("echo pace-state 3 > s", "", "newer pace"),
         ("pace 0 --state t in > /dev/null; sed s/reached.6/reached\\ 5/ t > s", "", "damaged"),
         ("pace 0 --state s in > /dev/null", "-f", "a job without --follow"), (": > s", "s", "also an input"),
         (": > s", "--undelivered s", "the file of --undelivered"),
@@ -139,8 +139,9 @@ import Testing
             """
             cp "$ROOT"/Tests/Samples/job-state-1-* .; seq 7 > in
             pace -p 0 --state job-state-1-stream in; pace -p 0 -f --once --state job-state-1-followed in
+            head -qn 1 job-state-*; pace -p 0 --state job-state-1-stream in
             """)
-        #expect((run.words, run.err) == ("2 5 6 7 2 5 6 7", ""))
+        #expect((run.words, run.err) == ("2 5 6 7 2 5 6 7 pace-state 2 pace-state 2", ""))
     }
 
     @Test func aStateThatCannotBeWrittenEndsTheRun() async throws {
@@ -244,5 +245,26 @@ import Testing
     @Test func aFinishedJobThatLostItsLastLineIsNoFreshStart() async throws {
         let run = try await sh("seq 9 > in; pace 0 --state t in > /dev/null; sed '$d' t > s; pace 0 --state s in")
         #expect(run.status == 1 && run.out.isEmpty && run.err.contains("damaged"))
+    }
+
+    @Test(arguments: [("2", "2:2 3:3"), ("two", "2:two")])
+    func aFailedRecordThatWasEditedCountsAsNew(line: String, expected: String) async throws {
+        let run = try await sh(
+            prelude + """
+                echo 2 > bad; pace -p 0 --halt --state s in -x ./job {} > /dev/null 2>&1; : > bad
+                printf '%s\\n' 1 \(line) 3 4 > in; pace -p 0 -n 1 --state s in -x ./job {}
+                """)
+        #expect((run.words, run.err) == (expected, ""))
+    }
+
+    @Test func bothMessagesSayWhereToPutAnInputThatWasMissing() async throws {
+        let run = try await sh(
+            """
+            echo 1 > a; echo 3 > c; pace -p 0 --state s a b c; echo /$?
+            echo 2 > b; pace -p 0 --state s a b c; echo /$?; pace -p 0 --state s a c b; echo /$?
+            """)
+        #expect(run.words == "1 3 /1 /1 2 /0")
+        #expect(
+            run.err.split(separator: "\n").map { $0.hasSuffix("put b at the end of the command line") } == [true, true])
     }
 }
