@@ -148,7 +148,7 @@ final class FollowedFile: ByteSource {
             case .file(let descriptor):
                 hold(descriptor)
             case .missed:
-                console.notice("\(name): a file came and went before it could be read")
+                console.warn("\(name): a file came and went before it could be read")
             case .notRegular:
                 isReplaced = true
             case .unreadable(let error):
@@ -191,7 +191,7 @@ final class FollowedFile: ByteSource {
             return
         }
         if let unheld, unheld != status.identity {
-            console.notice("\(name): a rotated file was missed, because too many others are still unread")
+            console.warn("\(name): a rotated file was missed, because too many others are still unread")
         }
         isReplaced = status.isStandardOutput
         unheld = files.count < Self.mostHeld || !hasBegun ? nil : status.identity
@@ -204,6 +204,6 @@ final class FollowedFile: ByteSource {
 
     private func reportLoss(in file: GrowingFile) {
         let lost = file.takeLoss()
-        if lost > 0 { console.notice("\(name): truncated, which took at least \(lost.counting("unread byte"))") }
+        if lost > 0 { console.warn("\(name): truncated, which took at least \(lost.counting("unread byte"))") }
     }
 }

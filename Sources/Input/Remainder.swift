@@ -45,7 +45,7 @@ extension InputSource {
             } else if let unfinished = reader.takeUnfinished() {
                 put([unfinished], from: reader)
                 guard let file, unfinished.isOpenEnded || unfinished.delimiter.isEmpty else { continue }
-                console.notice(
+                console.warn(
                     "\(reader.input.name): the last record in \(file.path) is cut, because its end had not been read")
             }
         }

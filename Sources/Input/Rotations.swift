@@ -52,7 +52,7 @@ struct Rotations {
         for spot in bookmark.spots {
             guard let (index, file) = find(spot, among: rest), (try? file.skip(to: spot.offset)) != nil else {
                 if !spot.isLeft {
-                    console.notice(
+                    console.warn(
                         "\(name): the file that was being read is gone or compressed; going on with the next")
                 }
                 continue
@@ -66,7 +66,7 @@ struct Rotations {
             if let file = open(sibling) {
                 files.append(file)
             } else {
-                console.notice(
+                console.warn(
                     "\(name): \(sibling.path) was rotated since, and is left out because it is compressed or cannot be read"
                 )
             }

@@ -37,6 +37,8 @@ package struct Failure: Error, Equatable {
 package protocol Messenger: AnyObject {
     /// Something worth knowing, which --quiet leaves out.
     func notice(_ message: String)
+    /// Data may have been lost. This is shown even under --quiet, and leaves the exit status as it is.
+    func warn(_ message: String)
     /// Advice that a correct run can bring, and so only for a person at a terminal. Each topic comes up once.
     /// - Parameter until: A moment of the run that the message ends in, as the time of day.
     func hint(_ message: String, on topic: String, until: Duration?)
@@ -52,6 +54,7 @@ extension Messenger {
 package final class SilentMessenger: Messenger {
     package init() {}
     package func notice(_ message: String) {}
+    package func warn(_ message: String) {}
     package func hint(_ message: String, on topic: String, until: Duration?) {}
     package func report(_ failure: Failure) {}
 }

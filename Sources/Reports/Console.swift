@@ -39,6 +39,10 @@ package final class Console: Messenger, Neighbour {
         if !isQuiet { print(message.asMessage) }
     }
 
+    package func warn(_ message: String) {
+        print(message.asMessage)
+    }
+
     package func hint(_ message: String, on topic: String, until: Duration?) {
         guard let watcher, topics.insert(topic).inserted else { return }
         notice(message + (until.map { " until \(watcher.spelled($0))" } ?? ""))

@@ -77,4 +77,10 @@ import Testing
             "for _ in 1 2; do seq 2 | pace 0 -f -n 1 --json --state s --undelivered u | cut -d , -f 1; done; cat u")
         #expect(run.words == #"{"seq":1 {"seq":3 2 2"#)
     }
+
+    @Test func aPossibleLossIsReportedEvenUnderQuiet() async throws {
+        let run = try await sh(
+            "echo a > log; for line in b c; do pace -pq 0 -f --once --state s log; echo $?; echo $line > log; done")
+        #expect(run.words == "a 0 b 0" && run.err.contains("the file that was being read is gone"))
+    }
 }
