@@ -1,9 +1,12 @@
 #define _DARWIN_UNLIMITED_SELECT
+#define _GNU_SOURCE
 
 #include "CSystem.h"
 
+#include <fcntl.h>
 #include <sys/ioctl.h>
 #include <sys/select.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 static char **arguments;
@@ -16,6 +19,18 @@ char **pace_arguments(void) { return arguments; }
 extern char **environ;
 
 char **pace_environment(void) { return environ; }
+
+long pace_creation_time(const char *path) {
+#ifdef __linux__
+    struct statx status;
+    if (statx(AT_FDCWD, path, 0, STATX_BTIME, &status) != 0 || !(status.stx_mask & STATX_BTIME)) return 0;
+    return status.stx_btime.tv_sec * 1000000000L + status.stx_btime.tv_nsec;
+#else
+    struct stat status;
+    if (stat(path, &status) != 0) return 0;
+    return status.st_birthtimespec.tv_sec * 1000000000L + status.st_birthtimespec.tv_nsec;
+#endif
+}
 
 int pace_unread_count(int descriptor) {
     int count = 0;

@@ -13,6 +13,12 @@ final class FollowedFile: ByteSource {
     let name: String
     let isFinite = false
     let operand: String
+    /// The name under which the state knows it.
+    let storedName: String
+    private let bookmarks: Bookmarks?
+    /// The bookmark to go on from, for as long as the name's directory is missing.
+    private var postponed: Bookmark?
+    private var failure: Failure?
     private let settings: InputSettings
     private let console: any Messenger
     private var files: [GrowingFile] = []
@@ -34,20 +40,23 @@ final class FollowedFile: ByteSource {
     var onShortage: () -> Void = {}
 
     init(
-        operand: String, after bookmark: Bookmark?, settings: InputSettings, news: FileNews, on loop: EventLoop,
+        operand: String, bookmarks: Bookmarks?, settings: InputSettings, news: FileNews, on loop: EventLoop,
         console: any Messenger,
         onNews: @escaping () -> Void
     ) throws {
         name = FileInput.name(of: operand)
         self.operand = operand
+        storedName = Bookmark.storedName(of: operand)
+        self.bookmarks = bookmarks
         self.settings = settings
         self.console = console
         self.loop = loop
+        let bookmark = bookmarks?[operand]
         since = bookmark?.since ?? WallClock.now.nanoseconds
         watcher = NameWatcher(path: operand == "-" ? nil : operand, news: news, on: loop) { [unowned self] in
             hearNews(then: onNews)
         }
-        if let bookmark { resume(from: bookmark) }
+        if let bookmark { try resume(from: bookmark) }
         if operand == "-" { hold(.standardInput) }
         look()
         // A name that cannot be looked up yet is waited for, but a file that cannot be opened is an error.
@@ -56,7 +65,7 @@ final class FollowedFile: ByteSource {
         hasBegun = true
         if settings.startsFromEnd, bookmark == nil { try files.first?.skipToEnd(settings) }
         if let file = files.last, file.offset == 0 {
-            file.wasTruncated = bookmark?.spots.contains { $0.node == file.identity.number } == true
+            file.wasTruncated = bookmark?.spots.contains { $0.node == file.identity.number && !$0.isAtStart } == true
         }
         guard settings.isOnce else {
             if files.isEmpty {
@@ -65,28 +74,34 @@ final class FollowedFile: ByteSource {
             return
         }
         if files.isEmpty, bookmark == nil { throw SystemError.notFound }
+        if postponed != nil {
+            console.warn("\(name): its directory is missing; a later run will go on from the same place")
+        }
         for file in files + formers.map(\.file) { file.end = try file.descriptor.status.size }
         watcher = nil
     }
 
-    /// Where a later run is to go on.
+    /// Where a later run is to go on, or `nil` if the stored bookmark is to stay as it is.
     /// - Parameter held: How many of the last bytes read belong to no record yet.
-    func bookmark(holdingBack held: Int) -> Bookmark {
+    func bookmark(holdingBack held: Int) -> Bookmark? {
+        guard postponed == nil else { return nil }
         // A file that has not been begun may have been written before the last write to the one being read.
         since =
             files.enumerated().map { $1.modified - ($0 > 0 || $1.offset == 0 && $1.isKnownToHaveMore ? 1 : 0) }.min()
             ?? since
-        let left = formers.suffix(Self.mostRemembered).compactMap { $0.file.spot(holdingBack: 0, isLeft: true) }
+        let left = formers.suffix(Self.mostRemembered).map { $0.file.spot(holdingBack: 0, isLeft: true) }
         return Bookmark(
             since: since,
-            spots: left + files.enumerated().compactMap { $1.spot(holdingBack: $0 == 0 ? held : 0, isLeft: false) })
+            spots: left + files.enumerated().map { $1.spot(holdingBack: $0 == 0 ? held : 0, isLeft: false) })
     }
 
-    private func resume(from bookmark: Bookmark) {
-        let rotations = Rotations(
-            of: operand, besides: settings.operands.filter { $0 != operand }, isText: settings.isText)
-        let found = rotations.resume(from: bookmark, console: console)
-        (files, formers) = (found.files, found.formers.map { ($0, loop.now) })
+    private func resume(from bookmark: Bookmark) throws(Failure) {
+        postponed = bookmark
+        guard let resumption = try bookmarks?.resume(operand, from: bookmark) else { return }
+        postponed = nil
+        for warning in resumption.warnings { console.warn("\(name): \(warning)") }
+        files = resumption.files
+        formers = resumption.formers.map { ($0, loop.now) }
         rewatch()
     }
 
@@ -97,6 +112,7 @@ final class FollowedFile: ByteSource {
     func head() -> [UInt8]? { files.first?.head() }
 
     func read(into space: UnsafeMutableRawBufferPointer) throws -> Reading {
+        if let failure { throw failure }
         if returnToFormerFile() { return .endOfFile }
         // A writer goes on with the old file until it is told of the new one. Asked before the read, to miss nothing.
         let hasWriterMovedOn =
@@ -187,6 +203,12 @@ final class FollowedFile: ByteSource {
     }
 
     private func hold(_ descriptor: Descriptor) {
+        do {
+            if let postponed { try resume(from: postponed) }
+        } catch {
+            failure = error
+            return
+        }
         guard let status = try? descriptor.status, !files.contains(where: { $0.identity == status.identity }) else {
             return
         }

@@ -61,9 +61,11 @@ final class GrowingFile {
         try skip(to: offset + (opening.decoder == nil ? 0 : offset % 2))
     }
 
-    /// The place before the last `held` bytes that were read, unless nothing has been.
-    func spot(holdingBack held: Int, isLeft: Bool) -> Bookmark.Spot? {
-        guard !tail.isEmpty else { return nil }
+    /// The place before the last `held` bytes that were read.
+    func spot(holdingBack held: Int, isLeft: Bool) -> Bookmark.Spot {
+        guard !tail.isEmpty else {
+            return Bookmark.Spot(offset: 0, tail: 0..<0, digest: Digest().value, node: identity.number, isLeft: isLeft)
+        }
         if case let size = min(offset, Self.openingSize), opening.count < size {
             opening = (try? descriptor.peek(size, at: 0)) ?? []
         }
@@ -73,11 +75,10 @@ final class GrowingFile {
     }
 
     /// Whether this file has the bytes by which a spot knows its own.
-    func bears(_ spot: Bookmark.Spot) -> Bool {
-        guard spot.tail.count <= Self.tailSize, (0...spot.tail.upperBound).contains(spot.offset),
-            let opening = try? descriptor.peek(min(spot.tail.upperBound, Self.openingSize), at: 0),
-            let tail = try? descriptor.peek(spot.tail.count, at: spot.tail.lowerBound)
-        else { return false }
+    func bears(_ spot: Bookmark.Spot) throws(SystemError) -> Bool {
+        guard spot.tail.count <= Self.tailSize, (0...spot.tail.upperBound).contains(spot.offset) else { return false }
+        let opening = try descriptor.peek(min(spot.tail.upperBound, Self.openingSize), at: 0)
+        let tail = try descriptor.peek(spot.tail.count, at: spot.tail.lowerBound)
         return Digest(opening + tail).value == spot.digest
     }
 

@@ -25,6 +25,7 @@ package final class InputSource {
     private var lively = Deque<Reader>()
     /// Owed records of followed files, which go before any that are read anew.
     private var recall: Recall?
+    private var bookmarks: Bookmarks?
     /// On a descriptor that is always ready, so that their reads take turns with everything else.
     private var livelyWatch: Watch?
     private lazy var news = FileNews(on: loop) { [unowned self] in
@@ -53,7 +54,9 @@ package final class InputSource {
     package func start() {
         if let state = feed.state, settings.follows {
             _ = state.earlier.header?.withUnsafeBytes { try? settings.table?.open($0, isAtEnd: true) }
-            recall = Recall(state, settings: settings, on: loop, console: console)
+            let bookmarks = Bookmarks(in: state, settings: settings)
+            self.bookmarks = bookmarks
+            recall = Recall(state, settings: settings, directories: bookmarks.directories, on: loop, console: console)
         }
         openUpcoming()
         feed.state?.commit()
@@ -120,7 +123,7 @@ package final class InputSource {
         do {
             runs = try reader.read(upTo: size)
         } catch {
-            console.report(Failure("\(reader.input.name): \(error)"))
+            console.report(error as? Failure ?? Failure("\(reader.input.name): \(error)"))
             runs = reader.finish()
         }
         // Decoded records do not tell their place in the file.
@@ -155,11 +158,11 @@ package final class InputSource {
             let followed = reader.input as? FollowedFile
             if !runs.isEmpty {
                 let stretch = followed.flatMap { file in
-                    reader.lastPlace.map { Stretch(of: runs, at: $0, in: file.operand) }
+                    reader.lastPlace.map { Stretch(of: runs, at: $0, in: file.storedName) }
                 }
                 state.noteRead(through: feed.nextPosition - 1, stretch)
             }
-            if let followed { state.mark(followed.operand, followed.bookmark(holdingBack: reader.heldSize)) }
+            if let followed { saveBookmark(of: followed, holdingBack: reader.heldSize) }
             if runs.isEmpty { state.commit() }
         }
         feed.publish(runs)
@@ -193,10 +196,13 @@ package final class InputSource {
         (reader.input as? FollowedFile)?.onShortage = { [unowned self] in
             _ = readers.contains { ($0.input as? FollowedFile)?.closeFormerFile() == true }
         }
-        if let followed = reader.input as? FollowedFile {
-            feed.state?.mark(followed.operand, followed.bookmark(holdingBack: 0))
-        }
+        if let followed = reader.input as? FollowedFile { saveBookmark(of: followed, holdingBack: 0) }
         putInLine(reader)
+    }
+
+    private func saveBookmark(of file: FollowedFile, holdingBack held: Int) {
+        guard let state = feed.state, let bookmark = file.bookmark(holdingBack: held) else { return }
+        state.mark(file.storedName, bookmark)
     }
 
     private func open(_ operand: String, onNews: @escaping () -> Void) throws -> any ByteSource {
@@ -212,7 +218,7 @@ package final class InputSource {
                 }
             }
             return try FollowedFile(
-                operand: operand, after: feed.state?.earlier.bookmark(for: operand, among: settings.operands),
+                operand: operand, bookmarks: bookmarks,
                 settings: settings, news: news, on: loop, console: console, onNews: onNews)
         }
         // A pipe that the shell made, as for <(command), has no name by which another writer could come.

@@ -1,61 +1,129 @@
 import Flow
 import Messages
+import Platform
 import Records
 import Resuming
 
 /// Reads again the records of followed files that an earlier run has left owed, wherever those files are now.
 final class Recall {
-    /// In how many files a stretch is looked for.
-    private static let mostCandidates = 64
+    private enum Finding {
+        case records([Run])
+        case gone
+        /// The records may still exist, but cannot be read now.
+        case outOfReach(reason: String)
+    }
+
+    /// In how many files with unrelated names a stretch is looked for.
+    private static let mostOtherFiles = 64
 
     private let state: JobState
     private let settings: InputSettings
+    private let directories: DirectoryCache
     private let scheduler: any Scheduler
     private let console: any Messenger
+    private let operandsByLastName: [String: [String]]
     private var stretches: ArraySlice<Stretch>
     /// The file in which the last stretch was found.
     private var lastFile: GrowingFile?
-    private var lost: [String: Int] = [:]
 
-    init(_ state: JobState, settings: InputSettings, on scheduler: any Scheduler, console: any Messenger) {
-        (self.state, self.settings, self.scheduler, self.console) = (state, settings, scheduler, console)
+    init(
+        _ state: JobState, settings: InputSettings, directories: DirectoryCache, on scheduler: any Scheduler,
+        console: any Messenger
+    ) {
+        self.state = state
+        self.settings = settings
+        self.directories = directories
+        self.scheduler = scheduler
+        self.console = console
+        operandsByLastName = Dictionary(grouping: settings.operands, by: Path.lastName)
         stretches = state.earlier.stretches[...]
     }
 
     /// The owed records of the next stretch that can be found, or `nil` when there are no more.
+    /// Those that are passed over on the way are reported, and given up if they are certainly gone.
     func next() -> [Run]? {
+        var missing: [Problem: Int] = [:]
+        defer { report(missing) }
         while let stretch = stretches.popFirst() {
-            if let runs = lastFile.flatMap({ read(stretch, from: $0) }) ?? search(for: stretch) {
+            let reason: String
+            switch find(stretch) {
+            case .records(let runs):
                 return runs.flatMap(state.earlier.unsettled)
+            case .gone:
+                reason = "and will not be tried again: the file is gone or compressed"
+                state.settle(stretch.positions)
+            case .outOfReach(let obstacle):
+                reason = "until a later run: \(obstacle)"
             }
-            lost[stretch.name, default: 0] += stretch.positions.count(where: state.earlier.owed.contains)
-            state.settle(stretch.positions)
-        }
-        for (name, count) in exchange(&lost, with: [:]).sorted(by: <) {
-            console.notice(
-                "\(name): \(count.counting("owed record")) cannot be sent, because their file is gone or compressed")
+            missing[Problem(name: stretch.name, reason: reason), default: 0] += stretch.positions.count(
+                where: state.earlier.owed.contains)
         }
         return nil
     }
 
-    private func search(for stretch: Stretch) -> [Run]? {
-        let rotations = Rotations(of: stretch.name, besides: [], isText: settings.isText)
-        for sibling in rotations.siblings.filter({ $0.status.size >= stretch.place.upperBound }).prefix(
-            Self.mostCandidates)
-        {
-            guard let file = rotations.open(sibling), let runs = read(stretch, from: file) else { continue }
-            lastFile = file
-            return runs
-        }
-        return nil
+    private struct Problem: Hashable {
+        let name: String
+        let reason: String
     }
 
-    private func read(_ stretch: Stretch, from file: GrowingFile) -> [Run]? {
+    private func report(_ missing: [Problem: Int]) {
+        for (problem, count) in missing.sorted(by: { $0.key.name < $1.key.name }) {
+            console.report(
+                Failure("\(problem.name): \(count.counting("owed record")) cannot be sent \(problem.reason)"))
+        }
+    }
+
+    private func find(_ stretch: Stretch) -> Finding {
+        if let lastFile, let runs = try? read(stretch, from: lastFile) { return .records(runs) }
+        let finding = find(stretch, beside: stretch.name)
+        if case .records = finding { return finding }
+        // The file may have been moved or copied along with the job. A stretch's digest rules out a mistake.
+        for operand in operandsByLastName[Path.lastName(of: stretch.name)] ?? []
+        where Bookmark.storedName(of: operand) != stretch.name {
+            if case .records(let runs) = find(stretch, beside: operand) { return .records(runs) }
+        }
+        return finding
+    }
+
+    private func find(_ stretch: Stretch, beside name: String) -> Finding {
+        let rotations = Rotations(of: name, in: directories)
+        let renamed = (state.earlier.bookmarks[name]?.spots ?? []).map { rotations.file(withNode: $0.node) }
+        let likely = ([rotations.current] + renamed).compactMap { $0 } + rotations.named
+        func isLongEnough(_ file: Sibling) -> Bool {
+            !file.isCompressed && file.status.size >= stretch.place.upperBound
+        }
+
+        var obstacle = rotations.listingError.map { "the directory cannot be listed: \($0)" }
+        func search(_ files: some Sequence<Sibling>, countsErrors: Bool) -> [Run]? {
+            for sibling in files {
+                do {
+                    let file = try sibling.open(isText: settings.isText)
+                    guard let runs = try read(stretch, from: file) else { continue }
+                    lastFile = file
+                    return runs
+                } catch {
+                    guard countsErrors || (error as? SystemError)?.isShortage == true else { continue }
+                    obstacle = obstacle ?? "\(sibling.path) cannot be read: \(error)"
+                }
+            }
+            return nil
+        }
+        let runs =
+            search(likely.filter(isLongEnough), countsErrors: true)
+            ?? search(rotations.others.lazy.filter(isLongEnough).prefix(Self.mostOtherFiles), countsErrors: false)
+        if let runs { return .records(runs) }
+        if rotations.current == nil, !Path.isAbsolute(name) {
+            obstacle = obstacle ?? "the file is not here; run the job from the directory where it ran before"
+        }
+        return obstacle.map(Finding.outOfReach) ?? .gone
+    }
+
+    private func read(_ stretch: Stretch, from file: GrowingFile) throws -> [Run]? {
         let reader = Reader(
             Excerpt(of: file, at: stretch.place), settings: settings, on: scheduler, console: SilentMessenger()
         ) {}
         var runs: [Run] = []
-        try? reader.readRest { run, _ in
+        try reader.readRest { run, _ in
             var run = run.closed()
             (run.position, run.arrival) = (
                 runs.last?.positions.upperBound ?? stretch.positions.lowerBound, scheduler.now

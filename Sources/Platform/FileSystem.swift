@@ -1,3 +1,4 @@
+import CSystem
 import Libc
 
 package enum FileSystem {
@@ -21,6 +22,19 @@ package enum FileSystem {
     /// Removes a file, if it is there.
     package static func remove(_ path: String) {
         unlink(path.cString)
+    }
+
+    /// When a file was created, in nanoseconds since 1970. Not every file system tells.
+    package static func creationTime(of path: String) -> Int? {
+        let time = pace_creation_time(path.cString)
+        return time > 0 ? time : nil
+    }
+
+    /// Whether it is certain that no file has this path. It is not while the path's directory is missing, because that
+    /// directory may have been moved or not be mounted yet.
+    package static func isCertainlyGone(_ path: String) -> Bool {
+        var info = stat()
+        return stat(path.cString, &info) == -1 && errno == ENOENT && stat(Path.parent(of: path).cString, &info) == 0
     }
 
     package static func names(in directory: String) throws(SystemError) -> [String] {

@@ -9,6 +9,20 @@ package enum Path {
 
     package static func lastName(of path: String) -> String { components(of: path).last ?? path }
 
+    package static func isAbsolute(_ path: String) -> Bool { path.utf8.first == UInt8(ascii: "/") }
+
+    /// The path as seen from the root, without following any link.
+    package static func absolute(_ path: String) -> String {
+        guard let start = isAbsolute(path) ? "/" : workingDirectory else { return path }
+        return components(of: path).filter { $0 != "." }.reduce(start, join)
+    }
+
+    private static let workingDirectory: String? = {
+        guard let path = getcwd(nil, 0) else { return nil }
+        defer { free(path) }
+        return String(systemString: path)
+    }()
+
     /// Where a link leads, or any other path itself.
     package static func target(of path: String) -> String {
         (try? FileStatus(path: path, followingLinks: false).kind) == .link ? trace(path).target : path
@@ -36,7 +50,7 @@ package enum Path {
 
     /// - Parameter directories: Those that need not be looked at again.
     static func trace(_ path: String, knowing directories: inout Set<String>) -> Trace {
-        var trace = Trace(target: path.utf8.first == UInt8(ascii: "/") ? "/" : ".")
+        var trace = Trace(target: isAbsolute(path) ? "/" : ".")
         var rest = components(of: path)[...]
         while let name = rest.popFirst() {
             let (directory, next) = (trace.target, join(trace.target, name))
@@ -44,7 +58,7 @@ package enum Path {
             let kind = directories.contains(next) ? .directory : try? FileStatus(path: next, followingLinks: false).kind
             if kind == .link, trace.junctions.count < 40, let destination = destination(ofLink: next) {
                 trace.junctions.append(directory)
-                if destination.utf8.first == UInt8(ascii: "/") { trace.target = "/" }
+                if isAbsolute(destination) { trace.target = "/" }
                 rest = components(of: destination)[...] + rest
                 continue
             }

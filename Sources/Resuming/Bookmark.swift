@@ -1,3 +1,4 @@
+import Platform
 import Records
 
 /// How far the files behind a followed name have been read.
@@ -9,10 +10,13 @@ package struct Bookmark: Equatable {
         /// The last bytes that were read, and the digest of those and of the file's first.
         package var tail: Range<Int>
         package var digest: Int
-        /// The inode, which only decides between files that have the same bytes.
+        /// The inode, which tells a renamed file from another that has the same bytes.
         package var node: Int
         /// Whether the file had been read to its end, and left for its successor.
         package var isLeft: Bool
+
+        /// Whether nothing of the file had been read, so that only the inode tells which file it is.
+        package var isAtStart: Bool { tail.isEmpty }
 
         package init(offset: Int, tail: Range<Int>, digest: Int, node: Int, isLeft: Bool) {
             self.offset = offset
@@ -31,6 +35,9 @@ package struct Bookmark: Equatable {
         self.since = since
         self.spots = spots
     }
+
+    /// The name under which the state knows a followed operand.
+    package static func storedName(of operand: String) -> String { operand == "-" ? operand : Path.absolute(operand) }
 }
 
 /// The records that one read of a followed file brought. It is kept while any of them is owed.

@@ -7,10 +7,17 @@ import Records
 /// What --state keeps: which records are settled, and what the rules remember. Changes are gathered, and written
 /// before the next release or wait.
 package final class JobState: Checkpoint {
+    /// The longest step of the clock that Linux stamps files with.
+    private static let tickOfFileClock = Duration.milliseconds(10)
+
     package let path: String
     /// As it was when this run began.
     package let earlier: Progress
+    /// When the last run last wrote the state, by the clock of files.
+    package let lastRun: Int
     private let names: [String]
+    /// The followed names that this run has marked.
+    private var markedNames: Set<String> = []
     private let table: Table?
     private let scheduler: any Scheduler
     private let journal: Journal
@@ -28,6 +35,7 @@ package final class JobState: Checkpoint {
     {
         (self.path, self.names, self.table, self.scheduler) = (path, names, table, scheduler)
         (journal, text) = try Self.open(path, on: scheduler)
+        lastRun = journal.lastWritten
         progress = text.progress.flatMap { $0.kind == kind ? $0 : nil } ?? Progress(kind: kind)
         if let other = text.progress, other.kind != kind, other.reached > 0 {
             let option = [other.kind, kind].contains(.ticks) ? "--tick" : "--follow"
@@ -122,7 +130,14 @@ package final class JobState: Checkpoint {
     }
 
     package func mark(_ name: String, _ bookmark: Bookmark) {
-        if progress.bookmarks[name] != bookmark { note(.bookmark(name: name, bookmark)) }
+        // Each run marks a name at least once, so that the time of the state file is the time of the last run.
+        let isFirstMark = markedNames.insert(name).inserted
+        if isFirstMark || progress.bookmarks[name] != bookmark { note(.bookmark(name: name, bookmark)) }
+    }
+
+    /// Files a bookmark under another name. This needs no entry if it comes before the run's first block.
+    package func moveBookmark(from name: String, to newName: String) {
+        progress.moveBookmark(from: name, to: newName)
     }
 
     // MARK: Settling
@@ -197,6 +212,8 @@ package final class JobState: Checkpoint {
     package func close() {
         commit()
         guard hasWritten else { return }
+        // The next run asks which files are newer than the state. Those that are older than this run must not tie with it.
+        if progress.kind == .followed { ThisProcess.sleep(for: max(Self.tickOfFileClock - scheduler.now, .zero)) }
         do {
             try journal.close()
         } catch {
@@ -205,7 +222,8 @@ package final class JobState: Checkpoint {
     }
 
     private func summary() -> [UInt8] {
-        progress.prune { names.contains($0) || (try? FileStatus(path: $0)) != nil }
+        let followed = Set(names.map(Bookmark.storedName))
+        progress.prune { followed.contains($0) || !Path.isAbsolute($0) || !FileSystem.isCertainlyGone($0) }
         let recollection = subscriber?.takeRecollection(isWhole: true) ?? Recollection()
         return StateText.block(progress.kind, progress.entries, recollection, at: scheduler.now, present: .now())
     }

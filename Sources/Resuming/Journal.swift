@@ -41,6 +41,9 @@ final class Journal {
         } while try file.status.identity != (try? FileStatus(path: path).identity)
     }
 
+    /// When the file was last written, in nanoseconds since 1970.
+    var lastWritten: Int { (try? file.status.modified) ?? .max }
+
     /// Reads the whole file if it begins with one of `openings`, and otherwise only its first bytes.
     func read(expecting openings: [[UInt8]]) throws(SystemError) -> [UInt8] {
         let head = try file.peek(64, at: 0)

@@ -66,6 +66,10 @@ package struct Progress: Equatable {
         }
     }
 
+    mutating func moveBookmark(from name: String, to newName: String) {
+        if let bookmark = bookmarks.removeValue(forKey: name) { bookmarks[newName] = bookmark }
+    }
+
     /// Forgets the stretches that are settled, and the names that `isKept` refuses.
     mutating func prune(keepingNames isKept: (String) -> Bool) {
         var rest = owed.ranges[...]

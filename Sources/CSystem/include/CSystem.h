@@ -14,6 +14,9 @@ char **pace_environment(void);
 /// Linux only: the magic number of the file system that holds a file, or 0 if that cannot be told.
 unsigned pace_file_system_type(int descriptor);
 
+/// When a file was created, in nanoseconds since 1970, or 0 if its file system does not tell.
+long pace_creation_time(const char *path);
+
 /// FIONREAD, whose number is a macro that Swift cannot import everywhere. It is 0 if the call fails.
 int pace_unread_count(int descriptor);
 

@@ -1,0 +1,88 @@
+import Messages
+import Platform
+import Resuming
+
+/// Connects the followed names of this run to the bookmarks that earlier runs have left.
+///
+/// A bookmark is stored under an absolute path, so that a run from another directory does not mistake one file for
+/// another. A name that has no bookmark under its own path may still take over that of a path which meant the same file.
+final class Bookmarks {
+    private struct Location: Hashable {
+        let directory: FileStatus.Identity?
+        let name: String
+
+        init(of path: String) {
+            directory = try? FileStatus(path: Path.parent(of: path)).identity
+            name = Path.lastName(of: path)
+        }
+    }
+
+    let directories = DirectoryCache()
+    private let state: JobState
+    private let isText: Bool
+    private let followedFiles: Set<FileStatus.Identity>
+    private var bookmarksByOperand: [String: Bookmark] = [:]
+
+    init(in state: JobState, settings: InputSettings) {
+        self.state = state
+        isText = settings.isText
+        followedFiles = Set(settings.operands.compactMap { try? FileStatus(operand: $0).identity })
+        let stored = state.earlier.bookmarks
+        let unclaimed = Set(stored.keys).subtracting(settings.operands.map(Bookmark.storedName)).sorted()
+        let unclaimedByLocation = Dictionary(grouping: unclaimed, by: Location.init)
+        var unclaimedByName = Dictionary(grouping: unclaimed, by: Path.lastName)
+        for operand in settings.operands {
+            let name = Bookmark.storedName(of: operand)
+            bookmarksByOperand[operand] = stored[name]
+            guard stored[name] == nil, let namesakes = unclaimedByName[Path.lastName(of: operand)],
+                let earlierName = earlierName(
+                    of: operand, inSameDirectory: unclaimedByLocation[Location(of: operand)]?.first, among: namesakes)
+            else { continue }
+            bookmarksByOperand[operand] = stored[earlierName]
+            unclaimedByName[Path.lastName(of: operand)]?.removeAll { $0 == earlierName }
+            // A copy of a file starts where its original stood, and the original keeps its own bookmark.
+            let original = try? FileStatus(path: earlierName).identity
+            if original == nil || original == (try? FileStatus(path: operand).identity) {
+                state.moveBookmark(from: earlierName, to: name)
+            }
+        }
+    }
+
+    subscript(operand: String) -> Bookmark? { bookmarksByOperand[operand] }
+
+    /// Finds the files to go on with.
+    /// - Returns: `nil` while the name's directory is missing, since nothing can be known of its files until it is back.
+    func resume(_ operand: String, from bookmark: Bookmark) throws(Failure) -> Resumption? {
+        let rotations = Rotations(of: operand, in: directories, excluding: followedFiles)
+        guard rotations.listingError != .notFound else { return nil }
+        let search = SpotSearch(
+            rotations: rotations, lastWritten: bookmark.since, lastRun: state.lastRun, isText: isText)
+        do {
+            return try Resumption(from: bookmark, by: search)
+        } catch {
+            throw Failure(
+                "\(FileInput.name(of: operand)): \(error.message); a later run will go on from the same place")
+        }
+    }
+
+    /// The name under which an earlier run followed the same file, if one did.
+    /// - Parameter namesakes: The stored names that end like `operand`, and that no operand has claimed.
+    private func earlierName(of operand: String, inSameDirectory neighbour: String?, among namesakes: [String])
+        -> String?
+    {
+        let rotations = Rotations(of: operand, in: directories)
+        // Version 1 stored relative names, which lead into whichever directory this run has been started in.
+        if let neighbour, Path.isAbsolute(neighbour) || rotations.current != nil { return neighbour }
+        let movedWithTheJob = namesakes.first {
+            $0.hasSuffix("/" + operand) && rotations.current != nil && Location(of: $0).directory == nil
+        }
+        if let movedWithTheJob { return movedWithTheJob }
+        let files = ([rotations.current].compactMap { $0 } + rotations.named).compactMap {
+            try? $0.open(isText: isText)
+        }
+        return namesakes.first { name in
+            let spots = state.earlier.bookmarks[name]?.spots.filter { !$0.isAtStart } ?? []
+            return spots.contains { spot in files.contains { (try? $0.bears(spot)) == true } }
+        }
+    }
+}

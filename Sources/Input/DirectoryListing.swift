@@ -1,0 +1,78 @@
+import Platform
+
+/// A regular file in the directory of a followed name.
+struct Sibling {
+    let path: String
+    let status: FileStatus
+    /// When the file was created, if its file system tells.
+    let created: Int?
+    /// How its name reads as a rotation of the followed name, if it does.
+    let rotation: RotationName?
+
+    init?(path: String, rotation: RotationName? = nil) {
+        guard let status = try? FileStatus(operand: path), status.kind == .regular, !status.isStandardOutput else {
+            return nil
+        }
+        self.path = path
+        self.status = status
+        self.rotation = rotation
+        created = path == "-" ? nil : FileSystem.creationTime(of: path)
+    }
+
+    var node: Int { status.identity.number }
+    var isCompressed: Bool { rotation != nil && RotationName.isCompressed(path) }
+    /// Is greater for a later file. The clock of files is coarse, so names decide between the files of one moment.
+    var recency: (Int, Int) { (status.modified, rotation?.rank ?? .min) }
+
+    /// A gzip file ends with the size of its content, modulo 2^32 (RFC 1952).
+    var sizeBeforeGzip: UInt32? {
+        guard path.hasSuffix(".gz"), status.size >= 4,
+            let bytes = try? Descriptor(path: path, .read).peek(4, at: status.size - 4)
+        else { return nil }
+        return bytes.reversed().reduce(0) { $0 << 8 | UInt32($1) }
+    }
+
+    func open(isText: Bool) throws(SystemError) -> GrowingFile {
+        let descriptor = path == "-" ? .standardInput : try Descriptor(path: path, .read)
+        return GrowingFile(descriptor, status: try descriptor.status, isText: isText)
+    }
+}
+
+/// The files of one directory, indexed so that each of a thousand followed names finds its own at once.
+final class DirectoryListing {
+    fileprivate let modified: Int
+    private let paths: [String]
+    private var rotationsByLog: [[UInt8]: [(path: String, name: RotationName)]] = [:]
+
+    /// All regular files, the latest first.
+    private(set) lazy var files: [Sibling] = paths.compactMap { Sibling(path: $0) }.sorted { $0.recency > $1.recency }
+    private(set) lazy var filesByNode: [Int: [Sibling]] = Dictionary(grouping: files, by: \.node)
+
+    fileprivate init(of directory: String, modified: Int) throws(SystemError) {
+        self.modified = modified
+        let names = try FileSystem.names(in: directory)
+        paths = names.map { Path.join(directory, $0) }
+        for (name, path) in zip(names, paths) {
+            for reading in RotationName.readings(of: name) {
+                rotationsByLog[reading.log, default: []].append((path, reading))
+            }
+        }
+    }
+
+    func rotations(of log: String) -> [Sibling] {
+        rotationsByLog[log.systemBytes, default: []].compactMap { Sibling(path: $0.path, rotation: $0.name) }
+    }
+}
+
+/// Lists each directory once, and again only after it has changed.
+final class DirectoryCache {
+    private var listings: [String: DirectoryListing] = [:]
+
+    func listing(of directory: String) throws(SystemError) -> DirectoryListing {
+        let modified = try FileStatus(path: directory).modified
+        if let listing = listings[directory], listing.modified == modified { return listing }
+        let listing = try DirectoryListing(of: directory, modified: modified)
+        listings[directory] = listing
+        return listing
+    }
+}

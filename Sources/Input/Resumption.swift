@@ -1,0 +1,78 @@
+import Messages
+import Platform
+import Resuming
+
+/// The files with which a followed name goes on from its bookmark.
+struct Resumption {
+    /// The files to read, in order, and each at the place where its unread part begins.
+    private(set) var files: [GrowingFile] = []
+    /// The files that were read to their ends. Only a late write could make one worth reading again.
+    private(set) var formers: [GrowingFile] = []
+    /// What may have been lost, in words for the user.
+    private(set) var warnings: [String] = []
+
+    private let search: SpotSearch
+    /// The files in which spots were found, by the index of the spot.
+    private var found: [Int: Sibling] = [:]
+
+    /// - Throws: If a file that may hold unread records cannot be read now.
+    init(from bookmark: Bookmark, by search: SpotSearch) throws(Failure) {
+        self.search = search
+        // The files that were still being read choose first, because unread records depend on them.
+        let spots = bookmark.spots.enumerated()
+        for (index, spot) in spots.filter({ !$0.element.isLeft }) + spots.filter(\.element.isLeft) {
+            try locate(spot, at: index)
+        }
+        let isStillInCurrentFile = files.contains { $0.identity == search.rotations.current?.status.identity }
+        if !isStillInCurrentFile { try addLaterRotations() }
+    }
+
+    private var taken: Set<FileStatus.Identity> { Set(found.values.map(\.status.identity)) }
+
+    private mutating func locate(_ spot: Bookmark.Spot, at index: Int) throws(Failure) {
+        switch try search.find(spot, besides: taken) {
+        case .file(let sibling, let file):
+            found[index] = sibling
+            let isCurrent = sibling.path == search.rotations.current?.path
+            // The current file is opened by its name in any case, after all the others.
+            if isCurrent, spot.isAtStart { return }
+            try naming(sibling.path) { try file.skip(to: spot.offset) }
+            if spot.isLeft, !isCurrent { formers.append(file) } else { files.append(file) }
+        case .readAndCompressed(let sibling):
+            found[index] = sibling
+        case .nothing where spot.isLeft:
+            break
+        case .nothing(let lookalike):
+            warnings.append(
+                "the file that was being read is gone or compressed, so any lines that were added to it are lost")
+            guard let lookalike else { return }
+            warnings.append(
+                "\(lookalike.path) begins like that file, but is older than the last run and not named like a rotation, so it is not read"
+            )
+        }
+    }
+
+    /// Adds the files that had the name after those of the bookmark. Their content cannot be checked, so their names
+    /// are all the evidence there is.
+    private mutating func addLaterRotations() throws(Failure) {
+        let latest = found.max { $0.key < $1.key }?.value
+        let bound = (search.lastWritten, latest?.rotation?.rank ?? .max)
+        let provenSchemes = Set(found.values.compactMap(\.rotation?.scheme))
+        let taken = taken
+        for sibling in search.rotations.named.reversed()
+        where sibling.recency > bound && !taken.contains(sibling.status.identity) {
+            guard let scheme = sibling.rotation?.scheme else { continue }
+            if scheme.place != .atEnd, !provenSchemes.contains(scheme) {
+                guard provenSchemes.isEmpty, scheme.isConventional, search.isNew(sibling) else { continue }
+                warnings.append(
+                    "\(sibling.path) may be a rotation, but nothing shows that it is one, so it is not read")
+            } else if sibling.isCompressed {
+                guard sibling.sizeBeforeGzip != 0 else { continue }
+                warnings.append(
+                    "\(sibling.path) was rotated since the last run, and is not read because it is compressed")
+            } else {
+                files.append(try naming("\(sibling.path) cannot be read") { try sibling.open(isText: search.isText) })
+            }
+        }
+    }
+}
