@@ -22,25 +22,150 @@ import Testing
         #expect((run.words, run.err) == ("a / \(expected) / /", ""))
     }
 
-    @Test(needs("logrotate"), arguments: ["create", "copytruncate", "create\ncompress\ndelaycompress"])
-    func theRealLogrotate(directives: String) async throws {
+    func logrotate(_ directives: String...) -> String {
+        prelude + """
+            mkdir old; printf '%s\\n' "$PWD/$log {" 'rotate 9' '\(directives.joined(separator: "\n"))' '}' > conf
+            # With dateext, logrotate refuses a second rotation within the second.
+            rotate() { grep -q dateext conf && sleep 1; logrotate -f -s status conf; }
+
+            """
+    }
+
+    static let namings = [
+        ("app.log", ""), ("app.log", "addextension .log"), ("app.log", "addextension .old"),
+        ("app", "addextension .log"),
+        ("app.log", "extension .log"), ("app.log", "dateext\ndateformat -%s"),
+        ("app.log", "dateext\ndateformat -%s\nextension .log"),
+    ]
+
+    @Test(needs("logrotate"), arguments: namings, ["create", "copytruncate"])
+    func theRealLogrotateLosesAndRepeatsNothing(naming: (log: String, directives: String), method: String) async throws
+    {
+        let run = try await sh(
+            "log=\(naming.log); " + logrotate(method, naming.directives) + """
+                add() { echo $1 >> $log; }
+                add a; once $log
+                add b; rotate; add c; once $log
+                add d; rotate; add e; rotate; once $log
+                add f; rotate; add g; once $log; once $log
+                """)
+        #expect((run.words, run.err) == ("a / b c / d e / f g / /", ""))
+    }
+
+    @Test(needs("logrotate"), arguments: ["create", "copytruncate"], ["", "extension .log"])
+    func aFileThatWasReadBeforeItWasCompressedIsNoLoss(method: String, naming: String) async throws {
+        let run = try await sh(
+            "log=app.log; " + logrotate(method, naming, "compress", "delaycompress") + """
+                add() { echo $1 >> $log; }
+                add a; once $log
+                add b; rotate; once $log
+                add c; rotate; add d; once $log
+                rotate; add ee; rotate; add f; once $log
+                """)
+        #expect((run.words, run.err) == ("a / b / c d / ee f /", ""))
+    }
+
+    @Test(needs("logrotate"), arguments: ["create", "copytruncate"])
+    func linesThatWereCompressedUnreadAreReported(method: String) async throws {
+        let run = try await sh(
+            "log=log; " + logrotate(method, "compress", "delaycompress")
+                + "echo a > log; once log; echo b >> log; rotate; echo cc >> log; rotate; once -q log")
+        #expect(run.words == "a / cc /" && run.err.contains("log.2.gz was rotated since"))
+    }
+
+    @Test(needs("logrotate"), arguments: [("create", "a"), ("copytruncate", "a"), ("create", "")])
+    func aRestInAnotherDirectoryIsReportedAsAPossibleLoss(method: String, first: String) async throws {
+        let run = try await sh(
+            "log=log; " + logrotate(method, "olddir old") + """
+                printf '\(first.isEmpty ? "" : "a\\n")' > log; once log > /dev/null
+                echo b >> log; rotate; echo c >> log; pace -pq 0 -f --once --state s log; echo $?; once log
+                """)
+        #expect(run.words == "c 0 /" && run.err.contains("is gone") && run.err.count { $0 == "\n" } == 1)
+    }
+
+    @Test(arguments: ["db.log", "web-2.log"]) func aFileThatOnlyBeginsAlikeIsNamedAndLeft(name: String) async throws {
         let run = try await sh(
             prelude + """
-                printf '%s\\n' "$PWD/log {" 'rotate 9' '\(directives)' '}' > conf
-                rotate() { logrotate -f -s status conf; }
-                echo a > log; once log
-                for next in b c d; do echo ${next}1 >> log; rotate; echo ${next}2 >> log; once log; done
+                echo start > web.log; printf 'start\\ndb1\\ndb2\\n' > \(name); once web.log
+                rm web.log; echo new > web.log; once web.log
                 """)
-        #expect((run.words, run.err) == ("a / b1 b2 / c1 c2 / d1 d2 /", ""))
+        #expect(run.words == "start / new /" && run.err.contains("\(name) begins like that file"))
+    }
+
+    @Test(arguments: [
+        ("mv app.log app.log.1", "b c"), ("mv app.log app.2.log; echo x > app.1.log", "b x c"),
+        ("cp app.log saved; : > app.log", "b c"),
+    ])
+    func aNumberInsideTheNameCountsOnlyUnderTheSchemeOfTheRest(rotation: String, expected: String) async throws {
+        let run = try await sh(
+            prelude + """
+                echo a > app.log; once app.log; echo b >> app.log; \(rotation)
+                echo no | tee app-2.log > app_8080.log; echo c > app.log; once app.log
+                """)
+        #expect((run.words, run.err) == ("a / \(expected) /", ""))
+    }
+
+    @Test(arguments: [
+        ("cp log log.1; echo a > log", "a"), ("cp log log.2; cp log log.1; printf 'a\\nb\\n' > log", "a a b"),
+        ("cp log log.bak; echo b >> log", "b"),
+    ])
+    func aFreshCopyShowsThatTheLogIsNew(change: String, expected: String) async throws {
+        let run = try await sh(prelude + "echo a > log; once log; \(change); once log; once log")
+        #expect((run.words, run.err) == ("a / \(expected) / /", ""))
+    }
+
+    @Test(arguments: [
+        "once --state d/s d/in", "mv d e; cd e; once in", "cp -r d e; rm -r d; cd e; once in",
+        "ln -s d e; once -n 1 --state d/s e/in | grep -v /; cd d; once in",
+    ])
+    func aJobGoesOnFromAnotherDirectory(second: String) async throws {
+        let run = try await sh(prelude + "mkdir d; seq 6 > d/in; (cd d; once -n 3 in); \(second)")
+        #expect((run.words, run.err) == ("1 2 3 / 4 5 6 /", ""))
+    }
+
+    /// Root may read every file, so `other` gives that right up.
+    @Test(
+        needs("setpriv"),
+        arguments: [
+            ("chmod 0 d/in", "chmod 644 d/in"), ("mv d/in d/in.1; chmod 0 d/in.1; touch d/in", "chmod 644 d/in.1"),
+            ("chmod 0 d", "chmod 755 d"), ("mv d away", "mv away d"),
+        ])
+    func whatCannotBeReadForAMomentStaysOwed(harm: String, repair: String) async throws {
+        let run = try await sh(
+            prelude + """
+                other() { if test $(id -u) = 0; then setpriv --bounding-set=-dac_override,-dac_read_search "$@"; else "$@"; fi; }
+                mkdir d; seq 5 > d/in; once -n 3 d/in; echo 6 >> d/in; cp s before; \(harm)
+                other pace -p 0 -f --once --state s d/in; echo $?; cmp s before; \(repair); once d/in
+                """)
+        #expect(run.words == "1 2 3 / 1 4 5 6 /" && run.err.contains("2 owed records cannot be sent until a later run"))
+    }
+
+    @Test func aShortageOfDescriptorsGivesNothingUp() async throws {
+        let run = try await sh(
+            prelude + """
+                seq 6 > in; once -n 3 in
+                for most in $(seq 8 60); do (ulimit -n $most; pace -p 0 -f --once --state s in 2> /dev/null); done
+                """)
+        #expect(run.words == "1 2 3 / 4 5 6")
+    }
+
+    @Test func aDirectoryThatComesLaterIsGoneOnWith() async throws {
+        let run = try await sh(
+            prelude + """
+                mkdir d; echo a > d/log; once d/log; echo b >> d/log; mv d away
+                pace -p 0 -f -n 1 --state s d/log 2> err & await grep -q waiting err; mv away d; wait $!
+                """)
+        #expect(run.words == "a / b")
     }
 
     @Test func whatIsGoneIsSaidOnce() async throws {
         let run = try await sh(
             prelude + """
                 printf 'a\\nb\\n' > log; once -n 1 log
-                await 'echo x >> log; test log -nt s'; mv log log.1; gzip log.1; echo c > log; once log; once log
+                await 'echo x >> log; test log -nt s'; mv log log.1; gzip log.1; echo c > log
+                for _ in 1 2; do pace -pq 0 -f --once --state s log; echo $?; done
                 """)
-        #expect(run.words == "a / c / /")
+        #expect(run.words == "a / c 1 0")
         #expect(run.err.split(separator: "\n").count == 3 && run.err.contains("1 owed record cannot be sent"))
         #expect(run.err.contains("is gone or compressed") && run.err.contains("log.1.gz was rotated since"))
     }
