@@ -120,6 +120,7 @@ extension Arguments {
         var command = CommandSettings(template, environment: ShareSettings.scrubbedEnvironment)
         (command.timeout, command.runsOneAtATime) = (timeout, jobs.count == 1)
         (command.judge, command.takesResponses) = (judge, jobs.backsOff)
+        command.judge.expectsResponsePerRecord = plan.batch != nil && template.hasPlaceholder
         command.hasOwnGroup = timeout != nil || jobs.grace > .zero
         return command
     }

@@ -22,7 +22,7 @@ final class CommandOutput {
     private var watch: Watch?
     private var held: [UInt8] = []
     private var isCut = false
-    private(set) var response: Response?
+    private(set) var response: ResponseLog?
     /// What is left to read, once the command has ended. A child of its own may keep the pipe open for ever.
     private var remaining: Int?
     private(set) var isAtEnd = false
@@ -34,7 +34,7 @@ final class CommandOutput {
     {
         self.destination = destination
         self.source = source
-        if case .response = destination { response = Response() }
+        if case .response = destination { response = ResponseLog() }
         (pipe, farEnd) = try Descriptor.makePipe()
         watch = Watch(pipe.nonBlocking(), for: .readable, on: loop) { [unowned self] in read() }
         watch?.isOn = true

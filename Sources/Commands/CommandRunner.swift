@@ -12,12 +12,18 @@ package final class CommandRunner: Output {
     private let judge: Judge
     private let calendar: any TimeOfDay
     private let scheduler: any Scheduler
-    private var running: [Int: (attempt: any Attempt, promise: Promise<Outcome>)] = [:]
+    private var running: [Int: (attempt: any Attempt, records: Int, promise: Promise<Outcome>)] = [:]
     /// The last verdict on each release that has not been concluded.
     private var verdicts: [Int: Verdict] = [:]
     private var abortion: Ending?
+    private let console: any Messenger
+    private var hasToldOfIgnoredReset = false
 
-    package init(launcher: any Launcher, judge: Judge, calendar: any TimeOfDay, on scheduler: any Scheduler) {
+    package init(
+        launcher: any Launcher, judge: Judge, calendar: any TimeOfDay, on scheduler: any Scheduler,
+        console: any Messenger
+    ) {
+        self.console = console
         self.judge = judge
         self.calendar = calendar
         self.launcher = launcher
@@ -37,7 +43,7 @@ package final class CommandRunner: Output {
         verdicts[release.number] = nil
         do {
             let attempt = try launcher.launch(release) { [unowned self] in finish(release, with: $0) }
-            running[release.number] = (attempt, promise)
+            running[release.number] = (attempt, release.runs.recordCount, promise)
         } catch let failure as Failure {
             promise.keep(.impossible(failure))
         } catch {
@@ -65,8 +71,8 @@ package final class CommandRunner: Output {
 
     package func abort(for ending: Ending) {
         abortion = ending
-        for (number, (attempt, promise)) in running.sorted(by: { $0.key < $1.key }) {
-            if let verdict = attempt.verdict, outcome(of: verdict).result == .succeeded {
+        for (number, (attempt, records, promise)) in running.sorted(by: { $0.key < $1.key }) {
+            if let verdict = attempt.verdict, ruling(on: verdict, records: records).result == .succeeded {
                 (verdicts[number], running[number]) = (verdict, nil)
                 promise.keep(.delivered)
             }
@@ -79,16 +85,22 @@ package final class CommandRunner: Output {
         verdicts[release.number] = verdict
         // Being cut off, by a signal or by the output's end, is no failure of the command's.
         let isCutOff = if case .broken = condition { true } else { abortion != nil }
-        let (result, wait) = outcome(of: verdict)
+        let ruling = ruling(on: verdict, records: release.runs.recordCount)
+        if let reset = ruling.ignoredReset, !hasToldOfIgnoredReset {
+            hasToldOfIgnoredReset = true
+            console.notice(
+                "the server says that its quota is reset at \(reset.quoted), which is more than \(NamedWaits.furthestReset.spelled) away; ignoring such resets"
+            )
+        }
         if abortion?.signal != nil || isCutOff && verdict.fault != nil {
             promise.keep(.cutShort(delivered: 0))
         } else {
-            promise.keep(.attempted(result, wait: wait))
+            promise.keep(.attempted(ruling.result, wait: ruling.wait))
         }
     }
 
-    private func outcome(of verdict: Verdict) -> (result: AttemptResult, wait: Duration?) {
-        judge.outcome(of: verdict, at: calendar.wallTime(at: scheduler.now))
+    private func ruling(on verdict: Verdict, records: Int) -> Judge.Ruling {
+        judge.ruling(on: verdict, records: records, at: calendar.wallTime(at: scheduler.now))
     }
 }
 

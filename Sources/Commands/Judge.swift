@@ -1,41 +1,91 @@
 import Pacing
 
-/// Tells from how a command ended, and from the response that it reported, what its attempt has come to.
+/// Tells from how a command ended, and from the responses that it reported, what its attempt has come to.
 package struct Judge {
     package enum Cause: Hashable, Sendable {
         case exit(Int)
         case timeout
     }
 
-    private static let temporaryFailure = 75
+    struct Ruling: Equatable {
+        let result: AttemptResult
+        /// How long the server has asked to be left alone.
+        let wait: Duration?
+        /// A reset that was too far away to be believed.
+        var ignoredReset: String?
+    }
+
+    private static let redirectsThatRepeatTheRequest = [307, 308]
+    private static let challenges = [401, 407]
 
     /// The failures that are worth another try, unless all are.
     package var retriesOn: Set<Cause>?
+    /// The exit codes and HTTP statuses that mean throttling. No number can be both.
+    package var signsOfThrottling: Set<Int> = [75, 429, 503, 529]
+    /// Whether a command gets a batch as separate arguments, and so may make a request for each record.
+    package var expectsResponsePerRecord = false
 
     package init() {}
 
-    /// - Parameter now: The time since 1970.
-    func outcome(of verdict: Verdict, at now: Duration) -> (result: AttemptResult, wait: Duration?) {
-        let (status, wait) = (verdict.response?.status ?? 0, verdict.response?.namedWait(at: now))
-        let answer = "the server answered \(status)"
-        if [429, 503, 529].contains(status) || status == 403 && wait != nil {
-            return (.throttled(reason: answer), wait)
+    /// - Parameters:
+    ///   - records: How many records the attempt had.
+    ///   - now: The time since 1970.
+    func ruling(on verdict: Verdict, records: Int, at now: Duration) -> Ruling {
+        guard let log = verdict.responses else { return Ruling(result: resultOfExit(verdict), wait: nil) }
+        let answers = responsesThatCount(in: log, records: records).map {
+            (status: $0.status ?? 0, waits: NamedWaits(in: $0, at: now))
         }
-        let reset = verdict.response?.quotaReset(at: now)
-        if status >= 400 {
-            return (
-                .failed(reason: answer, mayRetry: [408, 425].contains(status) || status >= 500, wasKilled: false), reset
-            )
+        let refusals = answers.filter { isRefusal($0.status, $0.waits) }
+        let exitsThrottled = !verdict.hasTimedOut && verdict.status.map(signsOfThrottling.contains) == true
+        let ignoredReset = answers.lazy.compactMap(\.waits.ignoredReset).first
+
+        if let reason = refusals.first.map({ Self.answer($0.status) }) ?? (exitsThrottled ? verdict.fault : nil) {
+            let waits = refusals.map(\.waits.afterRefusal) + [answers.last?.waits.afterRefusal]
+            return Ruling(
+                result: .throttled(reason: reason), wait: waits.compactMap { $0 }.max(), ignoredReset: ignoredReset)
         }
-        guard let fault = verdict.fault else { return (.succeeded, reset) }
-        if verdict.response != nil, verdict.status == Self.temporaryFailure, !verdict.hasTimedOut {
-            return (.throttled(reason: fault), wait)
-        }
-        let cause: Cause? = verdict.hasTimedOut ? .timeout : verdict.status.map(Cause.exit)
-        return (
-            .failed(
-                reason: fault, mayRetry: cause.flatMap { retriesOn?.contains($0) } ?? true, wasKilled: verdict.wasKilled
-            ), reset
-        )
+        return Ruling(
+            result: result(of: verdict, statuses: answers.map(\.status)), wait: answers.last?.waits.quotaReset,
+            ignoredReset: ignoredReset)
     }
+
+    /// The last response always counts, and comes last.
+    private func responsesThatCount(in log: ResponseLog, records: Int) -> [Response] {
+        guard expectsResponsePerRecord else { return [log.last] }
+        // A redirect that is followed brings a response more than there are records.
+        let hasFollowedRedirects = log.count > records
+        let earlier = log.earlier.sorted { $0.key < $1.key }.filter { status, _ in
+            if Self.redirectsThatRepeatTheRequest.contains(status) { return !hasFollowedRedirects }
+            return status >= 400 && !Self.challenges.contains(status)
+        }
+        return earlier.map(\.value) + [log.last]
+    }
+
+    private func isRefusal(_ status: Int, _ waits: NamedWaits) -> Bool {
+        guard status >= 400 else { return false }
+        return signsOfThrottling.contains(status) || waits.retryAfter != nil || status == 403 && waits.quotaReset != nil
+    }
+
+    private func result(of verdict: Verdict, statuses: [Int]) -> AttemptResult {
+        if let status = statuses.first(where: { $0 == 408 || $0 == 425 || $0 >= 500 }) {
+            return .failed(reason: Self.answer(status), mayRetry: true, wasKilled: false)
+        }
+        if let status = statuses.first(where: { $0 >= 400 }) {
+            return .failed(reason: Self.answer(status), mayRetry: false, wasKilled: false)
+        }
+        if verdict.fault == nil, let status = statuses.first(where: Self.redirectsThatRepeatTheRequest.contains) {
+            let reason = "\(Self.answer(status)), so the request was not carried out; follow redirects with curl -L"
+            return .failed(reason: reason, mayRetry: false, wasKilled: false)
+        }
+        return resultOfExit(verdict)
+    }
+
+    private func resultOfExit(_ verdict: Verdict) -> AttemptResult {
+        guard let fault = verdict.fault else { return .succeeded }
+        let cause: Cause? = verdict.hasTimedOut ? .timeout : verdict.status.map(Cause.exit)
+        let mayRetry = cause.flatMap { retriesOn?.contains($0) } ?? true
+        return .failed(reason: fault, mayRetry: mayRetry, wasKilled: verdict.wasKilled)
+    }
+
+    private static func answer(_ status: Int) -> String { "the server answered \(status)" }
 }

@@ -32,7 +32,7 @@ package struct Verdict {
     package var wasKilled = false
     var hasTimedOut = false
     /// What it wrote to descriptor 3, if it had one.
-    var response: Response?
+    var responses: ResponseLog?
     var duration = Duration.zero
     package var output: [UInt8] = []
     var isOutputCut = false

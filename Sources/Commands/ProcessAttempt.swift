@@ -76,7 +76,7 @@ final class ProcessAttempt: Attempt {
         if let reader = outputs.first(where: { $0.response != nil }) {
             reader.onEnd = {}
             reader.finishSoon()
-            verdict?.response = reader.response
+            verdict?.responses = reader.response
         }
         for output in outputs { output.finishSoon() }
         advance()

@@ -78,7 +78,8 @@ final class StreamRun {
 
     private func makeOutput() -> any Output {
         if let launcher, let judge = settings.command?.judge {
-            return CommandRunner(launcher: launcher, judge: judge, calendar: WallClock(for: loop), on: loop)
+            return CommandRunner(
+                launcher: launcher, judge: judge, calendar: WallClock(for: loop), on: loop, console: console)
         }
         return Writer(
             format: settings.output.makeFormat(calendar: WallClock(for: loop)), to: sink, uptake: uptake, on: loop)

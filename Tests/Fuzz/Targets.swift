@@ -195,12 +195,12 @@ private func parseState(_ bytes: [UInt8]) {
 /// However a response is cut it is the same, and its wait is within bounds.
 private func readResponse(_ bytes: [UInt8]) {
     let responses = [max(bytes.count, 1), 3].map { size in
-        var response = Response()
+        var response = ResponseLog()
         for piece in pieces(of: bytes[...], size: size) { response.take(piece) }
         response.endLine()
         return response
     }
-    let wait = responses[0].namedWait(at: .seconds(1_800_000_000)) ?? .zero
+    let wait = NamedWaits(in: responses[0].last, at: .seconds(1_800_000_000)).afterRefusal ?? .zero
     precondition(responses[0] == responses[1] && (.zero ... .seconds(366 * 86400)).contains(wait))
 }
 

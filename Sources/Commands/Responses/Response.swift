@@ -1,50 +1,35 @@
-/// The status line and headers that a command has written to descriptor 3. Only the last response counts, and only so
-/// much of it is kept as can bear on a wait.
-package struct Response: Equatable {
-    private static let longestLine = 4096
+/// The status of one HTTP response, and those of its headers that can bear on a wait.
+struct Response: Equatable {
+    /// The headers by which a server asks for a wait in so many words.
+    static let retryHeaders = ["retry-after-ms", "x-ms-retry-after-ms", "retry-after"]
+
     private static let mostHeaders = 64
+    private static let longestList = 4096
 
-    private(set) var status: Int?
-    /// By their names in lower case.
+    /// It is `nil` if a script has written headers alone.
+    let status: Int?
+    /// The headers, by their names in lower case.
     private(set) var headers: [String: String] = [:]
-    private var line: [UInt8] = []
-    /// Whether a blank line has ended the headers, so that what follows may be a body.
-    private var isComplete = false
 
-    package init() {}
+    init(status: Int? = nil) {
+        self.status = status
+    }
 
-    package mutating func take(_ bytes: [UInt8]) {
-        for (index, piece) in bytes.split(separator: .newline, omittingEmptySubsequences: false).enumerated() {
-            if index > 0 { endLine() }
-            line += piece.prefix(Self.longestLine + 1 - line.count)
+    mutating func add(_ name: String, _ value: String) {
+        let isKept = name == "date" || Self.retryHeaders.contains(name)
+        guard isKept || name.isAboutRateLimit && headers.count < Self.mostHeaders else { return }
+        // These two are lists, which may be spread over several lines.
+        if name == "ratelimit" || name == "ratelimit-policy", let earlier = headers[name] {
+            headers[name] = "\(earlier.suffix(Self.longestList)),\(value)"
+        } else {
+            headers[name] = value
         }
     }
 
-    package mutating func endLine() {
-        defer { line.removeAll(keepingCapacity: true) }
-        guard line.count <= Self.longestLine else { return }
-        let text = line.dropLast(line.last == .carriageReturn ? 1 : 0)
-        if text.starts(with: "HTTP/".utf8), let code = text.split(separator: .space).dropFirst().first, code.count == 3,
-            let status = Int(String(decoding: code, as: UTF8.self))
-        {
-            (self.status, headers, isComplete) = (status, [:], false)
-        } else if text.isEmpty {
-            isComplete = status != nil
-        } else if !isComplete, let colon = text.firstIndex(of: UInt8(ascii: ":")) {
-            add(
-                String(decoding: text[..<colon], as: UTF8.self).lowercased(),
-                String(decoding: text[(colon + 1)...].trimmed, as: UTF8.self))
-        }
-    }
-
-    private mutating func add(_ name: String, _ value: String) {
-        guard
-            ["date", "retry-after", "retry-after-ms"].contains(name)
-                || name.isAboutRateLimit && headers.count < Self.mostHeaders
-        else { return }
-        // A list may be spread over several lines.
-        headers[name] =
-            name == "ratelimit" ? headers[name].map { "\($0.suffix(Self.longestLine)),\(value)" } ?? value : value
+    /// Puts a script's wait in the place of whichever wait the server named.
+    mutating func overrideWait(_ name: String, _ value: String) {
+        for header in Self.retryHeaders { headers[header] = nil }
+        headers[name] = value
     }
 }
 

@@ -114,4 +114,22 @@ import Testing
                 "75 --limit 30000units/d held for \(run.words.split(separator: " ").last ?? "")", ""
             ))
     }
+
+    @Test(
+        needs("curl"), needs("python3"),
+        arguments: [
+            ("429,200 200", "--batch 2", "", "0 429 200 200 200"), ("404 200", "--batch 2", "", "123 404 200"),
+            ("307", "", "", "123 307"), ("307", "", "-L", "0 307 200"), ("308 200", "--batch 2", "", "123 308 200"),
+            ("308 200", "--batch 2", "-L", "0 308 200 200"),
+        ])
+    func aSuccessOfTheRealCurlIsOne(paths: String, options: String, curl: String, expected: String) async throws {
+        let run = try await sh(
+            """
+            python3 "$ROOT/Tests/Servers/scripted.py" > log & await has log 1
+            printf "http://127.0.0.1:$(cat log)/%s\\n" \(paths) > urls
+            pace -p 0 urls \(options) --backoff --retry-delay 1ms -x curl -gs \(curl) -D /dev/fd/3 {}; echo $?
+            tail -n +2 log | cut -c 1-3
+            """)
+        #expect(run.words == expected && run.err.contains("curl -L") == expected.hasPrefix("123 30"))
+    }
 }

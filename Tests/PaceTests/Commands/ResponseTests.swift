@@ -7,12 +7,21 @@ import Testing
     /// 2026-12-25T10:18:50Z.
     let now = s(1_798_193_930)
 
-    func outcome(_ text: String, exit: Int = 0, retriesOn: Set<Judge.Cause>? = nil) -> (
+    func outcome(_ text: String, exit: Int = 0, judge: Judge = Judge(), records: Int = 1) -> (
         result: AttemptResult, wait: Duration?
     ) {
-        var (judge, verdict) = (Judge(), Verdict(status: exit, fault: exit == 0 ? nil : "exit"))
-        (judge.retriesOn, verdict.response) = (retriesOn, Response(text))
-        return judge.outcome(of: verdict, at: now)
+        var verdict = Verdict(status: exit, fault: exit == 0 ? nil : "exit")
+        verdict.responses = ResponseLog(text)
+        let ruling = judge.ruling(on: verdict, records: records, at: now)
+        return (ruling.result, ruling.wait)
+    }
+
+    func kind(of result: AttemptResult) -> String {
+        switch result {
+        case .succeeded: "succeeded"
+        case .throttled: "throttled"
+        case .failed(_, let mayRetry, _): mayRetry ? "retried" : "final"
+        }
     }
 
     @Test(
@@ -23,7 +32,8 @@ import Testing
             ("Retry-After: Fri Dec 25 10:19:00 2026", 10000), ("Retry-After: Fri, 25 Dec 2026 10:00:00 GMT", 0),
             ("Date: Sun, 06 Nov 1994 08:49:37 GMT\nRetry-After: Sun, 06 Nov 1994 08:49:39 GMT", 2000),
             ("Retry-After: 3\nRateLimit-Remaining: 0\nRateLimit-Reset: 7", 3000), ("Retry-After: 1e9", nil),
-            ("Retry-After: -1", nil),
+            ("Retry-After: -1", nil), ("x-ms-retry-after-ms: 40", 40), ("retry-after-ms: 5\n\nRetry-After: 2", 2000),
+            ("X-RateLimit-Remaining: 0\nX-RateLimit-Reset: 2764801", nil),
             ("Retry-After: 99999999999999999999", 31_622_400_000),
             ("X-RateLimit-Remaining: 1\nX-RateLimit-Reset: 7", nil),
         ] as [(String, Int?)])
@@ -51,6 +61,18 @@ import Testing
             ("X-RateLimit-Remaining: 0, 900\nX-RateLimit-Reset: 1, 1419704", 1000),
             (#"RateLimit: "day";r=5;t=900, "burst";r=0;t=30"#, 30000),
             ("RateLimit: limit=10, remaining=0, reset=4", 4000),
+            ("X-RateLimit-Limit: 50, 0\nX-RateLimit-Remaining: 49, 0\nX-RateLimit-Reset: 1, 1574023", nil),
+            ("X-RateLimit-Limit: 50, 0\nX-RateLimit-Remaining: 0, 0\nX-RateLimit-Reset: 1, 1574023", 1000),
+            ("x-ratelimit-limit-tokens: 0\nx-ratelimit-remaining-tokens: 0\nx-ratelimit-reset-tokens: 6m0s", nil),
+            ("RateLimit: limit=0, remaining=0, reset=4", nil),
+            (
+                "RateLimit-Policy: \"a\";q=0\nRateLimit-Policy: \"b\";q=5\nRateLimit: \"a\";r=0;t=30, \"b\";r=0;t=2",
+                2000
+            ),
+            ("X-RateLimit-Remaining: 0\nX-RateLimit-Reset: 1798193932000000", 2000),
+            ("X-RateLimit-Remaining: 0\nX-RateLimit-Reset: 1798193932000000000", 2000),
+            ("X-RateLimit-Remaining: 0\nX-RateLimit-Reset: 2764800", 2_764_800_000),
+            ("X-RateLimit-Remaining: 0, 0\nX-RateLimit-Reset: 3, 2764801", 3000),
             ("Retry-After: 5", nil), ("X-Remaining: 0\nX-Reset: 7", nil), ("X-RateLimit-Remaining: 0", nil),
         ] as [(String, Int?)])
     func aQuotaThatIsUsedUpHoldsAfterASuccessToo(headers: String, milliseconds: Int?) {
@@ -60,20 +82,38 @@ import Testing
     @Test(arguments: [
         ("HTTP/2 503", 0, "throttled"), ("HTTP/2 529", 22, "throttled"),
         ("HTTP/2 403\nRetry-After: 1", 22, "throttled"),
-        ("", 75, "throttled"), ("HTTP/2 403", 0, "final"), ("HTTP/2 404", 7, "final"), ("HTTP/2 404", 75, "final"),
+        ("", 75, "throttled"), ("HTTP/2 403", 0, "final"), ("HTTP/2 404", 7, "final"), ("HTTP/2 404", 75, "throttled"),
         ("HTTP/2 408", 0, "retried"), ("HTTP/2 425", 22, "retried"), ("HTTP/2 500", 22, "retried"),
         ("HTTP/2 200", 7, "retried"),
         ("HTTP/2 200", 22, "final"), ("HTTP/2 429\n\nHTTP/2 200\n\n", 0, "succeeded"),
         ("\0\u{1B}rubbish: HTTP/", 0, "succeeded"),
-        ("HTTP/2 403\n\nRetry-After: 1", 0, "final"),
+        ("HTTP/2 403\n\nRetry-After: 1", 0, "throttled"), ("HTTP/2 413\nRetry-After: 1", 22, "throttled"),
+        ("HTTP/2 502\nx-ms-retry-after-ms: 1", 0, "throttled"), ("HTTP/2 302\nRetry-After: 1", 0, "succeeded"),
+        ("HTTP/2 404\nX-RateLimit-Remaining: 0\nX-RateLimit-Reset: 7", 0, "final"),
+        ("HTTP/2 307", 0, "final"), ("HTTP/2 308", 7, "retried"), ("HTTP/2 308\n\nHTTP/2 200", 0, "succeeded"),
     ])
-    func statusAndExitCodeDecide(text: String, exit: Int, kind: String) {
-        let found =
-            switch outcome(text, exit: exit, retriesOn: [.exit(7)]).result {
-            case .succeeded: "succeeded"
-            case .throttled: "throttled"
-            case .failed(_, let mayRetry, _): mayRetry ? "retried" : "final"
-            }
-        #expect(found == kind)
+    func statusAndExitCodeDecide(text: String, exit: Int, expected: String) {
+        var judge = Judge()
+        judge.retriesOn = [.exit(7)]
+        #expect(kind(of: outcome(text, exit: exit, judge: judge).result) == expected)
+    }
+
+    @Test(arguments: [
+        ([429, 200], "throttled"), ([404, 200], "final"), ([404, 500], "retried"), ([404, 429], "throttled"),
+        ([401, 200, 407, 200], "succeeded"), ([200, 401], "final"), ([307, 200, 200], "succeeded"),
+        ([307, 200], "final"), ([100, 308, 100, 200], "final"),
+    ])
+    func everyResponseCountsWhereTwoRecordsAreArguments(statuses: [Int], expected: String) {
+        var judge = Judge()
+        judge.expectsResponsePerRecord = true
+        let text = statuses.map { "HTTP/1.1 \($0)\r\n\r\n" }.joined()
+        #expect(kind(of: outcome(text, judge: judge, records: 2).result) == expected)
+    }
+
+    @Test func aResetThatIsIgnoredIsToldOnce() throws {
+        let rig = try Rig("-p 0 --backoff -x 0")
+        rig.launcher.respond = { _, _ in "HTTP/2 200\nRateLimit: q;r=0;t=9000000" }
+        #expect(rig.play("a\nb\n").milliseconds == [0, 0])
+        #expect(rig.messages.text.matches(of: /more than 32d away/).count == 1)
     }
 }

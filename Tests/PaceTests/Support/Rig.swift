@@ -83,7 +83,7 @@ final class ScriptedLauncher: Launcher {
         let text = runs[0].string
         let fails = words.dropFirst().joined().contains { $0 == "!" ? text.contains($0) : text.first == $0 }
         var verdict = Verdict(status: fails ? 1 : 0, fault: fails ? "scripted" : nil)
-        verdict.response = respond.map { Response($0(String(text.dropLast()), release.attempt)) }
+        verdict.responses = respond.map { ResponseLog($0(String(text.dropLast()), release.attempt)) }
         sink.scheduler.at(sink.scheduler.now + s(Int(words[0])!)) { onEnd(verdict) }
         return Running()
     }
@@ -125,7 +125,7 @@ func runs(_ text: String) -> [Run] {
 
 func lines(_ numbers: ClosedRange<Int>) -> String { numbers.map { "\($0)\n" }.joined() }
 
-extension Response {
+extension ResponseLog {
     init(_ text: String) {
         self.init()
         take(Array(text.utf8))
@@ -170,7 +170,8 @@ final class Rig {
                 format: settings.output.makeFormat(calendar: FixedTimeOfDay()), to: output,
                 uptake: settings.output.isLockstep ? output : nil, on: scheduler)
             : CommandRunner(
-                launcher: launcher, judge: settings.command!.judge, calendar: FixedTimeOfDay(), on: scheduler)
+                launcher: launcher, judge: settings.command!.judge, calendar: FixedTimeOfDay(), on: scheduler,
+                console: console)
         let turns = settings.share.map {
             SharedTurns(
                 $0, store: store ?? MemoryStore(on: scheduler), patience: s(30), on: scheduler, console: console)

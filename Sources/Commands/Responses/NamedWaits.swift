@@ -1,0 +1,69 @@
+/// How long a response asks its caller to wait.
+struct NamedWaits {
+    /// A reset that is further away than this is taken for a mistake, or for a unit that pace does not know.
+    static let furthestReset = Duration.seconds(32 * 86400)
+    private static let longestWait = 366.0 * 86400
+
+    /// The wait in a `Retry-After` header or one of its variants.
+    let retryAfter: Duration?
+    /// The time until every quota that is used up has been reset.
+    let quotaReset: Duration?
+    /// A reset, as it was written, that has been ignored because it is too far away.
+    let ignoredReset: String?
+
+    /// - Parameter now: The time since 1970.
+    init(in response: Response, at now: Duration) {
+        let headers = response.headers
+        let date = headers["date"].flatMap { Duration(date: $0.utf8) }
+        retryAfter = Self.secondsToRetry(in: headers, at: date ?? now).map(Self.wait)
+
+        // The server's date is cut to the second, so our own clock is the better one as long as the two agree.
+        let clocksAgree = date.map { ($0..<$0 + .seconds(2)).contains(now) } ?? true
+        let present = clocksAgree ? now : date ?? now
+        let resets = QuotaHeaders(headers).resetsOfUsedUpQuotas.compactMap { text in
+            Self.seconds(untilReset: text, from: present.seconds).map { (text: text, wait: Self.wait(seconds: $0)) }
+        }
+        quotaReset = resets.map(\.wait).filter { $0 <= Self.furthestReset }.max()
+        ignoredReset = resets.first { $0.wait > Self.furthestReset }?.text
+    }
+
+    /// The wait before a request that was turned away is made again.
+    var afterRefusal: Duration? { retryAfter ?? quotaReset }
+
+    private static func secondsToRetry(in headers: [String: String], at now: Duration) -> Double? {
+        for name in ["retry-after-ms", "x-ms-retry-after-ms"] {
+            if let milliseconds = headers[name].flatMap(Double.init(header:)) { return milliseconds / 1000 }
+        }
+        guard let text = headers["retry-after"] else { return nil }
+        return Double(header: text) ?? Duration(date: text.utf8).map { ($0 - now).seconds }
+    }
+
+    private static func seconds(untilReset text: String, from present: Double) -> Double? {
+        guard let number = Double(header: text) else {
+            return Duration(date: text.utf8).map { $0.seconds - present } ?? seconds(inDuration: text)
+        }
+        // The size of an epoch time tells its unit: nanoseconds, microseconds, milliseconds or seconds.
+        guard let perSecond = [1e9, 1e6, 1e3, 1].first(where: { number / $0 >= 1e9 }) else { return number }
+        return number / perSecond - present
+    }
+
+    /// Reads `6m0s` or `12ms`.
+    private static func seconds(inDuration text: String) -> Double? {
+        var rest = text[...]
+        var sum: Double?
+        while !rest.isEmpty {
+            let digits = rest.prefix { !$0.isLetter }
+            let name = rest[digits.endIndex...].prefix(while: \.isLetter)
+            guard let number = Double(header: digits),
+                let unit = Duration.units.first(where: { $0.names.split(separator: " ").contains(name) })
+            else { return nil }
+            sum = (sum ?? 0) + number * Double(unit.nanoseconds) / 1e9
+            rest = rest[name.endIndex...]
+        }
+        return sum
+    }
+
+    private static func wait(seconds: Double) -> Duration {
+        .microseconds(Int((min(max(seconds, 0), longestWait) * 1e6).rounded()))
+    }
+}
