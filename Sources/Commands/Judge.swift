@@ -15,13 +15,15 @@ package struct Judge {
         var ignoredReset: String?
     }
 
+    /// Exit codes end at 255 and refusals begin at 400, so one set can hold both.
+    private static let signsOfThrottling: Set = [75, 429, 503, 529]
     private static let redirectsThatRepeatTheRequest = [307, 308]
     private static let challenges = [401, 407]
 
     /// The failures that are worth another try, unless all are.
     package var retriesOn: Set<Cause>?
-    /// The exit codes and HTTP statuses that mean throttling. No number can be both.
-    package var signsOfThrottling: Set<Int> = [75, 429, 503, 529]
+    /// The exit codes and HTTP statuses that the user has named as throttling.
+    package var furtherSignsOfThrottling: Set<Int> = []
     /// Whether a command gets a batch as separate arguments, and so may make a request for each record.
     package var expectsResponsePerRecord = false
 
@@ -36,7 +38,7 @@ package struct Judge {
             (status: $0.status ?? 0, waits: NamedWaits(in: $0, at: now))
         }
         let refusals = answers.filter { isRefusal($0.status, $0.waits) }
-        let exitsThrottled = !verdict.hasTimedOut && verdict.status.map(signsOfThrottling.contains) == true
+        let exitsThrottled = !verdict.hasTimedOut && verdict.status.map(isSignOfThrottling) == true
         let ignoredReset = answers.lazy.compactMap(\.waits.ignoredReset).first
 
         if let reason = refusals.first.map({ Self.answer($0.status) }) ?? (exitsThrottled ? verdict.fault : nil) {
@@ -61,9 +63,13 @@ package struct Judge {
         return earlier.map(\.value) + [log.last]
     }
 
+    private func isSignOfThrottling(_ number: Int) -> Bool {
+        Self.signsOfThrottling.contains(number) || furtherSignsOfThrottling.contains(number)
+    }
+
     private func isRefusal(_ status: Int, _ waits: NamedWaits) -> Bool {
         guard status >= 400 else { return false }
-        return signsOfThrottling.contains(status) || waits.retryAfter != nil || status == 403 && waits.quotaReset != nil
+        return isSignOfThrottling(status) || waits.retryAfter != nil || status == 403 && waits.quotaReset != nil
     }
 
     private func result(of verdict: Verdict, statuses: [Int]) -> AttemptResult {

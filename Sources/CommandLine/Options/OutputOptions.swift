@@ -32,12 +32,16 @@ extension OptionGroup {
             }.needing("exec"),
             Option("retry-delay", takes: "D", help: "wait so long (default 1s), doubled each time") {
                 $0.jobs.retryDelay = try Duration(parsing: $1)
-            }.needing("retry", "backoff"),
+            }.needing("retry", "backoff", "backoff-on"),
             Option("retry-on", takes: "CODES", help: "retry only these exit codes, or timeout") {
                 $0.judge.retriesOn = try Judge.Cause.list(parsing: $1)
             }.needing("retry"),
             Option("backoff", help: "hold everything when a command reports a 429") {
                 $0.jobs.backsOff = true
+            }.needing("exec"),
+            Option("backoff-on", takes: "LIST", help: "back off at these exit codes or statuses too") {
+                $0.jobs.backsOff = true
+                $0.judge.furtherSignsOfThrottling = try Judge.signsOfThrottling(parsing: $1)
             }.needing("exec"),
             Option("timeout", takes: "D", help: "end a command that takes longer; or give up a wait") {
                 $0.timeout =

@@ -17,6 +17,19 @@ extension String {
     }
 }
 
+extension Judge {
+    /// Reads `403,1`.
+    static func signsOfThrottling(parsing text: String) throws(ValueError) -> Set<Int> {
+        let words = text.split(separator: ",", omittingEmptySubsequences: false).map { $0.filter { $0 != " " } }
+        let signs = words.compactMap { Int($0) }.filter { (1...255).contains($0) || (400...999).contains($0) }
+        guard signs.count == words.count else {
+            throw ValueError(
+                reason: "is not a list of exit codes from 1 to 255 and HTTP statuses from 400; write one like 403,1")
+        }
+        return Set(signs)
+    }
+}
+
 extension Judge.Cause {
     /// Reads `6,7,timeout`.
     static func list(parsing text: String) throws(ValueError) -> Set<Self> {

@@ -15,6 +15,7 @@ import Testing
         "retry": "1", "retry-delay": "1ms", "timeout": "1h", "share": "x", "store": "store", "timestamp-at": "both",
         "undelivered": "rest", "stats-file": "stats", "control": "socket", "completions": "bash", "state": "state",
         "grace": "1s", "pass": "b", "batch-wait": "1ms", "halt-after": "2", "jobs-per-key": "1", "retry-on": "7",
+        "backoff-on": "403,1",
         "key-limit": "9/5ms", "cost-field": "3",
     ]
 

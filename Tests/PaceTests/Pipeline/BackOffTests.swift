@@ -146,4 +146,19 @@ import Testing
         refusing("8", wait: 1)(rig)
         #expect(rig.play("8\n1\n").released == "8 8 1")
     }
+
+    @Test func furtherSignsOfThrottlingCanBeNamed() throws {
+        try expect(
+            "0 --backoff-on 403,1 --retry-delay 2s -x 0",
+            input: "(ab)|",
+            output: "a-(ab)|",
+            prepare: { $0.launcher.respond = { text, attempt in text == "a" && attempt == 1 ? "HTTP/2 403" : "" } })
+        let rig = try Rig("-p 0 --backoff-on 1 -x 0 a")
+        rig.launcher.respond = { _, _ in "" }
+        #expect(rig.play("a\n").pipeline.statistics.throttled == 10)
+    }
+
+    @Test(arguments: ["0", "256", "399", "403,", "timeout"]) func aSignThatCannotBeOneIsRefused(list: String) {
+        #expect(throws: (any Error).self) { try invocation("1s --backoff-on \(list) -x true") }
+    }
 }

@@ -80,7 +80,7 @@ import Testing
     /// Calls `check` for each output and each trouble.
     func forEachCase(of mode: Mode, _ check: (Rig, Trouble, _ isWriter: Bool, Comment) -> Void) throws {
         for output in [
-            "", "-j 2 -x 0",
+            "", "-j 2 -x 0", "--backoff-on 403,1 -x 0",
             "-j 2 --backoff --grace 1s \(mode.options.contains("--key") ? "--jobs-per-key 1" : "") -x 0",
         ] {
             for trouble in Trouble.allCases {
