@@ -11,9 +11,15 @@ struct Job {
             case aside
             /// The same, and it goes before the other records of its key.
             case throttled
+            /// It has been throttled again and again, and lets another record of its key go first.
+            case yielding
+            /// It has been throttled while other records get through, so it waits by itself.
+            case throttledAlone
+
+            var isThrottled: Bool { self != .inPlace && self != .aside }
         }
 
-        let kind: Kind
+        var kind: Kind
         let until: Duration
         /// What went wrong with the last attempt.
         let reason: String
@@ -32,6 +38,10 @@ struct Job {
     var throttles = 0
     /// How many holds its lane had had when the latest attempt began.
     var holdsSeen = 0
+    /// Whether another record has succeeded while this one yielded, which shows that the refusals are this one's own.
+    var isRefusedAlone = false
+    /// How many other records were throttled too while this one yielded.
+    var othersRefused = 0
     var rest: Rest?
 
     func settlement(of runs: [Run], as fate: Fate) -> Step {

@@ -7,24 +7,70 @@ extension Pacer {
     /// A hold that has been earned by no refusal is worth a notice from this length on.
     private static let noticeableHold = Duration.seconds(10)
 
-    /// Holds a job's lane if its attempt was throttled, or has used up a quota.
-    mutating func backOff(after result: AttemptResult, of job: Job, for wait: Duration?, at now: Duration) {
-        // An attempt that began before the latest hold says nothing about whether that was long enough.
-        let isNews = job.holdsSeen == job.lane.hold?.count ?? 0
-        guard case .throttled(let reason) = result else {
-            if isNews { job.lane.hold?.streak = 0 }
-            if let wait {
-                hold(job.lane, for: wait, because: wait < Self.noticeableHold ? nil : "a quota is used up", at: now)
+    /// When this many other records have been refused too, the server is refusing everyone, and a job stops yielding.
+    private static let mostYields = 3
+
+    /// Notes an attempt that was not throttled, and holds its lane if it has used up a quota.
+    mutating func noteAnswer(to job: Job, quotaReset wait: Duration?, at now: Duration) {
+        if beganAfterLatestHold(job) { job.lane.hold?.streak = 0 }
+        guard let wait else { return }
+        hold(job.lane, for: wait, because: wait < Self.noticeableHold ? nil : "a quota is used up", at: now)
+    }
+
+    /// Holds the lane of a job that has been throttled, and returns how the job is to wait.
+    mutating func backOff(_ job: Job, because reason: String, for namedWait: Duration?, at now: Duration) -> Job.Rest {
+        throttled += 1
+        let rules = plan.jobs ?? JobRules()
+        let subject = "record \(job.runs[0].position): \(reason)"
+        if job.isRefusedAlone {
+            if let namedWait {
+                hold(job.lane, for: namedWait, because: namedWait < Self.noticeableHold ? nil : subject, at: now)
             }
-            return
+            return Job.Rest(
+                kind: .throttledAlone, until: now + rules.delay(afterFailure: job.throttles), reason: reason)
         }
+        let isNewHold = beganAfterLatestHold(job)
         let latest = job.lane.hold ?? Hold()
         job.lane.hold = latest
-        if isNews { (latest.count, latest.streak) = (latest.count + 1, latest.streak + 1) }
-        throttled += 1
-        let length = wait ?? plan.jobs?.delay(afterFailure: max(latest.streak, 1)) ?? .zero
-        hold(
-            job.lane, for: length, because: isNews || now + length > latest.until + .seconds(1) ? reason : nil, at: now)
+        if isNewHold {
+            latest.count += 1
+            latest.streak += 1
+        }
+        let unnamedWait = rules.delay(afterFailure: max(latest.streak, 1))
+        // A second refusal in a row shows that the wait that the server named was too short.
+        let isWaitOurOwn = namedWait.map { job.throttles > 1 && $0 < unnamedWait } ?? true
+        let length = isWaitOurOwn ? unnamedWait : namedWait ?? unnamedWait
+        let isWorthNotice = isNewHold || now + length > latest.until + .seconds(1)
+        hold(job.lane, for: length, because: isWorthNotice ? subject : nil, at: now)
+        let yields = isWaitOurOwn && job.throttles > 1 && !rules.keepsStrictOrder && job.othersRefused < Self.mostYields
+        return Job.Rest(kind: yields ? .yielding : .throttled, until: now, reason: reason)
+    }
+
+    /// An attempt that began before the latest hold says nothing about whether that hold was long enough.
+    private func beganAfterLatestHold(_ job: Job) -> Bool { job.holdsSeen == job.lane.hold?.count ?? 0 }
+
+    /// Tells the jobs that yield how the attempt has gone that they let go first.
+    mutating func informYieldingJobs(of result: AttemptResult, of other: Job) {
+        guard other.lane.hold != nil, beganAfterLatestHold(other) else { return }
+        for index in jobs.indices where jobs[index].rest?.kind == .yielding && jobs[index].lane === other.lane {
+            if result == .succeeded {
+                jobs[index].isRefusedAlone = true
+                jobs[index].rest?.kind = .throttledAlone
+            } else if case .throttled = result, other.throttles == 0 {
+                jobs[index].othersRefused += 1
+                guard jobs[index].othersRefused == Self.mostYields else { continue }
+                jobs[index].rest?.kind = .throttled
+                other.lane.throttled += 1
+            }
+        }
+    }
+
+    /// Whether a job yields, and another record of its key is running or could go.
+    func isGivingWay(_ job: Job) -> Bool {
+        guard job.rest?.kind == .yielding else { return false }
+        let hasRecord = isOpen && (!job.lane.queue.isEmpty || plan.isMadeOnDemand)
+        return hasRecord && job.lane.jobs < plan.jobs?.countPerKey ?? .max
+            || jobs.contains { $0.lane === job.lane && ($0.rest == nil || $0.rest?.kind == .throttled) }
     }
 
     /// - Parameter reason: Is given if it is worth a notice.

@@ -109,7 +109,7 @@ extension Pacer {
         guard !steering.isPaused || steering.steps > 0, plan.jobs != nil else { return fresh }
         let retries = jobs.indices.compactMap { index in
             jobs[index].rest.flatMap { rest -> Contender? in
-                guard rest.kind == .inPlace || hasFreeJob else { return nil }
+                guard rest.kind == .inPlace || hasFreeJob, !isGivingWay(jobs[index]) else { return nil }
                 let claim = Claim(turnCost(jobs[index].runs.cost), since: rest.until)
                 return Contender(
                     kind: .retry(index: index), lane: jobs[index].lane, claim: claim,

@@ -11,8 +11,8 @@ extension Pacer {
             if plan.jobs == nil { charge(at: now) }
             settle(index, as: .released)
         case .attempted(let result, let wait):
-            backOff(after: result, of: jobs[index], for: wait, at: now)
-            take(result, of: index, at: now)
+            informYieldingJobs(of: result, of: jobs[index])
+            take(result, namedWait: wait, of: index, at: now)
         case .comeBack(let delay, let reason):
             jobs[index].attempts -= 1
             rest(index, Job.Rest(kind: .inPlace, until: now + delay, reason: reason))
@@ -30,7 +30,8 @@ extension Pacer {
         }
     }
 
-    private mutating func take(_ result: AttemptResult, of index: Int, at now: Duration) {
+    private mutating func take(_ result: AttemptResult, namedWait: Duration?, of index: Int, at now: Duration) {
+        if case .throttled = result {} else { noteAnswer(to: jobs[index], quotaReset: namedWait, at: now) }
         switch result {
         case .succeeded:
             failuresInARow = 0
@@ -46,10 +47,11 @@ extension Pacer {
             rest(index, Job.Rest(kind: rules.countPerKey == nil ? .inPlace : .aside, until: until, reason: reason))
         case .throttled(let reason):
             jobs[index].throttles += 1
+            let wait = backOff(jobs[index], because: reason, for: namedWait, at: now)
             guard jobs[index].throttles < JobRules.mostThrottles else {
                 return fail(index, because: "\(reason), \(JobRules.mostThrottles) times in a row")
             }
-            rest(index, Job.Rest(kind: .throttled, until: now, reason: reason))
+            rest(index, wait)
         }
     }
 
@@ -80,7 +82,7 @@ extension Pacer {
             endRest(index)
             settle(
                 index,
-                as: isCutOff || rest.kind == .throttled
+                as: isCutOff || rest.kind.isThrottled
                     ? .unsent : .failed(Failure(rest.reason, status: .commandFailed)))
         }
     }

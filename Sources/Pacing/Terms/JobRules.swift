@@ -17,6 +17,9 @@ package struct JobRules {
 
     package init() {}
 
+    /// Whether a throttled record must go before the records behind it, however often it is refused.
+    var keepsStrictOrder: Bool { count == 1 || countPerKey == 1 }
+
     package func delay(afterFailure number: Int) -> Duration {
         min(retryDelay * (1 << min(number - 1, 40)), max(Self.longestRetryDelay, retryDelay))
     }

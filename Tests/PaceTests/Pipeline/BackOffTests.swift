@@ -58,7 +58,7 @@ import Testing
         let rig = try Rig("-p 0 --backoff --retry 1 -x 0 b")
         rig.launcher.respond = { text, attempt in text == "a" || attempt <= 3 ? "HTTP/2 429\nRetry-After: 1" : "" }
         #expect(rig.play("a\nb\n").released == "a a a a a a a a a a b b b b b")
-        #expect(rig.messages.text.hasPrefix("pace: the server answered 429; holding all starts for 1.0s\n"))
+        #expect(rig.messages.text.hasPrefix("pace: record 1: the server answered 429; holding all starts for 1.0s\n"))
         #expect(
             rig.messages.text.contains("record 1 failed after 10 attempts") && rig.pipeline.statistics.throttled == 13)
     }
@@ -160,5 +160,48 @@ import Testing
 
     @Test(arguments: ["0", "256", "399", "403,", "timeout"]) func aSignThatCannotBeOneIsRefused(list: String) {
         #expect(throws: (any Error).self) { try invocation("1s --backoff-on \(list) -x true") }
+    }
+
+    @Test func aWaitThatProvesTooShortIsNotBelievedAgain() throws {
+        try expect(
+            "0 --backoff -x 0",
+            input: "a|",
+            output: "(aa)-a---a|", prepare: refusing("a", times: 3, wait: 0))
+    }
+
+    @Test(arguments: [nil, 0]) func aRecordThatIsAlwaysRefusedDelaysOnlyItself(wait: Int?) throws {
+        let rig = try Rig("-p 1s -j 2 --backoff -x 0")
+        refusing("a", times: .max, wait: wait)(rig)
+        rig.play("a\nb\nc\nd\ne\nf\ng\n")
+        #expect(rig.released.hasPrefix("a a b a c d e a f g a"))
+        #expect(rig.milliseconds.prefix(10) == [0, 1000, 3000, 4000, 5000, 6000, 7000, 8000, 9000, 10000])
+        #expect((rig.ledger.counts.released, rig.ledger.counts.failed, rig.pipeline.statistics.throttled) == (6, 1, 10))
+    }
+
+    @Test func twoSuchRecordsDoNotKeepEachOtherInFront() throws {
+        let rig = try Rig("-p 1s -j 2 --backoff -x 1")
+        refusing("ab", times: .max)(rig)
+        let others = rig.play("a\nb\nc\nd\n").releases.filter { $0.text > "b" }
+        #expect(others.count == 2 && others.allSatisfy { $0.time < s(30) })
+    }
+
+    @Test func whenTheOtherRecordIsRefusedTooTheHoldsGoOnDoubling() throws {
+        let rig = try Rig("-p 1s -j 2 --backoff -x 0")
+        rig.launcher.respond = { [unowned rig] _, _ in rig.scheduler.now < s(10) ? "HTTP/2 503" : "" }
+        rig.play("a\nb\nc\n")
+        #expect((rig.released, rig.milliseconds) == ("a a b b c a b", [0, 1000, 3000, 7000, 15000, 16000, 17000]))
+    }
+
+    @Test func aServerThatRefusesEveryoneStillLeadsToAHalt() throws {
+        let rig = try Rig("-p 1s -j 2 --backoff --halt -x 0")
+        rig.launcher.respond = { _, _ in "HTTP/2 503" }
+        #expect(rig.play(lines(1...100)).reason == .halted && rig.releases.count < 25)
+    }
+
+    @Test(arguments: ["", "-j 2 --key x --jobs-per-key 1"]) func aStrictOrderStaysStrict(options: String) throws {
+        let rig = try Rig("-p 1s \(options) --backoff -x 0")
+        refusing("b", times: 4)(rig)
+        #expect(rig.play("a\nb\nc\n").released == "a b b b b b c")
+        #expect(rig.messages.text.matches(of: /record 2: the server answered 429/).count == 4)
     }
 }
