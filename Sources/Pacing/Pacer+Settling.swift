@@ -34,7 +34,7 @@ extension Pacer {
         if case .throttled = result {} else { noteAnswer(to: jobs[index], quotaReset: namedWait, at: now) }
         switch result {
         case .succeeded:
-            failuresInARow = 0
+            failures.noteSuccess(of: jobs[index].number)
             settle(index, as: .released)
         case .failed(_, _, wasKilled: true) where isInGrace:
             settle(index, as: .unsent)
@@ -90,17 +90,16 @@ extension Pacer {
     // MARK: For good
 
     private mutating func fail(_ index: Int, because reason: String) {
-        let runs = jobs[index].runs
+        // Records that failed in an earlier run as well must not keep the job from ever getting past them.
+        failures.noteFailure(of: jobs[index].number, records: jobs[index].runs.filter { !$0.isSecondTry }.recordCount)
         settle(index, as: .failed(Failure(reason, status: .commandFailed)))
-        countFailure(of: runs)
+        haltIfTooManyFailures()
     }
 
-    /// Records that failed in an earlier run as well must not keep the job from ever getting past them.
-    mutating func countFailure(of runs: [Run]) {
-        failuresInARow += runs.filter { !$0.isSecondTry }.recordCount
-        guard let most = plan.jobs?.haltsAfter, failuresInARow >= most else { return }
-        if most > 1, allowsRetries {
-            steps.add(.notice("halting, because \(failuresInARow) records in a row have failed"))
+    mutating func haltIfTooManyFailures() {
+        guard let length = failures.lengthToHaltAt else { return }
+        if plan.jobs?.haltsAfter != 1, allowsRetries {
+            steps.add(.notice("halting, because \(length) records in a row have failed"))
         }
         end(.halted)
     }

@@ -26,7 +26,16 @@ extension Pacer {
             jobs.append(job)
             attempt(jobs.count - 1, as: draft)
         }
-        for (record, failure) in refusals { refuse(record, because: failure, at: draft.start) }
+        // The failures are counted in the order of the input, in which refused records lie among the job's own.
+        let job = lastJobNumber
+        var accepted = draft.runs[...]
+        for (record, failure) in refusals {
+            let before = accepted.prefix { $0.position < record.position }
+            if !before.isEmpty { failures.noteRecord(of: job) }
+            accepted = accepted.dropFirst(before.count)
+            refuse(record, because: failure, at: draft.start)
+        }
+        if !accepted.isEmpty, plan.jobs != nil { failures.noteRecord(of: job) }
     }
 
     /// Fails a lane's first record if it cannot be delivered, so that no turn is waited for on its account.
@@ -55,7 +64,8 @@ extension Pacer {
         lastJobNumber += 1
         steps.add(
             .settle(Settlement(runs: [record], fate: .failed(failure), release: (lastJobNumber, now, attempts: 0))))
-        countFailure(of: [record])
+        if !record.isSecondTry, plan.jobs != nil { failures.noteRefusal() }
+        haltIfTooManyFailures()
     }
 
     mutating func retry(_ index: Int, as draft: Draft) {

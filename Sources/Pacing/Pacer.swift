@@ -39,7 +39,7 @@ package struct Pacer: ~Copyable {
     /// How many of them rest without holding a place among the jobs.
     var jobsAside = 0
     var lastJobNumber = 0
-    var failuresInARow = 0
+    var failures: FailureStreak
     /// The position of the last record that was found to be deliverable while it waited.
     var lastExamined = 0
     /// The release whose turn has not been counted yet. No other starts meanwhile.
@@ -87,6 +87,7 @@ package struct Pacer: ~Copyable {
         intake = Intake(plan)
         buffer = Buffer(plan)
         overall = Schedule(plan.dividedRules.overall, seed: plan.seed)
+        failures = FailureStreak(limit: plan.jobs?.haltsAfter)
         turnsLeft = plan.count ?? .max
         // A record that may not wait could not use a turn that lies ahead, and one key's would hold up the others.
         let mayWait = plan.capacity.records > 0 || plan.capacity.overflow == .block

@@ -140,4 +140,14 @@ import Testing
             """)
         #expect(run.words == "204 429")
     }
+
+    @Test(arguments: ["", "--batch 5", "-j 5"], [("1 x 3 x 5", false), ("1 x x 4 5", true)])
+    func onlyFailuresInARowHalt(options: String, row: (records: String, halts: Bool)) async throws {
+        let run = try await sh(
+            """
+            printf '{"a":%s}\\n' \(row.records) 6 7 > in
+            pace -p 0 --fields \(options) --halt-after 2 in -x echo {.a}
+            """)
+        #expect(run.err.contains("halting") == row.halts && run.out.contains("7") != row.halts)
+    }
 }
