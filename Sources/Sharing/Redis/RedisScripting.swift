@@ -77,7 +77,28 @@ final class RedisScripting {
         }
         if location.database != 0 { steps.append(Self.words("SELECT", "\(location.database)")) }
         let load = Self.words("SCRIPT", "LOAD", source)
-        perform(steps[...] + [load], orFail: { reply(.failure($0)) }, then: next)
+        perform(steps[...] + [load], orFail: { reply(.failure($0)) }) { [self] in
+            learnOtherNodes()
+            next()
+        }
+    }
+
+    /// Asks a cluster for its nodes, so that one of them can be tried if this one fails. Nothing waits for the answer.
+    /// A single server answers with an error, and so does one that does not allow the question.
+    private func learnOtherNodes() {
+        guard case .host = location.endpoint, location.database == 0 else { return }
+        connection?.call(Self.words("CLUSTER", "NODES")) { [self] result in
+            guard case .success(.text(let list)) = result else { return }
+            // Each line begins like `ID host:port@busPort myself,master`.
+            for line in String(decoding: list, as: UTF8.self).split(separator: "\n") {
+                let words = line.split(separator: " ")
+                guard words.count > 2, !words[2].hasPrefix("myself"),
+                    let node = node(at: words[1].prefix { $0 != "@" }),
+                    !nodes.contains(node)
+                else { continue }
+                nodes.append(node)
+            }
+        }
     }
 
     /// Sends commands one after the other. The answer to the last is the digest.
@@ -125,14 +146,19 @@ final class RedisScripting {
         }
     }
 
-    /// Reads `MOVED 3999 host:port`. An empty host is that of the node that says so.
+    /// Reads `MOVED 3999 host:port`.
     private func node(namedIn error: String) -> RedisLocation.Endpoint? {
         let words = error.split(separator: " ")
-        guard words.count == 3, ["MOVED", "ASK"].contains(words[0]), let colon = words[2].lastIndex(of: ":"),
-            let port = Int(words[2][colon...].dropFirst())
-        else { return nil }
-        if colon == words[2].startIndex, case .host(let host, _) = nodes[0] { return .host(host, port: port) }
-        return .host(String(words[2][..<colon]), port: port)
+        return words.count == 3 && ["MOVED", "ASK"].contains(words[0]) ? node(at: words[2]) : nil
+    }
+
+    /// Reads `host:port`. An empty host is that of the node in use.
+    private func node(at address: Substring) -> RedisLocation.Endpoint? {
+        guard let colon = address.lastIndex(of: ":"), let port = Int(address[colon...].dropFirst()), port > 0 else {
+            return nil
+        }
+        if colon == address.startIndex, case .host(let host, _) = nodes[0] { return .host(host, port: port) }
+        return .host(String(address[..<colon]), port: port)
     }
 
     private func explain(_ error: String) -> StoreError {

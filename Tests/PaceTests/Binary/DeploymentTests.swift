@@ -71,9 +71,9 @@ import Testing
     @Test func theGrantsOfTheManualAreEnoughAndAnErrorIsWhole() async throws {
         let run = try await sh(
             redis + """
-                cli acl setuser a on '>secret' '~pace:*' +evalsha '+script|load' +time +get +set > /dev/null
+                cli acl setuser a on '>secret' '~pace:*' +evalsha '+script|load' +time +get +set +select > /dev/null
                 cli acl setuser b on nopass '~pace:*' +get > /dev/null
-                pace try x 1h --store redis://a:secret@localhost:$port; echo $?
+                pace try x 1h --store redis://a:secret@localhost:$port/2; echo $?
                 pace try y 1h --store valkey://b:@localhost:$port; echo $?
                 """)
         #expect(run.words == "0 1" && run.err.contains(/NOPERM .*'script.*' command/))
@@ -87,5 +87,20 @@ import Testing
             for _ in 1 2; do pace try x 1h --store "unix://secret@$PWD/s?db=2"; echo $?; done
             """)
         #expect((run.words, run.err) == ("0 75", ""))
+    }
+
+    @Test func aFailoverOfTheNodeInTheURLIsRiddenOut() async throws {
+        let run = try await sh(
+            """
+            node() { mkdir -p $1; (cd $1; exec redis-server --bind 127.0.0.1 --port $1 --cluster-enabled yes --cluster-node-timeout 500 --repl-diskless-sync-delay 0 --save '' > log) & disown; echo $! > $1/pid; await "grep -q Ready $1/log || gone $!"; ! gone $!; }
+            cli() { redis-cli -h 127.0.0.1 -p "$@"; }
+            ports=(); while ((${#ports[@]} < 6)); do p=$((11000 + RANDOM % 8000)); node $p && ports+=($p); done
+            redis-cli --cluster create ${ports[@]/#/127.0.0.1:} --cluster-replicas 1 --cluster-yes > /dev/null
+            for p in ${ports[@]}; do await "cli $p cluster info | grep -q state:ok && ! cli $p info replication | grep -q link_status:down"; done
+            for p in ${ports[@]}; do cli $p get pace:x | grep -q MOVED || owner=$p; done
+            mkfifo in; pace -p 1ms --share x --store redis://127.0.0.1:$owner in > out & exec 9> in
+            echo a >&9; await has out 1; sleep 1; kill -9 $(cat $owner/pid); echo b >&9; exec 9>&-; wait $!; echo $?; cat out
+            """)
+        #expect(run.words == "0 a b")
     }
 }
