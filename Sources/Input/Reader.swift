@@ -26,6 +26,7 @@ final class Reader {
     /// Where in its file the first read began.
     private var place = Place.start
     private var refusal: Failure?
+    private var sizeSearchedForHeader = 0
     /// How many bytes of the file, such as a header, come before its records.
     private(set) var skipped = 0
     /// Where in its file the last read ended, and where the records lie that it completed, if the input tells.
@@ -200,6 +201,7 @@ final class Reader {
         guard isComplete || !UTF16Decoder.isUndecided(opening: head ?? first) else { return }
         let opening = TextOpening(head ?? first)
         stage = settings.table == nil ? .records : .header
+        sizeSearchedForHeader = 0
         mayNeedHint = head == nil && settings.table == nil
         decoder = opening.decoder
         if opening.isGzip {
@@ -214,6 +216,11 @@ final class Reader {
 
     private func findHeader(isAtEnd: Bool) {
         guard let table = settings.table else { return }
+        // Only a line end can complete another row. The last byte of the read before may be a CR that awaited its LF.
+        let unseen = framer.pending.dropFirst(max(sizeSearchedForHeader - 1, 0))
+        let mayHaveNewRow = sizeSearchedForHeader == 0 || unseen.contains { $0 == .newline || $0 == .carriageReturn }
+        guard mayHaveNewRow || isAtEnd || framer.pending.count > settings.longestRecord else { return }
+        sizeSearchedForHeader = framer.pending.count
         let head = { [self] in input.head().map { TextOpening($0).text } ?? [] }
         let isAllThereIs = isAtEnd || framer.pending.count > settings.longestRecord
         do {

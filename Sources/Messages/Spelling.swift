@@ -2,11 +2,13 @@ extension String {
     /// The candidate that was most likely meant: one that this begins, or one a slip or two away.
     package func nearest(among candidates: [String]) -> String? {
         let typed = Array(lowercased().utf8.prefix(64))
-        let scored = candidates.map { candidate in
+        let mostSlips = Swift.min(2, (typed.count + 1) / 2)
+        let scored = candidates.compactMap { candidate -> (name: String, slips: Int)? in
             let meant = Array(candidate.lowercased().utf8)
-            return (candidate, slips: !typed.isEmpty && meant.starts(with: typed) ? 1 : Self.distance(typed, meant))
+            if !typed.isEmpty, meant.starts(with: typed) { return (candidate, 1) }
+            return abs(meant.count - typed.count) > mostSlips ? nil : (candidate, Self.distance(typed, meant))
         }
-        return scored.filter { $0.slips <= Swift.min(2, (typed.count + 1) / 2) }.min { $0.slips < $1.slips }?.0
+        return scored.filter { $0.slips <= mostSlips }.min { $0.slips < $1.slips }?.name
     }
 
     /// The fewest insertions, deletions and changes that turn one into the other.

@@ -24,14 +24,18 @@ package struct Header {
 
     /// The numbers of the columns of this name.
     func numbers(of name: String) -> [Int] {
-        names.indices.filter { Self.comparable(names[$0]) == Self.comparable(name) }.map { $0 + 1 }
+        let wanted = Self.comparable(name)
+        return names.indices.filter { Self.comparable(names[$0]) == wanted }.map { $0 + 1 }
     }
 
     func matches(_ other: Header) -> Bool {
-        separator == other.separator && names.map(Self.comparable) == other.names.map(Self.comparable)
+        separator == other.separator
+            && names.elementsEqual(other.names) { Self.comparable($0) == Self.comparable($1) }
     }
 
     private static func comparable(_ name: String) -> String {
-        String(name.lowercased().drop(while: \.isWhitespace).reversed().drop(while: \.isWhitespace).reversed())
+        var trimmed = name.drop(while: \.isWhitespace)
+        while trimmed.last?.isWhitespace == true { trimmed.removeLast() }
+        return trimmed.lowercased()
     }
 }

@@ -12,6 +12,10 @@ struct HeaderSearch {
         }
 
         func filledCells(_ separator: [UInt8]) -> Int { values(separator).count { !$0.allSatisfy(\.isBlank) } }
+
+        func hasFilledCell(_ separator: [UInt8]) -> Bool {
+            text.contains { !$0.isBlank && $0 != .quote && !separator.contains($0) } || filledCells(separator) > 0
+        }
     }
 
     static let mostRows = 20
@@ -42,7 +46,7 @@ struct HeaderSearch {
             if start == 0, let declared = Self.separator(declaredIn: text) {
                 separators = [separator ?? declared]
                 framing.separators = separators
-            } else if separators.allSatisfy({ row.filledCells($0) > 0 }) {
+            } else if separators.allSatisfy(row.hasFilledCell) {
                 rows.append(row)
             }
             start = end
@@ -51,26 +55,31 @@ struct HeaderSearch {
         complaint = framing.complaint
     }
 
-    /// The ways in which a row can be read as a header. The rows after it may tell which is meant.
-    func readings(ofRow index: Int) -> [Header] {
-        let row = rows[index]
+    /// Every way in which a row can be split into names, whatever the rows after it look like.
+    func possibleReadings(of row: Row) -> [Header] {
         let splitting = separators.filter { row.values($0).count > 1 }
-        var fitting = splitting.filter { separator in
-            rows[index...].prefix(6).allSatisfy { $0.values(separator).count == row.values(separator).count }
-        }
-        if fitting.count > 1 {
-            // Under the wrong separator, quotes end up inside cells.
-            fitting.removeAll { separator in
-                rows[index...].prefix(6).contains { $0.values(separator).joined().contains(.quote) }
-            }
-        }
         let usual = Self.usualSeparators.filter { row.values($0).count > 1 }
-        return (fitting.count == 1 ? fitting : splitting.isEmpty ? [separators[0]] : splitting).map { separator in
+        return (splitting.isEmpty ? [separators[0]] : splitting).map { separator in
             Header(
                 bytes: mark + row.bytes + (row.bytes.last == syntax.delimiter.last ? [] : syntax.delimiter),
                 separator: separator, names: row.values(separator).map { String(systemBytes: $0) },
                 needsSeparatorLine: (usual.isEmpty ? [Self.usualSeparators[0]] : usual) != [separator])
         }
+    }
+
+    /// The ways in which a row can be read as a header. The rows after it may tell which is meant.
+    func readings(ofRow index: Int) -> [Header] {
+        let possible = possibleReadings(of: rows[index])
+        guard possible.count > 1 else { return possible }
+        let sample = rows[index...].prefix(6)
+        var fitting = possible.filter { header in
+            sample.allSatisfy { $0.values(header.separator).count == header.names.count }
+        }
+        if fitting.count > 1 {
+            // Under the wrong separator, quotes end up inside cells.
+            fitting.removeAll { header in sample.contains { $0.values(header.separator).joined().contains(.quote) } }
+        }
+        return fitting.count == 1 ? fitting : possible
     }
 
     /// Whether the first row has one filled cell, and the next two have more.

@@ -13,6 +13,8 @@ package final class Table {
     package private(set) var header: Header?
     private let separator: [UInt8]?
     private let fields: [Field]
+    /// The search begins again with every read. These rows of the first file need not be split again.
+    private var unsuitableRows: Set<[UInt8]> = []
 
     /// - Parameter fields: All that the command line names.
     package init(separator: [UInt8]?, fields: [Field]) {
@@ -37,18 +39,24 @@ package final class Table {
     /// - Throws: A usage error if the first file does not suit the command line, and otherwise what is wrong with this one.
     package func open(_ bytes: Bytes, isAtEnd: Bool) throws(Failure) -> Opening? {
         let search = HeaderSearch(bytes, separator: separator ?? header?.separator, isAtEnd: isAtEnd)
-        let readings = search.rows.indices.prefix(HeaderSearch.mostRows).map(search.readings)
-        guard let index = readings.firstIndex(where: { $0.contains(where: suits) }) else {
+        let candidates = search.rows.indices.prefix(HeaderSearch.mostRows)
+        let index = candidates.first {
+            maySuit(search.rows[$0], in: search) && search.readings(ofRow: $0).contains(where: suits)
+        }
+        guard let index else {
             guard search.isComplete else { return nil }
-            if let complaint = search.complaint, readings.isEmpty { throw Failure(complaint) }
-            guard let best = readings.joined().max(by: { score($0) < score($1) }) else { return nil }
+            if let complaint = search.complaint, candidates.isEmpty { throw Failure(complaint) }
+            let scored = candidates.flatMap(search.readings).map { (header: $0, score: score($0)) }
+            guard let best = scored.max(by: { $0.score < $1.score })?.header else { return nil }
             throw header == nil
                 ? missingColumn(in: best) : Failure("its header differs from the first file's, so it is left out")
         }
-        let (found, row) = (readings[index][0], search.rows[index])
-        if readings[index].count > 1 {
+        let readings = search.readings(ofRow: index)
+        let found = readings[0]
+        let row = search.rows[index]
+        if readings.count > 1 {
             guard search.isComplete || index + 1 < search.rows.count else { return nil }
-            let ways = readings[index].map { "--field-separator \(String(systemBytes: $0.separator).quoted)" }
+            let ways = readings.map { "--field-separator \(String(systemBytes: $0.separator).quoted)" }
             throw .usage("the header \(row.text.excerpt) can be split two ways; say \(ways.listed())")
         }
         var opening = Opening(
@@ -62,10 +70,19 @@ package final class Table {
         }
         try place(fields, under: found, isDoubtful: isDoubtful)
         header = found
+        unsuitableRows = []
         return opening
     }
 
     private var columns: [String] { fields.compactMap { if case .column(let name) = $0.name { name } else { nil } } }
+
+    private func maySuit(_ row: HeaderSearch.Row, in search: HeaderSearch) -> Bool {
+        guard header == nil else { return true }
+        guard !unsuitableRows.contains(row.text) else { return false }
+        if search.possibleReadings(of: row).contains(where: suits) { return true }
+        unsuitableRows.insert(row.text)
+        return false
+    }
 
     private func suits(_ candidate: Header) -> Bool {
         header?.matches(candidate) ?? columns.allSatisfy { !candidate.numbers(of: $0).isEmpty }
