@@ -25,8 +25,8 @@ struct Limit: Rule {
         let beyond = work[quota.measure] - room
         guard beyond > 0 else { return now }
         let (periods, rest) = (beyond - 1).quotientAndRemainder(dividingBy: quota.count)
-        return (room + rest < quota.count ? window.opening(for: room + rest + 1) : now + quota.period) + quota.period
-            * periods
+        return (room + rest < quota.count ? window.opening(for: room + rest + 1) : now + quota.period)
+            + quota.period.repeated(periods)
     }
 
     mutating func spend(_ charge: Charge) {

@@ -54,6 +54,15 @@ extension Duration {
     /// Earlier than any moment of a run.
     package static let distantPast = Duration.seconds(-1 << 40)
 
+    /// No one will wait out a century, and without a bound a sum or product of waits could overflow.
+    static var longestWait: Duration { .seconds(36525 * 86400) }
+
+    /// This duration `count` times over, up to the longest wait.
+    func repeated(_ count: Int) -> Duration {
+        let (product, overflows) = attoseconds.multipliedReportingOverflow(by: Int128(count))
+        return overflows ? .longestWait : Swift.min(Duration(attoseconds: product), .longestWait)
+    }
+
     /// How many whole `step`s fit, rounded down and kept well inside `Int`.
     func steps(of step: Duration) -> Int {
         guard self != .zero else { return 0 }

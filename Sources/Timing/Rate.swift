@@ -28,7 +28,7 @@ struct Rate: Rule {
 
     func earliest(for claim: Claim) -> Duration {
         let needed = max(min(claim.cost[measure], burst), 1)
-        let time = max(nextSlot - spacing * (burst - needed), windowOpening)
+        let time = max(nextSlot - spacing.repeated(burst - needed), windowOpening)
         return claim.since >= time ? time : max(time, gatherUntil)
     }
 
@@ -40,10 +40,11 @@ struct Rate: Rule {
 
     mutating func spend(_ charge: Charge) {
         let amount = charge.cost[measure]
-        nextSlot = slot(for: charge.claim, at: charge.ended) + spacing * amount
+        let length = spacing.repeated(amount)
+        nextSlot = slot(for: charge.claim, at: charge.ended) + length
         window?.add(amount, at: charge.ended)
         gatherUntil =
-            charge.ended + gatherTime(recordSpacing: spacing * amount / max(charge.cost.records, 1), at: charge.ended)
+            charge.ended + gatherTime(recordSpacing: length / max(charge.cost.records, 1), at: charge.ended)
     }
 
     private var windowOpening: Duration { window?.opening(for: 1) ?? .distantPast }

@@ -26,8 +26,7 @@ package struct Replay: Equatable, Sendable {
         }
         latest = time
         let gap = speed == 1 ? step : scaled(step)
-        // No one will wait out a century, and without a bound the sum could overflow.
-        offset += min(gap, longestGap ?? .seconds(36525 * 86400))
+        offset += min(gap, longestGap ?? .longestWait)
         return nil
     }
 

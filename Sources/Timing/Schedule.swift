@@ -141,7 +141,8 @@ package struct Schedule: ~Copyable, Sendable {
             let afterFirst = (work - claim.cost)[quota.measure]
             let jitter = rules.jitter?.extra(on: quota.period / quota.count, luck: 0.5) ?? .zero
             let start = max(pace.earliest(for: claim), barrier, now - quota.period / quota.count * (rules.burst - 1))
-            end = max(end, start + quota.period / quota.count * afterFirst + jitter * (work.records - 1))
+            end = max(
+                end, start + (quota.period / quota.count).repeated(afterFirst) + jitter.repeated(work.records - 1))
         }
         return end - now
     }

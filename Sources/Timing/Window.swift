@@ -50,7 +50,7 @@ struct Window: Sendable {
         var mustLeave = total + amount - count
         guard mustLeave > 0 else { return .distantPast }
         for cell in cells[oldest...] {
-            if mustLeave <= cell.amount { return min(cell.first + spacing * (mustLeave - 1), cell.last) + period }
+            if mustLeave <= cell.amount { return min(cell.first + spacing.repeated(mustLeave - 1), cell.last) + period }
             mustLeave -= cell.amount
         }
         preconditionFailure("a window never has room for more than its count")
@@ -77,7 +77,7 @@ struct Window: Sendable {
             cells.append(Cell(index: index, amount: amount, first: time, last: time))
             return
         }
-        let first = max(cell.first, time - spacing * cell.amount)
+        let first = max(cell.first, time - spacing.repeated(cell.amount))
         cells[cells.count - 1] = Cell(index: index, amount: cell.amount + amount, first: first, last: time)
     }
 

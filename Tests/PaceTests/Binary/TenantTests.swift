@@ -132,4 +132,17 @@ import Testing
             """)
         #expect(run.words == expected && run.err.contains("curl -L") == expected.hasPrefix("123 30"))
     }
+
+    @Test(
+        arguments: ["1units/d", "1units/366d"],
+        ["", "--burst 5", "--jitter 50%", "--state s", "--share x", "--key . --state s", "--batch 300 -P"])
+    func theLargestCostAtTheSlowestPaceOnlyMakesTheNextRecordWait(pace: String, options: String) async throws {
+        let run = try await sh(
+            """
+            yes 1000000000000 | head -n 301 > in; pace -pq \(pace) --cost-field 1 \(options) in --control c > out &
+            await has out 1; pace ctl c status > /dev/null; pace ctl c stop; wait $!; echo $?; uniq out
+            test $(wc -l < out) -lt 301
+            """)
+        #expect((run.words, run.status) == ("0 1000000000000", 0), "\(run.err)")
+    }
 }
