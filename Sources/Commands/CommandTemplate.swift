@@ -13,6 +13,14 @@ package struct CommandTemplate {
             placeholders = pieces.compactMap { if case .placeholder(let found) = $0 { found } else { nil } }
         }
 
+        /// The segments of a URL's path that hold a placeholder of the form `:url`.
+        var pathSegments: [Word] {
+            let path = pieces.prefix { !$0.isLiteral("?") }
+            return path.split(omittingEmptySubsequences: false) { $0.isLiteral("/") }.dropFirst()
+                .map { Word(Array($0.prefix { !$0.isLiteral("#") })) }
+                .filter { $0.placeholders.contains { $0.form == .url } }
+        }
+
         func filled(from text: Bytes) -> [UInt8] {
             pieces.reduce(into: []) { bytes, piece in
                 switch piece {
@@ -26,10 +34,12 @@ package struct CommandTemplate {
     package let name: String
     private let words: [Word]
     let placeholders: [Placeholder]
+    private let pathSegments: [Word]
 
     package init(words texts: [String], syntax: PlaceholderSyntax, isBatched: Bool) throws(Failure) {
         let words = try texts.map { text throws(Failure) in Word(try syntax.pieces(of: text)) }
         (name, self.words, placeholders) = (texts[0], words, words.flatMap(\.placeholders))
+        pathSegments = words.flatMap(\.pathSegments)
         if let mark = words[0].placeholders.first?.text {
             throw .usage(
                 "--exec: \(mark) cannot be the command, for a record is data; pass it as an argument, as in \(Self.safeForm(mark))"
@@ -74,6 +84,13 @@ package struct CommandTemplate {
     /// Why a record cannot be put into the arguments, if so.
     func objection(to text: Bytes, space: Int) -> String? {
         if let objection = placeholders.lazy.compactMap({ $0.objection(to: text) }).first { return objection }
+        for segment in pathSegments {
+            // Encoding does not help here: clients and servers resolve these segments, whichever way they are written.
+            let value = segment.filled(from: text)
+            guard value.count <= 2, value.allSatisfy({ $0 == UInt8(ascii: ".") }) else { continue }
+            return
+                "\(segment.placeholders[0].text) is \(value.isEmpty ? "empty" : value.excerpt), which would lead to another path"
+        }
         let sizes = words.map { $0.filled(from: text).count }
         guard sizes.max() ?? 0 > Program.longestArgument || sizes.reduce(0, { $0 + $1 + 9 }) > space else { return nil }
         return "with \(text.count.counting("byte")) it is too long for an argument"

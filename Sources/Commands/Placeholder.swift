@@ -21,6 +21,9 @@ package struct Placeholder {
         if let objection = field?.objection(to: text) { return objection }
         let value = field?.value(in: text) ?? text
         if form == nil, value.contains(0) { return "it has a NUL, which an argument cannot hold" }
+        if form == .json, field?.isFlawedLiteral(in: text) == true {
+            return "\(value.excerpt) is not valid JSON, which \(self.text) needs"
+        }
         return form == .json && String(validating: value, as: UTF8.self) == nil
             ? "it is not UTF-8, which \(self.text) needs" : nil
     }
@@ -48,6 +51,10 @@ package struct PlaceholderSyntax {
     enum Piece {
         case literal(UInt8)
         case placeholder(Placeholder)
+
+        func isLiteral(_ character: Unicode.Scalar) -> Bool {
+            if case .literal(let byte) = self { byte == UInt8(ascii: character) } else { false }
+        }
     }
 
     /// What stands for the whole text.

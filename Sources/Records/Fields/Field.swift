@@ -50,6 +50,11 @@ package final class Field: Equatable, CustomStringConvertible {
         return written[0].isOne(of: "\"n") ? nil : written
     }
 
+    /// Whether the field is a number, array or object that a strict reader of JSON would refuse, such as `01`.
+    package func isFlawedLiteral(in text: Bytes) -> Bool {
+        literal(in: text).map(JSONSyntax.isExact) == false
+    }
+
     /// Why nothing should be done with this field of a text, if so. For a path all of the text must be JSON.
     package func objection(to text: Bytes) -> String? {
         var scanner = JSONScanner(text)

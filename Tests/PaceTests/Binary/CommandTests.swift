@@ -150,4 +150,24 @@ import Testing
             """)
         #expect(run.err.contains("halting") == row.halts && run.out.contains("7") != row.halts)
     }
+
+    @Test func aValueThatIsNotExactJSONFailsAlone() async throws {
+        let run = try await sh(
+            #"""
+            printf '{"a":%s}\n' 01 1.2.3 +1 .5 1e5e5 -- '[1,02]' '{"b":"\q"}' $'["\t"]' 0 -0.5E+3 '[true,{"b":"\n"}]' > in
+            pace -p 0 --fields in -x printf '%s\n' {.a:json}
+            """#)
+        #expect(run.lines == ["0", "-0.5E+3", #"[true,{"b":"\n"}]"#] && run.status == 123)
+        #expect(run.err.contains("'1.2.3' is not valid JSON, which {.a:json} needs"))
+    }
+
+    @Test(arguments: [
+        ("/u/{id:url}", "/u/... /u/7"), ("/u/{id:url}/x", "/u/.../x /u/7/x"), ("/u/{id:url}?a", "/u/...?a /u/7?a"),
+        ("/u/{id:url}#a", "/u/...#a /u/7#a"), ("/.{id:url}", "/... /.... /.7"),
+        ("/u?p=/{id:url}", "/u?p=/.. /u?p=/. /u?p=/ /u?p=/... /u?p=/7"), ("/x{id:url}", "/x.. /x. /x /x... /x7"),
+    ])
+    func aValueThatWouldLeadToAnotherPathFailsAlone(url: String, expected: String) async throws {
+        let run = try await sh("printf '%s,n\\n' id .. . '' ... 7 | pace -p 0 --csv -x echo '\(url)'")
+        #expect(run.words == expected && run.err.contains("another path") == (run.lines.count < 5))
+    }
 }
