@@ -12,7 +12,14 @@ package struct TimeChoice {
         let formats = format.map { [$0] } ?? TimeFormat.known + (field == nil ? [] : [.seconds])
         let place = field.map(TimePlace.field) ?? (format?.kind == .number ? .start : nil)
         (self.sample, isPointedAt) = (sample, format != nil || field != nil)
-        candidates = Self.evidence(for: formats, at: place, in: sample)
+        var found = Self.evidence(for: formats, at: place, in: sample)
+        if format == nil, field != nil, found.allSatisfy({ $0.kind == .number }) {
+            // Eight digits are a date only if every number in that field is one.
+            let numbers = found.first?.count ?? 0
+            let dates = Self.evidence(for: TimeFormat.datesAlone, at: place, in: sample).filter { $0.count >= numbers }
+            if !dates.isEmpty { found = dates }
+        }
+        candidates = found
         winner = Self.choose(among: candidates.filter { [isPointedAt] in isPointedAt || Self.doubt(about: $0) == nil })
     }
 

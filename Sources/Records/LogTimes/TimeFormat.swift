@@ -5,6 +5,8 @@ package struct TimeFormat: Equatable, Sendable {
         /// Seconds with six decimals that open a record, as pace and dmesg write them.
         case stamp
         case dateAndTime
+        /// A day without a time. It counts only in a field that the user names.
+        case date
         case timeOfDay
         case epoch
         /// Digits that may well be something else: seconds in brackets, or a date and a time without separators.
@@ -64,6 +66,18 @@ package struct TimeFormat: Equatable, Sendable {
         ]
     }()
 
+    static let datesAlone: [TimeFormat] = {
+        let dates = [
+            "%F", "%Y/%m/%d", "%Y.%m.%d", "%Y%m%d", "%d %b %Y", "%d-%b-%Y", "%b %d, %Y", "%b %d %Y", "%d.%m.%Y",
+            "%d.%m.%y",
+        ]
+        let orders = [
+            ["%d/%m/%Y", "%m/%d/%Y"], ["%d-%m-%Y", "%m-%d-%Y"], ["%d/%m/%y", "%m/%d/%y", "%y/%m/%d"],
+            ["%d-%m-%y", "%m-%d-%y", "%y-%m-%d"],
+        ]
+        return (dates.map { [$0] } + orders).map { TimeFormat(.date, $0) }
+    }()
+
     /// Reads a time at `start`, unless it is only part of something that looks like one.
     func read(_ text: Bytes, at start: Int, as reading: TimePattern, into time: inout WrittenTime) -> Range<Int>? {
         guard let end = reading.read(text, at: start, into: &time) else { return nil }
@@ -79,13 +93,16 @@ package struct TimeFormat: Equatable, Sendable {
             switch kind {
             case .stamp: end - start == digits + 7 && digits <= 10 && Self.isStampPlace(start..<end, in: text)
             case .dateAndTime: !reading.isGuess || !isCutShort
+            case .date: !isCutShort && !isJoined(by: ".") && (digits < end - start || digits == 8)
             case .timeOfDay: !isCutShort && !isJoined(by: ":")
             case .epoch:
                 digits >= 10 && after.next?.isAlphanumeric != true && !isJoined(by: "-./")
                     && Self.plausibleEpochs.contains(time.seconds ?? 0)
             case .digits where time.seconds == nil: start == 0 && end == 13 && !isCutShort
             case .digits: end - start > digits + 3 && Self.isBracketed(start..<end, in: text)
-            case .number: true
+            case .number:
+                // The first part of `2020-11`, `10:30` or `1.2.3` is no number of seconds.
+                after.peek(1)?.isDigit != true || after.next?.isOne(of: digits == end - start ? "-/:" : ".") != true
             }
         return isSound ? start..<end : nil
     }

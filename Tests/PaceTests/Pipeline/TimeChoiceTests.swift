@@ -144,4 +144,26 @@ import Testing
             run.err.hasPrefix("pace: record 3: the time steps back by 4.0s in a later file")
                 && run.err.contains("sort -m"))
     }
+
+    @Test(arguments: [
+        "2020-11-30 | 2020-12-02", "11/30/2020 | 12/02/2020", "30/11/2020 | 02/12/2020", "30.11.2020 | 02.12.2020",
+        "20201130 | 20201202", "30-Nov-2020 | 02-Dec-2020", "2020/11/30 | 2020/12/02", "11/30/20 | 12/02/20",
+    ])
+    func aDateAloneIsMidnight(dates: String) throws {
+        let rig = try Rig("-p --replay --time-field 2 --field-separator ,")
+        #expect(rig.play(records(dates).map { "a," + $0 }.joined()).milliseconds == [0, 172_800_000])
+    }
+
+    @Test(arguments: [
+        ("01/02/2020 | 01/03/2020", "two ways"), ("2020-11 | 2020-12", "found no time"),
+        ("10:30 | 10:45", "found no time"),
+    ])
+    func whatIsNeitherAClearDateNorANumberIsRefused(dates: String, part: String) throws {
+        let rig = try Rig("-p --replay --time-field 1").play(records(dates).joined())
+        #expect(rig.ending?.failure?.message.contains(part) == true)
+    }
+
+    @Test func eightDigitsThatAreNotAllDatesAreSeconds() throws {
+        #expect(try Rig("-p --replay --time-field 1").play("20201130\n20201132\n").milliseconds == [0, 2000])
+    }
 }
