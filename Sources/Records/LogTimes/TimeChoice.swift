@@ -110,7 +110,8 @@ package struct TimeChoice {
     }
 
     /// Says that there is no clear time, with a record that is no header, the candidates, and what to type for each.
-    package var refusal: String {
+    /// - Parameter speed: The speed of the replay, from which that for milliseconds follows.
+    package func refusal(atSpeed speed: Double) -> String {
         let rows = sample.filter { $0.first?.isOne(of: "# \t") == false }
         let row = rows.isEmpty ? sample.first ?? [] : rows[rows.count / 2]
         let opening = "in \(sample.count.counting("record")) like \(row.excerpt)"
@@ -118,28 +119,17 @@ package struct TimeChoice {
         let numbers = Self.evidence(for: [.seconds], at: nil, in: sample).filter {
             $0.changes && $0.rises && $0.isInMost && $0.isWord
         }
+        let advice = TimeAdvice(sample: sample, speed: speed)
         var spots: Set<[UInt8]> = []
         let offers = (candidates.sorted { $0.count > $1.count }.prefix(3) + numbers.prefix(1)).compactMap {
             time -> String? in
             let written = time.example.text[time.example.found.range]
             guard spots.insert(Array(written)).inserted else { return nil }
-            return "\(written.excerpt) \(Self.doubt(about: time) ?? "") (to take it: \(Self.options(for: time)))"
+            return "\(written.excerpt) \(Self.doubt(about: time) ?? "")\(advice.ways(toTake: time))"
         }
         let way = "say where and how with --time-field and --time-format"
         return offers.isEmpty
             ? "found no time \(opening); \(way)"
             : "found no clear time \(opening); \(way): \(offers.joined(separator: "; "))"
-    }
-
-    private static func options(for time: TimeEvidence) -> String {
-        let before = time.example.text[..<time.example.found.range.lowerBound]
-        let pattern = time.example.text.withUnsafeBytes { time.reader.patterns(for: time.example.found, in: $0)[0] }
-        if case .field(let field) = time.reader.place {
-            return
-                "--time-field \(field) --field-separator \(String(systemBytes: field.cells.separator ?? []).quoted) --time-format \(pattern.quoted)"
-        }
-        let word = before.suffix(before.reversed().prefix { !$0.isOne(of: " \t,{%'") && !$0.isDigit }.count)
-        if !word.isEmpty || before.isEmpty { return "--time-format \((String(systemBytes: word) + pattern).quoted)" }
-        return "--time-field \(before.split(whereSeparator: \.isBlank).count + 1) --time-format \(pattern.quoted)"
     }
 }

@@ -166,4 +166,19 @@ import Testing
     @Test func eightDigitsThatAreNotAllDatesAreSeconds() throws {
         #expect(try Rig("-p --replay --time-field 1").play("20201130\n20201132\n").milliseconds == [0, 2000])
     }
+
+    @Test(arguments: [
+        (" (000.000000)  can0  1 |  (000.200000)  can0  2 |  (000.100000)  can0  3", [[0, 200, 300]]),
+        ("(000.000000) a | (000.200000) b | (000.100000) c", [[0, 200, 300]]),
+        (#"{"timestamp":0} | {"timestamp":3052}"#, [[0, 3_052_000], [0, 3052]]),
+        ("a f.2026-01-01T10:00:00+01:00 | b f.2026-01-01T11:00:01+02:00", [[0, 1000]]),
+        ("a f.01/02/2026_10:00:00 | b f.01/03/2026_10:00:00", [[0, 2_419_200_000], [0, 86_400_000]]),
+    ])
+    func everySuggestionGivesTheTimingOfOneReading(log: String, expected: [[Int]]) throws {
+        let message = try #require(try Rig("-p --replay").play(records(log).joined()).ending?.failure?.message)
+        let timings = try message.matches(of: /to take it: (.*?)\)(?:;| or|$)/).map {
+            try Rig("-p --replay " + $0.1.replacing("'", with: "")).play(records(log).joined()).milliseconds
+        }
+        #expect(Array(timings.prefix(expected.count)) == expected, "\(message)")
+    }
 }
