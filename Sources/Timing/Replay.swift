@@ -17,11 +17,12 @@ package struct Replay: Equatable, Sendable {
     }
 
     /// Moves on to a record written at `time`.
-    /// - Returns: The size of the step back, if it is one. At a large one the schedule starts afresh.
-    package mutating func advance(to time: Duration) -> Duration? {
+    /// - Returns: The size of the step back, if it is one. The schedule starts afresh at a large step back, and at any
+    ///   that opens a file.
+    package mutating func advance(to time: Duration, opensFile: Bool) -> Duration? {
         let step = time - (latest ?? time)
         guard step >= .zero else {
-            if .zero - step > Self.longestStepBack { latest = time }
+            if opensFile || .zero - step > Self.longestStepBack { latest = time }
             return .zero - step
         }
         latest = time

@@ -72,7 +72,9 @@ struct LogTimes {
         if !found.otherTimes.isEmpty { try checkReadings(of: found, in: record) }
         var opensFile = false
         while !fileStarts.isEmpty, fileStarts[0] <= record.position { opensFile = fileStarts.popFirst() != nil }
-        if let size = replay.advance(to: found.time), size > (opensFile ? .seconds(1) : Replay.longestStepBack) {
+        if let size = replay.advance(to: found.time, opensFile: opensFile),
+            size > (opensFile ? .seconds(1) : Replay.longestStepBack)
+        {
             steps.add(.stepBack(StepBack(position: record.position, size: size, opensFile: opensFile)))
         }
         (offset, untimed) = (replay.offset, 0)
@@ -95,7 +97,7 @@ struct LogTimes {
     private func checkReadings(of found: TimeReader.Found, in record: Record) throws(Failure) {
         let offsets = ([found.time] + found.otherTimes).map { time in
             var trial = replay
-            _ = trial.advance(to: time)
+            _ = trial.advance(to: time, opensFile: false)
             return trial.offset
         }
         guard Set(offsets).count > 1 else { return }

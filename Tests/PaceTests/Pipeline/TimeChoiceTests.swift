@@ -181,4 +181,11 @@ import Testing
         }
         #expect(Array(timings.prefix(expected.count)) == expected, "\(message)")
     }
+
+    @Test func aFileThatBeginsBeforeTheLastEndedKeepsItsOwnGaps() throws {
+        let rig = try Rig("-p --replay")
+        rig.scheduler.at(.zero) { for position in [3, 5] { rig.subscriber.noteFile(at: position) } }
+        rig.play(String(repeating: "10:00:00 a\n10:00:02 b\n", count: 3))
+        #expect(rig.milliseconds == [0, 2000, 2000, 4000, 4000, 6000])
+    }
 }
