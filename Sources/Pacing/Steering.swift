@@ -69,9 +69,11 @@ extension Pacer {
             steering.doublings = doublings
             timeline.changeSpeed(doublings: doublings, at: now)
             changePace(at: now)
+        case .catchUp where isInputFinite || phase != .reading:
+            throw .usage("l skips the backlog of a live input, and this input is not live; nothing was dropped")
         case .catchUp:
             while let (run, lane) = buffer.removeOldest() { steps.drop(run, from: lane, for: .intended) }
-            (steering.skippedPosition, steering.skipping) = (lastRead, isInputFinite ? nil : (now, now))
+            (steering.skippedPosition, steering.skipping) = (lastRead, (now, now))
             timeline.restart()
         case .set(let pace):
             if plan.rules.burst > 1, let measure = plan.rules.pace?.quota.measure, pace.quota.measure != measure {

@@ -94,7 +94,7 @@ package final class Keyboard {
         do {
             for order in orders { try subscriber.steer(order) {} }
         } catch {
-            console.notice(error.message)
+            console.print(error.message.asMessage)
         }
     }
 }

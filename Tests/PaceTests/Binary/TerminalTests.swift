@@ -93,4 +93,15 @@ import Testing
         #expect(
             try await terminal(columns: 200, "t send-keys '\(command)' Enter; sees '^pace: .*\(hint)'") == Outcome())
     }
+
+    @Test(arguments: ["pace -p 1h --interactive --state s in", "cat in | pace -p 1h --interactive --state s"])
+    func theKeyForABacklogDropsNothingOfAFiniteInput(command: String) async throws {
+        let run = try await terminal(
+            columns: 120,
+            """
+            seq 3 > in; t send-keys '\(command); touch ended' Enter; sees '2 waiting'
+            t send-keys l; sees 'not live'; t send-keys q; await test -e ended; pace -p 0 --state s in
+            """)
+        #expect(run.words == "2 3")
+    }
 }
