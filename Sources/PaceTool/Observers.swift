@@ -10,7 +10,7 @@ final class Observers {
     private let console: Console
     private let printsSummary: Bool
     private var file: StatisticsFile?
-    private var keyboard: Keyboard?
+    private(set) var keyboard: Keyboard?
     private var server: ControlServer?
     private(set) var progress: ProgressDisplay?
 
@@ -72,10 +72,10 @@ final class Observers {
             releaseTerminal()
             console.drain(patience: .milliseconds(100))
             signal.stopProcess()
-            keyboard?.takeTerminal()
+            keyboard?.takeTerminalInTurn()
         }
         loop.handle(.continued) { [unowned self] _ in
-            keyboard?.takeTerminal()
+            keyboard?.takeTerminalInTurn()
             redraw()
         }
     }

@@ -155,13 +155,11 @@ final class StreamRun {
         reportLostOutput(at: ending)
         let fatalSignal = report(ending) ?? bookkeeper?.undelivered?.interruption
         observers?.close()
-        if let fatalSignal {
-            console.drain(patience: .milliseconds(100))
-            fatalSignal.endProcess()
-        }
-        // Nothing is left to account for, and stderr may block for good.
-        for signal in Signal.endings where console.hasPending { signal.restore() }
-        console.drain(patience: nil)
+        // Nothing is left to account for, so from here on a signal may end the process at once.
+        for signal in Signal.endings where console.hasPending || observers?.keyboard != nil { signal.restore() }
+        console.drain(patience: fatalSignal == nil ? nil : .milliseconds(100))
+        if ending.signal == nil { observers?.keyboard?.outlastPager(closingOutput: sink.close) }
+        fatalSignal?.endProcess()
         Tool.exit(console.exitStatus)
     }
 

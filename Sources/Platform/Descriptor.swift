@@ -62,6 +62,12 @@ package final class Descriptor: Sendable {
 
     deinit { close(number) }
 
+    /// Gives the file up now, so that the reader of a pipe sees its end. The descriptor then leads to /dev/null.
+    package func disconnect() {
+        guard let null = try? Descriptor(path: "/dev/null", .write) else { return }
+        dup2(null.number, number)
+    }
+
     /// Opens `path` for reading only if it is a regular file: merely opening a FIFO would release its writer.
     package static func ofRegularFile(at path: String) throws(SystemError) -> Descriptor? {
         try FileStatus(path: path).kind == .regular ? Descriptor(path: path, .read) : nil

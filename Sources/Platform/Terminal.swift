@@ -30,16 +30,4 @@ extension Descriptor {
     package func drainTerminal() {
         _ = try? attempt { tcdrain(number) }
     }
-
-    /// Has a terminal hand over each key at once, and not show it. Ctrl-C and Ctrl-Z keep their meanings.
-    /// - Returns: What undoes that.
-    package func takeKeysSingly() -> (() -> Void)? {
-        var modes = termios()
-        guard tcgetattr(number, &modes) == 0 else { return nil }
-        var former = modes
-        modes.c_lflag &= ~tcflag_t(ICANON | ECHO)
-        withUnsafeMutableBytes(of: &modes.c_cc) { ($0[Int(VMIN)], $0[Int(VTIME)]) = (1, 0) }
-        guard tcsetattr(number, TCSANOW, &modes) == 0 else { return nil }
-        return { [self] in tcsetattr(number, TCSANOW, &former) }
-    }
 }

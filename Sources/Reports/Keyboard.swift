@@ -11,7 +11,7 @@ package final class Keyboard {
         l      drop what waits    q  stop
 
         """
-    /// No signal tells that a job has been brought to the foreground.
+    /// No signal tells that a job has been brought to the foreground, or that a pager has ended.
     private static let backgroundInterval = Duration.milliseconds(250)
     /// The speed goes from a thousandth to a millionfold.
     private static let doublings = -10...20
@@ -21,7 +21,9 @@ package final class Keyboard {
     private let subscriber: SteppingSubscriber
     private let console: Console
     private let onKey: () -> Void
-    private var restore: (() -> Void)?
+    private var modes: TerminalModes
+    /// Whether the output goes to another program, which may be a pager that wants the terminal for itself.
+    private let mayHavePager: Bool
     private lazy var watch: Watch = Watch(terminal, for: .readable, on: loop) { [unowned self] in read() }
     private lazy var alarm: any Alarm = loop.makeAlarm(.relaxed) { [unowned self] in takeTerminal() }
 
@@ -41,27 +43,43 @@ package final class Keyboard {
         (self.terminal, self.loop, self.subscriber, self.console, self.onKey) = (
             terminal, loop, subscriber, console, onKey
         )
+        modes = TerminalModes(of: terminal)
+        mayHavePager = [.pipe, .socket].contains(try? Descriptor.standardOutput.status.kind)
         Signal.inputInBackground.ignore()
         Signal.outputInBackground.ignore()
-        takeTerminal()
+        takeTerminalInTurn()
     }
 
-    package func takeTerminal() {
-        watch.isOn = !terminal.isInBackground
-        guard watch.isOn else { return alarm.set(for: loop.now + Self.backgroundInterval) }
-        // After a stop that could not be handled, the shell has put its own modes in place.
-        let undo = terminal.takeKeysSingly()
-        restore = restore ?? undo
-        onKey()
+    /// A pager is given a moment to come first. Otherwise it would save pace's modes, and put them back at its end.
+    package func takeTerminalInTurn() {
+        if mayHavePager { alarm.set(for: loop.now + Self.backgroundInterval) } else { takeTerminal() }
     }
 
     package func releaseTerminal() {
         watch.isOn = false
-        if let restore = restore.take(), !terminal.isInBackground { restore() }
+        modes.restore()
+    }
+
+    /// A pager that took the terminal after pace did will put pace's modes back. This waits for that, and undoes them.
+    package func outlastPager(closingOutput closeOutput: () -> Void) {
+        guard modes.areChanged, isPagerActive else { return }
+        closeOutput()
+        while isPagerActive, !terminal.isInBackground { ThisProcess.sleep(for: .milliseconds(50)) }
+        modes.restore()
+    }
+
+    private var isPagerActive: Bool { mayHavePager && modes.areTakenByAnother }
+    private var isTerminalFree: Bool { !terminal.isInBackground && !isPagerActive }
+
+    private func takeTerminal() {
+        watch.isOn = isTerminalFree
+        guard watch.isOn else { return alarm.set(for: loop.now + Self.backgroundInterval) }
+        modes.takeKeysSingly()
+        onKey()
     }
 
     private func read() {
-        guard !terminal.isInBackground else { return takeTerminal() }
+        guard isTerminalFree else { return takeTerminal() }
         do {
             guard let keys = try terminal.read(upTo: 64) else { return }
             watch.isOn = !keys.isEmpty

@@ -36,6 +36,7 @@ package protocol Neighbour: AnyObject {
 
 /// Standard output or standard error.
 package final class DescriptorSink: Sink {
+    private let inherited: Descriptor
     private let outlet: Outlet
     private let loop: EventLoop
     private var onWritable: (() -> Void)?
@@ -48,6 +49,7 @@ package final class DescriptorSink: Sink {
     package var willWrite: (() -> Void)?
 
     package init(_ descriptor: Descriptor, on loop: EventLoop) {
+        inherited = descriptor
         outlet = Outlet(descriptor)
         self.loop = loop
     }
@@ -74,6 +76,12 @@ package final class DescriptorSink: Sink {
 
     package func stretch(by size: Int) {
         outlet.descriptor.enlargePipe(to: outlet.descriptor.pipeSize + size)
+    }
+
+    /// Lets the reader see the end of the output while the program goes on.
+    package func close() {
+        outlet.descriptor.disconnect()
+        inherited.disconnect()
     }
 }
 

@@ -104,4 +104,29 @@ import Testing
             """)
         #expect(run.words == "2 3")
     }
+
+    /// dash leaves the terminal as a job has left it, where other shells would hide the fault.
+    @Test func ctrlZOnAScriptRestoresTheTerminal() async throws {
+        let run = try await terminal(
+            running: "dash -i",
+            """
+            modes() { stty -g < "$(t display -p '#{pane_tty}')"; }; first=$(modes)
+            echo 'pace -p 20ms --tick --interactive > out; touch ended' > script; t send-keys 'bash script' Enter
+            for _ in 1 2 3; do await 'test $(modes) != $first'; t send-keys C-z; await 'test $(modes) = $first'; t send-keys fg Enter; done
+            await 'test $(modes) != $first'; t send-keys q; await test -e ended; test $(modes) = $first && echo restored
+            """)
+        #expect(run.words == "restored")
+    }
+
+    @Test(needs("less"), arguments: ["-n 3 20ms", "-n 40 20ms", "20ms"], ["less", "{ sleep 0.5; less; }"])
+    func aPagerGetsItsKeysAndTheTerminalIsRestored(options: String, pager: String) async throws {
+        let run = try await terminal(
+            running: "dash -i",
+            """
+            modes() { stty -g < "$(t display -p '#{pane_tty}')"; }; first=$(modes)
+            t send-keys 'pace -p --tick \(options) --interactive 2> err | \(pager); touch ended' Enter
+            sees '^\\(:\\|(END)\\)$'; sleep 0.6; t send-keys q; await test -e ended; test $(modes) = $first && echo restored
+            """)
+        #expect(run.words == "restored")
+    }
 }

@@ -1,0 +1,48 @@
+import Libc
+
+/// Has a terminal hand over each key at once without showing it, and undoes that. Ctrl-C and Ctrl-Z keep their meanings.
+///
+/// A shell or a pager may set modes of its own in between, so the former modes are put back only over those set here.
+package struct TerminalModes {
+    private let terminal: Descriptor
+    private var change: (former: termios, own: termios)?
+
+    package init(of terminal: Descriptor) {
+        self.terminal = terminal
+    }
+
+    /// Whether another program has set the terminal to hand over single keys.
+    package var areTakenByAnother: Bool {
+        current.map { $0.c_lflag & tcflag_t(ICANON) == 0 } == true && !areOwn
+    }
+
+    /// Whether the terminal has been changed here, and not been restored yet.
+    package var areChanged: Bool { change != nil }
+
+    package mutating func takeKeysSingly() {
+        guard !areOwn, var modes = current else { return }
+        let former = modes
+        modes.c_lflag &= ~tcflag_t(ICANON | ECHO)
+        withUnsafeMutableBytes(of: &modes.c_cc) { characters in
+            characters[Int(VMIN)] = 1
+            characters[Int(VTIME)] = 0
+        }
+        if tcsetattr(terminal.number, TCSANOW, &modes) == 0 { change = (former, modes) }
+    }
+
+    /// This works from the background too, provided that SIGTTOU is ignored.
+    package mutating func restore() {
+        guard areOwn, var former = change.take()?.former else { return }
+        tcsetattr(terminal.number, TCSANOW, &former)
+    }
+
+    private var current: termios? {
+        var modes = termios()
+        return tcgetattr(terminal.number, &modes) == 0 ? modes : nil
+    }
+
+    private var areOwn: Bool {
+        guard let own = change?.own, let current else { return false }
+        return (own.c_iflag, own.c_oflag, own.c_lflag) == (current.c_iflag, current.c_oflag, current.c_lflag)
+    }
+}
