@@ -25,7 +25,7 @@ final class StreamRun {
     private lazy var output: any Output = makeOutput()
     private lazy var pipeline: Pipeline = Pipeline(
         settings.plan, to: output, store: makeStore(), state: state, on: loop, console: console
-    ) { [unowned self] in end($0) }
+    ) { [unowned self] in end(trueCause(of: $0)) }
 
     init(_ settings: StreamSettings, on loop: EventLoop) throws(Failure) {
         var settings = settings
@@ -138,6 +138,14 @@ final class StreamRun {
         (output as? Writer)?.completeIfTaken()
         source?.read()
         pipeline.subscriber.stop(because: .readerLeft)
+    }
+
+    /// Ctrl-C reaches a whole pipeline, so the reader may be seen to leave just before pace's own signal is.
+    private func trueCause(of ending: Ending) -> Ending {
+        guard ending == .readerLeft, pipeline.ledger.counts.unsent > 0,
+            let signal = loop.waitForSignal(for: .milliseconds(10))
+        else { return ending }
+        return .signalled(signal.number, isFromTerminal: signal.isFromTerminal)
     }
 
     private func end(_ ending: Ending) -> Never {

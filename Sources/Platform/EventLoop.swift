@@ -70,7 +70,20 @@ package final class EventLoop: Scheduler, @unchecked Sendable {
     /// - Returns: The signal, if one that ends the run has come.
     package func waitForSignal(orRoomIn descriptor: Descriptor, for timeout: Duration?) -> Signal? {
         _ = Descriptor.wait(until: [(descriptor, .writable), (bell.reader, .readable)], for: timeout)
-        return takeSignals().first { signal in Signal.endings.contains { $0.number == signal.number } }
+        return takeEndingSignal()
+    }
+
+    /// For the last steps of a run: blocks until a signal that ends the run has come, or the time is up.
+    package func waitForSignal(for timeout: Duration) -> Signal? {
+        let deadline = now + timeout
+        while now < deadline, bell.reader.wait(until: .readable, for: deadline - now) {
+            if let signal = takeEndingSignal() { return signal }
+        }
+        return nil
+    }
+
+    private func takeEndingSignal() -> Signal? {
+        takeSignals().first { signal in Signal.endings.contains { $0.number == signal.number } }
     }
 
     func setWatching(_ isOn: Bool, _ watch: Watch) {

@@ -89,6 +89,18 @@ import Testing
         #expect(
             try await sh("printf '\(bytes)\\n' | pace 0 --json").out.hasSuffix(#""record_base64":"\#(base64)"}\#n"#))
     }
+
+    @Test func aSignalToTheWholePipelineAlwaysBringsTheCount() async throws {
+        let run = try await sh(
+            """
+            seq 100000 > in; set -m
+            for _ in $(seq 30); do
+                rm -f out; pace 100us in 2>> err | cat > out & await test -s out; kill -INT %%; wait
+            done 2> /dev/null
+            grep -c 'interrupted; .* unsent' err
+            """)
+        #expect(run.words == "30")
+    }
 }
 
 @Suite struct ControlTests {
