@@ -1,63 +1,85 @@
 /// A set of record positions that stays quick to change when it holds hundreds of thousands of separate ranges.
 ///
-/// A single `RangeSet` shifts all later ranges whenever one is removed. Here the ranges are kept in short chunks, so a
-/// change shifts only the ranges of one chunk.
+/// One sorted array would shift all later ranges whenever one is removed. Here the ranges are kept in short chunks, so
+/// a change shifts only the ranges of one chunk.
 package struct PositionSet: Equatable {
-    private static let mostRangesInAChunk = 512
+    private static let mostRangesInAChunk = 256
 
-    /// The chunks are in ascending order, and none is empty.
-    private var chunks: [RangeSet<Int>] = []
+    /// All ranges are in ascending order, and no chunk is empty. Two ranges may touch.
+    private var chunks: [[Range<Int>]] = []
 
     package var isEmpty: Bool { chunks.isEmpty }
-    var count: Int { ranges.reduce(0) { $0 + $1.count } }
-    var first: Int? { chunks.first?.ranges.first?.lowerBound }
-    var last: Int? { chunks.last?.ranges.last.map { $0.upperBound - 1 } }
+    var count: Int { chunks.joined().reduce(0) { $0 + $1.count } }
+    var first: Int? { chunks.first?.first?.lowerBound }
+    var last: Int? { chunks.last?.last.map { $0.upperBound - 1 } }
 
     /// The fewest ranges that make up the set, in ascending order.
     package var ranges: [Range<Int>] {
-        var merged = RangeSet<Int>()
-        for range in chunks.lazy.flatMap(\.ranges) { merged.insert(contentsOf: range) }
-        return Array(merged.ranges)
+        var merged: [Range<Int>] = []
+        for range in chunks.joined() {
+            if let previous = merged.last, previous.upperBound == range.lowerBound {
+                merged[merged.count - 1] = previous.lowerBound..<range.upperBound
+            } else {
+                merged.append(range)
+            }
+        }
+        return merged
     }
 
     package static func == (one: PositionSet, other: PositionSet) -> Bool { one.ranges == other.ranges }
 
     package func contains(_ position: Int) -> Bool {
-        let index = indexOfFirstChunk(reaching: position)
-        return index < chunks.count && chunks[index].contains(position)
+        firstRange(reaching: position).map { chunks[$0.chunk][$0.index].contains(position) } == true
     }
 
     mutating func insert(_ positions: Range<Int>) {
         guard !positions.isEmpty else { return }
         remove(positions)
-        guard !chunks.isEmpty else { return chunks.append(RangeSet(positions)) }
-        let index = min(indexOfFirstChunk(reaching: positions.lowerBound), chunks.count - 1)
-        chunks[index].insert(contentsOf: positions)
-        guard chunks[index].ranges.count > Self.mostRangesInAChunk else { return }
-        let ranges = chunks[index].ranges
-        let half = ranges.count / 2
-        chunks.replaceSubrange(index...index, with: [RangeSet(ranges.prefix(half)), RangeSet(ranges.dropFirst(half))])
-    }
-
-    mutating func remove(_ positions: Range<Int>) {
-        var index = indexOfFirstChunk(reaching: positions.lowerBound)
-        while index < chunks.count, chunks[index].ranges[0].lowerBound < positions.upperBound {
-            chunks[index].remove(contentsOf: positions)
-            if chunks[index].isEmpty {
-                chunks.remove(at: index)
-            } else {
-                index += 1
-            }
+        guard let lastChunk = chunks.indices.last else { return chunks.append([positions]) }
+        let (chunk, index) = firstRange(reaching: positions.lowerBound) ?? (lastChunk, chunks[lastChunk].count)
+        if index > 0, case let previous = chunks[chunk][index - 1], previous.upperBound == positions.lowerBound {
+            chunks[chunk][index - 1] = previous.lowerBound..<positions.upperBound
+        } else {
+            chunks[chunk].insert(positions, at: index)
+            balance(chunk)
         }
     }
 
-    /// Finds the first chunk that holds `position` or a later one. If there is none, the answer is `chunks.count`.
-    private func indexOfFirstChunk(reaching position: Int) -> Int {
-        var candidates = chunks.indices
+    mutating func remove(_ positions: Range<Int>) {
+        while let (chunk, index) = firstRange(reaching: positions.lowerBound),
+            case let range = chunks[chunk][index], range.overlaps(positions)
+        {
+            let cut = positions.clamped(to: range)
+            let rests = [range.lowerBound..<cut.lowerBound, cut.upperBound..<range.upperBound]
+            chunks[chunk].replaceSubrange(index...index, with: rests.filter { !$0.isEmpty })
+            balance(chunk)
+        }
+    }
+
+    /// Removes a chunk that has become empty, and halves one that has become too long.
+    private mutating func balance(_ chunk: Int) {
+        let count = chunks[chunk].count
+        if count == 0 { chunks.remove(at: chunk) }
+        guard count > Self.mostRangesInAChunk else { return }
+        chunks.insert(Array(chunks[chunk].suffix(count / 2)), at: chunk + 1)
+        chunks[chunk].removeLast(count / 2)
+    }
+
+    /// Finds the first range that holds `position` or a later one.
+    private func firstRange(reaching position: Int) -> (chunk: Int, index: Int)? {
+        let chunk = chunks.countOfLeading { $0[$0.count - 1].upperBound <= position }
+        guard chunk < chunks.count else { return nil }
+        return (chunk, chunks[chunk].countOfLeading { $0.upperBound <= position })
+    }
+}
+
+extension Array {
+    /// Counts by bisection, so all elements that meet the condition must come before those that do not.
+    fileprivate func countOfLeading(where condition: (Element) -> Bool) -> Int {
+        var candidates = indices
         while !candidates.isEmpty {
             let middle = candidates.lowerBound + candidates.count / 2
-            let reaches = chunks[middle].ranges.last.map { $0.upperBound > position } == true
-            candidates = reaches ? candidates.lowerBound..<middle : middle + 1..<candidates.upperBound
+            candidates = condition(self[middle]) ? middle + 1..<candidates.upperBound : candidates.lowerBound..<middle
         }
         return candidates.lowerBound
     }
