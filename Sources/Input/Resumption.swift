@@ -14,6 +14,8 @@ struct Resumption {
     private let search: SpotSearch
     /// The files in which spots were found, by the index of the spot.
     private var found: [Int: Sibling] = [:]
+    /// The files of which nothing has been read. They come after the others, in the order in which they were written.
+    private var unbegun: [(sibling: Sibling, file: GrowingFile)] = []
 
     /// - Throws: If a file that may hold unread records cannot be read now.
     init(from bookmark: Bookmark, by search: SpotSearch) throws(Failure) {
@@ -25,6 +27,7 @@ struct Resumption {
         }
         let isStillInCurrentFile = files.contains { $0.identity == search.rotations.current?.status.identity }
         if !isStillInCurrentFile { try addLaterRotations() }
+        files += unbegun.sorted { $0.sibling.recency < $1.sibling.recency }.map(\.file)
     }
 
     private var taken: Set<FileStatus.Identity> { Set(found.values.map(\.status.identity)) }
@@ -34,8 +37,11 @@ struct Resumption {
         case .file(let sibling, let file):
             found[index] = sibling
             let isCurrent = sibling.path == search.rotations.current?.path
-            // The current file is opened by its name in any case, after all the others.
-            if isCurrent, spot.isAtStart { return }
+            guard !spot.isAtStart else {
+                // The current file is opened by its name in any case, after all the others.
+                if !isCurrent { unbegun.append((sibling, file)) }
+                return
+            }
             try naming(sibling.path) { try file.skip(to: spot.offset) }
             if spot.isLeft, !isCurrent { formers.append(file) } else { files.append(file) }
         case .readAndCompressed(let sibling):
@@ -71,7 +77,8 @@ struct Resumption {
                 warnings.append(
                     "\(sibling.path) was rotated since the last run, and is not read because it is compressed")
             } else {
-                files.append(try naming("\(sibling.path) cannot be read") { try sibling.open(isText: search.isText) })
+                let file = try naming("\(sibling.path) cannot be read") { try sibling.open(isText: search.isText) }
+                unbegun.append((sibling, file))
             }
         }
     }

@@ -208,4 +208,11 @@ import Testing
             "echo a > log; for line in b c; do pace -pq 0 -f --once --state s log; echo $?; echo $line > log; done")
         #expect(run.words == "a 0 b 0" && run.err.contains("the file that was being read is gone"))
     }
+
+    @Test func aFileThatWasNotBegunIsReadInTheOrderOfWriting() async throws {
+        let run = try await sh(
+            prelude
+                + ": > log; once log; echo a > log; cp log log.2; echo b > log; mv log log.1; echo c > log; once log")
+        #expect((run.words, run.err) == ("/ a b c /", ""))
+    }
 }
