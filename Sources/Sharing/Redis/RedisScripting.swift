@@ -77,7 +77,8 @@ final class RedisScripting {
         }
         if location.database != 0 { steps.append(Self.words("SELECT", "\(location.database)")) }
         let load = Self.words("SCRIPT", "LOAD", source)
-        perform(steps[...] + [load], orFail: { reply(.failure($0)) }) { [self] in
+        let fail = { (error: StoreError) in reply(.failure(error)) }
+        perform(steps[...] + [load], orFail: fail) { [self] in
             learnOtherNodes()
             next()
         }
