@@ -88,7 +88,8 @@ extension Pacer {
         lane.bar(until: time)
         buffer.lanes.file(lane)
         let key = key(of: lane)
-        changes?.pasts[key, default: Past()].hold = Past.Hold(until: hold.until, streak: hold.streak)
+        changes?.histories[key, default: ScheduleHistory()].hold = ScheduleHistory.Hold(
+            until: hold.until, streak: hold.streak)
     }
 
     /// Notes that the lane that is next has to wait.

@@ -7,7 +7,7 @@ struct UntoldDrops {
     var lanes = LaneHeap<Duration>(for: .mark)
     /// Those of keys that have no lane any more.
     var loose = Deque<(key: [UInt8], drops: Int)>()
-    var losers = HeavyLosers()
+    var losers = MostDroppedKeys()
     /// How the records end that the marks stand between.
     var syntax = Syntax.lines
 }
@@ -63,7 +63,7 @@ extension Pacer {
     }
 
     /// The five keys that have lost most, if that is asked for.
-    package var heaviestLosers: [(key: [UInt8], drops: Int)]? {
+    package var mostDroppedKeys: [(key: [UInt8], drops: Int)]? {
         guard plan.hasKeys, plan.dropMarks != nil else { return nil }
         var losers = untold.losers
         for lane in buffer.lanes.all where lane.untold > 0 { losers.add(lane.untold, for: lane.key.bytes) }

@@ -47,7 +47,7 @@ package struct Pacer: ~Copyable {
     var steps: Steps
     var untold = UntoldDrops()
     /// What the rules have been charged since that was last taken, if anybody keeps it.
-    var changes: Recollection?
+    var changes: SavedRules?
 
     var phase = Phase.reading
     private var isAskingForInput = false

@@ -54,10 +54,10 @@ package final class SteppingSubscriber: Subscriber {
     /// How long the record has waited that has waited longest.
     package var lag: Duration? { pacer.oldestArrival().map { scheduler.now - $0 } }
 
-    package func resume(from earlier: Recollection) { pacer.resume(from: earlier, at: scheduler.now) }
+    package func resume(from earlier: SavedRules) { pacer.resume(from: earlier, at: scheduler.now) }
 
-    package func takeRecollection(isWhole: Bool) -> Recollection {
-        pacer.takeRecollection(isWhole: isWhole, at: scheduler.now)
+    package func takeSavedRules(isWhole: Bool) -> SavedRules {
+        pacer.takeSavedRules(isWhole: isWhole, at: scheduler.now)
     }
 
     private func handle(_ event: Event) {

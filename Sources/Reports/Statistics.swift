@@ -15,14 +15,14 @@ package struct Statistics {
     /// How many attempts were throttled, under --backoff, and how long the longest hold still lasts.
     var throttled: Int?
     var hold: Duration?
-    var losers: [(key: [UInt8], drops: Int)]?
+    var mostDropped: [(key: [UInt8], drops: Int)]?
     /// What --replay takes for the records' times.
     var timeFormat: String?
 
     package init(_ ledger: Ledger, _ pacer: borrowing Pacer, at now: Duration) {
         (counts, rate, span, waits) = (ledger.counts, ledger.rate, ledger.span, ledger.waits)
         (bufferPeak, isPaused, timeFormat) = (pacer.peak, pacer.isPaused, pacer.timeFormat)
-        losers = pacer.heaviestLosers
+        mostDropped = pacer.mostDroppedKeys
         (throttled, hold, elapsed) = (pacer.throttledCount, pacer.hold(at: now), now)
     }
 
@@ -41,7 +41,7 @@ package struct Statistics {
             "rate \(rate.roughRate) over \(span.rough)\(state), buffer peak \(bufferPeak)",
             "wait median \(waits.quantile(0.5).rough), 99th percentile \(waits.quantile(0.99).rough), longest \(waits.longest.rough)",
         ]
-        let losses = losers.flatMap {
+        let losses = mostDropped.flatMap {
             $0.isEmpty ? nil : "most dropped: " + $0.map { "\($0.excerpt) \($1)" }.joined(separator: ", ")
         }
         return (lines + [timeFormat.map { "times read as \($0)" }, losses].compactMap { $0 }).map(\.asMessage).joined()
@@ -60,14 +60,14 @@ package struct Statistics {
         if let throttled { object.add("throttled", throttled) }
         if let hold = hold ?? throttled.map({ _ in .zero }) { object.add("held", seconds: hold) }
         timeFormat.map { Array($0.utf8) }?.withUnsafeBytes { object.add("time_format", text: $0) }
-        if let losers {
+        if let mostDropped {
             object.add(
                 "most_dropped",
-                objects: losers.map { key, drops in
-                    var loser = JSONObject()
-                    key.withUnsafeBytes { loser.add("key", text: $0) }
-                    loser.add("dropped", drops)
-                    return loser
+                objects: mostDropped.map { key, drops in
+                    var entry = JSONObject()
+                    key.withUnsafeBytes { entry.add("key", text: $0) }
+                    entry.add("dropped", drops)
+                    return entry
                 })
         }
         return object.line

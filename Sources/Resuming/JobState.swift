@@ -71,7 +71,7 @@ package final class JobState: Checkpoint {
         self.subscriber = subscriber
         // Two clocks cannot be read at one instant. In this order the error makes stored turns later, never earlier.
         let present = MachineClocks.now()
-        subscriber.resume(from: text.recollection(at: scheduler.now, present: present))
+        subscriber.resume(from: text.savedRules(at: scheduler.now, present: present))
         subscriber.checkpoint = self
         journal.companions = companion.map { [$0] } ?? []
         journal.onFailure = { [unowned self] in fail($0) }
@@ -178,8 +178,8 @@ package final class JobState: Checkpoint {
     // MARK: Writing
 
     package func commit() {
-        guard failure == nil, let turns = subscriber?.takeRecollection(isWhole: false),
-            !changes.isEmpty || !turns.pasts.isEmpty
+        guard failure == nil, let turns = subscriber?.takeSavedRules(isWhole: false),
+            !changes.isEmpty || !turns.histories.isEmpty
         else { return }
         guard hasWritten else { return writeFirstBlock() }
         do {
@@ -224,8 +224,8 @@ package final class JobState: Checkpoint {
     private func summary() -> [UInt8] {
         let followed = Set(names.map(Bookmark.storedName))
         progress.prune { followed.contains($0) || !Path.isAbsolute($0) || !FileSystem.isCertainlyGone($0) }
-        let recollection = subscriber?.takeRecollection(isWhole: true) ?? Recollection()
-        return StateText.block(progress.kind, progress.entries, recollection, at: scheduler.now, present: .now())
+        let savedRules = subscriber?.takeSavedRules(isWhole: true) ?? SavedRules()
+        return StateText.block(progress.kind, progress.entries, savedRules, at: scheduler.now, present: .now())
     }
 
     private func fail(_ error: SystemError) {

@@ -98,13 +98,13 @@ extension Progress.Entry {
     }
 }
 
-extension Recollection {
+extension SavedRules {
     private static let amounts = 0..<1 << 50
 
     var lines: [StateLine] {
         [StateLine("pace", name: Array(pace.utf8))]
-            + pasts.flatMap { key, past in
-                past.turns.map {
+            + histories.flatMap { key, history in
+                history.turns.map {
                     StateLine(
                         "turn", name: key,
                         [
@@ -112,11 +112,11 @@ extension Recollection {
                             $0.cost.units,
                         ])
                 }
-                    + past.usages.map { usage in
+                    + history.usages.map { usage in
                         let contents = zip(usage.times, usage.amounts).flatMap { [$0.nanoseconds, $1] }
                         return StateLine(
                             "window", name: key, [usage.measure.rawValue, usage.period.nanoseconds] + contents)
-                    } + (past.hold.map { [StateLine("hold", name: key, [$0.until.nanoseconds, $0.streak])] } ?? [])
+                    } + (history.hold.map { [StateLine("hold", name: key, [$0.until.nanoseconds, $0.streak])] } ?? [])
             }
     }
 
@@ -127,31 +127,32 @@ extension Recollection {
         case ("pace", 0):
             pace = line.text
         case ("turn", 5) where numbers[2...].allSatisfy(Self.amounts.contains):
-            let turn = Past.Turn(
+            let turn = ScheduleHistory.Turn(
                 cost: Cost(records: numbers[2], bytes: numbers[3], units: numbers[4]), ended: times[0],
                 paceSettled: times[1])
-            pasts[line.name, default: Past()].turns.append(turn)
+            histories[line.name, default: ScheduleHistory()].turns.append(turn)
         case ("hold", 2) where Self.amounts.contains(numbers[1]):
-            pasts[line.name, default: Past()].hold = Past.Hold(until: times[0], streak: numbers[1])
+            histories[line.name, default: ScheduleHistory()].hold = ScheduleHistory.Hold(
+                until: times[0], streak: numbers[1])
         case ("window", let count) where count >= 2 && count % 2 == 0:
             let pairs = stride(from: 2, to: count, by: 2)
             guard let measure = Cost.Measure(rawValue: numbers[0]),
                 pairs.allSatisfy({ Self.amounts.contains(numbers[$0 + 1]) })
             else { return false }
-            let usage = Past.Usage(
+            let usage = ScheduleHistory.Usage(
                 measure: measure, period: times[1], times: pairs.map { times[$0] },
                 amounts: pairs.map { numbers[$0 + 1] },
-                turnsCounted: pasts[line.name]?.turns.count ?? 0)
-            pasts[line.name, default: Past()].usages.append(usage)
+                turnsCounted: histories[line.name]?.turns.count ?? 0)
+            histories[line.name, default: ScheduleHistory()].usages.append(usage)
         default:
             return false
         }
         return true
     }
 
-    func shifted(by shift: Duration) -> Recollection {
+    func shifted(by shift: Duration) -> SavedRules {
         var shifted = self
-        shifted.pasts = pasts.mapValues { $0.shifted(by: shift) }
+        shifted.histories = histories.mapValues { $0.shifted(by: shift) }
         return shifted
     }
 }

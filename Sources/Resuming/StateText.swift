@@ -17,7 +17,7 @@ struct StateText {
 
     private(set) var progress: Progress?
     /// Its times are nanoseconds of uptime in the boot of `clocks`.
-    private var recollection = Recollection()
+    private var savedRules = SavedRules()
     private var clocks: MachineClocks?
     /// How many bytes are whole blocks. What follows them was cut short by a crash.
     private(set) var soundSize = 0
@@ -59,36 +59,36 @@ struct StateText {
 
     private mutating func take(_ line: StateLine) throws(Fault) {
         if line.word == "input", let kind = Progress.Kind(rawValue: line.text) {
-            (progress, recollection) = (Progress(kind: kind), Recollection())
+            (progress, savedRules) = (Progress(kind: kind), SavedRules())
         } else if line.word == "clock", line.numbers.count == 2 {
             clocks = MachineClocks(
                 boot: line.text, uptime: .nanoseconds(line.numbers[0]), wall: .nanoseconds(line.numbers[1]))
         } else if let entry = Progress.Entry(line), progress != nil {
             progress?.apply(entry)
-        } else if !recollection.take(line) {
+        } else if !savedRules.take(line) {
             throw .damaged
         }
     }
 
     /// What the rules remember, on the clock of a run for which it is `now` at `present`. Within a boot the uptime
     /// tells how long ago that was, and across boots the wall clock does. It is never less than no time.
-    func recollection(at now: Duration, present: MachineClocks) -> Recollection {
-        guard let clocks else { return recollection }
+    func savedRules(at now: Duration, present: MachineClocks) -> SavedRules {
+        guard let clocks else { return savedRules }
         let elapsed = clocks.boot == present.boot ? present.uptime - clocks.uptime : present.wall - clocks.wall
-        return recollection.shifted(by: now - max(elapsed, .zero) - clocks.uptime)
+        return savedRules.shifted(by: now - max(elapsed, .zero) - clocks.uptime)
     }
 
     /// - Parameter kind: Is given for a block that tells everything.
     static func block(
-        _ kind: Progress.Kind?, _ entries: [Progress.Entry], _ recollection: Recollection, at now: Duration,
+        _ kind: Progress.Kind?, _ entries: [Progress.Entry], _ savedRules: SavedRules, at now: Duration,
         present: MachineClocks
     ) -> [UInt8] {
         var lines = (kind.map { [StateLine("input", name: Array($0.rawValue.utf8))] } ?? []) + entries.map(\.line)
-        if !recollection.pasts.isEmpty {
+        if !savedRules.histories.isEmpty {
             lines.append(
                 StateLine(
                     "clock", name: Array(present.boot.utf8), [present.uptime.nanoseconds, present.wall.nanoseconds]))
-            lines += recollection.shifted(by: present.uptime - now).lines
+            lines += savedRules.shifted(by: present.uptime - now).lines
         }
         var bytes: [UInt8] = []
         bytes.reserveCapacity(512)

@@ -33,16 +33,16 @@ struct Limit: Rule {
         window.add(charge.cost[quota.measure], at: charge.ended)
     }
 
-    func usage(turnsCounted: Int) -> Past.Usage {
+    func usage(turnsCounted: Int) -> ScheduleHistory.Usage {
         let contents = window.contents
-        return Past.Usage(
+        return ScheduleHistory.Usage(
             measure: quota.measure, period: quota.period, times: contents.map(\.time), amounts: contents.map(\.amount),
             turnsCounted: turnsCounted)
     }
 
-    mutating func resume(from past: Past) {
+    mutating func resume(from history: ScheduleHistory) {
         var latest = Duration.distantPast
-        for (time, amount) in past.spending(toward: quota) {
+        for (time, amount) in history.spending(toward: quota) {
             latest = max(latest, time)
             window.add(amount, at: latest)
         }

@@ -113,21 +113,21 @@ package struct Schedule: ~Copyable, Sendable {
     package var historySize: Int { limits.reduce(0) { $0 + $1.historySize } }
 
     /// A turn that has just been charged, as a past keeps it.
-    package func turn(costing cost: Cost, ended: Duration) -> Past.Turn {
-        Past.Turn(cost: cost, ended: ended, paceSettled: max(pace?.settled ?? ended, ended))
+    package func turn(costing cost: Cost, ended: Duration) -> ScheduleHistory.Turn {
+        ScheduleHistory.Turn(cost: cost, ended: ended, paceSettled: max(pace?.settled ?? ended, ended))
     }
 
-    package var past: Past {
-        var past = Past()
-        past.turns = last.map { [turn(costing: $0.cost, ended: $0.ended)] } ?? []
-        past.usages = limits.map { $0.usage(turnsCounted: past.turns.count) }
-        return past
+    package var history: ScheduleHistory {
+        var history = ScheduleHistory()
+        history.turns = last.map { [turn(costing: $0.cost, ended: $0.ended)] } ?? []
+        history.usages = limits.map { $0.usage(turnsCounted: history.turns.count) }
+        return history
     }
 
     /// Goes on from where another schedule stopped.
-    package mutating func resume(from past: Past, isSamePace: Bool) {
-        for index in limits.indices { limits[index].resume(from: past) }
-        guard let turn = past.turns.last else { return }
+    package mutating func resume(from history: ScheduleHistory, isSamePace: Bool) {
+        for index in limits.indices { limits[index].resume(from: history) }
+        guard let turn = history.turns.last else { return }
         last = (turn.cost, turn.ended)
         if isSamePace { pace?.resume(settledAt: turn.paceSettled) } else if let pace = rules.pace { change(to: pace) }
     }

@@ -211,10 +211,10 @@ private func parseJob(_ bytes: [UInt8]) {
     StateLine("end", [Digest(bytes).value]).append(to: &file)
     guard let text = try? StateText(parsing: file), let progress = text.progress else { return }
     let clocks = MachineClocks(boot: "b", uptime: .zero, wall: .zero)
-    let recollection = text.recollection(at: .zero, present: clocks)
+    let savedRules = text.savedRules(at: .zero, present: clocks)
     var schedule = Schedule(Rules(pace: .interval(.seconds(1)), limits: [Quota(5, per: .seconds(9))]), seed: 0)
-    schedule.resume(from: recollection.pasts[nil] ?? Past(), isSamePace: bytes.count % 2 == 0)
+    schedule.resume(from: savedRules.histories[nil] ?? ScheduleHistory(), isSamePace: bytes.count % 2 == 0)
     _ = schedule.earliest(for: Claim(.least, since: .zero))
-    let again = StateText.block(progress.kind, progress.entries, Recollection(), at: .zero, present: clocks)
+    let again = StateText.block(progress.kind, progress.entries, SavedRules(), at: .zero, present: clocks)
     precondition((try? StateText(parsing: StateText.opening + again))?.progress?.owed == progress.owed)
 }

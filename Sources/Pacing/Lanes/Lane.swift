@@ -53,10 +53,10 @@ final class Lane {
     /// Whether anything outside the buffer has to do with it.
     var isInUse: Bool { jobs > 0 || passing > 0 }
 
-    var past: Past {
-        var past = schedule.past
-        past.hold = hold.map { Past.Hold(until: $0.until, streak: $0.streak) }
-        return past
+    var history: ScheduleHistory {
+        var history = schedule.history
+        history.hold = hold.map { ScheduleHistory.Hold(until: $0.until, streak: $0.streak) }
+        return history
     }
 
     /// Lets nothing go before `time`.

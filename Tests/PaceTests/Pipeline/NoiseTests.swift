@@ -118,7 +118,7 @@ import Testing
     }
 
     @Test func theHeaviestLosersAreFoundAmongManyKeys() {
-        var losers = HeavyLosers()
+        var losers = MostDroppedKeys()
         for number in 0..<5000 { losers.add(1, for: Array("\(number % 10 == 0 ? number % 50 : number + 50)".utf8)) }
         #expect(
             losers.topFive.map { String(decoding: $0.key, as: UTF8.self) + ":\($0.drops)" }

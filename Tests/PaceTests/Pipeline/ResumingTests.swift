@@ -11,18 +11,18 @@ import Testing
         throws -> [Int]
     {
         let rig = try Rig("-p " + first)
-        rig.subscriber.resume(from: Recollection())
+        rig.subscriber.resume(from: SavedRules())
         let then = MachineClocks(boot: "one", uptime: s(500), wall: s(9000))
         rig.play(earlier)
         let block = StateText.block(
-            .stream, [], rig.subscriber.takeRecollection(isWhole: isWhole), at: rig.scheduler.now, present: then)
+            .stream, [], rig.subscriber.takeSavedRules(isWhole: isWhole), at: rig.scheduler.now, present: then)
         let next = try Rig("-p " + second)
         let now =
             isWhole
             ? MachineClocks(boot: "two", uptime: s(1), wall: s(9000 + gap))
             : MachineClocks(boot: "one", uptime: s(500 + gap), wall: s(0))
         next.subscriber.resume(
-            from: try StateText(parsing: StateText.opening + block).recollection(at: .zero, present: now))
+            from: try StateText(parsing: StateText.opening + block).savedRules(at: .zero, present: now))
         return next.play(records).milliseconds
     }
 

@@ -1,6 +1,6 @@
 /// The keys that have lost most records, in fixed memory. A key that comes when all places are taken inherits that of
 /// the least (the Space-Saving algorithm), so among many keys a count may be too low, and is never too high.
-package struct HeavyLosers {
+package struct MostDroppedKeys {
     private static let places = 256
     private static let longestKey = 256
 

@@ -1,5 +1,5 @@
 /// What a schedule remembers, in a form that outlives it and suits other rules too.
-package struct Past: Equatable, Sendable {
+package struct ScheduleHistory: Equatable, Sendable {
     package struct Turn: Equatable, Sendable {
         package var cost: Cost
         package var ended: Duration
@@ -51,12 +51,12 @@ package struct Past: Equatable, Sendable {
     package init() {}
 
     /// The same on another clock.
-    package func shifted(by shift: Duration) -> Past {
-        var past = self
-        past.hold?.until += shift
-        past.turns = turns.map { Turn(cost: $0.cost, ended: $0.ended + shift, paceSettled: $0.paceSettled + shift) }
-        for index in usages.indices { past.usages[index].times = usages[index].times.map { $0 + shift } }
-        return past
+    package func shifted(by shift: Duration) -> ScheduleHistory {
+        var history = self
+        history.hold?.until += shift
+        history.turns = turns.map { Turn(cost: $0.cost, ended: $0.ended + shift, paceSettled: $0.paceSettled + shift) }
+        for index in usages.indices { history.usages[index].times = usages[index].times.map { $0 + shift } }
+        return history
     }
 
     /// What is known to have gone that counts toward a quota, in order.
