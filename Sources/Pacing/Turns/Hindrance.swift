@@ -1,0 +1,17 @@
+/// Follows whether something other than the rules keeps records back: a pause, a slow reader, or busy jobs.
+/// The rules must give no credit for such time.
+struct Hindrance {
+    private(set) var isActive = false
+    /// When the last hindrance ended.
+    private(set) var end = Duration.zero
+
+    mutating func update(isActive: Bool, at now: Duration) {
+        if self.isActive, !isActive { end = now }
+        self.isActive = isActive
+    }
+
+    /// Has the time until now earn no credit, as after a change of the pace.
+    mutating func forfeitCredit(at now: Duration) {
+        end = now
+    }
+}
