@@ -34,7 +34,7 @@ extension Arguments {
         guard !plan.quotas.isEmpty else {
             throw .usage("--share has nothing to share with only --debounce or --replay; add a pace or a --limit")
         }
-        plan.isShared = true
+        plan.sharedName = sharedName
         let (lane, overall) = plan.dividedRules
         return try ShareSettings(
             name: sharedName, store: store, rules: plan.hasKeys ? overall : lane,

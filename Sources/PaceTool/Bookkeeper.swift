@@ -83,10 +83,13 @@ final class Bookkeeper {
         if isFromSeekableInput { savedOffset = max(savedOffset, run.offset + run.size) }
     }
 
-    private var handsBackInput: Bool { pipeline.subscriber.pacer.hasHadEnough && !reorders && state == nil }
+    private var handsBackInput: Bool {
+        let status = pipeline.subscriber.pacer.status
+        return (status.turnsLeft == 0 || status.wasStopped) && !reorders && state == nil
+    }
 
     /// What is in the file of undelivered records must not be read a second time.
-    private var handBackOffset: Int { max(pipeline.subscriber.pacer.takenOffset, savedOffset) }
+    private var handBackOffset: Int { max(pipeline.subscriber.pacer.status.takenOffset, savedOffset) }
 }
 
 extension StreamSettings {

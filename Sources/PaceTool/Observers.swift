@@ -28,11 +28,9 @@ final class Observers {
         if settings.reports.showsProgress || isInteractive && Descriptor.standardError.isSmartTerminal {
             var meter = ProgressMeter(
                 settings.plan, inputSize: settings.reports.showsProgress ? settings.input.totalSize : nil,
-                ledger: pipeline.ledger)
+                isSteered: isInteractive, ledger: pipeline.ledger)
             progress = ProgressDisplay(on: loop, console: console, runsCommands: settings.command != nil) {
-                var line = meter.line(for: pipeline.subscriber.pacer, at: loop.now)
-                if isInteractive { line.steered = (pipeline.subscriber.pacer.tempo, pipeline.subscriber.lag) }
-                return line
+                meter.line(for: pipeline.subscriber, at: loop.now)
             }
         }
         if isInteractive {

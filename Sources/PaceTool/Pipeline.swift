@@ -11,6 +11,7 @@ final class Pipeline {
     let feed: Feed
     let subscriber: SteppingSubscriber
     private let scheduler: any Scheduler
+    private let backsOff: Bool
 
     init(
         _ plan: Plan, to output: any Output, store: (any TurnSource)? = nil, state: JobState? = nil,
@@ -18,15 +19,17 @@ final class Pipeline {
         console: any Messenger, onEnd: @escaping (Ending) -> Void
     ) {
         self.scheduler = scheduler
+        backsOff = plan.jobs?.backsOff == true
         ledger = Ledger(on: scheduler, console: console)
         feed = Feed(ledger: ledger, state: state)
         subscriber = SteppingSubscriber(plan, to: output, store: store, ledger: ledger, on: scheduler, onEnd: onEnd)
+        if plan.isWatched { subscriber.waitObserver = WaitHints(for: plan, console: console) }
         if let jobs = plan.jobs, jobs.count > output.limits.jobs {
             console.notice("--jobs: there are open files enough for \(output.limits.jobs); for more, raise ulimit -n")
         }
     }
 
-    var statistics: Statistics { Statistics(ledger, subscriber.pacer, at: scheduler.now) }
+    var statistics: Statistics { Statistics(ledger, subscriber.pacer, backsOff: backsOff, at: scheduler.now) }
 
     func start() {
         feed.subscribe(subscriber)

@@ -3,195 +3,490 @@ import Messages
 import Records
 import Timing
 
-/// Decides which records go next, and when. Events go in with the time, and steps come out. It has no timer, calls
-/// nobody back, and makes no system call.
+/// Decides which records go next, and when. Events go in with the time, and steps come out. The pacer has no timer,
+/// calls nobody back, and makes no system call.
 ///
-/// This file has its states and its loop. A record's way is that of its extensions: `Admitting`, `Releasing`,
-/// `Starting` and `Settling`. The others each add one concern.
+/// Each of its parts owns one concern. The pacer calls the parts and passes their answers on, and this file follows
+/// a record from top to bottom: it is read, waits for its turn, is released, and has an outcome.
 package struct Pacer: ~Copyable {
-    enum Phase: Equatable {
-        case reading
-        /// No more records will come; those that have are released as usual.
-        case draining(Ending)
-        /// Nothing new starts; the jobs under way are seen through, perhaps with their retries.
-        case closing(Ending, retries: Bool)
-        /// A signal has come, and running commands have until then to finish.
-        case grace(Ending, until: Duration)
-        case aborting(Ending)
-        /// All that is left is to wait out the pace.
-        case lingering(Ending)
-        case over
+    /// The few settings that the pacer needs for itself. Each part has its own.
+    struct Settings {
+        let runsCommands: Bool
+        let grace: Duration
+        let batch: Cost?
+        /// Whether any rule counts something other than turns.
+        let isWeighed: Bool
+        let talliesDrops: Bool
+        let lingers: Bool
+        /// Whether a write lasts until its reader has taken it.
+        let waitsForReader: Bool
     }
 
-    let plan: Plan
-    let output: OutputLimits
-    let longestHeadStart: Duration
+    /// A job that reads files exits rather than wait out a hold longer than this, so that cron can run it again later.
+    private static let longestHold = Duration.seconds(2 * 3600)
 
-    var intake: Intake
-    var timeline = Timeline()
-    var buffer: Buffer
-    var fastTrack = FastTrack()
-    /// The rules over all lanes.
-    var overall: Schedule
-    var store: StoreTurn?
-    var steering: Steering
-    var jobs: [Job] = []
-    /// How many of them rest without holding a place among the jobs.
-    var jobsAside = 0
-    var lastJobNumber = 0
-    var failures: FailureStreak
-    /// The position of the last record that was found to be deliverable while it waited.
-    var lastExamined = 0
-    /// The release whose turn has not been counted yet. No other starts meanwhile.
-    var uncharged: Draft?
-    var steps: Steps
-    var untold = UntoldDrops()
-    /// What the rules have been charged since that was last taken, if anybody keeps it.
-    var changes: SavedRules?
-
-    var phase = Phase.reading
-    private var isAskingForInput = false
-    private(set) var isInputFinite = false
-    /// Whether the first of the intake has been found to have no room.
-    var isInputHeld = false
-    var condition = OutputCondition.ready
-    /// Whether something other than the rules keeps records from going, and when that last ended. The time before
-    /// earns no credit.
-    var isHindered = false
-    var unhinderedSince = Duration.zero
-    /// The soonest that something will have to be done.
-    private var wakeTime: Duration?
-
-    /// The end of the hold that the next record waits for, if that is far off.
-    var longHold: Duration?
-    var latestHold = Duration.distantPast
-    /// The topics of the hints that have been given.
-    var hinted: Set<String> = []
-    /// How many attempts have been throttled.
-    var throttled = 0
-
-    package internal(set) var turnsLeft: Int
-    /// When the next record may go, if one is only waiting for its time.
-    package internal(set) var nextRelease: Duration?
-    /// The number of input bytes up to the end of the last record that has had its turn.
-    package internal(set) var takenOffset = 0
-    /// The most records that have had to wait at one time.
-    package private(set) var peak = 0
+    let settings: Settings
+    private(set) var lifecycle = Lifecycle()
+    private(set) var steering: Steering
+    private(set) var backlog: Backlog
+    private(set) var turns: Turns
+    private(set) var store: StoreTurn?
+    private(set) var holds: Holds
+    private(set) var marks: DropMarks
+    private var hindrance = Hindrance()
+    private let check: RecordCheck
+    private var jobs: Jobs
+    private var ruleLog: RuleLog
+    private var agenda: Agenda
 
     init(_ plan: Plan, output: OutputLimits, longestHeadStart: Duration) {
-        self.plan = plan
-        self.output = output
-        self.longestHeadStart = longestHeadStart
-        steps = Steps(tellsDrops: plan.tellsDrops)
-        steering = Steering(pace: plan.rules.pace)
-        intake = Intake(plan)
-        buffer = Buffer(plan)
-        overall = Schedule(plan.dividedRules.overall, seed: plan.seed)
-        failures = FailureStreak(limit: plan.jobs?.haltsAfter)
-        turnsLeft = plan.count ?? .max
-        // A record that may not wait could not use a turn that lies ahead, and one key's would hold up the others.
-        let mayWait = plan.capacity.records > 0 || plan.capacity.overflow == .block
-        store =
-            plan.isShared
-            ? StoreTurn(lead: mayWait && !plan.hasKeys ? StoreTurn.longestLead : .zero, queues: mayWait) : nil
-        if turnsLeft == 0 { phase = .closing(.countReached, retries: true) }
+        settings = Settings(plan, output: output)
+        steering = Steering(plan)
+        backlog = Backlog(plan)
+        check = RecordCheck(labeller: plan.labels, objection: output.objection)
+        turns = Turns(plan, output: output, checksRecords: check.isNeeded, longestHeadStart: longestHeadStart)
+        store = StoreTurn(plan)
+        holds = Holds(plan.jobs ?? JobRules())
+        marks = DropMarks(style: plan.dropMarks, hasKeys: plan.hasKeys)
+        jobs = Jobs(plan.jobs ?? JobRules(), places: output.jobs, cutsTime: plan.replay?.cutsTime == true)
+        ruleLog = RuleLog(hasKeys: plan.hasKeys, sharedName: plan.sharedName)
+        agenda = Agenda(talliesDrops: plan.talliesDrops)
+        if turns.left == 0 { end(.countReached) }
     }
 
+    // MARK: Events in, steps out
+
     mutating func handle(_ event: Event, at now: Duration) {
-        switch event {
-        case .arrived(let runs):
-            isAskingForInput = false
-            receive(runs, at: now)
-        case .inputEnded(let completion):
-            guard phase == .reading else { return }
-            phase =
-                if case .failed(let failure) = completion { .draining(.failed(failure)) } else { .draining(.finished) }
-            settleTimes(isAtEnd: true)
-        case .fileBegins(let position): intake.noteFile(at: position)
-        case .inputIsFinite: isInputFinite = true
-        case .begun: charge(at: now)
-        case .outcome(let number, let outcome): take(outcome, ofJob: number, at: now)
-        case .storeAnswered(let answer): take(answer)
-        case .ended(let ending): end(ending, at: now)
+        do throws(Failure) {
+            switch event {
+            case .arrived(let runs): try receive(runs, at: now)
+            case .inputEnded(let completion): try endInput(completion)
+            case .fileBegins(let position): backlog.noteFile(at: position)
+            case .inputIsFinite: lifecycle.noteFiniteInput()
+            case .begun(let number): jobs.runningJob(number).map { charge($0, countsTurn: true, at: now) }
+            case .outcome(let number, let outcome): jobs.runningJob(number).map { take(outcome, of: $0, at: now) }
+            case .storeAnswered(let answer): try take(answer, at: now)
+            case .ended(let ending): endAfterGrace(ending, at: now)
+            }
+        } catch {
+            cutInput(because: error)
         }
     }
 
     mutating func next(at now: Duration, output condition: OutputCondition) -> Step {
-        if let step = steps.takeFirst() { return step }
-        self.condition = condition
-        if case .broken(let ending) = condition, !isAborting { end(ending) }
-        repeat { (wakeTime, nextRelease, longHold) = (nil, nil, nil) } while steps.isEmpty && advance(at: now)
-        return steps.takeFirst() ?? .wait(until: wakeTime)
+        if !agenda.hasSteps, case .broken(let ending) = condition, !lifecycle.isAborting { end(ending) }
+        while !agenda.hasSteps {
+            agenda.wait = Wait()
+            do {
+                if try advance(at: now, output: condition) == .idle { break }
+            } catch {
+                cutInput(because: error)
+            }
+        }
+        return agenda.takeStep() ?? .wait(agenda.wait)
     }
 
-    /// Asks to be woken at `time`, unless something else is sooner.
-    mutating func wake(at time: Duration?) {
-        if let time { wakeTime = min(time, wakeTime ?? time) }
-    }
-
-    /// Does the most urgent thing, and says whether there was one.
-    private mutating func advance(at now: Duration) -> Bool {
-        if exchange(&isHindered, with: steering.isPaused || !hasFreeJob), !isHindered { unhinderedSince = now }
-        switch phase {
+    /// Does the most urgent thing that the phase of the run allows.
+    private mutating func advance(at now: Duration, output condition: OutputCondition) throws(Failure) -> Activity {
+        let hasFreeJob = condition == .ready && jobs.hasFreePlace
+        hindrance.update(isActive: steering.orders.isPaused || !hasFreeJob, at: now)
+        let moment = Moment(
+            now: now, orders: steering.orders, isOutputReady: condition == .ready, hasFreeJob: hasFreeJob,
+            isAwaitingAnswer: condition == .slow || store?.isAboutToKnow == true,
+            isStoreClosed: store?.mightGo(at: now) == false, unhinderedSince: hindrance.end)
+        switch lifecycle.phase {
         case .reading, .draining:
-            return flow(at: now)
+            return try flow(in: moment)
+        case .closing where !jobs.isEmpty || !moment.isOutputReady:
+            guard case .idle(let heldUntil) = try release(in: moment) else { return .acted }
+            return giveUp(onHoldUntil: heldUntil, in: moment)
         case .closing(let ending, _):
-            guard jobs.isEmpty, condition == .ready else { return release(at: now) || giveUpOnHold() }
-            if !markIdleLane(at: now, isEnding: true), leaveRestUnsent() { phase = .lingering(ending) }
-        case .grace(let ending, let deadline):
-            guard now >= deadline || jobs.isEmpty && condition != .stalled else {
-                wake(at: deadline)
-                return false
-            }
-            abort(for: ending)
+            if leaveRest(withMarks: true, in: moment) == .idle { lifecycle.beginLingering(ending) }
+        case .grace(_, let deadline) where now < deadline && (!jobs.isEmpty || condition == .stalled):
+            agenda.wait.wake(at: deadline)
+            return .idle
+        case .grace(let ending, _):
+            agenda.add(lifecycle.abort(for: ending))
         case .aborting(let ending):
-            guard jobs.isEmpty else { return false }
-            if ending.isSignal, markIdleLane(at: now, isEnding: true) { return true }
-            if leaveRestUnsent() { finish(ending) }
+            guard jobs.isEmpty else { return .idle }
+            if leaveRest(withMarks: ending.isSignal, in: moment) == .idle { agenda.add(lifecycle.finish(ending)) }
+        case .lingering(let ending) where settings.lingers && ending.allowsLingering && settled > now:
+            agenda.wait.wake(at: settled)
+            return .idle
         case .lingering(let ending):
-            guard plan.lingers, ending.allowsLingering, case let time = settled, time > now else {
-                finish(ending)
-                return true
-            }
-            wake(at: time)
-            return false
+            agenda.add(lifecycle.finish(ending))
         case .over:
-            return false
+            return .idle
         }
-        return true
+        return .acted
     }
 
-    private mutating func flow(at now: Duration) -> Bool {
-        if dropAged(at: now) { return true }
-        if case .draining(let ending) = phase, intake.isEmpty {
-            intake.hintAtMissingKey(steps: &steps)
-            buffer.lanes.close()
-            if buffer.isEmpty, fastTrack.isEmpty {
-                phase = .closing(ending, retries: true)
-                return true
+    // MARK: A record is read
+
+    private mutating func receive(_ runs: [Run], at now: Duration) throws(Failure) {
+        lifecycle.isAskingForInput = false
+        steering.noteRead(runs, at: now)
+        if let syntax = runs.last?.syntax { marks.syntax = syntax }
+        try backlog.receive(runs)
+    }
+
+    private mutating func endInput(_ completion: Completion) throws(Failure) {
+        guard lifecycle.phase == .reading else { return }
+        if case .failed(let failure) = completion { lifecycle.endInput(as: .failed(failure)) }
+        lifecycle.endInput(as: .finished)
+        try backlog.noteEndOfInput()
+    }
+
+    /// The work of a run that is open: release what may go, then let records into the buffer, then read more.
+    private mutating func flow(in moment: Moment) throws(Failure) -> Activity {
+        backlog.dropAged(at: moment.now, agenda: &agenda)
+        if agenda.hasSteps { return .acted }
+        if case .draining(let ending) = lifecycle.phase {
+            backlog.closeIfAllHaveArrived(agenda: &agenda)
+            if backlog.isEmpty { lifecycle.noteDrained(ending) }
+            if backlog.isEmpty { return .acted }
+        }
+        guard try backlog.prepareForRelease(overall: turns.overall, in: moment, agenda: &agenda) == .idle,
+            case .idle(let heldUntil) = try release(in: moment),
+            try backlog.admit(overall: turns.overall, in: moment, agenda: &agenda) == .idle,
+            markIdleLane(in: moment) == .idle, giveUp(onHoldUntil: heldUntil, in: moment) == .idle
+        else { return .acted }
+        backlog.notePeak()
+        guard lifecycle.phase == .reading, !lifecycle.isAskingForInput, backlog.wantsInput(in: moment) else {
+            return .idle
+        }
+        read(.unlimited)
+        return .acted
+    }
+
+    private mutating func read(_ demand: Demand) {
+        lifecycle.isAskingForInput = true
+        agenda.add(.read(demand))
+    }
+
+    // MARK: It waits for its turn
+
+    private enum ReleaseResult {
+        case acted
+        /// Nothing can go now. If the next record is held, this has the end of that hold.
+        case idle(heldUntil: Duration?)
+    }
+
+    /// Starts a release if one may go, and otherwise notes when one may.
+    private mutating func release(in moment: Moment) throws(Failure) -> ReleaseResult {
+        guard moment.isOutputReady else { return .idle(heldUntil: nil) }
+        updateOrder(in: moment)
+        guard let contender = nextContender(in: moment) else { return .idle(heldUntil: nil) }
+        guard refuseIfImpossible(contender, at: moment.now) == .idle else { return .acted }
+
+        let creditStart = max(moment.unhinderedSince, backlog.arrivals.heldBackUntil)
+        let time = turns.time(of: contender, creditFrom: creditStart)
+        switch try advice(for: contender, at: time, in: moment) {
+        case .go:
+            try start(contender, at: max(time, moment.now), creditFrom: creditStart, in: moment)
+            return .acted
+        case .ask(let question): agenda.add(.ask(question))
+        case .wait(let wakeTime): agenda.wait.wake(at: wakeTime)
+        case .awaitAnswer: break
+        }
+        let heldUntil = max(holds.end(in: contender.lane) ?? .distantPast, store?.heldUntil ?? .distantPast)
+        let cause = heldUntil >= time ? .hold(until: heldUntil) : turns.limit(delaying: contender, until: time)
+        agenda.wait.expectRelease(at: max(time, store?.expected ?? time), because: cause)
+        agenda.wait.wake(at: holds.recheckTime)
+        return agenda.hasSteps ? .acted : .idle(heldUntil: heldUntil)
+    }
+
+    private mutating func updateOrder(in moment: Moment) {
+        if let time = holds.recheckTime, time <= moment.now {
+            for lane in holds.forgetRefusalsByStore() { bar(lane) }
+            jobs.reorder()
+        }
+        backlog.advance(to: moment)
+        guard !jobs.resting.isEmpty else { return }
+        let isOpen = lifecycle.isOpen
+        jobs.advance(to: moment.now, isStepping: moment.orders.isStepping) { isOpen && backlog.hasRecord(for: $0) }
+    }
+
+    /// A record that passes goes before a retry, and a retry before any other record, unless it would keep that waiting.
+    private func nextContender(in moment: Moment) -> Contender? {
+        let mayStart = lifecycle.isOpen && moment.hasFreeJob
+        var next = mayStart ? backlog.nextWaiting(under: moment.orders) : nil
+        if !jobs.resting.isEmpty, moment.orders.allowsTurns {
+            let retry = jobs.resting.next(
+                hasFreeJob: moment.hasFreeJob, isStepping: moment.orders.isStepping, at: moment.now)
+            next = Contender.choose(retry, over: next, at: moment.now)
+        }
+        return Contender.choose(mayStart ? backlog.nextPassing(under: moment.orders) : nil, over: next, at: moment.now)
+    }
+
+    /// Deals with a record that can never go, so that no turn is waited for on its account.
+    private mutating func refuseIfImpossible(_ contender: Contender, at now: Duration) -> Activity {
+        if case .waiting = contender.kind, check.isNeeded, let failure = check.failure(of: contender.lane.queue.first),
+            let record = backlog.removeFirst(from: contender.lane)
+        {
+            jobs.refuse(RecordCheck.Refusal(record: record, failure: failure), at: now, agenda: &agenda)
+            haltIfTooManyFailures()
+            return .acted
+        }
+        guard let failure = turns.failure(ofOversized: contender) else { return .idle }
+        end(.failed(failure))
+        return .acted
+    }
+
+    /// What to do for a contender that this process's own rules allow at `time`.
+    private mutating func advice(for contender: Contender, at time: Duration, in moment: Moment) throws(Failure)
+        -> StoreTurn.Advice
+    {
+        guard store != nil else {
+            let handOver = time - turns.headStart(under: backlog.lanes.rules.pace)
+            return handOver <= moment.now ? .go : .wait(until: handOver)
+        }
+        let lane = contender.lane
+        var cost = contender.claim.cost
+        // A store that counts bytes or units has to be asked for those of the whole batch.
+        if case .waiting = contender.kind, let batch = settings.batch, settings.isWeighed {
+            if time <= moment.now + StoreTurn.longestLead {
+                try backlog.gather(batch, in: lane, in: moment, agenda: &agenda)
+            }
+            let room = turns.roomInOneTurn(
+                for: contender.claim, in: lane, at: max(time, moment.now), isStepping: moment.orders.isStepping)
+            cost = lane.queue.cost(within: room.raised(to: cost)).capped(by: .oneRecord)
+        }
+        let bid = StoreBid(key: key(of: lane), cost: cost, least: settings.isWeighed ? contender.claim.cost : .least)
+        return store?.advice(on: bid, readyAt: time, at: moment.now) ?? .go
+    }
+
+    private mutating func take(_ answer: StoreAnswer, at now: Duration) throws(Failure) {
+        let lane = (store?.bid?.key ?? []).withUnsafeBytes { backlog.lanes.lane(for: $0) }
+        store?.take(answer)
+        switch answer {
+        case .granted: return
+        case .failed(let failure): return end(.failed(failure))
+        case .refused, .unreachable: break
+        case .keyRefused(let nextTurn, let heldUntil):
+            guard let lane else { return }
+            holds.noteRefusalByStore(of: lane, nextTurn: nextTurn, heldUntil: heldUntil, at: now)
+            bar(lane)
+        }
+        if let lane, lifecycle.isOpen { try backlog.disallow(lane, agenda: &agenda) }
+    }
+
+    // MARK: It is released
+
+    private mutating func start(_ contender: Contender, at start: Duration, creditFrom: Duration, in moment: Moment)
+        throws(Failure)
+    {
+        collectDrops(at: moment.now)
+        if let mark = marks.takeMark(before: contender.lane, at: moment.now) { return agenda.add(.mark(mark)) }
+        var draft = turns.draft(
+            for: contender, at: start, creditFrom: creditFrom,
+            heldBackUntil: max(store?.expected ?? .zero, backlog.arrivals.heldBackUntil),
+            grant: settings.isWeighed ? store?.grant ?? .unlimited : .unlimited, isStepping: moment.orders.isStepping)
+        switch contender.kind {
+        case .unmade:
+            let room = draft.entries[0].room.capped(by: draft.room)
+            read(Demand(records: room.records, bytes: room.bytes))
+        case .retry(let number):
+            jobs.retry(number, as: draft, agenda: &agenda) { backlog.lanes.replaceLoad($1, with: $2, in: $0) }
+        case .waiting, .passing:
+            if draft.manner != .passing { backlog.noteProgress(of: draft, at: moment.now) }
+            // Even if the input fails meanwhile, the records that have been drafted go.
+            defer { startJob(for: &draft) }
+            try backlog.fill(&draft, in: moment.advanced(to: start), agenda: &agenda)
+        }
+    }
+
+    private mutating func startJob(for draft: inout Draft) {
+        let refusals = check.removeRefused(from: &draft)
+        if draft.runs.isEmpty {
+            backlog.charge(draft, wasDelayed: false, at: draft.start)
+            for refusal in refusals { jobs.refuse(refusal, at: draft.start, agenda: &agenda) }
+        } else {
+            let notes = settings.talliesDrops ? marks.takeNotes(from: draft.entries[0].lane) : Notes()
+            jobs.start(draft, refusing: refusals, notes: notes, agenda: &agenda) {
+                backlog.lanes.replaceLoad($1, with: $2, in: $0)
             }
         }
-        // A debounce has to see all that has come, and a replay to notice a stall, before anything goes.
-        if plan.debounce != nil, admit(at: now) { return true }
-        if plan.replay != nil, !isInputHeld { _ = hasFront(at: now) }
-        if release(at: now) || admit(at: now) || shedEarlyRecords() { return true }
-        if markIdleLane(at: now, isEnding: false) || giveUpOnHold() { return true }
-        if plan.isWatched { hintAtLag(at: now) }
-        notePeak()
-        guard phase == .reading, !isAskingForInput, wantsInput else { return false }
-        read(.unlimited)
-        return true
+        haltIfTooManyFailures()
     }
 
-    mutating func read(_ demand: Demand) {
-        isAskingForInput = true
-        steps.add(.read(demand))
+    /// Tells every rule of a job's turn. The turn of a command ends when it has begun, and that of a write when the
+    /// write is complete.
+    /// - Parameter countsTurn: Whether the turn also counts toward -n, which one that was cut short does not.
+    private mutating func charge(_ job: Job, countsTurn: Bool, at now: Duration) {
+        guard let draft = job.turn.take() else { return }
+        let wasDelayed = settings.waitsForReader || hindrance.isActive && !settings.runsCommands
+        backlog.charge(draft, wasDelayed: wasDelayed, at: now)
+        turns.charge(draft, wasDelayed: wasDelayed, at: now)
+        store?.spend()
+        if let lane = backlog.lanes.sole {
+            ruleLog.noteTurn(of: draft, whole: lane.schedule, at: now)
+        } else {
+            ruleLog.noteTurn(of: draft, whole: turns.overall, at: now)
+        }
+        steering.noteTurn()
+        guard countsTurn, !draft.runs.isEmpty else { return }
+        backlog.noteProgress(of: draft, at: now)
+        turns.count(draft)
+        if turns.left == 0 { end(.countReached) }
     }
 
-    private mutating func notePeak() {
-        let most = plan.hasKeys ? .max : plan.capacity.records
-        let early = plan.replay != nil && !plan.arrivesWhenDue ? intake.total.records : 0
-        if plan.capacity.records > 0 { peak = max(peak, min(buffer.count + early, most)) }
+    // MARK: It has an outcome
+
+    private mutating func take(_ outcome: Outcome, of job: Job, at now: Duration) {
+        charge(job, countsTurn: !outcome.isCutShort, at: now)
+        var hold: Holds.Imposed?
+        if case .attempted(let result, let wait) = outcome {
+            jobs.informYieldingJobs(of: result, of: job, at: now) { backlog.lanes.replaceLoad($1, with: $2, in: $0) }
+            hold = holds.note(result, of: job, namedWait: wait, at: now)
+        }
+        if let hold { impose(hold, on: job.lane, at: now) }
+        jobs.take(
+            outcome, of: job, isWaitNamed: hold?.isNamed == true, isInGrace: lifecycle.isInGrace, at: now,
+            agenda: &agenda
+        ) {
+            backlog.lanes.replaceLoad($1, with: $2, in: $0)
+        }
+        if case .impossible(let failure) = outcome { end(.failed(failure)) }
+        haltIfTooManyFailures()
+        giveUpRetriesIfEnding()
     }
 
+    private mutating func impose(_ hold: Holds.Imposed, on lane: Lane, at now: Duration) {
+        bar(lane)
+        ruleLog.noteHold(of: lane)
+        if store != nil, hold.length > .zero { agenda.add(.shareHold(hold.length, key: key(of: lane))) }
+        guard let reason = hold.reason, let until = lane.hold?.until else { return }
+        let subject = backlog.lanes.sole == nil ? "the key \(lane.key.bytes.excerpt)" : "all starts"
+        agenda.add(.notice("\(reason); holding \(subject) for \((until - now).rough)"))
+    }
+
+    /// Makes a lane's schedule follow its holds, unless the lane has been forgotten.
+    private mutating func bar(_ lane: Lane) {
+        guard let opening = lane.hold?.opening, backlog.lanes.lane(for: lane.key.bytes) === lane else { return }
+        backlog.lanes.changeSchedule(of: lane) { $0.barrier = opening }
+    }
+
+    private func key(of lane: Lane) -> [UInt8]? { backlog.lanes.sole == nil ? Array(lane.key.bytes) : nil }
+
+    // MARK: It is dropped
+
+    private mutating func collectDrops(at now: Duration) {
+        guard settings.talliesDrops else { return }
+        marks.collect(agenda.takeDropTally(), forgotten: backlog.lanes.takeForgottenDrops(), at: now)
+    }
+
+    private mutating func markIdleLane(in moment: Moment) -> Activity {
+        collectDrops(at: moment.now)
+        guard settings.talliesDrops, moment.isOutputReady, !moment.orders.isPaused else { return .idle }
+        let opening = max(turns.opening, store?.expected ?? moment.now)
+        guard let mark = marks.takeIdleMark(opening: opening, at: moment.now, wait: &agenda.wait) else { return .idle }
+        agenda.add(.mark(mark))
+        return .acted
+    }
+
+    // MARK: The run ends
+
+    /// Takes an ending that comes from outside. Running commands may be given time first.
+    private mutating func endAfterGrace(_ ending: Ending, at now: Duration) {
+        guard settings.grace > .zero, jobs.runningCount > 0, lifecycle.allowsGrace(for: ending) else {
+            return end(ending)
+        }
+        lifecycle.beginGrace(for: ending, until: now + settings.grace)
+        giveUpRetriesIfEnding()
+        let commands = jobs.runningCount.counting("command")
+        agenda.add(.notice("waiting up to \(settings.grace.spelled) for \(commands); a second signal is passed on"))
+    }
+
+    private mutating func end(_ ending: Ending) {
+        if let step = lifecycle.end(ending) { agenda.add(step) }
+        giveUpRetriesIfEnding()
+    }
+
+    /// Takes no more input, and ends with `failure` when the records in the buffer have gone.
+    private mutating func cutInput(because failure: Failure) {
+        guard lifecycle.isOpen else { return }
+        lifecycle.endInput(as: .failed(failure))
+        backlog.leaveArrivalsUnsent(agenda: &agenda)
+        agenda.add(.stopReading)
+    }
+
+    private mutating func haltIfTooManyFailures() {
+        guard let length = jobs.failuresToHaltAt, lifecycle.allowsRetries else { return }
+        if jobs.rules.haltsAfter != 1 {
+            agenda.add(.notice("halting, because \(length) records in a row have failed"))
+        }
+        end(.halted)
+    }
+
+    private mutating func giveUpRetriesIfEnding() {
+        guard !lifecycle.allowsRetries else { return }
+        jobs.giveUpRetries(isCutOff: lifecycle.isCutOff, agenda: &agenda) {
+            backlog.lanes.replaceLoad($1, with: $2, in: $0)
+        }
+    }
+
+    /// Ends a finite job that could do nothing but wait out a long hold.
+    private mutating func giveUp(onHoldUntil time: Duration?, in moment: Moment) -> Activity {
+        guard let time, time - moment.now > Self.longestHold, jobs.runningCount == 0, !lifecycle.isInputLive else {
+            return .idle
+        }
+        let mayFindOtherKeys =
+            lifecycle.phase == .reading && backlog.lanes.sole == nil && backlog.wantsInput(in: moment)
+        guard !mayFindOtherKeys else { return .idle }
+        end(.held(until: time))
+        return .acted
+    }
+
+    /// Writes the last marks, and then settles the backlog as unsent. It is idle once nothing is left.
+    private mutating func leaveRest(withMarks: Bool, in moment: Moment) -> Activity {
+        collectDrops(at: moment.now)
+        if withMarks, moment.isOutputReady, let mark = marks.takeFinalMark(at: moment.now) {
+            agenda.add(.mark(mark))
+            return .acted
+        }
+        backlog.leaveSomeUnsent(agenda: &agenda)
+        guard backlog.isEmpty else { return .acted }
+        agenda.add(.stopReading)
+        return .idle
+    }
+
+    // MARK: Steering and resuming
+
+    /// - Parameter lastRead: The position of the last record that has been read.
+    mutating func steer(_ order: Order, lastRead: Int, at now: Duration) throws(Failure) {
+        if let objection = steering.objection(to: order, isInputLive: lifecycle.isInputLive) { throw .usage(objection) }
+        steering.obey(order, lastRead: lastRead, at: now)
+        switch order {
+        case .set, .speed:
+            backlog.changeSpeed(to: steering.pace, doublings: steering.doublings, at: now)
+            hindrance.forfeitCredit(at: now)
+        case .catchUp: backlog.dropAllWaiting(agenda: &agenda)
+        case .stop: end(.stopped)
+        case .pause, .resume, .step, .flush: break
+        }
+        jobs.reorder()
+    }
+
+    /// Goes on from an earlier run, and from now on notes each change for the next.
+    mutating func resume(from earlier: SavedRules, at now: Duration) {
+        let (histories, isSamePace) = ruleLog.begin(after: earlier, under: backlog.lanes.rules)
+        for (key, history) in histories {
+            guard let lane = key?.withUnsafeBytes({ backlog.lanes.add(key: $0) }) ?? backlog.lanes.sole else {
+                turns.resume(from: history)
+                continue
+            }
+            backlog.lanes.changeSchedule(of: lane) { $0.resume(from: history, isSamePace: isSamePace) }
+            guard let hold = history.hold, store == nil else { continue }
+            holds.restore(in: lane, until: hold.until, streak: hold.streak)
+            bar(lane)
+        }
+        backlog.lanes.forgetKeys(at: now, toFit: 0)
+    }
+
+    /// What has been added since the last call or, if `isWhole`, all that still matters.
+    mutating func takeSavedRules(isWhole: Bool, at now: Duration) -> SavedRules {
+        guard isWhole else { return ruleLog.takeChanges(under: backlog.lanes.rules) }
+        return ruleLog.takeWhole(of: backlog.lanes.all, overall: turns.overall, under: backlog.lanes.rules, at: now)
+    }
 }

@@ -1,4 +1,3 @@
-import Messages
 import Records
 import Timing
 
@@ -10,7 +9,7 @@ package enum Order: Equatable, Sendable {
     case step
     case flush
     case stop
-    /// Go so many doublings faster than was asked, in the pace and in a replay.
+    /// Double the speed that was asked for this many times, in the pace and in a replay.
     case speed(doublings: Int)
     /// Drop what waits, and the backlog of a live input.
     case catchUp
@@ -18,89 +17,80 @@ package enum Order: Equatable, Sendable {
 
 /// The orders that are in force.
 struct Steering {
-    /// A backlog comes at once and in large reads, and is not skipped for longer than this.
+    /// A backlog is known by coming at once and in large reads. It is skipped for no longer than `longestSkip`.
     private static let backlog = (
         longestPause: Duration.milliseconds(50), leastSize: 2048, longestSkip: Duration.seconds(2)
     )
 
+    private let burst: Int
+    private let hasCosts: Bool
+    private let isShared: Bool
     /// The pace that was asked for, before any doubling.
-    var pace: Pace?
-    var doublings = 0
-    var isPaused = false
-    var isStopped = false
-    /// How many records may go despite the pause and the pace.
-    var steps = 0
-    /// The position up to which records go despite the pause and the pace.
-    var flushedPosition = 0
+    private var askedPace: Pace?
+    private(set) var doublings = 0
+    private(set) var orders = Orders()
+    /// While a backlog is skipped: when the skipping began, and when the last read came.
+    private var skipping: (began: Duration, last: Duration)?
 
-    /// The position up to which records are dropped.
-    var skippedPosition = 0
-    /// While a backlog is skipped: when that began, and when the last of it came.
-    var skipping: (began: Duration, last: Duration)?
-
-    var isHurrying: Bool { steps > 0 || flushedPosition > 0 }
-
-    func hurries(_ position: Int) -> Bool {
-        steps > 0 || position <= flushedPosition
+    init(pace: Pace?, burst: Int, hasCosts: Bool, isShared: Bool) {
+        askedPace = pace
+        self.burst = burst
+        self.hasCosts = hasCosts
+        self.isShared = isShared
     }
 
-    mutating func skipIfBacklog(_ runs: [Run], at now: Duration) {
+    var pace: Pace? { askedPace?.doubled(times: doublings) }
+
+    /// Why an order cannot be obeyed, if it cannot.
+    func objection(to order: Order, isInputLive: Bool) -> String? {
+        switch order {
+        case .set where isShared, .flush where isShared:
+            return "set and flush do not work under --share, whose pace is not this process's alone"
+        case .speed where isShared:
+            return "the speed cannot be changed under --share, whose pace is not this process's alone"
+        case .set(let pace):
+            if burst > 1, let measure = askedPace?.quota.measure, pace.quota.measure != measure {
+                return "set: --burst was given for a pace in \(measure); keep to that"
+            }
+            return pace.quota.measure == .units && !hasCosts
+                ? "set: a pace in units needs a run with --cost-field" : nil
+        case .step where !orders.isPaused:
+            return "step works only during a pause; say pause first"
+        case .catchUp where !isInputLive:
+            return "l skips the backlog of a live input, and this input is not live; nothing was dropped"
+        case .pause, .resume, .step, .flush, .stop, .speed, .catchUp:
+            return nil
+        }
+    }
+
+    /// - Parameter lastRead: The position of the last record that has been read.
+    mutating func obey(_ order: Order, lastRead: Int, at now: Duration) {
+        switch order {
+        case .set(let pace): askedPace = pace
+        case .speed(let doublings): self.doublings = doublings
+        case .pause: orders.isPaused = true
+        case .resume:
+            orders.isPaused = false
+            orders.steps = 0
+        case .step: orders.steps += 1
+        case .flush: orders.flushedPosition = lastRead
+        case .catchUp:
+            orders.skippedPosition = lastRead
+            skipping = (now, now)
+        case .stop: break
+        }
+    }
+
+    /// Has the records of a read skipped too, if they continue a backlog that is being skipped.
+    mutating func noteRead(_ runs: [Run], at now: Duration) {
         guard let (began, last) = skipping.take(), now - last < Self.backlog.longestPause,
             let end = runs.last?.positions.upperBound
         else { return }
-        skippedPosition = end - 1
+        orders.skippedPosition = end - 1
         if runs.size >= Self.backlog.leastSize, now - began < Self.backlog.longestSkip { skipping = (began, now) }
     }
 
     mutating func noteTurn() {
-        steps = max(steps - 1, 0)
-    }
-}
-
-extension Pacer {
-    /// - Parameter lastRead: The position of the last record that has been read.
-    mutating func steer(_ order: Order, lastRead: Int, at now: Duration) throws(Failure) {
-        switch order {
-        case .set where store != nil, .flush where store != nil:
-            throw .usage("set and flush do not work under --share, whose pace is not this process's alone")
-        case .speed where store != nil:
-            throw .usage("the speed cannot be changed under --share, whose pace is not this process's alone")
-        case .speed(let doublings):
-            steering.doublings = doublings
-            timeline.changeSpeed(doublings: doublings, at: now)
-            changePace(at: now)
-        case .catchUp where isInputFinite || phase != .reading:
-            throw .usage("l skips the backlog of a live input, and this input is not live; nothing was dropped")
-        case .catchUp:
-            while let (run, lane) = buffer.removeOldest() { steps.drop(run, from: lane, for: .intended) }
-            (steering.skippedPosition, steering.skipping) = (lastRead, (now, now))
-            timeline.restart()
-        case .set(let pace):
-            if plan.rules.burst > 1, let measure = plan.rules.pace?.quota.measure, pace.quota.measure != measure {
-                throw .usage("set: --burst was given for a pace in \(measure); keep to that")
-            }
-            guard pace.quota.measure != .units || plan.labels.cost != nil else {
-                throw .usage("set: a pace in units needs a run with --cost-field")
-            }
-            steering.pace = pace
-            changePace(at: now)
-        case .pause:
-            steering.isPaused = true
-        case .resume:
-            (steering.isPaused, steering.steps) = (false, 0)
-        case .step:
-            guard steering.isPaused else { throw .usage("step works only during a pause; say pause first") }
-            steering.steps += 1
-        case .flush:
-            steering.flushedPosition = lastRead
-        case .stop:
-            steering.isStopped = true
-            end(.stopped)
-        }
-    }
-
-    private mutating func changePace(at now: Duration) {
-        if let pace = steering.pace { buffer.lanes.change(to: pace.doubled(times: steering.doublings)) }
-        unhinderedSince = now
+        orders.steps = max(orders.steps - 1, 0)
     }
 }

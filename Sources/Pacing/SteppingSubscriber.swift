@@ -2,6 +2,12 @@ import Flow
 import Messages
 import Records
 
+/// Is shown each wait of the pacer.
+package protocol WaitObserver: AnyObject {
+    /// - Returns: When the observer wants to be shown the wait again, if the wait lasts that long.
+    func observe(_ wait: Wait, of pacer: borrowing Pacer, at now: Duration) -> Duration?
+}
+
 /// Takes the pacer's steps one at a time, and waits between them on the pipeline's one timer.
 package final class SteppingSubscriber: Subscriber {
     /// How long it goes on before signals and other events get their turn.
@@ -15,15 +21,20 @@ package final class SteppingSubscriber: Subscriber {
     private let onEnd: (Ending) -> Void
     private var subscription: (any Subscription)?
     private var isStepping = false
+    private let precision: Precision
+    /// What the pacer last said that it waits for.
+    package private(set) var wait = Wait()
+    package var waitObserver: (any WaitObserver)?
     /// Saves what has been settled, before each release and each wait.
     package unowned var checkpoint: (any Checkpoint)?
-    private lazy var alarm: any Alarm = scheduler.makeAlarm(pacer.plan.precision) { [unowned self] in step() }
+    private lazy var alarm: any Alarm = scheduler.makeAlarm(precision) { [unowned self] in step() }
 
     package init(
         _ plan: Plan, to output: any Output, store: (any TurnSource)? = nil, ledger: Ledger,
         on scheduler: any Scheduler, onEnd: @escaping (Ending) -> Void
     ) {
         pacer = Pacer(plan, output: output.limits, longestHeadStart: scheduler.longestSpin)
+        precision = plan.precision
         self.output = output
         self.store = store
         self.ledger = ledger
@@ -50,9 +61,6 @@ package final class SteppingSubscriber: Subscriber {
         accepted()
         step()
     }
-
-    /// How long the record has waited that has waited longest.
-    package var lag: Duration? { pacer.oldestArrival().map { scheduler.now - $0 } }
 
     package func resume(from earlier: SavedRules) { pacer.resume(from: earlier, at: scheduler.now) }
 
@@ -84,13 +92,16 @@ package final class SteppingSubscriber: Subscriber {
                 output.conclude(settlement)
             case .stepBack(let step): ledger.enter(step)
             case .notice(let message): ledger.console.notice(message)
-            case .hint(let message, let topic, let until): ledger.console.hint(message, on: topic, until: until)
+            case .missingKey(let count): ledger.noteMissingKey(inFirst: count)
             case .read(let demand): subscription?.request(demand)
             case .stopReading: subscription.take()?.cancel()
             case .ask(let question): store?.ask(question) { [self] in handle(.storeAnswered($0)) }
             case .shareHold(let length, let key): store?.hold(for: length, key: key)
             case .abort(let ending): output.abort(for: ending)
-            case .wait(let time): return alarm.set(for: time)
+            case .wait(let wait):
+                self.wait = wait
+                self.wait.wake(at: waitObserver?.observe(wait, of: pacer, at: now))
+                return alarm.set(for: self.wait.wakeTime)
             case .finish(let ending):
                 guard let store else { return onEnd(ending) }
                 // Those who come later must hear of a hold, but a signal is not kept waiting for that.
@@ -106,6 +117,6 @@ package final class SteppingSubscriber: Subscriber {
         }
         store?.noteUse()
         output.deliver(release, promise: Promise { [self] in handle(.outcome(of: release.number, $0)) })
-        if pacer.plan.jobs != nil { handle(.begun) }
+        if pacer.settings.runsCommands { handle(.begun(release.number)) }
     }
 }

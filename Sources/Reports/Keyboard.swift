@@ -95,11 +95,12 @@ package final class Keyboard {
         let speed = { [self] (step: Int) in
             Order.speed(
                 doublings: min(
-                    max(subscriber.pacer.doublings + step, Self.doublings.lowerBound), Self.doublings.upperBound))
+                    max(subscriber.pacer.status.doublings + step, Self.doublings.lowerBound), Self.doublings.upperBound)
+            )
         }
         let orders: [Order] =
             switch key {
-            case " ": [subscriber.pacer.isPaused ? .resume : .pause]
+            case " ": [subscriber.pacer.status.isPaused ? .resume : .pause]
             case ".": [.pause, .step]
             case "+": [speed(1)]
             case "-": [speed(-1)]

@@ -5,18 +5,22 @@ import Timing
 package struct ProgressMeter {
     private let plan: Plan
     private let ledger: Ledger
+    /// Whether the user steers by key, and so wants to see the pace and the lag.
+    private let isSteered: Bool
     /// The size of the whole input, if that is known.
     private let total: Int?
     /// Recent counts, so that the rate shown falls when the reader stalls.
     private var samples: [(time: Duration, released: Int)] = []
 
-    package init(_ plan: Plan, inputSize: Int?, ledger: Ledger) {
+    package init(_ plan: Plan, inputSize: Int?, isSteered: Bool = false, ledger: Ledger) {
+        self.isSteered = isSteered
         self.plan = plan
         self.ledger = ledger
         total = inputSize
     }
 
-    package mutating func line(for pacer: borrowing Pacer, at now: Duration) -> ProgressLine {
+    package mutating func line(for subscriber: SteppingSubscriber, at now: Duration) -> ProgressLine {
+        let status = subscriber.pacer.status
         let counts = ledger.counts
         let waitingBytes = Double(ledger.bytesRead - ledger.bytesSettled)
         var line = ProgressLine(
@@ -24,22 +28,36 @@ package struct ProgressMeter {
             fill: max(
                 Double(counts.waiting) / Double(max(plan.capacity.records, 1)),
                 waitingBytes / Double(max(plan.capacity.bytes, 1))),
-            isPaused: pacer.isPaused, hold: pacer.hold(at: now), next: pacer.nextRelease.map { max($0 - now, .zero) })
+            isPaused: status.isPaused, hold: status.hold(at: now),
+            next: subscriber.wait.nextRelease.map { max($0 - now, .zero) })
+        if isSteered { line.steered = (tempo(in: status), subscriber.pacer.oldestArrival.map { now - $0 }) }
         guard let total = total.map({ $0 - ledger.bytesSkipped }), total > 0, ledger.bytesRead > 0 else { return line }
         let recordSize = Double(ledger.bytesRead) / Double(counts.read)
         var left = total > ledger.bytesRead ? Double(total - ledger.bytesSettled) / recordSize : Double(counts.waiting)
         let perTurn = plan.batch.map { max(min(Double($0.records), Double($0.bytes) / recordSize), 1) } ?? 1
-        left = min(left, Double(pacer.turnsLeft) * perTurn)
+        left = min(left, Double(status.turnsLeft) * perTurn)
         let settled = Double(counts.released + counts.dropped + counts.failed)
         line.done = settled / max(settled + left, 1)
         let work = Cost(
             records: Int(left.rounded()), bytes: Int(left * recordSize),
             units: Int(min(left * ledger.unitsPerRecord, 1e18)))
-        guard !line.isPaused, let byRules = pacer.estimate(work, from: now) else { return line }
+        guard !line.isPaused, let byRules = Estimator(plan).time(for: work, under: subscriber.pacer, from: now) else {
+            return line
+        }
         // Where something other than the rules sets the pace, only experience can tell.
         let isRuled = byRules > .zero && plan.jobs == nil && !plan.isShared
         line.remaining = isRuled || settled == 0 ? byRules : max(byRules, now * (left / settled))
         return line
+    }
+
+    /// The pace and the speed of a replay as they now are.
+    private func tempo(in status: PacerStatus) -> String {
+        var parts = [status.pace?.spelled].compactMap { $0 }
+        if let replay = plan.replay?.replay {
+            let speed = Double(sign: .plus, exponent: status.doublings, significand: replay.speed)
+            parts.append("replay \(speed == speed.rounded() ? speed.fixed(0) : "\(speed)")x")
+        }
+        return parts.isEmpty ? "no pace" : parts.joined(separator: ", ")
     }
 
     /// The rate over the last few seconds, or the last two releases if those are further apart.

@@ -19,11 +19,20 @@ package struct Statistics {
     /// What --replay takes for the records' times.
     var timeFormat: String?
 
-    package init(_ ledger: Ledger, _ pacer: borrowing Pacer, at now: Duration) {
-        (counts, rate, span, waits) = (ledger.counts, ledger.rate, ledger.span, ledger.waits)
-        (bufferPeak, isPaused, timeFormat) = (pacer.peak, pacer.isPaused, pacer.timeFormat)
+    /// - Parameter backsOff: Whether throttled attempts are counted.
+    package init(_ ledger: Ledger, _ pacer: borrowing Pacer, backsOff: Bool, at now: Duration) {
+        let status = pacer.status
+        counts = ledger.counts
+        elapsed = now
+        rate = ledger.rate
+        span = ledger.span
+        bufferPeak = status.peak
+        waits = ledger.waits
+        isPaused = status.isPaused
+        throttled = backsOff ? status.throttledAttempts : nil
+        hold = status.hold(at: now)
         mostDropped = pacer.mostDroppedKeys
-        (throttled, hold, elapsed) = (pacer.throttledCount, pacer.hold(at: now), now)
+        timeFormat = status.timeFormat
     }
 
     private var namedCounts: KeyValuePairs<String, Int> {

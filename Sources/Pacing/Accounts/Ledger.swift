@@ -110,6 +110,10 @@ package final class Ledger {
         }
     }
 
+    func noteMissingKey(inFirst count: Int) {
+        console.hint("none of the first \(count.counting("record")) has the key, so they all share one", on: "key")
+    }
+
     package func noticeTotals() {
         if stepsBack > 1 { console.notice("the time stepped back \(stepsBack) times in all") }
         if overflowed + aged > 0 { console.notice("dropped \(drops) in all") }

@@ -12,6 +12,7 @@ package struct RunQueue {
 
     package var isEmpty: Bool { count == 0 }
     package var count: Int { total.records }
+    var runCount: Int { runs.count }
     /// The queue must not be empty.
     package var first: Run {
         _read { yield runs[0] }

@@ -7,13 +7,13 @@ struct Intake: ~Copyable {
     private static var nothing: Run { Run(copying: [], recordSizes: [], syntax: .lines) }
 
     private let labeller: Labeller
-    /// Whether each record has a label of its own. Otherwise a run shares one, and is never taken apart to look.
+    /// Whether each record needs a label of its own. Otherwise a whole run shares one label, and is never taken apart.
     private let labelsEach: Bool
-    /// The run that is being worked through. It is empty only if there is no other.
+    /// The run that is being worked through. It is empty only if the whole intake is.
     private var current = Intake.nothing
     private var later = RunQueue()
-    /// That of the first record, once `labelFirst` has been called. It is read in place, being too large to pass around.
-    private(set) var label = Label()
+    /// The first record's label, so that no record is labelled twice.
+    private var label = Label()
     private var isLabelled = false
     /// How many records have been labelled, as long as none has had the key that was asked for.
     private var keyless: Int?
@@ -24,11 +24,11 @@ struct Intake: ~Copyable {
     /// When the first record counts as having arrived, if that is not when it was read.
     var dueArrival: Duration?
 
-    init(_ plan: Plan) {
-        labeller = plan.labels
-        labelsEach = plan.labels.isNeeded || plan.replay != nil || plan.dropsDuplicates
-        keyless = plan.hasKeys ? 0 : nil
-        times = plan.replay.map { LogTimes($0, keepsTexts: plan.isWatched) }
+    init(labeller: Labeller, times: LogTimes?, comparesTexts: Bool) {
+        self.labeller = labeller
+        self.times = times
+        labelsEach = labeller.isNeeded || times != nil || comparesTexts
+        keyless = labeller.key == nil ? nil : 0
     }
 
     var isEmpty: Bool { current.count == 0 }
@@ -52,30 +52,32 @@ struct Intake: ~Copyable {
         times?.fileStarts.append(position)
     }
 
-    /// The intake must not be empty.
+    /// Returns the label of the first record. The intake must not be empty.
     @inline(__always)
-    mutating func labelFirst(steps: inout Steps) throws(Failure) {
-        guard !isLabelled else { return }
+    mutating func labelFirst(agenda: inout Agenda) throws(Failure) -> Label {
+        guard !isLabelled else { return label }
         let record = current.firstRecord
         labeller.label(record, &label)
-        try times?.label(record, &label, steps: &steps)
+        try times?.label(record, &label, agenda: &agenda)
         isLabelled = true
-        guard let count = keyless else { return }
-        keyless = label.hasKey ? nil : count + 1
-        if keyless == 100 { hintAtMissingKey(steps: &steps) }
+        if let count = keyless {
+            keyless = label.hasKey ? nil : count + 1
+            if keyless == 100 { reportMissingKey(agenda: &agenda) }
+        }
+        return label
     }
 
-    mutating func hintAtMissingKey(steps: inout Steps) {
+    /// Tells once that no record so far has had the key.
+    mutating func reportMissingKey(agenda: inout Agenda) {
         guard let count = keyless, count > 0 else { return }
         keyless = nil
-        steps.add(
-            .hint("none of the first \(count.counting("record")) has the key, so they all share one", topic: "key"))
+        agenda.add(.missingKey(records: count))
     }
 
     /// How many records share the first label.
     var labelledCount: Int { labelsEach ? 1 : current.count }
 
-    /// Removes what shares the first label, as far as it fits.
+    /// Removes the records that share the first label, as far as they fit.
     mutating func take(within room: Cost) -> Run? {
         var run: Run?
         if labelsEach {
@@ -92,7 +94,8 @@ struct Intake: ~Copyable {
         return run
     }
 
-    /// Does as `take`, and appends to `runs`. A record that follows on from their last only makes that longer.
+    /// Does as `take`, appends the records to `runs`, and returns their cost. A record that follows on from the last
+    /// of `runs` only makes that run longer.
     @inline(__always)
     mutating func move(within room: Cost, to runs: inout [Run]) -> Cost? {
         if labelsEach, dueArrival == nil, !runs.isEmpty, label.hiddenSize | label.cost.units == 0,
@@ -108,8 +111,8 @@ struct Intake: ~Copyable {
         return run.cost
     }
 
-    mutating func drop(within room: Cost, from lane: Lane?, for cause: DropCause, steps: inout Steps) {
-        steps.drop(from: lane, for: cause) { move(within: room, to: &$0)?.records ?? 0 }
+    mutating func drop(within room: Cost, from lane: Lane?, for cause: DropCause, agenda: inout Agenda) {
+        agenda.drop(from: lane, for: cause) { move(within: room, to: &$0)?.records ?? 0 }
     }
 
     /// Removes records from one end until the rest fit.
@@ -118,12 +121,15 @@ struct Intake: ~Copyable {
         later.prepend(current)
         let excess = later.trim(to: room, fromFront: fromFront)
         moveOn()
-        if isEmpty || fromFront && !excess.isEmpty { (isLabelled, dueArrival) = (false, nil) }
+        if isEmpty || fromFront && !excess.isEmpty {
+            isLabelled = false
+            dueArrival = nil
+        }
         return excess
     }
 
     /// Drops the newcomers that equal a record before them, or one in the buffer.
-    mutating func dropDuplicates(steps: inout Steps, besides waiting: Set<Text>, in lane: Lane?) {
+    mutating func dropDuplicates(agenda: inout Agenda, besides waiting: Set<Text>, in lane: Lane?) {
         let seen = total.records - exchange(&unseen, with: 0)
         guard !isEmpty, seen < total.records else { return }
         _ = texts.insert(current.firstRecord, front: position)
@@ -134,7 +140,7 @@ struct Intake: ~Copyable {
                 {
                     later.append(one)
                 } else {
-                    steps.drop(one, from: lane, for: .intended)
+                    agenda.drop(one, from: lane, for: .intended)
                 }
             }
         }

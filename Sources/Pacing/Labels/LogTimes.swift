@@ -66,16 +66,16 @@ struct LogTimes {
     }
 
     /// Gives a record its offset. One without a time goes with the record before.
-    mutating func label(_ record: Record, _ label: inout Label, steps: inout Steps) throws(Failure) {
+    mutating func label(_ record: Record, _ label: inout Label, agenda: inout Agenda) throws(Failure) {
         defer { (label.offset, position) = (offset, record.position) }
-        guard let found = reader?.read(record.text) else { return noteMissingTime(in: record, steps: &steps) }
+        guard let found = reader?.read(record.text) else { return noteMissingTime(in: record, agenda: &agenda) }
         if !found.otherTimes.isEmpty { try checkReadings(of: found, in: record) }
         var opensFile = false
         while !fileStarts.isEmpty, fileStarts[0] <= record.position { opensFile = fileStarts.popFirst() != nil }
         if let size = replay.advance(to: found.time, opensFile: opensFile),
             size > (opensFile ? .seconds(1) : Replay.longestStepBack)
         {
-            steps.add(.stepBack(StepBack(position: record.position, size: size, opensFile: opensFile)))
+            agenda.add(.stepBack(StepBack(position: record.position, size: size, opensFile: opensFile)))
         }
         (offset, untimed) = (replay.offset, 0)
         if keepsTexts { written = (written.last, Array(record.text[found.range])) }
@@ -83,15 +83,15 @@ struct LogTimes {
         let size = TimeReader.leadingSize(of: found, in: record.text)
         (label.hiddenSize, label.cost.bytes) = (size ?? 0, label.cost.bytes - (size ?? 0))
         if size == nil, !exchange(&hasWarnedOfUncutTime, with: true) {
-            steps.add(.notice("--cut-time: the time does not open record \(record.position), so it stays"))
+            agenda.add(.notice("--cut-time: the time does not open record \(record.position), so it stays"))
         }
     }
 
-    private mutating func noteMissingTime(in record: Record, steps: inout Steps) {
+    private mutating func noteMissingTime(in record: Record, agenda: inout Agenda) {
         untimed += 1
         guard untimed == Self.longestSilence else { return }
         let extent = "the \(untimed) records up to \(record.position) have no time (\(description ?? ""))"
-        steps.add(.notice("\(extent), so they go without waiting; the last is \(record.text.excerpt)"))
+        agenda.add(.notice("\(extent), so they go without waiting; the last is \(record.text.excerpt)"))
     }
 
     private func checkReadings(of found: TimeReader.Found, in record: Record) throws(Failure) {

@@ -1,218 +1,266 @@
 import Records
 import Timing
 
-/// The lanes of all live keys, in the order in which they come due.
+/// The waiting records of one key, and that key's pace. A stream without keys has one lane.
 ///
-/// A time or position in a heap may be too early, because most changes only put a lane off. It is corrected when it
-/// comes to the top, so that a busy key costs no sorting for each record.
-struct Lanes: ~Copyable {
-    /// About what the bookkeeping of a key takes.
-    private static let overhead = 512
-    /// So few keys are worth keeping in case they come again.
-    private static let fewKeys = 2048
+/// Whatever bears on a lane's place in the order can be changed only by `Lanes`, which then moves the lane.
+final class Lane: HeapMember {
+    let key: Text
+    fileprivate(set) var queue = RunQueue()
+    /// The records that match --pass. They keep to the lane's limits and holds, but not to its pace.
+    fileprivate(set) var passing = RunQueue()
+    fileprivate(set) var schedule: Schedule
+    /// No record can go before this, however small.
+    fileprivate(set) var opening = Duration.distantPast
+    /// How many leading records the pace has allowed. They wait only for a job, and are no overflow.
+    fileprivate(set) var allowed = 0
+    fileprivate(set) var load = Load()
+    /// For a debounce: the first and the latest arrival that have not had their quiet.
+    fileprivate(set) var arrivals = (first: Duration.zero, latest: Duration.zero)
+    /// For a debounce: how many leading records have had their quiet.
+    fileprivate(set) var quieted = 0
+    /// While the lane is checked out to a release, its index among the lanes of that release.
+    fileprivate(set) var indexInDraft: Int32?
+    fileprivate var mayPinBlocks = false
+    var hold: Hold?
+    var drops = UntoldDrops()
+    var heapIndices = SIMD8<Int32>(repeating: -1)
 
-    private(set) var rules: Rules
-    private let debounce: Debounce?
-    /// How long a batch waits to fill up, and what it then has.
-    private let batching: (wait: Duration, full: Cost)?
-    private let isMadeOnDemand: Bool
-    private var seeds: SeededGenerator
-    /// The lane of a stream without keys.
-    let sole: Lane?
-    private var byKey = LaneTable()
-    private var ready = LaneHeap<Int>(for: .turn)
-    private var waiting = LaneHeap<Duration>(for: .turn)
-    private var idle = LaneHeap<Duration>(for: .turn)
-    private var spent = LaneHeap<Duration>(for: .turn)
-    private var byAge = LaneHeap<Int>(for: .age)
-    /// The bytes of the keys, and the histories of their limits.
-    private var variableSize = 0
-    private let jobsPerKey: Int
-    /// The untold drops of keys that have had to be forgotten, until they are taken.
-    var forgotten: [(key: [UInt8], drops: Int)] = []
-    /// Whether no more records will come, so that nothing need wait for more.
-    private var isClosed = false
-
-    init(_ plan: Plan) {
-        rules = plan.dividedRules.lane
-        debounce = plan.debounce
-        batching = plan.batchWait.map {
-            (
-                $0,
-                (plan.batch ?? .oneRecord).capped(by: Cost(records: plan.capacity.records, bytes: plan.capacity.bytes))
-            )
-        }
-        jobsPerKey = plan.jobs?.countPerKey ?? .max
-        isMadeOnDemand = plan.isMadeOnDemand
-        seeds = SeededGenerator(seed: plan.seed)
-        sole = plan.hasKeys ? nil : Lane(key: Text(borrowing: .none), schedule: Schedule(rules, seed: plan.seed))
-        sizeOfKey = Self.overhead + rules.footprint
+    init(key: Text, schedule: consuming Schedule) {
+        self.key = key
+        self.schedule = schedule
     }
 
-    /// What each key holds, beyond its own bytes.
-    private(set) var sizeOfKey: Int
-    /// What all keys hold.
-    var size: Int { variableSize + byKey.count * sizeOfKey }
-    var all: [Lane] { sole.map { [$0] } ?? byKey.lanes }
-    var hasReady: Bool { ready.first != nil }
+    var isIdle: Bool { queue.isEmpty && passing.isEmpty && load.jobs == 0 && indexInDraft == nil }
+    var passingClaim: Claim { Claim(passing.first.firstCost, since: passing.first.arrival) }
+}
 
-    func lane(for key: Bytes) -> Lane? { sole ?? byKey[key] }
+/// The lanes of all live keys, kept in the order in which they come due.
+struct Lanes: ~Copyable {
+    /// About what the bookkeeping of a key takes.
+    private static let overheadOfKey = 512
+
+    private(set) var rules: Rules
+    private(set) var gathering: Gathering
+    private(set) var keys: LiveKeys
+    /// The lane of a stream without keys.
+    let sole: Lane?
+    /// The sums over all lanes of `queue`, `passing`, `allowed` and `load`.
+    private(set) var total = Cost.nothing
+    private(set) var totalPassing = Cost.nothing
+    private(set) var allowed = 0
+    private(set) var load = Load()
+
+    private let jobsPerKey: Int
+    private var seeds: SeededGenerator
+    private var paced = TurnOrder<Lane>(firstSlot: LaneSlot.paced)
+    private var passing = TurnOrder<Lane>(firstSlot: LaneSlot.passing)
+    /// Few runs need this order, so it is kept only from the first call of `keepAgeOrder` on.
+    private var byAge: AgeOrder?
+    /// The lanes that have had records since their queues were last compacted.
+    private var pinning: [Lane] = []
+
+    init(rules: Rules, hasKeys: Bool, gathering: Gathering, jobsPerKey: Int?, seed: UInt64) {
+        self.rules = rules
+        self.gathering = gathering
+        self.jobsPerKey = jobsPerKey ?? .max
+        seeds = SeededGenerator(seed: seed)
+        sole = hasKeys ? nil : Lane(key: Text(borrowing: .none), schedule: Schedule(rules, seed: seed))
+        keys = LiveKeys(sizeOfKey: Self.overheadOfKey + rules.footprint)
+    }
+
+    // MARK: Keys
+
+    var all: [Lane] { sole.map { [$0] } ?? keys.lanes }
+
+    func lane(for key: Bytes) -> Lane? { sole ?? keys[key] }
 
     mutating func add(key: Bytes) -> Lane {
         let lane = Lane(key: Text(copying: key), schedule: Schedule(rules, seed: seeds.next(), isLean: true))
-        byKey.insert(lane)
-        variableSize += key.count
-        file(lane)
+        keys.insert(lane)
+        refile(lane)
         return lane
     }
 
+    mutating func forgetKeys(at now: Duration, toFit room: Int, sparing spared: Lane? = nil) {
+        keys.forget(at: now, toFit: room, sparing: spared)
+    }
+
+    mutating func takeForgottenDrops() -> [(key: [UInt8], drops: Int)] { keys.takeForgottenDrops() }
+
     // MARK: Who is next
 
-    /// Whether a lane's own commands leave room for another. One that they do not is out of the order.
-    func mayStart(_ lane: Lane) -> Bool { lane.throttled == 0 && lane.jobs < jobsPerKey }
-
-    /// The claim of a record that is, or would be, first in its lane.
-    func claim(_ cost: Cost, arrival: Duration) -> Claim {
-        Claim(cost, since: isMadeOnDemand ? .zero : arrival)
-    }
-
-    /// The claim of a lane's first record.
-    func claim(of lane: Lane) -> Claim {
-        if let batching, !isClosed, !hasFullBatch(lane) {
-            return claim(lane.queue.first.firstCost, arrival: lane.queue.first.arrival + batching.wait)
-        }
-        let hasHadQuiet = debounce == nil || isClosed || lane.quieted > 0
-        return claim(lane.queue.first.firstCost, arrival: hasHadQuiet ? lane.queue.first.arrival : endOfQuiet(in: lane))
-    }
-
-    /// Whether batches wait to fill up, and this lane's has.
-    func hasFullBatch(_ lane: Lane) -> Bool {
-        guard let full = batching?.full else { return false }
-        return lane.queue.count >= full.records || lane.queue.total.bytes >= full.bytes
-    }
-
-    func endOfQuiet(in lane: Lane) -> Duration {
-        guard let debounce, !isClosed else { return .distantPast }
-        return debounce.due(first: lane.arrivals.first, latest: lane.arrivals.latest)
-    }
-
-    /// Of the lanes that may go, the one with the oldest record; or else the lane that may go soonest.
-    mutating func next(at now: Duration) -> Lane? {
-        while let (filed, lane) = waiting.first {
-            guard filed == time(of: lane) else {
-                file(lane)
-                continue
-            }
-            guard filed <= now else { return ready.first?.lane ?? lane }
-            waiting.remove(lane)
-            markReady(lane)
-        }
-        return ready.first?.lane
-    }
+    /// These three answer as of the last call of `advance`.
+    var next: Lane? { paced.first }
+    var nextReady: Lane? { paced.firstReady }
+    var nextPassing: Lane? { passing.first }
 
     /// The lane with the record that has waited longest.
-    mutating func oldest() -> Lane? {
-        while let (position, lane) = byAge.first {
-            if !lane.queue.isEmpty, lane.queue.first.position == position { return lane }
-            byAge.remove(lane)
-            if !lane.queue.isEmpty { byAge.insert(lane, priority: lane.queue.first.position) }
+    var oldest: Lane? {
+        if let byAge { return byAge.oldest }
+        return all.filter { !$0.queue.isEmpty }.min { $0.queue.first.position < $1.queue.first.position }
+    }
+
+    /// Whether a lane's own commands leave room for another. A lane without such room is out of the order.
+    func mayStart(_ lane: Lane) -> Bool { lane.load.throttled == 0 && hasRoomForJob(lane) }
+    func hasRoomForJob(_ lane: Lane) -> Bool { Int(lane.load.jobs) < jobsPerKey }
+
+    mutating func advance(to now: Duration) {
+        paced.advance(to: now, time: gathering.time, rank: \.queue.first.position)
+        passing.advance(
+            to: now, time: { $0.schedule.earliestUnderLimits(for: $0.passingClaim) }, rank: \.passing.first.position)
+    }
+
+    /// Makes `oldest` quick from now on.
+    mutating func keepAgeOrder() {
+        guard byAge == nil else { return }
+        byAge = AgeOrder()
+        for lane in all { byAge?.update(lane) }
+    }
+
+    // MARK: Records
+
+    mutating func append(_ run: Run, to lane: Lane) {
+        let wasEmpty = lane.queue.isEmpty
+        let wasFull = gathering.hasFullBatch(lane)
+        if gathering.debounce != nil {
+            if gathering.endOfQuiet(in: lane) <= run.arrival { lane.quieted = lane.queue.count }
+            if lane.quieted == lane.queue.count { lane.arrivals.first = run.arrival }
+            lane.arrivals.latest = run.arrival
         }
-        return nil
+        enqueue(run, in: lane)
+        let isPutOff = gathering.debounce != nil && paced.isReady(lane)
+        if wasEmpty || isPutOff || gathering.hasFullBatch(lane) != wasFull { refile(lane) }
     }
 
-    // MARK: Keeping the order
+    /// Puts a record in the place of the one that waits in a debounced lane.
+    mutating func replaceRecord(in lane: Lane, with run: Run) {
+        total -= lane.queue.removeRun(within: .oneRecord)?.cost ?? .nothing
+        lane.arrivals.latest = run.arrival
+        enqueue(run, in: lane)
+        if paced.isReady(lane) { refile(lane) } else { byAge?.update(lane) }
+    }
 
-    /// Puts a lane where it belongs after its first record or its schedule has changed. One that is in a draft
-    /// stays out of the order until that has been charged.
-    mutating func file(_ lane: Lane) {
-        if lane.queue.isEmpty, lane.place == .idle { return }
-        withdraw(lane)
-        if !lane.queue.isEmpty {
-            if !byAge.holds(lane) { byAge.insert(lane, priority: lane.queue.first.position) }
-            guard mayStart(lane), lane.entry == nil else { return }
-            lane.place = .waiting
-            waiting.insert(lane, priority: time(of: lane))
-        } else if sole == nil, !lane.isInUse, lane.entry == nil {
-            lane.place = .idle
-            idle.insert(lane, priority: lane.schedule.settled)
+    /// Removes as much of a lane's first run as fits.
+    mutating func remove(within room: Cost, from lane: Lane) -> Run? {
+        defer { refile(lane) }
+        guard let run = lane.queue.removeRun(within: room) else { return nil }
+        allow(-min(run.count, lane.allowed), in: lane)
+        lane.quieted = max(lane.quieted - run.count, 0)
+        total -= run.cost
+        return run
+    }
+
+    /// Removes records from one end of a lane until at most `count` wait, besides those that the pace has allowed.
+    mutating func trim(_ lane: Lane, to count: Int, fromFront: Bool) -> [Run] {
+        let spared = lane.queue.remove(within: Cost(records: lane.allowed))
+        let excess = lane.queue.trim(to: Cost(records: count), fromFront: fromFront)
+        for run in spared.reversed() { lane.queue.prepend(run) }
+        if fromFront { lane.quieted = max(lane.quieted - excess.recordCount, 0) }
+        total -= excess.cost
+        refile(lane)
+        return excess
+    }
+
+    /// Marks this many more of a lane's records as waiting only for a job.
+    mutating func allow(_ records: Int, in lane: Lane) {
+        lane.allowed += records
+        allowed += records
+    }
+
+    mutating func appendPassing(_ run: Run, to lane: Lane) {
+        let wasEmpty = lane.passing.isEmpty
+        lane.passing.append(run)
+        totalPassing += run.cost
+        notePinning(by: lane)
+        if wasEmpty { refile(lane) }
+    }
+
+    mutating func removePassing(within room: Cost, from lane: Lane) -> [Run] {
+        let runs = lane.passing.remove(within: room)
+        totalPassing -= runs.cost
+        refile(lane)
+        return runs
+    }
+
+    /// Copies waiting records out of the large blocks that they were read in, so that the blocks can be freed.
+    mutating func compact() {
+        for lane in exchange(&pinning, with: []) {
+            lane.queue.compact()
+            lane.passing.compact()
+            lane.mayPinBlocks = false
         }
     }
 
-    mutating func countHistory(of lane: Lane) {
-        guard !rules.limits.isEmpty, sole == nil else { return }
-        let size = lane.schedule.historySize
-        variableSize += size - Int(exchange(&lane.historySize, with: Int32(size)))
+    // MARK: Turns
+
+    /// Lends a lane to a release. Once it has given records, it stays out of the order until it is checked in.
+    func checkOut(_ lane: Lane, asIndex index: Int) {
+        lane.indexInDraft = Int32(index)
     }
 
-    mutating func markReady(_ lane: Lane) {
-        lane.place = .ready
-        ready.insert(lane, priority: lane.queue.first.position)
+    /// Lets a lane that is checked out give more to the same release, in the order of its first record.
+    mutating func offerAgain(_ lane: Lane) {
+        paced.insertAsReady(lane, rank: lane.queue.first.position)
     }
 
-    /// Takes a lane out of the order until it is filed again.
-    mutating func withdraw(_ lane: Lane) {
-        switch lane.place.take() {
-        case .ready: ready.remove(lane)
-        case .waiting: waiting.remove(lane)
-        case .idle: idle.remove(lane)
-        case .spent: spent.remove(lane)
-        case nil: break
-        }
+    /// Takes a lane back from a release, and lets `charge` count the turn in the lane's schedule.
+    mutating func checkIn(_ lane: Lane, charge: (inout Schedule) -> Void) {
+        lane.indexInDraft = nil
+        changeSchedule(of: lane, mayExpireSooner: false, charge)
     }
 
-    mutating func close() {
-        guard !exchange(&isClosed, with: true), debounce != nil || batching != nil else { return }
-        for lane in all { file(lane) }
+    mutating func changeSchedule(of lane: Lane, mayExpireSooner: Bool = true, _ change: (inout Schedule) -> Void) {
+        let hasHistory = sole == nil && !rules.limits.isEmpty
+        let sizeBefore = hasHistory ? lane.schedule.historySize : 0
+        change(&lane.schedule)
+        if hasHistory { keys.noteGrowthOfHistory(by: lane.schedule.historySize - sizeBefore) }
+        lane.opening = lane.schedule.earliest(for: Claim(.least, since: .distantPast))
+        refile(lane, mayExpireSooner: mayExpireSooner)
+    }
+
+    mutating func replaceLoad(_ old: Load, with new: Load, in lane: Lane) {
+        lane.load.replace(old, with: new)
+        load.replace(old, with: new)
+        refile(lane)
     }
 
     mutating func change(to pace: Pace) {
         rules.pace = pace
-        sizeOfKey = Self.overhead + rules.footprint
-        for lane in all {
-            lane.changeSchedule { $0.change(to: pace) }
-            withdraw(lane)
-            file(lane)
-        }
+        keys.sizeOfKey = Self.overheadOfKey + rules.footprint
+        for lane in all { changeSchedule(of: lane) { $0.change(to: pace) } }
     }
 
-    // MARK: Forgetting keys
-
-    /// The soonest that a key could be forgotten.
-    var nextExpiry: Duration? { idle.first?.priority }
-
-    /// Forgets the keys whose pace has passed, as far as is needed to come down to `room` bytes and to few keys.
-    /// Those with untold drops go last, and only for the bytes.
-    mutating func forgetKeys(at now: Duration, toFit room: Int, sparing spared: Lane? = nil) {
-        defer { if let spared, spared.place == nil { file(spared) } }
-        while size > room || byKey.count > Self.fewKeys, let (time, lane) = idle.first, time <= now {
-            withdraw(lane)
-            guard !lane.isInUse, lane.entry == nil, lane !== spared else { continue }
-            if lane.schedule.settled > now {
-                file(lane)
-            } else if lane.untold > 0 {
-                lane.place = .spent
-                spent.insert(lane, priority: time)
-            } else {
-                forget(lane)
-            }
-        }
-        while size > room, let (_, lane) = spent.first {
-            withdraw(lane)
-            guard !lane.isInUse, lane.entry == nil, lane !== spared else { continue }
-            if lane.schedule.settled > now { file(lane) } else { forget(lane) }
-        }
+    /// Notes that no more records will come.
+    mutating func close() {
+        guard !gathering.isClosed else { return }
+        gathering.isClosed = true
+        guard gathering.debounce != nil || gathering.batching != nil else { return }
+        for lane in all { refile(lane) }
     }
 
-    private mutating func forget(_ lane: Lane) {
-        if lane.untold > 0 { forgotten.append((Array(lane.key.bytes), exchange(&lane.untold, with: 0))) }
-        byAge.remove(lane)
-        variableSize -= lane.key.bytes.count + Int(lane.historySize)
-        byKey.remove(lane)
+    // MARK: Keeping the order
+
+    private mutating func enqueue(_ run: Run, in lane: Lane) {
+        total += run.cost
+        lane.queue.append(run)
+        notePinning(by: lane)
     }
 
-    /// When a lane's own rules let its first record go. One that they never will is due at once, to be refused.
-    private func time(of lane: Lane) -> Duration {
-        let claim = claim(of: lane)
-        return rules.limit(exceededBy: claim.cost) == nil ? lane.schedule.earliest(for: claim) : claim.since
+    private mutating func notePinning(by lane: Lane) {
+        if !lane.mayPinBlocks { pinning.append(lane) }
+        lane.mayPinBlocks = true
+    }
+
+    private mutating func refile(_ lane: Lane, mayExpireSooner: Bool = false) {
+        paced.remove(lane)
+        passing.remove(lane)
+        byAge?.update(lane)
+        if lane.isIdle {
+            if sole == nil { keys.noteIdle(lane, mayExpireSooner: mayExpireSooner) }
+        } else if lane.indexInDraft == nil, mayStart(lane) {
+            if !lane.queue.isEmpty { paced.insert(lane, notBefore: gathering.time(of: lane)) }
+            if !lane.passing.isEmpty { passing.insert(lane, notBefore: .distantPast) }
+        }
     }
 }

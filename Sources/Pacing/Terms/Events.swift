@@ -11,8 +11,8 @@ package enum Event {
     case fileBegins(at: Int)
     /// All the input that is left could be read right now.
     case inputIsFinite
-    /// A command has been started, which is when its turn counts.
-    case begun
+    /// The command of the release with this number has been started, which is when its turn counts.
+    case begun(Int)
     case outcome(of: Int, Outcome)
     case storeAnswered(StoreAnswer)
     case ended(Ending)

@@ -69,6 +69,13 @@ package enum Outcome {
     case cutShort(delivered: Int)
     /// Neither these nor any other records can be delivered.
     case impossible(Failure)
+
+    var isCutShort: Bool {
+        switch self {
+        case .cutShort, .impossible: true
+        case .delivered, .attempted, .comeBack: false
+        }
+    }
 }
 
 package enum AttemptResult: Equatable {

@@ -21,21 +21,23 @@ package struct Plan {
     package var dropsDuplicates = false
     /// Whether overflowing is the point, and so brings no notice.
     package var samples = false
-    package var dropMarks: DropMarks?
+    package var dropMarks: DropStyle?
     package var labels = Labeller()
     package var replay: ReplaySettings?
     /// How commands are run, if records go to commands.
     package var jobs: JobRules?
-    package var isShared = false
+    /// The name under which turns are shared with other processes.
+    package var sharedName: String?
     /// Whether records are made when their turn has come, so that none ever waits.
     package var isMadeOnDemand = false
     /// How much may be in hand when the next read starts. A fast rate would lose time waiting for each read.
     package var readAhead = 0
-    /// Whether a person sees the messages, so that a hint is worth a wake-up.
+    /// Whether a person sees the messages, and so gets hints.
     package var isWatched = false
 
     package init() {}
 
+    package var isShared: Bool { sharedName != nil }
     package var hasKeys: Bool { labels.key != nil }
     /// Whether any rule counts something other than turns.
     var isWeighed: Bool { quotas.contains { $0.measure != .records } }
@@ -64,16 +66,16 @@ package struct Plan {
     var arrivesWhenDue: Bool { hasKeys || waitsToCollect || maxAge != nil || samples || labels.passes != nil }
 
     /// Whether a record that the rules allow may still wait, for what follows it.
-    var waitsToCollect: Bool { debounce != nil || batchWait != nil }
+    package var waitsToCollect: Bool { debounce != nil || batchWait != nil }
     var overflowCause: DropCause { samples ? .intended : .overflow }
     /// Whether each key's drops are counted until they have been told.
-    var tellsDrops: Bool { dropMarks != nil || jobs != nil }
+    var talliesDrops: Bool { dropMarks != nil || jobs != nil }
     /// Whether records leave in another order than that of the input.
     package var reorders: Bool { hasKeys || labels.passes != nil }
 }
 
 /// How drops show in the output.
-package enum DropMarks {
+package enum DropStyle {
     case lines
     /// As a note on the key's next record.
     case notes

@@ -82,6 +82,9 @@ package struct StoreTurn {
         self.queues = queues
     }
 
+    /// The bytes and units that the latest question asked for.
+    var grant: Cost? { bid.map { Cost(bytes: $0.cost.bytes, units: $0.cost.units) } }
+
     /// Whether the store is expected to answer in a moment.
     var isAboutToKnow: Bool { if case .asking = state { !isUnreachable } else { false } }
 

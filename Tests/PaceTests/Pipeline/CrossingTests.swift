@@ -71,7 +71,7 @@ import Testing
         var meter = ProgressMeter(try settings(options).plan, inputSize: nil, ledger: rig.ledger)
         rig.put(Self.log)
         rig.scheduler.run(until: s(1))
-        #expect(meter.line(for: rig.subscriber.pacer, at: s(1)).next == s(seconds))
+        #expect(meter.line(for: rig.subscriber, at: s(1)).next == s(seconds))
     }
 
     @Test func theEstimateUnderKeysIsThatOfTheSlowestKey() throws {
@@ -80,7 +80,7 @@ import Testing
         rig.put(Self.log)
         rig.close()
         rig.scheduler.run(until: s(1))
-        #expect(meter.line(for: rig.subscriber.pacer, at: s(1)).remaining == s(239))
+        #expect(meter.line(for: rig.subscriber, at: s(1)).remaining == s(239))
     }
 
     @Test func theSummarysRateIsOverTheReleases() throws {

@@ -36,7 +36,9 @@ import Timing
     @Test(arguments: [("1s", 9), ("--limit 4/m", 120), ("1s --limit 3/m", 180), ("1s --burst 5", 5), ("2B/s", 9)])
     func theEstimateAllowsForEveryRule(rules: String, seconds: Int) throws {
         let rig = try Rig(rules)
-        #expect(rig.subscriber.pacer.estimate(Cost(records: 10, bytes: 20), from: .zero) == s(seconds))
+        #expect(
+            Estimator(try settings(rules).plan).time(
+                for: Cost(records: 10, bytes: 20), under: rig.subscriber.pacer, from: .zero) == s(seconds))
     }
 
     @Test func theProgressLineFitsEveryWidth() {

@@ -11,18 +11,14 @@ struct FailureStreak {
 
     private let limit: Int
     private var count = 0
+    /// The length of the streak, once it has reached the limit.
+    private(set) var lengthToHaltAt: Int?
     private var latestJob: Int?
     private var refusalsByJob: [Int: Refusals] = [:]
 
     /// - Parameter limit: How many failures in a row halt the run, or `nil` if none do.
     init(limit: Int?) {
         self.limit = limit ?? .max
-    }
-
-    /// The length of the streak, if it has reached the limit.
-    var lengthToHaltAt: Int? {
-        let length = max(count, latestJob.flatMap { refusalsByJob[$0]?.atEnd } ?? 0)
-        return length >= limit ? length : nil
     }
 
     /// Notes that the next record in the order of the input belongs to this job.
@@ -32,6 +28,7 @@ struct FailureStreak {
     }
 
     mutating func noteRefusal() {
+        defer { checkLimit() }
         guard let latestJob else {
             count += 1
             return
@@ -46,6 +43,12 @@ struct FailureStreak {
 
     mutating func noteFailure(of job: Int, records: Int) {
         count += records + forget(job).inAll
+        checkLimit()
+    }
+
+    private mutating func checkLimit() {
+        let length = max(count, latestJob.flatMap { refusalsByJob[$0]?.atEnd } ?? 0)
+        if length >= limit { lengthToHaltAt = length }
     }
 
     private mutating func forget(_ job: Int) -> Refusals {

@@ -1,0 +1,198 @@
+import Messages
+import Records
+import Timing
+
+/// Decides what becomes of each record that arrives: it is dropped, passes, or waits in the lane of its key.
+struct Admitter {
+    struct Settings {
+        var maxAge: Duration?
+        var batch: Cost?
+        /// Whether a record that the rules allow may still wait for the records that follow it.
+        var waitsToCollect = false
+        var runsCommands = false
+        /// Whether there is any pace or limit, for a key or over all.
+        var hasQuotas = false
+        /// Whether each key's drops are counted until they have been told.
+        var talliesDrops = false
+    }
+
+    /// Where the next record belongs that is neither dropped nor passes.
+    enum Arrival {
+        case record(Label, for: Lane)
+        case keyWithoutRoom
+        case none
+    }
+
+    private let settings: Settings
+    private var hasToldOfWaitingPass = false
+
+    init(_ settings: Settings) {
+        self.settings = settings
+    }
+
+    /// Moves records into the buffer, up to the first that may go at once.
+    /// - Throws: What ends the input: an overflow under `-o fail`, or a time that cannot be read.
+    mutating func admit(
+        from arrivals: inout Arrivals, to buffer: inout Buffer, overall: borrowing Schedule, in moment: Moment,
+        agenda: inout Agenda
+    ) throws(Failure) -> Activity {
+        guard !moment.isAwaitingAnswer else { return .idle }
+        let now = moment.now
+        let passingBefore = buffer.lanes.totalPassing.records
+        var activity = Activity.idle
+        admitting: while true {
+            switch try next(from: &arrivals, to: &buffer, isJoining: false, in: moment, agenda: &agenda) {
+            case .none:
+                break admitting
+            case .keyWithoutRoom:
+                let admission = buffer.refuse(from: &arrivals.intake, to: nil, records: 1, agenda: &agenda)
+                guard try isDone(admission, arrivals, buffer, at: now, agenda: &agenda) else { break admitting }
+                activity = .acted
+            case .record(let label, let lane):
+                if let run = takeAllowed(label, from: &arrivals, for: lane, in: &buffer, overall: overall, in: moment) {
+                    buffer.lanes.allow(run.count, in: lane)
+                    buffer.append(run, to: lane)
+                    if moment.hasFreeJob { return .acted }
+                } else {
+                    let admission = buffer.admit(from: &arrivals.intake, to: lane, at: now, agenda: &agenda)
+                    guard try isDone(admission, arrivals, buffer, at: now, agenda: &agenda) else { break admitting }
+                }
+                let hasBatchToGo = buffer.lanes.gathering.hasFullBatch(lane) && moment.hasFreeJob && lane.opening <= now
+                if arrivals.holdsEarlyRecords || hasBatchToGo { return .acted }
+                activity = .acted
+            }
+        }
+        return buffer.lanes.totalPassing.records > passingBefore || agenda.hasSteps ? .acted : activity
+    }
+
+    /// Finds the next record that is to go or wait. Records that pass or are to be dropped are dealt with on the way.
+    /// - Parameter isJoining: Whether a release is being drafted that the record could go with.
+    @inline(__always)
+    mutating func next(
+        from arrivals: inout Arrivals, to buffer: inout Buffer, isJoining: Bool, in moment: Moment, agenda: inout Agenda
+    ) throws(Failure) -> Arrival {
+        while let label = try arrivals.takeUpFirst(isWayClear: isJoining || buffer.isEmpty, in: moment, agenda: &agenda)
+        {
+            if label.passes, !label.isUnwanted {
+                // No later record may go, or be marked as dropped, before this one. Only a batch reads on.
+                guard !isJoining,
+                    letPass(label, from: &arrivals.intake, to: &buffer, at: moment.now, agenda: &agenda) == .done,
+                    settings.batch != nil
+                else { return .none }
+            } else if let (room, cause) = reasonToDrop(label, arrivals.intake, buffer, in: moment) {
+                let lane = settings.talliesDrops ? buffer.makeLane(for: label.key, at: moment.now) : nil
+                arrivals.intake.drop(within: room, from: lane, for: cause, agenda: &agenda)
+            } else {
+                return buffer.makeLane(for: label.key, at: moment.now).map { .record(label, for: $0) }
+                    ?? .keyWithoutRoom
+            }
+        }
+        return .none
+    }
+
+    /// Whether the buffer has dealt with a record. If the record is held, this asks to be woken when that could change.
+    func isDone(
+        _ admission: Buffer.Admission, _ arrivals: borrowing Arrivals, _ buffer: borrowing Buffer, at now: Duration,
+        agenda: inout Agenda
+    ) throws(Failure) -> Bool {
+        switch admission {
+        case .done:
+            return true
+        case .held:
+            agenda.wait.wake(at: expiry(ofArrival: arrivals.intake.arrival))
+            wakeAtExpiryOfKey(in: buffer, at: now, agenda: &agenda)
+            return false
+        case .overflowed:
+            throw Failure(overflowAt: arrivals.intake.position)
+        }
+    }
+
+    /// The first moment at which a record has waited too long.
+    func expiry(ofArrival arrival: Duration) -> Duration? {
+        settings.maxAge.map { arrival + $0 + .nanoseconds(1) }
+    }
+
+    private func wakeAtExpiryOfKey(in buffer: borrowing Buffer, at now: Duration, agenda: inout Agenda) {
+        if let expiry = buffer.lanes.keys.nextExpiry, expiry > now { agenda.wait.wake(at: expiry) }
+    }
+
+    /// A record that passes is never dropped, so without room it holds the input back under every policy.
+    private mutating func letPass(
+        _ label: Label, from intake: inout Intake, to buffer: inout Buffer, at now: Duration, agenda: inout Agenda
+    ) -> Buffer.Admission {
+        guard buffer.hasRoomToPass(recordOfSize: label.size) else { return .held }
+        guard let lane = buffer.makeLane(for: label.key, at: now) else {
+            wakeAtExpiryOfKey(in: buffer, at: now, agenda: &agenda)
+            if !hasToldOfWaitingPass {
+                agenda.add(
+                    .notice(
+                        "record \(intake.position) matches --pass, but has to wait until there is room for its key; raise --buffer-bytes"
+                    ))
+            }
+            hasToldOfWaitingPass = true
+            return .held
+        }
+        if let record = intake.take(within: .oneRecord) { buffer.lanes.appendPassing(record, to: lane) }
+        return .done
+    }
+
+    /// How much of the intake is not to wait at all, and why.
+    @inline(__always)
+    private func reasonToDrop(_ label: Label, _ intake: borrowing Intake, _ buffer: borrowing Buffer, in moment: Moment)
+        -> (Cost, DropCause)?
+    {
+        if label.isUnwanted || buffer.holds(label.text) { return (.oneRecord, .intended) }
+        let skipped = moment.orders.skippedPosition - intake.position + 1
+        if skipped > 0 { return (Cost(records: skipped), .intended) }
+        guard let expiry = expiry(ofArrival: intake.arrival), expiry <= moment.now else { return nil }
+        return (.unlimited, .age)
+    }
+
+    /// Takes the leading records that the pace allows now. They are about to go, or wait only for a job, and so must
+    /// not count as overflow.
+    @inline(__always)
+    private func takeAllowed(
+        _ label: Label, from arrivals: inout Arrivals, for lane: Lane, in buffer: inout Buffer,
+        overall: borrowing Schedule, in moment: Moment
+    ) -> Run? {
+        let now = moment.now
+        guard !settings.waitsToCollect, lane.queue.count == lane.allowed || settings.runsCommands else { return nil }
+        if moment.orders.hurries(arrivals.intake.position) {
+            return buffer.isEmpty && moment.hasFreeJob ? arrivals.intake.take(within: .oneRecord) : nil
+        }
+        guard lane.opening <= now, !moment.orders.isPaused, !moment.isStoreClosed else { return nil }
+        var claim = buffer.lanes.gathering.claim(label.cost, arrival: arrivals.intake.arrival)
+        claim.since = max(claim.since, moment.unhinderedSince, arrivals.heldBackUntil)
+        guard max(lane.schedule.earliest(for: claim), overall.earliest(for: claim)) <= now else { return nil }
+        if moment.hasFreeJob, buffer.lanes.mayStart(lane) {
+            let isFirstInLine = lane.queue.isEmpty && buffer.lanes.nextReady == nil
+            return isFirstInLine ? arrivals.intake.take(within: .oneRecord) : nil
+        }
+        guard settings.runsCommands else { return nil }
+
+        var shared = overall.allowance(for: claim, at: now)
+        shared.records -= buffer.lanes.allowed - lane.allowed
+        let room = roomToWaitForJob(in: lane, within: lane.schedule.allowance(for: claim, at: now).capped(by: shared))
+        // The records that already wait have the first right to that room.
+        buffer.lanes.allow(max(min(room.records, lane.queue.count) - lane.allowed, 0), in: lane)
+        guard lane.queue.count == lane.allowed else { return nil }
+        return arrivals.intake.take(within: buffer.bound(room - lane.queue.total))
+    }
+
+    /// How much of a lane may wait for a job beyond the capacity: what the rules allow now, up to the burst.
+    private func roomToWaitForJob(in lane: Lane, within allowance: Cost) -> Cost {
+        let rules = lane.schedule.rules
+        let hasOnlyLimits = rules.pace == nil && settings.hasQuotas
+        let burstCountsTurns = rules.pace?.quota.measure == .records || rules.burst == 1 && !hasOnlyLimits
+        let turns = burstCountsTurns ? min(allowance.records, rules.burst - Int(lane.load.jobs)) : allowance.records
+        let (records, isHuge) = max(turns, 0).multipliedReportingOverflow(by: settings.batch?.records ?? 1)
+        return Cost(records: isHuge ? .max : records, bytes: allowance.bytes, units: allowance.units)
+    }
+}
+
+extension Failure {
+    init(overflowAt position: Int) {
+        let way = "raise --buffer or --buffer-bytes, or choose another --overflow"
+        self.init("record \(position) did not fit into the buffer; \(way)", status: .overflow)
+    }
+}

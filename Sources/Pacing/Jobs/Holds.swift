@@ -1,0 +1,118 @@
+/// Works out for how long a lane is held after a server has refused an attempt, or a store has refused its key.
+struct Holds {
+    /// A hold that an attempt has led to.
+    struct Imposed: Equatable {
+        let length: Duration
+        /// What to tell the user, if the hold is worth a notice.
+        var reason: String?
+        /// Whether the server named this length.
+        var isNamed = true
+    }
+
+    /// A hold that no refusal has earned is worth a notice from this length on.
+    private static let noticeableLength = Duration.seconds(10)
+    /// How soon a store is asked again about the keys that it has refused, since anyone may reset it meanwhile.
+    /// The time grows with the number of keys, so that asking stays a small part of the work.
+    private static let recheckDelay = (least: Duration.seconds(5), perKey: Duration.milliseconds(10))
+
+    private let rules: JobRules
+    /// How many attempts have been throttled.
+    private(set) var throttledCount = 0
+    private var latestOwnEnd = Duration.distantPast
+    private var latestEndFromStore = Duration.distantPast
+    private var refusedByStore: [Lane] = []
+    private var firstRefusalByStore = Duration.zero
+
+    init(_ rules: JobRules) {
+        self.rules = rules
+    }
+
+    /// The end of the longest hold.
+    var latestEnd: Duration { max(latestOwnEnd, latestEndFromStore) }
+
+    func end(in lane: Lane) -> Duration? {
+        lane.hold.map { max($0.until, $0.fromStore?.heldUntil ?? $0.until) }
+    }
+
+    // MARK: Servers
+
+    /// Notes how an attempt has gone, and extends the hold of its lane if the attempt leads to one.
+    /// - Parameter namedWait: The wait that the server named, or the reset of a quota that the attempt has used up.
+    mutating func note(_ result: AttemptResult, of job: Job, namedWait: Duration?, at now: Duration) -> Imposed? {
+        let imposed: Imposed?
+        if case .throttled(let reason) = result {
+            throttledCount += 1
+            let subject = "record \(job.runs[0].position): \(reason)"
+            imposed =
+                job.isRefusedAlone
+                ? Self.hold(named: namedWait, because: subject)
+                : holdAfterRefusal(of: job, because: subject, namedWait: namedWait, at: now)
+        } else {
+            if job.beganAfterLatestHold { job.lane.hold?.streak = 0 }
+            imposed = Self.hold(named: namedWait, because: "a quota is used up")
+        }
+        if let imposed { extend(job.lane, until: now + imposed.length) }
+        return imposed
+    }
+
+    /// Takes over a hold from an earlier run.
+    mutating func restore(in lane: Lane, until time: Duration, streak: Int) {
+        extend(lane, until: time)
+        lane.hold?.streak = streak
+    }
+
+    private static func hold(named wait: Duration?, because reason: String) -> Imposed? {
+        wait.map { Imposed(length: $0, reason: $0 < noticeableLength ? nil : reason) }
+    }
+
+    private func holdAfterRefusal(of job: Job, because reason: String, namedWait: Duration?, at now: Duration)
+        -> Imposed
+    {
+        let isNewHold = job.beganAfterLatestHold
+        let hold = Self.hold(of: job.lane)
+        if isNewHold {
+            hold.count += 1
+            hold.streak += 1
+        }
+        var imposed = Imposed(length: rules.delay(afterFailure: max(hold.streak, 1)), isNamed: false)
+        // A second refusal in a row shows that a short wait that the server names cannot be trusted.
+        if let namedWait, job.throttles == 0 || namedWait >= imposed.length { imposed = Imposed(length: namedWait) }
+        if isNewHold || now + imposed.length > hold.until + .seconds(1) { imposed.reason = reason }
+        return imposed
+    }
+
+    private mutating func extend(_ lane: Lane, until time: Duration) {
+        let hold = Self.hold(of: lane)
+        hold.until = max(hold.until, time)
+        latestOwnEnd = max(latestOwnEnd, time)
+    }
+
+    private static func hold(of lane: Lane) -> Hold {
+        let hold = lane.hold ?? Hold()
+        lane.hold = hold
+        return hold
+    }
+
+    // MARK: Stores
+
+    mutating func noteRefusalByStore(of lane: Lane, nextTurn: Duration, heldUntil: Duration?, at now: Duration) {
+        if refusedByStore.isEmpty { firstRefusalByStore = now }
+        let hold = Self.hold(of: lane)
+        if hold.fromStore == nil { refusedByStore.append(lane) }
+        hold.fromStore = (nextTurn, heldUntil)
+        latestEndFromStore = max(latestEndFromStore, heldUntil ?? .distantPast)
+    }
+
+    /// When the store is to be asked again about the keys that it has refused.
+    var recheckTime: Duration? {
+        guard !refusedByStore.isEmpty else { return nil }
+        return firstRefusalByStore + Self.recheckDelay.least + Self.recheckDelay.perKey * (refusedByStore.count - 1)
+    }
+
+    /// Forgets what the store has said of keys, and returns the lanes that this concerns.
+    mutating func forgetRefusalsByStore() -> [Lane] {
+        for lane in refusedByStore { lane.hold?.fromStore = nil }
+        latestEndFromStore = .distantPast
+        return exchange(&refusedByStore, with: [])
+    }
+}

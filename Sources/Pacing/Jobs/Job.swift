@@ -1,0 +1,93 @@
+import Records
+import Timing
+
+/// A release from its first attempt to its last: one write, or one command with its retries.
+final class Job: HeapMember {
+    enum State {
+        case running
+        case resting(Rest)
+        case over
+    }
+
+    /// The wait for a further attempt.
+    struct Rest {
+        enum Kind {
+            /// The job keeps its place among those that may run at once.
+            case inPlace
+            /// The job gives that place up, and keeps only its place among the jobs of its key.
+            case aside
+            /// The job rests aside, and goes before the other records of its key.
+            case throttled
+            /// The job has been throttled again and again, and lets another record of its key go first.
+            case yielding
+            /// The job has been throttled while other records get through, so it delays only itself.
+            case throttledAlone
+
+            var isThrottled: Bool { self != .inPlace && self != .aside }
+        }
+
+        var kind: Kind
+        var until: Duration
+        /// What went wrong with the last attempt.
+        let reason: String
+    }
+
+    let number: Int
+    var runs: [Run]
+    /// The lane whose rules a further attempt keeps to.
+    let lane: Lane
+    let began: Duration
+    let passes: Bool
+    /// What the rules count for one attempt.
+    let turnCost: Cost
+    let notes: Notes
+    var state = State.over
+    /// The turn of the attempt under way, until the rules have been charged for it.
+    var turn: Draft?
+    var attempts = 0
+    var failures = 0
+    /// How many attempts in a row have been throttled.
+    var throttles = 0
+    /// How many holds the lane had had when the latest attempt began.
+    var holdsSeen = 0
+    /// Whether another record succeeded while this job yielded, which shows that the refusals are this job's own.
+    var isRefusedAlone = false
+    /// How many other records were throttled too while this job yielded.
+    var othersRefused = 0
+    var heapIndices = SIMD8<Int32>(repeating: -1)
+
+    init(number: Int, of draft: Draft, notes: Notes) {
+        self.number = number
+        self.notes = notes
+        runs = draft.runs
+        lane = draft.entries[0].lane
+        began = draft.start
+        passes = draft.manner == .passing
+        turnCost = draft.turnCost(of: draft.entries[0])
+    }
+
+    var rest: Rest? { if case .resting(let rest) = state { rest } else { nil } }
+
+    /// An attempt that began before the lane's latest hold says nothing about whether that hold was long enough.
+    var beganAfterLatestHold: Bool { holdsSeen == lane.hold?.count ?? 0 }
+
+    /// What the job adds to the load of its lane.
+    var load: Load {
+        switch state {
+        case .over: Load()
+        case .running: Load(jobs: 1, running: 1)
+        case .resting(let rest) where rest.kind == .inPlace: Load(jobs: 1)
+        case .resting(let rest): Load(jobs: 1, throttled: rest.kind == .throttled ? 1 : 0, bytesAside: runs.size)
+        }
+    }
+
+    func contender(isStepping: Bool) -> Contender {
+        let paced: Manner = isStepping ? .hurried : .paced
+        let claim = Claim(turnCost, since: rest?.until ?? .zero)
+        return Contender(.retry(job: number), in: lane, claim: claim, manner: passes ? .passing : paced)
+    }
+
+    func settlement(of runs: [Run], as fate: Fate) -> Settlement {
+        Settlement(runs: runs, fate: fate, release: (number, began, attempts), notes: notes)
+    }
+}

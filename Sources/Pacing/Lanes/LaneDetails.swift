@@ -1,0 +1,50 @@
+/// Which of a lane's `heapIndices` belongs to which order.
+enum LaneSlot {
+    /// These two orders take two slots each.
+    static let paced = 0
+    static let passing = 2
+    static let age = 4
+    static let idle = 5
+    static let spent = 6
+    static let mark = 7
+}
+
+/// What commands there are for a lane's records. A write counts as a command that is running.
+struct Load {
+    /// The commands that are running, or resting until another attempt.
+    var jobs: Int32 = 0
+    var running: Int32 = 0
+    /// The resting commands that have been throttled, and so go before the lane's other records.
+    var throttled: Int32 = 0
+    /// The size of the records that rest without a place among the jobs.
+    var bytesAside = 0
+
+    mutating func replace(_ old: Load, with new: Load) {
+        jobs += new.jobs - old.jobs
+        running += new.running - old.running
+        throttled += new.throttled - old.throttled
+        bytesAside += new.bytesAside - old.bytesAside
+    }
+}
+
+/// The drops of one key that the output has not been told of.
+struct UntoldDrops {
+    var untold = 0
+    /// Whether the agenda's tally lists the lane.
+    var isInTally = false
+}
+
+/// The waits that a server or a store has asked of a lane. Few lanes have any.
+final class Hold {
+    /// The end of the wait that a server has asked of this process.
+    var until = Duration.distantPast
+    /// How many holds have followed each other without an attempt that got through.
+    var streak = 0
+    /// How many holds there have been, which tells whether an attempt began before the latest.
+    var count = 0
+    /// What the store last said of the key: when its next turn is, and the end of any hold. A reset can undo both.
+    var fromStore: (nextTurn: Duration, heldUntil: Duration?)?
+
+    /// Nothing of the lane goes before this.
+    var opening: Duration { max(until, fromStore?.nextTurn ?? until) }
+}

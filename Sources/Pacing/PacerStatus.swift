@@ -1,0 +1,62 @@
+import Timing
+
+/// A snapshot of the pacer, for the reports.
+package struct PacerStatus {
+    /// The pace as it now is, and how many times the user has doubled the speed.
+    package let pace: Pace?
+    package let doublings: Int
+    package let isPaused: Bool
+    package let wasStopped: Bool
+    /// How many turns -n still allows.
+    package let turnsLeft: Int
+    /// The number of input bytes up to the end of the last record that has had its turn.
+    package let takenOffset: Int
+    /// Whether more records may come at any time.
+    package let isInputLive: Bool
+    package let hasBacklog: Bool
+    /// What waits in the buffer, if that is all that is left of the input.
+    package let rest: Cost?
+    /// The most records that have had to wait at one time.
+    package let peak: Int
+    package let throttledAttempts: Int
+    /// The end of the longest hold, which may lie in the past.
+    package let heldUntil: Duration
+    /// What --replay takes for the records' times, and the last two times as they are written.
+    package let timeFormat: String?
+    package let lastTimes: (before: [UInt8], last: [UInt8])?
+
+    /// How long the longest hold still lasts, if there is one.
+    package func hold(at now: Duration) -> Duration? { heldUntil > now ? heldUntil - now : nil }
+}
+
+/// What the pacer tells an observer. The answers that take time in proportion to the keys are not in the snapshot.
+extension Pacer {
+    package var status: PacerStatus {
+        let isAllBuffered = lifecycle.phase != .reading && backlog.arrivals.intake.isEmpty
+        return PacerStatus(
+            pace: backlog.lanes.rules.pace, doublings: steering.doublings, isPaused: steering.orders.isPaused,
+            wasStopped: lifecycle.wasStopped, turnsLeft: turns.left, takenOffset: turns.takenOffset,
+            isInputLive: lifecycle.isInputLive, hasBacklog: !backlog.isEmpty,
+            rest: isAllBuffered ? backlog.lanes.total : nil, peak: backlog.peak,
+            throttledAttempts: holds.throttledCount,
+            heldUntil: max(holds.latestEnd, store?.heldUntil ?? .distantPast),
+            timeFormat: backlog.arrivals.intake.times?.description, lastTimes: backlog.arrivals.intake.times?.written)
+    }
+
+    package var oldestArrival: Duration? { backlog.oldestArrival }
+
+    package var mostDroppedKeys: [(key: [UInt8], drops: Int)]? { marks.mostDroppedKeys(counting: backlog.lanes.all) }
+
+    /// When another run could start without breaking the rules.
+    var settled: Duration { backlog.lanes.all.reduce(turns.overall.settled) { max($0, $1.schedule.settled) } }
+
+    /// Lends out the schedule that every record has to keep to.
+    package func withCommonSchedule<Value>(_ body: (borrowing Schedule) -> Value) -> Value {
+        if let lane = backlog.lanes.sole { body(lane.schedule) } else { body(turns.overall) }
+    }
+
+    /// Lends out the schedule of each key, with what waits under that key.
+    package func forEachKey(_ body: (borrowing Schedule, _ waiting: Cost) -> Void) {
+        for lane in backlog.lanes.keys.lanes { body(lane.schedule, lane.queue.total) }
+    }
+}

@@ -1,0 +1,69 @@
+import Timing
+
+// This file alone reads the plan for the pacer. It hands each part the settings that the part needs.
+
+extension Pacer.Settings {
+    init(_ plan: Plan, output: OutputLimits) {
+        self.init(
+            runsCommands: plan.jobs != nil, grace: plan.jobs?.grace ?? .zero, batch: plan.batch,
+            isWeighed: plan.isWeighed, talliesDrops: plan.talliesDrops, lingers: plan.lingers,
+            waitsForReader: output.waitsForReader)
+    }
+}
+
+extension Steering {
+    init(_ plan: Plan) {
+        self.init(
+            pace: plan.rules.pace, burst: plan.rules.burst, hasCosts: plan.labels.cost != nil, isShared: plan.isShared)
+    }
+}
+
+extension Backlog {
+    init(_ plan: Plan) {
+        let times = plan.replay.map { LogTimes($0, keepsTexts: plan.isWatched) }
+        let intake = Intake(labeller: plan.labels, times: times, comparesTexts: plan.dropsDuplicates)
+        let admitting = Admitter.Settings(
+            maxAge: plan.maxAge, batch: plan.batch, waitsToCollect: plan.waitsToCollect, runsCommands: plan.jobs != nil,
+            hasQuotas: !plan.quotas.isEmpty, talliesDrops: plan.talliesDrops)
+        self.init(
+            arrivals: Arrivals(intake, arrivesWhenDue: plan.arrivesWhenDue), buffer: Buffer(plan),
+            admitter: Admitter(admitting), readAhead: plan.readAhead)
+    }
+}
+
+extension Buffer {
+    init(_ plan: Plan) {
+        // A batch is also full when the buffer is.
+        let fullBatch = (plan.batch ?? .oneRecord).capped(
+            by: Cost(records: plan.capacity.records, bytes: plan.capacity.bytes))
+        let gathering = Gathering(
+            debounce: plan.debounce, batching: plan.batchWait.map { ($0, fullBatch) },
+            isMadeOnDemand: plan.isMadeOnDemand)
+        let lanes = Lanes(
+            rules: plan.dividedRules.lane, hasKeys: plan.hasKeys, gathering: gathering,
+            jobsPerKey: plan.jobs?.countPerKey, seed: plan.seed)
+        var keeping = plan.debounce != nil && plan.batch == nil ? Keeping.latest : .all
+        if plan.dropsDuplicates { keeping = .distinct }
+        self.init(plan.capacity, keeping: keeping, overflowCause: plan.overflowCause, lanes: lanes)
+    }
+}
+
+extension Turns {
+    init(_ plan: Plan, output: OutputLimits, checksRecords: Bool, longestHeadStart: Duration) {
+        let marksEachKey = plan.hasKeys && plan.dropMarks != nil
+        let releasesByTurn = plan.batch != nil || plan.jobs != nil || plan.isShared || checksRecords || marksEachKey
+        let settings = Settings(
+            count: plan.count, batch: plan.batch, releasesByTurn: releasesByTurn, keyLimits: plan.keyLimits,
+            output: output, longestHeadStart: longestHeadStart)
+        self.init(settings, overall: Schedule(plan.dividedRules.overall, seed: plan.seed))
+    }
+}
+
+extension StoreTurn {
+    init?(_ plan: Plan) {
+        guard plan.isShared else { return nil }
+        // A record that may not wait could not use a turn that lies ahead, and one key's turn would hold up the others.
+        let mayWait = plan.capacity.records > 0 || plan.capacity.overflow == .block
+        self.init(lead: mayWait && !plan.hasKeys ? Self.longestLead : .zero, queues: mayWait)
+    }
+}

@@ -1,0 +1,70 @@
+import Records
+
+/// Collects what the parts of the pacer decide: the steps to take now, and the wait that follows them.
+struct Agenda {
+    /// Which lanes have had drops, and how many records were dropped whose keys had no lane.
+    struct DropTally {
+        var lanes: [Lane] = []
+        var withoutLane = 0
+    }
+
+    var wait = Wait()
+    private var steps = Deque<Step>()
+    /// Records that are dropped in a row, for one cause, make one step.
+    private var dropped: [Run] = []
+    private var cause = DropCause.overflow
+    private let talliesDrops: Bool
+    private var tally = DropTally()
+
+    init(talliesDrops: Bool) {
+        self.talliesDrops = talliesDrops
+    }
+
+    var hasSteps: Bool { !steps.isEmpty || !dropped.isEmpty }
+
+    mutating func add(_ step: Step) {
+        closeDrops()
+        steps.append(step)
+    }
+
+    mutating func settle(_ runs: [Run], as fate: Fate) {
+        if !runs.isEmpty { add(.settle(Settlement(runs: runs, fate: fate))) }
+    }
+
+    mutating func drop(_ run: Run, from lane: Lane?, for cause: DropCause) {
+        drop(from: lane, for: cause) {
+            $0.join(run)
+            return run.count
+        }
+    }
+
+    /// Lets `append` put records behind those that have just been dropped, and return how many it has put there.
+    mutating func drop(from lane: Lane?, for cause: DropCause, by append: (inout [Run]) -> Int) {
+        if cause != self.cause { closeDrops() }
+        self.cause = cause
+        let count = append(&dropped)
+        guard talliesDrops, count > 0 else { return }
+        guard let lane else {
+            tally.withoutLane += count
+            return
+        }
+        lane.drops.untold += count
+        if !lane.drops.isInTally { tally.lanes.append(lane) }
+        lane.drops.isInTally = true
+    }
+
+    mutating func takeStep() -> Step? {
+        closeDrops()
+        return steps.popFirst()
+    }
+
+    mutating func takeDropTally() -> DropTally {
+        for lane in tally.lanes { lane.drops.isInTally = false }
+        return exchange(&tally, with: DropTally())
+    }
+
+    private mutating func closeDrops() {
+        guard !dropped.isEmpty else { return }
+        steps.append(.settle(Settlement(runs: exchange(&dropped, with: []), fate: .dropped(cause))))
+    }
+}

@@ -1,0 +1,29 @@
+import Flow
+import Records
+
+/// What the pacer tells its subscriber to do.
+enum Step {
+    case release(Release)
+    /// Write a line that tells of drops, and is no record.
+    case mark(Release)
+    case settle(Settlement)
+    case stepBack(StepBack)
+    /// None of this many first records has the key that was asked for.
+    case missingKey(records: Int)
+    case notice(String)
+    case read(Demand)
+    case stopReading
+    case ask(StoreQuestion)
+    /// Tell the processes that share the name to start nothing for this long, of one key or at all.
+    case shareHold(Duration, key: [UInt8]?)
+    /// Have the output give up what is under way.
+    case abort(Ending)
+    case wait(Wait)
+    case finish(Ending)
+}
+
+/// Whether a stage of the pacer has found something to do. After any action the pacer looks at everything afresh.
+enum Activity {
+    case acted
+    case idle
+}

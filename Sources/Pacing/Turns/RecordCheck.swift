@@ -1,0 +1,49 @@
+import Messages
+import Records
+import Timing
+
+/// Finds the records that can never be delivered, such as one that lacks a field. Each fails alone, and takes no turn.
+struct RecordCheck {
+    struct Refusal {
+        let record: Run
+        let failure: Failure
+    }
+
+    private let labeller: Labeller
+    private let objection: ((Record) -> String?)?
+    /// Whether any record could be refused.
+    let isNeeded: Bool
+
+    init(labeller: Labeller, objection: ((Record) -> String?)?) {
+        self.labeller = labeller
+        self.objection = objection
+        isNeeded = objection != nil || labeller.cost != nil
+    }
+
+    /// Why the first record of a run cannot be delivered, if it cannot.
+    func failure(of run: Run) -> Failure? {
+        guard isNeeded else { return nil }
+        do {
+            _ = try labeller.units(of: run.firstRecord)
+            return objection?(run.shown.firstRecord).map { Failure($0, status: .commandFailed) }
+        } catch {
+            return error
+        }
+    }
+
+    func removeRefused(from draft: inout Draft) -> [Refusal] {
+        guard isNeeded else { return [] }
+        var refusals: [Refusal] = []
+        for var run in exchange(&draft.runs, with: []) {
+            while let record = run.removeFirst(records: 1) {
+                if let failure = failure(of: record) {
+                    refusals.append(Refusal(record: record, failure: failure))
+                    draft.entries[0].cost -= record.cost
+                } else {
+                    draft.runs.join(record)
+                }
+            }
+        }
+        return refusals
+    }
+}

@@ -1,0 +1,91 @@
+import Timing
+
+/// What the rules remember, for a later run to go on from.
+package struct SavedRules: Equatable {
+    /// Names the pace and the burst under which the turns were taken, and any name that they were shared under.
+    package var pace = ""
+    /// The history of each key. The one without a key is that of all records.
+    package var histories: [[UInt8]?: ScheduleHistory] = [:]
+
+    package init() {}
+}
+
+/// Collects the turns and holds that --state has yet to save, and says what of an earlier run still applies.
+struct RuleLog {
+    private let hasKeys: Bool
+    private let sharedName: String?
+    /// It is `nil` unless the rules are saved.
+    private var changes: [[UInt8]?: ScheduleHistory]?
+
+    init(hasKeys: Bool, sharedName: String?) {
+        self.hasKeys = hasKeys
+        self.sharedName = sharedName
+    }
+
+    /// Begins to collect, and returns the histories that this run has to go on from.
+    mutating func begin(after earlier: SavedRules, under rules: Rules) -> (
+        histories: [[UInt8]?: ScheduleHistory], isSamePace: Bool
+    ) {
+        changes = [:]
+        // Turns that were taken from a store are the store's to remember, or a reset of the store could not undo them.
+        if sharedName != nil, earlier.pace.hasSuffix(sharingSuffix) { return ([:], false) }
+        // With keys, the history of all records knows the last release, but nothing of the pace after it.
+        let hasLostKeys = !hasKeys && earlier.histories.keys.contains { $0 != nil }
+        let histories = hasLostKeys ? earlier.histories.filter { $0.key == nil } : earlier.histories
+        return (histories, earlier.pace == name(of: rules) && !hasLostKeys)
+    }
+
+    /// Notes a release that the rules have just been charged for.
+    /// - Parameter whole: The schedule of all records.
+    mutating func noteTurn(of draft: Draft, whole: borrowing Schedule, at now: Duration) {
+        guard changes != nil else { return }
+        changes?[nil, default: ScheduleHistory()].turns.append(whole.turn(costing: draft.turnCost, ended: now))
+        for entry in draft.entries where hasKeys && entry.cost.records > 0 && entry.lane.schedule.settled > now {
+            let turn = entry.lane.schedule.turn(costing: draft.turnCost(of: entry), ended: now)
+            changes?[Array(entry.lane.key.bytes), default: ScheduleHistory()].turns.append(turn)
+        }
+    }
+
+    mutating func noteHold(of lane: Lane) {
+        guard let hold = savedHold(of: lane) else { return }
+        changes?[hasKeys ? Array(lane.key.bytes) : nil, default: ScheduleHistory()].hold = hold
+    }
+
+    /// What has been added since the last call.
+    mutating func takeChanges(under rules: Rules) -> SavedRules {
+        var saved = SavedRules()
+        guard let changes, !changes.isEmpty else { return saved }
+        self.changes = [:]
+        saved.histories = changes
+        saved.pace = name(of: rules)
+        return saved
+    }
+
+    /// All that still matters, which takes the place of the changes so far.
+    mutating func takeWhole(of lanes: [Lane], overall: borrowing Schedule, under rules: Rules, at now: Duration)
+        -> SavedRules
+    {
+        changes = [:]
+        var saved = SavedRules()
+        saved.pace = name(of: rules)
+        if hasKeys { saved.histories[nil] = overall.history }
+        for lane in lanes where !hasKeys || lane.schedule.settled > now {
+            var history = lane.schedule.history
+            history.hold = savedHold(of: lane)
+            saved.histories[hasKeys ? Array(lane.key.bytes) : nil] = history
+        }
+        return saved
+    }
+
+    /// Under --share the store keeps the holds.
+    private func savedHold(of lane: Lane) -> ScheduleHistory.Hold? {
+        guard sharedName == nil, let hold = lane.hold else { return nil }
+        return ScheduleHistory.Hold(until: hold.until, streak: hold.streak)
+    }
+
+    private var sharingSuffix: String { sharedName.map { ",shared:" + $0 } ?? "" }
+
+    private func name(of rules: Rules) -> String {
+        "\(rules.pace?.quota.spelled ?? "none"),\(rules.burst)\(sharingSuffix)"
+    }
+}

@@ -1,0 +1,39 @@
+import Pacing
+import Timing
+
+/// Estimates how long the rules will take to let the rest of the input through.
+struct Estimator {
+    private let batch: Cost?
+    /// Whether the timing depends on when records arrive, which cannot be known.
+    private let dependsOnArrivals: Bool
+    private let hasKeys: Bool
+    private let hasKeyLimits: Bool
+
+    init(_ plan: Plan) {
+        batch = plan.batch
+        dependsOnArrivals = plan.debounce != nil || plan.replay != nil
+        hasKeys = plan.hasKeys
+        hasKeyLimits = !plan.keyLimits.isEmpty
+    }
+
+    /// Returns `nil` where the answer depends on records that have not been read.
+    func time(for work: Cost, under pacer: borrowing Pacer, from now: Duration) -> Duration? {
+        guard !dependsOnArrivals else { return nil }
+        var longest = pacer.withCommonSchedule { $0.estimate(turns(for: work), from: now) }
+        let status = pacer.status
+        let keysHaveRules = hasKeyLimits || status.pace?.quota.period ?? .zero > .zero
+        guard hasKeys, keysHaveRules else { return longest }
+        guard let rest = status.rest, status.turnsLeft >= turns(for: rest).records else { return nil }
+        pacer.forEachKey { schedule, waiting in
+            longest = max(longest, schedule.estimate(turns(for: waiting), from: now))
+        }
+        return longest
+    }
+
+    /// Counts records as the turns that they take.
+    private func turns(for work: Cost) -> Cost {
+        guard let batch, work.records > 0 else { return work }
+        let batches = max((work.records - 1) / batch.records, (work.bytes - 1) / batch.bytes) + 1
+        return work.capped(by: Cost(records: batches))
+    }
+}

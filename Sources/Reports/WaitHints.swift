@@ -1,0 +1,58 @@
+import Messages
+import Pacing
+import Timing
+
+/// Explains to a person at a terminal why the run looks hung. The console shows each kind of hint only once.
+package final class WaitHints: WaitObserver {
+    private static let longWait = Duration.seconds(10)
+    private static let longLag = Duration.seconds(60)
+
+    private let console: any Messenger
+    /// Whether a record that waits for long is worth a hint. It is not where records are meant to wait.
+    private var watchesLag: Bool
+    private var nextLagCheck: Duration?
+
+    package init(for plan: Plan, console: any Messenger) {
+        self.console = console
+        watchesLag = plan.replay == nil && !plan.waitsToCollect
+    }
+
+    package func observe(_ wait: Wait, of pacer: borrowing Pacer, at now: Duration) -> Duration? {
+        if let time = wait.nextRelease, time - now > Self.longWait {
+            explain(wait.cause, until: time, status: pacer.status, at: now)
+        }
+        guard watchesLag else { return nil }
+        nextLagCheck = checkLag(of: pacer, at: now)
+        return nextLagCheck
+    }
+
+    private func explain(_ cause: Wait.Cause?, until time: Duration, status: PacerStatus, at now: Duration) {
+        let length = (time - now).rough
+        switch cause {
+        case .limit(let limit, let isPerKey):
+            let option = isPerKey ? "--key-limit" : "--limit"
+            console.hint(
+                "\(option) \(limit.spelled) is used up; the next record waits \(length),", on: "limit", until: time)
+        case .replay(let position):
+            guard time - now > Self.longLag, let (before, last) = status.lastTimes else { return }
+            let times = "from \(before.excerpt) to \(last.excerpt)"
+            console.hint("waiting \(length) for record \(position), \(times); --max-gap caps such waits", on: "gap")
+        case .hold, nil:
+            break
+        }
+    }
+
+    /// Returns when to check again. Finding the oldest record takes time, so it is done about once a minute.
+    private func checkLag(of pacer: borrowing Pacer, at now: Duration) -> Duration? {
+        let status = pacer.status
+        guard status.isInputLive, status.hasBacklog, !status.isPaused else { return nil }
+        let margin = Self.longLag + .milliseconds(1)
+        guard let check = nextLagCheck else { return now + margin }
+        guard check <= now else { return check }
+        let arrival = pacer.oldestArrival ?? now
+        guard now > arrival + Self.longLag else { return arrival + margin }
+        watchesLag = false
+        console.hint("the output is more than a minute behind its input; --drop would keep it live", on: "lag")
+        return nil
+    }
+}
