@@ -1,0 +1,141 @@
+import Testing
+
+@testable import Pacing
+@testable import Records
+@testable import Timing
+
+private func draft(_ position: Int, in lane: Lane) -> Draft {
+    let claim = Claim(.least, since: .zero)
+    return Draft(
+        start: .zero, claim: claim, allowedSince: .zero, creditOfLanesFrom: .zero, manner: .paced, isOneTurn: true,
+        isBatch: false, room: .nothing, entries: [Draft.Entry(lane: lane, claim: claim, room: .nothing, cost: .least)],
+        runs: [record("x", at: position)])
+}
+
+private func makeLane() -> Lane { Lane(key: Text(borrowing: .none), schedule: Schedule(Rules(), seed: 0)) }
+
+@Suite struct JobsTests {
+    final class Bench {
+        let lane = makeLane()
+        var jobs: Jobs
+        var agenda = Agenda(talliesDrops: false)
+        var load = Load()
+
+        init(retries: Int) {
+            var rules = JobRules()
+            rules.retries = retries
+            jobs = Jobs(rules, places: .max, cutsTime: false)
+            jobs.start(draft(1, in: lane), refusing: [], notes: Notes(), agenda: &agenda) { load.replace($1, with: $2) }
+        }
+
+        func end(_ result: AttemptResult, at now: Duration) {
+            jobs.take(
+                .attempted(result, wait: nil), of: jobs.runningJob(1)!, isWaitNamed: false, isInGrace: false, at: now,
+                agenda: &agenda
+            ) {
+                load.replace($1, with: $2)
+            }
+        }
+
+        /// Starts the next attempt, and returns the time from which it was allowed.
+        func retry() -> Duration? {
+            let time = jobs.resting.next(hasFreeJob: true, isStepping: false, at: .zero)?.time
+            jobs.retry(1, as: draft(1, in: lane), agenda: &agenda) { load.replace($1, with: $2) }
+            return time
+        }
+
+        var fates: [Fate] {
+            sequence(state: self) { $0.agenda.takeStep() }.compactMap {
+                if case .settle(let it) = $0 { it.fate } else { nil }
+            }
+        }
+    }
+
+    let failure = AttemptResult.failed(reason: "no", mayRetry: true, wasKilled: false)
+
+    @Test func aFailedJobKeepsItsPlaceAndWaitsTwiceAsLongEachTime() {
+        let bench = Bench(retries: 2)
+        bench.end(failure, at: s(10))
+        #expect(!bench.jobs.hasFreePlace && bench.load.jobs == 1 && bench.load.running == 0)
+        #expect(bench.retry() == s(11))
+        bench.end(failure, at: s(20))
+        #expect(bench.retry() == s(22))
+        bench.end(failure, at: s(30))
+        #expect(bench.jobs.isEmpty && bench.load.jobs == 0)
+        #expect(bench.fates == [.failed(.init("no", status: .commandFailed))])
+    }
+
+    @Test func aThrottledJobGivesUpItsPlaceAndIsUnsentIfTheRunEnds() {
+        let bench = Bench(retries: 0)
+        bench.end(.throttled(reason: "429"), at: .zero)
+        #expect(bench.jobs.hasFreePlace && bench.load.throttled == 1 && bench.load.bytesAside == 2)
+        bench.jobs.giveUpRetries(isCutOff: false, agenda: &bench.agenda) { _, _, _ in }
+        #expect(bench.fates == [.unsent])
+    }
+
+    @Test func aRefusalCountsWithTheJobInFrontOfIt() {
+        var streak = FailureStreak(limit: 2)
+        for job in [1, 2] {
+            streak.noteRecord(of: job)
+            streak.noteRefusal()
+        }
+        streak.noteSuccess(of: 1)
+        #expect(streak.lengthToHaltAt == nil)
+        streak.noteFailure(of: 2, records: 1)
+        #expect(streak.lengthToHaltAt == 3)
+    }
+}
+
+@Suite struct HoldsTests {
+    let refusal = AttemptResult.throttled(reason: "429")
+
+    func attempt(in lane: Lane) -> Job {
+        let job = Job(number: 1, of: draft(1, in: lane), notes: Notes())
+        job.holdsSeen = lane.hold?.count ?? 0
+        return job
+    }
+
+    @Test func onlyAnAttemptThatBeganAfterAHoldDoublesTheNext() {
+        var holds = Holds(JobRules())
+        let lane = makeLane()
+        let together = [attempt(in: lane), attempt(in: lane)]
+        #expect(together.map { holds.note(refusal, of: $0, namedWait: nil, at: .zero)?.length } == [s(1), s(1)])
+        #expect(holds.note(refusal, of: attempt(in: lane), namedWait: nil, at: s(1))?.length == s(2))
+        #expect(holds.note(.succeeded, of: attempt(in: lane), namedWait: nil, at: s(3)) == nil)
+        #expect(holds.note(refusal, of: attempt(in: lane), namedWait: nil, at: s(3))?.length == s(1))
+        #expect((holds.throttledCount, holds.latestEnd) == (4, s(4)))
+    }
+
+    @Test func whatAStoreSaidIsForgottenAndAServersHoldIsNot() {
+        var holds = Holds(JobRules())
+        let lane = makeLane()
+        holds.restore(in: lane, until: s(60), streak: 1)
+        holds.noteRefusalByStore(of: lane, nextTurn: s(900), heldUntil: s(900), at: s(1))
+        #expect(holds.recheckTime == s(6) && lane.hold?.opening == s(900))
+        #expect(holds.forgetRefusalsByStore().count == 1)
+        #expect(holds.recheckTime == nil && lane.hold?.opening == s(60) && holds.latestEnd == s(60))
+    }
+}
+
+@Suite struct DropMarksTests {
+    @Test func aMarkWaitsForTheOpeningAndTellsEachDropOnce() {
+        var marks = DropMarks(style: .lines, hasKeys: false)
+        var agenda = Agenda(talliesDrops: true)
+        let lane = makeLane()
+        for position in [1, 2] { agenda.drop(record("x", at: position), from: lane, for: .intended) }
+        marks.collect(agenda.takeDropTally(), forgotten: [], at: .zero)
+        #expect(marks.takeIdleMark(opening: s(3), at: .zero, wait: &agenda.wait) == nil && agenda.wait.wakeTime == s(3))
+        #expect(marks.takeIdleMark(opening: s(3), at: s(3), wait: &agenda.wait)?.runs[0].string == "[2 dropped]\n")
+        #expect(marks.takeFinalMark(at: s(4)) == nil)
+    }
+
+    @Test func theDropsOfAForgottenKeyAreStillTold() {
+        var marks = DropMarks(style: .lines, hasKeys: true)
+        marks.collect(Agenda.DropTally(withoutLane: 4), forgotten: [(Array("k".utf8), 3)], at: .zero)
+        #expect(
+            (0..<3).map { _ in marks.takeFinalMark(at: .zero)?.runs[0].string } == [
+                "[3 dropped: k]\n", "[4 dropped]\n", nil,
+            ])
+        #expect(marks.mostDroppedKeys(counting: [])?.map(\.drops) == [3])
+    }
+}

@@ -1,0 +1,85 @@
+import Testing
+
+@testable import Pacing
+@testable import Records
+@testable import Timing
+
+func record(_ text: String, at position: Int) -> Run {
+    var run = Run(copying: Array("\(text)\n".utf8))
+    run.position = position
+    return run
+}
+
+@Suite struct LanesTests {
+    func makeLanes(jobsPerKey: Int? = nil) -> Lanes {
+        Lanes(
+            rules: Rules(pace: .interval(s(10))), hasKeys: true, gathering: Gathering(), jobsPerKey: jobsPerKey, seed: 0
+        )
+    }
+
+    /// Adds a lane for each letter, with one record.
+    func add(_ keys: String, to lanes: inout Lanes) -> [Lane] {
+        keys.utf8.enumerated().map { index, key in
+            let lane = [key].withUnsafeBytes { lanes.add(key: $0) }
+            lanes.append(record("x", at: index + 1), to: lane)
+            return lane
+        }
+    }
+
+    func next(of lanes: inout Lanes, at now: Duration) -> Lane? {
+        lanes.advance(to: now)
+        return lanes.next
+    }
+
+    @Test func everyChangeMovesALaneToItsPlace() {
+        var lanes = makeLanes(jobsPerKey: 1)
+        let all = add("abc", to: &lanes)
+        #expect(next(of: &lanes, at: .zero) === all[0])
+        lanes.changeSchedule(of: all[0]) { $0.barrier = s(5) }
+        #expect(next(of: &lanes, at: .zero) === all[1])
+        lanes.replaceLoad(Load(), with: Load(jobs: 1), in: all[1])
+        #expect(next(of: &lanes, at: .zero) === all[2])
+        _ = lanes.remove(within: .unlimited, from: all[2])
+        #expect(next(of: &lanes, at: .zero) === all[0])
+        lanes.replaceLoad(Load(jobs: 1), with: Load(), in: all[1])
+        #expect(next(of: &lanes, at: .zero) === all[1])
+        #expect(next(of: &lanes, at: s(5)) === all[0])
+        #expect(lanes.total.records == 2)
+    }
+
+    @Test(arguments: [false, true]) func theOldestIsTheSameWithAndWithoutItsOrder(keepsOrder: Bool) {
+        var lanes = makeLanes()
+        let all = add("ab", to: &lanes)
+        lanes.append(record("y", at: 3), to: all[0])
+        if keepsOrder { lanes.keepAgeOrder() }
+        var positions: [Int] = []
+        while let lane = lanes.oldest, let run = lanes.remove(within: .oneRecord, from: lane) {
+            positions.append(run.position)
+        }
+        #expect(positions == [1, 2, 3])
+    }
+
+    @Test func recordsThatPassHaveAnOrderOfTheirOwnThatHeedsHolds() {
+        var lanes = makeLanes()
+        let all = add("ab", to: &lanes)
+        for (index, lane) in all.enumerated() { lanes.appendPassing(record("!", at: 3 + index), to: lane) }
+        lanes.changeSchedule(of: all[0]) { $0.barrier = s(5) }
+        lanes.advance(to: .zero)
+        #expect(lanes.nextPassing === all[1])
+        #expect(lanes.totalPassing.records == 2)
+    }
+
+    @Test func aKeyIsForgottenOnlyWhenItIsIdleAndItsPaceHasPassed() {
+        var lanes = makeLanes()
+        let all = add("ab", to: &lanes)
+        _ = lanes.remove(within: .unlimited, from: all[0])
+        lanes.checkIn(all[0]) { $0.spend(Charge(Claim(.least, since: .zero), cost: .least, ended: .zero)) }
+        var counts: [Int] = []
+        for now in [s(9), s(10)] {
+            lanes.forgetKeys(at: now, toFit: 0)
+            counts.append(lanes.all.count)
+        }
+        #expect(counts == [2, 1])
+        #expect(lanes.all[0] === all[1])
+    }
+}
