@@ -1,4 +1,4 @@
-/// The exit statuses. Where several apply, the later case wins.
+/// The exit statuses of pace. When several apply to one run, the case that is declared last wins.
 package enum ExitStatus: Int32, CaseIterable, Comparable {
     case success = 0
     case commandFailed = 123
@@ -33,16 +33,18 @@ package struct Failure: Error, Equatable {
     }
 }
 
-/// Tells the person watching.
+/// Shows messages to the user.
 package protocol Messenger: AnyObject {
-    /// Something worth knowing, which --quiet leaves out.
+    /// Shows a message that is useful but not essential. --quiet suppresses notices.
     func notice(_ message: String)
-    /// Data may have been lost. This is shown even under --quiet, and leaves the exit status as it is.
+    /// Warns that data may have been lost. A warning is shown even under --quiet, and does not change the exit status.
     func warn(_ message: String)
-    /// Advice that a correct run can bring, and so only for a person at a terminal. Each topic comes up once.
-    /// - Parameter until: A moment of the run that the message ends in, as the time of day.
+    /// Gives advice. A hint can appear even when nothing is wrong, so hints are shown only at a terminal, and only once
+    /// for each topic.
+    /// - Parameter until: A moment of the run. If it is given, the message ends with "until" and that moment's time of
+    ///   day.
     func hint(_ message: String, on topic: String, until: Duration?)
-    /// An error, which also decides the exit status.
+    /// Shows an error, and counts its status toward the exit status of the run.
     func report(_ failure: Failure)
 }
 
@@ -50,7 +52,7 @@ extension Messenger {
     package func hint(_ message: String, on topic: String) { hint(message, on: topic, until: nil) }
 }
 
-/// For work that is only a trial, of which nobody need hear.
+/// Discards every message. It serves work that is only a trial, which the user need not hear about.
 package final class SilentMessenger: Messenger {
     package init() {}
     package func notice(_ message: String) {}

@@ -1,9 +1,11 @@
-/// Arguments and file names are bytes, not always UTF-8. A byte that is not travels through a `String` as a scalar
-/// of the last private-use plane, and becomes itself again at the system call.
+/// Arguments and file names are bytes, and are not always valid UTF-8. To carry an invalid byte in a `String`, pace
+/// represents the byte as a scalar of the last private-use plane. `systemBytes` restores the original bytes for a
+/// system call.
 extension String {
     private static let escapes: ClosedRange<UInt32> = 0x10_FE00...0x10_FEFF
 
     package init(systemBytes bytes: some Collection<UInt8>) {
+        // Every escape scalar begins with 0xF4 in UTF-8. Input that already contains one must be escaped too.
         if let text = String(validating: bytes, as: UTF8.self), !bytes.contains(0xF4) {
             self = text
             return
@@ -24,7 +26,10 @@ extension String {
 
     package var systemBytes: [UInt8] {
         guard utf8.contains(0xF4) else { return Array(utf8) }
-        return unicodeScalars.flatMap { $0.escapedByte.map { [$0] } ?? Array($0.utf8) }
+        return unicodeScalars.flatMap { scalar -> [UInt8] in
+            guard let byte = scalar.escapedByte else { return Array(scalar.utf8) }
+            return [byte]
+        }
     }
 
     fileprivate static func byte(escapedAs scalar: Unicode.Scalar) -> UInt8? {
@@ -33,6 +38,6 @@ extension String {
 }
 
 extension Unicode.Scalar {
-    /// The byte that this scalar stands for, if it stands for one.
+    /// The original byte if this scalar is an escape made by `String(systemBytes:)`, and otherwise `nil`.
     package var escapedByte: UInt8? { String.byte(escapedAs: self) }
 }

@@ -1,5 +1,6 @@
 extension String {
-    /// Safe to show on a terminal: control characters, and bytes that are not UTF-8, are spelled out.
+    /// The text in a form that is safe to show on a terminal. Control characters, and bytes that are not UTF-8, are
+    /// written as backslash escapes.
     package var escaped: String {
         unicodeScalars.reduce(into: "") { text, scalar in
             switch scalar {
@@ -13,19 +14,24 @@ extension String {
         }
     }
 
-    /// The line for stderr.
+    /// The text as a complete line for stderr, with the program's name and without passwords.
     package var asMessage: String { "pace: \(withoutPasswords.escaped)\n" }
 
-    /// A Redis URL may have been typed anywhere, and so end up in any message.
+    /// The text with the password removed from every Redis URL. The user may have typed such a URL in any argument, so
+    /// any message may quote one.
     private var withoutPasswords: String {
         split(separator: " ", omittingEmptySubsequences: false).map { word in
-            guard let colon = word.firstIndex(of: ":"), let at = word.lastIndex(of: "@"), colon < at,
-                ["redis", "rediss", "valkey", "valkeys", "unix"].contains(where: word[..<colon].lowercased().hasSuffix)
-            else { return word }
+            guard let colon = word.firstIndex(of: ":"), let at = word.lastIndex(of: "@"), colon < at else {
+                return word
+            }
+            let schemes = ["redis", "rediss", "valkey", "valkeys", "unix"]
+            guard schemes.contains(where: word[..<colon].lowercased().hasSuffix) else { return word }
             let login = word[colon..<at].dropFirst().drop { $0 == "/" }
-            // A bracket opens the pattern of a URL, and a third slash a path.
+            // Neither of these is a login: a bracket begins a description of the URL syntax, and a third slash begins a
+            // path.
             guard login.first != "[", !word[colon...].hasPrefix(":///") else { return word }
-            return word[..<(login.firstIndex(of: ":").map(word.index(after:)) ?? login.startIndex)] + word[at...]
+            let passwordStart = login.firstIndex(of: ":").map(word.index(after:)) ?? login.startIndex
+            return word[..<passwordStart] + word[at...]
         }.joined(separator: " ")
     }
 
@@ -37,7 +43,7 @@ extension String {
 }
 
 extension Int {
-    /// "1 record", "2 records".
+    /// The number followed by the noun in the singular or the plural: "1 record", "2 records".
     package func counting(_ noun: String) -> String {
         "\(self) \(noun)\(self == 1 ? "" : "s")"
     }
@@ -52,35 +58,44 @@ extension Int {
 }
 
 extension Array where Element == String {
-    /// "a, b or c".
+    /// Joins the strings as alternatives: "a, b or c".
     package func listed() -> String {
         count < 2 ? joined() : dropLast().joined(separator: ", ") + " or " + self[count - 1]
     }
 }
 
 extension Double {
-    /// About three digits: `999`, `12.3k`, `4.0M`.
+    /// The number rounded for reading at a glance: `999`, `12.3k`, `4.0M`.
     package var rough: String {
-        self < 1000 ? fixed(0) : self < 1e6 ? (self / 1e3).fixed(1) + "k" : (self / 1e6).fixed(1) + "M"
+        if self < 1000 { return fixed(0) }
+        if self < 1e6 { return (self / 1e3).fixed(1) + "k" }
+        return (self / 1e6).fixed(1) + "M"
     }
 
-    /// A number of records a second, in the unit that suits it.
+    /// Formats a rate that is given in records a second. A slow rate is shown per minute or per hour.
     package var roughRate: String {
-        let (count, unit) =
-            self >= 0.995 || self == 0 ? (self, "s") : self * 60 >= 0.995 ? (self * 60, "m") : (self * 3600, "h")
-        return "\(count < 100 ? count.fixed(1) : count.rough)/\(unit)"
+        func rate(_ count: Double, per unit: String) -> String {
+            "\(count < 100 ? count.fixed(1) : count.rough)/\(unit)"
+        }
+        if self >= 0.995 || self == 0 { return rate(self, per: "s") }
+        if self * 60 >= 0.995 { return rate(self * 60, per: "m") }
+        return rate(self * 3600, per: "h")
     }
 
-    /// A number that is not negative, with so many decimals.
+    /// Formats the number with `decimals` digits after the point. The number must not be negative.
     package func fixed(_ decimals: Int) -> String {
         let scale = (0..<decimals).reduce(1) { power, _ in power * 10 }
         let scaled = Int(Swift.min(self * Double(scale), 1e18).rounded())
-        return decimals == 0 ? "\(scaled)" : "\(scaled / scale).\(String(scale + scaled % scale).dropFirst())"
+        guard decimals != 0 else { return "\(scaled)" }
+        // Adding `scale` and dropping its leading 1 pads the fraction with zeros.
+        let fraction = String(scale + scaled % scale).dropFirst()
+        return "\(scaled / scale).\(fraction)"
     }
 }
 
 extension Duration {
-    /// Each unit and its names, the usual one first.
+    /// The units of time, from the largest to the smallest. Each unit's names are separated by spaces, and its usual
+    /// name comes first.
     package static let units: [(nanoseconds: Int, names: String)] = [
         (86_400_000_000_000, "d day days"),
         (3_600_000_000_000, "h hr hrs hour hours"),
@@ -105,13 +120,15 @@ extension Duration {
     package var nanoseconds: Int { Int(clamping: attoseconds / 1_000_000_000) }
     package var seconds: Double { self / .seconds(1) }
 
-    /// Good enough to read at a glance: `12.3ms`, `4.5s`, `1h02m`.
+    /// The duration rounded for reading at a glance: `12.3ms`, `4.5s`, `1h02m`.
     package var rough: String {
         let whole = Int(min(seconds, 1e15).rounded())
         func pair(_ large: Int, _ largeUnit: String, _ small: Int, _ smallUnit: String) -> String {
             "\(large)\(largeUnit)\(small < 10 ? "0" : "")\(small)\(smallUnit)"
         }
-        return switch seconds < 59.95 ? seconds : Double(whole) {
+        // From 59.95 on, one decimal would show as "60.0s".
+        let shownSeconds = seconds < 59.95 ? seconds : Double(whole)
+        return switch shownSeconds {
         case ..<1: (seconds * 1000).fixed(1) + "ms"
         case ..<60: seconds.fixed(1) + "s"
         case ..<3600: pair(whole / 60, "m", whole % 60, "s")
