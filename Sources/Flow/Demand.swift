@@ -1,6 +1,7 @@
-/// The most that a subscriber wants in one answer. One record is always welcome, whatever its size.
+/// The most records and bytes that a subscriber wants in answer to one request. A publisher may always send one record,
+/// even if that record is larger than `bytes`.
 package struct Demand: Equatable, Sendable {
-    /// Whatever one read brings.
+    /// Accepts everything that one read of the input brings.
     package static let unlimited = Demand(records: .max, bytes: .max)
 
     package var records: Int

@@ -1,4 +1,4 @@
-/// A word to be given once, at once or later, on the scheduler.
+/// A callback that receives one result. The holder gives the result on the scheduler, either immediately or later.
 package final class Promise<Value> {
     private var resolve: ((Value) -> Void)?
 
@@ -6,7 +6,7 @@ package final class Promise<Value> {
         self.resolve = resolve
     }
 
-    /// Only the first call counts.
+    /// Passes `value` to the callback. Every call after the first does nothing.
     package func keep(_ value: Value) {
         resolve.take()?(value)
     }

@@ -3,26 +3,28 @@ import Records
 
 /// A source of records for one subscriber. Every publisher keeps these rules:
 ///
-/// - **Asked first.** A request is answered at most once, and nothing but the end comes unasked.
-/// - **Within demand.** The answer is one record or more, and no more than fit the demand.
-/// - **The end comes last.** Good or bad, it comes once, after every record, and needs no request.
-/// - **Cancel is final.** Nothing follows it.
+/// - **Asked first.** The publisher answers each request at most once, and sends no records without a request.
+/// - **Within demand.** An answer holds at least one record, and beyond that no more records than fit the demand.
+/// - **The end comes last.** The publisher reports success or failure once, after the last record, without a request.
+/// - **Cancel is final.** After `cancel`, the publisher sends nothing more.
 package protocol Publisher: Subscription {
     func subscribe(_ subscriber: any Subscriber)
 }
 
-/// A subscriber's hold on its publisher.
+/// Lets a subscriber ask its publisher for records, or tell the publisher to stop.
 package protocol Subscription: AnyObject {
     func request(_ demand: Demand)
     func cancel()
 }
 
+/// Receives the records that it requests from a publisher, and then the end of the stream.
 package protocol Subscriber: AnyObject {
     func begin(_ subscription: any Subscription)
     func receive(_ runs: [Run])
     func end(_ completion: Completion)
 }
 
+/// How a stream of records ended.
 package enum Completion: Equatable, Sendable {
     case finished
     case failed(Failure)
