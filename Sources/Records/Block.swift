@@ -1,12 +1,13 @@
-/// What sets a record's text apart from its bytes.
+/// Describes which bytes of a record, such as its delimiter, are not part of the record's text.
 package final class Syntax: Sendable {
     package static let lines = Syntax(delimiter: [.newline], isTextFile: true)
     static let byteOrderMark: [UInt8] = [0xEF, 0xBB, 0xBF]
     static let markSize = 3
 
-    /// What ends a record; empty for fixed sizes.
+    /// The bytes that end a record. The delimiter is empty when records have a fixed size.
     package let delimiter: [UInt8]
-    /// Whether the input is taken for a text file, whose byte-order mark and CR before LF are no part of the text.
+    /// Whether the input is treated as a text file. In a text file, the byte-order mark and a CR before the LF are not
+    /// part of a record's text.
     package let isTextFile: Bool
     /// The delimiter, if it is a single byte.
     let terminator: UInt8?
@@ -17,6 +18,7 @@ package final class Syntax: Sendable {
         terminator = delimiter.count == 1 ? delimiter[0] : nil
     }
 
+    /// Whether `body` ends with the delimiter.
     func isClosed(_ body: Bytes) -> Bool {
         guard let terminator else { return body.hasSuffix(delimiter) }
         return body.count > 0 && body[body.count - 1] == terminator
@@ -29,8 +31,8 @@ package final class Syntax: Sendable {
     }
 }
 
-/// Memory that runs share. Bytes that a run covers never change. The bytes lie in the object itself, so that a short
-/// record that has to wait costs one small allocation.
+/// A piece of memory that several runs can share. The bytes that a run covers never change. The bytes are stored in the
+/// object itself, so that a short record that has to wait costs only one small allocation.
 final class Block: ManagedBuffer<(size: Int, syntax: Syntax), UInt8> {
     static func make(size: Int, syntax: Syntax, opening: Bytes = .none) -> Block {
         let block = unsafeDowncast(create(minimumCapacity: size) { _ in (size, syntax) }, to: Block.self)

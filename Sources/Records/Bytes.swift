@@ -1,5 +1,6 @@
 import Libc
 
+/// A view of bytes that does not own them or keep them alive.
 package typealias Bytes = UnsafeRawBufferPointer
 
 extension UInt8 {
@@ -11,7 +12,7 @@ extension UInt8 {
     package static let space = UInt8(ascii: " ")
 
     package var isBlank: Bool { self == .space || self == .tab }
-    /// For a literal, which the compiler then turns into a few comparisons.
+    /// Whether this byte occurs in `bytes`. The compiler turns a literal argument into a few comparisons.
     @inline(__always)
     package func isOne(of bytes: StaticString) -> Bool {
         UnsafeBufferPointer(start: bytes.utf8Start, count: bytes.utf8CodeUnitCount).contains(self)
@@ -21,10 +22,12 @@ extension UInt8 {
     package var isDigit: Bool { self &- UInt8(ascii: "0") < 10 }
 }
 
-/// The searches that every byte of the input goes through.
+/// Searching, comparing and hashing. Every byte of the input passes through these methods, so they are written for
+/// speed.
 extension Bytes {
-    /// Whole vectors, and few enough bytes that a tally of one byte cannot wrap.
-    private static var stride: Int { 224 }
+    /// The number of bytes that `count(of:)` handles at a time. It is a multiple of the vector size, and is small
+    /// enough that a `UInt8` tally cannot overflow.
+    private static var chunkSize: Int { 224 }
 
     package static var none: Bytes { Bytes(start: nil, count: 0) }
 
@@ -45,7 +48,7 @@ extension Bytes {
         return word(at: count - 8) == other.word(at: count - 8)
     }
 
-    /// A quick hash. Without the seed nobody can make keys that collide.
+    /// Returns a fast hash of the bytes. Someone who does not know `seed` cannot construct keys that collide.
     package func hash(seed: Int) -> Int {
         var state = UInt64(truncatingIfNeeded: seed &+ count)
         func mix(_ word: UInt64) {
@@ -58,14 +61,14 @@ extension Bytes {
         return Int(truncatingIfNeeded: state)
     }
 
-    /// All of fewer than eight bytes, in two loads that may overlap.
+    /// Packs a buffer of fewer than eight bytes into one word. Four or more bytes take two loads, which may overlap.
     private var shortWord: UInt64 {
         guard count >= 4 else { return reduce(0) { $0 << 8 | UInt64($1) } }
         return UInt64(loadUnaligned(as: UInt32.self)) << 32
             | UInt64(loadUnaligned(fromByteOffset: count - 4, as: UInt32.self))
     }
 
-    /// Eight bytes, the first of them lowest.
+    /// Loads the eight bytes at `offset` as a little-endian word.
     func word(at offset: Int) -> UInt64 {
         loadUnaligned(fromByteOffset: offset, as: UInt64.self).littleEndian
     }
@@ -74,12 +77,14 @@ extension Bytes {
         count >= suffix.count && self[(count - suffix.count)...].elementsEqual(suffix)
     }
 
-    /// The compiler vectorizes this loop. With a conditional in place of the cast it is thirty times slower.
+    /// Counts the occurrences of `byte`. The compiler vectorizes the inner loop, which would be thirty times slower
+    /// with a conditional in place of the cast.
     func count(of byte: UInt8) -> Int {
         guard let base = baseAddress else { return 0 }
-        var (total, offset) = (0, 0)
+        var total = 0
+        var offset = 0
         while offset < count {
-            let end = Swift.min(offset &+ Self.stride, count)
+            let end = Swift.min(offset &+ Self.chunkSize, count)
             var tally: UInt8 = 0
             while offset < end {
                 tally &+= unsafeBitCast(base.load(fromByteOffset: offset, as: UInt8.self) == byte, to: UInt8.self)
@@ -90,7 +95,7 @@ extension Bytes {
         return total
     }
 
-    /// The first place of `byte` from `start` on.
+    /// Returns the first offset of `byte` at or after `start`.
     package func find(_ byte: UInt8, from start: Int = 0) -> Int? {
         guard start < count, let base = baseAddress else { return nil }
         return memchr(base + start, Int32(byte), count - start).map { UnsafeRawPointer($0) - base }
@@ -100,7 +105,8 @@ extension Bytes {
         find(from: start) { $0.marks(byte) | $0.marks(other) }
     }
 
-    /// The first place from `start` on that `marks` points at, looking at eight bytes at a time.
+    /// Returns the offset of the first byte at or after `start` that `marks` selects, testing eight bytes at a time.
+    /// - Parameter marks: Sets the top bit of the first wanted byte in a word, as `UInt64.marks(_:)` does.
     @inline(__always)
     func find(from start: Int, where marks: (UInt64) -> UInt64) -> Int? {
         var offset = start
@@ -113,7 +119,7 @@ extension Bytes {
         return offset < count ? offset : nil
     }
 
-    /// The first place of a few bytes from `start` on.
+    /// Returns the first offset at or after `start` where the short sequence `bytes` begins.
     package func find(_ bytes: [UInt8], from start: Int) -> Int? {
         guard bytes.count > 1 else { return find(bytes[0], from: start) }
         var index = start
@@ -124,14 +130,17 @@ extension Bytes {
         return nil
     }
 
-    /// The place just after the `occurrence`th `byte`, which must be there.
+    /// Returns the offset just after the given occurrence of `byte`, counted from 1. That occurrence must exist.
     func end(ofOccurrence occurrence: Int, of byte: UInt8) -> Int {
-        var (left, offset) = (occurrence, 0)
-        for stride in [Self.stride * 16, Self.stride] {
+        var left = occurrence
+        var offset = 0
+        // Counting is faster than finding, so whole chunks before the wanted occurrence are only counted.
+        for stride in [Self.chunkSize * 16, Self.chunkSize] {
             while left > 8, count - offset > stride {
                 let found = part(offset..<offset + stride).count(of: byte)
                 guard found < left else { break }
-                (left, offset) = (left - found, offset + stride)
+                left -= found
+                offset += stride
             }
         }
         for _ in 0..<left { offset = find(byte, from: offset)! + 1 }
@@ -139,7 +148,8 @@ extension Bytes {
     }
 }
 
-/// Each of these sets the top bit of the lowest byte that it looks for, and perhaps of higher ones.
+/// Tests of the eight bytes of a word at once. Each test sets the top bit of the lowest byte that matches. Higher bytes
+/// may be marked even if they do not match, so only the lowest mark is reliable.
 extension UInt64 {
     private static var ones: UInt64 { 0x0101_0101_0101_0101 }
 
@@ -156,7 +166,8 @@ extension Array where Element == UInt8 {
     /// Appends a number that is not negative, with leading zeros up to `width`.
     package mutating func append(decimal number: Int, width: Int = 1) {
         withUnsafeTemporaryAllocation(of: UInt8.self, capacity: 20) { digits in
-            var (rest, start) = (number, digits.count)
+            var rest = number
+            var start = digits.count
             while rest > 0 || digits.count - start < width {
                 start -= 1
                 digits[start] = UInt8(ascii: "0") + UInt8(rest % 10)
@@ -168,7 +179,7 @@ extension Array where Element == UInt8 {
 }
 
 extension BidirectionalCollection<UInt8> {
-    /// Without blanks at either end.
+    /// The bytes without the spaces and tabs at either end.
     package var trimmed: SubSequence {
         let rest = drop(while: \.isBlank)
         return rest.dropLast(rest.reversed().prefix(while: \.isBlank).count)

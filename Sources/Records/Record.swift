@@ -1,10 +1,11 @@
 /// A view of one record, valid for as long as its run is kept.
 package struct Record {
-    /// Everything, as it came.
+    /// All bytes of the record, exactly as they were read.
     package let bytes: Bytes
     /// The bytes without a byte-order mark.
     package let body: Bytes
-    /// What patterns, keys, JSON and commands see: the body without its delimiter, or a CR before that.
+    /// The body without its delimiter and, in a text file, without a CR before the delimiter. Patterns, keys, JSON
+    /// output and commands all use this text.
     package let text: Bytes
     package let position: Int
 

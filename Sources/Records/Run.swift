@@ -1,24 +1,26 @@
-/// Consecutive records that arrived together, in one stretch of memory. Stages pass runs, so that speed costs nothing
-/// per record: where each ends is worked out only when somebody needs to know.
+/// Consecutive records that arrived together and lie in one stretch of memory. The stages of the pipeline pass runs
+/// rather than single records, so that a fast stream needs no work for each record. The end of each record is located
+/// only when a stage asks for it.
 package struct Run {
     private var block: Block
-    /// Valid for as long as the run is kept.
+    /// The bytes of all the records. They stay valid for as long as the run is kept.
     package private(set) var bytes: Bytes
-    /// The sizes of the records, from `firstIndex` on. Without them each record ends in the terminator or, if there
-    /// is none, all have one size.
+    /// The sizes of the records. The size of this run's first record is at `firstIndex`. If `sizes` is `nil`, each
+    /// record ends in the syntax's terminator or, if the syntax has no terminator, all records have the same size.
     private var sizes: [Int]?
     package private(set) var count: Int
-    /// The place of the first record in the input, from 1.
+    /// The number of the run's first record in the input, counted from 1.
     package var position = 0
     /// The number of bytes in all records before this run.
     package var offset = 0
     package var arrival = Duration.zero
-    /// What its record says that it costs. Only a run of one record has any.
+    /// The cost in units that the record's cost field states. Only a run of one record has a cost.
     package var units = 0
     private var firstIndex: Int32 = 0
-    /// How much of the text's beginning the output leaves out. Only a run of one record has any.
+    /// How many bytes at the start of the text the output leaves out, as under --cut-time. Only a run of one record
+    /// hides any bytes.
     package var hiddenSize: Int16 = 0
-    /// Whether its records failed in an earlier run of the job.
+    /// Whether these records failed when the job was run before.
     package var isSecondTry = false
     /// Whether the first record opens with a byte-order mark.
     private var hasMark: Bool
@@ -26,17 +28,20 @@ package struct Run {
     init(_ cut: Cut, in block: Block, from start: Int = 0, hasMark: Bool = false) {
         self.block = block
         self.hasMark = hasMark
-        (bytes, sizes, count) = (block[start..<start + cut.size], cut.sizes, cut.count)
+        bytes = block[start..<start + cut.size]
+        sizes = cut.sizes
+        count = cut.count
     }
 
-    /// Records that were made rather than read. Bytes beyond their sizes are left out.
+    /// Makes a run of records that pace generates rather than reads. Any bytes beyond the sum of `recordSizes` are left
+    /// out.
     package init(copying bytes: [UInt8], recordSizes: [Int], syntax: Syntax) {
         let cut = Cut(sizes: recordSizes)
-        self.init(
-            cut, in: bytes.withUnsafeBytes { .make(size: cut.size, syntax: syntax, opening: $0.part(0..<cut.size)) })
+        let block = bytes.withUnsafeBytes { Block.make(size: cut.size, syntax: syntax, opening: $0.part(0..<cut.size)) }
+        self.init(cut, in: block)
     }
 
-    /// One record that was made rather than read.
+    /// Makes a run of one record that pace generates rather than reads.
     package init(copying bytes: [UInt8], syntax: Syntax = .lines) {
         self.init(copying: bytes, recordSizes: [bytes.count], syntax: syntax)
     }
@@ -44,7 +49,7 @@ package struct Run {
     package var size: Int { bytes.count }
     package var positions: Range<Int> { position..<position + count }
     package var firstSize: Int { size(ofFirst: 1) }
-    /// The memory that the run keeps from being freed.
+    /// The number of bytes of memory that the run keeps from being freed.
     package var pinnedSize: Int { block.bytes.count }
     package var syntax: Syntax { block.syntax }
     package var delimiter: [UInt8] { block.syntax.delimiter }
@@ -65,7 +70,8 @@ package struct Run {
         withExtendedLifetime(block) {}
     }
 
-    /// Splits off as many leading records as fit both limits, which may be none or all.
+    /// Removes and returns as many leading records as fit both limits, which may be all the records. Returns `nil` if
+    /// no record fits.
     package mutating func removeFirst(records: Int, bytes limit: Int = .max) -> Run? {
         var taken = min(records, count)
         guard taken > 0 else { return nil }
@@ -78,15 +84,16 @@ package struct Run {
         return removeFirst(records: taken, ofSize: length)
     }
 
-    /// Splits off leading records whose size is known.
+    /// Removes and returns leading records whose total size the caller already knows.
     package mutating func removeFirst(records: Int, ofSize size: Int) -> Run {
         var head = self
-        (head.bytes, head.count) = (bytes.part(0..<size), records)
+        head.bytes = bytes.part(0..<size)
+        head.count = records
         skip(records: records, size: size)
         return head
     }
 
-    /// Grows by `next` if that was split off this run's end, and says whether it did.
+    /// Appends `next` if `next` was split off the end of this run. Returns whether `next` was appended.
     package mutating func rejoin(_ next: Run) -> Bool {
         guard isContinued(by: next) else { return false }
         bytes = Bytes(start: bytes.baseAddress, count: size + next.size)
@@ -94,7 +101,8 @@ package struct Run {
         return true
     }
 
-    /// The same for only the first record of `next`, which loses it.
+    /// Moves the first record of `next` to the end of this run, if `next` was split off the end of this run. Returns
+    /// whether the record was moved.
     package mutating func takeOver(recordOfSize length: Int, from next: inout Run) -> Bool {
         guard isContinued(by: next) else { return false }
         bytes = Bytes(start: bytes.baseAddress, count: size + length)
@@ -103,30 +111,38 @@ package struct Run {
         return true
     }
 
+    /// Whether `next` follows this run directly, in the input and in memory, and one run can describe the records of
+    /// both.
     private func isContinued(by next: Run) -> Bool {
-        position + count == next.position && bytes.baseAddress?.advanced(by: size) == next.bytes.baseAddress
-            && block === next.block && hiddenSize == 0 && next.hiddenSize == 0 && !next.hasMark
-            && arrival == next.arrival && units | next.units == 0 && isSecondTry == next.isSecondTry
-            && (sizes == nil ? next.sizes == nil : next.firstIndex == Int(firstIndex) + count)
+        let isNextInInput = position + count == next.position
+        let isNextInMemory = bytes.baseAddress?.advanced(by: size) == next.bytes.baseAddress
+        guard isNextInInput, isNextInMemory, block === next.block else { return false }
+        guard hiddenSize == 0, next.hiddenSize == 0, !next.hasMark, units | next.units == 0 else { return false }
+        guard arrival == next.arrival, isSecondTry == next.isSecondTry else { return false }
+        return sizes == nil ? next.sizes == nil : next.firstIndex == Int(firstIndex) + count
     }
 
-    /// Lets go of a block that is much larger than the run.
+    /// Copies the run into a block of its own if its present block is more than an eighth larger than the run. A
+    /// waiting run then does not keep a large block alive.
     package mutating func compact() {
         guard size + size / 8 < pinnedSize else { return }
         move(toBlockOfSize: size)
-        (sizes, firstIndex) = (count == 1 ? nil : sizes.map { Array($0[Int(firstIndex)...].prefix(count)) }, 0)
+        sizes = count == 1 ? nil : sizes.map { Array($0[Int(firstIndex)...].prefix(count)) }
+        firstIndex = 0
     }
 
-    /// The run as the output gets it.
+    /// The run without its `hiddenSize` leading bytes, as the output writes it.
     package var shown: Run {
         guard hiddenSize > 0 else { return self }
         var run = self
-        run.bytes = bytes.part(Int(hiddenSize) + (hasMark ? Syntax.markSize : 0)..<size)
-        (run.hiddenSize, run.hasMark) = (0, false)
+        let start = Int(hiddenSize) + (hasMark ? Syntax.markSize : 0)
+        run.bytes = bytes.part(start..<size)
+        run.hiddenSize = 0
+        run.hasMark = false
         return run
     }
 
-    /// The run with a delimiter after its last record, so that another can follow.
+    /// Returns the run with a delimiter after its last record, so that another record can follow.
     package func closed() -> Run {
         guard isOpenEnded else { return self }
         var run = self
@@ -158,7 +174,7 @@ package struct Run {
         return bytes.end(ofOccurrence: records, of: terminator)
     }
 
-    /// How many records end within the first `limit` bytes, which are not all of them.
+    /// Counts the records that end within the first `limit` bytes. `limit` must be less than the size of the run.
     private func wholeRecords(within limit: Int) -> Int {
         if let sizes {
             var left = limit
@@ -167,15 +183,17 @@ package struct Run {
                 return left >= 0
             }.count
         }
-        return block.syntax.terminator.map(bytes.part(0..<limit).count) ?? limit / (size / count)
+        guard let terminator = block.syntax.terminator else { return limit / (size / count) }
+        return bytes.part(0..<limit).count(of: terminator)
     }
 }
 
-/// Some whole records at the start of a stretch of bytes.
+/// The number and total size of the complete records that a framing found at the start of some bytes.
 package struct Cut {
     let count: Int
     let size: Int
-    /// Needed unless each record ends in the syntax's terminator, or all have one size.
+    /// The size of each record. This may be `nil` if each record ends in the syntax's terminator, or if all records
+    /// have the same size.
     var sizes: [Int]?
 }
 

@@ -30,12 +30,15 @@ struct TextCursor {
         return index - start
     }
 
-    /// At most 18 digits.
+    /// Reads a decimal number whose length is within `digits` and whose value is within `range`. `digits` must not
+    /// allow more than 18 digits, because overflow is not checked.
     @inline(__always)
     mutating func number(digits: ClosedRange<Int>, in range: ClosedRange<Int> = 0...Int.max) -> Int? {
-        var (number, count) = (0, 0)
+        var number = 0
+        var count = 0
         while count < digits.upperBound, let digit = peek(count), digit.isDigit {
-            (number, count) = (number &* 10 &+ Int(digit & 15), count &+ 1)
+            number = number &* 10 &+ Int(digit & 15)
+            count &+= 1
         }
         guard count >= digits.lowerBound, range.contains(number) else { return nil }
         index += count
