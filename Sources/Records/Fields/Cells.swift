@@ -1,8 +1,8 @@
 /// How a text is split into numbered fields.
 package struct Cells: Equatable {
-    /// `nil` splits at runs of blanks.
+    /// The bytes between two cells. If this is `nil`, any run of blanks separates cells.
     package var separator: [UInt8]?
-    /// Whether a cell's quoting is no part of its value, and may have blanks before it.
+    /// Whether the quotes around a cell are removed from its value. If so, blanks may precede the opening quote.
     package var unquotes: Bool
 
     package init(separator: [UInt8]?, unquotes: Bool) {
@@ -10,7 +10,7 @@ package struct Cells: Equatable {
         self.unquotes = unquotes
     }
 
-    /// The place of a cell with its quoting, counted from 1.
+    /// Returns the range of cell `number`, including its quotes. Cells are counted from 1.
     func range(of number: Int, in text: Bytes) -> Range<Int>? {
         var range = cell(from: 0, in: text)
         for _ in 1..<number {
@@ -20,20 +20,21 @@ package struct Cells: Equatable {
         return range
     }
 
-    /// All values of a row.
+    /// Returns the value of every cell in a row.
     func values(in text: Bytes) -> [[UInt8]] {
         let next = { (last: Range<Int>) in cell(from: last.upperBound + (separator?.count ?? 0), in: text) }
-        return cell(from: 0, in: text).map {
-            sequence(first: $0, next: next).map { unquoted(text.part($0)) ?? Array(text[$0]) }
-        } ?? []
+        guard let first = cell(from: 0, in: text) else { return [] }
+        return sequence(first: first, next: next).map { unquoted(text.part($0)) ?? Array(text[$0]) }
     }
 
-    /// The value of a cell that opens with a quote.
+    /// Returns the value of a quoted cell, in which two quotes stand for one. Returns `nil` if the cell is not quoted,
+    /// or if `unquotes` is off.
     func unquoted(_ cell: Bytes) -> [UInt8]? {
         guard unquotes, let opening = openingQuote(at: 0, in: cell),
             let closing = closingQuote(after: opening, in: cell)
         else { return nil }
-        var (value, index) = ([UInt8](), opening + 1)
+        var value: [UInt8] = []
+        var index = opening + 1
         while let quote = cell.find(.quote, from: index), quote < closing {
             value.append(contentsOf: cell.part(index..<quote + 1))
             index = quote + 2
@@ -52,17 +53,20 @@ package struct Cells: Equatable {
             var start = start
             while start < text.count, text[start].isBlank { start += 1 }
             guard start < text.count else { return nil }
-            return
-                start..<(text.find(.space, or: .tab, from: unquotes ? endOfQuoting(at: start, in: text) : start)
-                ?? text.count)
+            let searchStart = unquotes ? endOfQuoting(at: start, in: text) : start
+            let end = text.find(.space, or: .tab, from: searchStart) ?? text.count
+            return start..<end
         }
         guard start <= text.count else { return nil }
         return start..<(text.find(separator, from: endOfQuoting(at: start, in: text)) ?? text.count)
     }
 
-    /// A separator inside a cell that opens with a quote does not count.
+    /// Returns the offset after the cell's closing quote, or `start` if the cell is not quoted. The search for a
+    /// separator begins there, because a separator between quotes does not end the cell.
     private func endOfQuoting(at start: Int, in text: Bytes) -> Int {
-        openingQuote(at: start, in: text).flatMap { closingQuote(after: $0, in: text) }.map { $0 + 1 } ?? start
+        guard let opening = openingQuote(at: start, in: text), let closing = closingQuote(after: opening, in: text)
+        else { return start }
+        return closing + 1
     }
 
     private func openingQuote(at start: Int, in text: Bytes) -> Int? {

@@ -1,24 +1,27 @@
 /// One field of a record's text: a cell by its number or its column's name, or a value in JSON.
 package final class Field: Equatable, CustomStringConvertible {
+    /// The ways in which the user can name a field.
     package enum Name: Equatable {
-        /// From 1.
+        /// The number of a cell, counted from 1.
         case number(Int)
         case path(JSONPath)
         case column(String)
     }
 
     package let name: Name
-    /// As it was typed.
+    /// The field's name as the user typed it, for messages.
     package let description: String
-    /// Under --csv these two are known once the header is.
+    /// Under --csv, `Table` sets the separator in `cells`, and a named column's `number`, once it has read the header.
     var cells: Cells
     var number = 1
     private var path: JSONPath?
-    /// Holds a value that had to be decoded.
+    /// The buffer for the latest value that had to be unquoted or unescaped.
     private var decoded = UnsafeMutableRawBufferPointer(start: nil, count: 0)
 
     package init(_ name: Name, typed: String, cells: Cells) {
-        (self.name, description, self.cells) = (name, typed, cells)
+        self.name = name
+        description = typed
+        self.cells = cells
         if case .number(let number) = name { self.number = number }
         if case .path(let path) = name { self.path = path }
     }
@@ -27,24 +30,26 @@ package final class Field: Equatable, CustomStringConvertible {
 
     package static func == (one: Field, other: Field) -> Bool { one.name == other.name && one.cells == other.cells }
 
-    /// The place of the field as it is written.
+    /// Returns the range of the field in `text`, including any quotes.
     func range(in text: Bytes) -> Range<Int>? {
         path == nil ? cells.range(of: number, in: text) : path?.range(in: text)
     }
 
-    /// The field without its quoting. It is valid until the next call, and for no longer than the text.
+    /// Returns the field's value without quotes or escapes, or `nil` if the field is missing or is JSON's `null`. The
+    /// bytes are valid only until the next call, and only as long as `text` is valid.
     package func value(in text: Bytes) -> Bytes? {
         guard let written = range(in: text).map(text.part) else { return nil }
         guard path != nil else {
             guard cells.unquotes, written.first?.isOne(of: "\" \t") == true else { return written }
-            return cells.unquoted(written).map(keep) ?? written
+            return cells.unquoted(written).map(storeDecoded) ?? written
         }
         guard written[0] == .quote else { return written[0] == UInt8(ascii: "n") ? nil : written }
         let content = written.part(1..<written.count - 1)
-        return content.find(.backslash) == nil ? content : JSONScanner.decode(content).map(keep)
+        return content.find(.backslash) == nil ? content : JSONScanner.decode(content).map(storeDecoded)
     }
 
-    /// A value in JSON as it is written, unless it is a string.
+    /// Returns a JSON value exactly as it is written. Returns `nil` for a string, for `null`, and for a field that is
+    /// not a JSON path.
     package func literal(in text: Bytes) -> Bytes? {
         guard path != nil, let written = range(in: text).map(text.part) else { return nil }
         return written[0].isOne(of: "\"n") ? nil : written
@@ -55,14 +60,18 @@ package final class Field: Equatable, CustomStringConvertible {
         literal(in: text).map(JSONSyntax.isExact) == false
     }
 
-    /// Why nothing should be done with this field of a text, if so. For a path all of the text must be JSON.
+    /// Returns the reason why this field cannot be taken from `text`, or `nil` if it can. A JSON path requires the
+    /// whole text to be JSON.
     package func objection(to text: Bytes) -> String? {
         var scanner = JSONScanner(text)
-        if path != nil, !scanner.skipValue() || scanner.peek() != nil { return "it is not JSON, which \(self) needs" }
+        if path != nil {
+            let isOneJSONValue = scanner.skipValue() && scanner.peek() == nil
+            guard isOneJSONValue else { return "it is not JSON, which \(self) needs" }
+        }
         return value(in: text) == nil ? "it has no field \(self)" : nil
     }
 
-    private func keep(_ value: [UInt8]) -> Bytes {
+    private func storeDecoded(_ value: [UInt8]) -> Bytes {
         if value.count > decoded.count {
             exchange(&decoded, with: .allocate(byteCount: value.count, alignment: 1)).deallocate()
         }

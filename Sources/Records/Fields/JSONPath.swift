@@ -1,7 +1,8 @@
-/// The way to one value in a JSON record: `.user.id`, `.items[0]`, `."odd name"`.
+/// The path to one value in a JSON record, such as `.user.id`, `.items[0]` or `."odd name"`.
 package struct JSONPath: Equatable {
+    /// One move from an object or an array into one of its values.
     private enum Step: Equatable {
-        /// The place of its name in `names`.
+        /// A member of an object. The range locates the member's name in `names`.
         case member(Range<Int>)
         case element(Int)
     }
@@ -11,7 +12,9 @@ package struct JSONPath: Equatable {
 
     package init?(_ source: [UInt8]) {
         guard source.first == UInt8(ascii: ".") else { return nil }
-        var rest = source.dropFirst(source.count == 1 || source[1] == UInt8(ascii: "[") ? 1 : 0)
+        // In `.` and `.[0]` the leading dot does not introduce a member's name.
+        let skipsDot = source.count == 1 || source[1] == UInt8(ascii: "[")
+        var rest = source.dropFirst(skipsDot ? 1 : 0)
         while let mark = rest.popFirst() {
             guard let step = Self.takeStep(from: &rest) else { return nil }
             let member = Step.member(names.count..<names.count + step.name.count)
@@ -28,7 +31,7 @@ package struct JSONPath: Equatable {
         }
     }
 
-    /// The place of the value as it is written. The text is read only as far as that.
+    /// Returns the range of the value in `text`, including any quotes. The text after the value is not read.
     func range(in text: Bytes) -> Range<Int>? {
         names.withUnsafeBytes { range(in: text, names: $0) }
     }
@@ -45,16 +48,20 @@ package struct JSONPath: Equatable {
                     guard scanner.skipValue(), scanner.take(",") else { return nil }
                 }
             case .element(let number):
-                guard scanner.take("["), (0..<number).allSatisfy({ _ in scanner.skipValue() && scanner.take(",") })
-                else { return nil }
+                guard scanner.take("[") else { return nil }
+                for _ in 0..<number {
+                    guard scanner.skipValue(), scanner.take(",") else { return nil }
+                }
             }
         }
-        guard scanner.peek() != nil, case let start = scanner.index, scanner.skipValue() else { return nil }
+        guard scanner.peek() != nil else { return nil }
+        let start = scanner.index
+        guard scanner.skipValue() else { return nil }
         return start..<scanner.index
     }
 
     private static func isSame(_ written: Bytes, as name: Bytes) -> Bool {
-        // An escape makes a name longer.
+        // An escape is longer than the character it stands for, so only a longer written name needs decoding.
         guard written.count > name.count else { return written.equals(name) && !name.contains(.backslash) }
         return written.contains(.backslash) && JSONScanner.decode(written)?.elementsEqual(name) == true
     }
@@ -67,8 +74,10 @@ package struct JSONPath: Equatable {
         }
         let found = rest.withUnsafeBytes { text -> (name: [UInt8], size: Int)? in
             var scanner = JSONScanner(text)
-            return scanner.skipValue()
-                ? JSONScanner.decode(text.part(1..<scanner.index - 1)).map { ($0, scanner.index) } : nil
+            guard scanner.skipValue(), let name = JSONScanner.decode(text.part(1..<scanner.index - 1)) else {
+                return nil
+            }
+            return (name, scanner.index)
         }
         rest = rest.dropFirst(found?.size ?? 0)
         return found.map { ($0.name, true) }

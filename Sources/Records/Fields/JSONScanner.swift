@@ -1,6 +1,7 @@
 import Messages
 
-/// Steps through JSON without building anything and without recursion. Each method says whether the text was sound.
+/// Steps through JSON without building values and without recursion. A method returns `false` or `nil` if the text is
+/// not what the method expects.
 struct JSONScanner {
     let text: Bytes
     private(set) var index = 0
@@ -9,7 +10,7 @@ struct JSONScanner {
         self.text = text
     }
 
-    /// The next byte that is not white space.
+    /// Skips white space, and returns the next byte without consuming it.
     @inline(__always)
     mutating func peek() -> UInt8? {
         while index < text.count, text[index] <= .space, text[index].isOne(of: " \t\r\n") { index += 1 }
@@ -25,15 +26,18 @@ struct JSONScanner {
 
     /// Takes a member's name and its colon, and returns the name as it is written between the quotes.
     mutating func takeName() -> Bytes? {
-        guard peek() == .quote, case let start = index, skipString(), case let end = index, take(":") else {
-            return nil
-        }
+        guard peek() == .quote else { return nil }
+        let start = index
+        guard skipString() else { return nil }
+        let end = index
+        guard take(":") else { return nil }
         return text.part(start + 1..<end - 1)
     }
 
     mutating func skipValue() -> Bool {
         guard let first = peek() else { return false }
-        return first == .quote ? skipString() : first.isOne(of: "{[") ? skipNested() : skipWord()
+        if first == .quote { return skipString() }
+        return first.isOne(of: "{[") ? skipNested() : skipWord()
     }
 
     private mutating func skipNested() -> Bool {
@@ -42,14 +46,15 @@ struct JSONScanner {
             guard let byte = peek() else { return false }
             if byte.isOne(of: "{[") {
                 index += 1
-                // In ASCII each closing bracket is two after its opening one.
+                // In ASCII, the code of each closing bracket is two more than the code of its opening bracket.
                 closers.append(byte + 2)
                 if peek() != byte + 2 {
                     guard byte == UInt8(ascii: "[") || takeName() != nil else { return false }
                     continue
                 }
-            } else if !(byte == .quote ? skipString() : skipWord()) {
-                return false
+            } else {
+                let isValid = byte == .quote ? skipString() : skipWord()
+                guard isValid else { return false }
             }
             while let closer = closers.last, peek() == closer {
                 index += 1
@@ -69,6 +74,7 @@ struct JSONScanner {
         return false
     }
 
+    /// Skips a number, `true`, `false` or `null`.
     private mutating func skipWord() -> Bool {
         let start = index
         while index < text.count, text[index].isAlphanumeric || text[index].isOne(of: "+-.") { index += 1 }
@@ -78,24 +84,31 @@ struct JSONScanner {
         return text[index - 1].isDigit && text[start..<index].allSatisfy { !$0.isLetter || $0.isOne(of: "eE") }
     }
 
-    /// What stands between the quotes of a string, without its escapes. Half a surrogate pair becomes U+FFFD.
+    /// Decodes the escapes in `content`, which is the text between the quotes of a string. Half a surrogate pair
+    /// becomes U+FFFD. Returns `nil` if an escape is invalid.
     static func decode(_ content: Bytes) -> [UInt8]? {
-        var (value, units, rest) = ([UInt8](), [UInt16](), Array(content)[...])
-        func flush() {
-            if !units.isEmpty { value += String(decoding: exchange(&units, with: []), as: UTF16.self).utf8 }
+        var value: [UInt8] = []
+        var codeUnits: [UInt16] = []
+        var rest = Array(content)[...]
+        func flushCodeUnits() {
+            if !codeUnits.isEmpty { value += String(decoding: exchange(&codeUnits, with: []), as: UTF16.self).utf8 }
         }
         while let byte = rest.popFirst() {
             let escape = byte == .backslash ? rest.popFirst() ?? 0 : nil
             if escape == UInt8(ascii: "u") {
                 guard let high = rest.popHexByte(), let low = rest.popHexByte() else { return nil }
-                units.append(UInt16(high) << 8 | UInt16(low))
+                codeUnits.append(UInt16(high) << 8 | UInt16(low))
                 continue
             }
-            flush()
-            guard let meant = escape.map({ escapes[$0] }) ?? byte else { return nil }
-            value.append(meant)
+            flushCodeUnits()
+            if let escape {
+                guard let unescaped = escapes[escape] else { return nil }
+                value.append(unescaped)
+            } else {
+                value.append(byte)
+            }
         }
-        flush()
+        flushCodeUnits()
         return value
     }
 

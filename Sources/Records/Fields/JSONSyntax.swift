@@ -1,5 +1,5 @@
-/// Checks the strings and numbers of a JSON value against RFC 8259. The scanner lets flaws in them pass, since it only
-/// has to find where they end.
+/// Checks the strings and numbers of a JSON value against RFC 8259. `JSONScanner` accepts flawed strings and numbers,
+/// because the scanner only has to find where they end.
 enum JSONSyntax {
     /// - Parameter value: A value that the scanner has accepted.
     static func isExact(_ value: Bytes) -> Bool {

@@ -1,7 +1,7 @@
 import Messages
 
 extension Field {
-    /// The most that a record may say that it costs, which keeps every sum within bounds.
+    /// The highest cost that a record may state. This bound keeps sums of costs from overflowing.
     package static let mostUnits = 1_000_000_000_000
 
     /// The field as a cost, rounded up to a whole number.
