@@ -1,4 +1,4 @@
-/// Records that end with a delimiter: lines, for the most part.
+/// Finds records that end with a delimiter. Most often these records are lines.
 package struct DelimitedFraming: Framing {
     package let syntax: Syntax
     private var search: DelimiterSearch
@@ -14,7 +14,7 @@ package struct DelimitedFraming: Framing {
         return cut
     }
 
-    /// A single byte is only counted, which is many times faster than finding each one.
+    /// Counts the occurrences of a one-byte delimiter, which is many times faster than locating each one.
     private mutating func countRecords(in pending: Bytes) -> Cut {
         let byte = syntax.delimiter[0]
         let count = pending.part(search.offset..<pending.count).count(of: byte)
@@ -33,13 +33,13 @@ package struct DelimitedFraming: Framing {
     }
 }
 
-/// Finds one delimiter after another in bytes that keep growing (Knuth, Morris and Pratt).
+/// Finds one delimiter after another in a buffer that keeps growing, with the Knuth-Morris-Pratt algorithm.
 struct DelimiterSearch {
     private let delimiter: [UInt8]
-    /// For each length of a partial match, the length that is left when the next byte does not fit.
+    /// For each length of a partial match, the shorter match to try when the next byte does not continue the delimiter.
     private var fallback = [0, 0]
     private var matched = 0
-    /// The first byte that has not been looked at.
+    /// The offset of the first byte that has not been examined.
     var offset = 0
 
     init(_ delimiter: [UInt8]) {

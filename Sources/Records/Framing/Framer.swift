@@ -1,14 +1,17 @@
-/// Collects the bytes of one input and turns them into runs, without copying those that it can leave in place.
+/// Collects the bytes of one input and turns them into runs. The bytes are left where they were read whenever possible,
+/// to avoid copying.
 package struct Framer {
     private var framing: any Framing
     private let longestRecord: Int
     private var block: Block
-    /// Earlier blocks, to be used again once no run needs them. Allocating for each read would fragment the heap.
+    /// Earlier blocks, which are reused once no run refers to them. Allocating a block for each read would fragment the
+    /// heap.
     private var spares: [Block] = []
     private var pendingRange = 0..<0
     private var isAtStart = true
     package private(set) var recordCount = 0
-    /// Whether the record after the last one framed is too long, or never ends. Nothing more is framed then.
+    /// Whether framing has stopped because the next record is too long or never ends. A stuck framer returns no more
+    /// records.
     package private(set) var isStuck = false
 
     package init(_ framing: any Framing, longestRecord: Int) {
@@ -17,14 +20,14 @@ package struct Framer {
         block = Block.make(size: 0, syntax: framing.syntax)
     }
 
-    /// The bytes that belong to no run yet. Valid until the framer changes.
+    /// The bytes that belong to no run yet. They are valid until the framer next changes.
     package var pending: Bytes { block[pendingRange] }
     package var syntax: Syntax { block.syntax }
     package var awaitsPause: Bool { framing.awaitsPause }
 
     package var complaint: String? { framing.complaint }
 
-    /// Lets `read` put up to `size` bytes in place, and say how many it did.
+    /// Calls `read` with room for `size` more bytes. `read` returns the number of bytes that it stored.
     package mutating func fill(upTo size: Int, by read: (UnsafeMutableRawBufferPointer) throws -> Int) rethrows {
         makeRoom(for: size)
         let end = pendingRange.upperBound
@@ -39,7 +42,7 @@ package struct Framer {
         }
     }
 
-    /// The records that the bytes so far complete.
+    /// Returns the pending records that are complete, or `nil` if there are none.
     package mutating func frame() -> Run? {
         guard !isStuck else { return nil }
         let run = take(framing.cut(pending))
@@ -47,16 +50,19 @@ package struct Framer {
         return run
     }
 
-    /// The records that a silence, or the end of the input, completes.
+    /// Returns the records that count as complete only because the input has paused or ended.
     package mutating func frameAtPause(isEnd: Bool) -> Run? {
         guard !isStuck else { return nil }
         defer { if isEnd, !pendingRange.isEmpty { isStuck = true } }
         return take(framing.cutAtPause(pending, isEnd: isEnd))
     }
 
-    /// Gives up framing, and hands over the bytes that belong to no run as if they were one record.
+    /// Stops framing for good, and returns the pending bytes as if they were one record.
     package mutating func takeUnfinished() -> Run? {
-        defer { (pendingRange, isStuck) = (pendingRange.dropFirst(pendingRange.count), true) }
+        defer {
+            pendingRange = pendingRange.dropFirst(pendingRange.count)
+            isStuck = true
+        }
         guard !pendingRange.isEmpty else { return nil }
         return Run(Cut(sizes: [pendingRange.count]), in: block, from: pendingRange.lowerBound)
     }
@@ -73,6 +79,7 @@ package struct Framer {
         return accepted
     }
 
+    /// Counts the records before the first one that is too long. If a record is too long, the framer becomes stuck.
     private mutating func acceptableRecords(in run: Run) -> Int {
         guard run.size > longestRecord else { return run.count }
         var count = 0
@@ -89,7 +96,8 @@ package struct Framer {
         let needed = pendingRange.count + size
         let fitsInPlace = pendingRange.upperBound + size <= block.bytes.count
         if isKnownUniquelyReferenced(&block), needed <= block.bytes.count {
-            // Going back to the start keeps the cache warm, but a long record must not be moved for every read.
+            // Moving the pending bytes to the start of the block keeps the cache warm. A long record is moved only when
+            // room runs out, because moving it for every read would be slow.
             guard pendingRange.lowerBound > 0, !fitsInPlace || pendingRange.count < size else { return }
             block.bytes.copyMemory(from: pending)
         } else if fitsInPlace {
@@ -101,13 +109,15 @@ package struct Framer {
             swap(&block, &spares[index])
         } else {
             let fresh = Block.make(size: capacity(for: needed), syntax: block.syntax, opening: pending)
-            spares = pendingRange.count < size && block.bytes.count >= needed ? spares.suffix(1) + [block] : []
+            let isBlockReusable = pendingRange.count < size && block.bytes.count >= needed
+            spares = isBlockReusable ? spares.suffix(1) + [block] : []
             block = fresh
         }
         pendingRange = 0..<pendingRange.count
     }
 
-    /// Doubling keeps the copying linear for a long record; memory that is never touched costs nothing.
+    /// Returns the size for a new block. The size at least doubles the pending bytes, so that the total copying for a
+    /// long record stays linear. Spare room costs nothing until it is written to.
     private func capacity(for needed: Int) -> Int {
         needed + 4096 + pendingRange.count * (pendingRange.count * 4 >= longestRecord ? 3 : 1)
     }

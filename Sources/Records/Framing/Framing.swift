@@ -1,20 +1,20 @@
-/// One way to find where records end. It knows nothing of I/O, and looks at each byte only once.
+/// One way to find where records end. A framing does no I/O, and examines each byte only once.
 package protocol Framing {
     var syntax: Syntax { get }
 
     /// Finds the complete records at the start of `pending`.
-    /// - Parameter pending: What the call before left over, and whatever has come since.
+    /// - Parameter pending: The bytes that the previous call left over, followed by the bytes that have arrived since.
     mutating func cut(_ pending: Bytes) -> Cut
 
-    /// Finds records that only a silence, or the end of the input, completes.
+    /// Finds the records that count as complete only because the input has paused or, if `isEnd` is set, has ended.
     mutating func cutAtPause(_ pending: Bytes, isEnd: Bool) -> Cut
 
-    /// Whether a silence would complete a record.
+    /// Whether a pause in the input would complete a record.
     var awaitsPause: Bool { get }
 
-    /// The least that the unfinished record will measure, without its delimiter.
+    /// Returns the shortest length that the unfinished record can turn out to have, not counting its delimiter.
     func leastLength(ofUnfinished pending: Bytes) -> Int
-    /// What is wrong with the unfinished record, should it end here.
+    /// What would be wrong with the unfinished record if the input ended now, or `nil` if nothing would.
     var complaint: String? { get }
 }
 

@@ -1,14 +1,15 @@
-/// Records of several lines: a line that `opensRecord` accepts begins one, and the lines after it belong to it.
+/// Finds records of several lines. A line that `opensRecord` accepts begins a record, and the following lines belong to
+/// that record until `opensRecord` accepts another.
 package struct MultilineFraming: Framing {
     package let syntax: Syntax
     private let reach: Int
     private let opensRecord: (Bytes) -> Bool
     private var search: DelimiterSearch
     private var lineStart = 0
-    /// Whether the unfinished line is known to belong to the open record.
-    private var isLineJudged = false
+    /// Whether the unfinished line is already known to belong to the current record.
+    private var isLineAssigned = false
 
-    /// - Parameter reach: How much of a line's text `opensRecord` looks at.
+    /// - Parameter reach: How many bytes at the start of a line's text `opensRecord` examines.
     package init(_ syntax: Syntax, reach: Int, opensRecord: @escaping (Bytes) -> Bool) {
         self.syntax = syntax
         self.reach = reach
@@ -16,10 +17,10 @@ package struct MultilineFraming: Framing {
         search = DelimiterSearch(syntax.delimiter)
     }
 
-    package var awaitsPause: Bool { lineStart > 0 && !isLineJudged }
+    package var awaitsPause: Bool { lineStart > 0 && !isLineAssigned }
 
     package func leastLength(ofUnfinished pending: Bytes) -> Int {
-        (isLineJudged ? pending.count : lineStart) - syntax.delimiter.count
+        (isLineAssigned ? pending.count : lineStart) - syntax.delimiter.count
     }
 
     package mutating func cut(_ pending: Bytes) -> Cut {
@@ -27,8 +28,9 @@ package struct MultilineFraming: Framing {
         var recordStart = 0
         while true {
             let end = search.nextEnd(in: pending)
-            if !isLineJudged, end != nil || pending.count - lineStart > reach + syntax.delimiter.count {
-                isLineJudged = true
+            let hasEnoughOfLine = end != nil || pending.count - lineStart > reach + syntax.delimiter.count
+            if !isLineAssigned, hasEnoughOfLine {
+                isLineAssigned = true
                 if lineStart > recordStart,
                     opensRecord(syntax.text(of: pending.part(lineStart..<(end ?? pending.count))))
                 {
@@ -37,15 +39,16 @@ package struct MultilineFraming: Framing {
                 }
             }
             guard let end else { return consume(sizes) }
-            (lineStart, isLineJudged) = (end, false)
+            lineStart = end
+            isLineAssigned = false
         }
     }
 
     package mutating func cutAtPause(_ pending: Bytes, isEnd: Bool) -> Cut {
         guard isEnd else { return consume(awaitsPause ? [lineStart] : []) }
         let lastLine = pending.part(lineStart..<pending.count)
-        let sizes =
-            awaitsPause && opensRecord(syntax.text(of: lastLine)) ? [lineStart, lastLine.count] : [pending.count]
+        let lastLineOpensRecord = awaitsPause && opensRecord(syntax.text(of: lastLine))
+        let sizes = lastLineOpensRecord ? [lineStart, lastLine.count] : [pending.count]
         return Cut(sizes: sizes.filter { $0 > 0 })
     }
 

@@ -1,13 +1,14 @@
-/// The rows of a CSV file, as in RFC 4180. A quote counts only where it opens a cell.
+/// Finds the rows of a CSV file, as in RFC 4180. A quote begins quoting only at the start of a cell.
 package struct RowFraming: Framing {
     package let syntax: Syntax
-    /// More than one, while the header has yet to tell which it is.
+    /// The possible separators. There are several until the header shows which one the file uses.
     var separators: [[UInt8]]
-    /// The first byte that has not been looked at, and its line.
+    /// The offset of the first byte that has not been examined.
     private var offset = 0
+    /// The number of the line that contains `offset`.
     private(set) var line: Int
-    /// The line of the quote that is open there.
-    private var openQuote: Int?
+    /// If `offset` is inside quotes, the number of the line with the opening quote.
+    private var openQuoteLine: Int?
 
     /// - Parameter line: The number of the first line, for messages.
     package init(_ syntax: Syntax, separators: [[UInt8]], line: Int = 1) {
@@ -16,10 +17,11 @@ package struct RowFraming: Framing {
         self.line = line
     }
 
-    package var complaint: String? { openQuote.map { "the quote that opens in line \($0) does not close" } }
+    package var complaint: String? { openQuoteLine.map { "the quote that opens in line \($0) does not close" } }
 
     package mutating func cut(_ pending: Bytes) -> Cut {
-        var (sizes, start) = ([Int](), 0)
+        var sizes: [Int] = []
+        var start = 0
         while let end = nextEnd(in: pending, rowStart: start) {
             sizes.append(end - start)
             start = end
@@ -30,20 +32,21 @@ package struct RowFraming: Framing {
 
     package mutating func cutAtPause(_ pending: Bytes, isEnd: Bool) -> Cut {
         guard isEnd, !pending.isEmpty else { return Cut(sizes: []) }
-        if offset < pending.count { openQuote = nil }
-        return Cut(sizes: openQuote == nil ? [pending.count] : [])
+        if offset < pending.count { openQuoteLine = nil }
+        return Cut(sizes: openQuoteLine == nil ? [pending.count] : [])
     }
 
-    /// Goes on to the end of a row, if that is there.
+    /// Continues scanning, and returns the offset after the end of the row. Returns `nil` if the row is not complete
+    /// yet.
     mutating func nextEnd(in bytes: Bytes, rowStart: Int) -> Int? {
         let lineEnd = syntax.delimiter[0]
         while let found = bytes.find(.quote, or: lineEnd, from: offset) {
             offset = found + 1
             if bytes[found] == lineEnd {
                 line += 1
-                if openQuote == nil { return offset }
-            } else if openQuote == nil {
-                if opensCell(bytes.part(rowStart..<found)) { openQuote = line }
+                if openQuoteLine == nil { return offset }
+            } else if openQuoteLine == nil {
+                if opensCell(bytes.part(rowStart..<found)) { openQuoteLine = line }
             } else if offset == bytes.count {
                 // Only the next byte tells whether this quote closes or is doubled.
                 offset = found
@@ -51,13 +54,14 @@ package struct RowFraming: Framing {
             } else if bytes[offset] == .quote {
                 offset += 1
             } else {
-                openQuote = nil
+                openQuoteLine = nil
             }
         }
         offset = bytes.count
         return nil
     }
 
+    /// Whether a quote is at the start of a cell, apart from blanks. `before` is the row up to that quote.
     private func opensCell(_ before: Bytes) -> Bool {
         var end = before.count
         while end > 0, !separators.contains(where: before.part(0..<end).hasSuffix) {

@@ -1,4 +1,4 @@
-/// Blocks of one size, the last perhaps short.
+/// Cuts the input into records of a fixed size. The last record may be shorter.
 package struct SizedFraming: Framing {
     package let syntax = Syntax(delimiter: [])
     private let size: Int

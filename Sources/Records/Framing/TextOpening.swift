@@ -1,10 +1,10 @@
-/// What the first bytes of an input tell of how it was saved.
+/// What the first bytes of an input reveal about its encoding, compression and line ends.
 package struct TextOpening {
-    /// How much is worth looking at.
+    /// The number of bytes to examine at the start of an input.
     package static let size = 64 << 10
 
     package let decoder: UTF16Decoder?
-    /// The bytes in UTF-8.
+    /// The examined bytes, converted to UTF-8 if they are UTF-16.
     package let text: [UInt8]
     package let isGzip: Bool
     /// Whether there are CRs between lines, and no LF at all.

@@ -1,13 +1,14 @@
-/// Turns UTF-16 into UTF-8, however the input is cut.
+/// Converts UTF-16 to UTF-8. The input may arrive in pieces that end in the middle of a character.
 package struct UTF16Decoder {
     private let isBigEndian: Bool
     private var oddByte: UInt8?
     private var highSurrogate: UInt16?
     private var isAtStart = true
-    /// How many units made no sense, and became U+FFFD.
+    /// The number of invalid code units that have been replaced with U+FFFD.
     package private(set) var faults = 0
 
-    /// Fails unless `opening` is a byte-order mark and then sound text. Binary data may begin with the same two bytes.
+    /// Fails unless `opening` is a byte-order mark followed by valid text without NULs. The mark alone is not enough,
+    /// because binary data may begin with the same two bytes.
     package init?(opening: [UInt8]) {
         isBigEndian = opening.starts(with: [0xFE, 0xFF])
         guard isBigEndian || opening.starts(with: [0xFF, 0xFE]) else { return nil }
@@ -20,12 +21,18 @@ package struct UTF16Decoder {
         opening.count < 4 && [[0xFE, 0xFF], [0xFF, 0xFE]].contains { $0.starts(with: opening.prefix(2)) }
     }
 
-    /// How many bytes it has been given and has not decoded yet.
+    /// The number of bytes that the decoder has received but not yet decoded.
     package var heldSize: Int { (oddByte == nil ? 0 : 1) + (highSurrogate == nil ? 0 : 2) }
 
-    /// How many bytes a decoded text was made from.
+    /// Returns the number of UTF-16 bytes from which the UTF-8 `text` was decoded.
     package static func encodedSize(of text: Bytes) -> Int {
-        text.reduce(0) { $0 + ($1 & 0xC0 == 0x80 ? 0 : $1 >= 0xF0 ? 4 : 2) }
+        var size = 0
+        for byte in text {
+            let isContinuation = byte & 0xC0 == 0x80
+            // A character of four bytes in UTF-8 is a surrogate pair in UTF-16.
+            if !isContinuation { size += byte >= 0xF0 ? 4 : 2 }
+        }
+        return size
     }
 
     package mutating func decode(_ bytes: some Sequence<UInt8>) -> [UInt8] {
@@ -42,23 +49,28 @@ package struct UTF16Decoder {
         return text
     }
 
-    /// What stands for a character that the end of the input cut short.
+    /// Returns U+FFFD in UTF-8 if the input ended in the middle of a character, and otherwise no bytes.
     package mutating func finish() -> [UInt8] {
         var text: [UInt8] = []
         if oddByte != nil || highSurrogate != nil { append(scalar: nil, to: &text) }
-        (oddByte, highSurrogate) = (nil, nil)
+        oddByte = nil
+        highSurrogate = nil
         return text
     }
 
     private mutating func append(_ unit: UInt16, to text: inout [UInt8]) {
         if let high = highSurrogate.take() {
             if UTF16.isTrailSurrogate(unit) {
-                return append(
-                    scalar: Unicode.Scalar(0x10000 + UInt32(high & 0x3FF) << 10 + UInt32(unit & 0x3FF)), to: &text)
+                let value = 0x10000 + UInt32(high & 0x3FF) << 10 + UInt32(unit & 0x3FF)
+                return append(scalar: Unicode.Scalar(value), to: &text)
             }
             append(scalar: nil, to: &text)
         }
-        if UTF16.isLeadSurrogate(unit) { highSurrogate = unit } else { append(scalar: Unicode.Scalar(unit), to: &text) }
+        if UTF16.isLeadSurrogate(unit) {
+            highSurrogate = unit
+        } else {
+            append(scalar: Unicode.Scalar(unit), to: &text)
+        }
     }
 
     private mutating func append(scalar: Unicode.Scalar?, to text: inout [UInt8]) {
