@@ -1,19 +1,19 @@
 /// The row that names the columns of a CSV file.
 package struct Header {
-    /// As it came, with a line end and perhaps a byte-order mark.
+    /// The row as it was read, including its line end and any byte-order mark.
     package let bytes: [UInt8]
     package let separator: [UInt8]
     let names: [String]
-    /// Whether a reader could not tell the separator from this row alone.
+    /// Whether the separator cannot be detected from this row alone, so that a `sep=` line has to declare it.
     let needsSeparatorLine: Bool
 
-    /// What opens a file that is to be read back.
+    /// The header for a file that pace will read again, with a `sep=` line before it if one is needed.
     package var selfDescribing: [UInt8] {
         guard needsSeparatorLine else { return bytes }
         return Array("sep=".utf8) + separator + [bytes[bytes.count - 1]] + body
     }
 
-    /// With more columns before its own.
+    /// Returns the header row with `columns` inserted before its first column.
     package func bytes(after columns: [String]) -> [UInt8] {
         bytes.dropLast(body.count) + columns.flatMap { $0.utf8 + separator } + body
     }
@@ -22,7 +22,7 @@ package struct Header {
         bytes.dropFirst(bytes.starts(with: Syntax.byteOrderMark) ? Syntax.markSize : 0)
     }
 
-    /// The numbers of the columns of this name.
+    /// Returns the number, counted from 1, of every column called `name`. Case and surrounding white space are ignored.
     func numbers(of name: String) -> [Int] {
         let wanted = Self.comparable(name)
         return names.indices.filter { Self.comparable(names[$0]) == wanted }.map { $0 + 1 }

@@ -1,10 +1,13 @@
-/// Finds the header among the first rows of a file, however a spreadsheet saved it.
+/// Splits the start of a CSV file into rows, and lists the ways in which each row could be the header. It allows for
+/// the separators, line ends and title rows that spreadsheets write.
 struct HeaderSearch {
+    /// One row near the start of the file.
     struct Row {
         let bytes: [UInt8]
         let text: [UInt8]
-        /// Where the next row begins, and in which line.
+        /// The offset in the file at which the next row begins.
         let end: Int
+        /// The number of the line in which the next row begins.
         let nextLine: Int
 
         func values(_ separator: [UInt8]) -> [[UInt8]] {
@@ -22,27 +25,29 @@ struct HeaderSearch {
     private static let usualSeparators: [[UInt8]] = [[UInt8(ascii: ",")], [UInt8(ascii: ";")], [.tab]]
 
     let syntax: Syntax
-    /// Whether more bytes could bring no more rows worth looking at.
+    /// Whether the search has seen the whole file or enough rows, so that reading more would not help.
     private(set) var isComplete: Bool
     /// The rows that are not empty.
     private(set) var rows: [Row] = []
     private(set) var complaint: String?
     private var separators: [[UInt8]]
-    private let mark: [UInt8]
+    private let byteOrderMark: [UInt8]
 
     init(_ bytes: Bytes, separator: [UInt8]?, isAtEnd: Bool) {
-        mark = bytes.starts(with: Syntax.byteOrderMark) ? Syntax.byteOrderMark : []
+        byteOrderMark = bytes.starts(with: Syntax.byteOrderMark) ? Syntax.byteOrderMark : []
         separators = separator.map { [$0] } ?? Self.usualSeparators
-        syntax = Self.syntax(of: bytes, after: mark.count, separators: separators, isAtEnd: isAtEnd)
+        syntax = Self.syntax(of: bytes, after: byteOrderMark.count, separators: separators, isAtEnd: isAtEnd)
         isComplete = isAtEnd
-        let body = bytes.part(mark.count..<bytes.count)
-        var (framing, start) = (RowFraming(syntax, separators: separators), 0)
+        let body = bytes.part(byteOrderMark.count..<bytes.count)
+        var framing = RowFraming(syntax, separators: separators)
+        var start = 0
         while rows.count < Self.mostRows + 2, start < body.count {
             var end = framing.nextEnd(in: body, rowStart: start)
             if end == nil, isAtEnd, framing.cutAtPause(body, isEnd: true).count == 1 { end = body.count }
             guard let end else { break }
             let text = Array(syntax.text(of: body.part(start..<end)))
-            let row = Row(bytes: Array(body[start..<end]), text: text, end: mark.count + end, nextLine: framing.line)
+            let row = Row(
+                bytes: Array(body[start..<end]), text: text, end: byteOrderMark.count + end, nextLine: framing.line)
             if start == 0, let declared = Self.separator(declaredIn: text) {
                 separators = [separator ?? declared]
                 framing.separators = separators
@@ -55,19 +60,23 @@ struct HeaderSearch {
         complaint = framing.complaint
     }
 
-    /// Every way in which a row can be split into names, whatever the rows after it look like.
+    /// Returns every way in which `row` can be split into column names, without regard to the rows after it.
     func possibleReadings(of row: Row) -> [Header] {
         let splitting = separators.filter { row.values($0).count > 1 }
         let usual = Self.usualSeparators.filter { row.values($0).count > 1 }
-        return (splitting.isEmpty ? [separators[0]] : splitting).map { separator in
+        let candidates = splitting.isEmpty ? [separators[0]] : splitting
+        let detectable = usual.isEmpty ? [Self.usualSeparators[0]] : usual
+        let missingLineEnd = row.bytes.last == syntax.delimiter.last ? [] : syntax.delimiter
+        return candidates.map { separator in
             Header(
-                bytes: mark + row.bytes + (row.bytes.last == syntax.delimiter.last ? [] : syntax.delimiter),
+                bytes: byteOrderMark + row.bytes + missingLineEnd,
                 separator: separator, names: row.values(separator).map { String(systemBytes: $0) },
-                needsSeparatorLine: (usual.isEmpty ? [Self.usualSeparators[0]] : usual) != [separator])
+                needsSeparatorLine: detectable != [separator])
         }
     }
 
-    /// The ways in which a row can be read as a header. The rows after it may tell which is meant.
+    /// Returns the ways in which the row at `index` can be read as a header. If the rows after it fit exactly one of
+    /// those ways, only that way is returned.
     func readings(ofRow index: Int) -> [Header] {
         let possible = possibleReadings(of: rows[index])
         guard possible.count > 1 else { return possible }
@@ -82,7 +91,7 @@ struct HeaderSearch {
         return fitting.count == 1 ? fitting : possible
     }
 
-    /// Whether the first row has one filled cell, and the next two have more.
+    /// Whether the first row looks like a title: it has one filled cell, and the next two rows each have more.
     var opensWithTitle: Bool {
         rows.count > 2
             && separators.contains {
@@ -92,18 +101,25 @@ struct HeaderSearch {
 
     private static func separator(declaredIn text: [UInt8]) -> [UInt8]? {
         let line = text.filter { $0 != .quote }
-        return line.count == 5 && String(decoding: line.prefix(4), as: UTF8.self).lowercased() == "sep="
-            ? [line[4]] : nil
+        guard line.count == 5, String(decoding: line.prefix(4), as: UTF8.self).lowercased() == "sep=" else {
+            return nil
+        }
+        return [line[4]]
     }
 
-    /// Rows end in CR if the first does so. Cells may have LFs all the same.
+    /// Decides how the file's rows end. If the first row ends in a CR alone, every row does, although a cell may still
+    /// contain an LF.
     private static func syntax(of bytes: Bytes, after start: Int, separators: [[UInt8]], isAtEnd: Bool) -> Syntax {
-        let (body, returns) = (bytes.part(start..<bytes.count), Syntax(delimiter: [.carriageReturn], isTextFile: true))
-        var (byReturn, byNewline) = (
-            RowFraming(returns, separators: separators), RowFraming(.lines, separators: separators)
-        )
+        let body = bytes.part(start..<bytes.count)
+        let carriageReturns = Syntax(delimiter: [.carriageReturn], isTextFile: true)
+        var byReturn = RowFraming(carriageReturns, separators: separators)
+        var byNewline = RowFraming(.lines, separators: separators)
         guard let end = byReturn.nextEnd(in: body, rowStart: 0), end < byNewline.nextEnd(in: body, rowStart: 0) ?? .max
         else { return .lines }
-        return body[end...].first { $0 != .carriageReturn }.map { $0 != .newline } ?? isAtEnd ? returns : .lines
+        guard let following = body[end...].first(where: { $0 != .carriageReturn }) else {
+            // An LF may still follow, unless the input has ended.
+            return isAtEnd ? carriageReturns : .lines
+        }
+        return following == .newline ? .lines : carriageReturns
     }
 }

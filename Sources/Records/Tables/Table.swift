@@ -1,6 +1,6 @@
 import Messages
 
-/// What all inputs under --csv have in common: one header, which tells the fields where they are.
+/// Holds the one header that all inputs share under --csv, and tells each field which column it refers to.
 package final class Table {
     /// How the rows of one file are read.
     package struct Opening {
@@ -13,10 +13,11 @@ package final class Table {
     package private(set) var header: Header?
     private let separator: [UInt8]?
     private let fields: [Field]
-    /// The search begins again with every read. These rows of the first file need not be split again.
+    /// The rows of the first file that have been ruled out as the header. The search starts again after every read, and
+    /// this set saves splitting those rows again.
     private var unsuitableRows: Set<[UInt8]> = []
 
-    /// - Parameter fields: All that the command line names.
+    /// - Parameter fields: Every field that the command line names.
     package init(separator: [UInt8]?, fields: [Field]) {
         self.separator = separator
         self.fields = fields
@@ -30,13 +31,14 @@ package final class Table {
         return Cells(separator: separator, unquotes: true).values(in: row).joined().allSatisfy(\.isBlank)
     }
 
-    /// For rows that have no header before them.
+    /// The framing for rows that have no header before them. It is `nil` until a header has been read.
     package var framing: RowFraming? {
         header.map { RowFraming(Syntax(delimiter: $0.bytes.suffix(1), isTextFile: true), separators: [$0.separator]) }
     }
 
-    /// Finds the header in the first bytes of a file. Returns `nil` if they are too few, or if all are empty rows.
-    /// - Throws: A usage error if the first file does not suit the command line, and otherwise what is wrong with this one.
+    /// Finds the header in the first bytes of a file. Returns `nil` if more bytes are needed, or if every row is empty.
+    /// - Throws: A usage error if the first file does not suit the command line. Any other failure says what is wrong
+    ///   with the file that is being opened.
     package func open(_ bytes: Bytes, isAtEnd: Bool) throws(Failure) -> Opening? {
         let search = HeaderSearch(bytes, separator: separator ?? header?.separator, isAtEnd: isAtEnd)
         let candidates = search.rows.indices.prefix(HeaderSearch.mostRows)
@@ -48,8 +50,8 @@ package final class Table {
             if let complaint = search.complaint, candidates.isEmpty { throw Failure(complaint) }
             let scored = candidates.flatMap(search.readings).map { (header: $0, score: score($0)) }
             guard let best = scored.max(by: { $0.score < $1.score })?.header else { return nil }
-            throw header == nil
-                ? missingColumn(in: best) : Failure("its header differs from the first file's, so it is left out")
+            if header == nil { throw missingColumn(in: best) }
+            throw Failure("its header differs from the first file's, so it is left out")
         }
         let readings = search.readings(ofRow: index)
         let found = readings[0]
@@ -63,18 +65,23 @@ package final class Table {
             size: row.end, framing: RowFraming(search.syntax, separators: [found.separator], line: row.nextLine))
         if index > 0 { opening.notice = "passed over \(index.counting("title row")) before the header" }
         guard header == nil else { return opening }
-        let isDoubtful = columns.isEmpty && search.opensWithTitle
-        if isDoubtful {
+        let mayBeTitle = namedColumns.isEmpty && search.opensWithTitle
+        if mayBeTitle {
             opening.notice =
                 "the header \(row.text.excerpt) looks like a title; name a column, as with --key-field, to pass over it"
         }
-        try place(fields, under: found, isDoubtful: isDoubtful)
+        try assignColumns(to: fields, under: found, mayBeTitle: mayBeTitle)
         header = found
         unsuitableRows = []
         return opening
     }
 
-    private var columns: [String] { fields.compactMap { if case .column(let name) = $0.name { name } else { nil } } }
+    private var namedColumns: [String] {
+        fields.compactMap { field in
+            guard case .column(let name) = field.name else { return nil }
+            return name
+        }
+    }
 
     private func maySuit(_ row: HeaderSearch.Row, in search: HeaderSearch) -> Bool {
         guard header == nil else { return true }
@@ -85,33 +92,34 @@ package final class Table {
     }
 
     private func suits(_ candidate: Header) -> Bool {
-        header?.matches(candidate) ?? columns.allSatisfy { !candidate.numbers(of: $0).isEmpty }
+        header?.matches(candidate) ?? namedColumns.allSatisfy { !candidate.numbers(of: $0).isEmpty }
     }
 
-    /// How much a row looks like the header that was meant.
+    /// Rates how likely `candidate` is to be the intended header. The number of named columns that it nearly matches
+    /// counts first, and its number of filled cells breaks a tie.
     private func score(_ candidate: Header) -> (Int, Int) {
-        (columns.count { $0.nearest(among: candidate.names) != nil }, candidate.names.count { !$0.isEmpty })
+        (namedColumns.count { $0.nearest(among: candidate.names) != nil }, candidate.names.count { !$0.isEmpty })
     }
 
-    private func place(_ fields: [Field], under header: Header, isDoubtful: Bool) throws(Failure) {
+    private func assignColumns(to fields: [Field], under header: Header, mayBeTitle: Bool) throws(Failure) {
         for field in fields {
             field.cells.separator = header.separator
             if case .column(let name) = field.name {
                 let numbers = header.numbers(of: name)
                 guard numbers.count == 1 else {
+                    let choices = numbers.map(String.init).listed()
                     throw .usage(
-                        "the column \(name.quoted) stands \(numbers.count) times; name it by its number, \(numbers.map(String.init).listed())"
-                    )
+                        "the column \(name.quoted) stands \(numbers.count) times; name it by its number, \(choices)")
                 }
                 field.number = numbers[0]
-            } else if field.number > header.names.count, !isDoubtful {
+            } else if field.number > header.names.count, !mayBeTitle {
                 throw .usage("there is no column \(field); \(Self.listing(header))")
             }
         }
     }
 
     private func missingColumn(in header: Header) -> Failure {
-        let name = columns.first { header.numbers(of: $0).isEmpty } ?? ""
+        let name = namedColumns.first { header.numbers(of: $0).isEmpty } ?? ""
         let guess = name.nearest(among: header.names).map { "; did you mean \($0.quoted)?" } ?? ""
         return .usage("there is no column \(name.quoted); \(Self.listing(header))\(guess)")
     }
