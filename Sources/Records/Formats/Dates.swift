@@ -1,20 +1,19 @@
-/// What stamps need to know about the time outside.
+/// Provides the wall clock and the local time zone, which stamps need.
 package protocol TimeOfDay: AnyObject {
     /// The time since 1970 at a moment of the run.
     func wallTime(at moment: Duration) -> Duration
-    /// Seconds east of UTC.
+    /// The local zone's offset, in seconds east of UTC, at a time given in seconds since 1970.
     func zoneOffset(atSecond second: Int) -> Int
-    /// The local time under a pattern of strftime(3).
+    /// Formats a time given in seconds since 1970 as local time, with a pattern of strftime(3).
     func format(second: Int, pattern: [UInt8]) -> [UInt8]
 }
 
 extension TimeOfDay {
     /// A moment of the run as a local date and time, for a message. It is rounded up to the second.
     package func spelled(_ moment: Duration) -> String {
-        String(
-            decoding: format(
-                second: wallTime(at: moment).wholeSeconds + 1, pattern: Array("%Y-%m-%d %H:%M:%S %Z".utf8)),
-            as: UTF8.self)
+        let second = wallTime(at: moment).wholeSeconds + 1
+        let text = format(second: second, pattern: Array("%Y-%m-%d %H:%M:%S %Z".utf8))
+        return String(decoding: text, as: UTF8.self)
     }
 }
 
@@ -30,8 +29,10 @@ struct CivilDate: Equatable {
 
 extension CivilDate {
     var daysSince1970: Int {
-        let (year, month) = month <= 2 ? (UInt32(year - 1), UInt32(month + 9)) : (UInt32(year), UInt32(month - 3))
-        let days = year &* 365 &+ year / 4 &- year / 100 &+ year / 400 &+ (153 &* month &+ 2) / 5
+        let isBeforeMarch = month <= 2
+        let year = UInt32(isBeforeMarch ? self.year - 1 : self.year)
+        let monthsSinceMarch = UInt32(isBeforeMarch ? month + 9 : month - 3)
+        let days = year &* 365 &+ year / 4 &- year / 100 &+ year / 400 &+ (153 &* monthsSinceMarch &+ 2) / 5
         return Int(days) + day - 1 - Self.daysFromYearZeroTo1970
     }
 
@@ -49,7 +50,7 @@ extension CivilDate {
 extension Duration {
     var wholeSeconds: Int { Int(components.seconds) }
 
-    /// The first `digits` decimals of the seconds, at most nine.
+    /// Returns the first `digits` decimals of the seconds as a whole number. `digits` is at most nine.
     func decimals(_ digits: Int) -> Int {
         (digits..<9).reduce(Int(components.attoseconds / 1_000_000_000)) { fraction, _ in fraction / 10 }
     }
@@ -65,25 +66,26 @@ extension Array where Element == UInt8 {
 
     /// Appends a time since 1970 as in RFC 3339, in UTC if there is no `zoneOffset`.
     mutating func append(date time: Duration, zoneOffset: Int?, decimals: Int) {
-        let (days, second) = Swift.max(time.wholeSeconds + (zoneOffset ?? 0), 0).quotientAndRemainder(dividingBy: 86400)
+        let localSeconds = Swift.max(time.wholeSeconds + (zoneOffset ?? 0), 0)
+        let (days, second) = localSeconds.quotientAndRemainder(dividingBy: 86400)
         let date = CivilDate(daysSince1970: days)
         append(decimal: date.year, width: 4)
-        field("-", date.month)
-        field("-", date.day)
-        field("T", second / 3600)
-        field(":", second / 60 % 60)
-        field(":", second % 60)
-        field(".", time.decimals(decimals), width: decimals)
+        appendField("-", date.month)
+        appendField("-", date.day)
+        appendField("T", second / 3600)
+        appendField(":", second / 60 % 60)
+        appendField(":", second % 60)
+        appendField(".", time.decimals(decimals), width: decimals)
         if let zoneOffset { append(zoneOffset: zoneOffset) } else { append(UInt8(ascii: "Z")) }
     }
 
     /// Appends seconds east of UTC as `+01:00`.
     mutating func append(zoneOffset: Int) {
-        field(zoneOffset < 0 ? "-" : "+", abs(zoneOffset) / 3600)
-        field(":", abs(zoneOffset) / 60 % 60)
+        appendField(zoneOffset < 0 ? "-" : "+", abs(zoneOffset) / 3600)
+        appendField(":", abs(zoneOffset) / 60 % 60)
     }
 
-    private mutating func field(_ separator: Unicode.Scalar, _ number: Int, width: Int = 2) {
+    private mutating func appendField(_ separator: Unicode.Scalar, _ number: Int, width: Int = 2) {
         append(UInt8(ascii: separator))
         append(decimal: number, width: width)
     }

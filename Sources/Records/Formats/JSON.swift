@@ -39,7 +39,7 @@ package struct JSONObject {
         quoting { $0.append(date: date, zoneOffset: zoneOffset, decimals: 6) }
     }
 
-    /// The members so far, to follow another's.
+    /// The members added so far, without the opening brace, so that they can follow the members of another object.
     var members: ArraySlice<UInt8> { bytes.dropFirst() }
 
     private mutating func begin(_ key: String, closing: Bool = true) {
@@ -58,10 +58,10 @@ package struct JSONObject {
 extension Array where Element == UInt8 {
     private static let base64Digits = Array("ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/".utf8)
 
-    /// Goes on from a key that lacks its closing quote, with a text that need not be UTF-8.
+    /// Completes a member whose key has been written without its closing quote. If `text` is not UTF-8, the key gets
+    /// the suffix `_base64` and the value is written in base64.
     mutating func append(restOfMemberFor text: Bytes) {
-        let isUTF8 =
-            text.isASCII || String(validating: text, as: UTF8.self) != nil
+        let isUTF8 = text.isASCII || String(validating: text, as: UTF8.self) != nil
         if !isUTF8 { append("_base64") }
         append(.quote)
         append(UInt8(ascii: ":"))

@@ -1,4 +1,4 @@
-/// JSON Lines: an object for each record, with its place and its times.
+/// Writes JSON Lines: one object for each record, with the record's number, times and text.
 package struct JSONFormat: RecordFormat {
     package let isVerbatim = false
     private let showsNotes: Bool
@@ -21,7 +21,7 @@ package struct JSONFormat: RecordFormat {
         _ run: Run, releasedAt now: Duration, notes: Notes, adding extra: JSONObject, to output: inout [UInt8],
         noteEnd: (Int) -> Void
     ) {
-        // The records of a run share their times, so all but two values are worked out once.
+        // The records of a run share their times, so only the number and the text are formatted for each record.
         var times = JSONObject()
         for (key, moment) in [("arrived", run.arrival), ("released", now)] {
             let time = calendar.wallTime(at: moment)

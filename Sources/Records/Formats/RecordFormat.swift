@@ -1,6 +1,6 @@
-/// What the pacer knows of some records that their text does not say.
+/// Facts about released records that the pacer knows, and that are not in the records' text.
 package struct Notes {
-    /// Their key, if there are keys and somebody will ask.
+    /// The key of the records. It is set only if records have keys and the output uses them.
     package var key: [UInt8]?
     /// How many records of that key have been dropped since its last release.
     package var dropped = 0
@@ -10,13 +10,16 @@ package struct Notes {
 
 /// Turns records back into bytes.
 package protocol RecordFormat {
-    /// Whether the output is the records' own bytes, so that they can be written from where they are.
+    /// Whether the output is exactly the records' own bytes, which can then be written without copying.
     var isVerbatim: Bool { get }
-    /// What opens the output, once that is known.
+    /// The bytes to write before the first record, such as a CSV header. This is `nil` if there are none, or if they
+    /// are not known yet.
     var opening: [UInt8]? { get }
-    /// What to write between `run` and a later one, if `run` would not end where a reader can tell.
+    /// Returns the bytes to write between `run` and the next run, so that a reader can tell where the last record of
+    /// `run` ends.
     func separator(after run: Run) -> [UInt8]
-    /// Appends the records of `run`, and to `ends` the place in `output` where each of them ends.
+    /// Appends the records of `run` to `output`. For each record, appends to `ends` the offset in `output` at which the
+    /// record ends.
     mutating func append(
         _ run: Run, releasedAt now: Duration, notes: Notes, to output: inout [UInt8], ends: inout [Int])
 }
@@ -29,6 +32,7 @@ extension RecordFormat {
     }
 }
 
+/// Writes records exactly as they were read.
 package struct PlainFormat: RecordFormat {
     package let isVerbatim = true
 
@@ -49,11 +53,12 @@ package struct PlainFormat: RecordFormat {
     }
 }
 
+/// Writes each record after the time of its arrival, the time of its release, or both.
 package struct StampedFormat: RecordFormat {
     package let isVerbatim = false
     private var arrival: Stamp?
     private var release: Stamp?
-    /// With a table, stamps are its first columns.
+    /// Under --csv, the stamps become the first columns of this table.
     private let table: Table?
 
     package init(_ style: StampStyle, at moments: StampedMoments, calendar: any TimeOfDay, table: Table? = nil) {
@@ -63,10 +68,13 @@ package struct StampedFormat: RecordFormat {
     }
 
     package var opening: [UInt8]? {
-        table?.header?.bytes(after: (arrival == nil ? [] : ["arrived"]) + (release == nil ? [] : ["released"]))
+        var stampColumns: [String] = []
+        if arrival != nil { stampColumns.append("arrived") }
+        if release != nil { stampColumns.append("released") }
+        return table?.header?.bytes(after: stampColumns)
     }
 
-    /// Appends what goes before one record.
+    /// Appends the stamps for one record, each followed by a space or by the table's separator.
     package mutating func appendStamps(arrival: Duration, release: Duration, to output: inout [UInt8]) {
         Self.append(&self.arrival, arrival, separator: table?.header?.separator, to: &output)
         Self.append(&self.release, release, separator: table?.header?.separator, to: &output)
@@ -77,7 +85,8 @@ package struct StampedFormat: RecordFormat {
         let start = output.count
         guard stamp?.append(moment, to: &output) != nil else { return }
         guard let separator else { return output.append(.space) }
-        if output[start...].contains(where: { $0 == separator[0] || $0.isOne(of: "\"\r\n") }) {
+        let needsQuotes = output[start...].contains { $0 == separator[0] || $0.isOne(of: "\"\r\n") }
+        if needsQuotes {
             output[start...] = [.quote] + output[start...].flatMap { $0 == .quote ? [$0, $0] : [$0] } + [.quote]
         }
         output += separator
@@ -88,7 +97,8 @@ package struct StampedFormat: RecordFormat {
     ) {
         var stamps: [UInt8] = []
         run.forEachRecord { record in
-            // The records of a run share their times, and only a delta tells the first from the others.
+            // The records of a run share their times, so the second record's stamps serve for all later records. The
+            // first record's stamps can differ, because a delta stamp is zero from the second record on.
             if record.position - run.position < 2 {
                 stamps.removeAll(keepingCapacity: true)
                 appendStamps(arrival: run.arrival, release: now, to: &stamps)

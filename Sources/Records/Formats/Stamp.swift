@@ -1,3 +1,4 @@
+/// The ways in which a stamp can show a time.
 package enum StampStyle: Equatable, Sendable {
     case iso
     case utc
@@ -18,7 +19,7 @@ package enum StampedMoments: String, CaseIterable, Sendable {
     case both
 }
 
-/// One column of stamps.
+/// Writes one column of stamps, and remembers the previous moment for the `delta` style.
 struct Stamp {
     private let style: StampStyle
     private let calendar: any TimeOfDay

@@ -1,13 +1,17 @@
-/// A strftime pattern, with the fractions of a second and the zone that ts(1) and date(1) add.
+/// A strftime pattern, extended with the conversions that ts(1) and date(1) add for fractions of a second and for the
+/// zone.
 package struct StampPattern: Equatable, Sendable {
+    /// The reasons for refusing a pattern.
     package enum Fault: Error {
         case namesNoTime
         case fieldTooWide
     }
 
+    /// A part of the pattern that is formatted in one step.
     private enum Piece: Equatable {
         case strftime([UInt8])
-        /// One conversion with a width or a change of case, which not every strftime has.
+        /// One conversion with a width or a change of case. pace applies these itself, because not every strftime
+        /// supports them.
         case shaped(letter: UInt8, flags: [UInt8], width: Int)
         case decimals(Int)
         case zone
@@ -50,13 +54,13 @@ package struct StampPattern: Equatable, Sendable {
         guard width <= widestField else { throw .fieldTooWide }
         let conversion = rest.prefix(flags.count + digits.count + 1)
         rest = rest[conversion.endIndex...]
-        guard let letter = conversion.last, letter.isLetter, !letter.isOne(of: "EOz"),
-            width > 0 || flags.contains(where: { $0.isOne(of: "^#") })
+        let hasWidthOrCase = width > 0 || flags.contains { $0.isOne(of: "^#") }
+        guard let letter = conversion.last, letter.isLetter, !letter.isOne(of: "EOz"), hasWidthOrCase
         else { return .strftime([UInt8(ascii: "%")] + conversion) }
         return .shaped(letter: letter, flags: Array(flags), width: width)
     }
 
-    /// Neighbours are joined, to take one call of strftime.
+    /// Appends a piece. Adjacent strftime pieces are merged, so that one call of strftime formats them all.
     private mutating func add(_ piece: Piece) {
         if case .strftime(let more) = piece, case .strftime(let text) = pieces.last {
             pieces[pieces.count - 1] = .strftime(text + more)
@@ -74,9 +78,9 @@ package struct StampPattern: Equatable, Sendable {
                 let text = calendar.format(
                     second: time.wholeSeconds, pattern: [UInt8(ascii: "%"), padding, letter].compactMap { $0 })
                 let isNumber = letter.isOne(of: "CdGgHIjMmSUuVWwYy")
-                output += repeatElement(
-                    padding == UInt8(ascii: "0") || padding == nil && isNumber ? UInt8(ascii: "0") : .space,
-                    count: max(width - text.count, 0))
+                let padsWithZeros = padding == UInt8(ascii: "0") || (padding == nil && isNumber)
+                let filler: UInt8 = padsWithZeros ? UInt8(ascii: "0") : .space
+                output += repeatElement(filler, count: max(width - text.count, 0))
                 output += Self.changingCase(of: text, by: flags, for: letter)
             case .decimals(let digits): output.append(decimal: time.decimals(digits), width: digits)
             case .zone: output.append(zoneOffset: calendar.zoneOffset(atSecond: time.wholeSeconds))
@@ -84,13 +88,14 @@ package struct StampPattern: Equatable, Sendable {
         }
     }
 
-    /// As in glibc, `^` is upper case, and `#` the opposite of what a name or a zone usually has.
+    /// Applies the case flags as glibc does. `^` gives upper case. `#` gives upper case for the name of a day or month,
+    /// and lower case for AM, PM and the zone's name. `%P` is always in lower case.
     private static func changingCase(of text: [UInt8], by flags: [UInt8], for letter: UInt8) -> [UInt8] {
-        let swaps = flags.contains(UInt8(ascii: "#"))
-        if letter == UInt8(ascii: "P") || swaps && letter.isOne(of: "pZ") {
-            return text.map { $0.isLetter ? $0 | 0x20 : $0 }
-        }
-        return flags.contains(UInt8(ascii: "^")) || swaps && letter.isOne(of: "aAbBh")
-            ? text.map { $0.isLetter ? $0 & ~0x20 : $0 } : text
+        let swapsCase = flags.contains(UInt8(ascii: "#"))
+        let wantsLowerCase = letter == UInt8(ascii: "P") || (swapsCase && letter.isOne(of: "pZ"))
+        if wantsLowerCase { return text.map { $0.isLetter ? $0 | 0x20 : $0 } }
+        let wantsUpperCase = flags.contains(UInt8(ascii: "^")) || (swapsCase && letter.isOne(of: "aAbBh"))
+        if wantsUpperCase { return text.map { $0.isLetter ? $0 & ~0x20 : $0 } }
+        return text
     }
 }
