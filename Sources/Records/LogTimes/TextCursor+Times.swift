@@ -1,6 +1,6 @@
 /// Reads the parts of a time.
 extension TextCursor {
-    /// Digits that are the decimals of a second, in nanoseconds.
+    /// Reads the decimals of a second, and returns them as nanoseconds. Digits after the ninth are skipped.
     @inline(__always)
     mutating func decimals() -> Int? {
         let start = index
@@ -9,17 +9,19 @@ extension TextCursor {
         return (index - start..<9).reduce(number) { scaled, _ in scaled &* 10 }
     }
 
-    /// Decimals after a point, or after a comma unless that seems to begin the next column.
+    /// Reads a point or a comma and the decimals after it, and returns nanoseconds. A comma might instead begin the
+    /// next column, so a comma counts only if a blank, a zone or certain punctuation follows the digits.
     @inline(__always)
     mutating func fraction() -> Int? {
         var trial = self
         guard let point = trial.take(anyOf: ".,"), let fraction = trial.decimals() else { return nil }
-        guard point == UInt8(ascii: ".") || trial.next?.isOne(of: " \tZz+-]\"|;:)") == true else { return nil }
+        let isDecimalMark = point == UInt8(ascii: ".") || trial.next?.isOne(of: " \tZz+-]\"|;:)") == true
+        guard isDecimalMark else { return nil }
         self = trial
         return fraction
     }
 
-    /// The place among `names` of an English name, given whole or by its first three letters.
+    /// Reads an English name, whole or shortened to at least three letters, and returns its index in `names`.
     mutating func name(among names: [String]) -> Int? {
         let word = text[index...].prefix(10).prefix(while: \.isLetter).map { $0 | 0x20 }
         guard let found = names.firstIndex(where: { $0.utf8.starts(with: word) }),
@@ -31,7 +33,7 @@ extension TextCursor {
         return found
     }
 
-    /// Whether it is PM, if AM or PM follows as a word.
+    /// Reads AM or PM as a whole word. Returns `true` for PM, `false` for AM, and `nil` if neither follows.
     mutating func half() -> Bool? {
         var trial = self
         trial.skip { $0 == .space }
@@ -41,7 +43,8 @@ extension TextCursor {
         return letter.isOne(of: "Pp")
     }
 
-    /// What joins a date to its time: a T, or some punctuation and perhaps the name of the time's field.
+    /// Reads the separator between a date and its time, and returns whether there was one. The separator is a T, or
+    /// punctuation that may be followed by the field name `time`.
     @inline(__always)
     mutating func joint() -> Bool {
         if peek(1)?.isDigit == true { return take(anyOf: "Tt _,;|:-@\t") != nil }
@@ -56,20 +59,25 @@ extension TextCursor {
         return true
     }
 
-    /// Seconds east of UTC, from `Z`, `+01`, `+0100` or `+01:00`. After a space the minutes must be there.
+    /// Reads a zone such as `Z`, `+01`, `+0100` or `+01:00`, and returns its offset in seconds east of UTC. A zone that
+    /// follows a space must include the minutes.
     @inline(__always)
     mutating func zone() -> Int? {
         var trial = self
-        let isApart = trial.take(.space)
+        let followsSpace = trial.take(.space)
         var offset = 0
-        if isApart || trial.take(anyOf: "Zz") == nil {
+        if followsSpace || trial.take(anyOf: "Zz") == nil {
             guard let sign = trial.take(anyOf: "+-"), let hours = trial.number(digits: 2...2, in: 0...14) else {
                 return nil
             }
             var withMinutes = trial
             _ = withMinutes.take(anyOf: ":")
             let minutes = withMinutes.number(digits: 2...2, in: 0...59)
-            if minutes != nil { trial = withMinutes } else if isApart { return nil }
+            if minutes != nil {
+                trial = withMinutes
+            } else if followsSpace {
+                return nil
+            }
             guard (minutes ?? 0) % 15 == 0 else { return nil }
             offset = (hours * 3600 + (minutes ?? 0) * 60) * (sign == UInt8(ascii: "-") ? -1 : 1)
         }
@@ -78,12 +86,14 @@ extension TextCursor {
         return offset
     }
 
-    /// Seconds with perhaps a fraction, or since 1970 in milliseconds (13 digits) to nanoseconds (19).
+    /// Reads a number of seconds, which may have a fraction. A number of 13, 16 or 19 digits is read as the
+    /// milliseconds, microseconds or nanoseconds since 1970.
     mutating func seconds() -> (whole: Int, nanoseconds: Int)? {
         let digits = text[index...].prefix(20).prefix(while: \.isDigit).count
-        guard digits < 13 || [13, 16, 19].contains(digits), let whole = number(digits: 1...(digits < 13 ? 12 : 10))
-        else { return nil }
-        guard digits < 13 else {
+        let isInSeconds = digits < 13
+        guard isInSeconds || [13, 16, 19].contains(digits) else { return nil }
+        guard let whole = number(digits: 1...(isInSeconds ? 12 : 10)) else { return nil }
+        guard isInSeconds else {
             let rest = decimals() ?? 0
             _ = fraction()
             return (whole, rest)

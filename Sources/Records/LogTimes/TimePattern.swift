@@ -1,11 +1,13 @@
 /// A pattern in the language of strptime(3), with fractions of a second.
 package struct TimePattern: Equatable, Sendable {
+    /// One element of a pattern: a literal byte, some blanks, or a part of a time.
     private enum Token: Equatable {
         case literal(UInt8)
         case blanks
         case year, shortYear, month, monthName, day, dayOfYear, weekday
         case hour, half, minute, second, fraction, milliseconds, epoch, zone, zoneName
-        /// What stands between a date and its time, and the letter that opens a line of glog. Only guesses have these.
+        /// `joint` is the separator between a date and its time, and `level` is the letter that opens a line of glog.
+        /// Only guessed patterns contain these two tokens.
         case joint, level
 
         var mayBePadded: Bool { self == .day || self == .month || self == .hour }
@@ -16,8 +18,8 @@ package struct TimePattern: Equatable, Sendable {
         "H": .hour, "I": .hour, "p": .half, "M": .minute, "S": .second, "f": .fraction, "s": .epoch, "z": .zone,
         "Z": .zoneName, "L": .milliseconds, "%": .literal(UInt8(ascii: "%")),
     ]
-    private static let guesses: [Unicode.Scalar: Token] = ["~": .joint, "!": .level]
-    private static let halves = ["am", "pm"]
+    private static let guessOnlyConversions: [Unicode.Scalar: Token] = ["~": .joint, "!": .level]
+    private static let amAndPM = ["am", "pm"]
 
     private static let months = [
         "january", "february", "march", "april", "may", "june", "july", "august", "september", "october", "november",
@@ -34,13 +36,14 @@ package struct TimePattern: Equatable, Sendable {
     package let source: String
     private let tokens: [Token]
     private let hasOwnFraction: Bool
-    /// Whether it was guessed rather than given. It then wants two digits where logs have two, and takes a zone after
-    /// the time without being asked.
+    /// Whether pace guessed this pattern, rather than the user giving it. A guessed pattern requires two digits for
+    /// minutes and seconds, and reads a zone after the time even without `%z`.
     let isGuess: Bool
-    /// Whether a guess takes AM or PM after the time, which could also be a word of the message.
-    var takesHalf = true
+    /// Whether a guessed pattern reads AM or PM after the time. This can be turned off, because "am" or "pm" could also
+    /// be a word of the message.
+    var takesAMOrPM = true
 
-    /// Fails if there is a conversion that is not known, or none that tells a time.
+    /// Fails if `source` has an unknown conversion, or has no conversion for a day, hour, minute or second.
     package init?(_ source: String, isGuess: Bool = false) {
         guard let tokens = Self.tokens(of: source, isGuess: isGuess),
             [.hour, .minute, .second, .epoch, .day, .dayOfYear].contains(where: tokens.contains)
@@ -53,7 +56,7 @@ package struct TimePattern: Equatable, Sendable {
         hasOwnFraction = tokens.contains(.fraction) || tokens.contains(.milliseconds)
     }
 
-    /// Reads a time that begins at `start`, and tells where it ends.
+    /// Reads a time that begins at `start`, and returns the offset at which the time ends.
     func read(_ text: Bytes, at start: Int, into time: inout WrittenTime) -> Int? {
         var cursor = TextCursor(text: text, index: start)
         time = WrittenTime()
@@ -61,28 +64,31 @@ package struct TimePattern: Equatable, Sendable {
             guard read(token, from: &cursor, into: &time) != nil else { return nil }
         }
         if isGuess, time.seconds == nil {
-            if takesHalf, (1...12).contains(time.hour) { time.isAfternoon = cursor.half() }
+            if takesAMOrPM, (1...12).contains(time.hour) { time.isAfternoon = cursor.half() }
             time.zoneOffset = cursor.zone() ?? 0
         }
         return cursor.index
     }
 
-    /// The pattern that a user would give for the time at `start`.
+    /// Returns the pattern as the user would write it for the time at `start`. Conversions that only guessed patterns
+    /// have are replaced with the text that they match.
     func spelled(for text: Bytes, at start: Int) -> String {
-        var (cursor, time, spelled) = (TextCursor(text: text, index: start), WrittenTime(), source)
+        var cursor = TextCursor(text: text, index: start)
+        var time = WrittenTime()
+        var spelled = source
         for token in tokens {
             let before = cursor.index
             _ = read(token, from: &cursor, into: &time)
-            guard let mark = Self.guesses.first(where: { $0.value == token })?.key,
+            guard let mark = Self.guessOnlyConversions.first(where: { $0.value == token })?.key,
                 let index = spelled.unicodeScalars.firstIndex(of: mark)
             else { continue }
-            spelled.replaceSubrange(
-                spelled.index(before: index)...index, with: String(decoding: text[before..<cursor.index], as: UTF8.self)
-            )
+            let matched = String(decoding: text[before..<cursor.index], as: UTF8.self)
+            spelled.replaceSubrange(spelled.index(before: index)...index, with: matched)
         }
-        return spelled + (takesHalf && cursor.half() != nil ? " %p" : "")
+        return spelled + (takesAMOrPM && cursor.half() != nil ? " %p" : "")
     }
 
+    /// Reads one token into `time`. Returns `nil` if the text does not match the token.
     @inline(__always)
     private func read(_ token: Token, from cursor: inout TextCursor, into time: inout WrittenTime) -> Void? {
         let twoDigits = isGuess ? 2...2 : 1...2
@@ -98,25 +104,31 @@ package struct TimePattern: Equatable, Sendable {
         case .dayOfYear: cursor.number(digits: 1...3, in: 1...366).map { time.day = $0 }
         case .weekday: cursor.name(among: Self.weekdays).map { _ in }
         case .hour: cursor.number(digits: 1...2, in: 0...23).map { time.hour = $0 }
-        case .half: cursor.name(among: Self.halves).map { time.isAfternoon = $0 == 1 }
+        case .half: cursor.name(among: Self.amAndPM).map { time.isAfternoon = $0 == 1 }
         case .minute: cursor.number(digits: twoDigits, in: 0...59).map { time.minute = $0 }
         case .second:
             cursor.number(digits: twoDigits, in: 0...60).map {
-                (time.second, time.nanoseconds) = ($0, hasOwnFraction ? 0 : cursor.fraction() ?? 0)
+                time.second = $0
+                time.nanoseconds = hasOwnFraction ? 0 : cursor.fraction() ?? 0
             }
         case .fraction: cursor.decimals().map { time.nanoseconds = $0 }
         case .milliseconds: cursor.number(digits: 1...3).map { time.nanoseconds = $0 * 1_000_000 }
         case .joint: cursor.joint() ? () : nil
         case .level: cursor.take(anyOf: "IWEFD").map { _ in }
         case .epoch where hasOwnFraction: cursor.number(digits: 1...12).map { time.seconds = $0 }
-        case .epoch: cursor.seconds().map { (time.seconds, time.nanoseconds) = $0 }
+        case .epoch:
+            cursor.seconds().map {
+                time.seconds = $0.whole
+                time.nanoseconds = $0.nanoseconds
+            }
         case .zone: cursor.zone().map { time.zoneOffset = $0 }
         case .zoneName: cursor.skip(while: \.isLetter) > 0 ? () : nil
         }
     }
 
     private static func tokens(of source: String, isGuess: Bool) -> [Token]? {
-        var (tokens, rest) = ([Token](), source.unicodeScalars[...])
+        var tokens: [Token] = []
+        var rest = source.unicodeScalars[...]
         while let scalar = rest.popFirst() {
             guard scalar == "%" else {
                 tokens += scalar == " " ? [.blanks] : scalar.utf8.map(Token.literal)
@@ -127,7 +139,7 @@ package struct TimePattern: Equatable, Sendable {
             guard let letter = rest.popFirst() else { return nil }
             if let longer = abbreviations[letter].flatMap({ Self.tokens(of: $0, isGuess: false) }) {
                 tokens += longer
-            } else if let token = conversions[letter] ?? (isGuess ? guesses[letter] : nil) {
+            } else if let token = conversions[letter] ?? (isGuess ? guessOnlyConversions[letter] : nil) {
                 tokens.append(token)
             } else {
                 return nil

@@ -1,19 +1,23 @@
 /// Reads the time of each record of a log, in one format and from one place.
 package struct TimeReader {
-    /// How much of a record's text is searched, unless a field is named.
+    /// How many bytes of a record's text are searched for the time. There is no limit if the time is in a field.
     package static let reach = 4096
-    /// A reading under which the time leaps by a year is given up for one under which it moves by less than a month.
-    private static let (leap, step) = (Duration.seconds(300 * 86400), Duration.seconds(32 * 86400))
+    /// When a date can be read in several ways, a reading under which the time moves by more than `implausibleStep`
+    /// is dropped, provided that the time moves by less than `plausibleStep` under another reading.
+    private static let implausibleStep = Duration.seconds(300 * 86400)
+    private static let plausibleStep = Duration.seconds(32 * 86400)
 
+    /// A time that was found in a record.
     package struct Found {
-        /// On an axis of the reader's own.
+        /// The time on the reader's own timeline. Only differences between times from one reader are meaningful.
         package var time: Duration
         package var range: Range<Int>
-        /// The time under each other reading that gives another.
+        /// If the date is ambiguous, the times under the other readings that disagree with `time`.
         package var otherTimes: [Duration] = []
-        var hasHalf: Bool
+        var hasAMOrPM: Bool
     }
 
+    /// One way to read the format, with the last time that it gave and the step that led to that time.
     private struct Reading {
         let pattern: TimePattern
         var clock = LogClock()
@@ -23,7 +27,7 @@ package struct TimeReader {
 
     let format: TimeFormat
     let place: TimePlace
-    /// Those that no record has ruled out yet.
+    /// The readings that no record has ruled out yet.
     private var readings: [Reading]
     private var time = Duration.zero
 
@@ -37,7 +41,8 @@ package struct TimeReader {
 
     package func isLike(_ other: TimeReader) -> Bool { format == other.format && place == other.place }
 
-    /// The patterns that are still possible, as a user would give them for a time that has been found.
+    /// Returns the patterns that are still possible, written as the user would give them to --time-format for the time
+    /// `found`.
     package func patterns(for found: Found, in text: Bytes) -> [String] {
         readings.map { $0.pattern.spelled(for: text, at: found.range.lowerBound) }
     }
@@ -49,14 +54,17 @@ package struct TimeReader {
         let all = readings.indices.map { read(text, as: $0) }
         guard let found = all.lazy.compactMap({ $0 }).first else { return nil }
         readings = zip(readings, all).filter { $1 != nil }.map(\.0)
-        let size = { (reading: Reading) in max(reading.step, .zero - reading.step) }
-        if readings.contains(where: { size($0) < Self.step }) { readings.removeAll { size($0) > Self.leap } }
+        let stepSize = { (reading: Reading) in max(reading.step, .zero - reading.step) }
+        if readings.contains(where: { stepSize($0) < Self.plausibleStep }) {
+            readings.removeAll { stepSize($0) > Self.implausibleStep }
+        }
         var agreed = found
         agreed.otherTimes = readings.filter { $0.step != readings[0].step }.map { time + $0.step }
         return advance(to: agreed)
     }
 
-    /// How many bytes a time, its brackets and the space after it take, if they open the text.
+    /// Returns the number of bytes taken up by the time, its brackets and one blank after it. Returns `nil` if the time
+    /// is not at the start of `text`.
     package static func leadingSize(of found: Found, in text: Bytes) -> Int? {
         var cursor = TextCursor(text: text, index: found.range.upperBound)
         if found.range.lowerBound > 0 {
@@ -79,7 +87,12 @@ package struct TimeReader {
         guard let range = place.search(text, { format.read(text, at: $0, as: readings[index].pattern, into: &written) })
         else { return nil }
         let now = readings[index].clock.read(written)
-        readings[index].step = format.isDelta ? now : now - (exchange(&readings[index].previous, with: now) ?? now)
-        return Found(time: time, range: range, hasHalf: written.isAfternoon != nil)
+        if format.isDelta {
+            readings[index].step = now
+        } else {
+            readings[index].step = now - (readings[index].previous ?? now)
+            readings[index].previous = now
+        }
+        return Found(time: time, range: range, hasAMOrPM: written.isAfternoon != nil)
     }
 }

@@ -2,7 +2,7 @@
 struct WrittenTime {
     var year: Int?
     var month: Int?
-    /// Without a month, of the year.
+    /// The day of the month or, if `month` is `nil`, the day of the year.
     var day: Int?
     var hour = 0
     var minute = 0
@@ -15,8 +15,10 @@ struct WrittenTime {
 
     var isLeapDay: Bool { month == 2 && day == 29 }
 
-    /// The seconds on their own axis and, if it starts over at midnight or at New Year, the length of that cycle.
-    /// - Parameter isLeapYear: What to assume if the year is not given.
+    /// Converts the time to seconds. A full date counts from 1970, a date without a year from New Year, and a time
+    /// without a date from midnight. In the last two cases the count starts over, and `cycle` is the number of seconds
+    /// after which it does.
+    /// - Parameter isLeapYear: Whether to assume a leap year if the year is not given.
     func resolved(isLeapYear: Bool) -> (seconds: Int, cycle: Int?) {
         if let seconds { return (seconds, nil) }
         let hour = isAfternoon.map { self.hour % 12 + ($0 ? 12 : 0) } ?? self.hour
@@ -30,7 +32,8 @@ struct WrittenTime {
     }
 }
 
-/// Puts written times on one axis, on which midnight without a date and New Year without a year are steps forward.
+/// Converts the successive times of a log to one continuous timeline. Time keeps moving forward at midnight in a log
+/// without dates, and at New Year in a log without years.
 struct LogClock {
     private var previous: (seconds: Int, cycle: Int?) = (0, nil)
     private var seconds = 0
@@ -42,9 +45,11 @@ struct LogClock {
         var step = resolved.seconds - previous.seconds
         if let cycle = previous.cycle {
             if step < cycle / -2 {
-                (step, hasSeenLeapDay) = (step + cycle, false)
+                step += cycle
+                hasSeenLeapDay = false
             } else if step >= cycle - 60 {
-                // A straggler from just before the turn.
+                // This record is slightly out of order: it is from just before the midnight or New Year that has
+                // already passed.
                 step -= cycle
             }
         }
