@@ -1,5 +1,5 @@
-/// Works out the options with which a replay would take a time that pace does not take unasked. Each set of options
-/// is tried on the sample, and offered only if it finds the same times.
+/// Works out the options that make a replay use a time that pace would not choose by itself. Each set of options is
+/// tried on the sample, and is offered only if it finds the candidate's times.
 struct TimeAdvice {
     let sample: [[UInt8]]
     let speed: Double
@@ -12,10 +12,8 @@ struct TimeAdvice {
 
     private func readings(of time: TimeEvidence) -> [(meaning: String, options: String)] {
         if isSeriesOfGaps(time) {
-            let options = options(for: time, pattern: "delta").map {
-                ("but may be the seconds since the record before ", $0)
-            }
-            return [options].compactMap { $0 }
+            guard let options = options(for: time, pattern: "delta") else { return [] }
+            return [("but may be the seconds since the record before ", options)]
         }
         let patterns = time.example.text.withUnsafeBytes { time.reader.patterns(for: time.example.found, in: $0) }
         let choices = zip(time.reader.patterns, patterns).compactMap { reading, pattern -> String? in
@@ -24,23 +22,26 @@ struct TimeAdvice {
             guard let meant = TimeEvidence(format, at: time.reader.place, in: sample) else { return nil }
             return options(for: meant, pattern: pattern) ?? options(for: meant, pattern: pattern + "%z")
         }
-        // From 13 digits on, the length of a number tells its unit.
-        guard time.kind == .number, time.isBareNumber, time.example.found.range.count < 13, let options = choices.first
-        else { return choices.map { ("", $0) } }
+        // A whole number of fewer than 13 digits may count seconds or milliseconds. The length of a longer number
+        // shows its unit.
+        let isUnitUnknown = time.kind == .number && time.isBareNumber && time.example.found.range.count < 13
+        guard isUnitUnknown, let options = choices.first else { return choices.map { ("", $0) } }
         let thousandfold = Int(exactly: speed * 1000).map(String.init) ?? "\(speed * 1000)"
         return [("of seconds ", options), ("of milliseconds ", "\(options) --speed \(thousandfold)")]
     }
 
-    /// Gaps go up and down, and are small. Times that are merely out of order are large beside their differences.
+    /// Whether the values look like the gaps between records. Gaps go up and down, and are small. Times that are merely
+    /// out of order also go up and down, but are large compared with their differences.
     private func isSeriesOfGaps(_ time: TimeEvidence) -> Bool {
         guard !time.rises, time.reader.patterns.first?.source == "%s" else { return false }
         let times = time.times.compactMap { $0 }
         let first = Double(String(decoding: time.example.text[time.example.found.range], as: UTF8.self)) ?? .infinity
-        return first < max(60, 2 * ((times.max() ?? .zero) - (times.min() ?? .zero)).seconds)
+        let spread = (times.max() ?? .zero) - (times.min() ?? .zero)
+        return first < max(60, 2 * spread.seconds)
     }
 
-    /// The first options that find the candidate's times: by the pattern alone, behind the word that stands before
-    /// the time, or in a field.
+    /// Returns the first set of options that finds the candidate's times. It tries the pattern alone, then the pattern
+    /// after the word that precedes the time, and then the pattern in a field.
     private func options(for time: TimeEvidence, pattern: String) -> String? {
         let before = time.example.text[..<time.example.found.range.lowerBound]
         let word = before.suffix(before.reversed().prefix { !$0.isOne(of: " \t,{%'") && !$0.isDigit }.count)
@@ -50,9 +51,10 @@ struct TimeAdvice {
         } else {
             if before.isEmpty || pattern == "delta" { trials.append((pattern, nil)) }
             if !word.isEmpty, pattern != "delta" { trials.append((String(systemBytes: word) + pattern, nil)) }
-            let number = before.split(whereSeparator: \.isBlank).count + (before.last?.isBlank == false ? 0 : 1)
-            trials.append(
-                (pattern, Field(.number(number), typed: "\(number)", cells: Cells(separator: nil, unquotes: false))))
+            let startsInsideField = before.last?.isBlank == false
+            let number = before.split(whereSeparator: \.isBlank).count + (startsInsideField ? 0 : 1)
+            let field = Field(.number(number), typed: "\(number)", cells: Cells(separator: nil, unquotes: false))
+            trials.append((pattern, field))
         }
         guard let (pattern, field) = trials.first(where: { finds(time, by: $0.pattern, in: $0.field) }) else {
             return nil

@@ -1,30 +1,32 @@
 /// One way in which logs write the time.
 package struct TimeFormat: Equatable, Sendable {
-    /// How much a match says by its looks alone; the most comes first.
+    /// The kinds of format, ordered by how surely a match is a time. The surest kind comes first.
     enum Kind: Int {
         /// Seconds with six decimals that open a record, as pace and dmesg write them.
         case stamp
         case dateAndTime
-        /// A day without a time. It counts only in a field that the user names.
+        /// A date without a time of day. This kind is tried only in a field that the user names.
         case date
         case timeOfDay
         case epoch
-        /// Digits that may well be something else: seconds in brackets, or a date and a time without separators.
+        /// Digits that may well not be a time: seconds in brackets, or a date and a time without separators.
         case digits
-        /// Any number, which counts only if the user points at it.
+        /// Any number. This kind is chosen only if the user names its field or its format.
         case number
     }
 
-    /// Unless the pattern is its name.
+    /// The name to show in messages. If this is `nil`, messages show the pattern instead.
     let name: String?
-    /// More than one, if the order of day, month and year is open.
+    /// The patterns that the format may stand for. There are several if the order of day, month and year is not known.
     var readings: [TimePattern]
     let kind: Kind
     /// Whether each value is the time since the record before.
     package private(set) var isDelta = false
 
     package init(_ pattern: TimePattern) {
-        (name, readings, kind) = (nil, [pattern], .dateAndTime)
+        name = nil
+        readings = [pattern]
+        kind = .dateAndTime
     }
 
     private init(_ kind: Kind, _ patterns: [String], name: String? = nil) {
@@ -41,7 +43,7 @@ package struct TimeFormat: Equatable, Sendable {
         return format
     }
 
-    /// The formats that are found without being asked for. Of two that match alike, the earlier wins.
+    /// The formats that pace detects by itself. If two formats match equally well, the earlier one wins.
     static let known: [TimeFormat] = {
         let named = [
             ("ISO 8601", "%F%~%T"), ("access log", "%d/%b/%Y%~%T"), ("Apache error log", "%a %b %d %T %Y"),
@@ -78,18 +80,20 @@ package struct TimeFormat: Equatable, Sendable {
         return (dates.map { [$0] } + orders).map { TimeFormat(.date, $0) }
     }()
 
-    /// Reads a time at `start`, unless it is only part of something that looks like one.
+    /// Reads a time at `start`, and returns its range. Returns `nil` if the pattern does not match, or if the match is
+    /// implausible for this kind of format, as when it is only part of a longer number.
     func read(_ text: Bytes, at start: Int, as reading: TimePattern, into time: inout WrittenTime) -> Range<Int>? {
         guard let end = reading.read(text, at: start, into: &time) else { return nil }
-        let (before, after) = (TextCursor(text: text, index: start), TextCursor(text: text, index: end))
+        let before = TextCursor(text: text, index: start)
+        let after = TextCursor(text: text, index: end)
         func isJoined(by separators: StaticString) -> Bool {
-            before.peek(-1)?.isOne(of: separators) == true && before.peek(-2)?.isAlphanumeric == true
-                || after.next?.isOne(of: separators) == true && after.peek(1)?.isDigit == true
+            if before.peek(-1)?.isOne(of: separators) == true, before.peek(-2)?.isAlphanumeric == true { return true }
+            return after.next?.isOne(of: separators) == true && after.peek(1)?.isDigit == true
         }
         let isCutShort =
-            after.next?.isDigit == true || after.next == UInt8(ascii: ":") && after.peek(1)?.isDigit == true
+            after.next?.isDigit == true || (after.next == UInt8(ascii: ":") && after.peek(1)?.isDigit == true)
         var digits: Int { text[start..<end].prefix(while: \.isDigit).count }
-        let isSound =
+        let isPlausible =
             switch kind {
             case .stamp: end - start == digits + 7 && digits <= 10 && Self.isStampPlace(start..<end, in: text)
             case .dateAndTime: !reading.isGuess || !isCutShort
@@ -101,23 +105,24 @@ package struct TimeFormat: Equatable, Sendable {
             case .digits where time.seconds == nil: start == 0 && end == 13 && !isCutShort
             case .digits: end - start > digits + 3 && Self.isBracketed(start..<end, in: text)
             case .number:
-                // The first part of `2020-11`, `10:30` or `1.2.3` is no number of seconds.
+                // The first part of `2020-11`, `10:30` or `1.2.3` is not a number of seconds.
                 after.peek(1)?.isDigit != true || after.next?.isOne(of: digits == end - start ? "-/:" : ".") != true
             }
-        return isSound ? start..<end : nil
+        return isPlausible ? start..<end : nil
     }
 
-    /// From 2001 to 2065.
+    /// The seconds since 1970 that fall in the years 2001 to 2065.
     private static let plausibleEpochs = 1_000_000_000..<3_000_000_000
 
     private static func isStampPlace(_ range: Range<Int>, in text: Bytes) -> Bool {
         guard range.lowerBound > 0 else { return range.upperBound == text.count || text[range.upperBound] == .space }
-        // As in `<6>[   12.345678]`.
+        // A stamp may also stand in brackets after a kernel log level, as in `<6>[   12.345678]`.
         return isBracketed(range, in: text)
             && text[..<range.lowerBound].allSatisfy { $0.isDigit || $0.isOne(of: "<>[( ") }
     }
 
-    /// As in `(12.5)`, `[  12.5]`, and `[12.5 <0.1>]` with the time since the line before.
+    /// Whether the range stands in brackets, as in `(12.5)` or `[  12.5]`. The form `[12.5 <0.1>]`, which adds the time
+    /// since the previous line, counts too.
     private static func isBracketed(_ range: Range<Int>, in text: Bytes) -> Bool {
         text[..<range.lowerBound].last { $0 != .space }?.isOne(of: "[(") == true
             && text[range.upperBound...].first { $0 != .space }?.isOne(of: "])<") == true

@@ -1,13 +1,14 @@
-/// Where in each record its time stands. Holding to one place keeps a time that a message mentions from counting.
+/// Where the time stands in each record. pace reads only this one place, so that it ignores a time that a log message
+/// merely mentions.
 enum TimePlace: Equatable {
     case start
     case field(Field)
-    /// Behind a JSON or logfmt key, or else behind one byte such as a bracket.
+    /// After these bytes, which are a JSON or logfmt key, or a single byte such as a bracket.
     case after([UInt8])
 
     private static let openers = Array("[(\"' ".utf8)
 
-    /// The place of a time that was found at `index`.
+    /// Works out the place of a time that was found at `index` in `text`.
     init(of index: Int, in text: Bytes) {
         let before = text[..<index]
         if before.allSatisfy(Self.openers.contains), before.first != .space {
@@ -16,25 +17,33 @@ enum TimePlace: Equatable {
         }
         let lead = before.dropLast(before.reversed().prefix { $0 == .quote || $0 == .space }.count)
         let key = lead.dropLast().reversed().prefix { $0.isAlphanumeric || "\"_@$.-".utf8.contains($0) }
+        let followsLogfmtKey = lead.last == UInt8(ascii: "=") && !key.isEmpty
+        let followsJSONKey = lead.last == UInt8(ascii: ":") && key.first == .quote
         if let last = lead.last, ",;|\t".utf8.contains(last),
-            let column = (2...64).lazy.map({
-                Field(.number($0), typed: "\($0)", cells: Cells(separator: [last], unquotes: false))
-            }).first(where: {
-                $0.range(in: text)?.contains(index) == true
-            })
+            let column = Self.column(containing: index, in: text, separator: last)
         {
             self = .field(column)
-        } else if lead.last == UInt8(ascii: "=") && !key.isEmpty
-            || lead.last == UInt8(ascii: ":") && key.first == .quote
-        {
+        } else if followsLogfmtKey || followsJSONKey {
             self = .after(Array(lead.suffix(key.count + 1)))
+        } else if let bracket = before.last(where: { $0 != .space }), bracket.isOne(of: "[(") {
+            // The bracket is the marker, because the spaces after it disappear as the number grows.
+            self = .after([bracket])
         } else {
-            // Padding inside brackets goes when the number grows.
-            self = .after([before.last { $0 != .space }.flatMap { $0.isOne(of: "[(") ? $0 : nil } ?? text[index - 1]])
+            self = .after([text[index - 1]])
         }
     }
 
-    /// Tries `read` wherever the time might begin, and returns its first success.
+    /// Returns the column, from the second to the 64th, that contains the byte at `index`.
+    private static func column(containing index: Int, in text: Bytes, separator: UInt8) -> Field? {
+        let cells = Cells(separator: [separator], unquotes: false)
+        for number in 2...64 {
+            let column = Field(.number(number), typed: "\(number)", cells: cells)
+            if column.range(in: text)?.contains(index) == true { return column }
+        }
+        return nil
+    }
+
+    /// Calls `read` at each offset where the time might begin, and returns the first range that `read` finds.
     @inline(__always)
     func search(_ text: Bytes, _ read: (Int) -> Range<Int>?) -> Range<Int>? {
         @inline(__always)
@@ -60,7 +69,7 @@ enum TimePlace: Equatable {
 
     var isColumn: Bool { if case .field = self { true } else { false } }
 
-    /// The key that it stands under, in lower case and without its punctuation.
+    /// The key that precedes the time, reduced to its letters and in lower case. This is `nil` if there is no key.
     var name: String? {
         guard case .after(let marker) = self, marker.count > 1 else { return nil }
         return String(decoding: marker.filter(\.isLetter), as: UTF8.self).lowercased()
