@@ -1,7 +1,7 @@
 import Records
 import Timing
 
-/// A number of records, bytes or units, which may still be a fraction.
+/// A number of records, bytes or units. The number may be a fraction.
 struct Amount {
     static let largest = 1_000_000_000_000_000
 
@@ -9,7 +9,7 @@ struct Amount {
     var unit: Cost.Measure
 
     /// Reads `5`, `10k` or `1MiB` from `part` of `text`.
-    /// - Parameter unit: What a number counts if it does not end in B or units.
+    /// - Parameter unit: The measure to assume if the number does not end in `B` or `units`.
     init?(parsing part: Substring, of text: String, unit: Cost.Measure) throws(ValueError) {
         var suffix = part.drop { $0 == " " }
         guard let number = try ExactNumber.take(from: &suffix, of: text) else { return nil }
@@ -17,14 +17,20 @@ struct Amount {
         func respelled(_ replacement: some StringProtocol) -> String {
             "'\(text[..<suffix.startIndex])\(replacement)\(text[suffix.endIndex...])'"
         }
-        let word = ["units", "unit"].first(where: suffix.lowercased().hasSuffix)
-        if let word { suffix = suffix.dropLast(word.count).prefix { $0 != " " } }
-        if word == nil, suffix.last == "b", Self.byteFactor(suffix.dropLast() + "B") != nil {
-            let bytes = respelled(
-                suffix.prefix(1).uppercased() + suffix.dropFirst().dropLast() + (suffix == "b" ? "" : "B"))
+        let unitsWord = ["units", "unit"].first(where: suffix.lowercased().hasSuffix)
+        if let unitsWord { suffix = suffix.dropLast(unitsWord.count).prefix { $0 != " " } }
+        if unitsWord == nil, suffix.last == "b", Self.byteFactor(suffix.dropLast() + "B") != nil {
+            let factorPart = suffix.prefix(1).uppercased() + suffix.dropFirst().dropLast()
+            let bytes = respelled(suffix == "b" ? factorPart : factorPart + "B")
             throw .ambiguous("\(bytes) for bytes", "an eighth of that for bits")
         }
-        self.unit = word != nil ? .units : suffix.last == "B" ? .bytes : unit
+        if unitsWord != nil {
+            self.unit = .units
+        } else if suffix.last == "B" {
+            self.unit = .bytes
+        } else {
+            self.unit = unit
+        }
         if self.unit != .bytes, suffix == "m" {
             throw .ambiguous("\(respelled("M")) for millions", "a fraction such as 0.001 for thousandths")
         }
@@ -35,7 +41,7 @@ struct Amount {
         guard value.numerator <= Self.largest else { throw ValueError(reason: "is too large") }
     }
 
-    /// As in coreutils: K and KiB are 1024, kB is 1000.
+    /// Returns the number of bytes that a suffix stands for. As in coreutils, K and KiB mean 1024, and kB means 1000.
     private static func byteFactor(_ suffix: Substring) -> Int? {
         guard suffix != "", suffix != "B" else { return 1 }
         guard let power = ["K": 1, "M": 2, "G": 3, "T": 4][suffix.prefix(1).uppercased()],
@@ -55,13 +61,13 @@ extension Int {
     }
 
     init(_ text: String, _ unit: Cost.Measure, in range: ClosedRange<Int>) throws(ValueError) {
-        let otherwise =
+        let reason =
             unit == .bytes
             ? "is not a size; write one like 512, 64K or 16MiB"
             : "is not a count; write a whole number like 5, 10k or 1M"
         guard let amount = try Amount(parsing: text[...], of: text, unit: unit), amount.unit == unit,
             amount.value.denominator == 1
-        else { throw ValueError(reason: otherwise, isUnrecognized: true) }
+        else { throw ValueError(reason: reason, isUnrecognized: true) }
         self = Int(amount.value.numerator)
         if self < range.lowerBound { throw ValueError(reason: "is too small; the least is \(range.lowerBound)") }
         if self > range.upperBound { throw ValueError(reason: "is too large; the most is \(range.upperBound)") }
@@ -69,7 +75,7 @@ extension Int {
 }
 
 extension Int {
-    /// A cost, rounded up to a whole number.
+    /// Reads a cost in units, and rounds it up to a whole number.
     init(cost text: String) throws(ValueError) {
         guard let amount = try Amount(parsing: text[...], of: text, unit: .units), amount.unit == .units else {
             throw ValueError(reason: "is not a cost; write a number like 250 or 1.5k")

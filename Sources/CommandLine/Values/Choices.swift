@@ -2,12 +2,14 @@ import Commands
 import Messages
 
 extension String {
-    /// The value that this names among `choices`.
+    /// Returns the value in `choices` that this string names. If there is none, the error suggests the names that the
+    /// user may have meant.
+    /// - Parameter kind: What the string should be, as the error message puts it: "a policy".
     func choice<Value>(of kind: String, among choices: [(String, Value)]) throws(ValueError) -> Value {
         if let choice = choices.first(where: { $0.0 == self }) { return choice.1 }
         let names = choices.map(\.0)
-        let begun = names.filter { !isEmpty && $0.hasPrefix(self) }
-        let guesses = begun.isEmpty ? nearest(among: names).map { [$0] } ?? [] : begun
+        var guesses = names.filter { !isEmpty && $0.hasPrefix(self) }
+        if guesses.isEmpty, let nearestName = nearest(among: names) { guesses = [nearestName] }
         let way = guesses.isEmpty ? "use \(names.listed())" : "did you mean \(guesses.map(\.quoted).listed())?"
         throw ValueError(reason: "is not \(kind); \(way)")
     }
@@ -18,7 +20,7 @@ extension String {
 }
 
 extension Judge {
-    /// Reads `403,1`.
+    /// Reads a list of exit codes and HTTP statuses, such as `403,1`.
     static func signsOfThrottling(parsing text: String) throws(ValueError) -> Set<Int> {
         let words = text.split(separator: ",", omittingEmptySubsequences: false).map { $0.filter { $0 != " " } }
         let signs = words.compactMap { Int($0) }.filter { (1...255).contains($0) || (400...999).contains($0) }
@@ -31,11 +33,13 @@ extension Judge {
 }
 
 extension Judge.Cause {
-    /// Reads `6,7,timeout`.
+    /// Reads a list of exit codes that may include the word `timeout`, such as `6,7,timeout`.
     static func list(parsing text: String) throws(ValueError) -> Set<Self> {
         let words = text.split(separator: ",", omittingEmptySubsequences: false).map { $0.filter { $0 != " " } }
-        let causes = words.compactMap {
-            $0 == "timeout" ? .timeout : Int($0).flatMap { (1...255).contains($0) ? Self.exit($0) : nil }
+        let causes = words.compactMap { word -> Self? in
+            if word == "timeout" { return .timeout }
+            guard let code = Int(word), (1...255).contains(code) else { return nil }
+            return .exit(code)
         }
         guard causes.count == words.count else {
             throw ValueError(reason: "is not a list of exit codes from 1 to 255; write one like 6,7,28 or 7,timeout")

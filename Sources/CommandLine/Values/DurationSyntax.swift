@@ -3,7 +3,8 @@ import Records
 extension Duration {
     static let longestAllowed = Duration.seconds(366 * 86400)
 
-    /// Reads `250ms`, `1.5`, `1h30m` or `2 hours` from `part` of `text`, or all of it.
+    /// Reads a duration such as `250ms`, `1.5`, `1h30m` or `2 hours` from `part` of `text`, or from the whole of `text`
+    /// if `part` is `nil`.
     /// - Parameter impliesOne: Whether a unit may stand without a number, as after the slash of a rate.
     init(parsing text: String, part: Substring? = nil, impliesOne: Bool = false) throws(ValueError) {
         let unrecognized = ValueError(
@@ -12,13 +13,14 @@ extension Duration {
         var total: Int128 = 0
         var lastUnit: Int?
         repeat {
-            let implied = impliesOne && lastUnit == nil && !rest.isEmpty ? ExactNumber(numerator: 1) : nil
+            let mayOmitNumber = impliesOne && lastUnit == nil && !rest.isEmpty
+            let implied = mayOmitNumber ? ExactNumber(numerator: 1) : nil
             guard let number = try ExactNumber.take(from: &rest, of: text) ?? implied else { throw unrecognized }
             let name = rest.prefix { !$0.isDigit && !" .,".contains($0) }
             guard let unit = try Self.unit(named: name, in: text, after: lastUnit), unit < lastUnit ?? .max else {
                 throw unrecognized
             }
-            // Rounded up, so that nothing above zero comes to mean no wait at all.
+            // The nanoseconds are rounded up, so that a tiny positive duration does not become zero.
             total += (number.numerator * Int128(unit) + number.denominator - 1) / number.denominator
             rest = rest[name.endIndex...].drop { $0 == " " }
             lastUnit = unit
@@ -35,6 +37,8 @@ extension Duration {
         guard self > .zero else { throw ValueError(reason: "is no time at all; give more than 0, or leave it out") }
     }
 
+    /// Returns the nanoseconds in the unit called `name`, or `nil` if there is no such unit.
+    /// - Parameter larger: The nanoseconds in the preceding unit, such as the hours in `1h30m`.
     private static func unit(named name: Substring, in text: String, after larger: Int?) throws(ValueError) -> Int? {
         if name == "M" {
             let minutes = text[..<name.startIndex] + "m" + text[name.endIndex...]

@@ -2,9 +2,10 @@ import Records
 
 /// Why the text given for a value was refused.
 struct ValueError: Error {
-    /// Reads on from the quoted text: "is not a duration; write ...".
+    /// The rest of a message that begins with the quoted text, such as "is not a duration; write ...".
     let reason: String
-    /// Whether the text does not even look like such a value.
+    /// Whether the text does not resemble the expected kind of value at all, as opposed to being a faulty value of that
+    /// kind.
     var isUnrecognized = false
 
     static func ambiguous(_ first: String, _ second: String) -> ValueError {
@@ -22,22 +23,26 @@ struct ExactNumber {
         if rest.first == "-", rest.dropFirst().first.map({ $0.isDigit || $0 == "." }) == true {
             throw ValueError(reason: "is negative; leave out the minus sign")
         }
-        let units = rest.prefix(while: \.isDigit)
-        var after = rest[units.endIndex...]
+        let integerDigits = rest.prefix(while: \.isDigit)
+        var after = rest[integerDigits.endIndex...]
         var decimals: Substring = ""
         if let point = after.first, point == "." || point == "," {
             decimals = after.dropFirst().prefix(while: \.isDigit)
             after = after[decimals.endIndex...]
-            if point == ",", decimals.count == 3, (1...3).contains(units.count), units.first != "0" {
-                let (before, tail) = (whole[..<units.endIndex], whole[decimals.startIndex...])
+            let mayGroupThousands =
+                decimals.count == 3 && (1...3).contains(integerDigits.count) && integerDigits.first != "0"
+            if point == ",", mayGroupThousands {
+                let before = whole[..<integerDigits.endIndex]
+                let tail = whole[decimals.startIndex...]
                 let grouped = "'\(before)\(tail.filter { $0 != "," })'"
                 if after.first == "," { throw ValueError(reason: "has commas in it; write \(grouped)") }
                 throw .ambiguous("\(grouped) for thousands", "'\(before).\(tail)' for a fraction")
             }
         }
-        guard units.count + decimals.count > 0 else { return nil }
+        guard integerDigits.count + decimals.count > 0 else { return nil }
         var numerator: Int128 = 0
-        for digit in whole.utf8[units.startIndex..<after.startIndex] where digit.isDigit && numerator < 1 << 64 {
+        for digit in whole.utf8[integerDigits.startIndex..<after.startIndex] where digit.isDigit && numerator < 1 << 64
+        {
             numerator = numerator * 10 + Int128(digit & 15)
         }
         guard numerator < 1 << 64, decimals.count <= 18 else {
@@ -49,8 +54,14 @@ struct ExactNumber {
 
     /// This number times `factor`, in lowest terms.
     func times(_ factor: Int) -> ExactNumber {
-        var (divisor, remainder) = (numerator * Int128(factor), denominator)
-        while remainder != 0 { (divisor, remainder) = (remainder, divisor % remainder) }
+        // Euclid's algorithm finds the greatest common divisor.
+        var divisor = numerator * Int128(factor)
+        var remainder = denominator
+        while remainder != 0 {
+            let nextRemainder = divisor % remainder
+            divisor = remainder
+            remainder = nextRemainder
+        }
         return ExactNumber(numerator: numerator * Int128(factor) / divisor, denominator: denominator / divisor)
     }
 

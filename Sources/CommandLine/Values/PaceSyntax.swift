@@ -1,7 +1,8 @@
 import Timing
 
 extension Quota {
-    /// Reads `30/m`, `5/2s` or `1MiB/s`. A fractional count stands for its whole multiple: `2.5/s` is `5/2s`.
+    /// Reads a rate such as `30/m`, `5/2s` or `1MiB/s`. If the count is a fraction, the count and the period are
+    /// multiplied until the count is whole, so `2.5/s` becomes `5/2s`.
     init(parsing text: String) throws(ValueError) {
         let unrecognized = ValueError(
             reason: "is not a rate; write one like 30/m, 5/2s or 960B/s", isUnrecognized: true)

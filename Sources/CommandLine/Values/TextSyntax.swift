@@ -26,9 +26,11 @@ extension TimeFormat {
 
 extension Pattern {
     static func parsing(_ text: String) throws -> Pattern {
-        // Libc takes \d for the letter d, and would quietly match nothing.
+        // The C library reads \d as the letter d, so such a pattern would silently fail to match digits.
         let bytes = Array(text.utf8)
-        let isEscaped = { (index: Int) in bytes[..<index].reversed().prefix { $0 == UInt8(ascii: "\\") }.count % 2 == 1
+        func isEscaped(_ index: Int) -> Bool {
+            let backslashes = bytes[..<index].reversed().prefix { $0 == UInt8(ascii: "\\") }
+            return backslashes.count % 2 == 1
         }
         if bytes.indices.contains(where: { "dD".utf8.contains(bytes[$0]) && isEscaped($0) }) {
             throw ValueError(reason: #"has \d or \D, which POSIX patterns lack; write [0-9] or [^0-9]"#)
