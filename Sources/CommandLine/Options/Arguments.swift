@@ -7,7 +7,7 @@ import Records
 import Reports
 import Writing
 
-/// A command line taken apart, before its parts have been checked against each other.
+/// A parsed command line, whose options have not yet been checked against each other.
 struct Arguments {
     private(set) var mode = Mode.stream
     var plan = Plan()
@@ -17,7 +17,8 @@ struct Arguments {
     var operands: [String] = []
     var keyPattern: Pattern?
     var passPatterns: [Pattern] = []
-    /// By their options. They are kept as typed, because --csv decides what they mean.
+    /// The field that each option names, keyed by the option's name. The fields are kept as the user typed them,
+    /// because --csv changes their meaning and may come later.
     var fieldNames: [String: String] = [:]
     var fieldSeparator: [UInt8]?
     var isReplay = false
@@ -27,7 +28,7 @@ struct Arguments {
     var jobs = JobRules()
     var judge = Judge()
     var timeout: Duration?
-    /// Kept as typed, because the pace decides whether it is a count or a size.
+    /// The value of --burst as the user typed it, because the pace decides whether the value is a count or a size.
     var burst: String?
     var longestDebounce: Duration?
     var sharedName: String?
@@ -35,7 +36,7 @@ struct Arguments {
     var isVerbose = false
     var store: String?
     var state: String?
-    /// Text that answers the command line all by itself, such as the help.
+    /// Text to print instead of running, such as the help. Parsing stops once this is set.
     var reply: String?
     private(set) var given: [Option] = []
     private var rest: ArraySlice<String>
@@ -86,7 +87,8 @@ struct Arguments {
     }
 
     private mutating func parseLongOption(_ word: Substring) throws(Failure) {
-        // By scalars: a combining mark after the equals sign belongs to the value.
+        // The word is split by Unicode scalars. A combining mark after the equals sign would otherwise form one
+        // character with the sign, but the mark belongs to the value.
         let parts = word.unicodeScalars.split(separator: "=", maxSplits: 1, omittingEmptySubsequences: false).map(
             String.init)
         guard let option = Option.all.first(where: { $0.name == parts[0] }) else { throw Self.unknown("--", parts[0]) }
@@ -125,7 +127,7 @@ struct Arguments {
         try Self.reading(text, for: "--\(option.name)") { try option.apply(&self, text) }
     }
 
-    /// Runs `parse`, and names the option and its text if that is refused.
+    /// Runs `parse`. If `parse` throws, the error becomes a usage failure that names `option` and quotes `text`.
     static func reading<Value>(_ text: String, for option: String?, _ parse: () throws -> Value) throws(Failure)
         -> Value
     {
@@ -133,7 +135,8 @@ struct Arguments {
             return try parse()
         } catch {
             let reason = (error as? ValueError)?.reason ?? "is not a pattern: \(error)"
-            throw .usage("\(option.map { $0 + ": " } ?? "")\(text.quoted) \(reason)")
+            let prefix = option.map { $0 + ": " } ?? ""
+            throw .usage("\(prefix)\(text.quoted) \(reason)")
         }
     }
 

@@ -1,4 +1,4 @@
-/// The completion scripts, made from the option table.
+/// The shells for which pace makes a completion script from the option table.
 enum Shell: String, CaseIterable {
     case bash
     case zsh
@@ -15,14 +15,15 @@ enum Shell: String, CaseIterable {
     private static let subcommands = Mode.subcommands.map(\.rawValue).joined(separator: " ")
     private static let controlCommands = ControlCommand.names.joined(separator: " ")
 
-    /// Matches the word after which the rest of the line is a command's.
-    private static let execution = "^(--exec|-[\(Option.all.filter { $0.value == nil }.map(\.letters).joined())]*x)$"
+    /// A regular expression for --exec and -x, also at the end of a cluster such as -px. The words after a match belong
+    /// to the command, and not to pace.
+    private static let execPattern = "^(--exec|-[\(Option.all.filter { $0.value == nil }.map(\.letters).joined())]*x)$"
 
     private static func options(in mode: Mode) -> [Option] {
         Option.all.filter { $0.modes.contains(mode) }
     }
 
-    /// A branch of a `case` on the first argument for each mode.
+    /// Returns the branches of a shell `case` statement on the first argument, one branch for each mode.
     private static func branches(_ body: (Mode) -> String) -> String {
         (Mode.subcommands + [.stream]).map { "        \($0 == .stream ? "*" : $0.rawValue)) \(body($0)) ;;" }
             .joined(separator: "\n")
@@ -32,9 +33,13 @@ enum Shell: String, CaseIterable {
         let values = Option.all.compactMap { option in
             option.value.map { value in
                 let reply =
-                    value.isFile
-                    ? "_pace_offer -f"
-                    : value.isCommand ? "_pace_offer -c" : "_pace_offer -W '\(value.choices.joined(separator: " "))'"
+                    if value.isFile {
+                        "_pace_offer -f"
+                    } else if value.isCommand {
+                        "_pace_offer -c"
+                    } else {
+                        "_pace_offer -W '\(value.choices.joined(separator: " "))'"
+                    }
                 return "        \(option.spellings.joined(separator: "|"))) \(reply); return ;;"
             }
         }
@@ -51,13 +56,13 @@ enum Shell: String, CaseIterable {
                 COMPREPLY=()
                 local earlier
                 for earlier in "${COMP_WORDS[@]:0:COMP_CWORD-1}"; do
-                    [[ $earlier =~ \(execution) ]] && { _pace_offer -f; return; }
+                    [[ $earlier =~ \(execPattern) ]] && { _pace_offer -f; return; }
                 done
                 # Bash 3 leaves --name=value in one word, and later ones make a word of the sign.
                 [[ $word == --*=* ]] && before=${word%%=*} word=${word#*=}
                 [[ $word == = ]] && word=
                 [[ $before == = ]] && before=${COMP_WORDS[COMP_CWORD-2]}
-                [[ $before =~ \(execution) ]] && before=--exec
+                [[ $before =~ \(execPattern) ]] && before=--exec
                 case $before in
             \(values.joined(separator: "\n"))
                 esac
@@ -83,13 +88,22 @@ enum Shell: String, CaseIterable {
     private static var zshScript: String {
         func specifications(_ option: Option) -> [String] {
             let help = option.help(escaping: #"[]\:"#)
-            let value = option.value.map { value in
+            let value = option.value.map { value -> String in
+                if value.isCommand { return ":*::command:_normal" }
                 let action =
-                    value.isFile ? "_files" : value.choices.isEmpty ? " " : "(\(value.choices.joined(separator: " ")))"
-                return value.isCommand ? ":*::command:_normal" : ":\(value.placeholder):\(action)"
+                    if value.isFile {
+                        "_files"
+                    } else if value.choices.isEmpty {
+                        " "
+                    } else {
+                        "(\(value.choices.joined(separator: " ")))"
+                    }
+                return ":\(value.placeholder):\(action)"
             }
             return option.spellings.map { name in
-                "'*\(name)\(value == nil ? "" : name.hasPrefix("--") ? "=" : "+")[\(help)]\(value ?? "")'"
+                guard let value else { return "'*\(name)[\(help)]'" }
+                let valueMarker = name.hasPrefix("--") ? "=" : "+"
+                return "'*\(name)\(valueMarker)[\(help)]\(value)'"
             }
         }
         let calls = branches { mode in
@@ -111,7 +125,7 @@ enum Shell: String, CaseIterable {
             _pace() {
                 local index
                 for ((index = 2; index < CURRENT; index++)); do
-                    [[ $words[index] =~ '\(execution)' ]] || continue
+                    [[ $words[index] =~ '\(execPattern)' ]] || continue
                     shift $index words
                     ((CURRENT -= index))
                     _normal
@@ -130,11 +144,10 @@ enum Shell: String, CaseIterable {
     private static var fishScript: String {
         let lines = Option.all.map { option in
             let letters = option.letters.map { " -s \($0)" }.joined()
-            let value = option.value.map {
-                $0.isFile
-                    ? " -r -F"
-                    : $0.isCommand
-                        ? " -x -a '(__fish_complete_command)'" : " -x -a '\($0.choices.joined(separator: " "))'"
+            let value = option.value.map { value -> String in
+                if value.isFile { return " -r -F" }
+                if value.isCommand { return " -x -a '(__fish_complete_command)'" }
+                return " -x -a '\(value.choices.joined(separator: " "))'"
             }
             let modes = option.modes.map(\.rawValue).joined(separator: " ")
             let help = option.help(escaping: #"\'"#)
@@ -142,8 +155,9 @@ enum Shell: String, CaseIterable {
         }
         return """
             function __pace_mode
-                string match -qr -- '\(execution)' (commandline -opc)[1..-2]; and return 1
-                string match -qr -- '\(execution)' (commandline -opc)[-1]; and string match -q -- '-*' (commandline -ct); and return 1
+                string match -qr -- '\(execPattern)' (commandline -opc)[1..-2]; and return 1
+                string match -qr -- '\(execPattern)' (commandline -opc)[-1]; \
+            and string match -q -- '-*' (commandline -ct); and return 1
                 set -l first (commandline -opc)[2]
                 contains -- "$first" \(subcommands); or set first stream
                 contains -- $first $argv

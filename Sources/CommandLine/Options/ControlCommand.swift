@@ -2,8 +2,8 @@ import Messages
 import Pacing
 import Timing
 
-/// What `pace ctl` can say. On the socket it is one line of these same words, and the answer is a line with an exit
-/// status, then text.
+/// A command that `pace ctl` sends to a running pace. On the socket, the command is one line with the words that the
+/// user typed. The answer is a line with an exit status, followed by text.
 package enum ControlCommand: Equatable {
     case status(asJSON: Bool)
     case order(Order)

@@ -25,7 +25,7 @@ enum Help {
 
         """
 
-    /// The everyday options in full and the others by name, so that it fits on two screens.
+    /// The text of --help. It describes the everyday options and only names the others, so that it fits on two screens.
     static var summary: String {
         let others = OptionGroup.all.dropFirst().map { group in
             wrapped(group.options.map { "--" + $0.name }, after: group.title + ":")

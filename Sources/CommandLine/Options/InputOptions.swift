@@ -2,7 +2,7 @@ import Platform
 import Records
 import Timing
 
-/// The options for where records come from, and what is read out of them.
+/// The options that say where records come from, and what pace reads from their content.
 extension OptionGroup {
     static let content = OptionGroup(
         title: "To go by content",

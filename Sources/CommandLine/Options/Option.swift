@@ -1,4 +1,4 @@
-/// The first word of a command line, if it is one of these; a stream has none.
+/// The subcommand that the first word of the command line names, or `stream` if there is no subcommand.
 enum Mode: String, CaseIterable {
     case stream
     case demo
@@ -9,11 +9,12 @@ enum Mode: String, CaseIterable {
     static let subcommands = allCases.filter { $0 != .stream }
 }
 
-/// All there is to know about an option. The parser, the help and the completions are made from these.
+/// The definition of one option. The parser, the help and the completions are all made from these definitions.
 struct Option: Sendable {
+    /// Describes the value that an option takes.
     struct Value: Sendable {
         let placeholder: String
-        /// Words worth offering, where there are such.
+        /// The values that shell completion offers, if any.
         var choices: [String] = []
 
         var isFile: Bool { ["FILE", "PATH", "DIR|URL"].contains(placeholder) }
@@ -26,9 +27,10 @@ struct Option: Sendable {
     let help: String
     let apply: @Sendable (inout Arguments, String) throws -> Void
     private(set) var modes: [Mode] = [.stream]
-    /// In a stream it has no effect without one option of each of these lists.
+    /// The options without which this option has no effect in a stream. At least one option from each inner list must
+    /// be given.
     private(set) var needs: [[String]] = []
-    /// It cannot work together with any of these options.
+    /// The options that cannot be used together with this option.
     private(set) var excludes: [String] = []
 
     init(_ name: String, _ letters: String = "", help: String, set: @escaping @Sendable (inout Arguments) -> Void) {
@@ -63,6 +65,7 @@ struct Option: Sendable {
     }
 }
 
+/// Options that the help lists together under one title.
 struct OptionGroup: Sendable {
     let title: String
     let options: [Option]

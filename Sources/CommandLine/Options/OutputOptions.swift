@@ -1,7 +1,7 @@
 import Commands
 import Records
 
-/// The options for where records go, and who hears of it.
+/// The options for running commands, sharing a quota, and reporting on or steering a run.
 extension OptionGroup {
     static let commands = OptionGroup(
         title: "To run commands",

@@ -3,7 +3,7 @@ import Platform
 import Records
 import Timing
 
-/// The options for when records go, and which wait.
+/// The options that say when records are released, and which records may wait in the buffer.
 extension OptionGroup {
     static let everyday = OptionGroup(
         title: "For every day",
@@ -72,7 +72,9 @@ extension OptionGroup {
         title: "To tame a flood",
         options: [
             Option("drop", help: "let through what the pace allows, and drop the rest") {
-                ($0.plan.capacity.records, $0.plan.capacity.overflow, $0.plan.samples) = (0, .dropNewest, true)
+                $0.plan.capacity.records = 0
+                $0.plan.capacity.overflow = .dropNewest
+                $0.plan.samples = true
             }.also(in: .demo).excluding("buffer", "overflow", "debounce", "batch-wait", "max-age", "unique", "tick"),
             Option("pass", takes: "REGEX", help: "let these go at once, despite the pace; repeatable") {
                 $0.passPatterns.append(try Pattern.parsing($1))
