@@ -1,8 +1,9 @@
-/// The places in which a name's past is kept. A turn has to be free in all that it concerns.
+/// The separately stored parts of a shared name's state. A turn is granted only if it is free in every account that the
+/// request concerns.
 enum Account: Int, CaseIterable {
-    /// The rules that count turns. It has the first format, so that every release can share it.
+    /// The rules that count turns. This account keeps the original format, so that every release of pace can share it.
     case turns
-    /// The rules in bytes and units, and a hold on all records.
+    /// The rules that count bytes or units, and the hold that applies to all records.
     case beside
     /// The rules and the hold of one key.
     case key
@@ -10,32 +11,42 @@ enum Account: Int, CaseIterable {
     var format: String { self == .turns ? "pace-turns" : "pace-beside" }
 }
 
-/// What one account says to a request. Its times count from now.
+/// One account's answer to a request. All of its times are lengths of time from now.
 struct Prospect {
+    /// The time until the next free turn, if the queue is ignored.
     var wait: Microseconds
-    /// Whether the turn is near enough, and it is this caller's.
+    /// Whether the caller can have a turn within its lead, without taking one from the callers ahead in the queue.
     var isOpen: Bool
+    /// How long the caller should wait before it asks again.
     var comeBack: Microseconds
+    /// How long the account's hold still lasts.
     var hold: Microseconds
+    /// The rule that causes the wait, if only other callers gave that rule.
     var foreignRule: SharedRule?
 }
 
-/// One state for each account that a request concerns. `TurnScript` decides in the same way inside Redis, and one suite
-/// of tests holds both to it.
+/// The array has one state for each account that a request concerns, in the order of `Account`. `TurnScript` makes the
+/// same decision inside Redis, and `ScriptAgreementTests` compares the two.
 extension [SharedState] {
-    /// - Parameter nows: The present on each account's own clock.
+    /// Grants or refuses a turn, and records the outcome in the accounts.
+    /// - Parameter nows: The current time on each account's own clock.
     mutating func decide(_ request: TurnRequest, at nows: [Microseconds]) -> Decision {
         for index in indices {
             self[index].tidy(at: nows[index])
             for ticket in [request.handsBack, request.ticket] { self[index].handBack(ticket, cost: request.cost) }
         }
-        if request.hold > 0 { self[count - 1].hold = Swift.max(self[count - 1].hold, nows[count - 1] + request.hold) }
+        if request.hold > 0 {
+            // The last account is the key's if the request has a key, and otherwise has the hold on all records.
+            let last = count - 1
+            self[last].hold = Swift.max(self[last].hold, nows[last] + request.hold)
+        }
         guard let ticket = request.ticket else { return Decision(isGranted: false, wait: 0, comeBack: 0) }
 
         let prospects = indices.map { self[$0].prospect(for: request, giving: request.rules[$0], at: nows[$0]) }
-        // A key that has to wait is put aside, and takes no place in the queues.
-        let key = request.key == nil || prospects[Account.key.rawValue].isOpen ? nil : prospects[Account.key.rawValue]
-        let latest = key ?? prospects.reduce(prospects[0]) { $1.wait > $0.wait ? $1 : $0 }
+        // If the key has to wait, the caller puts the key aside, and so takes no place in any queue.
+        let keyProspect = request.key == nil ? nil : prospects[Account.key.rawValue]
+        let waitingKey = keyProspect?.isOpen == false ? keyProspect : nil
+        let latest = waitingKey ?? prospects.reduce(prospects[0]) { $1.wait > $0.wait ? $1 : $0 }
         var decision = Decision(
             isGranted: prospects.allSatisfy(\.isOpen), wait: latest.wait, comeBack: 0, foreignRule: latest.foreignRule)
         guard !decision.isGranted else {
@@ -47,12 +58,12 @@ extension [SharedState] {
             return decision
         }
         decision.comeBack = prospects.reduce(SharedState.pollingInterval) { Swift.max($0, $1.comeBack) }
-        (decision.isAboutKey, decision.hold) = (key != nil, key?.hold ?? prospects[Account.beside.rawValue].hold)
+        decision.isAboutKey = waitingKey != nil
+        decision.hold = waitingKey?.hold ?? prospects[Account.beside.rawValue].hold
+        let mayQueue = request.joinsQueue && !decision.isAboutKey && decision.hold == 0
         for index in indices {
             self[index].renew(request.rules[index])
-            guard request.joinsQueue, key == nil, !prospects[index].isOpen, !self[index].entries.isEmpty,
-                decision.hold == 0
-            else { continue }
+            guard mayQueue, !prospects[index].isOpen, !self[index].entries.isEmpty else { continue }
             let expiry = nows[index] + decision.comeBack + request.trip + SharedState.waitersGrace
             self[index].enqueue(SharedState.Waiter(caller: request.caller, expiry: expiry))
         }

@@ -10,14 +10,15 @@ extension Microseconds {
     }
 }
 
-/// A rule as it is stored under a name. An interval is a pace of one in its period.
+/// A pace or a limit, as it is stored under a shared name. An interval is stored as a pace with a count of one.
 package struct SharedRule: Equatable, Sendable {
+    /// Whether a rule spaces turns evenly, or caps their number in every window of its period.
     enum Kind: String {
         case pace
         case limit
     }
 
-    /// The most that a count, a period or the refill of a burst can be.
+    /// The largest value allowed for a count, a period, or the time that a burst takes to refill.
     static let largest = 1_000_000_000_000_000
 
     let kind: Kind
@@ -26,7 +27,8 @@ package struct SharedRule: Equatable, Sendable {
     let period: Microseconds
     package let burst: Int
 
-    /// The rules to share. It fails for a burst that would take more than thirty years to refill.
+    /// Converts the user's rules to shared ones. Returns `nil` if a rule is too large to store, such as a burst that
+    /// would take more than thirty years to refill.
     package static func all(in rules: Rules) -> [SharedRule]? {
         let pace = rules.pace.flatMap { $0 == .interval(.zero) ? nil : (Kind.pace, $0.quota, rules.burst) }
         let wanted = [pace].compactMap { $0 } + rules.limits.map { (Kind.limit, $0, 1) }
@@ -38,18 +40,28 @@ package struct SharedRule: Equatable, Sendable {
 
     init?(kind: Kind, measure: Cost.Measure, count: Int, period: Microseconds, burst: Int) {
         guard [count, period, burst].allSatisfy((1...Self.largest).contains) else { return nil }
-        (self.kind, self.count, self.period, self.burst) = (kind, count, period, burst)
+        self.kind = kind
         self.measure = measure
-        guard measure == .records ? burst <= Self.largest / spacing : span(of: burst) < Self.largest else { return nil }
+        self.count = count
+        self.period = period
+        self.burst = burst
+        let refillsInTime = measure == .records ? burst <= Self.largest / spacing : span(of: burst) < Self.largest
+        guard refillsInTime else { return nil }
     }
 
-    /// Reads the four words of `text`.
+    /// Reads a rule from the four words that the property `text` produces, such as `pace-bytes 100 1000000 1`.
     init?(words: some Collection<Substring>) {
         let numbers = words.dropFirst().compactMap { Int($0) }
         let names = words.first?.split(separator: "-", maxSplits: 1, omittingEmptySubsequences: false) ?? []
-        guard words.count == 4, numbers.count == 3, let kind = names.first.flatMap({ Kind(rawValue: String($0)) }),
-            let measure = names.count == 1 ? .records : ["bytes": .bytes, "units": Cost.Measure.units][names[1]]
-        else { return nil }
+        guard words.count == 4, numbers.count == 3 else { return nil }
+        guard let name = names.first, let kind = Kind(rawValue: String(name)) else { return nil }
+        let measure: Cost.Measure
+        switch names.dropFirst().first {
+        case nil: measure = .records
+        case "bytes": measure = .bytes
+        case "units": measure = .units
+        default: return nil
+        }
         self.init(kind: kind, measure: measure, count: numbers[0], period: numbers[1], burst: numbers[2])
     }
 
@@ -61,16 +73,18 @@ package struct SharedRule: Equatable, Sendable {
     /// How long the rule is kept after its last use.
     var lifetime: Microseconds { kind == .pace ? max(period, span(of: burst)) : period }
 
-    /// The time that so much takes under a pace. A byte or a unit may take less than a microsecond.
+    /// The time that `amount` turns, bytes or units take under a pace. Bytes and units are multiplied before the result
+    /// is rounded, because a single one may take less than a microsecond.
     func span(of amount: Int) -> Microseconds {
         guard measure != .records else { return min(amount, Self.largest / spacing) * spacing }
         return Int(min((Double(amount) * Double(period) / Double(count)).rounded(.up), Double(Self.largest)))
     }
 
-    /// As one would type it.
+    /// The rule as a user would type it on the command line.
     var spelled: String {
         guard !isLimit else { return "--limit \(quota.spelled)" }
-        return (count == 1 && measure == .records ? quota.period.spelled : quota.spelled)
-            + (burst > 1 ? " --burst \(burst)" : "")
+        let isInterval = count == 1 && measure == .records
+        let pace = isInterval ? quota.period.spelled : quota.spelled
+        return burst > 1 ? "\(pace) --burst \(burst)" : pace
     }
 }

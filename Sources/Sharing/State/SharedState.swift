@@ -1,8 +1,9 @@
 import Pacing
 import Timing
 
-/// All that is remembered in one account of a name, and its part in deciding on a turn.
+/// Everything that one account of a name remembers, with that account's part in deciding on a turn.
 struct SharedState: Equatable {
+    /// A caller's place in the queue. The place is lost unless the caller asks again before `expiry`.
     struct Waiter: Equatable {
         let caller: Int
         var expiry: Microseconds
@@ -14,34 +15,45 @@ struct SharedState: Equatable {
         let time: Microseconds
     }
 
-    /// Callers' numbers lie below this, and tickets from it on.
+    /// Callers have numbers below this one, and tickets have this number or a higher one. The stored text relies on
+    /// that to tell waiters from receipts.
     static let firstTicket = 1 << 52
     static let mostReceipts = 8
-    /// A waiter looks again after so long for each one ahead, who may have left, but at least every `longestNap`.
+    /// A waiter sleeps this long for each caller ahead of it, and then asks again, because those callers may have left.
+    /// The sleep that this adds up to is capped at `longestNap`.
     static let napForEachAhead = 50_000
     static let longestNap = 5_000_000
+    /// The longest round trip to the store for which a caller gets an allowance.
     static let longestTrip = 1_000_000
+    /// How far ahead of its time a turn can be granted.
     static let longestLead = Microseconds(StoreTurn.longestLead)
     /// The least time before a caller asks again.
     static let pollingInterval = 5000
-    /// How late a waiter may come back. It is less than the lead, so that a dead one delays nobody.
+    /// How late a waiter may ask again without losing its place. The grace is shorter than the longest lead, so that a
+    /// waiter that has died delays nobody.
     static let waitersGrace = 80_000
 
-    /// The latest turn. Turns are granted in order.
+    /// The time of the latest turn. Turns are granted in order, so no new turn comes before this time.
     var last = 0
     var entries: [RuleHistory] = []
     var queue: [Waiter] = []
     var receipts: [Receipt] = []
-    /// Until when the other side has asked that nothing starts.
+    /// The end of the hold, or 0 if there is none. During a hold no turn starts, because the service that the callers
+    /// use has asked for a pause.
     var hold = 0
 
-    /// When nothing in it matters any more.
+    /// The time from which the account affects no decision, and so can be removed.
     var expiry: Microseconds { (entries.map(\.expiry) + queue.map(\.expiry)).reduce(max(last, hold), max) }
 
-    /// Forgets what has expired, and pulls times that cannot be right back from the future.
+    /// Forgets what has expired, and corrects times that lie too far in the future, as they do after a clock has been
+    /// set back.
     mutating func tidy(at now: Microseconds) {
         let latest = now + Self.longestLead
-        if last > latest { (last, queue, receipts) = (now, [], []) }
+        if last > latest {
+            last = now
+            queue = []
+            receipts = []
+        }
         if hold <= now { hold = 0 }
         for index in entries.indices { entries[index].tidy(at: now, latest: latest) }
         entries.removeAll { $0.expiry <= now }
@@ -49,7 +61,8 @@ struct SharedState: Equatable {
         queue.removeAll { $0.expiry <= now || $0.expiry > latest + longestWait }
     }
 
-    /// Takes a turn out of the limits and, unless a later turn has been counted from it, out of the paces.
+    /// Refunds an unused turn to the limits. The paces get the refund only if this was the latest turn, because a later
+    /// turn has been spaced from it.
     mutating func handBack(_ ticket: Int?, cost: Cost) {
         guard let index = receipts.firstIndex(where: { $0.ticket == ticket }) else { return }
         let time = receipts.remove(at: index).time
@@ -58,24 +71,29 @@ struct SharedState: Equatable {
         }
     }
 
-    /// What this account alone says to a request.
+    /// This account's answer to a request, regardless of the other accounts.
+    /// - Parameter rules: The rules that the caller gave for this account.
     func prospect(for request: TurnRequest, giving rules: [SharedRule], at now: Microseconds) -> Prospect {
         let ready = max(now + request.delay, last, hold)
         let ahead = queue.firstIndex { $0.caller == request.caller } ?? queue.count
         let (time, foreignRule) = opening(for: request.cost, behind: 0, from: ready, giving: rules)
-        // A caller may pass those in the queue only if their turns fit in as well, which of bytes and units is not known.
-        var ownTime = opening(for: request.cost, behind: ahead, from: ready, giving: rules).time
+        // A caller may pass the callers ahead in the queue only if their turns fit in as well. Their costs in bytes and
+        // units are not known, so under such a rule the caller waits until the one just ahead has asked again.
+        var timeBehindQueue = opening(for: request.cost, behind: ahead, from: ready, giving: rules).time
         var nap = min(ahead * Self.napForEachAhead, Self.longestNap)
-        if ahead > 0, entries.contains(where: { $0.rule.measure != .records && request.cost[$0.rule.measure] > 0 }) {
+        let paysBytesOrUnits = entries.contains { $0.rule.measure != .records && request.cost[$0.rule.measure] > 0 }
+        if ahead > 0, paysBytesOrUnits {
             nap = min(max(queue[ahead - 1].expiry - Self.waitersGrace - now, 1), Self.longestNap)
-            ownTime = max(ownTime, now + request.lead + nap)
+            timeBehindQueue = max(timeBehindQueue, now + request.lead + nap)
         }
-        let comeBack = max(time - now - request.lead, min(ownTime - now - request.lead, nap))
+        let comeBack = max(time - now - request.lead, min(timeBehindQueue - now - request.lead, nap))
         return Prospect(
-            wait: time - now, isOpen: ownTime <= now + request.lead, comeBack: comeBack, hold: max(hold - now, 0),
+            wait: time - now, isOpen: timeBehindQueue <= now + request.lead, comeBack: comeBack,
+            hold: max(hold - now, 0),
             foreignRule: foreignRule)
     }
 
+    /// Records a turn at `time`. The turn is charged to every rule in the account, whichever caller gave the rule.
     mutating func grant(
         _ request: TurnRequest, ticket: Int, giving rules: [SharedRule], at time: Microseconds, now: Microseconds
     ) {
@@ -90,6 +108,7 @@ struct SharedState: Equatable {
         renew(rules)
     }
 
+    /// Adds a waiter to the end of the queue. A caller that is already in the queue keeps its place.
     mutating func enqueue(_ waiter: Waiter) {
         if let place = queue.firstIndex(where: { $0.caller == waiter.caller }) {
             queue[place] = waiter
@@ -98,20 +117,23 @@ struct SharedState: Equatable {
         }
     }
 
-    /// The turns that others took under a rule must not be forgotten while somebody still asks under it.
+    /// Marks `rules` as used at the latest turn. The turns that other callers took under a rule must not be forgotten
+    /// while any caller still asks under that rule.
     mutating func renew(_ rules: [SharedRule]) {
         for index in entries.indices where rules.contains(entries[index].rule) {
             entries[index].used = max(entries[index].used, last)
         }
     }
 
+    /// The earliest time that all rules allow. A rule that only other callers gave binds only until it expires, and is
+    /// returned as `foreignRule` if it causes the wait.
     private func opening(for cost: Cost, behind ahead: Int, from ready: Microseconds, giving rules: [SharedRule]) -> (
         time: Microseconds, foreignRule: SharedRule?
     ) {
-        let own = entries.filter { rules.contains($0.rule) }.reduce(ready) {
+        let timeUnderOwnRules = entries.filter { rules.contains($0.rule) }.reduce(ready) {
             max($0, $1.opening(for: cost, behind: ahead, from: ready))
         }
-        return entries.reduce((own, nil)) { latest, entry in
+        return entries.reduce((timeUnderOwnRules, nil)) { latest, entry in
             let time = min(entry.opening(for: cost, behind: ahead, from: ready), entry.expiry)
             return time > latest.time ? (time, entry.rule) : latest
         }
