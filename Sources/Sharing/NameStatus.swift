@@ -1,9 +1,9 @@
 import Records
 import Timing
 
-/// What `pace ctl --share NAME status` says.
+/// The report that `pace ctl --share NAME status` prints.
 package struct NameStatus {
-    /// The accounts of all records, or that of one key.
+    /// The status of one key, or the combined status of the accounts that apply to all records.
     private struct Part {
         var key: [UInt8]?
         var rules: [(rule: SharedRule, used: Int)] = []
@@ -18,15 +18,19 @@ package struct NameStatus {
                 caller: 0, rules: [], keyRules: [], key: nil, cost: Cost(records: 1, bytes: 1, units: 1))
             let prospect = state.prospect(for: request, giving: [], at: item.now)
             rules += state.entries.map { ($0.rule, $0.amountUsed(at: item.now)) }
-            (hold, nextTurn) = (max(hold, .microseconds(prospect.hold)), max(nextTurn, .microseconds(prospect.wait)))
+            hold = max(hold, .microseconds(prospect.hold))
+            nextTurn = max(nextTurn, .microseconds(prospect.wait))
             waiters = max(waiters, state.queue.count)
         }
 
         var phrases: [String] {
-            rules.map { "\($0.spelled): \($1) of \($0.isLimit ? $0.count : $0.burst) used" }
-                + (hold > .zero ? ["held for \(hold.rough)"] : [])
-                + [nextTurn > .zero ? "next turn in \(nextTurn.rough)" : "next turn now"]
-                + (waiters > 0 ? ["\(waiters) waiting"] : [])
+            var phrases = rules.map { rule, used in
+                "\(rule.spelled): \(used) of \(rule.isLimit ? rule.count : rule.burst) used"
+            }
+            if hold > .zero { phrases.append("held for \(hold.rough)") }
+            phrases.append(nextTurn > .zero ? "next turn in \(nextTurn.rough)" : "next turn now")
+            if waiters > 0 { phrases.append("\(waiters) waiting") }
+            return phrases
         }
 
         func add(to object: inout JSONObject) {
@@ -51,27 +55,27 @@ package struct NameStatus {
     private static let mostKeysInText = 20
 
     private let name: String
-    private var whole = Part()
-    /// Those that have to wait longest come first.
+    private var allRecords = Part()
+    /// The keys that have to wait longest come first.
     private var keys: [Part] = []
 
     package init(of name: String, _ survey: Survey) {
         self.name = name
         for item in survey.items {
             guard let key = item.key else {
-                whole.add(item)
+                allRecords.add(item)
                 continue
             }
             var part = Part(key: key.utf8.dropFirst().percentDecoded)
             part.add(item)
             if !part.rules.isEmpty || part.hold > .zero { keys.append(part) }
         }
-        whole.rules.sort { $0.rule.text > $1.rule.text }
+        allRecords.rules.sort { $0.rule.text > $1.rule.text }
         keys.sort { $0.nextTurn > $1.nextTurn }
     }
 
     package var text: String {
-        var lines = (whole.rules.isEmpty && keys.isEmpty ? ["no rules are in use"] : []) + whole.phrases
+        var lines = (allRecords.rules.isEmpty && keys.isEmpty ? ["no rules are in use"] : []) + allRecords.phrases
         if !keys.isEmpty { lines.append(keys.count.counting("live key")) }
         lines += keys.prefix(Self.mostKeysInText).map {
             "key \(($0.key ?? []).excerpt): \($0.phrases.joined(separator: ", "))"
@@ -82,7 +86,7 @@ package struct NameStatus {
     package var json: String {
         var object = JSONObject()
         name.systemBytes.withUnsafeBytes { object.add("name", text: $0) }
-        whole.add(to: &object)
+        allRecords.add(to: &object)
         object.add(
             "keys",
             objects: keys.map { part in

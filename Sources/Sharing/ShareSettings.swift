@@ -2,7 +2,9 @@ import Messages
 import Platform
 import Timing
 
+/// The name under which turns are shared, the store that keeps them, and the rules that this process gives.
 package struct ShareSettings {
+    /// Where the store is.
     package enum Location: Equatable {
         case directory(String)
         case redis(RedisLocation)
@@ -25,19 +27,20 @@ package struct ShareSettings {
             throw .usage("--burst takes too long to refill for --share; make it smaller")
         }
         self.name = name
-        (self.rules, self.keyRules) = (shared, perKey)
+        self.rules = shared
+        self.keyRules = perKey
         location = try Self.location(
             store ?? ThisProcess.variable(Self.storeVariable), from: store == nil ? Self.storeVariable : "--store")
     }
 
-    /// The environment for commands, which get no password.
+    /// The environment to give to commands: this process's own, with the Redis password removed.
     package static var scrubbedEnvironment: [String] {
         ThisProcess.environment.compactMap { entry in
             guard !entry.hasPrefix(passwordVariable + "=") else { return nil }
-            guard entry.hasPrefix(storeVariable + "="), entry.contains("@"),
-                isURL(entry.dropFirst(storeVariable.count + 1))
-            else { return entry }
-            let location = RedisLocation(String(entry.dropFirst(storeVariable.count + 1)))
+            guard entry.hasPrefix(storeVariable + "=") else { return entry }
+            let store = entry.dropFirst(storeVariable.count + 1)
+            guard store.contains("@"), isURL(store) else { return entry }
+            let location = RedisLocation(String(store))
             return "\(storeVariable)=\(location?.description ?? "redis://")"
         }
     }
@@ -56,7 +59,8 @@ package struct ShareSettings {
         return rest.hasPrefix("://") || scheme.hasPrefix("redis") && rest.hasPrefix(":")
     }
 
-    /// No message repeats a URL, for it may hold a password.
+    /// Reads the location of a store. No message repeats a URL as it was given, because a URL may hold a password.
+    /// - Parameter source: The option or variable from which `text` comes.
     private static func location(_ text: String?, from source: String) throws(Failure) -> Location {
         guard let text else {
             guard let home = ThisProcess.home else {
@@ -67,20 +71,23 @@ package struct ShareSettings {
         guard !text.isEmpty else { throw .usage("--store is empty; name a directory or a redis:// URL") }
         guard isURL(text[...]) else {
             let port = text.split(separator: ":").dropFirst().last?.prefix { $0 != "/" } ?? ""
-            guard port.count > 1, Int(port) != nil, !text.hasPrefix("/"), !text.hasPrefix("."),
-                (try? FileStatus(path: text).kind) != .directory,
+            let endsInPort = port.count > 1 && Int(port) != nil
+            let beginsLikePath = text.hasPrefix("/") || text.hasPrefix(".")
+            guard endsInPort, !beginsLikePath, (try? FileStatus(path: text).kind) != .directory,
                 let meant = RedisLocation("redis://" + text)
             else { return .directory(text) }
             throw .usage("\(source): there is no such directory; for a server, write \(meant.description)")
         }
         if ["rediss:", "valkeys:"].contains(where: text.lowercased().hasPrefix) {
             throw .usage(
-                "\(source): \(text.prefix { $0 != ":" }):// needs TLS, which pace does not speak; run a tunnel such as stunnel or ssh -L, and use redis://"
+                "\(source): \(text.prefix { $0 != ":" }):// needs TLS, which pace does not speak; "
+                    + "run a tunnel such as stunnel or ssh -L, and use redis://"
             )
         }
         guard var location = RedisLocation(text) else {
             throw .usage(
-                "\(source): that is not a store; write a directory, unix://path, or redis://[[user]:password@]host[:port][/db]"
+                "\(source): that is not a store; "
+                    + "write a directory, unix://path, or redis://[[user]:password@]host[:port][/db]"
             )
         }
         if location.password.isEmpty { location.password = ThisProcess.variable(passwordVariable)?.systemBytes ?? [] }

@@ -1,6 +1,6 @@
 import Platform
 
-/// One account in a directory, as it was when it was read.
+/// A snapshot of the file that holds one account in a directory store.
 struct AccountFile {
     let file: SwappableFile
     private let bytes: [UInt8]?
@@ -9,7 +9,8 @@ struct AccountFile {
     private let account: Account
 
     init(_ file: SwappableFile, of account: Account, clocks: () -> MachineClocks) throws(StoreError) {
-        (self.file, self.account) = (file, account)
+        self.file = file
+        self.account = account
         do {
             bytes = try file.read()
             // A power cut can leave a new file without its content, or with NULs in its place.
@@ -22,20 +23,27 @@ struct AccountFile {
         anchor = Self.anchor(after: stored?.anchor, at: clocks())
     }
 
-    /// The present on the file's own axis.
+    /// The time at which the file was read, on the file's own clock.
     var now: Microseconds { anchor.time }
+    /// Whether the file exists but is empty or holds only NULs.
     var isBlank: Bool { bytes != nil && stored == nil }
     private var isSameBoot: Bool { stored?.anchor?.boot == anchor.boot }
 
     var state: SharedState {
         var state = stored?.state ?? SharedState()
-        if !isSameBoot { (state.queue, state.receipts) = ([], []) }
+        if !isSameBoot {
+            state.queue = []
+            state.receipts = []
+        }
         return state
     }
 
-    /// Says whether the file was still as it was read.
+    /// Stores `state`, unless there is nothing new to write. Returns `false` if the write fails because another process
+    /// has changed the file since it was read.
     func replace(with state: SharedState) throws(StoreError) -> Bool {
-        guard state != stored?.state || !isSameBoot, bytes != nil || state != SharedState() else { return true }
+        let isUnchanged = state == stored?.state && isSameBoot
+        let needsNoFile = bytes == nil && state == SharedState()
+        if isUnchanged || needsNoFile { return true }
         do {
             return try file.swap(bytes, for: AccountText(account: account, anchor: anchor, state: state).bytes)
         } catch {
@@ -43,16 +51,22 @@ struct AccountFile {
         }
     }
 
-    /// Removes the file, if it is still as it was read.
+    /// Removes the file, unless another process has changed it since it was read.
     func remove() {
         _ = try? file.swap(bytes, for: nil)
     }
 
-    /// Within one boot time is measured by the uptime, which nobody can set. Across boots there is only the wall clock.
+    /// Advances the file's own clock by the time that has passed since `last`. Within one boot that time is measured by
+    /// the uptime, which nobody can set. Across boots only the wall clock can measure it.
     private static func anchor(after last: AccountText.Anchor?, at now: MachineClocks) -> AccountText.Anchor {
-        let (uptime, wall) = (Microseconds(now.uptime), max(Microseconds(now.wall), 0))
-        let time = last.map { $0.time + max($0.boot == now.boot ? uptime - $0.uptime : wall - $0.wall, 0) }
-        return AccountText.Anchor(boot: now.boot, uptime: uptime, wall: wall, time: time ?? wall)
+        let uptime = Microseconds(now.uptime)
+        let wall = max(Microseconds(now.wall), 0)
+        var time = wall
+        if let last {
+            let elapsed = last.boot == now.boot ? uptime - last.uptime : wall - last.wall
+            time = last.time + max(elapsed, 0)
+        }
+        return AccountText.Anchor(boot: now.boot, uptime: uptime, wall: wall, time: time)
     }
 }
 
@@ -60,8 +74,10 @@ extension StoreError {
     init(_ error: any Error, at path: String) {
         if let error = error as? SystemError {
             self.init(reason: "\(path): \(error)", isPassing: !error.isAboutThePath)
+        } else if error as? AccountText.Fault == .newer {
+            self = .newer(path)
         } else {
-            self = error as? AccountText.Fault == .newer ? .newer(path) : .damaged(path, removal: "remove that file")
+            self = .damaged(path, removal: "remove that file")
         }
     }
 }

@@ -1,11 +1,13 @@
-/// The text of one account. pace-formats(5) describes it.
+/// The text in which a store keeps one account. pace-formats(5) describes the format.
 struct AccountText: Equatable {
+    /// Why a stored text cannot be read.
     enum Fault: Error {
         case damaged
         case newer
     }
 
-    /// What the clocks said when the file was written, and what time that was on the file's own axis.
+    /// The readings of the machine's clocks when a file was written. A file counts time on a clock of its own, and
+    /// `time` is what that clock read at the same moment.
     struct Anchor: Equatable {
         var boot: String
         var uptime: Microseconds
@@ -16,20 +18,22 @@ struct AccountText: Equatable {
     static let version = 1
 
     let account: Account
-    /// Only a file has one.
+    /// Only a file has an anchor. In Redis, all times are on the server's clock.
     var anchor: Anchor?
     var state = SharedState()
 
     var bytes: [UInt8] {
-        var text =
-            "\(account.format) \(Self.version)\n"
+        var text = "\(account.format) \(Self.version)\n"
         if let anchor { text += "clock \(anchor.boot) \(anchor.uptime) \(anchor.wall) \(anchor.time)\n" }
-        text += "last \(state.last)\n" + (state.hold > 0 ? "hold \(state.hold)\n" : "")
+        text += "last \(state.last)\n"
+        if state.hold > 0 { text += "hold \(state.hold)\n" }
         for entry in state.entries {
-            text += "\(entry.rule.text) \(entry.used)\(entry.marks.map { " \($0.time) \($0.amount)" }.joined())\n"
+            let marks = entry.marks.map { " \($0.time) \($0.amount)" }.joined()
+            text += "\(entry.rule.text) \(entry.used)\(marks)\n"
         }
         for waiter in state.queue { text += "waiter \(waiter.caller) \(waiter.expiry)\n" }
-        // To a release that knows no receipts they are waiters that have expired.
+        // A receipt is written as a waiter that has already expired, so that a release of pace that does not know
+        // receipts ignores it.
         for receipt in state.receipts {
             text += "waiter \(receipt.ticket) \(max(receipt.time - SharedState.longestLead, 0))\n"
         }
@@ -56,8 +60,8 @@ extension AccountText {
         }
         for line in lines {
             if let rule = SharedRule(words: line.prefix(4)) {
-                state.entries.append(
-                    try Self.entry(rule, numbers: Self.numbers(after: Array(line.prefix(4)), in: line)))
+                let numbers = try Self.numbers(after: Array(line.prefix(4)), in: line)
+                state.entries.append(try Self.entry(rule, numbers: numbers))
             } else {
                 let numbers = try Self.numbers(after: ["waiter"], in: line, count: 2)
                 if numbers[0] < SharedState.firstTicket {
@@ -70,6 +74,8 @@ extension AccountText {
         }
     }
 
+    /// Reads the numbers that follow a rule: the time of its last use, and then a time and an amount for each mark. A
+    /// pace has exactly one mark.
     private static func entry(_ rule: SharedRule, numbers: [Int]) throws(Fault) -> RuleHistory {
         guard numbers.count % 2 == 1, rule.isLimit || numbers.count == 3 else { throw .damaged }
         let marks = stride(from: 1, to: numbers.count, by: 2).map {
@@ -79,12 +85,15 @@ extension AccountText {
         return RuleHistory(rule: rule, used: numbers[0], marks: marks)
     }
 
+    /// Returns the numbers that follow the words `head` in `line`. The line is damaged if it holds anything else, or if
+    /// `count` is given and the line has more or fewer numbers.
     private static func numbers(after head: [Substring], in line: [Substring]?, count: Int? = nil) throws(Fault)
         -> [Int]
     {
         guard let line, line.starts(with: head) else { throw .damaged }
         let numbers = line.dropFirst(head.count).compactMap { Int($0) }.filter((0..<1 << 56).contains)
-        guard numbers.count == line.count - head.count, numbers.count == count ?? numbers.count else { throw .damaged }
+        guard numbers.count == line.count - head.count else { throw .damaged }
+        if let count, numbers.count != count { throw .damaged }
         return numbers
     }
 }

@@ -3,54 +3,57 @@ import Timing
 
 /// Where the turns of a name are decided and remembered.
 package protocol TurnStore: AnyObject {
-    /// The store in words, without any password.
+    /// The store's location, for use in messages. It never includes a password.
     var description: String { get }
-    /// Answers once, perhaps before it returns.
+    /// Decides on a request. Calls `reply` exactly once, possibly before this method returns.
     func ask(_ request: TurnRequest, then reply: @escaping (Result<TurnReply, StoreError>) -> Void)
-    /// Looks at all of the name's accounts or, if it `resets`, removes them.
+    /// Reads all of the name's accounts. If `resets` is true, removes the accounts instead.
     func survey(resets: Bool, then reply: @escaping (Result<Survey, StoreError>) -> Void)
 }
 
+/// A caller's message to a store, which asks for a turn, hands a turn back, or reports a hold.
 package struct TurnRequest {
-    /// Tells the caller's place in the queue from the others'.
+    /// A random number that identifies the caller in the queue.
     var caller: Int
-    /// For each account that it concerns.
+    /// The caller's rules for each account that the request concerns, in the order of `Account`.
     var rules: [[SharedRule]]
-    /// As it is written in a store.
+    /// The record's key, encoded as it is written in a store.
     let key: String?
     let cost: Cost
-    /// How long the caller cannot use a turn anyway.
+    /// The time from now until the caller could use a turn.
     var delay: Microseconds = 0
+    /// How far in the future a turn may lie and still be granted now.
     var lead: Microseconds = 0
     var joinsQueue = false
-    /// How long the caller takes to hear an answer and to ask again.
+    /// How long the caller takes to receive an answer and to ask again.
     var trip: Microseconds = 0
-    /// Names the turn, should one be granted. Asking twice with one ticket takes one turn. Without a ticket no turn is
-    /// wanted.
+    /// Identifies the turn, if one is granted. Asking twice with the same ticket takes only one turn. A request without
+    /// a ticket does not ask for a turn.
     var ticket: Int?
-    /// The ticket of an earlier turn with this key and cost that has not been used.
+    /// The ticket of an unused turn to give back. That turn must have had this request's key and cost.
     var handsBack: Int?
-    /// For how long nothing is to start: of its key, if it has one.
+    /// How long no turn is to start. The hold applies to the request's key if there is one, and otherwise to all
+    /// records.
     var hold: Microseconds = 0
 
     init(caller: Int, rules: [SharedRule], keyRules: [SharedRule], key: [UInt8]?, cost: Cost) {
         self.caller = caller
-        self.rules =
-            [rules.filter { $0.measure == .records }, rules.filter { $0.measure != .records }]
-            + (key == nil ? [] : [keyRules])
         self.key = key.map { "k" + $0.storedName }
         self.cost = cost
+        self.rules = [rules.filter { $0.measure == .records }, rules.filter { $0.measure != .records }]
+        if key != nil { self.rules.append(keyRules) }
     }
 
     var accounts: ArraySlice<Account> { Account.allCases.prefix(rules.count) }
-    /// Whether it only hands a turn back, which is not worth a wait for the store.
+    /// Whether the request only hands a turn back. Such a request is not worth waiting for a connection to the store.
     var isOnlyHandBack: Bool { ticket == nil && hold == 0 }
 }
 
-/// All that a store has under a name.
+/// Everything that a store holds under one name.
 package struct Survey {
+    /// One account, with the current time on that account's clock.
     struct Item {
-        /// As it is written in the store.
+        /// The account's key, encoded as it is written in the store, or `nil` for an account of all records.
         let key: String?
         var state: SharedState
         let now: Microseconds
@@ -60,7 +63,8 @@ package struct Survey {
 }
 
 extension [UInt8] {
-    /// Any name becomes one harmless path component, the same on file systems that ignore case.
+    /// These bytes as a single, safe path component. Capital letters are encoded too, so that names stay distinct on
+    /// file systems that ignore case. A long name is cut short and ends in its FNV-1a hash.
     var storedName: String {
         let encoded = percentEncoded { $0.isOne(of: "abcdefghijklmnopqrstuvwxyz0123456789-_") }
         guard encoded.utf8.count > 200 else { return encoded }
@@ -69,25 +73,27 @@ extension [UInt8] {
     }
 }
 
+/// The combined answer of all accounts to a request.
 struct Decision: Equatable {
     var isGranted: Bool
-    /// The time until the turn that was granted, or else until the next that is free.
+    /// The time until the granted turn or, after a refusal, until the next free turn.
     var wait: Microseconds
-    /// When to ask again, if nothing was granted.
+    /// After a refusal, how long the caller should wait before it asks again.
     var comeBack: Microseconds
     /// A rule that holds the caller back, although the caller did not give it.
     var foreignRule: SharedRule?
-    /// Whether it is the key that has to wait, so that other keys might not.
+    /// Whether the request's key has to wait, in which case a record with another key might get a turn.
     var isAboutKey = false
-    /// How much of the wait is a hold.
+    /// After a refusal, how much of the wait is due to a hold.
     var hold: Microseconds = 0
 }
 
+/// A store's decision, with the timing that the caller needs to place the turn on its own clock.
 package struct TurnReply {
     let decision: Decision
     /// The last moment that is known to be before the decision, on the caller's clock.
     package let askedAt: Duration
-    /// How long the store took to answer the time before.
+    /// How long the store took to answer the previous command.
     var usualTrip = Duration.zero
     var notice: String?
 
@@ -97,6 +103,7 @@ package struct TurnReply {
     package var foreignRule: SharedRule? { decision.foreignRule }
 }
 
+/// The reason why a store gave no decision.
 package struct StoreError: Error, Equatable {
     package let reason: String
     /// Whether trying again might help.
