@@ -6,9 +6,10 @@ indirect enum RESP: Equatable {
     case array([RESP])
     case null
 
+    /// The bytes do not follow the protocol, or exceed the bounds on size and depth.
     struct Malformed: Error {}
 
-    /// No reply to our commands comes near these.
+    /// Bounds on a reply's size and nesting. No reply to a command that pace sends comes near either bound.
     static let largest = 1 << 23
     private static let deepest = 4
 
@@ -16,7 +17,8 @@ indirect enum RESP: Equatable {
         words.reduce(into: Array("*\(words.count)\r\n".utf8)) { $0 += "$\($1.count)\r\n".utf8 + $1 + "\r\n".utf8 }
     }
 
-    /// Takes one value off the front of `bytes`, or returns `nil` and takes nothing if it is not all there yet.
+    /// Removes one value from the front of `bytes`. If the value is incomplete, returns `nil` and leaves `bytes` as it
+    /// is.
     static func take(from bytes: inout ArraySlice<UInt8>, depth: Int = 0) throws(Malformed) -> RESP? {
         guard let kind = bytes.first else { return nil }
         guard "+-:$*".utf8.contains(kind), depth <= deepest else { throw Malformed() }

@@ -1,31 +1,48 @@
-/// The Redis keys of one name. A script may only touch keys of one slot of a cluster, so those beside the first carry a
-/// tag that leads to its slot, and a NUL, which no name can hold.
+/// The Redis keys of one shared name.
+///
+/// In a cluster, a script may touch only keys that are in the same slot. Every key other than `turns` therefore has a
+/// hash tag that maps to the slot of `turns`. Those keys also contain a NUL, which no name can contain, so they never
+/// collide with the key of another name.
 struct RedisKeys {
+    private static let slotMask: UInt16 = 0x3FFF
+
     let turns: [UInt8]
-    /// It also opens the Redis key of each of the name's keys.
+    /// The Redis key of the `beside` account. It is also the prefix of the Redis key of every record key's account.
     let beside: [UInt8]
 
     init(name: [UInt8]) {
         let turns = "pace:".utf8 + name
         self.turns = turns
-        let open = turns.firstIndex(of: UInt8(ascii: "{")) ?? turns.count
-        let tag = turns[open...].firstIndex(of: UInt8(ascii: "}")).map { turns[open + 1..<$0] }
-        let slot = Self.checksum(tag.flatMap { $0.isEmpty ? nil : $0 } ?? turns[...]) & 0x3FFF
-        // Four letters from @ to O can give any checksum, because it is linear.
-        let letters = { (number: Int) in
-            SIMD4<UInt8>(truncatingIfNeeded: SIMD4(repeating: number) &>> SIMD4(12, 8, 4, 0) & 15 | 0x40)
+        let brace = turns.firstIndex(of: UInt8(ascii: "{")) ?? turns.count
+        // Redis hashes only the text between the first braces, or the whole key if there is no such text.
+        var hashed = turns[...]
+        if let end = turns[brace...].firstIndex(of: UInt8(ascii: "}")), end > brace + 1 {
+            hashed = turns[brace + 1..<end]
         }
-        let number = (0...0xFFFF).first { withUnsafeBytes(of: letters($0), Self.checksum) & 0x3FFF == slot } ?? 0
-        beside =
-            turns[..<open] + "\0{".utf8 + withUnsafeBytes(of: letters(number), Array.init) + "}".utf8 + turns[open...]
-            + [0]
+        let tag = Self.tag(forSlot: Self.checksum(hashed) & Self.slotMask)
+        beside = turns[..<brace] + "\0{".utf8 + tag + "}".utf8 + turns[brace...] + [0]
     }
 
     func key(of account: Account, _ key: String?) -> [UInt8] {
-        account == .turns ? turns : beside + (account == .key ? key ?? "" : "").utf8
+        switch account {
+        case .turns: turns
+        case .beside: beside
+        case .key: beside + (key ?? "").utf8
+        }
     }
 
-    /// CRC-16 as in XMODEM.
+    /// The first tag from `@@@@` to `OOOO` that maps to `slot`. There always is one: the checksum is linear, so four
+    /// such letters can give any checksum.
+    private static func tag(forSlot slot: UInt16) -> [UInt8] {
+        // Each letter holds four bits of the number. A vector saves an allocation for each tag that is tried.
+        let letters = { (number: Int) in
+            SIMD4<UInt8>(truncatingIfNeeded: SIMD4(repeating: number) &>> SIMD4(12, 8, 4, 0) & 15 | 0x40)
+        }
+        let number = (0...0xFFFF).first { withUnsafeBytes(of: letters($0), checksum) & slotMask == slot } ?? 0
+        return withUnsafeBytes(of: letters(number), Array.init)
+    }
+
+    /// The CRC-16 of XMODEM, from which Redis derives a key's slot.
     private static func checksum(_ bytes: some Sequence<UInt8>) -> UInt16 {
         bytes.reduce(0) { sum, byte in
             var top = sum >> 8 ^ UInt16(byte)

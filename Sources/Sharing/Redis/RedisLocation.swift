@@ -1,24 +1,28 @@
 import Messages
 import Records
 
-/// `redis://[[user]:password@]host[:port][/db]` and its kin, taken apart.
+/// The parts of a server's URL: `redis://[[user]:password@]host[:port][/db]`, the same with `valkey://`, or
+/// `unix://[[user]:password@]path[?db=N]`.
 package struct RedisLocation: Equatable {
+    /// The address at which a server listens.
     enum Endpoint: Equatable {
         case host(String, port: Int)
         case socket(path: String)
 
         /// Reads `host`, `host:port` or `[address]:port`.
         init?(hostAndPort text: Substring) {
-            var (address, port) = (text, 6379)
+            var address = text
+            var port = 6379
             if let colon = address.lastIndex(of: ":"), address.last != "]" {
                 guard let number = Int(address[colon...].dropFirst()), (1...65535).contains(number) else { return nil }
-                (port, address) = (number, address[..<colon])
+                port = number
+                address = address[..<colon]
             }
             let isBracketed = address.first == "[" && address.last == "]"
             let host = isBracketed ? address.dropFirst().dropLast() : address
-            guard !host.isEmpty,
-                host.allSatisfy({ $0.isLetter || $0.isNumber || (isBracketed ? ":.%" : "-._").contains($0) })
-            else { return nil }
+            let punctuation = isBracketed ? ":.%" : "-._"
+            let hasValidCharacters = host.allSatisfy { $0.isLetter || $0.isNumber || punctuation.contains($0) }
+            guard !host.isEmpty, hasValidCharacters else { return nil }
             self = .host(String(host), port: port)
         }
     }
@@ -34,21 +38,24 @@ package struct RedisLocation: Equatable {
             return nil
         }
         var rest = url.systemBytes.dropFirst(scheme.count + 3)
-        // A socket's path may have an at sign of its own.
+        // A socket's path may contain an at sign, so the login is looked for only before the path.
         let authority = scheme == "unix" ? rest.prefix { $0 != UInt8(ascii: "/") } : rest
         if let at = authority.lastIndex(of: UInt8(ascii: "@")) {
             let colon = rest[..<at].firstIndex(of: UInt8(ascii: ":"))
             user = colon.map { rest[..<$0].percentDecoded } ?? []
-            password = rest[(colon.map { $0 + 1 } ?? rest.startIndex)..<at].percentDecoded
+            let passwordStart = colon.map { $0 + 1 } ?? rest.startIndex
+            password = rest[passwordStart..<at].percentDecoded
             rest = rest[(at + 1)...]
         }
         let text = String(systemBytes: rest)
         let place = text.prefix { $0 != (scheme == "unix" ? "?" : "/") }
         let tail = text[place.endIndex...]
         let endpoint = scheme == "unix" ? .socket(path: String(place)) : Endpoint(hostAndPort: place)
-        let number = tail.count <= 1 ? 0 : Int(tail.dropFirst(tail.hasPrefix("?db=") ? 4 : 1))
+        let databaseText = tail.dropFirst(tail.hasPrefix("?db=") ? 4 : 1)
+        let number = tail.count <= 1 ? 0 : Int(databaseText)
         guard let endpoint, !place.isEmpty, let number, number >= 0 else { return nil }
-        (self.endpoint, database) = (endpoint, number)
+        self.endpoint = endpoint
+        database = number
     }
 
     /// The URL without the password.
@@ -56,11 +63,15 @@ package struct RedisLocation: Equatable {
         let isPlain = user.allSatisfy { $0.isAlphanumeric || $0.isOne(of: "-._") }
         let name = isPlain ? String(decoding: user, as: UTF8.self) : user.map { "%" + $0.hex }.joined()
         let login = user.isEmpty ? "" : name + ":@"
-        return switch endpoint {
+        switch endpoint {
         case .host(let host, let port):
-            "redis://\(login)\(host.contains(":") || host.contains("%") ? "[\(host)]" : host):\(port)\(database == 0 ? "" : "/\(database)")"
-        case .socket(let path): "unix://\(login)\(path)\(database == 0 ? "" : "?db=\(database)")"
+            let needsBrackets = host.contains(":") || host.contains("%")
+            let address = needsBrackets ? "[\(host)]" : host
+            let suffix = database == 0 ? "" : "/\(database)"
+            return "redis://\(login)\(address):\(port)\(suffix)"
+        case .socket(let path):
+            let suffix = database == 0 ? "" : "?db=\(database)"
+            return "unix://\(login)\(path)\(suffix)"
         }
     }
-
 }

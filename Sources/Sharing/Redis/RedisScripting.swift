@@ -1,30 +1,32 @@
 import Platform
 
-/// Runs one script on a server: it logs in, loads the script, and follows a cluster to the node that has the keys.
+/// Runs one Lua script on a Redis server. It logs in, loads the script, and follows a cluster's redirections to the
+/// node that has the keys.
 final class RedisScripting {
+    /// The value that the script returned, with the timing of the call.
     struct Answer {
         let value: RESP
         let askedAt: Duration
-        /// How long the command before took.
+        /// How long the server took to answer the previous command.
         let usualTrip: Duration
     }
 
     typealias Reply = (Result<Answer, StoreError>) -> Void
 
-    /// The errors of a server that is starting, overloaded or between roles.
+    /// The errors after which another try may succeed, because the server is starting, overloaded or changing its role.
     private static let passingErrors = [
         "LOADING", "BUSY", "TRYAGAIN", "MASTERDOWN", "CLUSTERDOWN", "READONLY", "OOM", "MISCONF", "NOREPLICAS",
         "NOSCRIPT", "MOVED", "ASK", "ERR max number",
     ]
-    private static let mostDetours = 5
+    private static let mostRedirections = 5
 
     private let location: RedisLocation
     private let source: String
     private let loop: EventLoop
-    /// The node in use, and behind it the others that are known.
+    /// The known nodes. The first is the one in use.
     private var nodes: [RedisLocation.Endpoint]
     private var connection: RedisConnection?
-    /// What the server calls the script, once the connection is ready.
+    /// The SHA-1 digest by which the server knows the script. It is `nil` until the script has been loaded.
     private var digest: [UInt8]?
     private var lastTrip = Duration.zero
 
@@ -37,40 +39,46 @@ final class RedisScripting {
 
     var isReady: Bool { digest != nil && connection?.hasFailed == false }
 
-    /// Runs the script, which must do no harm if it is run twice. An error of the script's own is an answer.
+    /// Runs the script. The script must be safe to run twice, because a call is repeated if its answer is lost. An
+    /// error that the script itself returns, or a key of the wrong type, is passed to `reply` as an answer.
     func run(_ arguments: [[UInt8]], then reply: @escaping Reply) {
-        run(arguments, detours: 0, isAsking: false, then: reply)
+        run(arguments, repeats: 0, isAsking: false, then: reply)
     }
 
-    private func run(_ arguments: [[UInt8]], detours: Int, isAsking: Bool, then reply: @escaping Reply) {
+    private func run(_ arguments: [[UInt8]], repeats: Int, isAsking: Bool, then reply: @escaping Reply) {
         guard isReady, let digest, let connection else {
-            return connect(orFail: reply) { [self] in run(arguments, detours: detours, isAsking: isAsking, then: reply)
-            }
+            connect(orFail: reply) { [self] in run(arguments, repeats: repeats, isAsking: isAsking, then: reply) }
+            return
         }
         if isAsking { connection.call(Self.words("ASKING")) { _ in } }
-        let (askedAt, usualTrip) = (loop.now, lastTrip)
+        let askedAt = loop.now
+        let usualTrip = lastTrip
         call([Array("EVALSHA".utf8), digest] + arguments) { [self] result in
             let error: StoreError
             switch result {
             case .success(.error(let text)) where !text.hasPrefix("PACE") && !text.hasPrefix("WRONGTYPE"):
-                if detours < Self.mostDetours, let node = node(namedIn: text) {
-                    (nodes, self.digest) = ([node] + nodes.filter { $0 != node }, nil)
-                    return run(arguments, detours: detours + 1, isAsking: text.hasPrefix("ASK"), then: reply)
+                if repeats < Self.mostRedirections, let node = node(namedIn: text) {
+                    nodes = [node] + nodes.filter { $0 != node }
+                    self.digest = nil
+                    return run(arguments, repeats: repeats + 1, isAsking: text.hasPrefix("ASK"), then: reply)
                 }
                 error = explain(text)
             case .success(let value):
                 return reply(.success(Answer(value: value, askedAt: askedAt, usualTrip: usualTrip)))
             case .failure(let failure): error = failure
             }
-            // The server may have restarted or dropped its scripts, or an answer have been lost. That is no outage yet.
-            guard error.isPassing, detours == 0, connection === self.connection else { return reply(.failure(error)) }
+            // The server may have restarted or dropped its scripts, or an answer may have been lost. One more try on a
+            // new connection comes before the failure counts as an outage.
+            let mayTryAgain = error.isPassing && repeats == 0 && connection === self.connection
+            guard mayTryAgain else { return reply(.failure(error)) }
             self.digest = nil
-            run(arguments, detours: 1, isAsking: false, then: reply)
+            run(arguments, repeats: 1, isAsking: false, then: reply)
         }
     }
 
     private func connect(orFail reply: @escaping Reply, then next: @escaping () -> Void) {
-        (connection, digest) = (RedisConnection(to: nodes[0], on: loop), nil)
+        connection = RedisConnection(to: nodes[0], on: loop)
+        digest = nil
         var steps: [[[UInt8]]] = []
         if !location.password.isEmpty || !location.user.isEmpty {
             steps.append(Self.words("AUTH") + (location.user.isEmpty ? [] : [location.user]) + [location.password])
@@ -84,8 +92,8 @@ final class RedisScripting {
         }
     }
 
-    /// Asks a cluster for its nodes, so that one of them can be tried if this one fails. Nothing waits for the answer.
-    /// A single server answers with an error, and so does one that does not allow the question.
+    /// Asks a cluster for its nodes, so that another node can be tried if the current one fails. Nothing waits for the
+    /// answer. An error is ignored: it comes from a server that is not in a cluster, or that forbids the command.
     private func learnOtherNodes() {
         guard case .host = location.endpoint, location.database == 0 else { return }
         connection?.call(Self.words("CLUSTER", "NODES")) { [self] result in
@@ -102,7 +110,8 @@ final class RedisScripting {
         }
     }
 
-    /// Sends commands one after the other. The answer to the last is the digest.
+    /// Sends each command after the previous one has been answered. The last command must load the script, because its
+    /// answer is kept as the digest.
     private func perform(
         _ commands: ArraySlice<[[UInt8]]>, orFail fail: @escaping (StoreError) -> Void, then next: @escaping () -> Void
     ) {
@@ -115,9 +124,11 @@ final class RedisScripting {
                 return fail(error)
             case .success(.error(let text)) where !isLogin && text.hasPrefix("ERR unknown command"):
                 return askForRole(after: explain(text), then: fail)
-            // A user who has no password here is the default user, as for redis-cli.
+            // If a login without a password is refused, the connection goes on as the default user, as redis-cli does.
+            // Any other error is a failure.
             case .success(.error(let text)) where !isLogin || !location.password.isEmpty:
-                // A server repeats the arguments of a command that it does not know, each in quotes.
+                // A server quotes the arguments of a command that it does not know. The error of a login is cut at the
+                // first quote, so that the password is not shown.
                 return fail(explain(isLogin ? String(text.prefix { $0 != "'" && $0 != "`" }) : text))
             case .success(.text(let name)) where commands.count == 1: digest = name
             case .success where commands.count == 1: return fail(.senseless(location.description))
@@ -127,6 +138,7 @@ final class RedisScripting {
         }
     }
 
+    /// Fails with `error`, or with a clearer message if the server turns out to be a Sentinel.
     private func askForRole(after error: StoreError, then fail: @escaping (StoreError) -> Void) {
         call(Self.words("ROLE")) { [self] result in
             guard case .success(.array(let role)) = result, role.first == .text(Array("sentinel".utf8)) else {
@@ -147,13 +159,13 @@ final class RedisScripting {
         }
     }
 
-    /// Reads `MOVED 3999 host:port`.
+    /// Returns the node that a redirection such as `MOVED 3999 host:port` names.
     private func node(namedIn error: String) -> RedisLocation.Endpoint? {
         let words = error.split(separator: " ")
         return words.count == 3 && ["MOVED", "ASK"].contains(words[0]) ? node(at: words[2]) : nil
     }
 
-    /// Reads `host:port`. An empty host is that of the node in use.
+    /// Reads `host:port`. An empty host stands for the host of the node in use.
     private func node(at address: Substring) -> RedisLocation.Endpoint? {
         guard let colon = address.lastIndex(of: ":"), let port = Int(address[colon...].dropFirst()), port > 0 else {
             return nil
@@ -166,7 +178,7 @@ final class RedisScripting {
         if error.hasPrefix("NOAUTH") {
             return .lasting("\(location.description) wants a password; set PACE_REDIS_PASSWORD")
         }
-        // Redis 6 wraps what a script meets: "ERR Error running script ...: -OOM command not allowed".
+        // Redis 6 wraps an error that occurs inside a script: "ERR Error running script ...: -OOM command not allowed".
         let wrapped = error.split(separator: " ").filter { $0.first == "-" }.map { $0.dropFirst() }
         let isPassing = Self.passingErrors.contains { error.hasPrefix($0) || wrapped.contains($0[...]) }
         return StoreError(reason: "\(location.description): \(error)", isPassing: isPassing)

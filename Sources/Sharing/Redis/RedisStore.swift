@@ -1,8 +1,9 @@
 import Platform
 
-/// Keeps each account of a name under a Redis key, where one atomic script decides on the server's clock.
+/// Keeps each account of a name under a Redis key. One atomic script decides on every request, by the server's clock.
 package final class RedisStore: TurnStore {
-    /// Answers with the next cursor, the time, and the keys and texts of a page of the name's accounts.
+    /// A script that reads or deletes one page of the name's accounts. It returns the cursor of the next page, the
+    /// server's time, and the Redis key and text of each account that it read.
     private static let surveySource = """
         if redis.replicate_commands then redis.replicate_commands() end
         local page, clock = redis.call('SCAN', ARGV[1], 'MATCH', ARGV[2], 'COUNT', 200), redis.call('TIME')
@@ -19,33 +20,38 @@ package final class RedisStore: TurnStore {
     private let keys: RedisKeys
     private let script: RedisScripting
     private let surveyScript: RedisScripting
-    /// Whether the user may touch only the name's first key, as was enough for the first release.
-    private var isConfined = false
+    /// Whether the Redis user may touch only the key of the `turns` account. Permissions that were set up for a release
+    /// of pace that needs no other key can be that narrow.
+    private var usesOnlyTurnsKey = false
 
     package init(_ location: RedisLocation, name: [UInt8], on loop: EventLoop) {
-        (description, keys) = (location.description, RedisKeys(name: name))
+        description = location.description
+        keys = RedisKeys(name: name)
         script = RedisScripting(TurnScript.source, at: location, on: loop)
         surveyScript = RedisScripting(Self.surveySource, at: location, on: loop)
     }
 
     package func ask(_ request: TurnRequest, then reply: @escaping (Result<TurnReply, StoreError>) -> Void) {
-        ask(request, isConfined: isConfined, then: reply)
+        ask(request, usesOnlyTurnsKey: usesOnlyTurnsKey, then: reply)
     }
 
-    /// A request that needs only the first key makes do with that if the others are denied, or are moving to another node.
+    /// If the other Redis keys are forbidden or are moving to another node, a request that needs only the `turns`
+    /// account is sent again with that key alone.
     private func ask(
-        _ request: TurnRequest, isConfined: Bool, then reply: @escaping (Result<TurnReply, StoreError>) -> Void
+        _ request: TurnRequest, usesOnlyTurnsKey: Bool, then reply: @escaping (Result<TurnReply, StoreError>) -> Void
     ) {
         guard !request.isOnlyHandBack || script.isReady else { return reply(.failure(.passing("not connected"))) }
-        let isPlain = request.key == nil && request.hold == 0 && request.rules[Account.beside.rawValue].isEmpty
-        let names = request.accounts.prefix(isPlain && isConfined ? 1 : .max).map { keys.key(of: $0, request.key) }
-        script.run([Array("\(names.count)".utf8)] + names + TurnScript.arguments(for: request).map { Array($0.utf8) }) {
-            [self] result in
-            if isPlain, !isConfined, case .failure(let error) = result,
+        let needsOnlyTurnsKey =
+            request.key == nil && request.hold == 0 && request.rules[Account.beside.rawValue].isEmpty
+        let accounts = needsOnlyTurnsKey && usesOnlyTurnsKey ? [.turns] : request.accounts
+        let names = accounts.map { keys.key(of: $0, request.key) }
+        let arguments = TurnScript.arguments(for: request).map { Array($0.utf8) }
+        script.run([Array("\(names.count)".utf8)] + names + arguments) { [self] result in
+            if needsOnlyTurnsKey, !usesOnlyTurnsKey, case .failure(let error) = result,
                 let code = error.reason.split(separator: " ").first(where: { $0 == "NOPERM" || $0 == "TRYAGAIN" })
             {
-                self.isConfined = code == "NOPERM"
-                return ask(request, isConfined: true, then: reply)
+                self.usesOnlyTurnsKey = code == "NOPERM"
+                return ask(request, usesOnlyTurnsKey: true, then: reply)
             }
             reply(result.flatMap(interpret))
         }
@@ -53,27 +59,27 @@ package final class RedisStore: TurnStore {
 
     package func survey(resets: Bool, then reply: @escaping (Result<Survey, StoreError>) -> Void) {
         let pattern = keys.beside.flatMap { $0.isOne(of: #"*?[]\"#) ? [.backslash, $0] : [$0] } + "*".utf8
-        // A scan may bring a key twice.
+        // The items are collected by their Redis keys, because a scan may return a key twice.
         var items: [[UInt8]: Survey.Item] = [:]
-        func go(on cursor: [UInt8]) {
-            surveyScript.run([Array("1".utf8), keys.turns, cursor, pattern, Array((resets ? "reset" : "status").utf8)])
-            { [self] result in
+        let action = Array((resets ? "reset" : "status").utf8)
+        func scan(from cursor: [UInt8]) {
+            surveyScript.run([Array("1".utf8), keys.turns, cursor, pattern, action]) { [self] result in
                 do throws(StoreError) {
                     let next = try take(result.get().value, into: &items)
                     if next == Array("0".utf8) {
                         reply(.success(Survey(items: Array(items.values))))
                     } else {
-                        go(on: next)
+                        scan(from: next)
                     }
                 } catch {
                     reply(.failure(error))
                 }
             }
         }
-        go(on: Array("0".utf8))
+        scan(from: Array("0".utf8))
     }
 
-    /// Takes a page of a survey, and returns the next cursor.
+    /// Adds the accounts on one page of a survey to `items`, and returns the cursor of the next page.
     private func take(_ page: RESP, into items: inout [[UInt8]: Survey.Item]) throws(StoreError) -> [UInt8] {
         if case .error = page { throw fault(isNewer: false) }
         guard case .array(let parts) = page, parts.count >= 2, case .text(let cursor) = parts[0],
@@ -84,11 +90,10 @@ package final class RedisStore: TurnStore {
                 throw .senseless(description)
             }
             do {
-                let state = try AccountText(parsing: bytes, of: name == keys.turns ? .turns : .beside, hasClock: false)
-                    .state
-                let key =
-                    name.count > keys.beside.count
-                    ? String(decoding: name.dropFirst(keys.beside.count), as: UTF8.self) : nil
+                let account: Account = name == keys.turns ? .turns : .beside
+                let state = try AccountText(parsing: bytes, of: account, hasClock: false).state
+                let suffix = name.dropFirst(keys.beside.count)
+                let key = suffix.isEmpty ? nil : String(decoding: suffix, as: UTF8.self)
                 items[name] = Survey.Item(key: key, state: state, now: now)
             } catch {
                 throw fault(isNewer: error == .newer)
