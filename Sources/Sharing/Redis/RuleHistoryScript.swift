@@ -6,8 +6,10 @@ enum RuleHistoryScript {
           if not entry.isWeighed then return amount * math.ceil(entry.period / entry.count) end
           return math.min(math.ceil(amount * entry.period / entry.count), \#(SharedRule.largest))
         end
+        -- Returns an entry without any history, or nil if the text is not a valid rule.
         local function newEntry(rule)
-          local kind, measure, count, period, burst = string.match(rule, '^(%a+)(%S*) ([1-9]%d*) ([1-9]%d*) ([1-9]%d*)$')
+          local kind, measure, count, period, burst =
+            string.match(rule, '^(%a+)(%S*) ([1-9]%d*) ([1-9]%d*) ([1-9]%d*)$')
           if kind ~= 'pace' and kind ~= 'limit' or not cost[measure] then return nil end
           local entry = {rule = rule, isLimit = kind == 'limit', isWeighed = measure ~= '', amount = cost[measure],
             count = tonumber(count), period = tonumber(period), burst = tonumber(burst), used = now, marks = {}}
@@ -16,10 +18,12 @@ enum RuleHistoryScript {
           return entry.lifetime <= \#(SharedRule.largest) and entry or nil
         end
         local function expiry(entry)
-          return math.max(entry.used + entry.lifetime, entry.isWeighed and not entry.isLimit and entry.marks[1].time or 0)
+          local isWeighedPace = entry.isWeighed and not entry.isLimit
+          return math.max(entry.used + entry.lifetime, isWeighedPace and entry.marks[1].time or 0)
         end
         local function entryOpening(entry, ahead, ready)
-          local amount = entry.isWeighed and math.min(entry.amount, entry.isLimit and entry.count or entry.burst) or ahead + 1
+          local capacity = entry.isLimit and entry.count or entry.burst
+          local amount = entry.isWeighed and math.min(entry.amount, capacity) or ahead + 1
           if not entry.isLimit then
             local beyond = math.max(amount, 1) - entry.burst
             return math.max(entry.marks[1].time, ready) + span(entry, math.abs(beyond)) * (beyond < 0 and -1 or 1)
@@ -37,9 +41,11 @@ enum RuleHistoryScript {
           local newest = entry.marks[#entry.marks]
           local cell = math.max(math.floor(entry.period / 1000), 1)
           if not entry.isLimit then
-            entry.marks = {{time = math.max(newest and newest.time or 0, time) + span(entry, entry.amount), amount = 1}}
+            local burstFullAt = newest and newest.time or 0
+            entry.marks = {{time = math.max(burstFullAt, time) + span(entry, entry.amount), amount = 1}}
           elseif newest and math.floor(newest.time / cell) == math.floor(time / cell) then
-            newest.time, newest.amount = time, newest.amount + entry.amount
+            newest.time = time
+            newest.amount = newest.amount + entry.amount
           else
             table.insert(entry.marks, {time = time, amount = entry.amount})
           end
@@ -56,6 +62,7 @@ enum RuleHistoryScript {
             end
           end
         end
+        -- Tidies an entry, and returns whether the entry is still needed.
         local function tidyEntry(entry)
           local isFromFuture = entry.used > latest
           if isFromFuture then entry.used = now end

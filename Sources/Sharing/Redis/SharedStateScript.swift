@@ -2,8 +2,13 @@
 /// that explains them.
 enum SharedStateScript {
     static let source = #"""
+        -- Forgets what has expired, and also refunds the turn that the request hands back or asks for again.
         local function tidy(account)
-          if account.last > latest then account.last, account.queue, account.receipts = now, {}, {} end
+          if account.last > latest then
+            account.last = now
+            account.queue = {}
+            account.receipts = {}
+          end
           if account.hold <= now then account.hold = 0 end
           account.entries = keep(account.entries, tidyEntry)
           local longestWait = \#(SharedState.longestNap)
@@ -19,28 +24,40 @@ enum SharedStateScript {
           end)
         end
         local function opening(account, ahead, ready)
-          local time, foreign = ready, ''
+          local time = ready
+          local foreign = ''
           for _, entry in ipairs(account.entries) do
             if account.own[entry.rule] then time = math.max(time, entryOpening(entry, ahead, ready)) end
           end
           for _, entry in ipairs(account.entries) do
-            local held = math.min(entryOpening(entry, ahead, ready), expiry(entry))
-            if held > time then time, foreign = held, entry.rule end
+            local entryTime = math.min(entryOpening(entry, ahead, ready), expiry(entry))
+            if entryTime > time then
+              time = entryTime
+              foreign = entry.rule
+            end
           end
           return time, foreign
         end
         local function prospect(account)
-          local ready, ahead = math.max(now + delay, account.last, account.hold), #account.queue
+          local ready = math.max(now + delay, account.last, account.hold)
+          local ahead = #account.queue
           for index, waiter in ipairs(account.queue) do if waiter.caller == caller then ahead = index - 1 end end
           local time, foreign = opening(account, 0, ready)
-          local ownTime = opening(account, ahead, ready)
+          local timeBehindQueue = opening(account, ahead, ready)
           local nap = math.min(ahead * \#(SharedState.napForEachAhead), \#(SharedState.longestNap))
-          if ahead > 0 and #keep(account.entries, function(entry) return entry.isWeighed and entry.amount > 0 end) > 0 then
-            nap = math.min(math.max(account.queue[ahead].expiry - \#(SharedState.waitersGrace) - now, 1), \#(SharedState.longestNap))
-            ownTime = math.max(ownTime, now + lead + nap)
+          local weighed = keep(account.entries, function(entry) return entry.isWeighed and entry.amount > 0 end)
+          if ahead > 0 and #weighed > 0 then
+            local previousAsksAt = account.queue[ahead].expiry - \#(SharedState.waitersGrace)
+            nap = math.min(math.max(previousAsksAt - now, 1), \#(SharedState.longestNap))
+            timeBehindQueue = math.max(timeBehindQueue, now + lead + nap)
           end
-          return {wait = time - now, isOpen = ownTime <= now + lead, hold = math.max(account.hold - now, 0), foreign = foreign,
-            comeBack = math.max(time - now - lead, math.min(ownTime - now - lead, nap)), place = ahead + 1}
+          return {
+            wait = time - now,
+            isOpen = timeBehindQueue <= now + lead,
+            comeBack = math.max(time - now - lead, math.min(timeBehindQueue - now - lead, nap)),
+            hold = math.max(account.hold - now, 0),
+            foreign = foreign,
+            place = ahead + 1}
         end
         local function grant(account, time)
           local known = {}

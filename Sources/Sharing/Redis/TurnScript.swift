@@ -1,9 +1,11 @@
-/// What `Accounts.swift` does, in Lua and step for step.
+/// The Lua script that decides on a turn inside Redis. It follows the Swift code in `Sharing/State` step for step, so a
+/// change to either needs the same change in the other.
 enum TurnScript {
     static let damaged = "PACEDAMAGED"
     static let newer = "PACENEWER"
 
-    /// Each rule is preceded by the number of its account.
+    /// The script's `ARGV`: ten numbers, in which 0 stands for a missing ticket, and then the rules. Each rule begins
+    /// with the number of its account, counted from 1.
     static func arguments(for request: TurnRequest) -> [String] {
         [
             request.caller, request.delay, request.lead, request.joinsQueue ? 1 : 0, request.trip, request.ticket ?? 0,
@@ -12,6 +14,7 @@ enum TurnScript {
             + request.rules.enumerated().flatMap { index, rules in rules.map { "\(index + 1) \($0.text)" } }
     }
 
+    /// Reads the script's answer. Returns `nil` if the answer does not have the expected form.
     static func decision(in answer: RESP) -> Decision? {
         guard case .array(let parts) = answer, parts.count == 6, case .text(let rule) = parts[5] else { return nil }
         let numbers = parts.compactMap { if case .integer(let number) = $0, number >= 0 { number } else { nil } }
@@ -26,14 +29,23 @@ enum TurnScript {
         request, RuleHistoryScript.source, AccountTextScript.source, SharedStateScript.source, decision,
     ].joined(separator: "\n")
 
+    /// Reads the server's clock and the arguments, and defines the functions that all other parts use.
     private static let request = #"""
         if redis.replicate_commands then redis.replicate_commands() end
         local clock = redis.call('TIME')
         local now = clock[1] * 1000000 + clock[2]
         local latest = now + \#(SharedState.longestLead)
-        local caller, delay, lead, joins = ARGV[1], tonumber(ARGV[2]), tonumber(ARGV[3]), ARGV[4] == '1'
-        local trip, ticket, handsBack, hold = tonumber(ARGV[5]), ARGV[6], ARGV[7], tonumber(ARGV[10])
+        local caller = ARGV[1]
+        local delay = tonumber(ARGV[2])
+        local lead = tonumber(ARGV[3])
+        local joinsQueue = ARGV[4] == '1'
+        local trip = tonumber(ARGV[5])
+        local ticket = ARGV[6]
+        local handsBack = ARGV[7]
+        local hold = tonumber(ARGV[10])
+        -- The cost is looked up by the suffix of a rule's first word, as in 'pace-bytes'.
         local cost = {[''] = 1, ['-bytes'] = tonumber(ARGV[8]), ['-units'] = tonumber(ARGV[9])}
+        -- Lua's own conversion to text would write a large number with an exponent, and lose digits.
         local function whole(number) return string.format('%.0f', number) end
         local function keep(list, isKept)
           local kept = {}
@@ -42,8 +54,10 @@ enum TurnScript {
         end
         """#
 
+    /// The main part, which does what `decide` does in `Accounts.swift`. `KEYS` names the accounts in the order of
+    /// `Account`.
     private static let decision = #"""
-        local accounts, prospects = {}, {}
+        local accounts = {}
         for index, key in ipairs(KEYS) do
           local account, fault = load(key, index == 1 and '\#(Account.turns.format)' or '\#(Account.beside.format)')
           if not account then return redis.error_reply(fault .. ' state') end
@@ -57,24 +71,36 @@ enum TurnScript {
         end
         if hold > 0 then accounts[#KEYS].hold = math.max(accounts[#KEYS].hold, now + hold) end
 
-        local isGranted, comeBack, last = ticket ~= '0', \#(SharedState.pollingInterval), nil
+        local prospects = {}
+        local isGranted = ticket ~= '0'
+        local comeBack = \#(SharedState.pollingInterval)
+        local slowest
         for index, account in ipairs(accounts) do
           prospects[index] = prospect(account)
-          isGranted, comeBack = isGranted and prospects[index].isOpen, math.max(comeBack, prospects[index].comeBack)
-          if not last or prospects[index].wait > last.wait then last = prospects[index] end
+          isGranted = isGranted and prospects[index].isOpen
+          comeBack = math.max(comeBack, prospects[index].comeBack)
+          if not slowest or prospects[index].wait > slowest.wait then slowest = prospects[index] end
         end
         local isAboutKey = prospects[3] and not prospects[3].isOpen
-        if isAboutKey then last = prospects[3] end
-        local held = isAboutKey and last.hold or prospects[2] and prospects[2].hold or 0
+        local held = 0
+        if isAboutKey then
+          slowest = prospects[3]
+          held = slowest.hold
+        elseif prospects[2] then
+          held = prospects[2].hold
+        end
+        local mayQueue = joinsQueue and not isAboutKey and held == 0
         for index, account in ipairs(accounts) do
           if isGranted then
-            grant(account, now + last.wait)
-          elseif joins and not isAboutKey and not prospects[index].isOpen and #account.entries > 0 and held == 0 then
-            account.queue[prospects[index].place] = {caller = caller, expiry = now + comeBack + trip + \#(SharedState.waitersGrace)}
+            grant(account, now + slowest.wait)
+          elseif mayQueue and not prospects[index].isOpen and #account.entries > 0 then
+            local placeExpiry = now + comeBack + trip + \#(SharedState.waitersGrace)
+            account.queue[prospects[index].place] = {caller = caller, expiry = placeExpiry}
           end
           if ticket ~= '0' then renew(account) end
           save(account)
         end
-        return {isGranted and 1 or 0, last.wait, isGranted and 0 or comeBack, isAboutKey and 1 or 0, held, last.foreign}
+        if isGranted then return {1, slowest.wait, 0, 0, held, slowest.foreign} end
+        return {0, slowest.wait, comeBack, isAboutKey and 1 or 0, held, slowest.foreign}
         """#
 }
