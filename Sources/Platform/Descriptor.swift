@@ -1,19 +1,21 @@
 import Libc
 
-/// An open file. It is closed when the last reference to it goes, unless it was inherited.
+/// An open file, which is closed when the last reference to it goes. The three standard descriptors are never closed,
+/// because static properties refer to them.
 package final class Descriptor: Sendable {
     package static let standardInput = Descriptor(STDIN_FILENO)
     package static let standardOutput = Descriptor(STDOUT_FILENO)
     package static let standardError = Descriptor(STDERR_FILENO)
 
+    /// The ways in which a file can be opened.
     package enum Access {
         case read
         case write
-        /// Keeps a FIFO open for its writers to come and go.
+        /// Reads and writes. A FIFO that is opened in this way does not end when its writers come and go.
         case readAndWrite
-        /// Creates the file if need be.
+        /// Appends to the file, and creates it if it does not exist.
         case append
-        /// The same, and it can be read too.
+        /// Works like `append`, and also allows reading.
         case appendAndRead
         /// Creates a file that must not exist.
         case create(mode: Int)
@@ -30,10 +32,11 @@ package final class Descriptor: Sendable {
         }
     }
 
-    /// From this number on, four are free.
+    /// The lowest of the four highest descriptor numbers that are free. Those four are kept in reserve for Dispatch.
     private static let firstSpare: Int32 = {
         let numbers = (0..<Int32(clamping: ThisProcess.descriptorLimit)).reversed()
-        return numbers.lazy.filter { fcntl($0, F_GETFD) == -1 }.dropFirst(3).first { _ in true } ?? 0
+        let free = numbers.lazy.filter { fcntl($0, F_GETFD) == -1 }
+        return free.dropFirst(3).first { _ in true } ?? 0
     }()
 
     let number: Int32
@@ -42,13 +45,14 @@ package final class Descriptor: Sendable {
         self.number = number
     }
 
-    /// Opens a file that neither blocks nor is passed on to commands.
+    /// Opens a file. The descriptor does not block, and is not inherited by commands.
     package convenience init(path: String, _ access: Access) throws(SystemError) {
         let mode: mode_t = if case .create(let mode) = access { mode_t(mode) } else { 0o666 }
         try self.init(adopting: attempt { open(path.cString, access.flags | O_NONBLOCK | O_CLOEXEC | O_NOCTTY, mode) })
     }
 
-    /// Takes a new descriptor, unless it is one of the last few. Dispatch traps if it finds none for its timers.
+    /// Takes ownership of a new descriptor. Fails with EMFILE if the descriptor is one of the last few that are free,
+    /// because Dispatch traps if it finds none for its timers.
     convenience init(adopting number: Int32) throws(SystemError) {
         self.init(number)
         guard number < Self.firstSpare else { throw SystemError(EMFILE) }
@@ -62,7 +66,8 @@ package final class Descriptor: Sendable {
 
     deinit { close(number) }
 
-    /// Gives the file up now, so that the reader of a pipe sees its end. The descriptor then leads to /dev/null.
+    /// Lets go of the file now, so that the reader of a pipe sees the end of its input. The descriptor stays valid, and
+    /// refers to /dev/null.
     package func disconnect() {
         guard let null = try? Descriptor(path: "/dev/null", .write) else { return }
         dup2(null.number, number)
@@ -73,7 +78,7 @@ package final class Descriptor: Sendable {
         try FileStatus(path: path).kind == .regular ? Descriptor(path: path, .read) : nil
     }
 
-    /// A pipe whose ends block until they are told otherwise.
+    /// Creates a pipe. Each end blocks until `nonBlocking()` is called on it.
     package static func makePipe() throws(SystemError) -> (reader: Descriptor, writer: Descriptor) {
         var numbers: [Int32] = [0, 0]
         try attempt { pipe(&numbers) }
@@ -82,17 +87,19 @@ package final class Descriptor: Sendable {
         return (reader, try Descriptor(adopting: numbers[1]))
     }
 
-    /// Only for a descriptor of our own making: the mode is shared with everyone who has the same one.
+    /// Makes the descriptor non-blocking. Use this only on a descriptor that pace has created, because an inherited
+    /// descriptor shares its mode with other processes.
     @discardableResult
     package func nonBlocking() -> Descriptor {
         _ = fcntl(number, F_SETFL, fcntl(number, F_GETFL) | O_NONBLOCK)
         return self
     }
 
-    /// The same pipe or terminal, opened anew so that it can be non-blocking without anyone else noticing.
+    /// Opens the same pipe or terminal a second time, if that is possible. The new descriptor has a mode of its own, so
+    /// it can be non-blocking without affecting other processes.
     package func privateTwin(_ access: Access) -> Descriptor? {
         if isTerminal {
-            // The name of a terminal's master side would open a new terminal.
+            // The master side of a terminal cannot be reopened: opening its name would create a new terminal.
             guard let name = ttyname(number).map({ String(systemString: $0) }), !name.hasSuffix("ptmx") else {
                 return nil
             }
@@ -101,7 +108,8 @@ package final class Descriptor: Sendable {
         #if os(Linux)
             return (try? status.kind) == .pipe ? try? Descriptor(path: "/proc/self/fd/\(number)", access) : nil
         #else
-            // Here /dev/fd only duplicates, so it takes a name, which a FIFO has and a pipe has not.
+            // On Darwin, opening /dev/fd/N only duplicates the descriptor. Reopening needs a real path, which a FIFO
+            // has and an anonymous pipe does not.
             var path = [CChar](repeating: 0, count: Int(PATH_MAX))
             guard (try? status.kind) == .pipe, fcntl(number, F_GETPATH, &path) == 0 else { return nil }
             return try? Descriptor(path: String(systemString: path), access)
@@ -126,7 +134,7 @@ package final class Descriptor: Sendable {
         lseek(number, off_t(offset), SEEK_SET)
     }
 
-    /// Where the data begin, past a hole that the file system knows of.
+    /// The offset of the first data at or after `offset`, skipping any hole that the file system knows of.
     package func startOfData(from offset: Int) -> Int {
         #if os(Linux)
             let seekData: Int32 = 3
@@ -142,18 +150,19 @@ package final class Descriptor: Sendable {
         try attempt { ftruncate(number, off_t(size - count)) }
     }
 
-    /// Returns 0 at the end, and `nil` if there is nothing yet.
+    /// Returns the number of bytes read, which is 0 at the end of the file. Returns `nil` if no bytes are available
+    /// yet.
     package func read(into space: UnsafeMutableRawBufferPointer) throws(SystemError) -> Int? {
         try attemptNow { systemRead(number, space.baseAddress, space.count) }
     }
 
-    /// Returns no bytes at the end, and `nil` if there are none yet.
+    /// Returns an empty array at the end of the file, and `nil` if no bytes are available yet.
     package func read(upTo size: Int) throws(SystemError) -> [UInt8]? {
         var bytes = [UInt8](repeating: 0, count: size)
         return try attemptNow { systemRead(number, &bytes, size) }.map { Array(bytes.prefix($0)) }
     }
 
-    /// Looks into a regular file without moving its offset.
+    /// Reads from a regular file without moving its offset.
     package func peek(_ count: Int, at offset: Int) throws(SystemError) -> [UInt8] {
         var bytes = [UInt8](repeating: 0, count: count)
         let found = try attempt { pread(number, &bytes, count, off_t(offset)) }
@@ -165,7 +174,7 @@ package final class Descriptor: Sendable {
         try attempt { pread(number, space.baseAddress, space.count, off_t(offset)) }
     }
 
-    /// Returns how much was written, and `nil` if there is no room yet.
+    /// Returns the number of bytes written, or `nil` if there is no room yet.
     package func write(_ bytes: UnsafeRawBufferPointer) throws(SystemError) -> Int? {
         try attemptNow { systemWrite(number, bytes.baseAddress, bytes.count) }
     }
@@ -186,7 +195,7 @@ package final class Descriptor: Sendable {
         try bytes.withUnsafeBytes { bytes in Result { () throws(SystemError) in try writeAll(bytes) } }.get()
     }
 
-    /// Blocks until the descriptor is ready or has failed, and says whether that came in time.
+    /// Blocks until the descriptor is ready or has failed. Returns `false` if the timeout passes first.
     package func wait(until event: Watch.Event, for timeout: Duration?) -> Bool {
         Self.wait(until: [(self, event)], for: timeout)
     }
@@ -196,7 +205,6 @@ package final class Descriptor: Sendable {
         let milliseconds = timeout.map { Int32(clamping: Int((max($0, .zero) / .milliseconds(1)).rounded(.up))) }
         return (try? attempt { Readiness.native.wait(for: &entries, milliseconds: milliseconds) }) != 0
     }
-
 }
 
 private func systemRead(_ number: Int32, _ space: UnsafeMutableRawPointer?, _ count: Int) -> Int {

@@ -1,8 +1,9 @@
 import Libc
 
-/// What a file needs that has to outlast crashes and rivals.
+/// Locking and synchronizing, for a file that must survive crashes and that other processes may try to use.
 extension Descriptor {
-    /// Says whether the lock was free. It goes when the descriptor does, however the process ends.
+    /// Takes an exclusive lock if it is free, and returns whether it was. The lock is released when the descriptor is
+    /// closed, however the process ends.
     package func tryLock() throws(SystemError) -> Bool {
         try attemptNow { flock(number, LOCK_EX | LOCK_NB) } != nil
     }
@@ -17,16 +18,18 @@ extension Descriptor {
         return try tryLock()
     }
 
-    /// Takes the permissions of the file that it is to replace and, where that is allowed, its owners.
+    /// Gives this file the permissions in `status` and, where that is allowed, the owner and group too. A file that is
+    /// to replace another needs those of the old file.
     package func imitate(_ status: FileStatus) {
         _ = fchown(number, status.owner, status.group)
         fchmod(number, status.permissions)
     }
 
-    /// Blocks until what has been written is on the disk, if it is bound for one.
+    /// Blocks until everything written is on the disk. It is not an error if the file cannot be synchronized, as a pipe
+    /// cannot.
     package func synchronize() throws(SystemError) {
         #if !os(Linux)
-            // Only this also empties the drive's cache.
+            // On Darwin, `fsync` does not flush the drive's own cache, but F_FULLFSYNC does.
             if fcntl(number, F_FULLFSYNC) == 0 { return }
         #endif
         do {
@@ -35,5 +38,4 @@ extension Descriptor {
             guard [EINVAL, ENOTSUP, EROFS].contains(error.code) else { throw error }
         }
     }
-
 }

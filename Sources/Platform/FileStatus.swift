@@ -1,6 +1,8 @@
 import Libc
 
+/// What `stat` reports about a file.
 package struct FileStatus {
+    /// The type of a file.
     package enum Kind {
         case regular
         case directory
@@ -10,19 +12,19 @@ package struct FileStatus {
         case device
     }
 
-    /// What stays the same when a file is renamed.
+    /// The device and inode numbers, which identify a file even after it has been renamed.
     package struct Identity: Hashable, Sendable {
         let device: dev_t
         let node: ino_t
 
-        /// The part that is the same after a reboot. It is never negative.
+        /// The inode number, which unlike the device number stays the same after a reboot. It is never negative.
         package var number: Int { Int(truncatingIfNeeded: node) & .max }
     }
 
     package let kind: Kind
     package let identity: Identity
     package let size: Int
-    /// When it was last written, in nanoseconds since 1970.
+    /// When the file was last written, in nanoseconds since 1970.
     package let modified: Int
     let permissions: mode_t
     let owner: uid_t
@@ -47,7 +49,8 @@ package struct FileStatus {
         #endif
         modified = time.tv_sec &* 1_000_000_000 &+ time.tv_nsec
         permissions = info.st_mode & 0o7777
-        (owner, group) = (info.st_uid, info.st_gid)
+        owner = info.st_uid
+        group = info.st_gid
     }
 
     package init(path: String, followingLinks: Bool = true) throws(SystemError) {
@@ -58,7 +61,7 @@ package struct FileStatus {
 }
 
 extension FileStatus {
-    /// An operand of the command line, where `-` is standard input.
+    /// Gets the status of a file that is named on the command line, where `-` means standard input.
     package init(operand: String) throws(SystemError) {
         self = operand == "-" ? try Descriptor.standardInput.status : try FileStatus(path: operand)
     }

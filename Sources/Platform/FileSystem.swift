@@ -1,8 +1,10 @@
 import CSystem
 import Libc
 
+/// Operations on files and directories that are named by their paths.
 package enum FileSystem {
-    /// Puts `bytes` in the place of the file at `path`, so that a reader sees all of the old or all of the new.
+    /// Replaces the file at `path` with `bytes` in one step, so that a reader sees either the whole old file or the
+    /// whole new one.
     package static func replace(_ path: String, with bytes: [UInt8]) throws(SystemError) {
         let target = Path.target(of: path)
         let draft = Path.join(Path.parent(of: target), ".pace-\(String(UInt64.random(in: 0 ... .max), radix: 36))")
@@ -24,14 +26,14 @@ package enum FileSystem {
         unlink(path.cString)
     }
 
-    /// When a file was created, in nanoseconds since 1970. Not every file system tells.
+    /// When a file was created, in nanoseconds since 1970, or `nil` if the file system does not record that.
     package static func creationTime(of path: String) -> Int? {
         let time = pace_creation_time(path.cString)
         return time > 0 ? time : nil
     }
 
-    /// Whether it is certain that no file has this path. It is not while the path's directory is missing, because that
-    /// directory may have been moved or not be mounted yet.
+    /// Whether it is certain that no file has this path. The answer is `false` while the path's directory is missing,
+    /// because that directory may have been moved or may not be mounted yet.
     package static func isCertainlyGone(_ path: String) -> Bool {
         var info = stat()
         return stat(path.cString, &info) == -1 && errno == ENOENT && stat(Path.parent(of: path).cString, &info) == 0
@@ -47,5 +49,4 @@ package enum FileSystem {
         }
         return names
     }
-
 }

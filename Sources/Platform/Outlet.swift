@@ -2,12 +2,14 @@ import Libc
 
 /// Writes to an inherited descriptor without ever blocking, and without changing its mode.
 package struct Outlet {
+    /// The ways to keep a write from blocking.
     private enum Method {
-        /// A file that does not make writers wait, or a non-blocking twin of the descriptor.
+        /// A plain write, to a file that never makes writers wait or to a non-blocking descriptor that pace has
+        /// reopened.
         case direct
-        /// Sockets can be non-blocking for a single call.
+        /// A `send` with a flag that makes that single call non-blocking.
         case socket
-        /// Ask how much room there is, and write no more than that.
+        /// A write of no more bytes than there is known to be room for.
         case measured
     }
 
@@ -31,10 +33,16 @@ package struct Outlet {
         let mayBlock = kind == .pipe || inherited.isTerminal
         let twin = mayBlock && inherited.isOpenForWriting ? reopen(inherited) : nil
         descriptor = twin ?? inherited
-        method = kind == .socket ? .socket : mayBlock && twin == nil ? .measured : .direct
+        if kind == .socket {
+            method = .socket
+        } else if mayBlock, twin == nil {
+            method = .measured
+        } else {
+            method = .direct
+        }
     }
 
-    /// The most that one write should be given now.
+    /// The largest number of bytes that the next write should be given.
     package var preferredSize: Int {
         switch method {
         case .direct: 512 << 10
@@ -43,11 +51,13 @@ package struct Outlet {
         }
     }
 
-    /// How much a pipe is sure to take whole, now and when it is empty, if the rest of a cut record might not get in.
+    /// How many bytes a pipe is sure to accept in one write: `now`, and `ever` once it is empty. The value is `nil` if
+    /// the output is not a pipe, or if the pipe can be enlarged to take the rest of a partly written record.
     package var sureRoom: (now: Int, ever: Int)? {
-        guard kind == .pipe, case let size = descriptor.pipeSize,
-            method == .measured || !(64 << 10...Descriptor.largePipeSize).contains(size)
-        else { return nil }
+        guard kind == .pipe else { return nil }
+        let size = descriptor.pipeSize
+        let canBeEnlarged = (64 << 10...Descriptor.largePipeSize).contains(size)
+        guard method == .measured || !canBeEnlarged else { return nil }
         return (descriptor.pipeRoom, size)
     }
 

@@ -1,5 +1,6 @@
 import Libc
 
+/// Operations on file paths.
 package enum Path {
     /// The directory that holds `path`.
     package static func parent(of path: String) -> String {
@@ -11,7 +12,7 @@ package enum Path {
 
     package static func isAbsolute(_ path: String) -> Bool { path.utf8.first == UInt8(ascii: "/") }
 
-    /// The path as seen from the root, without following any link.
+    /// Makes `path` absolute, without following any symbolic link.
     package static func absolute(_ path: String) -> String {
         guard let start = isAbsolute(path) ? "/" : workingDirectory else { return path }
         return components(of: path).filter { $0 != "." }.reduce(start, join)
@@ -23,7 +24,7 @@ package enum Path {
         return String(systemString: path)
     }()
 
-    /// Where a link leads, or any other path itself.
+    /// If `path` is a symbolic link, returns the path that it finally leads to. Otherwise returns `path`.
     package static func target(of path: String) -> String {
         (try? FileStatus(path: path, followingLinks: false).kind) == .link ? trace(path).target : path
     }
@@ -32,31 +33,37 @@ package enum Path {
         directory == "/" ? "/" + name : directory + "/" + name
     }
 
-    /// The way that a path takes, link by link, as far as it exists.
+    /// The result of resolving a path one component at a time, following symbolic links, for as far as the path exists.
     struct Trace {
-        /// The directories in which a new name could change where it leads.
+        /// The directories that hold a link on the way, or the last name that was reached. A new entry in one of them
+        /// could change where the path leads.
         var junctions: [String] = []
-        /// The directories that it only passes through.
+        /// The directories that the path passes through on the way to its target.
         var passages: [String] = []
-        /// Every name on the way.
+        /// The path of every component that was visited, links included.
         var steps: [String] = []
         var target: String
     }
+
+    /// A trace follows no more links than Linux does, so that it ends even if the links form a loop.
+    private static let mostLinks = 40
 
     static func trace(_ path: String) -> Trace {
         var directories: Set<String> = []
         return trace(path, knowing: &directories)
     }
 
-    /// - Parameter directories: Those that need not be looked at again.
+    /// - Parameter directories: Paths that are known to be directories, and so need not be examined again. The
+    ///   directories that this call passes through are added.
     static func trace(_ path: String, knowing directories: inout Set<String>) -> Trace {
         var trace = Trace(target: isAbsolute(path) ? "/" : ".")
         var rest = components(of: path)[...]
         while let name = rest.popFirst() {
-            let (directory, next) = (trace.target, join(trace.target, name))
+            let directory = trace.target
+            let next = join(directory, name)
             trace.steps.append(next)
             let kind = directories.contains(next) ? .directory : try? FileStatus(path: next, followingLinks: false).kind
-            if kind == .link, trace.junctions.count < 40, let destination = destination(ofLink: next) {
+            if kind == .link, trace.junctions.count < mostLinks, let destination = destination(ofLink: next) {
                 trace.junctions.append(directory)
                 if isAbsolute(destination) { trace.target = "/" }
                 rest = components(of: destination)[...] + rest

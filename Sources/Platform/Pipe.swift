@@ -1,9 +1,10 @@
 import CSystem
 import Libc
 
-/// What only pipes can be asked.
+/// Operations that apply to pipes.
 extension Descriptor {
-    /// Half of what anybody may ask for, so that the pipe can still be stretched to finish a record.
+    /// The size to which pace enlarges a busy pipe. It is half of what an unprivileged process may ask for, so that the
+    /// pipe can still be enlarged further to finish a record.
     package static let largePipeSize = 512 << 10
 
     /// Whether this is a pipe or socket whose other end has gone.
@@ -11,17 +12,17 @@ extension Descriptor {
         [.pipe, .socket].contains(try? status.kind) && wait(until: .hangUp, for: .zero)
     }
 
-    /// How much is in a pipe right now.
+    /// The number of bytes that are in the pipe now.
     package var unreadCount: Int {
         #if os(Linux)
             Int(pace_unread_count(number))
         #else
-            // At the writing end only the size tells.
+            // At the writing end of a pipe, Darwin reports the unread bytes only as the file's size.
             max(Int(pace_unread_count(number)), (try? status.size) ?? 0)
         #endif
     }
 
-    /// How much a pipe holds. Darwin does not tell, but gives each at least 16 KiB.
+    /// The pipe's capacity in bytes. Darwin does not report the capacity, but gives each pipe at least 16 KiB.
     package var pipeSize: Int {
         #if os(Linux)
             let getPipeSize: Int32 = 1032
@@ -31,11 +32,12 @@ extension Descriptor {
         #endif
     }
 
-    /// How much a pipe that is ready for a write is sure to take.
+    /// The number of bytes that the pipe is sure to accept without blocking, provided that it is ready for a write.
     var pipeRoom: Int {
         let unread = unreadCount
         #if os(Linux)
-            // The kernel keeps a pipe in pages, of which no two neighbours are less than half full.
+            // Linux stores a pipe's bytes in pages that may be partly empty. Two neighbouring pages are at least half
+            // full on average, so the bytes occupy at most twice their size, plus a page at each end.
             let taken = unread == 0 ? 0 : 2 * unread + 8192
         #else
             let taken = unread
@@ -48,7 +50,8 @@ extension Descriptor {
         if pipeSize > 0, pipeSize < size { resizePipe(to: size) }
     }
 
-    /// The size is rounded up to whole pages. Nothing happens if the pipe holds more, or the system cannot do it.
+    /// Sets the pipe's capacity, rounded up to whole pages. Nothing happens if more than `size` bytes are in the pipe,
+    /// or if the system cannot resize it.
     package func resizePipe(to size: Int) {
         #if os(Linux)
             let setPipeSize: Int32 = 1031

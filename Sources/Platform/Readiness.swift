@@ -1,10 +1,12 @@
 import CSystem
 import Libc
 
-/// The two ways to wait for descriptors. Both fill in `revents`, and return how many are ready, or -1.
+/// The two system calls that wait for descriptors. With either, `wait` fills in `revents` and returns the number of
+/// ready descriptors, or -1 on failure.
 enum Readiness {
     case poll
-    /// Darwin's poll misses the end of a named FIFO, refuses most devices, and takes a half-closed socket for gone.
+    /// Darwin needs `select`. Its `poll` misses the end of a named FIFO, refuses most devices, and reports a
+    /// half-closed socket as closed.
     case select
 
     #if os(Linux)
@@ -23,27 +25,32 @@ enum Readiness {
 
     private func select(_ entries: inout [pollfd], milliseconds: Int32?) -> Int32 {
         let count = Int(entries.map(\.fd).max() ?? 0) + 1
-        var (readable, writable) = (
-            [UInt32](repeating: 0, count: count / 64 * 2 + 2), [UInt32](repeating: 0, count: count / 64 * 2 + 2)
-        )
+        let emptySet = [UInt32](repeating: 0, count: count / 64 * 2 + 2)
+        var readable = emptySet
+        var writable = emptySet
         let places = entries.map { entry -> (word: Int, bit: UInt32, isWrite: Bool) in
-            let isSeen = entry.events != POLLHUP || Self.isWritingEndOfPipe(entry.fd)
-            return (Int(entry.fd) / 32, isSeen ? 1 << UInt32(entry.fd % 32) : 0, entry.events == POLLOUT)
+            let isDetectable = entry.events != POLLHUP || Self.isWritingEndOfPipe(entry.fd)
+            let bit: UInt32 = isDetectable ? 1 << UInt32(entry.fd % 32) : 0
+            return (word: Int(entry.fd) / 32, bit: bit, isWrite: entry.events == POLLOUT)
         }
-        for (word, bit, isWrite) in places { if isWrite { writable[word] |= bit } else { readable[word] |= bit } }
+        for (word, bit, isWrite) in places {
+            if isWrite { writable[word] |= bit } else { readable[word] |= bit }
+        }
         var timeout = timeval(
             tv_sec: Int(milliseconds ?? 0) / 1000, tv_usec: suseconds_t((milliseconds ?? 0) % 1000 * 1000))
         let result = withUnsafeMutablePointer(to: &timeout) {
             pace_select(Int32(count), &readable, &writable, milliseconds == nil ? nil : $0)
         }
         for (index, (word, bit, isWrite)) in places.enumerated() {
-            entries[index].revents =
-                result > 0 && (isWrite ? writable : readable)[word] & bit != 0 ? entries[index].events : 0
+            let readySet = isWrite ? writable : readable
+            let isReady = result > 0 && readySet[word] & bit != 0
+            entries[index].revents = isReady ? entries[index].events : 0
         }
         return result
     }
 
-    /// Such an end is "readable" exactly when its reader has gone. Of any other, select cannot tell that.
+    /// `select` reports the writing end of a pipe as readable exactly when the reader has gone. For any other
+    /// descriptor, `select` cannot detect a hang-up.
     private static func isWritingEndOfPipe(_ number: Int32) -> Bool {
         var info = stat()
         return fcntl(number, F_GETFL) & O_ACCMODE == O_WRONLY && fstat(number, &info) == 0

@@ -1,7 +1,7 @@
 import Libc
 import Messages
 
-/// Stream sockets. They do not block, and are not passed on to commands.
+/// Creates stream sockets, which do not block and are not inherited by commands.
 package enum Socket {
     #if os(Linux)
         static let stream = Int32(SOCK_STREAM.rawValue)
@@ -9,7 +9,8 @@ package enum Socket {
         static let stream = SOCK_STREAM
     #endif
 
-    /// Listens at `path`, which is its owner's alone from the first moment.
+    /// Listens at `path`. The socket file is created with permissions for its owner only, so that there is no moment at
+    /// which another user could connect.
     package static func listen(at path: String) throws(SystemError) -> Descriptor {
         let socket = try make(family: AF_UNIX)
         let mask = umask(0o177)

@@ -1,11 +1,13 @@
 import Libc
 
-/// A file that processes can compare and swap, without a lock.
+/// A file that several processes can compare and swap, without a lock.
 ///
-/// A writer creates a draft, deletes everyone else's drafts, checks that the file is still what it read, and renames
-/// its draft over it. Of two writers that overlap, the one who looks later either deletes the other's draft, so that
-/// its rename fails, or sees its result. One who dies or stops on the way leaves only a draft for the next to delete.
-/// To remove the file, the draft is a directory, and the file is renamed into it.
+/// A writer creates a draft, deletes all other writers' drafts, checks that the file still has the content that the
+/// writer read, and renames its draft over the file. If two writers overlap, the one that lists the drafts later either
+/// deletes the other's draft, so that the other's rename fails, or sees the other's result in its check. A writer that
+/// dies or is stopped on the way leaves only a draft, which the next writer deletes.
+///
+/// To remove the file, a writer creates a directory as its draft, and renames the file into that directory.
 package struct SwappableFile {
     private static let draftPrefix = "draft-"
     private static let largest = 64 << 20
@@ -15,11 +17,14 @@ package struct SwappableFile {
     package let path: String
 
     /// - Parameters:
-    ///   - root: Is made private, as are its parents, if it does not exist. What is below it may be its group's.
-    ///   - folder: Where the drafts are.
-    ///   - name: The path from there.
+    ///   - root: The store's directory. If it or its parents are missing, they are created for their owner only.
+    ///     Directories below it may be shared with a group.
+    ///   - folder: The directory in which drafts are created.
+    ///   - name: The file's path, relative to `folder`.
     package init(in root: String, folder: String, name: String) {
-        (self.root, self.folder, path) = (root, folder, Path.join(folder, name))
+        self.root = root
+        self.folder = folder
+        path = Path.join(folder, name)
     }
 
     /// Returns `nil` if there is no file yet.
@@ -35,15 +40,16 @@ package struct SwappableFile {
         }
     }
 
-    /// Says whether the file was still `old`, and has been replaced or removed.
+    /// Replaces the file with `new`, provided that it still holds `old`, and returns whether it did so. In both
+    /// arguments, `nil` means that there is no file.
     package func swap(_ old: [UInt8]?, for new: [UInt8]?) throws(SystemError) -> Bool {
         let mask = umask(0)
         defer { umask(mask) }
-        let isForGroup = try make(Path.parent(of: path)).isForGroup
+        let isForGroup = try makeDirectory(Path.parent(of: path)).isForGroup
         let name = Self.draftPrefix + String(UInt64.random(in: 0 ... .max), radix: 36)
         let draft = Path.join(folder, name)
-        var isGone = false
-        defer { if !isGone { try? Self.discard(draft) } }
+        var isDraftGone = false
+        defer { if !isDraftGone { try? Self.discard(draft) } }
         if let new {
             try Descriptor(path: draft, .create(mode: isForGroup ? 0o660 : 0o600)).writeAll(new)
         } else {
@@ -54,12 +60,16 @@ package struct SwappableFile {
         }
         guard try read() == old else { return false }
         do {
-            try FileSystem.rename(new == nil ? path : draft, to: new == nil ? Path.join(draft, "old") : path)
+            if new == nil {
+                try FileSystem.rename(path, to: Path.join(draft, "old"))
+            } else {
+                try FileSystem.rename(draft, to: path)
+            }
         } catch {
             guard error == .notFound else { throw error }
             return false
         }
-        isGone = new != nil
+        isDraftGone = new != nil
         return true
     }
 
@@ -68,6 +78,7 @@ package struct SwappableFile {
         guard unlink(path.cString) == 0 || errno == ENOENT else { throw SystemError(errno) }
     }
 
+    /// Deletes a draft, which is either a file or a directory that the removed file may have been renamed into.
     private static func discard(_ draft: String) throws(SystemError) {
         guard unlink(draft.cString) != 0, errno != ENOENT else { return }
         let error = SystemError(errno)
@@ -79,13 +90,15 @@ package struct SwappableFile {
         }
     }
 
-    /// Makes a directory and its parents as private ones, except that those below the root follow a parent that is a group's.
-    private func make(_ directory: String) throws(SystemError) -> FileStatus {
+    /// Creates a directory and any missing parents, for their owner only. The exception is a directory below the root
+    /// whose parent is shared with a group: it is shared with that group too.
+    private func makeDirectory(_ directory: String) throws(SystemError) -> FileStatus {
         if let status = try? FileStatus(path: directory) { return status }
         let above = Path.parent(of: directory)
         guard above != directory else { throw SystemError(ENOENT) }
-        let parent = try make(above)
-        let isShared = directory.utf8.count > root.utf8.count + 1 && parent.isForGroup
+        let parent = try makeDirectory(above)
+        let isBelowRoot = directory.utf8.count > root.utf8.count + 1
+        let isShared = isBelowRoot && parent.isForGroup
         guard mkdir(directory.cString, isShared ? 0o770 : 0o700) == 0 || errno == EEXIST else {
             throw SystemError(errno)
         }
@@ -98,8 +111,12 @@ package struct SwappableFile {
 }
 
 extension FileStatus {
-    /// Whether the group may write here because it is the group, and not because everyone may.
+    /// Whether this directory is meant to be shared with its group. A directory that everyone may write to, such as
+    /// /tmp, counts only if it has the set-group-ID bit.
     fileprivate var isForGroup: Bool {
-        permissions & S_IWGRP != 0 && (permissions & S_IWOTH == 0 || permissions & S_ISGID != 0)
+        let groupMayWrite = permissions & S_IWGRP != 0
+        let everyoneMayWrite = permissions & S_IWOTH != 0
+        let setsGroup = permissions & S_ISGID != 0
+        return groupMayWrite && (!everyoneMayWrite || setsGroup)
     }
 }
