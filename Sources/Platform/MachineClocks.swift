@@ -1,10 +1,10 @@
 import Libc
 
-/// The clocks that all processes of a machine share.
+/// A reading of the clocks that all processes on a machine share.
 package struct MachineClocks {
-    /// Differs from one boot to the next.
+    /// An identifier that differs from one boot to the next.
     package var boot: String
-    /// The time since the boot, asleep or awake.
+    /// The time since the boot, including any time for which the machine was suspended.
     package var uptime: Duration
     package var wall: Duration
 
@@ -23,12 +23,14 @@ package struct MachineClocks {
         return MachineClocks(boot: boot, uptime: Duration(clock: clock), wall: WallClock.now)
     }
 
-    /// Where the system does not tell, each process counts as a boot of its own, and so goes by the wall clock.
+    /// If the system has no identifier for the boot, each process makes up a random one. Every process then looks like
+    /// a new boot, so the time between processes is measured by the wall clock.
     private static let boot: String = {
         #if os(Linux)
             let bytes = (try? Descriptor(path: "/proc/sys/kernel/random/boot_id", .read).read(upTo: 36)) ?? []
         #else
-            var (bytes, size) = ([UInt8](repeating: 0, count: 64), 64)
+            var bytes = [UInt8](repeating: 0, count: 64)
+            var size = bytes.count
             sysctlbyname("kern.bootsessionuuid", &bytes, &size, nil, 0)
         #endif
         let name = String(decoding: bytes.prefix { $0 > 0x20 }, as: UTF8.self)

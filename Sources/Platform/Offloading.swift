@@ -2,7 +2,7 @@ import Dispatch
 import Flow
 
 extension Scheduler {
-    /// Runs a call that blocks on a queue of its own, and answers here.
+    /// Runs `work`, which may block, on a separate queue. Then calls `reply` with the result on the scheduler's queue.
     package func offload<Value: Sendable>(
         _ work: @escaping @Sendable () -> Value, then reply: @escaping (Value) -> Void
     ) {

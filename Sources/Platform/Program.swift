@@ -2,7 +2,7 @@ import Libc
 
 /// An executable that has been found, with the environment that its processes get.
 package final class Program {
-    /// The longest single argument that Linux takes.
+    /// The length in bytes of the longest single argument that Linux accepts.
     package static let longestArgument = (128 << 10) - 1
 
     private let path: [CChar]
@@ -10,7 +10,8 @@ package final class Program {
     /// How many bytes of arguments, with their pointers, fit beside the environment.
     package let argumentSpace: Int
 
-    /// Looks `name` up as a shell would. Fails with ENOENT if there is none, and EACCES if none may be run.
+    /// Looks `name` up as a shell would. Fails with ENOENT if there is no such file, and with EACCES if no file of that
+    /// name may be executed.
     package init(name: String, environment: [String]) throws(SystemError) {
         let directories = (ThisProcess.variable("PATH") ?? "/usr/local/bin:/usr/bin:/bin")
             .unicodeScalars.split(separator: ":", omittingEmptySubsequences: false)
@@ -18,42 +19,51 @@ package final class Program {
         let candidates = isPath ? [name] : directories.map { Path.join($0.isEmpty ? "." : String($0), name) }
         let files = candidates.filter { (try? FileStatus(path: $0).kind) == .regular }
         guard let found = files.first(where: { access($0.cString, X_OK) == 0 }) else {
-            throw SystemError(!files.isEmpty || isPath && access(name.cString, F_OK) == 0 ? EACCES : ENOENT)
+            let exists = !files.isEmpty || (isPath && access(name.cString, F_OK) == 0)
+            throw SystemError(exists ? EACCES : ENOENT)
         }
         path = found.cString
         self.environment = environment.map { (String($0.prefix { $0 != "=" }), strdup($0.cString)) }
-        // Linux takes no more than 6 MiB, whatever the limit on the stack suggests.
-        argumentSpace = environment.reduce(min(sysconf(Int32(_SC_ARG_MAX)), 6 << 20) - 12288) { $0 - $1.utf8.count - 9 }
+        // Linux accepts no more than 6 MiB of arguments and environment, whatever the limit on the stack suggests.
+        let totalSpace = min(sysconf(Int32(_SC_ARG_MAX)), 6 << 20)
+        let reserve = 12288
+        // Each variable also takes a closing NUL and a pointer of eight bytes.
+        let environmentSize = environment.reduce(0) { $0 + $1.utf8.count + 9 }
+        argumentSpace = totalSpace - reserve - environmentSize
     }
 
     deinit { for variable in environment { free(variable.entry) } }
 
-    /// What to add to a message, if a word that was taken for a file is none, but is a program.
+    /// Advice to append to an error message if `word` was taken for an input file, but names a program and no file.
     package static func advice(onOperand word: String) -> String? {
         guard word != "-", (try? FileStatus(path: word)) == nil, (try? Program(name: word, environment: [])) != nil
         else { return nil }
         return "; to run \(word) for each record, put -x before it"
     }
 
-    /// What the first line names, if this is a script.
+    /// The interpreter that the `#!` line names, if the program is a script.
     package var interpreter: String? {
         let head = (try? Descriptor(path: String(systemString: path), .read).peek(256, at: 0)) ?? []
         guard head.starts(with: "#!".utf8) else { return nil }
-        return head.dropFirst(2).prefix { $0 != 0x0A }.split(whereSeparator: " \t".utf8.contains).first.map {
-            String(systemBytes: $0)
-        }
+        let line = head.dropFirst(2).prefix { $0 != UInt8(ascii: "\n") }
+        let words = line.split(whereSeparator: " \t".utf8.contains)
+        return words.first.map { String(systemBytes: $0) }
     }
 
-    /// Starts a process with no signal blocked, and none ignored but those that this one inherited so.
-    /// - Parameter descriptors: Its descriptors from 0 on; `nil` shares this process's.
+    /// Starts a process in which no signal is blocked. A signal is ignored there only if pace itself was started with
+    /// that signal ignored.
+    /// - Parameter descriptors: The child's descriptors, numbered from 0. For `nil`, the child inherits this process's
+    ///   descriptor of that number.
     func spawn(arguments: [[UInt8]], variables: [String: [UInt8]], descriptors: [Descriptor?], inOwnGroup: Bool)
         throws(SystemError)
         -> pid_t
     {
         #if os(Linux)
-            var (actions, attributes) = (posix_spawn_file_actions_t(), posix_spawnattr_t())
+            var actions = posix_spawn_file_actions_t()
+            var attributes = posix_spawnattr_t()
         #else
-            var (actions, attributes): (posix_spawn_file_actions_t?, posix_spawnattr_t?) = (nil, nil)
+            var actions: posix_spawn_file_actions_t?
+            var attributes: posix_spawnattr_t?
         #endif
         posix_spawn_file_actions_init(&actions)
         posix_spawnattr_init(&attributes)
@@ -66,7 +76,8 @@ package final class Program {
         for case (let number, let descriptor?) in descriptors.enumerated() {
             posix_spawn_file_actions_adddup2(&actions, descriptor.number, Int32(number))
         }
-        var (defaults, mask) = (Signal.defaultInChildren, sigset_t())
+        var defaults = Signal.defaultInChildren
+        var mask = sigset_t()
         posix_spawnattr_setsigdefault(&attributes, &defaults)
         posix_spawnattr_setsigmask(&attributes, &mask)
         let flags = POSIX_SPAWN_SETSIGDEF | POSIX_SPAWN_SETSIGMASK | (inOwnGroup ? POSIX_SPAWN_SETPGROUP : 0)

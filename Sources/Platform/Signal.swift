@@ -1,6 +1,7 @@
 import CSystem
 import Libc
 
+/// A Unix signal, with the means to change how this process handles it.
 package struct Signal: Equatable, Sendable {
     package static let hangUp = Signal(SIGHUP)
     package static let interrupt = Signal(SIGINT)
@@ -16,19 +17,22 @@ package struct Signal: Equatable, Sendable {
     package static let kill = Signal(SIGKILL)
     static let childChanged = Signal(SIGCHLD)
 
-    /// Those that would end the process, and are neither a fault of its own nor have another meaning to it.
+    /// The signals that ask pace to end. They end a process by default, do not report a fault in the process, and have
+    /// no other meaning to pace.
     package static let endings = [SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGUSR2, SIGALRM, SIGXCPU, SIGVTALRM].map {
         Signal($0)
     }
 
-    /// A bit for each signal that has been looked at, and for those that the program's parent wanted ignored, as
-    /// nohup(1) does. None is changed before it has been looked at.
+    /// Two masks with one bit for each signal. `known` has the signals whose original handling has been checked.
+    /// `ignored` has those that the parent process left ignored, as nohup(1) does. A signal's handling is always
+    /// checked before it is changed.
     nonisolated(unsafe) private static var atStart = (known: 0, ignored: 0)
 
-    /// The signals that a child gets with their default action.
+    /// The signals whose action is reset to the default in a child process.
     static var defaultInChildren: sigset_t {
         var set = sigset_t()
-        // Not `sigfillset`, which leaves out libc's own signals; `posix_spawn` would then have them ignored.
+        // `sigfillset` would leave out libc's internal signals, and `posix_spawn` would then leave those ignored in the
+        // child.
         withUnsafeMutableBytes(of: &set) { _ = $0.initializeMemory(as: UInt8.self, repeating: 0xFF) }
         for number in Int32(1)...31 where number != SIGPIPE && Signal(number).wasIgnoredAtStart {
             sigdelset(&set, number)
@@ -37,7 +41,7 @@ package struct Signal: Equatable, Sendable {
     }
 
     package let number: Int32
-    /// Whether a key at the terminal sent it, and so sent it to the whole process group.
+    /// Whether a key at the terminal sent the signal. In that case the whole process group has received it.
     package let isFromTerminal: Bool
 
     package init(_ number: Int32, isFromTerminal: Bool = false) {
@@ -45,18 +49,20 @@ package struct Signal: Equatable, Sendable {
         self.isFromTerminal = isFromTerminal
     }
 
-    /// Reads what `forward(to:)` writes.
+    /// Decodes a byte that the handler of `forward(to:)` has written to its pipe.
     init(forwarded byte: UInt8) {
         self.init(Int32(byte & 0x7F), isFromTerminal: byte >= 0x80)
     }
 
-    /// What asks a command to end for the same reason. The other signals may mean something else to it.
+    /// The signal to send to commands when this signal ends pace. SIGINT, SIGHUP and SIGQUIT are passed on. Any other
+    /// becomes SIGTERM, because it may mean something else to a command.
     package var forCommands: Signal { [SIGINT, SIGHUP, SIGQUIT].contains(number) ? self : .terminate }
 
     package var wasIgnoredAtStart: Bool {
         let bit = 1 << Int(number)
         if Self.atStart.known & bit == 0 {
-            Self.atStart = (Self.atStart.known | bit, Self.atStart.ignored | (isIgnored ? bit : 0))
+            Self.atStart.known |= bit
+            if isIgnored { Self.atStart.ignored |= bit }
         }
         return Self.atStart.ignored & bit != 0
     }
@@ -75,11 +81,12 @@ package struct Signal: Equatable, Sendable {
         restore()
         unblock()
         raise(number)
-        // The first process of a container cannot be ended by a signal of its own.
+        // The first process of a container survives a signal that it sends to itself, so it exits with the status that
+        // a shell would report.
         ThisProcess.exit(128 + number)
     }
 
-    /// Stops the process as this signal would have without its handler, and returns when it is continued.
+    /// Stops the process as this signal would if it had no handler. Returns when the process is continued.
     package func stopProcess() {
         var handling = sigaction()
         sigaction(number, nil, &handling)
@@ -89,19 +96,19 @@ package struct Signal: Equatable, Sendable {
         sigaction(number, &handling, nil)
     }
 
-    /// Makes the signal write its number to `pipe`, which is about all that a handler may do.
+    /// Installs a handler that writes the signal's number to `pipe`. Little else is safe inside a signal handler.
     func forward(to pipe: Descriptor) {
-        // With SIGCHLD ignored, children would vanish without their exit status.
+        // A signal that the parent left ignored stays ignored, except SIGCHLD. While SIGCHLD is ignored, the system
+        // discards the exit statuses of children.
         guard !wasIgnoredAtStart || self == .childChanged else { return }
         signalPipe = pipe.number
         let handler: @convention(c) (Int32, UnsafeMutablePointer<siginfo_t>?, UnsafeMutableRawPointer?) -> Void = {
             number, info, _ in
-            let (interrupted, isFromKey) = (
-                errno, (number == SIGINT || number == SIGQUIT) && pace_is_from_terminal(info)
-            )
+            let savedErrno = errno
+            let isFromKey = (number == SIGINT || number == SIGQUIT) && pace_is_from_terminal(info)
             var byte = UInt8(truncatingIfNeeded: isFromKey ? number | 0x80 : number)
             _ = write(signalPipe, &byte, 1)
-            errno = interrupted
+            errno = savedErrno
         }
         var action = sigaction()
         action.sa_flags = SA_SIGINFO | SA_RESTART
@@ -113,7 +120,7 @@ package struct Signal: Equatable, Sendable {
     private var isIgnored: Bool {
         var action = sigaction()
         sigaction(number, nil, &action)
-        // The handler is the first field on every system, under different names.
+        // The handler is the first field of `sigaction` on every system, but the field's name differs between systems.
         return withUnsafeBytes(of: action) { $0.load(as: Int.self) } == unsafeBitCast(SIG_IGN as sig_t?, to: Int.self)
     }
 

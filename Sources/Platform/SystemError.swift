@@ -1,6 +1,7 @@
 import Libc
 import Messages
 
+/// The `errno` of a system call that failed.
 package struct SystemError: Error, Equatable, CustomStringConvertible {
     package static let badDescriptor = SystemError(EBADF)
     package static let brokenPipe = SystemError(EPIPE)
@@ -19,17 +20,18 @@ package struct SystemError: Error, Equatable, CustomStringConvertible {
     /// Whether processes, descriptors or memory have run out for now.
     package var isShortage: Bool { [EAGAIN, ENOMEM, EMFILE, ENFILE].contains(code) }
     package var isReaderGone: Bool { [EPIPE, ECONNRESET].contains(code) }
-    /// Whether a program that could not be started might be at another time, or with other arguments.
+    /// Whether a program that failed to start with this error might start at another time, or with other arguments.
     package var isAboutThisStart: Bool { isShortage || [E2BIG, ETXTBSY].contains(code) }
-    /// Whether a path will be as unusable the next time.
+    /// Whether the error lies in the path or its file, so that another try would fail in the same way.
     package var isAboutThePath: Bool {
         [EACCES, EPERM, ENOTDIR, EISDIR, EROFS, ENAMETOOLONG, ELOOP, EFBIG].contains(code)
     }
-    /// For a file that is being opened this means that another process has a lease on it.
+    /// Whether the call would have had to wait. When a file is being opened, this means that another process has a
+    /// lease on the file.
     package var wouldBlock: Bool { code == EAGAIN || code == EWOULDBLOCK }
 }
 
-/// Runs system calls, and names `subject` if one of them fails.
+/// Runs `calls`. If a system call among them fails, throws a failure whose message begins with `subject`.
 package func naming<Value>(_ subject: @autoclosure () -> String, _ calls: () throws -> Value) throws(Failure) -> Value {
     do {
         return try calls()
@@ -38,7 +40,7 @@ package func naming<Value>(_ subject: @autoclosure () -> String, _ calls: () thr
     }
 }
 
-/// Makes a call that returns -1 on failure, again if a signal interrupts it.
+/// Makes a system call that returns -1 on failure, and repeats the call if a signal interrupts it.
 @discardableResult
 func attempt<Value: BinaryInteger>(_ call: () -> Value) throws(SystemError) -> Value {
     while true {
@@ -48,7 +50,7 @@ func attempt<Value: BinaryInteger>(_ call: () -> Value) throws(SystemError) -> V
     }
 }
 
-/// Like `attempt`, with `nil` for a call that would have blocked.
+/// Works like `attempt`, but returns `nil` if the call would have blocked.
 func attemptNow<Value: BinaryInteger>(_ call: () -> Value) throws(SystemError) -> Value? {
     do {
         return try attempt(call)

@@ -14,7 +14,7 @@ extension Descriptor {
         return group != -1 && group != getpgrp()
     }
 
-    /// Whether some program has turned the terminal's echo off, as for a password.
+    /// Whether a program has turned the terminal's echo off while it reads whole lines, as a password prompt does.
     package var isMuted: Bool {
         var modes = termios()
         return tcgetattr(number, &modes) == 0 && modes.c_lflag & tcflag_t(ECHO) == 0

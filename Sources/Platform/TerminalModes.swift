@@ -1,8 +1,10 @@
 import Libc
 
-/// Has a terminal hand over each key at once without showing it, and undoes that. Ctrl-C and Ctrl-Z keep their meanings.
+/// Sets a terminal to deliver each key at once without echoing it, and restores the terminal afterwards. Ctrl-C and
+/// Ctrl-Z keep their meanings.
 ///
-/// A shell or a pager may set modes of its own in between, so the former modes are put back only over those set here.
+/// A shell or a pager may set modes of its own in the meantime. The former modes are therefore restored only if the
+/// terminal still has the modes that this type set.
 package struct TerminalModes {
     private let terminal: Descriptor
     private var change: (former: termios, own: termios)?
@@ -11,12 +13,14 @@ package struct TerminalModes {
         self.terminal = terminal
     }
 
-    /// Whether another program has set the terminal to hand over single keys.
+    /// Whether another program has set the terminal to deliver each key at once.
     package var areTakenByAnother: Bool {
-        current.map { $0.c_lflag & tcflag_t(ICANON) == 0 } == true && !areOwn
+        guard let current else { return false }
+        let deliversSingleKeys = current.c_lflag & tcflag_t(ICANON) == 0
+        return deliversSingleKeys && !areOwn
     }
 
-    /// Whether the terminal has been changed here, and not been restored yet.
+    /// Whether this value has changed the terminal's modes and has not yet restored them.
     package var areChanged: Bool { change != nil }
 
     package mutating func takeKeysSingly() {
@@ -30,7 +34,7 @@ package struct TerminalModes {
         if tcsetattr(terminal.number, TCSANOW, &modes) == 0 { change = (former, modes) }
     }
 
-    /// This works from the background too, provided that SIGTTOU is ignored.
+    /// Restores the former modes. This works in a background job too, provided that SIGTTOU is ignored.
     package mutating func restore() {
         guard areOwn, var former = change.take()?.former else { return }
         tcsetattr(terminal.number, TCSANOW, &former)

@@ -1,10 +1,10 @@
 import Flow
 import Libc
 
-/// The time of day, under TZ.
+/// Converts the scheduler's times to the time of day, in the time zone that TZ names.
 package final class WallClock {
     private let scheduler: any Scheduler
-    /// The wall time at the scheduler's zero.
+    /// The wall time at which the scheduler's clock read zero.
     private var origin = Duration.zero
     private var cached: (second: Int, fields: tm)?
 
@@ -16,10 +16,14 @@ package final class WallClock {
     package static var now: Duration { Duration(clock: CLOCK_REALTIME) }
 
     package func wallTime(at moment: Duration) -> Duration {
-        // Two clocks cannot be read at one instant. Keeping the origin until the clock is set keeps stamps in step.
-        let (before, wall, after) = (scheduler.now, Self.now, scheduler.now)
+        // Two clocks cannot be read at the same instant, so each measurement of the origin differs slightly. The origin
+        // is kept until the wall clock is set, so that the gaps between time stamps are the scheduler's own.
+        let before = scheduler.now
+        let wall = Self.now
+        let after = scheduler.now
         let tolerance = Duration.microseconds(100)
-        if origin < wall - after - tolerance || origin > wall - before + tolerance { origin = wall - after }
+        let wasClockSet = origin < wall - after - tolerance || origin > wall - before + tolerance
+        if wasClockSet { origin = wall - after }
         return origin + moment
     }
 
@@ -29,7 +33,8 @@ package final class WallClock {
 
     package func format(second: Int, pattern: [UInt8]) -> [UInt8] {
         var fields = fields(atSecond: second)
-        // Strftime answers 0 both for an empty result and for one that does not fit; a leading space tells them apart.
+        // `strftime` returns 0 both for an empty result and for one that does not fit. With a leading space, the result
+        // is never empty.
         let marked = ([UInt8(ascii: " ")] + pattern).cString
         for size in sequence(first: 128, next: { $0 < 1 << 26 ? $0 * 2 : nil }) {
             var text = [CChar](repeating: 0, count: size)
@@ -41,7 +46,8 @@ package final class WallClock {
 
     private func fields(atSecond second: Int) -> tm {
         if let cached, cached.second == second { return cached.fields }
-        var (time, fields) = (time_t(second), tm())
+        var time = time_t(second)
+        var fields = tm()
         localtime_r(&time, &fields)
         cached = (second, fields)
         return fields
