@@ -70,9 +70,13 @@ enum TurnScript {
           accounts[tonumber(number)].own[rule] = true
         end
         if hold > 0 then accounts[#KEYS].hold = math.max(accounts[#KEYS].hold, now + hold) end
+        if ticket == '0' then
+          for _, account in ipairs(accounts) do save(account) end
+          return {0, 0, 0, 0, 0, ''}
+        end
 
         local prospects = {}
-        local isGranted = ticket ~= '0'
+        local isGranted = true
         local comeBack = \#(SharedState.pollingInterval)
         local slowest
         for index, account in ipairs(accounts) do
@@ -97,10 +101,10 @@ enum TurnScript {
             local placeExpiry = now + comeBack + trip + \#(SharedState.waitersGrace)
             account.queue[prospects[index].place] = {caller = caller, expiry = placeExpiry}
           end
-          if ticket ~= '0' then renew(account) end
+          renew(account)
           save(account)
         end
-        if isGranted then return {1, slowest.wait, 0, 0, held, slowest.foreign} end
+        if isGranted then return {1, slowest.wait, 0, 0, 0, slowest.foreign} end
         return {0, slowest.wait, comeBack, isAboutKey and 1 or 0, held, slowest.foreign}
         """#
 }
