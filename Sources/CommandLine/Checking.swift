@@ -4,7 +4,8 @@ import Records
 import Sharing
 import Timing
 
-/// The step from arguments to an invocation: everything that depends on more than one word.
+/// Turns parsed arguments into an invocation, and makes every check that involves more than one word of the command
+/// line.
 extension Arguments {
     consuming func checked() throws(Failure) -> Invocation {
         if let reply { return .reply(reply) }
@@ -42,11 +43,12 @@ extension Arguments {
         }
     }
 
+    /// Takes the pace from the first operand, unless an option has already set the pace.
     private mutating func takePace() throws(Failure) {
         guard plan.rules.pace == nil else { return }
-        let isOptional = ["limit", "key-limit", "debounce", "replay"].contains(where: has)
+        let isPaceOptional = ["limit", "key-limit", "debounce", "replay"].contains(where: has)
         guard let word = operands.first else {
-            if isOptional { return }
+            if isPaceOptional { return }
             if let sharedName, mode != .stream {
                 throw .usage(
                     "a pace is needed after the name \(sharedName.quoted), as in: pace \(mode) github 30/m")
@@ -61,26 +63,24 @@ extension Arguments {
         let isFile = { (try? FileStatus(path: word)) != nil || word == "-" }
         do {
             let pace = try Pace(parsing: word)
-            if isOptional, mode == .stream, word != "0",
-                word.allSatisfy({ $0.isDigit || $0 == "." || $0 == "," })
-            {
-                return
-            }
+            let isBareNumber = word.allSatisfy { $0.isDigit || $0 == "." || $0 == "," }
+            // When a stream needs no pace, a bare number other than 0 is the name of a file.
+            if isPaceOptional, mode == .stream, word != "0", isBareNumber { return }
             plan.rules.pace = pace
             operands.removeFirst()
-            if pace != .interval(.zero), word.allSatisfy({ $0.isDigit || $0 == "." || $0 == "," }) {
+            if pace != .interval(.zero), isBareNumber {
+                let unit = word == "1" ? "second" : "seconds"
                 reports.hints.append(
-                    "a pace of \(word) means \(word) second\(word == "1" ? "" : "s") between records; for a rate, write \(word)/s"
-                )
+                    "a pace of \(word) means \(word) \(unit) between records; for a rate, write \(word)/s")
             }
         } catch {
-            if isOptional, error.isUnrecognized || isFile() { return }
-            if error.isUnrecognized, isFile() || word.contains(".") && word.first?.isDigit == false {
+            if isPaceOptional, error.isUnrecognized || isFile() { return }
+            let looksLikeFileName = word.contains(".") && word.first?.isDigit == false
+            if error.isUnrecognized, isFile() || looksLikeFileName {
                 throw .usage("\(word.quoted) is not a pace; put one before the file, as in: pace 1s \(word)")
             }
-            let subcommand =
-                error.isUnrecognized
-                ? word.nearest(among: Mode.subcommands.map(\.rawValue).filter { $0.first == word.first }) : nil
+            let sameInitial = Mode.subcommands.map(\.rawValue).filter { $0.first == word.first }
+            let subcommand = error.isUnrecognized ? word.nearest(among: sameInitial) : nil
             let hint = subcommand.map { ", or begin with 'pace \($0)'" } ?? ""
             throw .usage("\(word.quoted) \(error.reason)\(hint)")
         }
@@ -100,8 +100,8 @@ extension Arguments {
         try checkCosts()
         if has("jitter"), plan.quotas.isEmpty {
             throw .usage(
-                "--jitter lengthens the waits of a pace or a --limit, not those of --debounce or --replay; add a pace, if only 0"
-            )
+                "--jitter lengthens the waits of a pace or a --limit, not those of --debounce or --replay; "
+                    + "add a pace, if only 0")
         }
         if case .shareOfWait = plan.rules.jitter, plan.quotas == [Pace.interval(.zero).quota] {
             throw .usage(
@@ -109,23 +109,22 @@ extension Arguments {
         }
     }
 
-    /// A cost and a rule in units are of no use without each other.
+    /// Refuses a cost without a rule in units, and a rule in units without a cost. Also notes the smallest limit in
+    /// units, which no single cost may exceed.
     private mutating func checkCosts() throws(Failure) {
-        let (option, inUnits) = (
-            mode == .wait || mode == .try ? "cost" : "cost-field", plan.quotas.first { $0.measure == .units }
-        )
-        if let inUnits, !has(option) {
-            throw .usage("\(inUnits.spelled) needs to know what each turn costs; say so with --\(option)")
+        let option = mode == .wait || mode == .try ? "cost" : "cost-field"
+        let quotaInUnits = plan.quotas.first { $0.measure == .units }
+        if let quotaInUnits, !has(option) {
+            throw .usage("\(quotaInUnits.spelled) needs to know what each turn costs; say so with --\(option)")
         }
-        if has(option), inUnits == nil {
+        if has(option), quotaInUnits == nil {
             throw .usage("--\(option) has no effect without a pace, --rate or --limit in units, such as 30000units/m")
         }
-        plan.labels.tightestLimit = (plan.rules.limits + plan.keyLimits).filter { $0.measure == .units }.min {
-            $0.count < $1.count
-        }
+        let limitsInUnits = (plan.rules.limits + plan.keyLimits).filter { $0.measure == .units }
+        plan.labels.tightestLimit = limitsInUnits.min { $0.count < $1.count }
     }
 
-    /// `pace wait` and `pace try`.
+    /// Checks the arguments of `pace wait` and `pace try`.
     private mutating func checkedTurn() throws(Failure) -> Invocation {
         guard !operands.isEmpty else { throw .usage("a name and a pace are needed, as in: pace \(mode) github 30/m") }
         let name = operands.removeFirst()
@@ -133,8 +132,8 @@ extension Arguments {
         try takeRules()
         if let quota = plan.quotas.first(where: { $0.measure == .bytes }) {
             throw .usage(
-                "wait and try count turns or units, not bytes; write \(quota.spelled) in units, and give the size as --cost"
-            )
+                "wait and try count turns or units, not bytes; "
+                    + "write \(quota.spelled) in units, and give the size as --cost")
         }
         let share = try ShareSettings(name: name, store: store, rules: plan.rules)
         try refuseOperands()
@@ -147,7 +146,7 @@ extension Arguments {
                 units: cost, timeout: mode == .try ? .zero : timeout, isVerbose: isVerbose, isQuiet: reports.isQuiet))
     }
 
-    /// `pace ctl`, for a running pace or for a shared name.
+    /// Checks the arguments of `pace ctl`, which addresses either a running pace or a shared name.
     private func checkedControl() throws(Failure) -> Invocation {
         if let sharedName {
             guard operands == ["status"] || operands == ["reset"] && !has("json") else {
@@ -161,7 +160,7 @@ extension Arguments {
         guard let path = operands.first else {
             throw .usage("a socket and a command are needed, as in: pace ctl PATH status")
         }
-        // Checked here, so that a mistake is one whether or not anybody listens.
+        // The command is parsed before it is sent, so that a mistake is reported even if no pace listens on the socket.
         let words = Array(operands.dropFirst()) + (has("json") ? ["--json"] : [])
         _ = try ControlCommand(words: words)
         return .control(path: path, words: words)

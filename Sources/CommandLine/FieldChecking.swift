@@ -2,15 +2,16 @@ import Commands
 import Messages
 import Records
 
-/// The one way in which options and placeholders name a field.
+/// Turns the names of fields into `Field`s. Options and placeholders share this code, so that both accept the same
+/// names.
 extension Arguments {
     private var cells: Cells { Cells(separator: fieldSeparator, unquotes: has("csv") || has("fields")) }
 
-    /// The field that an option names, if it was given.
+    /// Returns the field that `option` names, or `nil` if the option was not given.
     func field(of option: String) throws(Failure) -> Field? {
         guard let text = fieldNames[option] else { return nil }
         if let field = try field(named: text, for: "--" + option) { return field }
-        // Counts have always been allowed to end in k.
+        // A field's number may be written like any other count, so it may end in k.
         if let number = try? Int(count: text), number > 0 { return Field(.number(number), typed: text, cells: cells) }
         let way =
             text.first == "."
@@ -24,19 +25,21 @@ extension Arguments {
         return PlaceholderSyntax(mark: placeholder) { name throws(Failure) in try field(named: name, for: "--exec") }
     }
 
-    /// Sets up the table under --csv, whose header places the fields.
+    /// Under --csv, creates the table whose header tells `fields` their columns. Also refuses a --field-separator that
+    /// cannot work or has no effect.
     mutating func checkTable(for fields: [Field]) throws(Failure) {
         guard has("csv") else {
-            guard has("field-separator"), !has("fields"),
-                fields.allSatisfy({ if case .path = $0.name { true } else { false } })
-            else { return }
+            let areAllPaths = fields.allSatisfy { if case .path = $0.name { true } else { false } }
+            guard has("field-separator"), !has("fields"), areAllPaths else { return }
             throw .usage("--field-separator has no effect on the path \(fields[0]); leave it out")
         }
         guard fieldSeparator?.contains(where: { $0.isOne(of: "\"\r\n") }) != true else {
             throw .usage("--field-separator cannot have a quote or a line end under --csv")
         }
         let table = Table(separator: fieldSeparator, fields: fields)
-        (input.table, output.table, plan.labels.isEmpty) = (table, table, table.isEmpty)
+        input.table = table
+        output.table = table
+        plan.labels.isEmpty = table.isEmpty
     }
 
     private func field(named text: String, for option: String) throws(Failure) -> Field? {

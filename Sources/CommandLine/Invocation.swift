@@ -8,12 +8,12 @@ import Writing
 
 /// What a command line asks for, once it has been checked.
 package enum Invocation {
-    /// Text that answers it all by itself, such as the help.
+    /// Text to print, such as the help, after which there is nothing more to do.
     case reply(String)
     case stream(StreamSettings)
-    /// `pace wait` and `pace try`.
+    /// Takes one turn under a shared name, for `pace wait` and `pace try`.
     case turn(ShareSettings, TurnSettings)
-    /// `pace ctl --share`.
+    /// Shows or resets the state of a shared name, for `pace ctl --share`.
     case survey(ShareSettings, resets: Bool, asJSON: Bool)
     case control(path: String, words: [String])
     case demo(Plan)
@@ -23,12 +23,13 @@ package enum Invocation {
         do {
             self = try arguments.checked()
         } catch {
-            throw error.status == .usage && !arguments.has("exec") ? arguments.advice(on: error, among: words) : error
+            guard error.status == .usage, !arguments.has("exec") else { throw error }
+            throw arguments.advice(on: error, among: words)
         }
     }
 }
 
-/// A stream's settings, in one part for each who needs to know.
+/// The settings of a stream, divided so that each module receives only its own part.
 package struct StreamSettings {
     package var plan: Plan
     package var input: InputSettings
@@ -37,13 +38,14 @@ package struct StreamSettings {
     package var share: ShareSettings?
     package var state: String?
     package var reports: ReportSettings
-    /// Whether the pace lets through more than a pipe of ordinary size carries well.
+    /// Whether the pace is so fast that a pipe of ordinary size would slow the output down.
     package var isFast: Bool
 }
 
+/// The settings of `pace wait` and `pace try`.
 package struct TurnSettings {
     package var units: Int
-    /// Zero takes a turn only if it is free now.
+    /// The longest time to wait for a turn. With zero, a turn is taken only if one is free now.
     package var timeout: Duration?
     package var isVerbose: Bool
     package var isQuiet: Bool

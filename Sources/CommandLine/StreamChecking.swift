@@ -4,7 +4,7 @@ import Records
 import Sharing
 import Timing
 
-/// The part of checking that only a stream has.
+/// The checks that apply only to a stream, and not to a subcommand.
 extension Arguments {
     mutating func checkedStream() throws(Failure) -> StreamSettings {
         try checkInput()
@@ -12,16 +12,17 @@ extension Arguments {
         let command = has("exec") ? try checkedCommand() : nil
         try checkTable(for: checkLabels() + (command?.template.fields ?? []))
         let share = try checkedShare()
-        if has("null") || has("record-size") || has("csv"), !has("timestamp"), !has("timestamp-at") {
+        let omitsDefaultStamp = has("null") || has("record-size") || has("csv")
+        if omitsDefaultStamp, !has("timestamp"), !has("timestamp-at") {
             output.stamp = nil
         }
         try checkMarks()
         hintAtStamps()
-        let isFast =
-            command == nil && share == nil
-            && plan.quotas.allSatisfy {
-                Double($0.count) >= $0.period.seconds * ($0.measure == .bytes ? 1e7 : 1e5)
-            }
+        let areQuotasFast = plan.quotas.allSatisfy { quota in
+            let fastPerSecond = quota.measure == .bytes ? 1e7 : 1e5
+            return Double(quota.count) >= quota.period.seconds * fastPerSecond
+        }
+        let isFast = command == nil && share == nil && areQuotasFast
         input.isBrisk = isFast || [.dropOldest, .dropNewest].contains(plan.capacity.overflow)
         if isFast, case .rate = plan.rules.pace { plan.readAhead = input.readSize }
         return StreamSettings(
@@ -46,10 +47,12 @@ extension Arguments {
         if !output.isJSON, let other = ["exec", "csv", "null", "record-size"].first(where: has) {
             throw .usage("--mark-drops would spoil the output of --\(other); add --json, which has a place for it")
         }
-        (plan.dropMarks, output.showsNotes) = output.isJSON ? (.notes, true) : (.lines, false)
+        plan.dropMarks = output.isJSON ? .notes : .lines
+        output.showsNotes = output.isJSON
     }
 
-    /// Stamps that are only there by default may spoil what is meant as a copy.
+    /// Arranges a hint if the user did not ask for stamps, because the default stamps would spoil output that is meant
+    /// to be an exact copy.
     private mutating func hintAtStamps() {
         guard output.stamp != nil, !["timestamp", "timestamp-at", "json", "exec"].contains(where: has) else { return }
         input.hintsAtNULs = plan.rules.pace?.quota.measure != .bytes
@@ -80,21 +83,27 @@ extension Arguments {
             }
             if !has("buffer-bytes"), has("batch-bytes") { plan.capacity.bytes = max(plan.capacity.bytes, batch.bytes) }
         }
-        // One full key would stop the reading for all, a full buffer would keep out what is to pass,
-        // and input that is held back would pass for quiet.
-        let hasKeys = keyPattern != nil || has("key-field")
         if let wait = plan.batchWait, let age = plan.maxAge, age <= wait {
             throw .usage("--max-age would drop what --batch-wait holds; make it the longer of the two")
         }
-        if !has("buffer"), has("debounce") || (hasKeys || has("pass")) && plan.capacity.overflow == .block {
+        // Unless --buffer is given, three features lift the limit on the number of waiting records. With keys, one key
+        // with a full buffer would stop the reading for all keys. With --pass, a full buffer would keep out the records
+        // that should pass. With --debounce, input that is left unread would be mistaken for a quiet period.
+        let hasKeys = keyPattern != nil || has("key-field")
+        let wouldBlockOtherRecords = (hasKeys || has("pass")) && plan.capacity.overflow == .block
+        if !has("buffer"), has("debounce") || wouldBlockOtherRecords {
             plan.capacity.records = .max
         }
     }
 
-    /// Returns the fields that it has come to need.
+    /// Sets up how a record's key, time and cost are read, and which records pass. Returns the fields that are read.
     private mutating func checkLabels() throws(Failure) -> [Field] {
         let keyField = try field(of: "key-field")
-        plan.labels.key = keyPattern.map { pattern in { pattern.capture(in: $0).map($0.part) } } ?? keyField?.value
+        if let keyPattern {
+            plan.labels.key = { text in keyPattern.capture(in: text).map(text.part) }
+        } else {
+            plan.labels.key = keyField?.value
+        }
         if !passPatterns.isEmpty {
             plan.labels.passes = { [passPatterns] text in passPatterns.contains { $0.matches(text) } }
         }
@@ -118,8 +127,10 @@ extension Arguments {
         plan.jobs = jobs
         if template.hasPlaceholder { plan.labels.isEmpty = { $0.allSatisfy(\.isBlank) } }
         var command = CommandSettings(template, environment: ShareSettings.scrubbedEnvironment)
-        (command.timeout, command.runsOneAtATime) = (timeout, jobs.count == 1)
-        (command.judge, command.takesResponses) = (judge, jobs.backsOff)
+        command.timeout = timeout
+        command.runsOneAtATime = jobs.count == 1
+        command.judge = judge
+        command.takesResponses = jobs.backsOff
         command.judge.expectsResponsePerRecord = plan.batch != nil && template.hasPlaceholder
         command.hasOwnGroup = timeout != nil || jobs.grace > .zero
         return command
