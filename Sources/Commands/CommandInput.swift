@@ -13,7 +13,7 @@ final class CommandInput {
         let (reader, writer) = try Descriptor.makePipe()
         farEnd = reader
         self.runs = runs.dropLast().map { $0.closed() } + runs.suffix(1)
-        watch = Watch(writer.nonBlocking(), for: .writable, on: loop) { [unowned self] in write(to: writer) }
+        watch = Watch(writer.nonBlocking(), for: .writable, on: loop, owner: self) { $0.write(to: writer) }
         write(to: writer)
     }
 

@@ -36,7 +36,7 @@ final class CommandOutput {
         self.source = source
         if case .response = destination { response = ResponseLog() }
         (pipe, farEnd) = try Descriptor.makePipe()
-        watch = Watch(pipe.nonBlocking(), for: .readable, on: loop) { [unowned self] in read() }
+        watch = Watch(pipe.nonBlocking(), for: .readable, on: loop, owner: self) { $0.read() }
         watch?.isOn = true
     }
 
@@ -70,7 +70,7 @@ final class CommandOutput {
                 remaining != 0 || !held.isEmpty || merger.isInsideLine(of: self)
             {
                 watch?.isOn = false
-                return merger.whenOpen { [weak self] in self?.read() }
+                return merger.whenOpen { [self] in read() }
             }
             watch?.isOn = true
             let size = min(remaining ?? .max, Self.mostHeld)

@@ -42,7 +42,7 @@ package final class CommandRunner: Output {
         scheduler.spin(until: release.start)
         verdicts[release.number] = nil
         do {
-            let attempt = try launcher.launch(release) { [unowned self] in finish(release, with: $0) }
+            let attempt = try launcher.launch(release) { [self] in finish(release, with: $0) }
             running[release.number] = (attempt, release.runs.recordCount, promise)
         } catch let failure as Failure {
             promise.keep(.impossible(failure))

@@ -90,7 +90,7 @@ final class LineMerger {
                 if written > 0 { isLineCut = pending[pending.startIndex + written - 1] != .newline }
                 pending = pending.dropFirst(written)
                 guard written < piece.count else { continue }
-                sink.whenWritable { [weak self] in self?.resume() }
+                sink.whenWritable { [self] in resume() }
             } catch {
                 self.error = error
                 onChange()

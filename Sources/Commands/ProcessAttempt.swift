@@ -30,7 +30,7 @@ final class ProcessAttempt: Attempt {
     /// Whether the run ended before the command had succeeded.
     private(set) var wasCutOff = false
     private(set) var verdict: Verdict?
-    private lazy var alarm: any Alarm = scheduler.makeAlarm(.relaxed) { [weak self] in self?.advance() }
+    private lazy var alarm: any Alarm = scheduler.makeAlarm(.relaxed, for: self) { $0.advance() }
 
     init(
         name: String, input: CommandInput?, outputs: [CommandOutput], on scheduler: any Scheduler,

@@ -23,7 +23,10 @@ package final class ProcessLauncher: Launcher {
     /// By their first records: the attempts that have not ended, or were given up with the run.
     private var unfinished: [Int: ProcessAttempt] = [:]
 
-    package var onChange: () -> Void = {}
+    package var onChange: () -> Void {
+        get { output.onChange }
+        set { output.onChange = newValue }
+    }
 
     /// - Parameter errorSink: Takes the commands' stderr, if a progress line is on the terminal.
     package init(
@@ -50,7 +53,6 @@ package final class ProcessLauncher: Launcher {
             style.stamp == nil && settings.runsOneAtATime && !(errorSink != nil && Descriptor.standardOutput.isTerminal)
         output = LineMerger(to: sink, stamps: style.makeStamps(calendar: calendar), on: loop)
         errors = errorSink.map { LineMerger(to: $0, stamps: nil, on: loop) }
-        output.onChange = { [unowned self] in onChange() }
     }
 
     package var condition: OutputCondition {
@@ -83,7 +85,7 @@ package final class ProcessLauncher: Launcher {
             try destination.map { try CommandOutput(to: $0, source: (runs[0].position, runs[0].arrival), on: loop) }
         }
         let attempt = ProcessAttempt(name: template.name, input: input, outputs: relays.compactMap { $0 }, on: loop) {
-            [unowned self] in
+            [self] in
             if $0.fault != nil, Descriptor.standardOutput.hasLostReader { ending = .readerLeft }
             if unfinished[runs[0].position]?.isAbandoned == false { unfinished[runs[0].position] = nil }
             onEnd($0)

@@ -35,7 +35,7 @@ package final class ControlServer {
         try Self.clearStaleSocket(at: path)
         let listener = try naming("--control: \(path)") { try Socket.listen(at: path) }
         identity = try? FileStatus(path: path).identity
-        listening = Watch(listener, for: .readable, on: loop) { [unowned self] in accept(from: listener) }
+        listening = Watch(listener, for: .readable, on: loop, owner: self) { $0.accept(from: listener) }
         listening?.isOn = true
     }
 
@@ -64,7 +64,7 @@ package final class ControlServer {
         }
         if clients.count == Self.mostClients { clients.removeFirst() }
         let client = Client(socket)
-        client.watch = Watch(socket, for: .readable, on: loop) { [unowned self, unowned client] in listen(to: client) }
+        client.watch = Watch(socket, for: .readable, on: loop, owner: client) { [self] in listen(to: $0) }
         client.watch?.isOn = true
         clients.append(client)
     }

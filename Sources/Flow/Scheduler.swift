@@ -1,17 +1,28 @@
-/// A clock and a place to run. All stages live on one scheduler, and so need no locks.
+/// A clock and a place to run. All stages run on one scheduler, one at a time, and so need no locks.
 package protocol Scheduler: AnyObject, Sendable {
-    /// The monotonic time since the start. Every moment in the program is such a duration.
+    /// The monotonic time since the start. Every moment in the program is given this way.
     var now: Duration { get }
 
     func makeAlarm(_ precision: Precision, _ action: @escaping () -> Void) -> any Alarm
 
-    /// The longest that it is reasonable to keep everything else waiting in `spin`.
+    /// The longest time for which `spin` may keep everything else waiting.
     var longestSpin: Duration { get }
     /// Returns at `time`, having run nothing else meanwhile.
     func spin(until time: Duration)
 
-    /// Runs `action` on the scheduler: at once if the caller is already there. Any thread may call this.
+    /// Runs `action` on the scheduler: at once if the caller is already on it. Any thread may call this.
     func perform(_ action: @escaping @Sendable () -> Void)
+}
+
+extension Scheduler {
+    /// Makes an alarm that calls the object that keeps it. The alarm must not outlive that owner.
+    package func makeAlarm<Owner: AnyObject>(
+        _ precision: Precision, for owner: Owner, _ action: @escaping (Owner) -> Void
+    )
+        -> any Alarm
+    {
+        makeAlarm(precision) { [unowned owner] in action(owner) }
+    }
 }
 
 /// A one-shot timer that can be set again and again. It never rings early, and never inside `set`.
@@ -21,7 +32,7 @@ package protocol Alarm: AnyObject {
 }
 
 package enum Precision {
-    /// Worth some processor time to ring within microseconds.
+    /// The alarm uses some processor time in order to ring within microseconds.
     case exact
     case relaxed
 }

@@ -26,17 +26,17 @@ final class FileInput: ByteSource {
         start = status.kind == .regular ? descriptor.offset : nil
         guard status.kind != .directory else { throw .isDirectory }
         nonBlockingTwin = operand == "-" && status.kind == .pipe ? descriptor.privateTwin(.read) : nil
-        watch = Watch(descriptor, for: .readable, on: loop) { [unowned self] in
-            isKnownReady = true
+        watch = Watch(descriptor, for: .readable, on: loop, owner: self) {
+            $0.isKnownReady = true
             onReadable()
         }
     }
 
     func watchForEnd(on loop: EventLoop, then action: @escaping () -> Void) {
         guard start == nil else { return }
-        endWatch = Watch(descriptor, for: .hangUp, on: loop) { [unowned self] in
-            hasEnded = true
-            endWatch?.isOn = false
+        endWatch = Watch(descriptor, for: .hangUp, on: loop, owner: self) {
+            $0.hasEnded = true
+            $0.endWatch?.isOn = false
             action()
         }
         endWatch?.isOn = true

@@ -28,10 +28,10 @@ package final class InputSource {
     private var bookmarks: Bookmarks?
     /// On a descriptor that is always ready, so that their reads take turns with everything else.
     private var livelyWatch: Watch?
-    private lazy var news = FileNews(on: loop) { [unowned self] in
+    private lazy var news = FileNews(on: loop) { [console] in
         console.notice("too much has happened to be told of it all; looking at every followed name again")
     }
-    private lazy var leaseAlarm: any Alarm = loop.makeAlarm(.relaxed) { [unowned self] in openUpcoming() }
+    private lazy var leaseAlarm: any Alarm = loop.makeAlarm(.relaxed, for: self) { $0.openUpcoming() }
     /// Keeps the input from being read, whatever the demand.
     package var isHeldBack = false {
         didSet { updateInterest() }
@@ -213,8 +213,8 @@ package final class InputSource {
         }
         if settings.follows, status == nil || status?.kind == .regular {
             if livelyWatch == nil {
-                livelyWatch = Watch(try Descriptor(path: "/dev/null", .read), for: .readable, on: loop) {
-                    [unowned self] in serveNextInLine()
+                livelyWatch = Watch(try Descriptor(path: "/dev/null", .read), for: .readable, on: loop, owner: self) {
+                    $0.serveNextInLine()
                 }
             }
             return try FollowedFile(

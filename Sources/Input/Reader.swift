@@ -39,7 +39,7 @@ final class Reader {
     private(set) var isAtEnd = false
     private(set) var isReplaced = false
     private(set) var lastRead = Duration.zero
-    private lazy var pauseAlarm: any Alarm = scheduler.makeAlarm(.relaxed) { [weak self] in self?.pause() }
+    private lazy var pauseAlarm: any Alarm = scheduler.makeAlarm(.relaxed, for: self) { $0.pause() }
 
     /// - Parameter onPause: Asks for a `read`, because a silence may have completed a record.
     init(

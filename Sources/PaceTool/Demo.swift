@@ -18,7 +18,7 @@ final class Demo {
     private var start: Duration?
     private var upcoming = Demo.script[...]
     private var chart = Chart()
-    private lazy var alarm: any Alarm = scheduler.makeAlarm(.exact) { [unowned self] in arrive() }
+    private lazy var alarm: any Alarm = scheduler.makeAlarm(.exact, for: self) { $0.arrive() }
 
     init(
         _ plan: Plan, on scheduler: any Scheduler, console: Console, isColoured: Bool,

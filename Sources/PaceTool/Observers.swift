@@ -66,13 +66,13 @@ final class Observers {
     }
 
     private func handleStops(on loop: EventLoop) {
-        loop.handle(.stopFromTerminal) { [unowned self] signal in
+        loop.handle(.stopFromTerminal) { [self] signal in
             releaseTerminal()
             console.drain(patience: .milliseconds(100))
             signal.stopProcess()
             keyboard?.takeTerminalInTurn()
         }
-        loop.handle(.continued) { [unowned self] _ in
+        loop.handle(.continued) { [self] _ in
             keyboard?.takeTerminalInTurn()
             redraw()
         }

@@ -96,7 +96,7 @@ final class StreamRun {
         Signal.brokenPipe.ignore()
         Signal.fileTooLarge.ignore()
         for signal in Signal.endings {
-            loop.handle(signal) { [unowned self] in
+            loop.handle(signal) { [self] in
                 pipeline.subscriber.stop(because: .signalled($0.number, isFromTerminal: $0.isFromTerminal))
             }
         }
@@ -125,7 +125,7 @@ final class StreamRun {
         }
         if status.kind == .pipe || status.kind == .socket {
             sink.willWrite = observers?.progress?.willWriteToPipe
-            readerWatch = Watch(.standardOutput, for: .hangUp, on: loop) { [unowned self] in readerLeft() }
+            readerWatch = Watch(.standardOutput, for: .hangUp, on: loop, owner: self) { $0.readerLeft() }
             readerWatch?.isOn = true
         }
     }

@@ -27,7 +27,7 @@ package final class SteppingSubscriber: Subscriber {
     package var waitObserver: (any WaitObserver)?
     /// Saves what has been settled, before each release and each wait.
     package unowned var checkpoint: (any Checkpoint)?
-    private lazy var alarm: any Alarm = scheduler.makeAlarm(precision) { [unowned self] in step() }
+    private lazy var alarm: any Alarm = scheduler.makeAlarm(precision, for: self) { $0.step() }
 
     package init(
         _ plan: Plan, to output: any Output, store: (any TurnSource)? = nil, ledger: Ledger,

@@ -31,7 +31,7 @@ package final class Children {
     private var observers: [pid_t: (Event) -> Void] = [:]
 
     package init(on loop: EventLoop) {
-        loop.handle(.childChanged) { [unowned self] _ in collect() }
+        loop.handle(.childChanged) { [self] _ in collect() }
     }
 
     /// - Parameter variables: What is set in the environment for this one.

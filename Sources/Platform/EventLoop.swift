@@ -47,7 +47,7 @@ package final class EventLoop: Scheduler, @unchecked Sendable {
     /// Runs `begin` on the queue, and then serves descriptors and signals until somebody ends the process.
     /// - Parameter begin: Returns what has to stay alive.
     package func run(_ begin: () -> AnyObject) -> Never {
-        let bellWatch = Watch(bell.reader, for: .readable, on: self) { [unowned self] in answerBell() }
+        let bellWatch = Watch(bell.reader, for: .readable, on: self, owner: self) { $0.answerBell() }
         let root = queue.sync {
             bellWatch.isOn = true
             return begin()

@@ -1,6 +1,7 @@
 import Libc
 
-/// Calls its action for as long as it is on and its descriptor is ready. A call may find that it no longer is.
+/// Calls its action again and again while the watch is on and its descriptor is ready.
+/// By the time of a call, the descriptor may no longer be ready.
 package final class Watch {
     package enum Event {
         case readable
@@ -31,6 +32,13 @@ package final class Watch {
         self.loop = loop
         self.action = action
         entry = pollfd(fd: descriptor.number, events: event.mask, revents: 0)
+    }
+
+    /// Makes a watch that calls the object that keeps it. The watch must not outlive that owner.
+    package convenience init<Owner: AnyObject>(
+        _ descriptor: Descriptor, for event: Event, on loop: EventLoop, owner: Owner, action: @escaping (Owner) -> Void
+    ) {
+        self.init(descriptor, for: event, on: loop) { [unowned owner] in action(owner) }
     }
 
     deinit { if isOn { loop.setWatching(false, self) } }

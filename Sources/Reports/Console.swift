@@ -118,7 +118,7 @@ package final class Console: Messenger, Neighbour {
         while !pending.isEmpty, !isRecordUnfinished {
             // If stderr itself fails there is nobody left to tell.
             let written = pending.withUnsafeBytes { try? sink.write($0) } ?? pending.count
-            guard written > 0 else { return sink.whenWritable { [weak self] in self?.flush() } }
+            guard written > 0 else { return sink.whenWritable { [self] in flush() } }
             pending.removeFirst(written)
             if pending.isEmpty, omitted > 0 {
                 pending.append("\(omitted.counting("message")) left out, because stderr was not being read".asMessage)

@@ -24,8 +24,8 @@ package final class Keyboard {
     private var modes: TerminalModes
     /// Whether the output goes to another program, which may be a pager that wants the terminal for itself.
     private let mayHavePager: Bool
-    private lazy var watch: Watch = Watch(terminal, for: .readable, on: loop) { [unowned self] in read() }
-    private lazy var alarm: any Alarm = loop.makeAlarm(.relaxed) { [unowned self] in takeTerminal() }
+    private lazy var watch: Watch = Watch(terminal, for: .readable, on: loop, owner: self) { $0.read() }
+    private lazy var alarm: any Alarm = loop.makeAlarm(.relaxed, for: self) { $0.takeTerminal() }
 
     /// - Parameter readsStandardInput: Whether records come from there.
     package init(

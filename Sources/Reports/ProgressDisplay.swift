@@ -12,7 +12,7 @@ package final class ProgressDisplay {
     package let isOnTerminal = Descriptor.standardError.isSmartTerminal
     private var isDrawDue = true
     private var lastWrite = Duration.seconds(-1)
-    private lazy var alarm: any Alarm = loop.makeAlarm(.relaxed) { [unowned self] in draw() }
+    private lazy var alarm: any Alarm = loop.makeAlarm(.relaxed, for: self) { $0.draw() }
 
     package init(on loop: EventLoop, console: Console, runsCommands: Bool, line: @escaping () -> ProgressLine) {
         self.loop = loop
@@ -21,7 +21,7 @@ package final class ProgressDisplay {
         self.runsCommands = runsCommands
         alarm.set(for: loop.now + (isOnTerminal ? .milliseconds(20) : interval))
         guard isOnTerminal else { return }
-        loop.handle(.windowChanged) { [unowned self] _ in draw() }
+        loop.handle(.windowChanged) { [self] _ in draw() }
     }
 
     private var interval: Duration { isOnTerminal ? .milliseconds(200) : .seconds(10) }

@@ -11,7 +11,7 @@ package final class StatisticsFile {
     private var lastWrite = Duration.zero
     private var isWriteDue = false
     private var hasFailed = false
-    private lazy var alarm: any Alarm = scheduler.makeAlarm(.relaxed) { [unowned self] in update() }
+    private lazy var alarm: any Alarm = scheduler.makeAlarm(.relaxed, for: self) { $0.update() }
 
     package init(path: String, on scheduler: any Scheduler, console: Console, statistics: @escaping () -> Statistics)
         throws(Failure)

@@ -22,7 +22,7 @@ final class Journal {
     private var isSyncing = false
     private var isSyncDue = false
     private var isNameSynced = false
-    private lazy var alarm: any Alarm = scheduler.makeAlarm(.relaxed) { [unowned self] in sync() }
+    private lazy var alarm: any Alarm = scheduler.makeAlarm(.relaxed, for: self) { $0.sync() }
     /// Files whose content the journal vouches for, and which therefore go to the disk before it.
     var companions: [Descriptor] = []
     /// Makes the whole of a shorter file.

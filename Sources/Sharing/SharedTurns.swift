@@ -25,7 +25,7 @@ package final class SharedTurns: TurnSource {
     private var backlog = Deque<() -> Void>()
     private var lastHoldNoticed = Duration.zero
     private var trip = Duration.zero
-    private lazy var forfeit: any Alarm = scheduler.makeAlarm(.relaxed) { [unowned self] in handBack() }
+    private lazy var forfeit: any Alarm = scheduler.makeAlarm(.relaxed, for: self) { $0.handBack() }
     /// A turn that is not used within this time, beyond the usual trip, is handed back: it would crowd the next.
     var turnLifetime = Duration.milliseconds(50)
 

@@ -20,7 +20,7 @@ package final class SingleTurn {
     private var turn = StoreTurn(lead: StoreTurn.longestLead, queues: true)
     /// When the next turn is, if the last answer was no.
     private var refusal: Duration?
-    private lazy var alarm: any Alarm = scheduler.makeAlarm(.exact) { [unowned self] in advance() }
+    private lazy var alarm: any Alarm = scheduler.makeAlarm(.exact, for: self) { $0.advance() }
 
     /// - Parameter timeout: Zero takes a turn only if it is free now.
     package init(

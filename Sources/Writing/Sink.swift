@@ -40,9 +40,9 @@ package final class DescriptorSink: Sink {
     private let outlet: Outlet
     private let loop: EventLoop
     private var onWritable: (() -> Void)?
-    private lazy var watch: Watch = Watch(outlet.descriptor, for: .writable, on: loop) { [unowned self] in
-        watch.isOn = false
-        onWritable.take()?()
+    private lazy var watch: Watch = Watch(outlet.descriptor, for: .writable, on: loop, owner: self) {
+        $0.watch.isOn = false
+        $0.onWritable.take()?()
     }
 
     package var neighbour: (any Neighbour)?

@@ -89,7 +89,7 @@ package final class UndeliveredFile {
                 writtenBefore += exchange(&written, with: 0)
             }
             guard isStalled else { return }
-            sink.whenWritable { [unowned self] in
+            sink.whenWritable { [self] in
                 flush()
                 onChange()
             }

@@ -32,8 +32,8 @@ private final class PipeUptake: Uptake {
     private let loop: EventLoop
     private let formerSize: Int
     private var waiting: (since: Duration, action: () -> Void)?
-    private lazy var watch: Watch = Watch(pipe, for: .writable, on: loop) { [unowned self] in look(hasRoom: true) }
-    private lazy var alarm: any Alarm = loop.makeAlarm(.relaxed) { [unowned self] in look(hasRoom: false) }
+    private lazy var watch: Watch = Watch(pipe, for: .writable, on: loop, owner: self) { $0.look(hasRoom: true) }
+    private lazy var alarm: any Alarm = loop.makeAlarm(.relaxed, for: self) { $0.look(hasRoom: false) }
 
     init(_ pipe: Descriptor, on loop: EventLoop) {
         (self.pipe, self.loop, formerSize) = (pipe, loop, pipe.pipeSize)

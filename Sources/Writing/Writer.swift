@@ -41,9 +41,9 @@ package final class Writer: Output {
     private var isAwaitingUptake = false
     private var current: Write?
     private var isStallAlarmSet = false
-    private lazy var stallAlarm: any Alarm = scheduler.makeAlarm(.relaxed) { [unowned self] in checkForStall() }
+    private lazy var stallAlarm: any Alarm = scheduler.makeAlarm(.relaxed, for: self) { $0.checkForStall() }
 
-    private lazy var roomAlarm: any Alarm = scheduler.makeAlarm(.relaxed) { [unowned self] in proceed() }
+    private lazy var roomAlarm: any Alarm = scheduler.makeAlarm(.relaxed, for: self) { $0.proceed() }
 
     package init(format: any RecordFormat, to sink: any Sink, uptake: (any Uptake)? = nil, on scheduler: any Scheduler)
     {
@@ -122,7 +122,7 @@ package final class Writer: Output {
                 let waited = scheduler.now - (write.waitingSince ?? scheduler.now)
                 roomAlarm.set(for: scheduler.now + min(waited / 4 + .microseconds(200), .seconds(1)))
             } else {
-                sink.whenWritable { [unowned self] in proceed() }
+                sink.whenWritable { [self] in proceed() }
             }
         } catch {
             condition = .broken(Ending(writing: error))
@@ -149,7 +149,7 @@ package final class Writer: Output {
     /// Here the reader sets the pace, so what comes meanwhile is for the overflow policy.
     private func awaitUptake() {
         (condition, isAwaitingUptake) = (.stalled, true)
-        uptake?.whenTaken { [unowned self] in completeIfTaken() }
+        uptake?.whenTaken { [self] in completeIfTaken() }
         onChange()
     }
 

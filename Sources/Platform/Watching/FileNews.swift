@@ -36,15 +36,13 @@ package final class FileNews {
     private var roused: [Listener] = []
     /// The directories that have been added since the last news. Many names share them.
     private var known = Known()
-    private let alarm: any Alarm
+    private var alarm: (any Alarm)?
 
     /// - Parameter onOverflow: Is called when the kernel has had to leave news out. Everyone then looks again.
     package init(on loop: EventLoop, onOverflow: @escaping () -> Void) {
         self.onOverflow = onOverflow
-        weak var news: FileNews?
-        alarm = loop.makeAlarm(.relaxed) { news?.serve() }
-        news = self
-        watch = source.map { Watch($0.descriptor, for: .readable, on: loop) { [unowned self] in serve() } }
+        alarm = loop.makeAlarm(.relaxed, for: self) { $0.serve() }
+        watch = source.map { source in Watch(source.descriptor, for: .readable, on: loop, owner: self) { $0.serve() } }
         watch?.isOn = true
     }
 
@@ -88,7 +86,7 @@ package final class FileNews {
     /// Lets the listeners hear what has happened. They are called back afterwards.
     func catchUp() {
         distribute()
-        if !roused.isEmpty { alarm.set(for: .zero) }
+        if !roused.isEmpty { alarm?.set(for: .zero) }
     }
 
     private func serve() {

@@ -12,8 +12,8 @@ package final class DirectoryStore: TurnStore {
     private let scheduler: any Scheduler
     private let clocks: () -> MachineClocks
     private var retries: [() -> Void] = []
-    private lazy var alarm: any Alarm = scheduler.makeAlarm(.relaxed) { [unowned self] in
-        for retry in exchange(&retries, with: []) { retry() }
+    private lazy var alarm: any Alarm = scheduler.makeAlarm(.relaxed, for: self) {
+        for retry in exchange(&$0.retries, with: []) { retry() }
     }
 
     package init(path: String, name: [UInt8], on scheduler: any Scheduler, clocks: @escaping () -> MachineClocks) {
@@ -54,7 +54,7 @@ package final class DirectoryStore: TurnStore {
         }
         guard attempt < Self.mostAttempts else { return reply(.failure(.passing("\(directory) is too busy"))) }
         // Another process came between. A random pause, longer each time, keeps the two from meeting again.
-        retries.append { [unowned self] in ask(request, attempt: attempt + 1, then: reply) }
+        retries.append { [self] in ask(request, attempt: attempt + 1, then: reply) }
         alarm.set(for: scheduler.now + .microseconds(Int.random(in: 0...(100 << min(attempt, 9)))))
     }
 

@@ -14,8 +14,8 @@ final class RedisConnection {
     private var replies: [(Result<RESP, StoreError>) -> Void] = []
     private var socket: Descriptor?
     private var failure: StoreError?
-    private lazy var alarm: any Alarm = loop.makeAlarm(.relaxed) { [weak self] in
-        self?.fail("no answer in \(Self.patience.components.seconds) s")
+    private lazy var alarm: any Alarm = loop.makeAlarm(.relaxed, for: self) {
+        $0.fail("no answer in \(Self.patience.components.seconds) s")
     }
 
     init(to endpoint: RedisLocation.Endpoint, on loop: EventLoop) {
@@ -29,13 +29,13 @@ final class RedisConnection {
     private func lookUp(_ host: String, port: Int) {
         loop.offload {
             NetworkAddress.lookUp(host, port: port)
-        } then: { [weak self] result in
+        } then: { [self] result in
             switch result {
             case .success(let addresses):
-                self?.addresses = addresses[...]
-                self?.connectToNext(after: "no address")
+                self.addresses = addresses[...]
+                connectToNext(after: "no address")
             case .failure(let error):
-                self?.fail("\(error)")
+                fail("\(error)")
             }
         }
     }
@@ -59,8 +59,8 @@ final class RedisConnection {
     private func use(_ connect: () throws -> Descriptor) {
         do {
             let socket = try connect()
-            let readable = Watch(socket, for: .readable, on: loop) { [weak self] in self?.read(from: socket) }
-            watches = (readable, Watch(socket, for: .writable, on: loop) { [weak self] in self?.write(to: socket) })
+            let readable = Watch(socket, for: .readable, on: loop, owner: self) { $0.read(from: socket) }
+            watches = (readable, Watch(socket, for: .writable, on: loop, owner: self) { $0.write(to: socket) })
             watches?.writable.isOn = true
             alarm.set(for: loop.now + Self.patience)
         } catch {
