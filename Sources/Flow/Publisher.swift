@@ -21,6 +21,10 @@ package protocol Subscription: AnyObject {
 package protocol Subscriber: AnyObject {
     func begin(_ subscription: any Subscription)
     func receive(_ runs: [Run])
+    /// The next of several files begins at this position.
+    func noteFile(at position: Int)
+    /// All the input that is left could be read right now.
+    func noteFiniteInput()
     func end(_ completion: Completion)
 }
 

@@ -43,6 +43,9 @@ package final class Feed: Publisher {
         answer()
     }
 
+    func noteNextFile() { subscriber?.noteFile(at: nextPosition) }
+    func noteFiniteInput() { subscriber?.noteFiniteInput() }
+
     /// Gives records the next places in the input.
     func number(_ runs: [Run], arrivedAt time: Duration) -> [Run] {
         var runs = runs

@@ -25,6 +25,10 @@ package struct InputSettings {
     package var longestRecord = 16 << 20
     /// Whether input is taken as fast as it comes. Otherwise large reads and pipes would only hide the backlog.
     package var isBrisk = false
+    /// Whether the subscriber is told when all that is left of the input could be read at once.
+    package var tellsWhenFinite = false
+    /// Whether the subscriber is told where each file begins.
+    package var tellsOfFiles = false
 
     package init() {}
 

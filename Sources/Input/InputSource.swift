@@ -37,10 +37,8 @@ package final class InputSource {
         didSet { updateInterest() }
     }
 
-    /// Is called when all that is left of the input could be read right now.
-    package var onFinite: (() -> Void)?
-    /// Is called with the position at which the next of the files begins that are read one after the other.
-    package var onLaterFile: ((Int) -> Void)?
+    /// Whether the subscriber has yet to be told when the input becomes finite, and wants to be.
+    private var watchesForEnd: Bool
 
     package init(_ settings: InputSettings, into feed: Feed, on loop: EventLoop, console: any Messenger) {
         self.settings = settings
@@ -48,6 +46,7 @@ package final class InputSource {
         self.console = console
         upcoming = settings.operands[...]
         self.feed = feed
+        watchesForEnd = settings.tellsWhenFinite
         feed.onChange = { [unowned self] in updateInterest() }
     }
 
@@ -142,7 +141,7 @@ package final class InputSource {
             readers.removeAll { $0 === reader }
             attentive.removeAll { $0 === reader }
             if reader.isStandardInput, seekable?.end == .max { seekable?.end = feed.offset }
-            if !upcoming.isEmpty { onLaterFile?(feed.nextPosition) }
+            if !upcoming.isEmpty, settings.tellsOfFiles { feed.noteNextFile() }
             if reader.isReplaced { upcoming.append(reader.input.name) }
             openUpcoming()
         }
@@ -184,10 +183,11 @@ package final class InputSource {
     }
 
     private func checkIfFinite() {
-        guard onFinite != nil, upcoming.allSatisfy({ (try? FileStatus(operand: $0).kind) ?? .regular == .regular }),
+        guard watchesForEnd, upcoming.allSatisfy({ (try? FileStatus(operand: $0).kind) ?? .regular == .regular }),
             readers.allSatisfy({ ($0.input as? FileInput).map { $0.isFinite || $0.hasEnded } ?? settings.isOnce })
         else { return }
-        onFinite.take()?()
+        watchesForEnd = false
+        feed.noteFiniteInput()
     }
 
     private func add(_ reader: Reader) {
@@ -227,7 +227,7 @@ package final class InputSource {
             && !["/dev/", "/proc/"].contains { operand.hasPrefix($0) && !operand.hasPrefix("/dev/shm/") }
         let access: Descriptor.Access = settings.follows && !settings.isOnce && isNamedPipe ? .readAndWrite : .read
         let input = try FileInput(operand: operand, access, on: loop, onReadable: onNews)
-        if onFinite != nil { input.watchForEnd(on: loop) { [unowned self] in checkIfFinite() } }
+        if watchesForEnd { input.watchForEnd(on: loop) { [unowned self] in checkIfFinite() } }
         if settings.isBrisk { input.descriptor.enlargePipe(to: Descriptor.largePipeSize) }
         if operand == "-", seekable == nil, let offset = input.start { seekable = (offset, 0, feed.offset, .max) }
         return input

@@ -31,6 +31,9 @@ final class StreamRun {
         var settings = settings
         settings.plan.isWatched = Descriptor.standardError.isTerminal && !settings.reports.isQuiet
         settings.input.hintsAtNULs = settings.input.hintsAtNULs && settings.plan.isWatched
+        settings.input.tellsWhenFinite =
+            settings.plan.mayBeHeld || settings.plan.isWatched || settings.reports.isInteractive
+        settings.input.tellsOfFiles = settings.plan.replay != nil
         self.settings = settings
         self.loop = loop
         guard Descriptor.standardOutput.isOpenForWriting else { throw Failure(writing: SystemError.badDescriptor) }
@@ -52,12 +55,6 @@ final class StreamRun {
         for hint in settings.reports.hints { console.hint(hint, on: hint) }
         if let resumption = state?.resumption { console.hint(resumption, on: "state") }
         pipeline.start()
-        if settings.plan.mayBeHeld || settings.plan.isWatched || settings.reports.isInteractive {
-            source?.onFinite = { [unowned self] in pipeline.subscriber.noteFiniteInput() }
-        }
-        if settings.plan.replay != nil {
-            source?.onLaterFile = { [unowned self] in pipeline.subscriber.noteFile(at: $0) }
-        }
         source?.start()
     }
 

@@ -10,6 +10,9 @@ package final class JobState: Checkpoint {
     /// The longest step of the clock that Linux stamps files with.
     private static let tickOfFileClock = Duration.milliseconds(10)
 
+    /// How long a change may wait before it is sent to the disk.
+    private static let syncDelay = Duration.milliseconds(500)
+
     package let path: String
     /// As it was when this run began.
     package let earlier: Progress
@@ -26,6 +29,8 @@ package final class JobState: Checkpoint {
     private var fingerprinter: Fingerprinter
     private var changes: [Progress.Entry] = []
     private var hasWritten = false
+    private var isSyncScheduled = false
+    private lazy var syncAlarm: any Alarm = scheduler.makeAlarm(.relaxed, for: self) { $0.sync() }
     private unowned var subscriber: SteppingSubscriber?
     package private(set) var failure: Failure?
 
@@ -74,11 +79,6 @@ package final class JobState: Checkpoint {
         subscriber.resume(from: text.savedRules(at: scheduler.now, present: present))
         subscriber.checkpoint = self
         journal.companions = companion.map { [$0] } ?? []
-        journal.onFailure = { [unowned self] in fail($0) }
-        journal.summarize = { [unowned self] in
-            commit()
-            return StateText.opening + summary()
-        }
     }
 
     /// Where the job resumes, in words, unless it starts afresh.
@@ -185,6 +185,7 @@ package final class JobState: Checkpoint {
         do {
             let entries = exchange(&changes, with: [])
             try journal.append(StateText.block(nil, entries, turns, at: scheduler.now, present: .now()))
+            scheduleSync()
         } catch {
             fail(error)
         }
@@ -204,6 +205,7 @@ package final class JobState: Checkpoint {
             try journal.setOpening(StateText.opening)
             try journal.append(summary())
             try journal.checkForRoom()
+            scheduleSync()
         } catch {
             fail(error)
         }
@@ -215,9 +217,23 @@ package final class JobState: Checkpoint {
         // The next run asks which files are newer than the state. Those that are older than this run must not tie with it.
         if progress.kind == .followed { ThisProcess.sleep(for: max(Self.tickOfFileClock - scheduler.now, .zero)) }
         do {
-            try journal.close()
+            try journal.close(summary: StateText.opening + summary())
         } catch {
             failure = failure ?? Failure("--state: \(path): \(error)")
+        }
+    }
+
+    private func scheduleSync() {
+        guard journal.needsSync, !isSyncScheduled else { return }
+        isSyncScheduled = true
+        syncAlarm.set(for: scheduler.now + Self.syncDelay)
+    }
+
+    private func sync() {
+        commit()
+        isSyncScheduled = false
+        journal.sync(summary: journal.needsSummary ? StateText.opening + summary() : nil) { [self] error in
+            if let error { fail(error) } else { scheduleSync() }
         }
     }
 

@@ -4,8 +4,6 @@ import Platform
 /// A locked file that grows by appending, and now and then gives way to a shorter one that says the same. At no moment
 /// is the file that has the name half written.
 final class Journal {
-    /// How long an addition may wait before it is sent to the disk.
-    private static let syncDelay = Duration.milliseconds(500)
     /// By how much it may outgrow twice its shortest form.
     private static let slack = 8 << 10
     private static let leastRoom = 1 << 10
@@ -20,14 +18,10 @@ final class Journal {
     private var successor: Descriptor?
     private var shortestSize = 0
     private var isSyncing = false
-    private var isSyncDue = false
+    private var hasUnsyncedChanges = false
     private var isNameSynced = false
-    private lazy var alarm: any Alarm = scheduler.makeAlarm(.relaxed, for: self) { $0.sync() }
-    /// Files whose content the journal vouches for, and which therefore go to the disk before it.
+    /// The files whose content the journal vouches for, and which therefore go to the disk before it.
     var companions: [Descriptor] = []
-    /// Makes the whole of a shorter file.
-    var summarize: () -> [UInt8] = { [] }
-    var onFailure: (SystemError) -> Void = { _ in }
 
     /// Returns `nil` if another process has it.
     init?(path: String, on scheduler: any Scheduler) throws(SystemError) {
@@ -63,7 +57,7 @@ final class Journal {
     func append(_ bytes: [UInt8]) throws(SystemError) {
         try file.writeAll(bytes)
         if (try? successor?.writeAll(bytes)) == nil { successor = nil }
-        if !exchange(&isSyncDue, with: true), !isSyncing { alarm.set(for: scheduler.now + Self.syncDelay) }
+        hasUnsyncedChanges = true
     }
 
     /// Throws unless the file can grow by a few more blocks. A reader takes the NULs of the trial for a power cut's.
@@ -73,9 +67,9 @@ final class Journal {
         try file.writeAll([UInt8](repeating: 0, count: Self.leastRoom))
     }
 
-    /// Leaves the shortest form on the disk.
-    func close() throws(SystemError) {
-        successor = makeSuccessor()
+    /// Leaves `summary` on the disk in place of the journal.
+    func close(summary: [UInt8]) throws(SystemError) {
+        successor = makeSuccessor(with: summary)
         for file in companions + [successor ?? file] { try file.synchronize() }
         handOver()
         // Until the directory is on the disk, a power cut can bring the old file back or leave none.
@@ -87,24 +81,31 @@ final class Journal {
         try? Descriptor(path: Path.parent(of: path), .read)
     }
 
-    private func sync() {
-        (isSyncing, isSyncDue) = (true, false)
-        if (try? file.status.size) ?? 0 > 2 * shortestSize + Self.slack { successor = makeSuccessor() }
-        let directory = exchange(&isNameSynced, with: true) ? nil : openDirectory()
+    var needsSync: Bool { hasUnsyncedChanges && !isSyncing }
+
+    /// Whether the file has grown so much that a summary should take its place.
+    var needsSummary: Bool { (try? file.status.size) ?? 0 > 2 * shortestSize + Self.slack }
+
+    /// Sends the additions to the disk without blocking. If there is a summary, it then takes the file's place.
+    func sync(summary: [UInt8]?, then done: @escaping (SystemError?) -> Void) {
+        isSyncing = true
+        hasUnsyncedChanges = false
+        successor = summary.flatMap(makeSuccessor)
+        let directory = isNameSynced ? nil : openDirectory()
+        isNameSynced = true
         let files = companions + [file, successor, directory].compactMap { $0 }
         scheduler.offload {
             Result { () throws(SystemError) in for file in files { try file.synchronize() } }
         } then: { [self] result in
             isSyncing = false
-            if case .failure(let error) = result { return onFailure(error) }
+            if case .failure(let error) = result { return done(error) }
             handOver()
-            if isSyncDue { alarm.set(for: scheduler.now + Self.syncDelay) }
+            done(nil)
         }
     }
 
     /// Where that cannot be done, as in a directory that is not ours to write in, the file only goes on growing.
-    private func makeSuccessor() -> Descriptor? {
-        let bytes = summarize()
+    private func makeSuccessor(with bytes: [UInt8]) -> Descriptor? {
         shortestSize = bytes.count
         FileSystem.remove(draftPath)
         do {
@@ -121,6 +122,8 @@ final class Journal {
         guard let successor = successor.take(), (try? FileSystem.rename(draftPath, to: path)) != nil else {
             return FileSystem.remove(draftPath)
         }
-        (file, isNameSynced, isSyncDue) = (successor, false, true)
+        file = successor
+        isNameSynced = false
+        hasUnsyncedChanges = true
     }
 }

@@ -18,6 +18,8 @@ import Testing
 
         func begin(_ subscription: any Subscription) { self.subscription = subscription }
         func receive(_ runs: [Run]) { answers.append(runs.map(\.string).joined()) }
+        func noteFile(at position: Int) {}
+        func noteFiniteInput() {}
         func end(_ completion: Completion) { endings.append(completion) }
     }
 
