@@ -21,12 +21,12 @@ let package = Package(
         .target(name: "Timing", dependencies: ["Messages"], swiftSettings: onOneQueue),
         .target(name: "Flow", dependencies: ["Messages", "Records"]),
         .target(name: "Pacing", dependencies: ["Messages", "Records", "Timing", "Flow"], swiftSettings: onOneQueue),
-        .target(name: "Platform", dependencies: ["CSystem", "Libc", "Messages", "Records", "Flow"]),
+        .target(name: "Platform", dependencies: ["CSystem", "Libc", "Messages", "Flow"]),
         .target(name: "Writing", dependencies: ["Messages", "Records", "Timing", "Flow", "Pacing", "Platform"]),
         .target(name: "Resuming", dependencies: ["Messages", "Records", "Timing", "Flow", "Pacing", "Platform"]),
         .target(
             name: "Input",
-            dependencies: ["Messages", "Records", "Timing", "Flow", "Pacing", "Platform", "Writing", "Resuming"]),
+            dependencies: ["Messages", "Records", "Timing", "Flow", "Pacing", "Platform", "Resuming"]),
         .target(
             name: "Commands", dependencies: ["Messages", "Records", "Timing", "Flow", "Pacing", "Platform", "Writing"]),
         .target(

@@ -3,7 +3,6 @@ import Messages
 import Pacing
 import Platform
 import Records
-import Writing
 
 /// Turns the bytes of one input into records, whichever way a text was saved.
 final class Reader {

@@ -1,7 +1,16 @@
 import Messages
 import Platform
 import Records
-import Writing
+
+/// Where the unread rest of the input is kept at an early end.
+package protocol RemainderFile: AnyObject {
+    var path: String { get }
+    var failure: Failure? { get }
+    /// - Parameter isContinuation: Whether the bytes go on inside the record that was appended last.
+    func append(_ run: Run, isContinuation: Bool)
+    /// Blocks until all has been written, and says whether it has.
+    func drain(wasSignalled: Bool) -> Bool
+}
 
 /// What becomes of the input that an early end leaves unread.
 extension InputSource {
@@ -23,7 +32,7 @@ extension InputSource {
     }
 
     /// Accounts for half-read records, and appends the unread rest of regular files to `file`.
-    package func closeEarly(savingTo file: UndeliveredFile?, keepingStandardInput: Bool, wasSignalled: Bool) {
+    package func closeEarly(savingTo file: (any RemainderFile)?, keepingStandardInput: Bool, wasSignalled: Bool) {
         func save(_ reader: Reader) {
             let isKept = keepingStandardInput && reader.isStandardInput && seekable != nil
             guard let file, !isKept, reader.failure?.status != .usage else { return }

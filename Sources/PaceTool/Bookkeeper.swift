@@ -92,6 +92,8 @@ final class Bookkeeper {
     private var handBackOffset: Int { max(pipeline.subscriber.pacer.status.takenOffset, savedOffset) }
 }
 
+extension UndeliveredFile: RemainderFile {}
+
 extension StreamSettings {
     /// Refuses a file to be written that is also an input, the output, or another option's file.
     func refuseClash(of option: String, at path: String) throws(Failure) {

@@ -1,11 +1,11 @@
 import Libc
-import Records
+import Messages
 
 extension String {
     init(systemString pointer: UnsafePointer<CChar>) {
         let bytes = UnsafeRawBufferPointer(start: pointer, count: strlen(pointer))
         // The generic way costs a tenth of the program's start.
-        if bytes.isASCII { self.init(cString: pointer) } else { self.init(systemBytes: bytes) }
+        if bytes.allSatisfy({ $0 < 0x80 }) { self.init(cString: pointer) } else { self.init(systemBytes: bytes) }
     }
 
     var cString: [CChar] { systemBytes.cString }
@@ -15,7 +15,8 @@ extension Array where Element == UInt8 {
     var cString: [CChar] {
         [CChar](unsafeUninitializedCapacity: count + 1) { letters, size in
             UnsafeMutableRawBufferPointer(letters).copyBytes(from: self)
-            (letters[count], size) = (0, count + 1)
+            letters[count] = 0
+            size = count + 1
         }
     }
 }

@@ -1,6 +1,5 @@
 import Libc
 import Messages
-import Records
 
 /// A POSIX extended regular expression. It matches bytes, because the program never leaves the C locale.
 package final class Pattern {
@@ -50,8 +49,18 @@ package final class Pattern {
 
     package func matches(_ text: UnsafeRawBufferPointer) -> Bool {
         guard let words else { return search(text, groups: 0) }
-        let text = text.part(0..<min(text.count, Self.reach))
-        return words.contains { text.find($0, from: 0) != nil }
+        guard let start = text.baseAddress else { return false }
+        return words.contains { Self.contains($0, from: start, to: start + min(text.count, Self.reach)) }
+    }
+
+    /// For texts as short as lines this is quicker than `memmem`, which first builds a table.
+    private static func contains(_ word: [UInt8], from start: UnsafeRawPointer, to end: UnsafeRawPointer) -> Bool {
+        var next = start
+        while end - next >= word.count, let found = memchr(next, Int32(word[0]), end - next - word.count + 1) {
+            if memcmp(found, word, word.count) == 0 { return true }
+            next = UnsafeRawPointer(found) + 1
+        }
+        return false
     }
 
     /// The place of the first group or, if there is none or it took no part, of the whole match.
