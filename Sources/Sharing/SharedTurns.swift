@@ -19,14 +19,15 @@ package final class SharedTurns: TurnSource {
 
     /// The request for a turn that is, or may be, this caller's and has not been used.
     private var unused: TurnRequest?
-    /// By their keys, the ends of the holds that the store has yet to hear of.
+    /// The end of each hold that the store has not heard of yet, by the key that is held.
     private var holds: [[UInt8]?: Duration] = [:]
     private var isAsking = false
     private var backlog = Deque<() -> Void>()
     private var lastHoldNoticed = Duration.zero
     private var trip = Duration.zero
     private lazy var forfeit: any Alarm = scheduler.makeAlarm(.relaxed, for: self) { $0.handBack() }
-    /// A turn that is not used within this time, beyond the usual trip, is handed back: it would crowd the next.
+    /// A turn that is not used within this time, beyond the usual trip, is handed back. Used later, it would
+    /// come too close to the next turn.
     var turnLifetime = Duration.milliseconds(50)
 
     /// - Parameter patience: How long an outage may last.
@@ -52,9 +53,10 @@ package final class SharedTurns: TurnSource {
         var request = request(key: question.bid.key, cost: question.bid.cost)
         request.delay = Microseconds(max(question.delay, .zero))
         request.lead = Microseconds(max(min(question.lead, StoreTurn.longestLead), .zero))
-        (request.joinsQueue, request.trip) = (question.joinsQueue, min(Microseconds(trip), SharedState.longestTrip))
+        request.joinsQueue = question.joinsQueue
+        request.trip = min(Microseconds(trip), SharedState.longestTrip)
         if unused?.key != request.key || unused?.cost != request.cost { handBack() }
-        // Whatever became of the last ticket, the store counts it once.
+        // The store counts a ticket only once, so asking again with the same ticket cannot take a second turn.
         request.ticket = unused?.ticket ?? SharedState.firstTicket + .random(in: 0..<SharedState.firstTicket)
         unused = request
         forfeit.set(for: nil)
@@ -91,11 +93,13 @@ package final class SharedTurns: TurnSource {
 
     private func handBack() {
         guard var request = unused.take() else { return }
-        (request.ticket, request.handsBack, request.joinsQueue) = (nil, request.ticket, false)
+        request.handsBack = request.ticket
+        request.ticket = nil
+        request.joinsQueue = false
         store.ask(request) { _ in }
     }
 
-    /// Tells the store of one hold after another. Those that it has not heard of are kept for the next time.
+    /// Tells the store of one hold after another. A hold that the store has not confirmed is kept for the next call.
     private func sendHolds(then done: @escaping (StoreError?) -> Void) {
         guard let (key, until) = holds.first else { return done(nil) }
         var request = request(key: key, cost: .least)
@@ -107,7 +111,7 @@ package final class SharedTurns: TurnSource {
         }
     }
 
-    /// One at a time, so that a connection is never made twice at once.
+    /// Sends requests one at a time, so that a connection is never made twice at once.
     private func send(_ request: TurnRequest, then reply: @escaping (Result<TurnReply, StoreError>) -> Void) {
         guard !exchange(&isAsking, with: true) else { return backlog.append { [self] in send(request, then: reply) } }
         store.ask(request) { [self] result in
@@ -142,10 +146,8 @@ package final class SharedTurns: TurnSource {
     }
 
     private func explainWait(in reply: TurnReply, at now: Duration) {
-        let (subject, hold) = (
-            (reply.decision.isAboutKey ? "a key of " : "") + settings.name.quoted,
-            Duration.microseconds(reply.decision.hold)
-        )
+        let subject = (reply.decision.isAboutKey ? "a key of " : "") + settings.name.quoted
+        let hold = Duration.microseconds(reply.decision.hold)
         if now + hold > max(lastHoldNoticed, now) + .seconds(1) {
             lastHoldNoticed = now + hold
             console.notice("\(subject) is held for \(hold.rough), as another caller was asked")
@@ -159,10 +161,8 @@ package final class SharedTurns: TurnSource {
     private func refusal(in reply: TurnReply, at now: Duration) -> StoreAnswer {
         let heldUntil = reply.decision.hold > 0 ? now + .microseconds(reply.decision.hold) : nil
         guard !reply.decision.isAboutKey else { return .keyRefused(nextTurn: now + reply.wait, heldUntil: heldUntil) }
-        // What another caller has caused may be reset at any time.
-        let nap =
-            heldUntil != nil || reply.foreignRule != nil
-            ? min(reply.comeBack, .microseconds(SharedState.longestNap)) : reply.comeBack
+        // Anyone may reset the name meanwhile, so a long wait is taken in naps.
+        let nap = min(reply.comeBack, .microseconds(SharedState.longestNap))
         return .refused(nextTurn: now + reply.wait, comeBack: reply.askedAt + nap, heldUntil: heldUntil)
     }
 

@@ -145,4 +145,20 @@ import Testing
             """)
         #expect((run.words, run.status) == ("0 1000000000000", 0), "\(run.err)")
     }
+
+    @Test(arguments: [
+        ("refuse --key .", "--key ."), ("refuse --key .", "--key . --state s"), ("refuse --state s", "--state s"),
+        ("pace try x 1h", ""),
+    ])
+    func aResetWakesAProcessThatWaits(cause: String, options: String) async throws {
+        let run = try await sh(
+            """
+            echo a > in
+            refuse() { pace -pq 1h --share x --backoff "$@" in -x sh -c 'echo Retry-After: 9000 >&3; exit 75' 2> /dev/null; }
+            \(cause); { cat in; await test -s out; } | pace -pq 1h --share x \(options) --control c > out &
+            await "pace ctl c status | grep -q 'waiting 1'"; sleep 0.2; cat out; echo reset
+            pace ctl --share x reset; wait $!; cat out; ! grep -s ^hold s
+            """)
+        #expect((run.words, run.status) == ("reset a", 0))
+    }
 }

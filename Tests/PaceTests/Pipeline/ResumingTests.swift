@@ -35,6 +35,7 @@ import Testing
             ("--limit 6B/m", "abc\n", "--limit 6B/m", "a\nb\n", [0, 57000]),
             ("10s --key .", "a\n", "10s --key .", "a\nb\n", [0, 7000]),
             ("10s --key . --limit 2/m", "a\nb\n", "10s --key . --limit 2/m", "c\n", [57000]),
+            ("10s --key .", "a\n", "10s", "a\n", [7000]),
             ("1h", "a\n", "5s", "a\n", [2000]),
             ("0", "a\n", "1m", "a\n", [57000]),
             ("--limit 2/m", "a\nb\n", "--limit 3/2m", "a\nb\n", [0, 117000]),
