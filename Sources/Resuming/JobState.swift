@@ -24,7 +24,7 @@ package final class JobState: Checkpoint {
     private let table: Table?
     private let scheduler: any Scheduler
     private let journal: Journal
-    private let text: StateText
+    private var text: StateText
     private var progress: Progress
     private var fingerprinter: Fingerprinter
     private var changes: [Progress.Entry] = []
@@ -76,7 +76,7 @@ package final class JobState: Checkpoint {
         self.subscriber = subscriber
         // Two clocks cannot be read at one instant. In this order the error makes stored turns later, never earlier.
         let present = MachineClocks.now()
-        subscriber.resume(from: text.savedRules(at: scheduler.now, present: present))
+        subscriber.resume(from: text.takeSavedRules(at: scheduler.now, present: present))
         subscriber.checkpoint = self
         journal.companions = companion.map { [$0] } ?? []
     }

@@ -101,28 +101,32 @@ extension Progress.Entry {
 extension SavedRules {
     private static let amounts = 0..<1 << 50
 
-    var lines: [StateLine] {
-        [StateLine("pace", name: Array(pace.utf8))]
-            + histories.flatMap { key, history in
-                history.turns.map {
-                    StateLine(
-                        "turn", name: key,
-                        [
-                            $0.ended.nanoseconds, $0.paceSettled.nanoseconds, $0.cost.records, $0.cost.bytes,
-                            $0.cost.units,
-                        ])
-                }
-                    + history.usages.map { usage in
-                        let contents = zip(usage.times, usage.amounts).flatMap { [$0.nanoseconds, $1] }
-                        return StateLine(
-                            "window", name: key, [usage.measure.rawValue, usage.period.nanoseconds] + contents)
-                    } + (history.hold.map { [StateLine("hold", name: key, [$0.until.nanoseconds, $0.streak])] } ?? [])
+    /// Appends the lines of all keys, one key at a time, so that a great many keys are never held twice.
+    /// - Parameter shift: What is added to every time.
+    func appendLines(shiftedBy shift: Duration, to bytes: inout [UInt8]) {
+        StateLine("pace", name: Array(pace.utf8)).append(to: &bytes)
+        for (key, unshifted) in histories {
+            let history = unshifted.shifted(by: shift)
+            for turn in history.turns {
+                let times = [turn.ended.nanoseconds, turn.paceSettled.nanoseconds]
+                StateLine("turn", name: key, times + [turn.cost.records, turn.cost.bytes, turn.cost.units]).append(
+                    to: &bytes)
             }
+            for usage in history.usages {
+                let contents = zip(usage.times, usage.amounts).flatMap { [$0.nanoseconds, $1] }
+                StateLine("window", name: key, [usage.measure.rawValue, usage.period.nanoseconds] + contents).append(
+                    to: &bytes)
+            }
+            if let hold = history.hold {
+                StateLine("hold", name: key, [hold.until.nanoseconds, hold.streak]).append(to: &bytes)
+            }
+        }
     }
 
-    /// Says whether the line is one of its own.
+    /// Takes in a line about the rules. Returns `false` for any other line.
     mutating func take(_ line: StateLine) -> Bool {
-        let (numbers, times) = (line.numbers, line.numbers.map { Duration.nanoseconds($0) })
+        let numbers = line.numbers
+        let times = numbers.map { Duration.nanoseconds($0) }
         switch (line.word, numbers.count) {
         case ("pace", 0):
             pace = line.text
@@ -150,9 +154,7 @@ extension SavedRules {
         return true
     }
 
-    func shifted(by shift: Duration) -> SavedRules {
-        var shifted = self
-        shifted.histories = histories.mapValues { $0.shifted(by: shift) }
-        return shifted
+    mutating func shift(by shift: Duration) {
+        for index in histories.values.indices { histories.values[index] = histories.values[index].shifted(by: shift) }
     }
 }

@@ -16,7 +16,7 @@ struct StateText {
     static let knownOpenings = (1...version).map(opening(ofVersion:))
 
     private(set) var progress: Progress?
-    /// Its times are nanoseconds of uptime in the boot of `clocks`.
+    /// The times in these rules are uptimes in the boot that `clocks` names.
     private var savedRules = SavedRules()
     private var clocks: MachineClocks?
     /// How many bytes are whole blocks. What follows them was cut short by a crash.
@@ -29,24 +29,34 @@ struct StateText {
             throw first?.word == "pace-state" && first?.numbers.first ?? 0 > Self.version ? .newer : .damaged
         }
         // A power cut can leave NULs where the last blocks should be.
-        var rest = bytes.dropFirst(Self.opening.count).prefix { $0 != 0 }
-        var (block, start) = ([StateLine](), rest.startIndex)
+        let body = bytes.dropFirst(Self.opening.count).prefix { $0 != 0 }
+        var rest = body
+        var blockStart = body.startIndex
         while let end = rest.firstIndex(of: .newline) {
-            guard let line = StateLine(parsing: rest[..<end]), StateLine.words.contains(line.word) else {
-                throw .damaged
-            }
-            if line.word == "end" {
-                guard line.numbers == [Digest(Array(bytes[start..<rest.startIndex])).value] else { throw .damaged }
-                for line in exchange(&block, with: []) { try take(line) }
-                (start, soundSize) = (end + 1, end + 1)
-            } else {
-                block.append(line)
+            if rest.starts(with: "end ".utf8) {
+                let block = body[blockStart..<rest.startIndex]
+                var digest = Digest()
+                block.withUnsafeBytes { digest.add($0) }
+                guard try Self.line(rest[..<end]).numbers == [digest.value] else { throw .damaged }
+                for text in block.split(separator: .newline) { try take(Self.line(text)) }
+                blockStart = end + 1
+                soundSize = blockStart
             }
             rest = rest[(end + 1)...]
         }
-        guard progress != nil || Self.isStartOfJob(block + [StateLine(parsing: rest)].compactMap { $0 }) else {
+        // What follows the last whole block must look like the beginning of one.
+        var unfinished: [StateLine] = []
+        for text in body[blockStart..<rest.startIndex].split(separator: .newline) {
+            unfinished.append(try Self.line(text))
+        }
+        guard progress != nil || Self.isStartOfJob(unfinished + [StateLine(parsing: rest)].compactMap { $0 }) else {
             throw .damaged
         }
+    }
+
+    private static func line(_ text: ArraySlice<UInt8>) throws(Fault) -> StateLine {
+        guard let line = StateLine(parsing: text), StateLine.words.contains(line.word) else { throw .damaged }
+        return line
     }
 
     private static func opening(ofVersion version: Int) -> [UInt8] { Array("pace-state \(version)\n".utf8) }
@@ -59,7 +69,8 @@ struct StateText {
 
     private mutating func take(_ line: StateLine) throws(Fault) {
         if line.word == "input", let kind = Progress.Kind(rawValue: line.text) {
-            (progress, savedRules) = (Progress(kind: kind), SavedRules())
+            progress = Progress(kind: kind)
+            savedRules = SavedRules()
         } else if line.word == "clock", line.numbers.count == 2 {
             clocks = MachineClocks(
                 boot: line.text, uptime: .nanoseconds(line.numbers[0]), wall: .nanoseconds(line.numbers[1]))
@@ -70,29 +81,31 @@ struct StateText {
         }
     }
 
-    /// What the rules remember, on the clock of a run for which it is `now` at `present`. Within a boot the uptime
-    /// tells how long ago that was, and across boots the wall clock does. It is never less than no time.
-    func savedRules(at now: Duration, present: MachineClocks) -> SavedRules {
-        guard let clocks else { return savedRules }
+    /// Hands over what the rules remember, on the clock of a run for which it is `now` at `present`.
+    /// Within one boot the uptime tells how much time has passed, and across boots the wall clock does. A clock that
+    /// has been set back counts as no time having passed.
+    mutating func takeSavedRules(at now: Duration, present: MachineClocks) -> SavedRules {
+        var saved = exchange(&savedRules, with: SavedRules())
+        guard let clocks else { return saved }
         let elapsed = clocks.boot == present.boot ? present.uptime - clocks.uptime : present.wall - clocks.wall
-        return savedRules.shifted(by: now - max(elapsed, .zero) - clocks.uptime)
+        saved.shift(by: now - max(elapsed, .zero) - clocks.uptime)
+        return saved
     }
 
-    /// - Parameter kind: Is given for a block that tells everything.
+    /// - Parameter kind: Is given for a block that tells everything anew.
     static func block(
         _ kind: Progress.Kind?, _ entries: [Progress.Entry], _ savedRules: SavedRules, at now: Duration,
         present: MachineClocks
     ) -> [UInt8] {
-        var lines = (kind.map { [StateLine("input", name: Array($0.rawValue.utf8))] } ?? []) + entries.map(\.line)
-        if !savedRules.histories.isEmpty {
-            lines.append(
-                StateLine(
-                    "clock", name: Array(present.boot.utf8), [present.uptime.nanoseconds, present.wall.nanoseconds]))
-            lines += savedRules.shifted(by: present.uptime - now).lines
-        }
         var bytes: [UInt8] = []
         bytes.reserveCapacity(512)
-        for line in lines { line.append(to: &bytes) }
+        if let kind { StateLine("input", name: Array(kind.rawValue.utf8)).append(to: &bytes) }
+        for entry in entries { entry.line.append(to: &bytes) }
+        if !savedRules.histories.isEmpty {
+            let clocks = [present.uptime.nanoseconds, present.wall.nanoseconds]
+            StateLine("clock", name: Array(present.boot.utf8), clocks).append(to: &bytes)
+            savedRules.appendLines(shiftedBy: present.uptime - now, to: &bytes)
+        }
         StateLine("end", [Digest(bytes).value]).append(to: &bytes)
         return bytes
     }

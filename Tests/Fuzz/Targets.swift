@@ -209,9 +209,9 @@ private func parseJob(_ bytes: [UInt8]) {
     _ = try? StateText(parsing: bytes)
     var file = StateText.opening + bytes
     StateLine("end", [Digest(bytes).value]).append(to: &file)
-    guard let text = try? StateText(parsing: file), let progress = text.progress else { return }
+    guard var text = try? StateText(parsing: file), let progress = text.progress else { return }
     let clocks = MachineClocks(boot: "b", uptime: .zero, wall: .zero)
-    let savedRules = text.savedRules(at: .zero, present: clocks)
+    let savedRules = text.takeSavedRules(at: .zero, present: clocks)
     var schedule = Schedule(Rules(pace: .interval(.seconds(1)), limits: [Quota(5, per: .seconds(9))]), seed: 0)
     schedule.resume(from: savedRules.histories[nil] ?? ScheduleHistory(), isSamePace: bytes.count % 2 == 0)
     _ = schedule.earliest(for: Claim(.least, since: .zero))

@@ -21,8 +21,8 @@ import Testing
             isWhole
             ? MachineClocks(boot: "two", uptime: s(1), wall: s(9000 + gap))
             : MachineClocks(boot: "one", uptime: s(500 + gap), wall: s(0))
-        next.subscriber.resume(
-            from: try StateText(parsing: StateText.opening + block).savedRules(at: .zero, present: now))
+        var text = try StateText(parsing: StateText.opening + block)
+        next.subscriber.resume(from: text.takeSavedRules(at: .zero, present: now))
         return next.play(records).milliseconds
     }
 

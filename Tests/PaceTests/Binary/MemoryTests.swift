@@ -1,0 +1,32 @@
+import Testing
+
+/// The buffer's bytes bound the memory, also where records are tiny and their bookkeeping is not.
+@Suite(onLinux("/proc")) struct MemoryTests {
+    /// The peak resident size in kB, once pace has stopped taking input.
+    func peak(_ options: String, megabytes: Int) async throws -> Int {
+        let run = try await sh(
+            """
+            seq 400000 > in; pace -pq \(options) --buffer-bytes \(megabytes)M in --control c > out &
+            taken() { pace ctl c status | head -n 1; }; await has out 1
+            until before=$(taken); sleep 0.3; test "$before" = "$(taken)"; do :; done
+            awk '/VmHWM/ { print $2 }' /proc/$!/status; kill -9 $!; wait 2> /dev/null
+            """)
+        return try #require(Int(run.words), "\(run)")
+    }
+
+    @Test(arguments: [
+        "--key '.*' --key-limit 1/h --pass .", "1h --unique -b 100M", "1units/h --cost-field 1 -b 100M",
+        "1h --key '.*' --state s",
+    ])
+    func memoryStaysWithinTwiceTheBuffer(options: String) async throws {
+        // The first figure is what the program takes by itself, which depends on how it was built.
+        let growth = try await peak(options, megabytes: 4) - peak("1h", megabytes: 4)
+        #expect(growth < (2 * 4 + 8) * 1024)
+    }
+
+    @Test func aRecordThatPassesWaitsForRoomForItsKey() throws {
+        let rig = try Rig("-p --key .* --key-limit 1/9s --pass . --buffer-bytes 2K").play(lines(1...4))
+        #expect(rig.milliseconds == [0, 0, 9000, 9000])
+        #expect(rig.messages.text.matches(of: /record 3 .* raise --buffer-bytes/).count == 1)
+    }
+}
