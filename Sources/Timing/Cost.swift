@@ -1,9 +1,9 @@
-/// So much of each thing that a rule can count: what records cost, or what room there is for them.
+/// An amount of each thing that a rule can count. It describes what records cost, or how much room there is for them.
 package struct Cost: Equatable, Sendable {
     package enum Measure: Int, Sendable {
         case records
         case bytes
-        /// What the records themselves say that they cost.
+        /// The cost that each record states in one of its own fields.
         case units
     }
 

@@ -1,7 +1,7 @@
 /// Holds the latest record back until arrivals have stopped.
 package struct Debounce: Equatable, Sendable {
     package var quiet: Duration
-    /// How long a steady stream can put the release off.
+    /// The longest that a steady stream of arrivals can postpone the release.
     package var longestWait: Duration?
 
     package init(quiet: Duration, longestWait: Duration? = nil) {

@@ -2,7 +2,7 @@
 struct Interval: Rule {
     private let length: Duration
     private let burst: Int
-    /// What the burst is worth in time.
+    /// How long before `settled` a record may go: one interval for each record of the burst after the first.
     private let reserve: Duration
     /// When the whole burst is available again.
     var settled = Duration.distantPast

@@ -19,14 +19,14 @@ struct Limit: Rule {
         Cost(window.room(at: now), quota.measure)
     }
 
-    /// When the last of so much could go, at the earliest.
+    /// The earliest time at which the last part of `work` could be released.
     func end(of work: Cost, from now: Duration) -> Duration {
         let room = window.room(at: now)
         let beyond = work[quota.measure] - room
         guard beyond > 0 else { return now }
         let (periods, rest) = (beyond - 1).quotientAndRemainder(dividingBy: quota.count)
-        return (room + rest < quota.count ? window.opening(for: room + rest + 1) : now + quota.period)
-            + quota.period.repeated(periods)
+        let withinOnePeriod = room + rest < quota.count ? window.opening(for: room + rest + 1) : now + quota.period
+        return withinOnePeriod + quota.period.repeated(periods)
     }
 
     mutating func spend(_ charge: Charge) {

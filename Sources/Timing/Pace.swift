@@ -1,6 +1,6 @@
 import Messages
 
-/// So many records, bytes or units in a period.
+/// A number of records, bytes or units for each period.
 package struct Quota: Equatable, Sendable {
     package var count: Int
     package var period: Duration
@@ -12,36 +12,42 @@ package struct Quota: Equatable, Sendable {
         self.measure = measure
     }
 
-    /// As one would type it: `30/m`, `64000B/10ms`.
+    /// The quota as a user would type it: `30/m`, `64000B/10ms`.
     package var spelled: String {
         let time = period.spelled
         let isOneUnit = time.first == "1" && !time.dropFirst().contains(where: \.isNumber)
-        return
-            "\(count)\(measure == .records ? "" : measure == .bytes ? "B" : "units")/\(isOneUnit ? String(time.dropFirst()) : time)"
+        let unit: String =
+            switch measure {
+            case .records: ""
+            case .bytes: "B"
+            case .units: "units"
+            }
+        return "\(count)\(unit)/\(isOneUnit ? String(time.dropFirst()) : time)"
     }
 }
 
 package enum Pace: Equatable, Sendable {
-    /// A floor under every gap.
+    /// The shortest gap allowed between two releases.
     case interval(Duration)
-    /// An even spread whose average holds.
+    /// Releases are spread evenly, and keep to the quota on average.
     case rate(Quota)
 
     package var spelled: String {
         if case .interval(let length) = self { length.spelled } else { quota.spelled }
     }
 
-    /// So many times twice as fast, or half.
+    /// Returns this pace with its speed doubled `times` times. A negative number halves the speed instead.
     package func doubled(times: Int) -> Pace {
-        let (more, longer) = (1 << max(times, 0), 1 << max(-times, 0))
+        let speedUp = 1 << max(times, 0)
+        let slowDown = 1 << max(-times, 0)
         return switch self {
-        case .interval(let length): .interval(length * longer / more)
+        case .interval(let length): .interval(length * slowDown / speedUp)
         case .rate(let quota):
-            .rate(Quota(min(quota.count, (1 << 50) / more) * more, quota.measure, per: quota.period * longer))
+            .rate(Quota(min(quota.count, (1 << 50) / speedUp) * speedUp, quota.measure, per: quota.period * slowDown))
         }
     }
 
-    /// An interval is one record in its period.
+    /// The pace as a quota. An interval counts as one record for each period of that length.
     package var quota: Quota {
         switch self {
         case .interval(let interval): Quota(1, per: interval)

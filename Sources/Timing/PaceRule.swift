@@ -1,4 +1,4 @@
-/// The rule that keeps a pace. There is one for each key, so an interval takes no allocation.
+/// The rule that keeps a pace. Each key has its own rule, so an interval is stored inline to avoid an allocation.
 enum PaceRule: Rule {
     case interval(Interval)
     indirect case rate(Rate)
@@ -42,7 +42,7 @@ enum PaceRule: Rule {
         }
     }
 
-    /// Takes over from the same pace.
+    /// Continues from an earlier rule that had the same pace and was settled at `time`.
     mutating func resume(settledAt time: Duration) {
         switch consume self {
         case .interval(var rule):

@@ -1,6 +1,7 @@
 /// Spreads a quota evenly. Each unit has a slot on a fixed grid, so one release's lateness is not added to the next.
 struct Rate: Rule {
-    /// Lateness beyond this is not a timer's, and none of it is made up.
+    /// The longest delay that the rate makes up for. A longer delay is not caused by a timer, and none of it is made
+    /// up.
     static let longestCatchUp = Duration.milliseconds(10)
     /// Records closer together than this share a wake-up.
     static let resolution = Duration.milliseconds(1)
@@ -8,7 +9,8 @@ struct Rate: Rule {
     private let measure: Cost.Measure
     private let spacing: Duration
     private let burst: Int
-    /// Made-up lateness would crowd a period, were it not for this. A burst has a bound of its own instead.
+    /// Keeps the rate from exceeding its quota in a period while it makes up for lateness. A rate with a burst has no
+    /// window, because the burst sets a bound of its own.
     private var window: Window?
     private var nextSlot = Duration.distantPast
     private var gatherUntil = Duration.distantPast
@@ -20,7 +22,8 @@ struct Rate: Rule {
         window = burst == 1 ? Window(quota, spacing: spacing, cells: cells) : nil
     }
 
-    /// A rate that takes over begins its grid here, because it does not know what lateness was made up.
+    /// A rate that takes over from this one begins its grid at this time, because the new rate does not know how much
+    /// lateness this one has made up.
     var settled: Duration {
         get { nextSlot + Self.longestCatchUp }
         set { nextSlot = newValue }
@@ -49,14 +52,15 @@ struct Rate: Rule {
 
     private var windowOpening: Duration { window?.opening(for: 1) ?? .distantPast }
 
-    /// The slot of the claiming record. It moves only for a delay that is not to be made up.
+    /// The slot of the claiming record. The slot leaves the grid only after a delay that is not to be made up.
     private func slot(for claim: Claim, at now: Duration) -> Duration {
-        // The window echoes the lateness of a period ago. Making all of that up would bunch records more and more.
+        // A release that was late one period ago makes the window open late now. Making up all of that delay would
+        // bunch records more closely in each period.
         let slot = max(nextSlot, claim.since, windowOpening - Self.resolution * 3)
         return now - slot > Self.longestCatchUp ? now : slot
     }
 
-    /// How long to let slots pile up, so that they go as one run.
+    /// How long to let slots accumulate, so that their records are released as one run.
     private func gatherTime(recordSpacing: Duration, at now: Duration) -> Duration {
         let fullRun = recordSpacing * 4096
         let isBehind = now - max(nextSlot, windowOpening) > Self.resolution

@@ -1,7 +1,7 @@
-/// A record's bid for a turn.
+/// A record's request for a turn.
 package struct Claim: Sendable {
     package var cost: Cost
-    /// Since when nothing but the rules has held the record. Time before this earns no credit.
+    /// The time since which only the rules have held the record back. Time before this earns no credit.
     package var since: Duration
 
     package init(_ cost: Cost, since: Duration) {
@@ -10,7 +10,7 @@ package struct Claim: Sendable {
     }
 }
 
-/// What went in one write, or one start of a command. A batch costs one record, and all its bytes.
+/// What was released in one write, or in one start of a command. A batch counts as one record with all of its bytes.
 package struct Charge: Sendable {
     /// The claim of the first record.
     package var claim: Claim
@@ -31,6 +31,6 @@ protocol Rule: Sendable {
     /// How much may go at `now`, which is not before `earliest`.
     func allowance(for claim: Claim, at now: Duration) -> Cost
     mutating func spend(_ charge: Charge)
-    /// When the past stops mattering, so that a fresh rule could take over.
+    /// The time at which earlier releases stop mattering, so that a fresh rule could replace this one.
     var settled: Duration { get }
 }

@@ -29,20 +29,20 @@ package struct Rules: Equatable, Sendable {
     }
 }
 
-/// All rules together, with what has been released under them. A record goes at the latest of their times.
+/// All rules together, with what has been released under them. A record goes when every rule allows it.
 package struct Schedule: ~Copyable, Sendable {
     package private(set) var rules: Rules
     private var pace: PaceRule?
     private var limits: [Limit]
     private var last: (cost: Cost, ended: Duration)?
     private var generator: SeededGenerator
-    /// The part of the jitter that the wait under way gets.
-    private var luck = 0.0
+    /// The random fraction of the jitter, from 0 to 1, that is added to the current wait.
+    private var jitterFraction = 0.0
     private let isLean: Bool
-    /// Nothing goes before this, for a reason that is not the rules' own. The wait earns no credit.
+    /// Nothing is released before this time, for a reason outside the rules. Waiting for the barrier earns no credit.
     package var barrier = Duration.distantPast
 
-    /// - Parameter isLean: Whether it is one of many, and so remembers its history in little memory.
+    /// - Parameter isLean: Whether the schedule is one of many, and so must keep its history in little memory.
     package init(_ rules: Rules, seed: UInt64, isLean: Bool = false) {
         self.rules = rules
         self.isLean = isLean
@@ -51,7 +51,7 @@ package struct Schedule: ~Copyable, Sendable {
         generator = SeededGenerator(seed: seed)
     }
 
-    /// When the past stops mattering, so that a fresh schedule could take over.
+    /// The time at which earlier releases stop mattering, so that a fresh schedule could replace this one.
     package var settled: Duration {
         limits.reduce(max(pace?.settled ?? barrier, barrier)) { max($0, $1.settled) }
     }
@@ -81,7 +81,7 @@ package struct Schedule: ~Copyable, Sendable {
         pace?.spend(paced)
         spendUnderLimits(charge)
         last = (charge.cost, charge.ended)
-        if rules.jitter != nil { luck = .random(in: 0...1, using: &generator) }
+        if rules.jitter != nil { jitterFraction = .random(in: 0...1, using: &generator) }
     }
 
     package mutating func spendUnderLimits(_ charge: Charge) {
@@ -93,13 +93,14 @@ package struct Schedule: ~Copyable, Sendable {
         zip(limits, rules.limits).first { $0.0.earliest(for: claim) >= time }?.1
     }
 
-    /// Charges the limits for a release that ignored the pace. The pace then counts from it, with no debt to pay off.
+    /// Charges the limits for a release that ignored the pace. The pace then counts from that release, and later
+    /// records do not wait longer to make up for it.
     package mutating func spendOutOfTurn(_ charge: Charge) {
         spend(charge)
         if let pace = rules.pace { change(to: pace) }
     }
 
-    /// Goes over to another pace, counted from the last release as if that had used up the burst.
+    /// Switches to another pace. The new pace counts from the last release, as if that release had used up the burst.
     package mutating func change(to newPace: Pace) {
         rules.pace = newPace
         pace = PaceRule(newPace, burst: rules.burst, isLean: isLean)
@@ -112,7 +113,7 @@ package struct Schedule: ~Copyable, Sendable {
     /// The memory that the history of its limits takes.
     package var historySize: Int { limits.reduce(0) { $0 + $1.historySize } }
 
-    /// A turn that has just been charged, as a past keeps it.
+    /// Describes a turn that has just been charged, in the form that a history stores.
     package func turn(costing cost: Cost, ended: Duration) -> ScheduleHistory.Turn {
         ScheduleHistory.Turn(cost: cost, ended: ended, paceSettled: max(pace?.settled ?? ended, ended))
     }
@@ -132,7 +133,7 @@ package struct Schedule: ~Copyable, Sendable {
         if isSamePace { pace?.resume(settledAt: turn.paceSettled) } else if let pace = rules.pace { change(to: pace) }
     }
 
-    /// About how long so much will take, if it is all ready.
+    /// Estimates how long it takes to release `work`, if all of its records are ready.
     package func estimate(_ work: Cost, from now: Duration) -> Duration {
         guard work.records > 0 else { return .zero }
         let claim = Claim(work.perRecord, since: now)
@@ -147,7 +148,8 @@ package struct Schedule: ~Copyable, Sendable {
         return end - now
     }
 
-    /// The claim as the pace sees it: time that the limits or the jitter cost is not the pace's to make up.
+    /// Returns the claim as the pace sees it. The pace must not make up for time spent waiting for the limits, the
+    /// barrier or the jitter.
     private func delayed(_ claim: Claim) -> Claim {
         guard !limits.isEmpty || rules.jitter != nil || barrier > claim.since else { return claim }
         let ready = earliestUnderLimits(for: claim)
@@ -158,8 +160,8 @@ package struct Schedule: ~Copyable, Sendable {
         guard let jitter = rules.jitter, let began = last?.ended else { return .distantPast }
         let waiting = Claim(claim.cost, since: .distantPast)
         var end = max(earliestUnderLimits(for: waiting), pace?.earliest(for: waiting) ?? .distantPast)
-        // Without a burst a pace puts a wait after every release, if only one of no length.
+        // Without a burst, every release is followed by a wait that gets jitter, even if that wait has no length.
         if pace != nil, rules.burst == 1 { end = max(end, began) }
-        return end < began ? .distantPast : end + jitter.extra(on: end - began, luck: luck)
+        return end < began ? .distantPast : end + jitter.extra(on: end - began, luck: jitterFraction)
     }
 }

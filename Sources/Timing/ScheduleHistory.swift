@@ -1,9 +1,9 @@
-/// What a schedule remembers, in a form that outlives it and suits other rules too.
+/// What a schedule remembers, in a form that can be saved and then resumed, even under different rules.
 package struct ScheduleHistory: Equatable, Sendable {
     package struct Turn: Equatable, Sendable {
         package var cost: Cost
         package var ended: Duration
-        /// When the pace had its whole burst again after it.
+        /// When the pace has its whole burst available again after this turn.
         package var paceSettled: Duration
 
         package init(cost: Cost, ended: Duration, paceSettled: Duration) {
@@ -13,13 +13,13 @@ package struct ScheduleHistory: Equatable, Sendable {
         }
     }
 
-    /// What went in the window of a limit.
+    /// What was released within the window of one limit.
     package struct Usage: Equatable, Sendable {
         package var measure: Cost.Measure
         package var period: Duration
         package var times: [Duration]
         package var amounts: [Int]
-        /// How many of the past's turns are in it already.
+        /// How many of the history's turns are already included in `amounts`.
         package var turnsCounted: Int
 
         package init(measure: Cost.Measure, period: Duration, times: [Duration], amounts: [Int], turnsCounted: Int) {
@@ -31,7 +31,7 @@ package struct ScheduleHistory: Equatable, Sendable {
         }
     }
 
-    /// A time for which the other side has asked to be left alone.
+    /// A period during which the service that the commands call has asked not to be called.
     package struct Hold: Equatable, Sendable {
         package var until: Duration
         /// How many holds have followed each other without an attempt that got through.
@@ -50,7 +50,7 @@ package struct ScheduleHistory: Equatable, Sendable {
 
     package init() {}
 
-    /// The same on another clock.
+    /// Returns this history on another clock, with `shift` added to every time.
     package func shifted(by shift: Duration) -> ScheduleHistory {
         var history = self
         history.hold?.until += shift
@@ -59,7 +59,7 @@ package struct ScheduleHistory: Equatable, Sendable {
         return history
     }
 
-    /// What is known to have gone that counts toward a quota, in order.
+    /// The known releases that count toward `quota`, oldest first.
     func spending(toward quota: Quota) -> [(time: Duration, amount: Int)] {
         let alike = usages.filter { $0.measure == quota.measure }.sorted { $0.period < $1.period }
         let usage = alike.first { $0.period >= quota.period } ?? alike.last

@@ -1,7 +1,8 @@
-/// What was released in the last period, in a fixed number of cells however large the count.
+/// Remembers what was released in the last period, in a fixed number of cells however large the quota is.
 ///
-/// Merging releases into a cell only ever makes them look later, so the window errs against itself, by at most one
-/// cell. Releases that keep to a known `spacing` are remembered without any error, so a rate does not drift.
+/// Merging releases into a cell can only make them look later. The window may therefore wait up to one cell too long,
+/// but never exceeds the quota. Releases that keep to a known `spacing` are remembered exactly, so a rate does not
+/// drift.
 struct Window: Sendable {
     private struct Cell {
         /// Cells lie on a fixed grid, so that rounding does not add up from period to period.
@@ -42,10 +43,10 @@ struct Window: Sendable {
 
     var size: Int { cells.capacity * MemoryLayout<Cell>.stride }
 
-    /// What is in it, each part at the latest time that it may have gone.
+    /// The amounts in the window, each with the latest time at which it may have been released.
     var contents: [(time: Duration, amount: Int)] { cells[oldest...].map { ($0.last, $0.amount) } }
 
-    /// When there is room for `amount`, which is at most the count.
+    /// The time at which there is room for `amount`, which must not exceed the quota's count.
     func opening(for amount: Int) -> Duration {
         var mustLeave = total + amount - count
         guard mustLeave > 0 else { return .distantPast }
