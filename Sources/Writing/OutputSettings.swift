@@ -2,11 +2,11 @@ import Platform
 import Records
 
 package struct OutputSettings {
-    /// `nil` writes the records alone.
+    /// The style of the timestamps, or `nil` to write the records without timestamps.
     package var stamp: StampStyle? = .iso
     package var stampedMoments = StampedMoments.release
     package var isJSON = false
-    /// Whether JSON has the keys and the drops.
+    /// Whether JSON output includes each record's key and the number of drops.
     package var showsNotes = false
     package var isLockstep = false
     package var table: Table?

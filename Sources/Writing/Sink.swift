@@ -1,33 +1,35 @@
 import Platform
 import Records
 
-/// Takes bytes without blocking.
+/// A destination that accepts bytes without blocking.
 package protocol Sink: AnyObject {
     /// The most that one write should be given.
     var preferredSize: Int { get }
-    /// Returns how much there was room for, which may be nothing.
+    /// Returns the number of bytes that there was room for, which may be zero.
     func write(_ bytes: Bytes) throws(SystemError) -> Int
     /// Calls `action` once, when there is room again.
     func whenWritable(_ action: @escaping () -> Void)
-    /// Blocks until there is room, and says whether that came in time.
+    /// Blocks until there is room. Returns `false` if the timeout passes first.
     func waitUntilWritable(for timeout: Duration?) -> Bool
     /// Tries to make room for `size` more bytes without the reader's help.
     func stretch(by size: Int)
-    /// How much is sure to be taken whole, now and at best, if the sink could not be stretched.
+    /// How many bytes the sink is sure to accept in one write: `now`, and `ever` once it is empty. The value is `nil`
+    /// if the sink is not a pipe, or if it can be stretched to take the rest of a partly written record.
     var sureRoom: (now: Int, ever: Int)? { get }
 }
 
 extension Sink {
     package var sureRoom: (now: Int, ever: Int)? { nil }
 
-    /// Half a record is of no use to the reader, so the rest of one that the kernel cut gets a last chance.
+    /// Makes one last attempt to write the rest of a partly written record, because half a record is of no use to the
+    /// reader. Returns the number of bytes written.
     package func writeLast(_ bytes: Bytes) -> Int {
         stretch(by: bytes.count)
         return (try? write(bytes)) ?? 0
     }
 }
 
-/// Somebody else who writes to the same pipe or terminal as the records.
+/// Another writer to the pipe or terminal that the records go to.
 package protocol Neighbour: AnyObject {
     /// Clears the way for records, and says whether they may be written now.
     func yieldToRecords() -> Bool

@@ -3,14 +3,15 @@ import Pacing
 import Platform
 import Records
 
-/// The file that keeps every record that was not released, so that it can be fed back in. It may be a pipe that stalls.
+/// The file that keeps every record that was not released, so that the records can be fed back in. The file may be a
+/// pipe whose reader stalls.
 package final class UndeliveredFile {
-    /// How long a pipe may stand still after a signal.
+    /// How long to wait, after a signal, for a pipe that accepts nothing.
     private static let patience = Duration.milliseconds(200)
 
     private struct Piece {
         var run: Run
-        /// Whether it goes on where the last one stopped, inside a record.
+        /// Whether this piece continues a record that the previous piece began.
         let isContinuation: Bool
     }
 
@@ -18,22 +19,23 @@ package final class UndeliveredFile {
     package let descriptor: Descriptor
     private let sink: DescriptorSink
     private let loop: EventLoop
-    /// Its header has yet to open the file, if that is empty.
+    /// The table whose header is written first if the file is empty. It is `nil` once a record has been appended.
     private var table: Table?
     private var queue = Deque<Piece>()
-    /// How much of the first piece has been written, and of the earlier pieces of its record.
+    /// How many bytes of the first piece have been written.
     private var written = 0
+    /// How many bytes of the first piece's record were written as part of earlier pieces.
     private var writtenBefore = 0
     /// The last bytes in the file, which tell whether its last record has its delimiter.
-    private var ending: [UInt8]
+    private var lastBytes: [UInt8]
     package private(set) var failure: Failure?
-    /// How many records it was given and could not keep.
+    /// How many records were appended but could not be saved.
     package private(set) var unsaved = 0
-    /// The signal that came during the wait for it, if one did.
+    /// The first signal that arrived while `drain` was waiting for the file, if any.
     package private(set) var interruption: Signal?
-    /// Is called when it has stalled, caught up or failed.
+    /// Is called when the file has stalled, caught up or failed.
     package var onChange: () -> Void = {}
-    /// Is called with the records that it has taken for good.
+    /// Is called with records once they have been written completely.
     package var onSave: (Run) -> Void = { _ in }
 
     package init(path: String, table: Table?, on loop: EventLoop) throws(Failure) {
@@ -44,7 +46,7 @@ package final class UndeliveredFile {
         descriptor = try naming("--undelivered: \(path)") { try Descriptor(path: path, .append) }
         sink = DescriptorSink(descriptor, on: loop)
         let size = (try? descriptor.status.size) ?? 0
-        ending = (try? Descriptor.ofRegularFile(at: path)?.peek(min(size, 4096), at: max(size - 4096, 0))) ?? []
+        lastBytes = (try? Descriptor.ofRegularFile(at: path)?.peek(min(size, 4096), at: max(size - 4096, 0))) ?? []
     }
 
     package var isStalled: Bool { !queue.isEmpty }
@@ -54,7 +56,7 @@ package final class UndeliveredFile {
             unsaved += isContinuation ? 0 : run.count
             return
         }
-        if let header = table.take()?.header?.selfDescribing, ending.isEmpty {
+        if let header = table.take()?.header?.selfDescribing, lastBytes.isEmpty {
             append(Run(copying: header, syntax: run.syntax))
         }
         queue.append(Piece(run: run, isContinuation: isContinuation))
@@ -63,18 +65,20 @@ package final class UndeliveredFile {
         if isStalled || failure != nil { onChange() }
     }
 
-    /// For the end of a run: blocks until all has been written, and says whether it has. After one signal a stall is
-    /// not waited out, and a second cuts it short.
+    /// Blocks at the end of a run until everything has been written, and returns whether that succeeded. After one
+    /// signal it gives up on a stalled pipe. After a second signal it gives up at once.
     package func drain(wasSignalled: Bool) -> Bool {
         var lastProgress = loop.now
         while failure == nil {
-            let (before, isUrgent) = ((queue.count, written), wasSignalled || interruption != nil)
-            let signal = loop.waitForSignal(
-                orRoomIn: descriptor, for: !isStalled ? .zero : isUrgent ? Self.patience : nil)
+            let before = (queue.count, written)
+            let isUrgent = wasSignalled || interruption != nil
+            let longestStall: Duration? = isUrgent ? Self.patience : nil
+            let signal = loop.waitForSignal(orRoomIn: descriptor, for: isStalled ? longestStall : Duration.zero)
             interruption = interruption ?? signal
             flush()
             if before != (queue.count, written) { lastProgress = loop.now }
-            if isUrgent, signal != nil || isStalled && loop.now - lastProgress >= Self.patience {
+            let hasStalledTooLong = isUrgent && isStalled && loop.now - lastProgress >= Self.patience
+            if isUrgent, signal != nil || hasStalledTooLong {
                 giveUp(because: signal == nil ? "it is not being read" : "interrupted")
             }
             if !isStalled { break }
@@ -98,13 +102,13 @@ package final class UndeliveredFile {
         }
     }
 
-    /// Says whether the whole piece is in the file.
+    /// Writes as much of the first piece as fits, and returns whether the whole piece is now in the file.
     private func writeFirst() throws(SystemError) -> Bool {
         let piece = queue[0]
         if written == 0, !piece.isContinuation {
             writtenBefore = 0
             let delimiter = piece.run.delimiter
-            if !ending.isEmpty, !ending.suffix(delimiter.count).elementsEqual(delimiter) {
+            if !lastBytes.isEmpty, !lastBytes.suffix(delimiter.count).elementsEqual(delimiter) {
                 guard
                     try delimiter.withUnsafeBytes({ bytes in Result { () throws(SystemError) in try write(bytes) } })
                         .get() > 0
@@ -121,16 +125,18 @@ package final class UndeliveredFile {
 
     private func write(_ bytes: Bytes) throws(SystemError) -> Int {
         let count = try sink.write(bytes)
-        ending = ending.suffix(max(256 - count, 0)) + bytes.prefix(count).suffix(4096)
+        lastBytes = lastBytes.suffix(max(256 - count, 0)) + bytes.prefix(count).suffix(4096)
         return count
     }
 
-    /// Leaves no half record behind, which the next run would take for a whole one.
+    /// Stops saving records. A partly written record is removed or completed, because the next run would mistake it for
+    /// a whole record.
     private func giveUp(because reason: String) {
         failure = Failure("--undelivered: \(path): \(reason)")
         if var first = queue.popFirst()?.run {
             if let whole = first.removeFirst(records: .max, bytes: written) {
-                (written, writtenBefore) = (written - whole.size, 0)
+                written -= whole.size
+                writtenBefore = 0
                 onSave(whole)
             }
             if written + writtenBefore > 0, (try? descriptor.shorten(by: written + writtenBefore)) == nil,

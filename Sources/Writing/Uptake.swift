@@ -4,12 +4,12 @@ import Platform
 
 /// Tells when a reader has taken all that was written.
 package protocol Uptake: AnyObject {
-    /// How many bytes are known to be untaken.
+    /// How many bytes the reader is known not to have taken yet.
     var unread: Int { get }
 
-    /// Calls `action` once, and never from inside.
+    /// Calls `action` once, when the reader has taken everything. The call never happens before this method returns.
     func whenTaken(_ action: @escaping () -> Void)
-    /// Undoes what it has changed.
+    /// Undoes any change made to the output, such as shrinking a pipe.
     func close()
 }
 
@@ -21,22 +21,27 @@ extension Descriptor {
             throw .usage(
                 "--lockstep cannot see what the reader of a socket has taken; put a pipe between, or leave it out")
         case .pipe: PipeUptake(self, on: loop)
-        default: isTerminal ? LineUptake(self, on: loop) : nil
+        default: isTerminal ? TerminalUptake(self, on: loop) : nil
         }
     }
 }
 
-/// A pipe that has been shrunk to one page has room exactly when it is empty. One that cannot be is looked at by the clock.
+/// Detects an empty pipe by shrinking the pipe to one page, after which it has room exactly when it is empty. A pipe
+/// that cannot be shrunk is polled on a timer.
 private final class PipeUptake: Uptake {
     private let pipe: Descriptor
     private let loop: EventLoop
     private let formerSize: Int
     private var waiting: (since: Duration, action: () -> Void)?
-    private lazy var watch: Watch = Watch(pipe, for: .writable, on: loop, owner: self) { $0.look(hasRoom: true) }
-    private lazy var alarm: any Alarm = loop.makeAlarm(.relaxed, for: self) { $0.look(hasRoom: false) }
+    private lazy var watch: Watch = Watch(pipe, for: .writable, on: loop, owner: self) {
+        $0.checkWhetherEmpty(hasRoom: true)
+    }
+    private lazy var alarm: any Alarm = loop.makeAlarm(.relaxed, for: self) { $0.checkWhetherEmpty(hasRoom: false) }
 
     init(_ pipe: Descriptor, on loop: EventLoop) {
-        (self.pipe, self.loop, formerSize) = (pipe, loop, pipe.pipeSize)
+        self.pipe = pipe
+        self.loop = loop
+        formerSize = pipe.pipeSize
     }
 
     var unread: Int { pipe.unreadCount }
@@ -51,14 +56,14 @@ private final class PipeUptake: Uptake {
         pipe.enlargePipe(to: formerSize)
     }
 
-    private func look(hasRoom: Bool) {
+    private func checkWhetherEmpty(hasRoom: Bool) {
         watch.isOn = false
         guard unread > 0, let since = waiting?.since else {
             waiting.take()?.action()
             return
         }
         guard hasRoom else {
-            // It may have been too full to shrink.
+            // The pipe may have been too full to shrink at the last attempt.
             pipe.resizePipe(to: 1)
             watch.isOn = true
             return
@@ -67,14 +72,15 @@ private final class PipeUptake: Uptake {
     }
 }
 
-/// A terminal or a serial line has taken what it has sent.
-private final class LineUptake: Uptake {
+/// For a terminal or a serial line, bytes count as taken once they have been transmitted.
+private final class TerminalUptake: Uptake {
     let unread = 0
     private let line: Descriptor
     private let loop: EventLoop
 
     init(_ line: Descriptor, on loop: EventLoop) {
-        (self.line, self.loop) = (line, loop)
+        self.line = line
+        self.loop = loop
     }
 
     func whenTaken(_ action: @escaping () -> Void) {

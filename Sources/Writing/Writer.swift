@@ -10,13 +10,14 @@ package final class Writer: Output {
     /// Bounds the memory that stamps can add to one write.
     private static let mostRecordsToFormat = 4096
 
-    /// No pipe takes only a part of a write of this size.
+    /// Every pipe accepts a write of up to this size either whole or not at all.
     private static let atomicSize = 512
 
     private struct Write {
         let release: Release
         let promise: Promise<Outcome>
-        /// Whether the output is just the runs' bytes, so that nobody need look for their records.
+        /// Whether the output is exactly the bytes of the runs, so that there is no need to find where each record
+        /// ends.
         var isVerbatim: Bool
         var written = 0
         /// When the reader last made room, if the write has had to wait for it.
@@ -29,13 +30,13 @@ package final class Writer: Output {
     package var onChange: () -> Void = {}
 
     private let sink: any Sink
-    /// If there is one, a release lasts until its reader has taken it.
+    /// If this is set, a release lasts until the reader has taken it.
     private let uptake: (any Uptake)?
     private let scheduler: any Scheduler
     private var format: any RecordFormat
     private var output: [UInt8] = []
     private var ends: [Int] = []
-    /// What the last record lacked, should another follow it.
+    /// The bytes that the last record lacks at its end. They are written only if another record follows.
     private var separator: [UInt8] = []
     private var hasBegun = false
     private var isAwaitingUptake = false
@@ -56,7 +57,10 @@ package final class Writer: Output {
     package var limits: OutputLimits {
         var limits = OutputLimits(
             room: Cost(records: format.isVerbatim ? .max : Self.mostRecordsToFormat, bytes: sink.preferredSize))
-        if uptake != nil { (limits.room, limits.waitsForReader) = (.oneRecord, true) }
+        if uptake != nil {
+            limits.room = .oneRecord
+            limits.waitsForReader = true
+        }
         return limits
     }
 
@@ -69,7 +73,8 @@ package final class Writer: Output {
             render(release)
         } else if !write.isInPlace {
             output.removeAll(keepingCapacity: true)
-            // All at once: growing by doubling would leave the smaller arrays' pages behind.
+            // The capacity is reserved in one step, because growing by doubling would leave the pages of the smaller
+            // arrays in memory.
             output.reserveCapacity(min(sink.preferredSize, 1 << 20))
             for run in release.runs { output.append(contentsOf: run.bytes) }
         }
@@ -78,7 +83,7 @@ package final class Writer: Output {
         proceed()
     }
 
-    /// What would have opened the output, if no record has.
+    /// The bytes that precede the first record, such as a header, if no record has been written.
     package var unwrittenOpening: [UInt8]? { hasBegun ? nil : format.opening }
 
     package func conclude(_ settlement: Settlement) {}
@@ -118,7 +123,7 @@ package final class Writer: Output {
             if write.written + written == size { return uptake == nil ? complete(write) : awaitUptake() }
             if written > 0 || write.waitingSince == nil { awaitReader() }
             if rest.isEmpty {
-                // Nothing tells when a pipe has more than a page of room.
+                // No event reports that a pipe has more than a page of room, so a timer checks again.
                 let waited = scheduler.now - (write.waitingSince ?? scheduler.now)
                 roomAlarm.set(for: scheduler.now + min(waited / 4 + .microseconds(200), .seconds(1)))
             } else {
@@ -130,30 +135,34 @@ package final class Writer: Output {
         onChange()
     }
 
-    /// How far a write may go without the risk that a signal leaves a record cut for good.
+    /// The offset up to which bytes can be written without the risk that a signal leaves a record incomplete.
     private func safeEnd(of write: inout Write, size: Int) -> Int {
         guard size > Self.atomicSize, let room = sink.sureRoom, size - write.written > room.now else { return size }
         if exchange(&write.isVerbatim, with: false) { render(write.release) }
-        let coming = ends.drop { $0 <= write.written }
-        let next = coming.first ?? size
-        return coming.prefix { $0 - write.written <= room.now }.last
+        let remainingEnds = ends.drop { $0 <= write.written }
+        let next = remainingEnds.first ?? size
+        return remainingEnds.prefix { $0 - write.written <= room.now }.last
             ?? (next - write.written > room.ever ? next : write.written)
     }
 
     private func complete(_ write: Write) {
-        (current, condition) = (nil, .ready)
+        current = nil
+        condition = .ready
         if let last = write.release.runs.last { separator = format.separator(after: last) }
         write.promise.keep(.delivered)
     }
 
-    /// Here the reader sets the pace, so what comes meanwhile is for the overflow policy.
+    /// Waits for the reader to take the release. The reader sets the pace here, so the output counts as stalled, and
+    /// the overflow policy applies to records that arrive meanwhile.
     private func awaitUptake() {
-        (condition, isAwaitingUptake) = (.stalled, true)
+        condition = .stalled
+        isAwaitingUptake = true
         uptake?.whenTaken { [self] in completeIfTaken() }
         onChange()
     }
 
-    /// A reader may leave right after it has taken the last record.
+    /// Completes the current release if the reader has taken it. This is also called when the reader leaves, because a
+    /// reader may leave right after taking the last record.
     package func completeIfTaken() {
         guard isAwaitingUptake, uptake?.unread == 0, let write = current else { return }
         isAwaitingUptake = false
