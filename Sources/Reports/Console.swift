@@ -3,7 +3,8 @@ import Platform
 import Records
 import Writing
 
-/// Standard error. A message never blocks the pipeline: what cannot be written yet waits, up to a limit.
+/// Writes to standard error. A message never blocks the pipeline: bytes that cannot be written yet are buffered, up to
+/// a limit.
 package final class Console: Messenger, Neighbour {
     private static let mostPending = 64 << 10
     /// Erases to the end of the screen, because a terminal that was narrowed has wrapped the status line.
@@ -12,13 +13,13 @@ package final class Console: Messenger, Neighbour {
     private let makeSink: () -> any Sink
     private lazy var sink: any Sink = makeSink()
     private let isQuiet: Bool
-    /// The clock of the person who watches, if one does.
+    /// The clock for the times in hints. It is `nil` if nobody is watching, and hints are then not shown.
     private let watcher: (any TimeOfDay)?
     private var topics: Set<String> = []
     private var pending: [UInt8] = []
     private var omitted = 0
     private var isStatusShown = false
-    /// Whether a record in the same place is half written, so that a message would land inside it.
+    /// Whether a record is partly written to the same pipe or terminal, so that a message would land inside the record.
     private var isRecordUnfinished = false
     private var isLineUnfinished = false
     /// The worst failure so far.
@@ -101,7 +102,7 @@ package final class Console: Messenger, Neighbour {
         flush()
     }
 
-    /// Gives the status line up without erasing it, because somebody else has written there.
+    /// Stops showing the status line without erasing it, because another program has written there.
     func surrenderStatus() {
         isStatusShown = false
         statusLine = nil
@@ -129,7 +130,7 @@ package final class Console: Messenger, Neighbour {
 }
 
 extension Console {
-    /// This process's own.
+    /// Makes the console for this process's standard error.
     package convenience init(isQuiet: Bool, on loop: EventLoop) {
         self.init(
             isQuiet: isQuiet, watcher: Descriptor.standardError.isTerminal ? WallClock(for: loop) : nil,

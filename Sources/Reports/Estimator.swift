@@ -30,7 +30,8 @@ struct Estimator {
         return longest
     }
 
-    /// Counts records as the turns that they take.
+    /// Returns `work` with its number of records replaced by the number of turns that they take, since a batch takes
+    /// one turn.
     private func turns(for work: Cost) -> Cost {
         guard let batch, work.records > 0 else { return work }
         let batches = max((work.records - 1) / batch.records, (work.bytes - 1) / batch.bytes) + 1

@@ -3,7 +3,7 @@ import Messages
 import Pacing
 import Platform
 
-/// Reads single keys from the terminal, whenever that is this job's.
+/// Reads single keys from the terminal while this job is in the foreground and no pager is using the terminal.
 package final class Keyboard {
     package static let help = """
         space  pause or resume    .  one record
@@ -11,9 +11,10 @@ package final class Keyboard {
         l      drop what waits    q  stop
 
         """
-    /// No signal tells that a job has been brought to the foreground, or that a pager has ended.
+    /// How often to check whether the terminal is free. No signal reports that a job has been brought to the
+    /// foreground, or that a pager has ended.
     private static let backgroundInterval = Duration.milliseconds(250)
-    /// The speed goes from a thousandth to a millionfold.
+    /// How often the speed can be halved or doubled: from about a thousandth to about a million times the original.
     private static let doublings = -10...20
 
     private let terminal: Descriptor
@@ -27,7 +28,7 @@ package final class Keyboard {
     private lazy var watch: Watch = Watch(terminal, for: .readable, on: loop, owner: self) { $0.read() }
     private lazy var alarm: any Alarm = loop.makeAlarm(.relaxed, for: self) { $0.takeTerminal() }
 
-    /// - Parameter readsStandardInput: Whether records come from there.
+    /// - Parameter readsStandardInput: Whether records are read from standard input.
     package init(
         steering subscriber: SteppingSubscriber, readsStandardInput: Bool, on loop: EventLoop, console: Console,
         onKey: @escaping () -> Void
@@ -37,12 +38,17 @@ package final class Keyboard {
         }
         guard !readsStandardInput || !Descriptor.standardInput.isTerminal else {
             throw .usage(
-                "--interactive reads keys from the terminal, so records cannot come from it; name a file, or pipe them in"
+                """
+                --interactive reads keys from the terminal, so records cannot come from it; \
+                name a file, or pipe them in
+                """
             )
         }
-        (self.terminal, self.loop, self.subscriber, self.console, self.onKey) = (
-            terminal, loop, subscriber, console, onKey
-        )
+        self.terminal = terminal
+        self.loop = loop
+        self.subscriber = subscriber
+        self.console = console
+        self.onKey = onKey
         modes = TerminalModes(of: terminal)
         mayHavePager = [.pipe, .socket].contains(try? Descriptor.standardOutput.status.kind)
         Signal.inputInBackground.ignore()
@@ -50,7 +56,8 @@ package final class Keyboard {
         takeTerminalInTurn()
     }
 
-    /// A pager is given a moment to come first. Otherwise it would save pace's modes, and put them back at its end.
+    /// Takes the terminal, after giving a possible pager a moment to take it first. A pager that came second would save
+    /// pace's terminal modes, and restore them when it exits.
     package func takeTerminalInTurn() {
         if mayHavePager { alarm.set(for: loop.now + Self.backgroundInterval) } else { takeTerminal() }
     }
@@ -60,7 +67,8 @@ package final class Keyboard {
         modes.restore()
     }
 
-    /// A pager that took the terminal after pace did will put pace's modes back. This waits for that, and undoes them.
+    /// Waits for the pager to exit, and then restores the original terminal modes. This is needed because a pager that
+    /// took the terminal after pace did puts pace's modes back when it exits.
     package func outlastPager(closingOutput closeOutput: () -> Void) {
         guard modes.areChanged, isPagerActive else { return }
         closeOutput()
@@ -83,7 +91,7 @@ package final class Keyboard {
         do {
             guard let keys = try terminal.read(upTo: 64) else { return }
             watch.isOn = !keys.isEmpty
-            // The bytes of an arrow or function key are no keys of their own.
+            // An arrow or function key sends an escape sequence, whose bytes must not be taken for separate keys.
             for key in keys.prefix(while: { $0 != 0x1B }) { press(Unicode.Scalar(key)) }
         } catch {
             watch.isOn = false

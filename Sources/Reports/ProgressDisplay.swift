@@ -31,7 +31,7 @@ package final class ProgressDisplay {
         isDrawDue = true
     }
 
-    /// Steps aside for a moment, in case the reader of a slow stream prints on this terminal.
+    /// Hides the progress line for a moment, in case the reader of a slow stream prints on this terminal.
     package func willWriteToPipe() {
         defer { lastWrite = loop.now }
         guard isOnTerminal, loop.now - lastWrite > .milliseconds(40) else { return }

@@ -7,12 +7,13 @@ package struct ProgressLine {
     var rate: Double
     /// How full the buffer is, from 0 to 1.
     var fill: Double
-    /// For a person at the keyboard: the pace as it now is, and how far behind the output is.
+    /// The current pace, and how far the output is behind the input. They are shown only when the user steers by
+    /// keyboard.
     package var steered: (tempo: String, lag: Duration?)?
     var isPaused = false
     var hold: Duration?
     var next: Duration?
-    /// How much of the input is behind us, from 0 to 1, and how long the rest will take.
+    /// How much of the input is done, from 0 to 1, and how long the rest will take.
     var done: Double?
     var remaining: Duration?
 
@@ -32,7 +33,7 @@ package struct ProgressLine {
         }
         var parts = parts(.terse)
         var text: String { parts.map(\.text).joined(separator: " ") }
-        while text.count > width, let least = parts.indices.min(by: { parts[$0].worth < parts[$1].worth }) {
+        while text.count > width, let least = parts.indices.min(by: { parts[$0].priority < parts[$1].priority }) {
             parts.remove(at: least)
         }
         return text
@@ -43,28 +44,30 @@ package struct ProgressLine {
         parts(.full).map(\.text).joined(separator: ", ")
     }
 
-    private func parts(_ detail: Detail) -> [(text: String, worth: Int)] {
+    private func parts(_ detail: Detail) -> [(text: String, priority: Int)] {
         let isTerse = detail == .terse
         func amount(_ count: Int) -> String { isTerse ? Double(count).rough : "\(count)" }
         let gauge = Self.gauge(fill, width: isTerse ? 3 : 5)
+        let bufferText = detail == .full ? "\(gauge) \(counts.waiting) waiting" : gauge
+        let droppedText = "\(amount(counts.dropped)) \(isTerse ? "drop" : "dropped")"
+        let lag: Duration? = steered?.lag
+        let lagText: String = lag.map { $0 < .seconds(1) ? "0s" : $0.rough } ?? "0s"
+        let nextText: String? = next.map { "next \($0 < .seconds(60) ? $0.seconds.fixed(1) + "s" : $0.rough)" }
         let parts: [(String?, Int)] = [
             (steered?.tempo, 10),
             (done.map { "\(Int($0 * 100))%" }, 5),
             (remaining.map { "ETA \($0.rough)" }, 6),
             ("\(amount(counts.released)) \(isTerse ? "out" : "released")", 7),
             (rate.roughRate, 2),
-            steered != nil
-                ? ("\(amount(counts.waiting)) waiting", 9)
-                : (detail == .full ? "\(gauge) \(counts.waiting) waiting" : gauge, 1),
-            (steered.map { "\($0.lag.map { $0 < .seconds(1) ? "0s" : $0.rough } ?? "0s") behind" }, 8),
-            (isTerse && counts.dropped == 0 ? nil : "\(amount(counts.dropped)) \(isTerse ? "drop" : "dropped")", 4),
+            steered != nil ? ("\(amount(counts.waiting)) waiting", 9) : (bufferText, 1),
+            (steered == nil ? nil : "\(lagText) behind", 8),
+            (isTerse && counts.dropped == 0 ? nil : droppedText, 4),
             (hold.map { "held \($0.rough)" }, 8),
             (counts.failed == 0 ? nil : "\(amount(counts.failed)) failed", 4),
-            isPaused
-                ? ("paused", 11) : (next.map { "next \($0 < .seconds(60) ? $0.seconds.fixed(1) + "s" : $0.rough)" }, 3),
+            isPaused ? ("paused", 11) : (nextText, 3),
             (steered != nil && detail == .full ? "? for keys" : nil, 0),
         ]
-        return parts.compactMap { text, worth in text.map { ($0, worth) } }
+        return parts.compactMap { text, priority in text.map { ($0, priority) } }
     }
 
     private static func gauge(_ share: Double, width: Int) -> String {

@@ -44,9 +44,9 @@ package struct ProgressMeter {
         guard !line.isPaused, let byRules = Estimator(plan).time(for: work, under: subscriber.pacer, from: now) else {
             return line
         }
-        // Where something other than the rules sets the pace, only experience can tell.
-        let isRuled = byRules > .zero && plan.jobs == nil && !plan.isShared
-        line.remaining = isRuled || settled == 0 ? byRules : max(byRules, now * (left / settled))
+        // If something other than the rules sets the pace, the estimate also uses the speed of the run so far.
+        let isPacedByRules = byRules > .zero && plan.jobs == nil && !plan.isShared
+        line.remaining = isPacedByRules || settled == 0 ? byRules : max(byRules, now * (left / settled))
         return line
     }
 
@@ -69,7 +69,8 @@ package struct ProgressMeter {
         else {
             return ledger.rate
         }
-        let (count, span) = (Double(last.released - first.released), (last.time - first.time).seconds)
+        let count = Double(last.released - first.released)
+        let span = (last.time - first.time).seconds
         return min(count / span, (count + 1) / (now - first.time).seconds)
     }
 }

@@ -4,7 +4,7 @@ package struct ReportSettings {
     package var statisticsFile: String?
     package var showsProgress = false
     package var isInteractive = false
-    /// What the command line says that may not be meant.
+    /// Hints about options on the command line that may not do what the user intends.
     package var hints: [String] = []
     package var controlSocket: String?
     package var isQuiet = false

@@ -6,8 +6,9 @@ import Records
 package struct Statistics {
     package var counts: Ledger.Counts
     var elapsed: Duration
-    /// Records a second, and the time from the first release to the last over which that is taken.
+    /// Records per second, measured over `span`.
     package var rate: Double
+    /// The time from the first release to the last.
     package var span: Duration
     var bufferPeak: Int
     var waits: WaitHistogram
@@ -16,7 +17,7 @@ package struct Statistics {
     var throttled: Int?
     var hold: Duration?
     var mostDropped: [(key: [UInt8], drops: Int)]?
-    /// What --replay takes for the records' times.
+    /// A description of the time format that --replay has found in the records.
     var timeFormat: String?
 
     /// - Parameter backsOff: Whether throttled attempts are counted.
@@ -44,11 +45,12 @@ package struct Statistics {
 
     package var summary: String {
         let state = (isPaused ? ", paused" : "") + (hold.map { ", held for \($0.rough)" } ?? "")
+        let median = waits.quantile(0.5).rough
         let lines = [
             namedCounts.map { "\($0.key) \($0.value)" }.joined(separator: ", ")
                 + (throttled.map { "; throttled \($0)" } ?? ""),
             "rate \(rate.roughRate) over \(span.rough)\(state), buffer peak \(bufferPeak)",
-            "wait median \(waits.quantile(0.5).rough), 99th percentile \(waits.quantile(0.99).rough), longest \(waits.longest.rough)",
+            "wait median \(median), 99th percentile \(waits.quantile(0.99).rough), longest \(waits.longest.rough)",
         ]
         let losses = mostDropped.flatMap {
             $0.isEmpty ? nil : "most dropped: " + $0.map { "\($0.excerpt) \($1)" }.joined(separator: ", ")

@@ -42,7 +42,8 @@ package final class StatisticsFile {
     }
 
     private func write() throws(Failure) {
-        (lastWrite, isWriteDue) = (scheduler.now, false)
+        lastWrite = scheduler.now
+        isWriteDue = false
         try naming("--stats-file: \(path)") { try FileSystem.replace(path, with: statistics().json) }
     }
 }

@@ -8,7 +8,8 @@ package final class WaitHints: WaitObserver {
     private static let longLag = Duration.seconds(60)
 
     private let console: any Messenger
-    /// Whether a record that waits for long is worth a hint. It is not where records are meant to wait.
+    /// Whether to give a hint when a record has waited long. This is off if records are meant to wait, and after the
+    /// hint has been given.
     private var watchesLag: Bool
     private var nextLagCheck: Duration?
 
