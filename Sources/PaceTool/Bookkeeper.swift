@@ -15,13 +15,16 @@ final class Bookkeeper {
     private let pipeline: Pipeline
     private let source: InputSource?
     private let reorders: Bool
-    /// Where in the feed the last record ends that went from standard input to the file.
+    /// The offset in the feed at which the last record ends that was saved from standard input to the undelivered file.
     private var savedOffset = 0
 
     init(_ settings: StreamSettings, state: JobState?, pipeline: Pipeline, source: InputSource?, on loop: EventLoop)
         throws(Failure)
     {
-        (self.state, self.pipeline, self.source, reorders) = (state, pipeline, source, settings.plan.reorders)
+        self.state = state
+        self.pipeline = pipeline
+        self.source = source
+        reorders = settings.plan.reorders
         undelivered = try settings.reports.undelivered.map { path throws(Failure) in
             let file = try UndeliveredFile(path: path, table: settings.input.table, on: loop)
             try settings.refuseClash(of: "--undelivered", at: path)
@@ -37,15 +40,14 @@ final class Bookkeeper {
         if state != nil || undelivered != nil { pipeline.ledger.onSettle = { [unowned self] in take($0) } }
     }
 
-    /// The failures to write either file.
+    /// The failures to write the undelivered file or the state file.
     var failures: [Failure] { [undelivered?.failure, state?.failure].compactMap { $0 } }
 
     /// Where the unsent records are, for a message.
     var whereabouts: String {
         if let state, state.failure == nil, state.earlier.kind != .followed || undelivered == nil { return "" }
-        return undelivered.flatMap {
-            $0.failure != nil ? nil : ", kept in \($0.path)\(state == nil ? "" : " unless still owed")"
-        } ?? ""
+        guard let undelivered, undelivered.failure == nil else { return "" }
+        return ", kept in \(undelivered.path)\(state == nil ? "" : " unless still owed")"
     }
 
     /// Accounts for the input that is left, and reports what could not be kept.
@@ -78,7 +80,8 @@ final class Bookkeeper {
     private func save(_ run: Run) {
         guard let undelivered else { return }
         let isFromSeekableInput = source?.canHandBack(run) == true
-        guard !(isFromSeekableInput && handsBackInput && run.offset >= handBackOffset) else { return }
+        let willBeHandedBack = isFromSeekableInput && handsBackInput && run.offset >= handBackOffset
+        guard !willBeHandedBack else { return }
         undelivered.append(run)
         if isFromSeekableInput { savedOffset = max(savedOffset, run.offset + run.size) }
     }
@@ -88,7 +91,8 @@ final class Bookkeeper {
         return (status.turnsLeft == 0 || status.wasStopped) && !reorders && state == nil
     }
 
-    /// What is in the file of undelivered records must not be read a second time.
+    /// The offset from which standard input is handed back. It lies after the records in the undelivered file, so that
+    /// they are not read a second time.
     private var handBackOffset: Int { max(pipeline.subscriber.pacer.status.takenOffset, savedOffset) }
 }
 

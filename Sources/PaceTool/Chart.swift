@@ -24,7 +24,7 @@ struct Chart {
 
     func drawn(isColoured: Bool) -> String {
         let span = marks.values.joined().map(\.time.seconds).max() ?? 0
-        // Whole seconds between the labels, and eight columns to each.
+        // The labels are eight columns apart, and a whole number of seconds apart.
         let step = max(Int((span / Double(Self.width / 8) - 0.02).rounded(.up)), 1)
         let rows = Side.allCases.compactMap { side in
             marks[side].map { marks in

@@ -58,7 +58,7 @@ final class Demo {
         alarm.set(for: start + .milliseconds(next.milliseconds))
     }
 
-    /// Tells of a record on one side or, without a name, of that side's end.
+    /// Prints a record and marks it on one side of the chart. If `text` is `nil`, marks the end of that side instead.
     private func note(_ side: Chart.Side, _ text: Bytes?) {
         let time = scheduler.now - (start ?? .zero)
         let name = text.map { String(decoding: $0, as: UTF8.self) }

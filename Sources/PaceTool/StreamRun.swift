@@ -9,7 +9,8 @@ import Resuming
 import Sharing
 import Writing
 
-/// One run of a stream: it connects the pipeline to the world, and tells how it ended.
+/// One run of a stream. It connects the pipeline to the inputs, the output and the signals, and reports how the run
+/// ended.
 final class StreamRun {
     private let settings: StreamSettings
     private let loop: EventLoop
@@ -51,7 +52,7 @@ final class StreamRun {
         bookkeeper = try Bookkeeper(settings, state: state, pipeline: pipeline, source: source, on: loop)
         handleSignals()
         observers = try Observers(settings, pipeline: pipeline, on: loop, console: console)
-        attendToReader()
+        prepareOutput()
         for hint in settings.reports.hints { console.hint(hint, on: hint) }
         if let resumption = state?.resumption { console.hint(resumption, on: "state") }
         pipeline.start()
@@ -89,7 +90,8 @@ final class StreamRun {
     }
 
     private func handleSignals() {
-        // These show as failed writes instead, so that the accounts can be closed first.
+        // Ignoring these signals turns them into failed writes, so that every record can be accounted for before the
+        // exit.
         Signal.brokenPipe.ignore()
         Signal.fileTooLarge.ignore()
         for signal in Signal.endings {
@@ -101,7 +103,8 @@ final class StreamRun {
 
     private static func openState(_ settings: StreamSettings, on loop: EventLoop) throws(Failure) -> JobState? {
         guard let path = settings.state else { return nil }
-        // Before, so that no input is read as a state; and after, because a file that is not there has no identity.
+        // The first check keeps an input from being read as a state file. The second is needed because a file that does
+        // not exist yet has no identity to compare.
         try settings.refuseClash(of: "--state", at: path)
         let input = settings.input
         let state = try JobState(path: path, kind: input.kind, names: input.operands, table: input.table, on: loop)
@@ -110,8 +113,9 @@ final class StreamRun {
         return state
     }
 
-    /// Looks at where the output goes: who shares that place, and when its reader leaves.
-    private func attendToReader() {
+    /// Prepares for the destination of the output: whether standard error shares it, and how to notice that its reader
+    /// leaves.
+    private func prepareOutput() {
         guard let status = try? Descriptor.standardOutput.status else { return }
         let areBothTerminals = Descriptor.standardOutput.isTerminal && Descriptor.standardError.isTerminal
         if areBothTerminals || status.identity == (try? Descriptor.standardError.status.identity) {
@@ -131,13 +135,14 @@ final class StreamRun {
 
     private func readerLeft() {
         readerWatch?.isOn = false
-        // A reader that leaves with the last record has cut nothing short, if only the end of the input is unread.
+        // A reader that leaves after the last record has cut nothing short. One more read finds out whether only the
+        // end of the input was left.
         (output as? Writer)?.completeIfTaken()
         source?.read()
         pipeline.subscriber.stop(because: .readerLeft)
     }
 
-    /// Ctrl-C reaches a whole pipeline, so the reader may be seen to leave just before pace's own signal is.
+    /// Ctrl-C reaches every process of a pipeline, so pace may see its reader leave just before its own signal arrives.
     private func trueCause(of ending: Ending) -> Ending {
         guard ending == .readerLeft, pipeline.ledger.counts.unsent > 0,
             let signal = loop.waitForSignal(for: .milliseconds(10))

@@ -54,7 +54,7 @@ package enum Tool {
         exit(.success)
     }
 
-    /// - Parameter begin: Returns what goes on from there, until it ends the program.
+    /// - Parameter begin: Starts the work, and returns the object that carries the work on until it ends the program.
     private static func onEventLoop(_ begin: (EventLoop) throws -> AnyObject) throws(Failure) -> Never {
         let loop = try naming("cannot start") { try EventLoop() }
         loop.run {
@@ -87,7 +87,8 @@ package enum Tool {
         let store = share.makeStore(on: loop)
         store.survey(resets: resets) { result in
             switch result.map({ NameStatus(of: share.name, $0) }) {
-            case .success(let status): print(resets ? "" : asJSON ? status.json : status.text)
+            case .success where resets: print("")
+            case .success(let status): print(asJSON ? status.json : status.text)
             case .failure(let error): fail(Failure(error.reason))
             }
             exit(.success)
