@@ -3,12 +3,13 @@ import Records
 
 /// How far the files behind a followed name have been read.
 package struct Bookmark: Equatable {
-    /// A place in one file, and what proves that a file is that one.
+    /// A place in one file, with the evidence needed to recognise that file again.
     package struct Spot: Equatable {
         /// Where the next record begins.
         package var offset: Int
-        /// The last bytes that were read, and the digest of those and of the file's first.
+        /// The range of the last bytes that were read.
         package var tail: Range<Int>
+        /// The digest of the bytes in `tail` and of the first bytes of the file.
         package var digest: Int
         /// The inode, which tells a renamed file from another that has the same bytes.
         package var node: Int
@@ -27,7 +28,7 @@ package struct Bookmark: Equatable {
         }
     }
 
-    /// Any other file of the name that was written later than this is unread.
+    /// A modification time. A file behind the name that has no spot and was written later than this is unread.
     package var since: Int
     package var spots: [Spot]
 
@@ -40,11 +41,11 @@ package struct Bookmark: Equatable {
     package static func storedName(of operand: String) -> String { operand == "-" ? operand : Path.absolute(operand) }
 }
 
-/// The records that one read of a followed file brought. It is kept while any of them is owed.
+/// The records that came from one read of a followed file. A stretch is kept while any of its records is owed.
 package struct Stretch: Equatable {
     package let name: String
     package let positions: Range<Int>
-    /// Where they lie in their file.
+    /// The range of bytes that the records occupy in their file.
     package let place: Range<Int>
     package let digest: Int
 }

@@ -5,17 +5,18 @@ import Timing
 /// Keeps the digest of a stream. It checks the input against an earlier run's progress, and from there on follows the
 /// records as they settle.
 package struct Fingerprinter {
-    /// A run below this size is copied, so that it does not keep the block that it was read in.
+    /// A run below this size is copied, so that it does not keep alive the whole block that it was read into.
     private static let smallRun = 16 << 10
 
     private let earlier: Progress
     /// The positions whose digests have yet to be compared.
     private var checkpoints: ArraySlice<Int>
     private var digest = Digest()
-    /// The records that have been read and are not in the digest yet, and the last that is.
+    /// The records that have been read but are not in the digest yet.
     private var undigested = RunQueue()
+    /// The position of the last record that is in the digest.
     private var position = 0
-    /// For the records in the digest that no settled one follows yet.
+    /// The digest of the input up to each record that is in the digest but comes after the last settled record.
     private var digests: [Int] = []
 
     package init(after earlier: Progress) {
@@ -23,11 +24,12 @@ package struct Fingerprinter {
         checkpoints = ArraySlice(earlier.owed.ranges.joined()) + (earlier.reached > 0 ? [earlier.reached] : [])
     }
 
-    /// Whether all that the earlier run knew has matched.
+    /// Whether the input has matched every digest that the earlier run saved.
     package var hasMatched: Bool { checkpoints.isEmpty }
 
-    /// Takes the next records of the input, and appends those that are to go, as far as the input has matched.
-    /// - Returns: Whether it has matched so far.
+    /// Checks the next records of the input. Those that still have to be released are appended to `unsettled`, as far
+    /// as the input has matched.
+    /// - Returns: Whether the input has matched so far.
     package mutating func take(_ run: Run, header: [UInt8]?, unsettled: inout [Run]) -> Bool {
         if run.position == 1 { header?.withUnsafeBytes { digest.add($0) } }
         var rest = run
@@ -36,7 +38,8 @@ package struct Fingerprinter {
             guard let record = rest.removeFirst(records: 1) else { break }
             guard add(record, expecting: earlier.digests[checkpoint] ?? earlier.digest) else { return false }
             for record in earlier.unsettled(in: record) { unsettled.join(record) }
-            (checkpoints, position) = (checkpoints.dropFirst(), checkpoint)
+            checkpoints = checkpoints.dropFirst()
+            position = checkpoint
         }
         guard rest.count > 0 else { return true }
         if rest.size < Self.smallRun { rest.compact() }
@@ -54,9 +57,10 @@ package struct Fingerprinter {
         }
     }
 
-    /// The entries for records that have settled beyond all others.
+    /// Returns the journal entries for newly settled records that come after every record settled so far.
     mutating func entries(reaching positions: Range<Int>, from reached: Int) -> [Progress.Entry] {
-        let (gap, last) = (reached + 1..<positions.lowerBound, positions.upperBound - 1)
+        let gap = reached + 1..<positions.lowerBound
+        let last = positions.upperBound - 1
         passOver(through: gap.upperBound - 1)
         let owed = gap.isEmpty ? [] : [Progress.Entry.owed(gap, digests: Array(digests.prefix(gap.count)))]
         for run in undigested.remove(within: Cost(records: last - position)) { digest.add(run) }
@@ -68,7 +72,7 @@ package struct Fingerprinter {
     }
 
     private mutating func add(_ record: Run, expecting expected: Int) -> Bool {
-        // A last line without an end may since have been given a CRLF.
+        // A last line that had no line ending in the earlier run may have been given a CRLF since.
         var bare = digest
         bare.add(record.firstRecord.text)
         record.delimiter.withUnsafeBytes { bare.add($0) }

@@ -14,9 +14,9 @@ package final class JobState: Checkpoint {
     private static let syncDelay = Duration.milliseconds(500)
 
     package let path: String
-    /// As it was when this run began.
+    /// The progress as it was when this run began.
     package let earlier: Progress
-    /// When the last run last wrote the state, by the clock of files.
+    /// When the previous run last wrote the state, as a file modification time.
     package let lastRun: Int
     private let names: [String]
     /// The followed names that this run has marked.
@@ -38,7 +38,10 @@ package final class JobState: Checkpoint {
     package init(path: String, kind: Progress.Kind, names: [String], table: Table?, on scheduler: any Scheduler)
         throws(Failure)
     {
-        (self.path, self.names, self.table, self.scheduler) = (path, names, table, scheduler)
+        self.path = path
+        self.names = names
+        self.table = table
+        self.scheduler = scheduler
         (journal, text) = try Self.open(path, on: scheduler)
         lastRun = journal.lastWritten
         progress = text.progress.flatMap { $0.kind == kind ? $0 : nil } ?? Progress(kind: kind)
@@ -66,7 +69,10 @@ package final class JobState: Checkpoint {
             throw Failure("--state: \(path) was written by a newer pace; upgrade this one, or name another file")
         } catch {
             throw Failure(
-                "--state: \(path) is damaged, or no state file; restore it, or remove it to start afresh and send everything again"
+                """
+                --state: \(path) is damaged, or no state file; \
+                restore it, or remove it to start afresh and send everything again
+                """
             )
         }
     }
@@ -81,7 +87,7 @@ package final class JobState: Checkpoint {
         journal.companions = companion.map { [$0] } ?? []
     }
 
-    /// Where the job resumes, in words, unless it starts afresh.
+    /// A message that says where the job resumes, or `nil` if the job starts afresh.
     package var resumption: String? {
         guard earlier.reached > 0 else { return nil }
         let first = earlier.owed.first ?? earlier.reached + 1
@@ -90,17 +96,21 @@ package final class JobState: Checkpoint {
 
     // MARK: Reading
 
-    /// Takes the next records of a stream, and appends those that are to go. It throws where the input has changed.
+    /// Checks the next records of a stream, and appends those that still have to be released to `unsettled`. Throws if
+    /// the input differs from that of the earlier run.
     package func sift(_ run: Run, unsettled: inout [Run]) throws(Failure) {
         guard fingerprinter.take(run, header: table?.header?.bytes, unsettled: &unsettled) else { throw mismatch }
     }
 
-    /// What is wrong with the stream, should it end here.
+    /// The failure to report if the stream ends here, before all that the earlier run read has been matched.
     package var complaintAtEnd: Failure? { fingerprinter.hasMatched ? nil : mismatch }
 
     package var mismatch: Failure {
         let difference =
-            "--state: the input differs from the one that \(path) knows, within its first \(earlier.reached.counting("record"))"
+            """
+            --state: the input differs from the one that \(path) knows, \
+            within its first \(earlier.reached.counting("record"))
+            """
         let misplaced = Set(names.dropLast()).intersection(earlier.leftOut)
         guard !misplaced.isEmpty else {
             return Failure("\(difference); give the same input, or remove \(path) to start afresh")
@@ -119,8 +129,8 @@ package final class JobState: Checkpoint {
         return "to have a later run read it, put \(operand) at the end of the command line"
     }
 
-    /// Notes the records that a followed input has brought. Those of a file are owed from now on, so that each keeps
-    /// its number whatever happens.
+    /// Notes the records that were read from a followed input. Records from a file are owed from now on, so that each
+    /// keeps its number however the run ends.
     package func noteRead(through last: Int, _ stretch: Stretch?) {
         if progress.header == nil, let header = table?.header { note(.header(header.selfDescribing)) }
         note(.reached(last, digest: 0))
@@ -135,7 +145,8 @@ package final class JobState: Checkpoint {
         if isFirstMark || progress.bookmarks[name] != bookmark { note(.bookmark(name: name, bookmark)) }
     }
 
-    /// Files a bookmark under another name. This needs no entry if it comes before the run's first block.
+    /// Moves a bookmark to another name. No journal entry is needed if this happens before the run writes its first
+    /// block.
     package func moveBookmark(from name: String, to newName: String) {
         progress.moveBookmark(from: name, to: newName)
     }
@@ -147,14 +158,15 @@ package final class JobState: Checkpoint {
     }
 
     package func settle(_ positions: Range<Int>) {
-        // What was made rather than read, such as a header, has no position.
+        // A record that pace made rather than read, such as a header, has no position.
         guard positions.lowerBound > 0 else { return }
-        let (reached, last) = (progress.reached, positions.upperBound - 1)
-        let fresh = max(positions.lowerBound, reached + 1)
+        let reached = progress.reached
+        let last = positions.upperBound - 1
+        let firstNew = max(positions.lowerBound, reached + 1)
         if last > reached, progress.kind == .stream {
-            for entry in fingerprinter.entries(reaching: fresh..<last + 1, from: reached) { note(entry) }
+            for entry in fingerprinter.entries(reaching: firstNew..<last + 1, from: reached) { note(entry) }
         } else if last > reached {
-            if fresh > reached + 1 { note(.owed(reached + 1..<fresh, digests: [])) }
+            if firstNew > reached + 1 { note(.owed(reached + 1..<firstNew, digests: [])) }
             note(.reached(last, digest: 0))
         }
         if positions.lowerBound <= reached || !progress.failed.isEmpty { note(.settled(positions)) }
@@ -196,7 +208,7 @@ package final class JobState: Checkpoint {
         return failure
     }
 
-    /// A run's first block tells everything anew. It replaces whatever a crash has left unfinished.
+    /// A run's first block holds the complete state. It replaces whatever a crash has left unfinished.
     private func writeFirstBlock() {
         hasWritten = true
         changes = []
@@ -214,7 +226,8 @@ package final class JobState: Checkpoint {
     package func close() {
         commit()
         guard hasWritten else { return }
-        // The next run asks which files are newer than the state. Those that are older than this run must not tie with it.
+        // The next run looks for files that are newer than the state file. A file written before this run began must
+        // therefore not have the same modification time as the state file.
         if progress.kind == .followed { ThisProcess.sleep(for: max(Self.tickOfFileClock - scheduler.now, .zero)) }
         do {
             try journal.close(summary: StateText.opening + summary())

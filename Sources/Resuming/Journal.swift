@@ -1,10 +1,10 @@
 import Flow
 import Platform
 
-/// A locked file that grows by appending, and now and then gives way to a shorter one that says the same. At no moment
-/// is the file that has the name half written.
+/// A locked file that grows by appending, and now and then is replaced by a shorter file with the same meaning. The
+/// replacement is written under another name and then renamed, so it is never seen half written.
 final class Journal {
-    /// By how much it may outgrow twice its shortest form.
+    /// How many bytes the file may grow beyond twice the size of its last summary before it is replaced.
     private static let slack = 8 << 10
     private static let leastRoom = 1 << 10
     /// A command that was being started when pace was killed holds the lock until its own program has been loaded.
@@ -14,21 +14,21 @@ final class Journal {
     private let draftPath: String
     private let scheduler: any Scheduler
     private var file: Descriptor
-    /// A shorter file that gets all additions too, until it is on the disk and can take over.
+    /// The shorter file that will replace the journal once it is on the disk. Until then, additions go to both files.
     private var successor: Descriptor?
     private var shortestSize = 0
     private var isSyncing = false
     private var hasUnsyncedChanges = false
     private var isNameSynced = false
-    /// The files whose content the journal vouches for, and which therefore go to the disk before it.
+    /// The files whose content the journal relies on. They are synced to the disk before the journal is.
     var companions: [Descriptor] = []
 
-    /// Returns `nil` if another process has it.
+    /// Returns `nil` if another process holds the lock.
     init?(path: String, on scheduler: any Scheduler) throws(SystemError) {
         self.path = Path.target(of: path)
         self.scheduler = scheduler
         draftPath = Path.join(Path.parent(of: self.path), ".\(Path.lastName(of: self.path)).new")
-        // Its holder may have put another file in its place between the opening and the locking.
+        // The process that held the lock may have replaced the file between the opening and the locking.
         repeat {
             file = try Descriptor(path: path, .appendAndRead)
             guard try file.lock(waitingUpTo: Self.lockPatience) else { return nil }
@@ -60,7 +60,8 @@ final class Journal {
         hasUnsyncedChanges = true
     }
 
-    /// Throws unless the file can grow by a few more blocks. A reader takes the NULs of the trial for a power cut's.
+    /// Throws unless the file can grow by a few more blocks. The test appends NULs and removes them again. If they are
+    /// left behind, a later run treats them like the NULs that a power cut leaves.
     func checkForRoom() throws(SystemError) {
         let size = try file.status.size
         defer { try? cut(to: size) }
@@ -71,7 +72,7 @@ final class Journal {
     func close(summary: [UInt8]) throws(SystemError) {
         successor = makeSuccessor(with: summary)
         for file in companions + [successor ?? file] { try file.synchronize() }
-        handOver()
+        switchToSuccessor()
         // Until the directory is on the disk, a power cut can bring the old file back or leave none.
         try openDirectory()?.synchronize()
     }
@@ -99,12 +100,13 @@ final class Journal {
         } then: { [self] result in
             isSyncing = false
             if case .failure(let error) = result { return done(error) }
-            handOver()
+            switchToSuccessor()
             done(nil)
         }
     }
 
-    /// Where that cannot be done, as in a directory that is not ours to write in, the file only goes on growing.
+    /// Writes the file that will replace the journal. Returns `nil` if that fails, as in a directory without write
+    /// permission. The journal then simply keeps growing.
     private func makeSuccessor(with bytes: [UInt8]) -> Descriptor? {
         shortestSize = bytes.count
         FileSystem.remove(draftPath)
@@ -118,7 +120,7 @@ final class Journal {
         }
     }
 
-    private func handOver() {
+    private func switchToSuccessor() {
         guard let successor = successor.take(), (try? FileSystem.rename(draftPath, to: path)) != nil else {
             return FileSystem.remove(draftPath)
         }

@@ -1,22 +1,24 @@
 import Records
 
-/// How far a job has come. It changes only by entries, so that the journal can tell the same story again.
+/// How far a job has come. Progress changes by applying entries, so that replaying the journal's entries rebuilds it.
 package struct Progress: Equatable {
-    /// How an input is known again.
+    /// How a later run recognises the input.
     package enum Kind: String {
-        /// By all its bytes, from the first on.
+        /// The input is recognised by a digest of all its bytes, from the first on.
         case stream
-        /// By bookmarks and stretches.
+        /// The input is recognised by bookmarks and stretches.
         case followed
         case ticks
     }
 
     package enum Entry: Equatable {
-        /// Every record up to this one is settled, unless it is owed. The digest is that of a stream so far.
+        /// Every record up to this position is settled, unless it is owed. For a stream, the digest covers the input up
+        /// to the end of this record.
         case reached(Int, digest: Int)
-        /// In a stream, each has the digest of the input up to its end.
+        /// These records have yet to be settled. For a stream, each has a digest of the input up to the end of that
+        /// record.
         case owed(Range<Int>, digests: [Int])
-        /// In a stream, each has the digest of its own text.
+        /// These records have failed. For a stream, each has a digest of its own text.
         case failed(Range<Int>, digests: [Int])
         case settled(Range<Int>)
         case stretch(Stretch)
@@ -37,7 +39,7 @@ package struct Progress: Equatable {
     private(set) var leftOut: [String] = []
     package private(set) var stretches: [Stretch] = []
     package private(set) var bookmarks: [String: Bookmark] = [:]
-    /// That of followed CSV files, whose own may have been rotated away.
+    /// The header of followed CSV files. It is stored because the file that held the header may have been rotated away.
     package private(set) var header: [UInt8]?
 
     init(kind: Kind) {
@@ -47,7 +49,8 @@ package struct Progress: Equatable {
     mutating func apply(_ entry: Entry) {
         switch entry {
         case .reached(let position, let digest):
-            (reached, self.digest) = (position, digest)
+            reached = position
+            self.digest = digest
         case .owed(let positions, let digests):
             owed.insert(positions)
             for (position, digest) in zip(positions, digests) { self.digests[position] = digest }
@@ -80,23 +83,24 @@ package struct Progress: Equatable {
         bookmarks = bookmarks.filter { isKept($0.key) }
     }
 
-    /// The shortest way to tell all of it.
+    /// The shortest list of entries that rebuilds this progress.
     var entries: [Entry] {
         var entries = [Entry.reached(reached, digest: digest)] + (header.map { [.header($0)] } ?? [])
         entries += owed.ranges.map { .owed($0, digests: kind == .stream ? $0.compactMap { digests[$0] } : []) }
         for positions in failed.ranges {
-            let digests =
-                positions.lowerBound > reached && !failedTexts.isEmpty ? positions.compactMap { failedTexts[$0] } : []
+            let needsDigests = positions.lowerBound > reached && !failedTexts.isEmpty
+            let digests = needsDigests ? positions.compactMap { failedTexts[$0] } : []
             entries.append(.failed(positions, digests: digests.count == positions.count ? digests : []))
         }
         entries += stretches.map(Entry.stretch) + leftOut.map(Entry.leftOut)
         return entries + bookmarks.sorted { $0.key < $1.key }.map(Entry.bookmark)
     }
 
-    /// The records of a run that are to go, each marked if it has failed before.
+    /// Returns the records of `run` that still have to be released, each marked if it has failed before.
     package func unsettled(in run: Run) -> [Run] {
         guard run.position <= max(reached, failed.last ?? 0) else { return [run] }
-        var (rest, kept) = (run, [Run]())
+        var rest = run
+        var kept: [Run] = []
         while var record = rest.removeFirst(records: 1) {
             record.isSecondTry = hasFailedBefore(record)
             if record.position > reached || owed.contains(record.position) { kept.join(record) }
