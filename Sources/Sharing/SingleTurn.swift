@@ -3,7 +3,7 @@ import Messages
 import Pacing
 import Timing
 
-/// `pace wait` and `pace try`: one turn, and then the end.
+/// Takes the one turn that `pace wait` or `pace try` asks for, and reports the result.
 package final class SingleTurn {
     package enum Result: Equatable {
         case granted
@@ -15,11 +15,11 @@ package final class SingleTurn {
     private let bid: StoreBid
     private let scheduler: any Scheduler
     private let deadline: Duration?
-    private let patientUntil: Duration?
+    private let answerDeadline: Duration?
     private let onEnd: (Result) -> Void
     private var turn = StoreTurn(lead: StoreTurn.longestLead, queues: true)
-    /// When the next turn is, if the last answer was no.
-    private var refusal: Duration?
+    /// The time of the next turn, if the store refused the last request.
+    private var nextTurnAfterRefusal: Duration?
     private lazy var alarm: any Alarm = scheduler.makeAlarm(.exact, for: self) { $0.advance() }
 
     /// - Parameter timeout: Zero takes a turn only if it is free now.
@@ -32,8 +32,9 @@ package final class SingleTurn {
         self.scheduler = scheduler
         self.onEnd = onEnd
         deadline = timeout.map { scheduler.now + $0 }
-        patientUntil = timeout == .zero ? nil : deadline.map { $0 + .seconds(1) }
-        // One who may not wait has no second chance, and a busy machine must not leave a race without its winner.
+        answerDeadline = timeout == .zero ? nil : deadline.map { $0 + .seconds(1) }
+        // A caller that may not wait cannot ask again. Its turn must not expire on a busy machine, or none of several
+        // competing callers might get one.
         if timeout == .zero { turns.turnLifetime = .seconds(86400) }
         advance()
     }
@@ -48,23 +49,24 @@ package final class SingleTurn {
             turns.noteUse()
             onEnd(.granted)
         case .ask(let question):
-            // An answer that is under way gets a moment, since only it can tell a busy name from a dead store.
-            alarm.set(for: patientUntil)
+            // A pending answer gets a moment beyond the deadline, because only the answer can tell a busy name from a
+            // store that is down.
+            alarm.set(for: answerDeadline)
             turns.ask(question, then: take)
         case .awaitAnswer:
             turns.close(isUrgent: true) { [self] in
                 onEnd(.failed(Failure("\(turns.storeName): no answer within the --timeout")))
             }
         case .wait(let time):
-            guard let deadline, let refusal else { return alarm.set(for: time) }
+            guard let deadline, let nextTurnAfterRefusal else { return alarm.set(for: time) }
             guard now >= deadline else { return alarm.set(for: min(time, deadline)) }
-            onEnd(.refused(nextIn: max(refusal - now, .zero)))
+            onEnd(.refused(nextIn: max(nextTurnAfterRefusal - now, .zero)))
         }
     }
 
     private func take(_ answer: StoreAnswer) {
         if case .failed(let failure) = answer { return onEnd(.failed(failure)) }
-        refusal = if case .refused(let next, _, _) = answer { next } else { nil }
+        nextTurnAfterRefusal = if case .refused(let next, _, _) = answer { next } else { nil }
         turn.take(answer)
         advance()
     }

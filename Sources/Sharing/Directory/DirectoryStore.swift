@@ -17,7 +17,8 @@ package final class DirectoryStore: TurnStore {
     }
 
     package init(path: String, name: [UInt8], on scheduler: any Scheduler, clocks: @escaping () -> MachineClocks) {
-        (description, directory) = (path, path + "/" + name.storedName)
+        description = path
+        directory = path + "/" + name.storedName
         self.scheduler = scheduler
         self.clocks = clocks
     }
@@ -53,13 +54,14 @@ package final class DirectoryStore: TurnStore {
             return reply(.failure(error))
         }
         guard attempt < Self.mostAttempts else { return reply(.failure(.passing("\(directory) is too busy"))) }
-        // Another process came between. A random pause, longer each time, keeps the two from meeting again.
+        // Another process changed an account first. A random pause, longer each time, keeps the two processes from
+        // colliding again.
         retries.append { [self] in ask(request, attempt: attempt + 1, then: reply) }
         alarm.set(for: scheduler.now + .microseconds(Int.random(in: 0...(100 << min(attempt, 9)))))
     }
 
-    /// Returns `nil` if another process changed an account meanwhile. Those that have been charged by then get the turn
-    /// back at the next attempt, by its ticket.
+    /// Returns `nil` if another process changed an account meanwhile. Accounts that have already been charged are
+    /// refunded at the next attempt, which recognises the turn by its ticket.
     private func decide(_ request: TurnRequest) throws(StoreError) -> TurnReply? {
         let askedAt = scheduler.now
         let files = try request.accounts.map { account throws(StoreError) in try read(account, key: request.key) }
@@ -92,17 +94,19 @@ package final class DirectoryStore: TurnStore {
         try AccountFile(file(of: account, key: key), of: account, clocks: clocks)
     }
 
-    /// Removes the keys that no longer matter: when half of those that the last sweep left have expired, or after 5 ms
-    /// for each of them. So its cost for each turn does not grow with their number.
+    /// Removes the files of expired keys. A sweep is due when half of the keys that the last sweep left have expired,
+    /// or after 5 ms for each of those keys, whichever comes first. The cost of sweeping for each turn therefore does
+    /// not grow with the number of keys.
     private func sweep() {
-        let (note, now) = (
-            SwappableFile(in: description, folder: directory + "/beside", name: "swept"), Microseconds(clocks().wall)
-        )
+        let note = SwappableFile(in: description, folder: directory + "/beside", name: "swept")
+        let now = Microseconds(clocks().wall)
         let last = try? note.read()
-        let rest = String(decoding: last ?? [], as: UTF8.self).split(whereSeparator: \.isWhitespace).compactMap {
+        let times = String(decoding: last ?? [], as: UTF8.self).split(whereSeparator: \.isWhitespace).compactMap {
             Int($0)
         }
-        guard rest.count != 2 || now < rest[0] || now >= rest[1] else { return }
+        // The note holds the time of the last sweep and the time at which the next is due.
+        let isDue = times.count != 2 || now < times[0] || now >= times[1]
+        guard isDue else { return }
         var lifetimes: [Microseconds] = []
         for key in keys.shuffled().prefix(Self.mostSwept) {
             guard let file = try? read(.key, key: key) else { continue }

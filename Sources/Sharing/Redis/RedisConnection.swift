@@ -1,12 +1,13 @@
 import Flow
 import Platform
 
-/// One connection, whose commands are answered in their order. After a failure it is of no more use.
+/// One connection to Redis. Commands are answered in the order in which they were sent. After a failure the connection
+/// cannot be used again.
 final class RedisConnection {
     private static let patience = Duration.seconds(5)
 
     private let loop: EventLoop
-    /// The addresses that are left to try, until one has taken bytes.
+    /// The addresses that are left to try. The list is emptied once a write to one address has succeeded.
     private var addresses: ArraySlice<NetworkAddress> = []
     private var watches: (readable: Watch, writable: Watch)?
     private var outgoing: ArraySlice<UInt8> = []
@@ -47,7 +48,7 @@ final class RedisConnection {
         replies.append(reply)
         outgoing += RESP.command(words)
         alarm.set(for: loop.now + Self.patience)
-        // At once, since a turn may be handed back with the program's last breath.
+        // The command is written at once, because a turn may be handed back just before the program exits.
         if let socket { write(to: socket) } else { watches?.writable.isOn = true }
     }
 
@@ -71,7 +72,8 @@ final class RedisConnection {
     private func write(to socket: Descriptor) {
         do {
             outgoing = outgoing.dropFirst(try outgoing.withUnsafeBytes(socket.write) ?? 0)
-            (addresses, self.socket) = ([], socket)
+            addresses = []
+            self.socket = socket
             watches?.writable.isOn = !outgoing.isEmpty
             watches?.readable.isOn = true
         } catch {
@@ -103,7 +105,9 @@ final class RedisConnection {
     }
 
     private func end(with error: StoreError) {
-        (failure, watches, socket) = (error, nil, nil)
+        failure = error
+        watches = nil
+        socket = nil
         alarm.set(for: nil)
         for reply in exchange(&replies, with: []) { reply(.failure(error)) }
     }
