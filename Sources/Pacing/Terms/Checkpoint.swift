@@ -5,6 +5,7 @@ package protocol Checkpoint: AnyObject {
     /// Saves what has changed since the last call.
     func commit()
     /// Saves what has changed, and makes sure that more can be saved.
-    /// - Returns: Why that is not possible. The release must then not go, because nothing would remember it.
+    /// - Returns: The failure, if saving is not possible. The release must then not happen, because nothing would
+    ///   record it.
     func commitBeforeRelease() -> Failure?
 }

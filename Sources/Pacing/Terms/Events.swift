@@ -7,7 +7,7 @@ import Timing
 package enum Event {
     case arrived([Run])
     case inputEnded(Completion)
-    /// A later file begins at this position.
+    /// An input file other than the first begins at this record position.
     case fileBegins(at: Int)
     /// All the input that is left could be read right now.
     case inputIsFinite
@@ -23,11 +23,11 @@ package enum Ending: Equatable {
     /// The input has ended, and all of it has had its turn.
     case finished
     case countReached
-    /// It was told to stop.
+    /// The user told the run to stop.
     case stopped
     /// A command failed under --halt.
     case halted
-    /// All that is left is held for too long to wait.
+    /// All remaining records are under a hold that is too long to wait for.
     case held(until: Duration)
     case failed(Failure)
     /// Nothing more can be written.
@@ -38,7 +38,8 @@ package enum Ending: Equatable {
     var isSignal: Bool { if case .signalled = self { true } else { false } }
     var allowsLingering: Bool { if case .held = self { false } else { failure == nil } }
 
-    /// Whether it is SIGHUP, SIGINT or SIGTERM, which ask for an end and leave time for one.
+    /// Whether the run ends by SIGHUP, SIGINT or SIGTERM. These signals ask for an orderly end, so running commands may
+    /// be given time to finish.
     var allowsGrace: Bool {
         if case .signalled(let number, _) = self { [1, 2, 15].contains(number) } else { false }
     }

@@ -6,11 +6,11 @@ package struct JobRules {
 
     package var count = 1
     package var countPerKey: Int?
-    /// After how many failed records in a row nothing more starts.
+    /// The number of consecutive failed records after which no more commands start.
     package var haltsAfter: Int?
     package var retries = 0
     package var retryDelay = Duration.seconds(1)
-    /// Whether the other side is listened to.
+    /// Whether pace backs off when a command reports that it was throttled.
     package var backsOff = false
     /// How long running commands may go on after a signal.
     package var grace = Duration.zero

@@ -7,30 +7,31 @@ struct Label {
     /// The cost of the record or, if a whole run shares the label, of its first.
     var cost = Cost.nothing
     var size = 0
-    /// Both are valid while the record is in the intake. Records without a key share the empty one.
+    /// `text` and `key` are valid only while the record is in the intake. Records without a key share the empty key.
     var text = Bytes.none
     var key = Bytes.none
     var hasKey = false
-    /// When a replay has it due, counted from the first record with a time.
+    /// When the record is due in a replay, counted from the first record that has a time.
     var offset: Duration?
     var hiddenSize = 0
-    /// Whether an option exists to leave it out.
+    /// Whether an option asks for this record to be left out.
     var isUnwanted = false
-    /// Whether it goes ahead of the others, and despite the pace.
+    /// Whether the record goes ahead of the others, regardless of the pace.
     var passes = false
 }
 
 /// What is to be read out of each record's text.
 package struct Labeller {
-    /// Finds the key. The pacer stays free of the system's matcher by being handed this.
+    /// Finds a record's key. It is a closure so that the pacer does not depend on the system's pattern matcher.
     package var key: ((Bytes) -> Bytes?)?
-    /// Finds the records that say nothing, and are left out: empty rows, or what would be an empty argument.
+    /// Recognises the records that are left out for being empty: empty rows, or records that would be an empty
+    /// argument.
     package var isEmpty: ((Bytes) -> Bool)?
 
     package var passes: ((Bytes) -> Bool)?
-    /// Says what a record costs in units.
+    /// The field that holds a record's cost in units.
     package var cost: Field?
-    /// The least of the limits in units, which no record can get past that costs more.
+    /// The smallest of the limits that count units. A record that costs more than this limit can never be released.
     package var tightestLimit: Quota?
 
     var isNeeded: Bool { key != nil || isEmpty != nil || cost != nil || passes != nil }
@@ -38,11 +39,15 @@ package struct Labeller {
     @inline(__always)
     func label(_ record: Record, _ label: inout Label) {
         let key = key?(record.text)
-        (label.text, label.key, label.hasKey) = (record.text, key ?? .none, key != nil)
-        // One without a sound cost has none, and fails when it comes to the front.
+        label.text = record.text
+        label.key = key ?? .none
+        label.hasKey = key != nil
+        // A record without a valid cost is given zero units here, and fails when it comes to the front.
         label.cost = Cost(records: 1, bytes: record.bytes.count, units: cost == nil ? 0 : (try? units(of: record)) ?? 0)
-        (label.size, label.hiddenSize) = (record.bytes.count, 0)
-        (label.passes, label.isUnwanted) = (passes?(record.text) == true, isEmpty?(record.text) == true)
+        label.size = record.bytes.count
+        label.hiddenSize = 0
+        label.passes = passes?(record.text) == true
+        label.isUnwanted = isEmpty?(record.text) == true
     }
 
     func units(of record: Record) throws(Failure) -> Int {

@@ -5,14 +5,15 @@ struct Moment {
     /// Whether the output takes anything now, and whether it also has a place for another job.
     var isOutputReady = true
     var hasFreeJob = true
-    /// Whether the output or the store is about to answer. Records that have not gone yet are then no overflow.
+    /// Whether the output or the store is about to answer. Records that are waiting for the answer do not count as
+    /// overflow.
     var isAwaitingAnswer = false
     /// Whether the store is known to have no turn free now.
     var isStoreClosed = false
     /// When something other than the rules last stopped keeping records back. Time before this earns no credit.
     var unhinderedSince = Duration.zero
 
-    /// The same state of things at the start of a release, which may be microseconds away.
+    /// Returns a copy whose time is the start of a release, which may be microseconds away.
     func advanced(to time: Duration) -> Moment {
         var moment = self
         moment.now = time

@@ -3,16 +3,17 @@ import Messages
 import Records
 import Timing
 
-/// Where released records go. An output only delivers: when, how often and what then is for the pacer to say.
+/// Where released records go. An output only delivers. The pacer decides when to deliver, how often to try, and what
+/// follows.
 package protocol Output: AnyObject {
     var limits: OutputLimits { get }
     var condition: OutputCondition { get }
-    /// Is called when the condition has changed other than inside one of these methods.
+    /// Is called when `condition` changes outside a call to one of this protocol's methods.
     var onChange: () -> Void { get set }
 
-    /// Begins at `release.start`, which may be microseconds away.
+    /// Begins the delivery at `release.start`, which may be microseconds away.
     func deliver(_ release: Release, promise: Promise<Outcome>)
-    /// There will be no further attempt with these records.
+    /// Tells the output that there will be no further attempt with these records.
     func conclude(_ settlement: Settlement)
     /// Gives up on what is under way, and keeps its promises as soon as it can.
     func abort(for ending: Ending)
@@ -42,7 +43,7 @@ package struct OutputLimits {
 
 package enum OutputCondition: Equatable {
     case ready
-    /// Its reader is only slow, so the input should be held back rather than overflow.
+    /// The reader is slow but has not stalled, so the input should be held back rather than overflow.
     case slow
     case stalled
     case broken(Ending)
@@ -50,22 +51,23 @@ package enum OutputCondition: Equatable {
 
 /// Records on their way out, in one write or one attempt of a command.
 package struct Release {
-    /// The same for all attempts with these records.
+    /// Identifies the release. All attempts with these records have the same number.
     package let number: Int
     package let runs: [Run]
     package let start: Duration
-    /// From 1.
+    /// The number of this attempt, counted from 1.
     package let attempt: Int
     package let notes: Notes
 }
 
 package enum Outcome {
     case delivered
-    /// A command has ended. The other side may have said how long to leave it alone.
+    /// A command has ended. `wait` is how long the service that it called has asked pace to wait, if the service said
+    /// so.
     case attempted(AttemptResult, wait: Duration?)
-    /// It could not be tried now, which is not held against it.
+    /// The release could not be tried now. This does not count as a failed attempt.
     case comeBack(after: Duration, reason: String)
-    /// It was given up after so many records.
+    /// The release was abandoned after `delivered` of its records had been delivered.
     case cutShort(delivered: Int)
     /// Neither these nor any other records can be delivered.
     case impossible(Failure)
@@ -81,6 +83,6 @@ package enum Outcome {
 package enum AttemptResult: Equatable {
     case succeeded
     case failed(reason: String, mayRetry: Bool, wasKilled: Bool)
-    /// It was turned away for coming too soon.
+    /// The attempt was refused for coming too soon.
     case throttled(reason: String)
 }

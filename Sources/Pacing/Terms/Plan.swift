@@ -19,7 +19,7 @@ package struct Plan {
     package var maxAge: Duration?
     package var debounce: Debounce?
     package var dropsDuplicates = false
-    /// Whether overflowing is the point, and so brings no notice.
+    /// Whether records are meant to be dropped on overflow, as a way to sample them. Such drops cause no notice.
     package var samples = false
     package var dropMarks: DropStyle?
     package var labels = Labeller()
@@ -30,7 +30,8 @@ package struct Plan {
     package var sharedName: String?
     /// Whether records are made when their turn has come, so that none ever waits.
     package var isMadeOnDemand = false
-    /// How much may be in hand when the next read starts. A fast rate would lose time waiting for each read.
+    /// How many bytes may still be unprocessed when the next read starts. Without reading ahead, a fast rate would lose
+    /// time waiting for each read.
     package var readAhead = 0
     /// Whether a person sees the messages, and so gets hints.
     package var isWatched = false
@@ -41,7 +42,8 @@ package struct Plan {
     package var hasKeys: Bool { labels.key != nil }
     /// Whether any rule counts something other than turns.
     var isWeighed: Bool { quotas.contains { $0.measure != .records } }
-    /// Whether the other side, or another process that has heard from it, may ask for a long wait.
+    /// Whether a long hold is possible, because a throttled command or another process that shares the turns may ask
+    /// for one.
     package var mayBeHeld: Bool { jobs?.backsOff == true || isShared }
     package var quotas: [Quota] { rules.quotas + keyLimits }
 
@@ -65,10 +67,10 @@ package struct Plan {
     /// moment it is read.
     var arrivesWhenDue: Bool { hasKeys || waitsToCollect || maxAge != nil || samples || labels.passes != nil }
 
-    /// Whether a record that the rules allow may still wait, for what follows it.
+    /// Whether a record that the rules allow may still wait for the records that follow it.
     package var waitsToCollect: Bool { debounce != nil || batchWait != nil }
     var overflowCause: DropCause { samples ? .intended : .overflow }
-    /// Whether each key's drops are counted until they have been told.
+    /// Whether each key's drops are counted until they have been reported.
     var talliesDrops: Bool { dropMarks != nil || jobs != nil }
     /// Whether records leave in another order than that of the input.
     package var reorders: Bool { hasKeys || labels.passes != nil }
@@ -83,9 +85,9 @@ package enum DropStyle {
 
 /// How much may wait, and what happens to the rest.
 package struct Capacity: Equatable, Sendable {
-    /// For each key.
+    /// The most records that may wait for each key.
     package var records = 1000
-    /// Over all keys. One record fits whatever its size.
+    /// The most bytes that may wait over all keys. One record fits whatever its size.
     package var bytes = 64 << 20
     package var overflow = Overflow.block
 }

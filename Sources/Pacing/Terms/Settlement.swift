@@ -1,11 +1,12 @@
 import Messages
 import Records
 
-/// What has become of some records, for good.
+/// The final result for some records.
 package struct Settlement {
     package let runs: [Run]
     package let fate: Fate
-    /// The release that they went in, if any, when it first began, and how often it was tried.
+    /// The release that carried the records, if any: its number, when its first attempt began, and how often it was
+    /// tried.
     package var release: (number: Int, began: Duration, attempts: Int)?
     package var notes = Notes()
 }
@@ -20,8 +21,8 @@ package enum Fate: Equatable {
 
 package enum DropCause {
     case overflow
-    /// It waited longer than allowed.
+    /// The record waited longer than --max-age allows.
     case age
-    /// An option exists to leave it out.
+    /// An option asks for the record to be left out.
     case intended
 }

@@ -3,13 +3,14 @@ import Timing
 
 /// A store that grants turns to several processes.
 package protocol TurnSource: AnyObject {
-    /// Answers once, perhaps before it returns. There is one question at a time.
+    /// Calls `answer` once, possibly before this method returns. Only one question may be pending at a time.
     func ask(_ question: StoreQuestion, then answer: @escaping (StoreAnswer) -> Void)
-    /// The turn that was granted last has been used. One that is not is handed back.
+    /// Notes that the most recently granted turn has been used. An unused turn is handed back to the store.
     func noteUse()
-    /// Has nobody start anything, of one key or at all, for so long.
+    /// Keeps all processes from starting anything for `length`. If `key` is given, the hold applies only to that key.
     func hold(for length: Duration, key: [UInt8]?)
-    /// There will be no more questions. Unless it is urgent, `done` waits until the store has heard of every hold.
+    /// Ends the use of the store. Unless `isUrgent` is set, `done` is called only after the store has been told of
+    /// every hold.
     func close(isUrgent: Bool, then done: @escaping () -> Void)
 }
 
@@ -17,7 +18,7 @@ package protocol TurnSource: AnyObject {
 package struct StoreBid {
     package let key: [UInt8]?
     package let cost: Cost
-    /// The part of that with which the turn is still of use: a batch can be cut to fit.
+    /// The smallest part of `cost` for which a turn is still useful, since a batch can be cut to fit.
     let least: Cost
 
     package init(key: [UInt8]?, cost: Cost, least: Cost) {
@@ -29,7 +30,7 @@ package struct StoreBid {
 
 package struct StoreQuestion {
     package var bid: StoreBid
-    /// How long the caller cannot use a turn anyway.
+    /// How long it will be until the caller can use a turn.
     package var delay: Duration
     /// How far ahead a turn may be granted.
     package var lead: Duration
@@ -40,13 +41,13 @@ package enum StoreAnswer {
     /// A turn that may be used between these times, and how long the answer took.
     case granted(from: Duration, until: Duration, trip: Duration)
     case refused(nextTurn: Duration, comeBack: Duration, heldUntil: Duration?)
-    /// The same, for a reason that concerns only this key.
+    /// A refusal for a reason that concerns only this key.
     case keyRefused(nextTurn: Duration, heldUntil: Duration?)
     case unreachable(comeBack: Duration)
     case failed(Failure)
 }
 
-/// Where a caller stands with a store.
+/// Tracks one caller's request for a turn from a store, and says what the caller should do next.
 package struct StoreTurn {
     package enum Advice {
         case go
@@ -61,8 +62,9 @@ package struct StoreTurn {
         case granted(from: Duration, until: Duration)
     }
 
-    /// The furthest ahead that a turn is granted. That far, turns go in the order of asking, and the trip to the store
-    /// costs no time. Beyond it callers queue, so that one who is killed while waiting has used nothing up.
+    /// The furthest ahead that a turn is granted. Within this time, turns go in the order of asking, and the round trip
+    /// to the store causes no delay. Beyond it callers queue, so that a caller that is killed while waiting has not
+    /// used up a turn.
     package static let longestLead = Duration.milliseconds(100)
 
     package var lead: Duration
@@ -101,8 +103,7 @@ package struct StoreTurn {
         switch state {
         case .asking:
             return .awaitAnswer
-        case .granted(let time, let end)
-        where max(now, earliest) <= end && wanted.key == bid?.key && wanted.least.fits(in: bid?.cost ?? .nothing):
+        case .granted(let time, let end) where max(now, earliest) <= end && isCoveredByLatestBid(wanted):
             return max(time, earliest) <= now ? .go : .wait(until: max(time, earliest))
         case .granted:
             state = .free(from: now)
@@ -110,24 +111,39 @@ package struct StoreTurn {
         case .free(let time):
             let asking = max(time, earliest - lead - (lead > .zero ? trip : .zero))
             guard asking <= now else { return .wait(until: asking) }
-            (state, bid) = (.asking, wanted)
+            state = .asking
+            bid = wanted
             return .ask(StoreQuestion(bid: wanted, delay: earliest - now - trip, lead: lead, joinsQueue: queues))
         }
     }
 
+    private func isCoveredByLatestBid(_ wanted: StoreBid) -> Bool {
+        wanted.key == bid?.key && wanted.least.fits(in: bid?.cost ?? .nothing)
+    }
+
     package mutating func take(_ answer: StoreAnswer) {
-        (expected, heldUntil, isUnreachable) = (nil, nil, false)
+        expected = nil
+        heldUntil = nil
+        isUnreachable = false
         switch answer {
         case .granted(let time, let end, let trip):
-            (state, expected, self.trip) = (.granted(from: time, until: end), time, trip)
-        case .refused(let next, let time, let hold): (state, expected, heldUntil) = (.free(from: time), next, hold)
+            state = .granted(from: time, until: end)
+            expected = time
+            self.trip = trip
+        case .refused(let next, let time, let hold):
+            state = .free(from: time)
+            expected = next
+            heldUntil = hold
         case .keyRefused: state = .free(from: .zero)
-        case .unreachable(let time): (state, isUnreachable) = (.free(from: time), true)
+        case .unreachable(let time):
+            state = .free(from: time)
+            isUnreachable = true
         case .failed: isUnreachable = true
         }
     }
 
     mutating func spend() {
-        (state, expected) = (.free(from: .zero), nil)
+        state = .free(from: .zero)
+        expected = nil
     }
 }
