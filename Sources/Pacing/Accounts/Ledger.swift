@@ -30,7 +30,7 @@ package final class Ledger {
     /// The bytes of the input that an earlier run has settled.
     package var bytesSkipped = 0
     private(set) var lastPosition = 0
-    /// The bytes of all records that wait no longer.
+    /// The bytes of all records that are no longer waiting.
     package private(set) var bytesSettled = 0
     package private(set) var waits = WaitHistogram()
     package private(set) var lastRelease = Duration.zero
@@ -49,7 +49,7 @@ package final class Ledger {
 
     package var unitsPerRecord: Double { unitsReleased / Double(max(counts.released, 1)) }
 
-    /// Records a second over that span.
+    /// Records per second, measured over `span`.
     package var rate: Double {
         guard let first = firstRelease, counts.released > 1 else { return 0 }
         return Double(counts.released - (lastRelease > first.time ? first.count : 0)) / max(span.seconds, 1e-6)
@@ -68,7 +68,8 @@ package final class Ledger {
     }
 
     func enter(_ settlement: Settlement) {
-        let (runs, count) = (settlement.runs, settlement.runs.recordCount)
+        let runs = settlement.runs
+        let count = runs.recordCount
         bytesSettled += runs.size
         defer {
             onSettle?(settlement)
@@ -100,7 +101,10 @@ package final class Ledger {
         let occasion = stepNotice.occasion(at: scheduler.now)
         if step.opensFile, !exchange(&hasAdvisedMerging, with: true) {
             return console.notice(
-                "\(event) in a later file; files are replayed one after another, so merge them: sort -m FILE... | pace --replay"
+                """
+                \(event) in a later file; files are replayed one after another, \
+                so merge them: sort -m FILE... | pace --replay
+                """
             )
         }
         switch occasion {

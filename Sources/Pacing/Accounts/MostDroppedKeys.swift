@@ -1,10 +1,12 @@
-/// The keys that have lost most records, in fixed memory. A key that comes when all places are taken inherits that of
-/// the least (the Space-Saving algorithm), so among many keys a count may be too low, and is never too high.
+/// Tracks the keys that have lost the most records, in fixed memory. When the table is full, a new key replaces the key
+/// with the lowest weight and inherits that weight (the Space-Saving algorithm). Among many keys a reported count may
+/// therefore be too low, but it is never too high.
 package struct MostDroppedKeys {
-    private static let places = 256
+    private static let capacity = 256
     private static let longestKey = 256
 
-    /// What is known to be the key's own, and that plus what it has inherited.
+    /// For each key, `own` is the number of drops known to belong to the key, and `weight` adds what the key has
+    /// inherited.
     private var counts: [[UInt8]: (own: Int, weight: Int)] = [:]
 
     package var topFive: [(key: [UInt8], drops: Int)] {
@@ -16,10 +18,11 @@ package struct MostDroppedKeys {
     mutating func add(_ drops: Int, for key: some Collection<UInt8>) {
         let key = Array(key.prefix(Self.longestKey))
         var count = counts[key] ?? (0, 0)
-        if count.own == 0, counts.count == Self.places,
+        if count.own == 0, counts.count == Self.capacity,
             let least = counts.min(by: { $0.value.weight < $1.value.weight })
         {
-            (count.weight, counts[least.key]) = (least.value.weight, nil)
+            count.weight = least.value.weight
+            counts[least.key] = nil
         }
         counts[key] = (count.own + drops, count.weight + drops)
     }

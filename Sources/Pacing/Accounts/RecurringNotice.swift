@@ -1,4 +1,5 @@
-/// Decides which of many like events are told: the first, and then the count so far at most every ten seconds.
+/// Decides when to report an event that keeps recurring: the first time, and then at most every ten seconds with the
+/// count so far.
 struct RecurringNotice {
     enum Occasion {
         case first

@@ -1,4 +1,5 @@
-/// A ring of elements that is cheap to change at both ends. It keeps little spare room, since there is one for each key.
+/// A ring of elements that is cheap to change at both ends. It keeps little spare room, because each key has its own
+/// deque.
 package struct Deque<Element> {
     private var slots: ContiguousArray<Element?> = []
     private var head = 0
@@ -29,7 +30,8 @@ package struct Deque<Element> {
     package mutating func popFirst() -> Element? {
         guard count > 0 else { return nil }
         let element = slots[head].take()
-        (head, count) = (slot(1), count - 1)
+        head = slot(1)
+        count -= 1
         if slots.count > 2 * count + 2 { resize() }
         return element
     }
@@ -47,6 +49,7 @@ package struct Deque<Element> {
     private mutating func resize() {
         var fitted = ContiguousArray<Element?>(repeating: nil, count: count + count / 4 + 1)
         for index in 0..<count { fitted[index] = slots[slot(index)].take() }
-        (slots, head) = (fitted, 0)
+        slots = fitted
+        head = 0
     }
 }

@@ -1,11 +1,11 @@
 import Records
 import Timing
 
-/// Runs in order, with their total.
+/// A queue of runs that keeps track of their total cost.
 package struct RunQueue {
     private var runs = Deque<Run>()
     /// How many runs at the end have come since the last `compact`.
-    private var newcomers = 0
+    private var uncompactedCount = 0
     package private(set) var total = Cost.nothing
 
     package init() {}
@@ -22,10 +22,10 @@ package struct RunQueue {
     package mutating func append(_ run: Run) {
         total += run.cost
         if !runs.isEmpty, runs[runs.count - 1].rejoin(run) {
-            newcomers = max(newcomers, 1)
+            uncompactedCount = max(uncompactedCount, 1)
         } else {
             runs.append(run)
-            newcomers += 1
+            uncompactedCount += 1
         }
     }
 
@@ -43,7 +43,8 @@ package struct RunQueue {
 
     /// Removes the leading records that fit.
     package mutating func remove(within room: Cost) -> [Run] {
-        var (taken, left) = ([Run](), room)
+        var taken: [Run] = []
+        var left = room
         while let run = removeRun(within: left) {
             taken.append(run)
             left -= run.cost
@@ -51,7 +52,7 @@ package struct RunQueue {
         return taken
     }
 
-    /// What `remove` would take.
+    /// The cost of the records that `remove(within:)` would remove.
     func cost(within room: Cost) -> Cost {
         var sum = Cost.nothing
         for index in 0..<runs.count {
@@ -81,10 +82,10 @@ package struct RunQueue {
         return fromFront ? excess : excess.reversed()
     }
 
-    /// Keeps records that have to wait from pinning the large blocks they were read in.
+    /// Copies newly added runs, so that waiting records do not keep alive the large blocks that they were read into.
     mutating func compact() {
-        for index in max(runs.count - newcomers, 0)..<runs.count { runs[index].compact() }
-        newcomers = 0
+        for index in max(runs.count - uncompactedCount, 0)..<runs.count { runs[index].compact() }
+        uncompactedCount = 0
     }
 
     private mutating func noteRemoval(of run: borrowing Run) {
@@ -108,7 +109,7 @@ extension [Run] {
     package var size: Int { reduce(0) { $0 + $1.size } }
     var cost: Cost { reduce(.nothing) { $0 + $1.cost } }
 
-    /// Appends a run, as part of the last if they belong together.
+    /// Appends a run, merging it into the last run if the two belong together.
     package mutating func join(_ run: Run) {
         if isEmpty || !self[count - 1].rejoin(run) { append(run) }
     }

@@ -1,12 +1,14 @@
 import Records
 
-/// Bytes that are compared and hashed by their content. One that is only looked up borrows them.
+/// Bytes that are compared and hashed by their content. A text that is only used for a lookup can borrow its bytes
+/// instead of copying them.
 struct Text: Hashable {
     let bytes: Bytes
     private let owner: AnyObject?
 
     init(borrowing bytes: Bytes) {
-        (self.bytes, owner) = (bytes, nil)
+        self.bytes = bytes
+        owner = nil
     }
 
     init(copying bytes: Bytes) {
@@ -15,12 +17,14 @@ struct Text: Hashable {
             UnsafeMutableRawBufferPointer(start: $0, count: bytes.count)
         }
         copy.copyMemory(from: bytes)
-        (self.bytes, self.owner) = (Bytes(copy), owner)
+        self.bytes = Bytes(copy)
+        self.owner = owner
     }
 
     static func == (one: Text, other: Text) -> Bool { one.bytes.equals(other.bytes) }
 
     func hash(into hasher: inout Hasher) { hasher.combine(bytes: bytes) }
-    /// What sets and dictionaries call. The standard hasher would take a fifth of the time of a keyed record.
+    /// Sets and dictionaries call this method directly. The standard hasher would take a fifth of the time spent on
+    /// each record that has a key.
     func _rawHashValue(seed: Int) -> Int { bytes.hash(seed: seed) }  // swift-format-ignore: NoLeadingUnderscores
 }

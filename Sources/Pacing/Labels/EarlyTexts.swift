@@ -3,10 +3,10 @@ import Records
 /// The texts of replayed records that wait for their time, under --unique.
 struct EarlyTexts {
     private var positions: [Text: Int] = [:]
-    /// How many texts there were when those that no longer wait were last cleared away.
+    /// How many texts were left after the texts of records that no longer wait were last removed.
     private var countWhenTidied = 0
 
-    /// Notes a record, and says whether no other with its text waits.
+    /// Notes a record, and returns `false` if another record with the same text is still waiting.
     /// - Parameter front: The position of the first record that still waits.
     mutating func insert(_ record: Record, front: Int) -> Bool {
         if let other = positions[Text(borrowing: record.text)], other >= front { return other == record.position }

@@ -4,11 +4,11 @@ import Timing
 
 /// Finds out how a log writes its times, and then when each of its records is due.
 struct LogTimes {
-    /// How long records without a time are held at the start, in case the rest of the sample is just behind them.
+    /// How long records without a time are held at the start, in case the rest of the sample is about to arrive.
     static let sampleWait = Duration.milliseconds(100)
     private static let sampleSize = 100
-    /// So many records in a row without a time are no stack trace.
-    private static let longestSilence = 1000
+    /// This many consecutive records without a time are too many for a stack trace, and cause a notice.
+    private static let untimedRecordsForNotice = 1000
 
     private let settings: ReplaySettings
     private let keepsTexts: Bool
@@ -19,21 +19,24 @@ struct LogTimes {
     private(set) var description: String?
     private var replay: Replay
     private var offset: Duration?
-    /// The last record that has been labelled, and how many in a row have had no time.
+    /// The position of the last record that has been labelled.
     private var position = 0
+    /// How many consecutive records have had no time.
     private var untimed = 0
     private var hasWarnedOfUncutTime = false
-    /// Where the later files begin that no time has been read in yet.
+    /// The positions at which later files begin, for the files from which no time has been read yet.
     var fileStarts = Deque<Int>()
     /// The last two times as they are written, if they are kept.
     private(set) var written: (before: [UInt8], last: [UInt8]) = ([], [])
 
     init(_ settings: ReplaySettings, keepsTexts: Bool) {
-        (self.settings, self.keepsTexts, replay) = (settings, keepsTexts, settings.replay)
+        self.settings = settings
+        self.keepsTexts = keepsTexts
+        replay = settings.replay
     }
 
     var isSettled: Bool { reader != nil }
-    /// Whether more records would help to settle.
+    /// Whether more records would help to choose the time format.
     var wantsSample: Bool { !isSettled && sample.count < Self.sampleSize }
 
     mutating func sample(_ run: Run) {
@@ -43,12 +46,15 @@ struct LogTimes {
         }
     }
 
-    /// Chooses a time if the sample shows one, and throws if it never will. A live input is not waited for, so its
-    /// choice is made again each time that the sample has doubled.
+    /// Chooses how to read times if the sample shows a way, and throws if the complete sample shows none. A live input
+    /// is not waited for, so the choice is made again each time that the sample has doubled.
     mutating func settle(isAtEnd: Bool) throws(Failure) {
         let isFinal = isAtEnd || sample.count == Self.sampleSize
-        guard !sample.isEmpty, sample.count >= (isSettled && !isFinal ? 2 * examined : isSettled ? examined + 1 : 0)
-        else { return }
+        if isSettled {
+            let sizeForNewChoice = isFinal ? examined + 1 : 2 * examined
+            guard sample.count >= sizeForNewChoice else { return }
+        }
+        guard !sample.isEmpty else { return }
         examined = sample.count
         let choice = TimeChoice(sample: sample.map(\.text), format: settings.format, field: settings.field)
         guard var chosen = choice.reader else {
@@ -65,9 +71,12 @@ struct LogTimes {
         reader = chosen
     }
 
-    /// Gives a record its offset. One without a time goes with the record before.
+    /// Gives a record its offset. A record without a time gets the offset of the record before it.
     mutating func label(_ record: Record, _ label: inout Label, agenda: inout Agenda) throws(Failure) {
-        defer { (label.offset, position) = (offset, record.position) }
+        defer {
+            label.offset = offset
+            position = record.position
+        }
         guard let found = reader?.read(record.text) else { return noteMissingTime(in: record, agenda: &agenda) }
         if !found.otherTimes.isEmpty { try checkReadings(of: found, in: record) }
         var opensFile = false
@@ -77,11 +86,13 @@ struct LogTimes {
         {
             agenda.add(.stepBack(StepBack(position: record.position, size: size, opensFile: opensFile)))
         }
-        (offset, untimed) = (replay.offset, 0)
+        offset = replay.offset
+        untimed = 0
         if keepsTexts { written = (written.last, Array(record.text[found.range])) }
         guard settings.cutsTime else { return }
         let size = TimeReader.leadingSize(of: found, in: record.text)
-        (label.hiddenSize, label.cost.bytes) = (size ?? 0, label.cost.bytes - (size ?? 0))
+        label.hiddenSize = size ?? 0
+        label.cost.bytes -= size ?? 0
         if size == nil, !exchange(&hasWarnedOfUncutTime, with: true) {
             agenda.add(.notice("--cut-time: the time does not open record \(record.position), so it stays"))
         }
@@ -89,7 +100,7 @@ struct LogTimes {
 
     private mutating func noteMissingTime(in record: Record, agenda: inout Agenda) {
         untimed += 1
-        guard untimed == Self.longestSilence else { return }
+        guard untimed == Self.untimedRecordsForNotice else { return }
         let extent = "the \(untimed) records up to \(record.position) have no time (\(description ?? ""))"
         agenda.add(.notice("\(extent), so they go without waiting; the last is \(record.text.excerpt)"))
     }

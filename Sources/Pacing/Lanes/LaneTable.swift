@@ -1,7 +1,7 @@
 import Records
 
-/// The lanes by their keys, in open addressing. A dictionary would visit the bytes of each key that it passes, which
-/// among many keys is a miss of the cache each time.
+/// A hash table of lanes by key, with open addressing. A dictionary would read the bytes of every key that it probes,
+/// which among many keys is a cache miss each time. This table compares stored hashes first.
 struct LaneTable {
     private struct Slot {
         var hash = 0
@@ -32,7 +32,7 @@ struct LaneTable {
         var index = index(of: lane.key.bytes, hash: lane.key.bytes.hash(seed: seed))
         slots[index].lane = nil
         count -= 1
-        // Those behind it may have been pushed past its place.
+        // The lanes in the following slots may have been displaced by the removed lane, so they are placed again.
         while case let next = (index + 1) & mask, slots[next].lane != nil {
             place(exchange(&slots[next], with: Slot()))
             index = next
@@ -46,7 +46,7 @@ struct LaneTable {
         slots[index] = slot
     }
 
-    /// The slot of a key, or a free one.
+    /// The index of the slot that holds `key`, or of a free slot if the key is not in the table.
     private func index(of key: Bytes, hash: Int) -> Int {
         var index = hash & mask
         while slots[index].lane != nil, slots[index].hash != hash || slots[index].lane?.key.bytes.equals(key) == false {

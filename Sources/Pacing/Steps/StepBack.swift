@@ -1,7 +1,7 @@
-/// A record of a replay whose time is before that of the one before it.
+/// Describes a replayed record whose time is earlier than the time of a record before it.
 struct StepBack {
     let position: Int
     let size: Duration
-    /// Whether it is the first with a time in a later file.
+    /// Whether the record is the first one with a time in an input file other than the first.
     let opensFile: Bool
 }
