@@ -5,7 +5,8 @@ import Resuming
 /// Connects the followed names of this run to the bookmarks that earlier runs have left.
 ///
 /// A bookmark is stored under an absolute path, so that a run from another directory does not mistake one file for
-/// another. A name that has no bookmark under its own path may still take over that of a path which meant the same file.
+/// another. A name that has no bookmark under its own path may take over the bookmark of another path, if that path led
+/// to the same file.
 final class Bookmarks {
     private struct Location: Hashable {
         let directory: FileStatus.Identity?
@@ -40,7 +41,8 @@ final class Bookmarks {
             else { continue }
             bookmarksByOperand[operand] = stored[earlierName]
             unclaimedByName[Path.lastName(of: operand)]?.removeAll { $0 == earlierName }
-            // A copy of a file starts where its original stood, and the original keeps its own bookmark.
+            // The bookmark moves unless the earlier name still leads to another file. In that case the operand is a
+            // copy: it starts from the original's place, and the original keeps its own bookmark.
             let original = try? FileStatus(path: earlierName).identity
             if original == nil || original == (try? FileStatus(path: operand).identity) {
                 state.moveBookmark(from: earlierName, to: name)
@@ -51,7 +53,8 @@ final class Bookmarks {
     subscript(operand: String) -> Bookmark? { bookmarksByOperand[operand] }
 
     /// Finds the files to go on with.
-    /// - Returns: `nil` while the name's directory is missing, since nothing can be known of its files until it is back.
+    /// - Returns: `nil` while the name's directory is missing, because nothing can be known about the files until the
+    ///   directory is back.
     func resume(_ operand: String, from bookmark: Bookmark) throws(Failure) -> Resumption? {
         let rotations = Rotations(of: operand, in: directories, excluding: followedFiles)
         guard rotations.listingError != .notFound else { return nil }
@@ -71,7 +74,8 @@ final class Bookmarks {
         -> String?
     {
         let rotations = Rotations(of: operand, in: directories)
-        // Version 1 stored relative names, which lead into whichever directory this run has been started in.
+        // Version 1 of the state format holds relative names, which resolve against this run's working directory. Such
+        // a name counts only if the file exists here.
         if let neighbour, Path.isAbsolute(neighbour) || rotations.current != nil { return neighbour }
         let movedWithTheJob = namesakes.first {
             $0.hasSuffix("/" + operand) && rotations.current != nil && Location(of: $0).directory == nil

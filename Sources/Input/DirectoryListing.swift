@@ -6,7 +6,7 @@ struct Sibling {
     let status: FileStatus
     /// When the file was created, if its file system tells.
     let created: Int?
-    /// How its name reads as a rotation of the followed name, if it does.
+    /// The file's name, parsed as a rotation of the followed name, or `nil` if it is not known as a rotation.
     let rotation: RotationName?
 
     init?(path: String, rotation: RotationName? = nil) {
@@ -21,7 +21,8 @@ struct Sibling {
 
     var node: Int { status.identity.number }
     var isCompressed: Bool { rotation != nil && RotationName.isCompressed(path) }
-    /// Is greater for a later file. The clock of files is coarse, so names decide between the files of one moment.
+    /// A sort key that is greater for a later file. File times are coarse, so the rank of the name decides between
+    /// files that have equal times.
     var recency: (Int, Int) { (status.modified, rotation?.rank ?? .min) }
 
     /// A gzip file ends with the size of its content, modulo 2^32 (RFC 1952).

@@ -3,40 +3,42 @@ import Platform
 import Records
 import Resuming
 
-/// A name that is followed through growth, rotation and truncation. Every file that has had the name is held open
-/// until it has been read, however far behind the pace is.
+/// A name that is followed through growth, rotation and truncation. Every file that has had the name is held open until
+/// it has been read, however far the reading lags behind the writer.
 final class FollowedFile: ByteSource {
-    private static let mostHeld = 64
-    private static let mostRemembered = 4
+    private static let mostOpenFiles = 64
+    private static let mostFormersInBookmark = 4
     private static let formerLifetime = Duration.seconds(60)
 
     let name: String
     let isFinite = false
     let operand: String
-    /// The name under which the state knows it.
+    /// The name under which the job's state stores the bookmark.
     let storedName: String
     private let bookmarks: Bookmarks?
     /// The bookmark to go on from, for as long as the name's directory is missing.
-    private var postponed: Bookmark?
+    private var postponedBookmark: Bookmark?
     private var failure: Failure?
     private let settings: InputSettings
     private let console: any Messenger
     private var files: [GrowingFile] = []
-    /// The files that have been left, oldest first. One of several writers may still add to them.
+    /// The files that were read to their ends and have lost the name, oldest first. They stay open for a while, because
+    /// one of several writers may still add to them.
     private var formers: [(file: GrowingFile, leftAt: Duration)] = []
     private let loop: EventLoop
     private var watcher: NameWatcher?
     /// Whether a read is worth trying.
     private(set) var hasNews = true
-    /// The file that has the name, if there has been no room to hold it.
-    private var unheld: FileStatus.Identity?
+    /// The file that has the name now, if it could not be held open because too many files are open.
+    private var unopenedFile: FileStatus.Identity?
     private var lastError: SystemError?
     private var hasBegun = false
     private var isReplaced = false
-    /// Any file of the name that was written later than this, and has no spot, is unread.
+    /// A time since 1970, in nanoseconds. A file of this name is unread if it was written later than this time and has
+    /// no spot in the bookmark.
     private var since: Int
     var isWanted = false
-    /// Is called when there is no descriptor for any file of this name.
+    /// Is called when no file of this name is open, and none can be opened for lack of descriptors.
     var onShortage: () -> Void = {}
 
     init(
@@ -54,11 +56,11 @@ final class FollowedFile: ByteSource {
         let bookmark = bookmarks?[operand]
         since = bookmark?.since ?? WallClock.now.nanoseconds
         watcher = NameWatcher(path: operand == "-" ? nil : operand, news: news, on: loop) { [unowned self] in
-            hearNews(then: onNews)
+            handleChange(then: onNews)
         }
         if let bookmark { try resume(from: bookmark) }
         if operand == "-" { hold(.standardInput) }
-        look()
+        openNewFiles()
         // A name that cannot be looked up yet is waited for, but a file that cannot be opened is an error.
         if let lastError, (try? FileStatus(path: operand)) != nil { throw lastError }
         if let lastError { console.notice("\(name): \(lastError); waiting for that to change") }
@@ -74,7 +76,7 @@ final class FollowedFile: ByteSource {
             return
         }
         if files.isEmpty, bookmark == nil { throw SystemError.notFound }
-        if postponed != nil {
+        if postponedBookmark != nil {
             console.warn("\(name): its directory is missing; a later run will go on from the same place")
         }
         for file in files + formers.map(\.file) { file.end = try file.descriptor.status.size }
@@ -84,21 +86,24 @@ final class FollowedFile: ByteSource {
     /// Where a later run is to go on, or `nil` if the stored bookmark is to stay as it is.
     /// - Parameter held: How many of the last bytes read belong to no record yet.
     func bookmark(holdingBack held: Int) -> Bookmark? {
-        guard postponed == nil else { return nil }
-        // A file that has not been begun may have been written before the last write to the one being read.
-        since =
-            files.enumerated().map { $1.modified - ($0 > 0 || $1.offset == 0 && $1.isKnownToHaveMore ? 1 : 0) }.min()
-            ?? since
-        let left = formers.suffix(Self.mostRemembered).map { $0.file.spot(holdingBack: 0, isLeft: true) }
+        guard postponedBookmark == nil else { return nil }
+        // A file of which nothing has been read must count as written after `since`, even if its last write came before
+        // the last write to the file being read. So `since` stays just below the time of every such file.
+        let times = files.enumerated().map { (index, file) -> Int in
+            let isUnbegun = index > 0 || file.offset == 0 && file.isKnownToHaveMore
+            return isUnbegun ? file.modified - 1 : file.modified
+        }
+        since = times.min() ?? since
+        let left = formers.suffix(Self.mostFormersInBookmark).map { $0.file.spot(holdingBack: 0, isLeft: true) }
         return Bookmark(
             since: since,
             spots: left + files.enumerated().map { $1.spot(holdingBack: $0 == 0 ? held : 0, isLeft: false) })
     }
 
     private func resume(from bookmark: Bookmark) throws(Failure) {
-        postponed = bookmark
+        postponedBookmark = bookmark
         guard let resumption = try bookmarks?.resume(operand, from: bookmark) else { return }
-        postponed = nil
+        postponedBookmark = nil
         for warning in resumption.warnings { console.warn("\(name): \(warning)") }
         files = resumption.files
         formers = resumption.formers.map { ($0, loop.now) }
@@ -114,10 +119,11 @@ final class FollowedFile: ByteSource {
     func read(into space: UnsafeMutableRawBufferPointer) throws -> Reading {
         if let failure { throw failure }
         if returnToFormerFile() { return .endOfFile }
-        // A writer goes on with the old file until it is told of the new one. Asked before the read, to miss nothing.
+        // A writer keeps writing to the old file until it is told of the new one. This check comes before the read, so
+        // that the read sees everything that the writer put into the old file.
         let hasWriterMovedOn =
             try isReplaced || files.dropFirst().contains { try $0.descriptor.status.size > 0 }
-            || unheld != nil && !files.isEmpty && (try? FileStatus(path: operand).size) ?? 0 > 0
+            || unopenedFile != nil && !files.isEmpty && (try? FileStatus(path: operand).size) ?? 0 > 0
         if let file = files.first {
             let count = try file.read(into: space)
             reportLoss(in: file)
@@ -130,13 +136,14 @@ final class FollowedFile: ByteSource {
         guard hasWriterMovedOn else { return settings.isOnce ? .pause : .nothingYet }
         guard !files.isEmpty else { return .replaced }
         formers.append((files.removeFirst(), loop.now))
-        formers = formers.suffix(unheld == nil ? max(Self.mostHeld - files.count, 0) : 0)
+        formers = formers.suffix(unopenedFile == nil ? max(Self.mostOpenFiles - files.count, 0) : 0)
         rewatch()
-        if unheld != nil { look() }
+        if unopenedFile != nil { openNewFiles() }
         return .endOfFile
     }
 
-    /// Goes back for late records, if that tears none of the present file's.
+    /// Switches back to a former file that has been written to again, unless the switch would split a record of the
+    /// present file. Returns whether it switched.
     private func returnToFormerFile() -> Bool {
         let count = formers.count
         formers.removeAll { loop.now - $0.leftAt > Self.formerLifetime && !$0.file.hasUnread }
@@ -152,15 +159,15 @@ final class FollowedFile: ByteSource {
         watcher?.files = (files + formers.map(\.file)).map(\.descriptor)
     }
 
-    private func hearNews(then read: () -> Void) {
-        look()
+    private func handleChange(then read: () -> Void) {
+        openNewFiles()
         read()
         if hasNews { checkForTruncation() }
     }
 
-    private func look() {
-        for bearer in watcher?.look(evenWithoutNews: unheld != nil) ?? [] {
-            switch bearer {
+    private func openNewFiles() {
+        for candidate in watcher?.look(evenWithoutNews: unopenedFile != nil) ?? [] {
+            switch candidate {
             case .file(let descriptor):
                 hold(descriptor)
             case .missed:
@@ -168,8 +175,9 @@ final class FollowedFile: ByteSource {
             case .notRegular:
                 isReplaced = true
             case .unreadable(let error):
-                defer { if error.isShortage { endure(error) } }
-                if hasBegun, error != lastError, !error.wouldBlock, !error.isShortage || files.isEmpty {
+                defer { if error.isShortage { retryOpening(error) } }
+                let isTemporary = error.wouldBlock || error.isShortage && !files.isEmpty
+                if hasBegun, error != lastError, !isTemporary {
                     console.notice("\(name): \(error); waiting for that to change")
                 }
                 lastError = error
@@ -178,7 +186,7 @@ final class FollowedFile: ByteSource {
         hasNews = true
     }
 
-    /// Keeps up with the sizes of files that are not being read, so as to know what a truncation takes.
+    /// Tracks the sizes of the files while they wait to be read, so that the bytes lost to a truncation can be counted.
     private func checkForTruncation() {
         for file in files {
             try? file.checkForTruncation()
@@ -186,15 +194,17 @@ final class FollowedFile: ByteSource {
         }
     }
 
-    /// Goes without the file that has the name until a descriptor is free, or another process gives up its lease.
-    private func endure(_ error: SystemError) {
+    /// Arranges another try at opening the file that has the name, after a try failed because no descriptor was free or
+    /// another process has a lease on the file.
+    private func retryOpening(_ error: SystemError) {
         watcher?.lookAgainSoon()
         guard !error.wouldBlock, let identity = try? FileStatus(path: operand).identity else { return }
-        if !files.contains(where: { $0.identity == identity }) { unheld = identity }
+        if !files.contains(where: { $0.identity == identity }) { unopenedFile = identity }
         if files.isEmpty { onShortage() }
     }
 
-    /// Frees a descriptor for another name, at the risk of a late write, and says whether it had one.
+    /// Closes a former file to free a descriptor for another name, at the risk of missing a late write to that file.
+    /// Returns whether there was a file to close.
     func closeFormerFile() -> Bool {
         guard let index = formers.firstIndex(where: { !$0.file.hasUnread }) else { return false }
         formers.remove(at: index)
@@ -204,7 +214,7 @@ final class FollowedFile: ByteSource {
 
     private func hold(_ descriptor: Descriptor) {
         do {
-            if let postponed { try resume(from: postponed) }
+            if let postponedBookmark { try resume(from: postponedBookmark) }
         } catch {
             failure = error
             return
@@ -212,13 +222,14 @@ final class FollowedFile: ByteSource {
         guard let status = try? descriptor.status, !files.contains(where: { $0.identity == status.identity }) else {
             return
         }
-        if let unheld, unheld != status.identity {
+        if let unopenedFile, unopenedFile != status.identity {
             console.warn("\(name): a rotated file was missed, because too many others are still unread")
         }
         isReplaced = status.isStandardOutput
-        unheld = files.count < Self.mostHeld || !hasBegun ? nil : status.identity
-        guard unheld == nil, !isReplaced else { return }
-        // A file that has been given the name back goes on where it was left.
+        let hasRoom = files.count < Self.mostOpenFiles || !hasBegun
+        unopenedFile = hasRoom ? nil : status.identity
+        guard unopenedFile == nil, !isReplaced else { return }
+        // If a former file gets the name back, reading continues where it stopped in that file.
         let known = formers.firstIndex { $0.file.identity == status.identity }.map { formers.remove(at: $0).file }
         files.append(known ?? GrowingFile(descriptor, status: status, isText: settings.isText))
         rewatch()

@@ -10,22 +10,24 @@ final class GrowingFile {
     let descriptor: Descriptor
     let identity: FileStatus.Identity
     private(set) var offset: Int
-    /// When it was last written, as far as is known.
+    /// When the file was last written, as of the last check.
     private(set) var modified: Int
-    /// Nothing is read from here on.
+    /// The offset at which reading stops.
     var end = Int.max
     private var opening: [UInt8] = []
     private var knownSize: Int
-    /// The bytes just before `offset`. They betray a file that was truncated and has already grown past it again.
+    /// The bytes just before `offset`. If the file no longer has these bytes, it has been truncated, even if it has
+    /// already grown past `offset` again.
     private var tail: [UInt8] = []
     private var hasRestarted = false
     var wasTruncated = false
     private var lost = 0
 
     private let isText: Bool
-    /// Whether NULs are to be skipped. A writer that does not append leaves a hole of them in a truncated file.
+    /// Whether NULs at `offset` are to be skipped. After a truncation, a writer that is not in append mode continues at
+    /// its old offset, which leaves a hole of NULs at the start of the file.
     private var isInHole: Bool
-    /// Where the first byte is that counts.
+    /// The offset of the first byte after any such hole.
     private var start = 0
 
     init(_ descriptor: Descriptor, status: FileStatus, isText: Bool) {
@@ -33,11 +35,16 @@ final class GrowingFile {
         self.descriptor = descriptor
         identity = status.identity
         offset = descriptor.offset ?? 0
-        (knownSize, modified) = (status.size, status.modified)
+        knownSize = status.size
+        modified = status.modified
         isInHole = isText && offset == 0 && status.size > 4096 && descriptor.startOfData(from: 0) > 0
     }
 
-    var place: Place { offset > start ? .inside : wasTruncated ? .restart : .start }
+    var place: Place {
+        if offset > start { return .inside }
+        return wasTruncated ? .restart : .start
+    }
+
     var isKnownToHaveMore: Bool { min(knownSize, end) > offset }
 
     func head() -> [UInt8]? { try? descriptor.peek(min(TextOpening.size, max(knownSize - start, 0)), at: start) }
@@ -61,7 +68,7 @@ final class GrowingFile {
         try skip(to: offset + (opening.decoder == nil ? 0 : offset % 2))
     }
 
-    /// The place before the last `held` bytes that were read.
+    /// The spot from which a later run continues: `held` bytes before the end of what has been read.
     func spot(holdingBack held: Int, isLeft: Bool) -> Bookmark.Spot {
         guard !tail.isEmpty else {
             return Bookmark.Spot(offset: 0, tail: 0..<0, digest: Digest().value, node: identity.number, isLeft: isLeft)
@@ -74,7 +81,7 @@ final class GrowingFile {
             node: identity.number, isLeft: isLeft)
     }
 
-    /// Whether this file has the bytes by which a spot knows its own.
+    /// Whether this file's first bytes, and its bytes in the spot's tail, match the digest that the spot stores.
     func bears(_ spot: Bookmark.Spot) throws(SystemError) -> Bool {
         guard spot.tail.count <= Self.tailSize, (0...spot.tail.upperBound).contains(spot.offset) else { return false }
         let opening = try descriptor.peek(min(spot.tail.upperBound, Self.openingSize), at: 0)
@@ -83,7 +90,8 @@ final class GrowingFile {
     }
 
     func skip(to offset: Int) throws(SystemError) {
-        (self.offset, isInHole) = (offset, isInHole && offset == 0)
+        self.offset = offset
+        isInHole = isInHole && offset == 0
         tail = try descriptor.peek(min(offset, Self.tailSize), at: max(offset - Self.tailSize, 0))
     }
 
@@ -91,7 +99,8 @@ final class GrowingFile {
         if isInHole { try skipHole() }
         guard !isInHole else { return 0 }
         let count = try descriptor.peek(into: .init(rebasing: space.prefix(max(end - offset, 0))), at: offset)
-        // Checked after the read, which is void if the file was truncated before it.
+        // The check comes after the read, because the bytes must be discarded if the file was truncated before the
+        // read.
         try checkForTruncation()
         guard !hasRestarted else { return 0 }
         offset += count
@@ -105,7 +114,9 @@ final class GrowingFile {
         offset = descriptor.startOfData(from: offset <= knownSize ? offset : 0)
         let bytes = try descriptor.peek(TextOpening.size, at: offset)
         let zeros = bytes.prefix { $0 == 0 }.count
-        (offset, start, isInHole) = (offset + zeros, offset + zeros, zeros == bytes.count)
+        offset += zeros
+        start = offset
+        isInHole = zeros == bytes.count
     }
 
     func checkForTruncation() throws(SystemError) {
@@ -113,12 +124,18 @@ final class GrowingFile {
         let size = status.size
         if try descriptor.peek(tail.count, at: offset - tail.count) != tail {
             lost += max(knownSize - offset, 0)
-            (offset, start, tail, hasRestarted, isInHole) = (0, 0, [], true, isText)
-            (wasTruncated, opening) = (true, [])
+            offset = 0
+            start = 0
+            tail = []
+            opening = []
+            hasRestarted = true
+            wasTruncated = true
+            isInHole = isText
         } else if size < knownSize {
             lost += max(knownSize - max(size, offset), 0)
         }
-        (knownSize, modified) = (size, status.modified)
+        knownSize = size
+        modified = status.modified
     }
 
     /// Whether reading has gone back to the beginning since this was last asked.

@@ -13,7 +13,7 @@ final class Recall {
         case outOfReach(reason: String)
     }
 
-    /// In how many files with unrelated names a stretch is looked for.
+    /// The greatest number of files with unrelated names that are searched for a stretch.
     private static let mostOtherFiles = 64
 
     private let state: JobState
@@ -39,8 +39,8 @@ final class Recall {
         stretches = state.earlier.stretches[...]
     }
 
-    /// The owed records of the next stretch that can be found, or `nil` when there are no more.
-    /// Those that are passed over on the way are reported, and given up if they are certainly gone.
+    /// The owed records of the next stretch that can be found, or `nil` when there are no more. A stretch that cannot
+    /// be found is reported. Its records are given up only if they are certainly gone.
     func next() -> [Run]? {
         var missing: [Problem: Int] = [:]
         defer { report(missing) }
@@ -125,9 +125,8 @@ final class Recall {
         var runs: [Run] = []
         try reader.readRest { run, _ in
             var run = run.closed()
-            (run.position, run.arrival) = (
-                runs.last?.positions.upperBound ?? stretch.positions.lowerBound, scheduler.now
-            )
+            run.position = runs.last?.positions.upperBound ?? stretch.positions.lowerBound
+            run.arrival = scheduler.now
             run.compact()
             runs.append(run)
             return true
@@ -148,7 +147,8 @@ private final class Excerpt: ByteSource {
     private var rest: Range<Int>
 
     init(of file: GrowingFile, at range: Range<Int>) {
-        (self.file, rest) = (file, range)
+        self.file = file
+        rest = range
     }
 
     func head() -> [UInt8]? { file.head() }

@@ -20,7 +20,7 @@ struct Resumption {
     /// - Throws: If a file that may hold unread records cannot be read now.
     init(from bookmark: Bookmark, by search: SpotSearch) throws(Failure) {
         self.search = search
-        // The files that were still being read choose first, because unread records depend on them.
+        // The spots of unfinished files are located first, because unread records depend on those spots.
         let spots = bookmark.spots.enumerated()
         for (index, spot) in spots.filter({ !$0.element.isLeft }) + spots.filter(\.element.isLeft) {
             try locate(spot, at: index)
@@ -58,8 +58,8 @@ struct Resumption {
         }
     }
 
-    /// Adds the files that had the name after those of the bookmark. Their content cannot be checked, so their names
-    /// are all the evidence there is.
+    /// Adds the files that had the name after the bookmark's files did. No digest of their content exists, so their
+    /// names are the only evidence.
     private mutating func addLaterRotations() throws(Failure) {
         let latest = found.max { $0.key < $1.key }?.value
         let bound = (search.lastWritten, latest?.rotation?.rank ?? .max)

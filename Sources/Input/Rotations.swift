@@ -21,7 +21,8 @@ struct Rotations {
         var found: [Sibling] = []
         // Where the name is a link, the rotations may lie beside the link or beside its target.
         let target = Path.target(of: name)
-        for path in name == "-" ? [] : [name] + (target == name ? [] : [target]) {
+        let paths = target == name ? [name] : [name, target]
+        for path in paths where name != "-" {
             do {
                 let listing = try directories.listing(of: Path.parent(of: path))
                 listings.append(listing)

@@ -11,7 +11,7 @@ struct SpotSearch {
         case file(Sibling, GrowingFile)
         /// The file has been compressed, and holds nothing beyond the spot.
         case readAndCompressed(Sibling)
-        /// - Parameter lookalike: A file that has the right content, but no other sign of being the right one.
+        /// - Parameter lookalike: A file that has the right content, but no other sign of being the spot's file.
         case nothing(lookalike: Sibling?)
     }
 
@@ -29,7 +29,7 @@ struct SpotSearch {
     func find(_ spot: Bookmark.Spot, besides taken: Set<FileStatus.Identity>) throws(Failure) -> Finding {
         func firstMatch(among files: some Sequence<Sibling>) throws(Failure) -> Finding? {
             for sibling in files where !taken.contains(sibling.status.identity) {
-                if let file = try open(sibling, ifItBears: spot) { return .file(sibling, file) }
+                if let file = try open(sibling, ifItMatches: spot) { return .file(sibling, file) }
             }
             return nil
         }
@@ -43,7 +43,7 @@ struct SpotSearch {
         let longer = (rotations.named + rotations.others).filter { $0.status.size > spot.tail.upperBound }
         if let found = try firstMatch(among: longer.filter(isNew)) { return found }
         let lookalike = longer.prefix(Self.mostLookalikes).first {
-            !taken.contains($0.status.identity) && (try? open($0, ifItBears: spot)) != nil
+            !taken.contains($0.status.identity) && (try? open($0, ifItMatches: spot)) != nil
         }
         return .nothing(lookalike: lookalike)
     }
@@ -51,7 +51,7 @@ struct SpotSearch {
     /// Whether a file has been created since the last run.
     func isNew(_ file: Sibling) -> Bool { file.created ?? .min >= lastRun }
 
-    /// The files for which matching content is evidence enough, the likeliest first.
+    /// The files that count as the spot's file if their content matches, the likeliest first.
     private func likelyFiles(for spot: Bookmark.Spot) -> [Sibling] {
         let sameNode = rotations.file(withNode: spot.node)
         // A file system gives the inode of a removed file to the next new one.
@@ -73,27 +73,31 @@ struct SpotSearch {
             && rotations.current?.status.modified ?? .max >= made
     }
 
-    private func open(_ sibling: Sibling, ifItBears spot: Bookmark.Spot) throws(Failure) -> GrowingFile? {
+    private func open(_ sibling: Sibling, ifItMatches spot: Bookmark.Spot) throws(Failure) -> GrowingFile? {
         guard !sibling.isCompressed, sibling.status.size >= spot.tail.upperBound else { return nil }
         do {
             let file = try sibling.open(isText: isText)
             return try file.bears(spot) ? file : nil
         } catch {
-            // A log directory holds many files of other users. Only one that is likely to be the log is in the way.
+            // A log directory holds many files of other users, so an unreadable file is usually passed over. The search
+            // fails only if resources are short, or if the file is likely to hold unread records of the log.
             let isRelated = sibling.rotation != nil || sibling.path == rotations.current?.path
             let isLikely = sibling.node == spot.node || isRelated && sibling.status.modified >= lastWritten
-            guard error.isShortage || isLikely && !spot.isLeft else { return nil }
+            let mayHoldUnreadRecords = isLikely && !spot.isLeft
+            guard error.isShortage || mayHoldUnreadRecords else { return nil }
             throw Failure("\(sibling.path) cannot be read: \(error)")
         }
     }
 
-    /// The compressed rotation that holds exactly what was read up to the spot.
+    /// The compressed rotation whose content is exactly as long as what was read up to the spot.
     private func archive(endingAt spot: Bookmark.Spot, besides taken: Set<FileStatus.Identity>) -> Sibling? {
-        // gzip and logrotate keep a file's time. A renamed file has grown if that time is after the last run.
+        // gzip and logrotate keep a file's modification time. If the log was renamed rather than copied, a time after
+        // the last run means that the file has grown since that run.
         let wasCopied = rotations.current.map { $0.node == spot.node && !isNew($0) } == true
         return rotations.named.last { file in
-            !taken.contains(file.status.identity) && (file.status.modified >= lastWritten || spot.isLeft)
-                && (wasCopied || file.status.modified <= lastRun)
+            let isRecentEnough = file.status.modified >= lastWritten || spot.isLeft
+            let hasNotGrown = wasCopied || file.status.modified <= lastRun
+            return !taken.contains(file.status.identity) && isRecentEnough && hasNotGrown
                 && file.sizeBeforeGzip == UInt32(truncatingIfNeeded: spot.offset)
         }
     }
