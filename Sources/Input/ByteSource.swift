@@ -1,24 +1,25 @@
 /// A source of bytes that never blocks.
 protocol ByteSource: AnyObject {
     var name: String { get }
-    /// Whether all that it will ever give can be read right now.
+    /// Whether all the remaining bytes of the source can be read right now.
     var isFinite: Bool { get }
     /// While this is on, an input that can be polled calls back whenever a read is worth trying.
     var isWanted: Bool { get set }
-    /// Whether one that cannot is worth a read. It calls back when that comes to be so.
+    /// Whether a read is worth trying, for an input that cannot be polled, such as a followed file. Such an input calls
+    /// back when this becomes true.
     var hasNews: Bool { get }
     /// The first bytes of the file being read, if it is a regular one.
     func head() -> [UInt8]?
     /// Where in its file the next read begins.
     var place: Place { get }
-    /// The same in bytes, if anybody needs to know.
+    /// The byte offset in its file at which the next read begins. Only a followed file tells it.
     var offset: Int? { get }
     func read(into space: UnsafeMutableRawBufferPointer) throws -> Reading
 }
 
 enum Place {
     case start
-    /// At the start of a file that has been truncated, and whose writer may not know.
+    /// At the start of a file that has been truncated. Its writer may not know of the truncation.
     case restart
     case inside
 }
@@ -30,7 +31,7 @@ enum Reading {
     case endOfFile
     /// A followed name now leads to something that must be opened in another way.
     case replaced
-    /// The input goes on, but this run does not: half a record is left where it is.
+    /// This run stops reading here, although the input may grow. An incomplete record is left for a later run.
     case pause
     case end
 }

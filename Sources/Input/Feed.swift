@@ -11,13 +11,13 @@ package final class Feed: Publisher {
     private var demand: Demand?
     private var queue = RunQueue()
     private var completion: Completion?
-    /// What earlier runs have settled is left out.
+    /// The job's saved state. The feed leaves out the records that earlier runs have settled.
     let state: JobState?
     private(set) var nextPosition = 1
     /// The number of bytes that have been put in.
     package private(set) var offset = 0
 
-    /// Is called when the feed may have come to want records, or stopped to.
+    /// Is called when the feed may have started or stopped wanting records.
     package var onChange: () -> Void = {}
 
     package init(ledger: Ledger, state: JobState? = nil) {
@@ -40,24 +40,26 @@ package final class Feed: Publisher {
         guard self.completion == nil else { return }
         self.completion =
             completion == .finished ? state?.complaintAtEnd.map(Completion.failed) ?? .finished : completion
-        answer()
+        serveDemand()
     }
 
     func noteNextFile() { subscriber?.noteFile(at: nextPosition) }
     func noteFiniteInput() { subscriber?.noteFiniteInput() }
 
-    /// Gives records the next places in the input.
+    /// Gives the records their positions and byte offsets in the input, and their time of arrival.
     func number(_ runs: [Run], arrivedAt time: Duration) -> [Run] {
         var runs = runs
         for index in runs.indices {
-            (runs[index].position, runs[index].offset, runs[index].arrival) = (nextPosition, offset, time)
+            runs[index].position = nextPosition
+            runs[index].offset = offset
+            runs[index].arrival = time
             nextPosition += runs[index].count
             offset += runs[index].size
         }
         return runs
     }
 
-    /// Takes records that have their places.
+    /// Queues records for the subscriber. The records must already have been numbered.
     func publish(_ runs: [Run]) {
         guard let state, state.earlier.kind == .stream else { return enqueue(runs) }
         guard completion == nil else { return }
@@ -77,7 +79,7 @@ package final class Feed: Publisher {
             ledger.read(run)
             if isOpen { queue.append(run) } else { ledger.leaveUnsent([run]) }
         }
-        answer()
+        serveDemand()
     }
 
     package func subscribe(_ subscriber: any Subscriber) {
@@ -87,7 +89,7 @@ package final class Feed: Publisher {
 
     package func request(_ demand: Demand) {
         self.demand = demand
-        answer()
+        serveDemand()
         onChange()
     }
 
@@ -97,7 +99,7 @@ package final class Feed: Publisher {
         onChange()
     }
 
-    private func answer() {
+    private func serveDemand() {
         if !queue.isEmpty, let demand = demand.take() {
             let runs = queue.remove(within: Cost(records: demand.records, bytes: demand.bytes))
             subscriber?.receive(runs.isEmpty ? queue.remove(within: .oneRecord) : runs)

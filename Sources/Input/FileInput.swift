@@ -7,12 +7,13 @@ final class FileInput: ByteSource {
     let descriptor: Descriptor
     /// Where in a regular file the reading began.
     let start: Int?
-    /// Another reader of a shared pipe could take the bytes that `poll` saw, so reads must be able to fail.
+    /// A second, non-blocking descriptor for a piped standard input. Another reader of the pipe could take the bytes
+    /// that `poll` saw, and a blocking read would then hang.
     private let nonBlockingTwin: Descriptor?
     private var watch: Watch?
     private var isKnownReady = false
     private var endWatch: Watch?
-    /// Whether it is a pipe whose writers have gone.
+    /// Whether the input is a pipe whose writers have all closed it.
     private(set) var hasEnded = false
     var isTakenForFinite = false
 
@@ -48,7 +49,7 @@ final class FileInput: ByteSource {
 
     let hasNews = false
     let offset: Int? = nil
-    /// It is asked only before the first read.
+    /// Always the start, because the reader asks for the place only before its first read.
     let place = Place.start
     var isFinite: Bool { start != nil || isTakenForFinite }
 

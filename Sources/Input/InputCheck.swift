@@ -4,10 +4,13 @@ import Records
 import Resuming
 
 extension JobState {
-    /// Reads regular files ahead of the run, because owed records must not go if the input differs behind them.
+    /// Checks before the run that regular files still hold the input that earlier runs read. Owed records must not be
+    /// sent if the input turns out to differ at a later place.
     package func check(_ settings: InputSettings, on loop: EventLoop) throws(Failure) {
         guard settings.totalSize != nil, !earlier.owed.isEmpty else { return }
-        var (fingerprinter, position, isSame) = (Fingerprinter(after: earlier), 1, true)
+        var fingerprinter = Fingerprinter(after: earlier)
+        var position = 1
+        var isSame = true
         let start = Descriptor.standardInput.offset
         defer { if settings.operands.contains("-") { start.map(Descriptor.standardInput.seek) } }
         for operand in settings.operands where isSame && !fingerprinter.hasMatched {
@@ -15,8 +18,10 @@ extension JobState {
             let reader = Reader(input, settings: settings, on: loop, console: SilentMessenger()) {}
             try naming(input.name) {
                 try reader.readRest { run, _ in
-                    var (run, unsettled) = (run, [Run]())
-                    (run.position, position) = (position, position + run.count)
+                    var run = run
+                    var unsettled: [Run] = []
+                    run.position = position
+                    position += run.count
                     isSame = fingerprinter.take(run, header: settings.table?.header?.bytes, unsettled: &unsettled)
                     return isSame && !fingerprinter.hasMatched
                 }

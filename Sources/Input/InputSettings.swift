@@ -4,7 +4,7 @@ import Resuming
 
 package struct InputSettings {
     package enum Boundary: Equatable {
-        /// Lines of text, however it was saved.
+        /// Lines of text, in any of the encodings and line endings that pace recognises.
         case lines
         case delimiter([UInt8])
         case sized(Int)
@@ -14,16 +14,17 @@ package struct InputSettings {
     package var isTicking = false
     package var follows = false
     package var startsFromEnd = false
-    /// Whether following ends at the end of what is there.
+    /// Whether following stops once the present content of the files has been read.
     package var isOnce = false
-    /// Whether stamps that nobody has asked for would spoil data that are not text.
+    /// Whether to give a hint if the input has NULs. Stamps that are on by default would spoil such binary data.
     package var hintsAtNULs = false
     package var boundary = Boundary.lines
     package var table: Table?
     package var recordStart: Pattern?
     package var recordTimeout = Duration.milliseconds(250)
     package var longestRecord = 16 << 20
-    /// Whether input is taken as fast as it comes. Otherwise large reads and pipes would only hide the backlog.
+    /// Whether input is consumed as fast as it comes, which makes large reads and large pipes worthwhile. With a slower
+    /// consumer they would only hide the backlog.
     package var isBrisk = false
     /// Whether the subscriber is told when all that is left of the input could be read at once.
     package var tellsWhenFinite = false
@@ -33,7 +34,10 @@ package struct InputSettings {
     package init() {}
 
     package var readSize: Int { isBrisk ? 256 << 10 : 64 << 10 }
-    package var kind: Progress.Kind { isTicking ? .ticks : follows ? .followed : .stream }
+    package var kind: Progress.Kind {
+        if isTicking { return .ticks }
+        return follows ? .followed : .stream
+    }
 
     var isText: Bool { boundary == .lines }
 

@@ -7,7 +7,7 @@ import Resuming
 
 /// Reads the inputs into a feed: one after the other or, if they are followed, side by side.
 package final class InputSource {
-    /// Side by side the reads are small, so that no input waits long for another.
+    /// The size of a read while several inputs are open. It is small, so that no input waits long for another.
     private static let sharedReadSize = 4096
 
     package let feed: Feed
@@ -16,18 +16,21 @@ package final class InputSource {
     private let loop: EventLoop
     package private(set) var upcoming: ArraySlice<String>
     private(set) var readers: [Reader] = []
-    /// Where a seekable standard input begins in its file, and which stretch of the feed it fills.
+    /// Describes standard input if it is seekable: the file offset at which reading began, the number of bytes skipped
+    /// before the first record, and the offsets in the feed at which its records start and end.
     private(set) var seekable: (fileOffset: Int, skipped: Int, start: Int, end: Int)?
 
-    /// The readers that have to know whether they are wanted. Idle followed files are not, and so cost nothing.
-    private var attentive: [Reader] = []
-    /// The followed files that are worth a read, in the order of their turns.
-    private var lively = Deque<Reader>()
-    /// Owed records of followed files, which go before any that are read anew.
+    /// The readers that must be told whenever the feed starts or stops wanting records. Followed files are left out
+    /// unless they need a timer for multi-line records, so that idle files cost nothing.
+    private var demandObservers: [Reader] = []
+    /// The followed files that may have unread bytes, in the order in which they will be read.
+    private var readyQueue = Deque<Reader>()
+    /// Reads the records of followed files that an earlier run left owed. They go out before any new records.
     private var recall: Recall?
     private var bookmarks: Bookmarks?
-    /// On a descriptor that is always ready, so that their reads take turns with everything else.
-    private var livelyWatch: Watch?
+    /// Serves `readyQueue`. It watches a descriptor that is always readable, so that the reads of followed files take
+    /// turns with the other work of the event loop.
+    private var readyQueueWatch: Watch?
     private lazy var news = FileNews(on: loop) { [console] in
         console.notice("too much has happened to be told of it all; looking at every followed name again")
     }
@@ -37,7 +40,7 @@ package final class InputSource {
         didSet { updateInterest() }
     }
 
-    /// Whether the subscriber has yet to be told when the input becomes finite, and wants to be.
+    /// Whether the subscriber still waits to be told that the rest of the input is finite.
     private var watchesForEnd: Bool
 
     package init(_ settings: InputSettings, into feed: Feed, on loop: EventLoop, console: any Messenger) {
@@ -66,7 +69,8 @@ package final class InputSource {
         for reader in readers { serve(reader) }
     }
 
-    /// Opens an input, or reports why it cannot be. It throws only while another process has a lease on the file.
+    /// Opens an input, or reports why the input cannot be opened and returns `nil`.
+    /// - Throws: Only while another process has a lease on the file.
     func makeReader(for operand: String) throws(SystemError) -> Reader? {
         weak var reader: Reader?
         let onNews = { [unowned self] in if let reader { serve(reader) } }
@@ -94,25 +98,25 @@ package final class InputSource {
             self.recall = nil
             return openUpcoming()
         }
-        for reader in attentive { reader.isWanted = wantsMore }
-        livelyWatch?.isOn = wantsMore && !lively.isEmpty
+        for reader in demandObservers { reader.isWanted = wantsMore }
+        readyQueueWatch?.isOn = wantsMore && !readyQueue.isEmpty
     }
 
-    /// Reads an input if the feed has room, and otherwise sees to it that it is read later.
+    /// Reads an input if the feed has room. A followed file that may have more to read is queued for another turn.
     private func serve(_ reader: Reader) {
         if wantsMore, !reader.isAtEnd, !reader.isInLine {
             read(reader, upTo: readers.count > 1 ? Self.sharedReadSize : settings.readSize)
         }
-        putInLine(reader)
+        enqueueIfReady(reader)
         updateInterest()
     }
 
-    private func putInLine(_ reader: Reader) {
-        if reader.input.hasNews, !reader.isAtEnd, !exchange(&reader.isInLine, with: true) { lively.append(reader) }
+    private func enqueueIfReady(_ reader: Reader) {
+        if reader.input.hasNews, !reader.isAtEnd, !exchange(&reader.isInLine, with: true) { readyQueue.append(reader) }
     }
 
-    private func serveNextInLine() {
-        guard let reader = lively.popFirst() else { return }
+    private func serveNextInQueue() {
+        guard let reader = readyQueue.popFirst() else { return }
         reader.isInLine = false
         serve(reader)
     }
@@ -125,13 +129,13 @@ package final class InputSource {
             console.report(error as? Failure ?? Failure("\(reader.input.name): \(error)"))
             runs = reader.finish()
         }
-        // Decoded records do not tell their place in the file.
+        // Records decoded from UTF-16 differ in size from their bytes in the file, so no offset can be handed back.
         if reader.isDecoding, reader.isStandardInput { seekable = nil }
         if reader.isStandardInput { seekable?.skipped = reader.skipped }
-        // Its delimiter should go out with a record, so it is added here if a later record is to be expected.
-        if reader.isAtEnd, runs.last?.isOpenEnded == true,
-            readers.count > 1 || upcoming.contains(where: Self.isFileWithContent)
-        {
+        // A record should go out together with its delimiter. So if an input ends without a delimiter and more records
+        // are expected, the delimiter is added now.
+        let endsWithoutDelimiter = reader.isAtEnd && runs.last?.isOpenEnded == true
+        if endsWithoutDelimiter, readers.count > 1 || upcoming.contains(where: Self.isFileWithContent) {
             runs = runs.map { $0.closed() }
         }
         put(runs, from: reader)
@@ -139,7 +143,7 @@ package final class InputSource {
             feed.finish(.failed(failure))
         } else if reader.isAtEnd {
             readers.removeAll { $0 === reader }
-            attentive.removeAll { $0 === reader }
+            demandObservers.removeAll { $0 === reader }
             if reader.isStandardInput, seekable?.end == .max { seekable?.end = feed.offset }
             if !upcoming.isEmpty, settings.tellsOfFiles { feed.noteNextFile() }
             if reader.isReplaced { upcoming.append(reader.input.name) }
@@ -182,22 +186,28 @@ package final class InputSource {
         checkIfFinite()
     }
 
+    private var areUpcomingInputsFinite: Bool {
+        upcoming.allSatisfy { (try? FileStatus(operand: $0).kind) ?? .regular == .regular }
+    }
+
+    private var areOpenInputsFinite: Bool {
+        readers.allSatisfy { ($0.input as? FileInput).map { $0.isFinite || $0.hasEnded } ?? settings.isOnce }
+    }
+
     private func checkIfFinite() {
-        guard watchesForEnd, upcoming.allSatisfy({ (try? FileStatus(operand: $0).kind) ?? .regular == .regular }),
-            readers.allSatisfy({ ($0.input as? FileInput).map { $0.isFinite || $0.hasEnded } ?? settings.isOnce })
-        else { return }
+        guard watchesForEnd, areUpcomingInputsFinite, areOpenInputsFinite else { return }
         watchesForEnd = false
         feed.noteFiniteInput()
     }
 
     private func add(_ reader: Reader) {
         readers.append(reader)
-        if reader.input is FileInput || settings.recordStart != nil { attentive.append(reader) }
+        if reader.input is FileInput || settings.recordStart != nil { demandObservers.append(reader) }
         (reader.input as? FollowedFile)?.onShortage = { [unowned self] in
             _ = readers.contains { ($0.input as? FollowedFile)?.closeFormerFile() == true }
         }
         if let followed = reader.input as? FollowedFile { saveBookmark(of: followed, holdingBack: 0) }
-        putInLine(reader)
+        enqueueIfReady(reader)
     }
 
     private func saveBookmark(of file: FollowedFile, holdingBack held: Int) {
@@ -212,9 +222,10 @@ package final class InputSource {
                 "\(FileInput.name(of: operand)) is also the output, so it would never end; write to another file")
         }
         if settings.follows, status == nil || status?.kind == .regular {
-            if livelyWatch == nil {
-                livelyWatch = Watch(try Descriptor(path: "/dev/null", .read), for: .readable, on: loop, owner: self) {
-                    $0.serveNextInLine()
+            if readyQueueWatch == nil {
+                let alwaysReadable = try Descriptor(path: "/dev/null", .read)
+                readyQueueWatch = Watch(alwaysReadable, for: .readable, on: loop, owner: self) {
+                    $0.serveNextInQueue()
                 }
             }
             return try FollowedFile(

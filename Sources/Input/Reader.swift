@@ -4,9 +4,9 @@ import Pacing
 import Platform
 import Records
 
-/// Turns the bytes of one input into records, whichever way a text was saved.
+/// Turns the bytes of one input into records. For text it also detects the encoding and the line endings.
 final class Reader {
-    /// How far the file that is being read is understood.
+    /// What the reader is looking for in the current file. The bytes of a file that is `leftOut` are discarded.
     private enum Stage {
         case encoding
         case header
@@ -24,16 +24,17 @@ final class Reader {
     private var stage: Stage
     /// Where in its file the first read began.
     private var place = Place.start
-    private var refusal: Failure?
+    private var headerFailure: Failure?
     private var sizeSearchedForHeader = 0
     /// How many bytes of the file, such as a header, come before its records.
     private(set) var skipped = 0
-    /// Where in its file the last read ended, and where the records lie that it completed, if the input tells.
+    /// The offset in the file at which the last read ended, if the input tells its offset.
     private var readEnd: Int?
+    /// The bytes of the file that hold the records framed last, if the input tells its offset.
     private(set) var lastPlace: Range<Int>?
     private var mayNeedHint = false
     private var isPaused = false
-    /// Whether it waits in line for a read.
+    /// Whether the reader is in the input source's queue of files to read.
     var isInLine = false
     private(set) var isAtEnd = false
     private(set) var isReplaced = false
@@ -54,7 +55,8 @@ final class Reader {
         stage = settings.isText ? .encoding : .records
     }
 
-    /// Time during which nobody wants to read is no silence.
+    /// Whether the feed wants records. A change restarts the record timeout, because the input does not count as silent
+    /// while nobody reads it.
     var isWanted: Bool {
         get { input.isWanted }
         set {
@@ -71,7 +73,7 @@ final class Reader {
 
     /// Why no more records can come, although there is more input.
     var failure: Failure? {
-        guard framer.isStuck, refusal == nil else { return refusal }
+        guard framer.isStuck, headerFailure == nil else { return headerFailure }
         if let complaint = framer.complaint {
             let extent = framer.pending.count > settings.longestRecord ? " within --max-record" : ""
             return Failure("\(input.name): \(complaint)\(extent); double a quote that is meant as a letter")
@@ -93,7 +95,9 @@ final class Reader {
         case .endOfFile:
             let runs = locate(frameRest()).map { $0.closed() }
             if !framer.isStuck {
-                (framer, decoder, stage) = (settings.makeFramer(), nil, settings.isText ? .encoding : .records)
+                framer = settings.makeFramer()
+                decoder = nil
+                stage = settings.isText ? .encoding : .records
             }
             return runs
         case .pause:
@@ -118,13 +122,14 @@ final class Reader {
         framer.takeUnfinished()
     }
 
-    /// Hands over all that is left of a finite input, for as long as `take` wants more. From a record that is too long
-    /// on, that is pieces of no particular meaning.
+    /// Passes the rest of a finite input to `take`, for as long as `take` returns true. Once a record is too long, the
+    /// remaining bytes are passed in pieces that ignore the boundaries of records.
     func readRest(_ take: (Run, _ isContinuation: Bool) -> Bool) throws {
         while !isAtEnd, failure == nil {
             guard try read(upTo: settings.readSize).allSatisfy({ take($0, false) }) else { return }
         }
-        var (hasMore, hasBegun) = (framer.isStuck, false)
+        var hasMore = framer.isStuck
+        var hasBegun = false
         while hasMore {
             hasMore = if case .bytes = try fill(upTo: settings.readSize) { true } else { false }
             if !hasMore { decode { $0.finish() } }
@@ -156,10 +161,10 @@ final class Reader {
         if stage == .header { findHeader(isAtEnd: isAtEnd) }
         if stage == .leftOut { framer = settings.makeFramer() }
         guard stage == .records else { return [] }
-        if settings.isText, settings.table == nil, !input.isFinite, framer.syntax !== Syntax.lines,
-            framer.pending.contains(.newline)
-        {
-            // A growing file that opened with a progress bar has lines after all.
+        let isGrowingText = settings.isText && settings.table == nil && !input.isFinite
+        if isGrowingText, framer.syntax !== Syntax.lines, framer.pending.contains(.newline) {
+            // The file began with CRs alone, as a progress bar does, but now has a newline. From here on it is split at
+            // newlines.
             let pending = Array(framer.pending)
             framer = settings.makeFramer()
             framer.append(pending)
@@ -174,7 +179,7 @@ final class Reader {
         locate(stage == .records ? framer.frameAtPause(isEnd: false).map { [$0] } ?? [] : [])
     }
 
-    /// Notes where records lie that have just been framed.
+    /// Sets `lastPlace` to the place in the file of the records that have just been framed, and returns the records.
     private func locate(_ runs: [Run]) -> [Run] {
         guard let end = readEnd.map({ $0 - heldSize }) else { return runs }
         lastPlace = max(runs.reduce(end) { $0 - encodedSize(of: $1.bytes) }, 0)..<max(end, 0)
@@ -192,7 +197,7 @@ final class Reader {
         return complete + (framer.frameAtPause(isEnd: true).map { [$0] } ?? [])
     }
 
-    // MARK: Text as people save it
+    // MARK: Encodings, line endings and headers
 
     private func examineOpening(isComplete: Bool) {
         let first = Array(framer.pending)
@@ -215,7 +220,8 @@ final class Reader {
 
     private func findHeader(isAtEnd: Bool) {
         guard let table = settings.table else { return }
-        // Only a line end can complete another row. The last byte of the read before may be a CR that awaited its LF.
+        // Only a line end can complete another row. The last byte of the previous read is searched again, because it
+        // may be a CR that was waiting for its LF.
         let unseen = framer.pending.dropFirst(max(sizeSearchedForHeader - 1, 0))
         let mayHaveNewRow = sizeSearchedForHeader == 0 || unseen.contains { $0 == .newline || $0 == .carriageReturn }
         guard mayHaveNewRow || isAtEnd || framer.pending.count > settings.longestRecord else { return }
@@ -227,14 +233,19 @@ final class Reader {
                 .examine(framer.pending, at: place, head: head, isAtEnd: isAllThereIs)
             {
             case .needsMore: break
-            case .leftOut: (stage, self.isAtEnd) = (.leftOut, !settings.follows)
+            case .leftOut:
+                stage = .leftOut
+                self.isAtEnd = !settings.follows
             case .rows(let framing, let size):
                 let rest = Array(framer.pending.dropFirst(size))
-                (framer, stage, skipped) = (Framer(framing, longestRecord: settings.longestRecord), .records, size)
+                framer = Framer(framing, longestRecord: settings.longestRecord)
+                stage = .records
+                skipped = size
                 framer.append(rest)
             }
         } catch {
-            (stage, refusal) = (.leftOut, error)
+            stage = .leftOut
+            headerFailure = error
         }
     }
 
@@ -246,7 +257,7 @@ final class Reader {
         self.decoder = decoder
     }
 
-    /// A stream cannot be looked into in advance, so it is not split at CR unasked.
+    /// Suggests splitting at CR. pace cannot look ahead in a stream, so it splits a stream at CR only when asked to.
     private func hintAtCarriageReturns() {
         guard mayNeedHint else { return }
         mayNeedHint = false

@@ -6,15 +6,15 @@ import Records
 package protocol RemainderFile: AnyObject {
     var path: String { get }
     var failure: Failure? { get }
-    /// - Parameter isContinuation: Whether the bytes go on inside the record that was appended last.
+    /// - Parameter isContinuation: Whether the bytes continue the record that was appended last.
     func append(_ run: Run, isContinuation: Bool)
-    /// Blocks until all has been written, and says whether it has.
+    /// Blocks until everything appended has been written, and returns whether the writing succeeded.
     func drain(wasSignalled: Bool) -> Bool
 }
 
 /// What becomes of the input that an early end leaves unread.
 extension InputSource {
-    /// Whether `run` came from a standard input that can be handed back.
+    /// Whether `run` came from a seekable standard input, which can be rewound for the next program to read.
     package func canHandBack(_ run: Run) -> Bool {
         seekable.map { $0.start <= run.offset && run.offset < $0.end } == true
     }
@@ -26,7 +26,8 @@ extension InputSource {
             to: min(seekable.fileOffset + seekable.skipped + max(offset - seekable.start, 0), reached))
     }
 
-    /// Has the rest of pipes that have ended saved too, because nobody has asked for the run to end.
+    /// Marks the pipes whose writers have gone as finite, so that `closeEarly` saves their unread rest too. This is for
+    /// a run that a long hold ends, where nobody has asked for the run to end.
     package func takeEndedPipesForFinite() {
         for case let input as FileInput in readers.map(\.input) { input.isTakenForFinite = input.hasEnded }
     }
@@ -46,7 +47,8 @@ extension InputSource {
                 console.report(Failure("\(reader.input.name): \(error)"))
             }
         }
-        // Under --state the next run reads it, unless it has no past.
+        // With --state the next run reads the rest, so nothing is saved. The exception is a followed input such as a
+        // pipe, which cannot be read a second time.
         guard feed.state == nil || settings.follows else { return }
         for reader in readers where feed.state == nil || reader.input is FileInput {
             if reader.input.isFinite {

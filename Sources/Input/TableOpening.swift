@@ -1,11 +1,11 @@
 import Messages
 import Records
 
-/// The way of one CSV file from its first byte to its first record.
+/// Examines the start of one CSV file, to find its header and where its records begin.
 struct TableOpening {
     enum Progress {
         case needsMore
-        /// So many of the bytes so far are no records.
+        /// The records can now be framed. They begin after the first `skipping` bytes of the pending input.
         case rows(RowFraming, skipping: Int)
         case leftOut
     }
@@ -14,8 +14,9 @@ struct TableOpening {
     let name: String
     let console: any Messenger
 
-    /// - Parameter head: The file's first bytes, for when the reading begins behind its header.
-    /// - Throws: What ends the run.
+    /// - Parameter head: Returns the file's first bytes. They supply the header when reading begins inside the file.
+    /// - Throws: If the header is unusable and no earlier file has supplied one, which ends the run. A later file with
+    ///   an unusable header is reported and left out.
     func examine(_ pending: Bytes, at place: Place, head: () -> [UInt8], isAtEnd: Bool) throws(Failure) -> Progress {
         do throws(Failure) {
             guard place == .start || table.header == nil else {

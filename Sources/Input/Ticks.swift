@@ -1,7 +1,7 @@
 import Flow
 import Records
 
-/// Puts 1, 2, 3 and so on into a feed. Each is made when it is asked for, so that none ever waits.
+/// Puts the records 1, 2, 3 and so on into a feed. Each tick is made only on demand, so that no tick waits in a queue.
 package final class Ticks {
     private static let longestRun = 4096
 
@@ -23,10 +23,12 @@ package final class Ticks {
         guard let demand = feed.wanted else { return }
         if let position = owed.popFirst() {
             var run = Run(copying: "\(position)".utf8 + syntax.delimiter, syntax: syntax)
-            (run.position, run.arrival) = (position, scheduler.now)
+            run.position = position
+            run.arrival = scheduler.now
             return publish(run)
         }
-        var (bytes, sizes) = ([UInt8](), [Int]())
+        var bytes: [UInt8] = []
+        var sizes: [Int] = []
         while sizes.count < min(demand.records, Self.longestRun) {
             let start = bytes.count
             bytes.append(decimal: feed.nextPosition + sizes.count)
