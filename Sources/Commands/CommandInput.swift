@@ -1,11 +1,11 @@
 import Platform
 import Records
 
-/// A pipe that brings records to a command's standard input, as fast as the command cares to read them.
+/// A pipe that brings records to a command's standard input, as fast as the command reads them.
 final class CommandInput {
     private var farEnd: Descriptor?
     private var watch: Watch?
-    /// Written from where they lie, since a batch can be large.
+    /// The records left to write. They are not copied into one buffer, because a batch can be large.
     private var runs: ArraySlice<Run>
     private var written = 0
 
@@ -17,18 +17,20 @@ final class CommandInput {
         write(to: writer)
     }
 
-    /// The end for the command. It closes here once the command has been started with it.
+    /// Hands over the command's end of the pipe. pace's copy closes when the caller releases it, after starting the
+    /// command.
     func takeFarEnd() -> Descriptor? { farEnd.take() }
 
     private func write(to pipe: Descriptor) {
-        // A command that closes its input has all that it wants.
+        // A failed write is not an error, because a command that closes its input has read all that it wants.
         while let run = runs.first, let count = try? pipe.write(run.bytes.part(written..<run.size)) ?? 0 {
             written += count
             guard written == run.size else {
                 watch?.isOn = true
                 return
             }
-            (runs, written) = (runs.dropFirst(), 0)
+            runs = runs.dropFirst()
+            written = 0
         }
         watch = nil
     }

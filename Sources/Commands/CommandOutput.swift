@@ -5,9 +5,9 @@ import Records
 final class CommandOutput {
     enum Destination {
         case lines(LineMerger)
-        /// The beginning is kept for the command's JSON object.
+        /// The beginning of the output is kept for the JSON object that reports on the command.
         case verdict
-        /// It is descriptor 3.
+        /// The pipe is the command's descriptor 3, and its content is parsed as HTTP responses.
         case response
     }
 
@@ -15,7 +15,7 @@ final class CommandOutput {
     private static let mostHeld = 64 << 10
 
     private let destination: Destination
-    /// The place and the arrival of the command's first record.
+    /// The position and the time of arrival of the command's first record.
     let source: (position: Int, arrival: Duration)
     private let pipe: Descriptor
     private var farEnd: Descriptor?
@@ -23,7 +23,8 @@ final class CommandOutput {
     private var held: [UInt8] = []
     private var isCut = false
     private(set) var response: ResponseLog?
-    /// What is left to read, once the command has ended. A child of its own may keep the pipe open for ever.
+    /// How many bytes are left to read, once the command has ended. pace does not wait for the end of the pipe, because
+    /// a child of the command may keep the pipe open for ever.
     private var remaining: Int?
     private(set) var isAtEnd = false
 
@@ -40,7 +41,8 @@ final class CommandOutput {
         watch?.isOn = true
     }
 
-    /// The output for a verdict. It is cut between characters, so that text stays text.
+    /// The output that was kept for the verdict. Output that is too long is cut between UTF-8 characters, so that text
+    /// stays valid.
     var captured: (bytes: [UInt8], isCut: Bool)? {
         guard case .verdict = destination else { return nil }
         guard isCut, let last = held.suffix(4).lastIndex(where: { $0 & 0xC0 != 0x80 }), held[last] >= 0xC0 else {
@@ -54,21 +56,26 @@ final class CommandOutput {
         response == nil && (watch?.isOn == false || pipe.unreadCount > max(pipe.pipeSize, 16 << 10) - 8192)
     }
 
-    /// The end for the command. It closes here once the command has been started with it.
+    /// Hands over the command's end of the pipe. pace's copy closes when the caller releases it, after starting the
+    /// command.
     func takeFarEnd() -> Descriptor? { farEnd.take() }
 
-    /// Passes on what the pipe holds now, and no more.
+    /// Passes on the bytes that the pipe holds now and then finishes, without waiting for more.
     func finishSoon() {
         guard !isAtEnd else { return }
         remaining = pipe.unreadCount
         read()
     }
 
+    /// Whether the merger cannot take output now, although there may be output left to give it.
+    private func mustWait(for merger: LineMerger) -> Bool {
+        let mayHaveOutput = remaining != 0 || !held.isEmpty || merger.isInsideLine(of: self)
+        return mayHaveOutput && !merger.isOpen(to: self)
+    }
+
     private func read() {
         while !isAtEnd {
-            if case .lines(let merger) = destination, !merger.isOpen(to: self),
-                remaining != 0 || !held.isEmpty || merger.isInsideLine(of: self)
-            {
+            if case .lines(let merger) = destination, mustWait(for: merger) {
                 watch?.isOn = false
                 return merger.whenOpen { [self] in read() }
             }
@@ -100,7 +107,8 @@ final class CommandOutput {
     }
 
     private func finish() {
-        (isAtEnd, watch) = (true, nil)
+        isAtEnd = true
+        watch = nil
         response?.endLine()
         if case .lines(let merger) = destination, !held.isEmpty || merger.isInsideLine(of: self) {
             merger.put(held + [.newline], from: self)

@@ -4,7 +4,7 @@ import Pacing
 import Platform
 import Records
 
-/// The output that starts a command for each release, and says how it went.
+/// The output that starts a command for each release, and reports the outcome of each attempt.
 package final class CommandRunner: Output {
     private static let shortageDelay = Duration.milliseconds(100)
 
@@ -15,7 +15,7 @@ package final class CommandRunner: Output {
     private var running: [Int: (attempt: any Attempt, records: Int, promise: Promise<Outcome>)] = [:]
     /// The last verdict on each release that has not been concluded.
     private var verdicts: [Int: Verdict] = [:]
-    private var abortion: Ending?
+    private var abortReason: Ending?
     private let console: any Messenger
     private var hasToldOfIgnoredReset = false
 
@@ -48,11 +48,12 @@ package final class CommandRunner: Output {
             promise.keep(.impossible(failure))
         } catch {
             let reason = "it could not be started: \(error)"
-            // What the running commands have used up will be free again, so that is not held against this record.
-            let isPassing = (error as? SystemError)?.isShortage == true && !running.isEmpty
+            // The running commands will free their processes and descriptors when they end, so a shortage does not
+            // count as a failed attempt for this record.
+            let isTemporary = (error as? SystemError)?.isShortage == true && !running.isEmpty
             let failure = AttemptResult.failed(reason: reason, mayRetry: true, wasKilled: false)
             promise.keep(
-                isPassing ? .comeBack(after: Self.shortageDelay, reason: reason) : .attempted(failure, wait: nil))
+                isTemporary ? .comeBack(after: Self.shortageDelay, reason: reason) : .attempted(failure, wait: nil))
         }
     }
 
@@ -70,10 +71,11 @@ package final class CommandRunner: Output {
     }
 
     package func abort(for ending: Ending) {
-        abortion = ending
+        abortReason = ending
         for (number, (attempt, records, promise)) in running.sorted(by: { $0.key < $1.key }) {
             if let verdict = attempt.verdict, ruling(on: verdict, records: records).result == .succeeded {
-                (verdicts[number], running[number]) = (verdict, nil)
+                verdicts[number] = verdict
+                running[number] = nil
                 promise.keep(.delivered)
             }
             attempt.interrupt(by: ending.signal?.forCommands)
@@ -83,8 +85,8 @@ package final class CommandRunner: Output {
     private func finish(_ release: Release, with verdict: Verdict) {
         guard let promise = running.removeValue(forKey: release.number)?.promise else { return }
         verdicts[release.number] = verdict
-        // Being cut off, by a signal or by the output's end, is no failure of the command's.
-        let isCutOff = if case .broken = condition { true } else { abortion != nil }
+        // A command that is cut off, by a signal or because the output has broken, does not count as having failed.
+        let isCutOff = if case .broken = condition { true } else { abortReason != nil }
         let ruling = ruling(on: verdict, records: release.runs.recordCount)
         if let reset = ruling.ignoredReset, !hasToldOfIgnoredReset {
             hasToldOfIgnoredReset = true
@@ -92,7 +94,7 @@ package final class CommandRunner: Output {
                 "the server says that its quota is reset at \(reset.quoted), which is more than \(NamedWaits.furthestReset.spelled) away; ignoring such resets"
             )
         }
-        if abortion?.signal != nil || isCutOff && verdict.fault != nil {
+        if abortReason?.signal != nil || isCutOff && verdict.fault != nil {
             promise.keep(.cutShort(delivered: 0))
         } else {
             promise.keep(.attempted(ruling.result, wait: ruling.wait))

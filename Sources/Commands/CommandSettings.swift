@@ -4,10 +4,11 @@ package struct CommandSettings {
     package var environment: [String]
     package var timeout: Duration?
     package var judge = Judge()
-    /// Whether each gets descriptor 3, for the response that it has had.
+    /// Whether each command gets a descriptor 3, to which it can write the HTTP responses that it receives.
     package var takesResponses = false
     package var runsOneAtATime = true
-    /// Whether each gets a process group, so that it can be ended with its children, and Ctrl-C spares it.
+    /// Whether each command gets its own process group. pace can then end the command together with its children, and
+    /// Ctrl-C at the terminal does not reach the command directly.
     package var hasOwnGroup = false
 
     package init(_ template: CommandTemplate, environment: [String]) {

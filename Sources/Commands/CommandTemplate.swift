@@ -38,15 +38,17 @@ package struct CommandTemplate {
 
     package init(words texts: [String], syntax: PlaceholderSyntax, isBatched: Bool) throws(Failure) {
         let words = try texts.map { text throws(Failure) in Word(try syntax.pieces(of: text)) }
-        (name, self.words, placeholders) = (texts[0], words, words.flatMap(\.placeholders))
+        name = texts[0]
+        self.words = words
+        placeholders = words.flatMap(\.placeholders)
         pathSegments = words.flatMap(\.pathSegments)
         if let mark = words[0].placeholders.first?.text {
             throw .usage(
                 "--exec: \(mark) cannot be the command, for a record is data; pass it as an argument, as in \(Self.safeForm(mark))"
             )
         }
-        if let found = ShellScripts.indices(in: texts).filter(words.indices.contains).flatMap({ words[$0].placeholders }
-        ).first {
+        let scriptIndices = ShellScripts.indices(in: texts).filter(words.indices.contains)
+        if let found = scriptIndices.flatMap({ words[$0].placeholders }).first {
             let brace = found.field == nil ? "" : "; write \\{ for a brace of the shell's own"
             throw .usage(
                 "--exec: \(found.text) inside a shell script would run records as code; pass it as an argument: \(Self.safeForm(found.text))\(brace)"
@@ -63,12 +65,15 @@ package struct CommandTemplate {
     package var hasPlaceholder: Bool { !placeholders.isEmpty }
     package var fields: [Field] { placeholders.compactMap(\.field) }
     package func uses(_ mark: String) -> Bool { placeholders.contains { $0.text == mark } }
-    /// The bytes, with their pointers, that the arguments take without any record.
+    /// How many bytes the arguments take without any record, including each argument's pointer and terminator.
     var fixedSize: Int { words.reduce(0) { $0 + $1.pieces.count + 9 } }
 
-    /// Neighbouring placeholders repeat together for each record, except that two of the whole text each take all.
+    /// Builds the arguments for a batch of records. Neighbouring words with placeholders form a group, which is
+    /// repeated for each record. If every placeholder stands for the plain whole text, each such word is instead
+    /// expanded to all the records on its own.
     package func arguments(for runs: [Run]) -> [[UInt8]] {
-        var (arguments, rest) = ([[UInt8]](), words[...])
+        var arguments: [[UInt8]] = []
+        var rest = words[...]
         while let word = rest.first {
             var group = rest.prefix { !$0.placeholders.isEmpty }
             if placeholders.allSatisfy({ $0.field == nil && $0.form == nil }) { group = group.prefix(1) }
@@ -81,18 +86,21 @@ package struct CommandTemplate {
         return arguments
     }
 
-    /// Why a record cannot be put into the arguments, if so.
+    /// Why a record cannot be put into the arguments, or `nil` if it can.
     func objection(to text: Bytes, space: Int) -> String? {
         if let objection = placeholders.lazy.compactMap({ $0.objection(to: text) }).first { return objection }
         for segment in pathSegments {
-            // Encoding does not help here: clients and servers resolve these segments, whichever way they are written.
+            // A path segment that is empty, `.` or `..` changes the URL's path. Percent-encoding does not help, because
+            // clients and servers resolve such segments however they are written.
             let value = segment.filled(from: text)
             guard value.count <= 2, value.allSatisfy({ $0 == UInt8(ascii: ".") }) else { continue }
             return
                 "\(segment.placeholders[0].text) is \(value.isEmpty ? "empty" : value.excerpt), which would lead to another path"
         }
         let sizes = words.map { $0.filled(from: text).count }
-        guard sizes.max() ?? 0 > Program.longestArgument || sizes.reduce(0, { $0 + $1 + 9 }) > space else { return nil }
+        let hasOverlongArgument = sizes.max() ?? 0 > Program.longestArgument
+        let totalSize = sizes.reduce(0) { $0 + $1 + 9 }
+        guard hasOverlongArgument || totalSize > space else { return nil }
         return "with \(text.count.counting("byte")) it is too long for an argument"
     }
 

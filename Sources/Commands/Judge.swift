@@ -1,6 +1,6 @@
 import Pacing
 
-/// Tells from how a command ended, and from the responses that it reported, what its attempt has come to.
+/// Decides the result of an attempt from how the command ended and from the responses that the command reported.
 package struct Judge {
     package enum Cause: Hashable, Sendable {
         case exit(Int)
@@ -9,18 +9,19 @@ package struct Judge {
 
     struct Ruling: Equatable {
         let result: AttemptResult
-        /// How long the server has asked to be left alone.
+        /// How long the server has asked pace to wait before the next request.
         let wait: Duration?
-        /// A reset that was too far away to be believed.
+        /// A quota reset, as the server wrote it, that was ignored because it is implausibly far in the future.
         var ignoredReset: String?
     }
 
-    /// Exit codes end at 255 and refusals begin at 400, so one set can hold both.
+    /// The exit codes and HTTP statuses that mean throttling. Exit codes end at 255 and HTTP errors begin at 400, so
+    /// one set can hold both.
     private static let signsOfThrottling: Set = [75, 429, 503, 529]
     private static let redirectsThatRepeatTheRequest = [307, 308]
     private static let challenges = [401, 407]
 
-    /// The failures that are worth another try, unless all are.
+    /// The failures that are retried. `nil` means that every failure is retried.
     package var retriesOn: Set<Cause>?
     /// The exit codes and HTTP statuses that the user has named as throttling.
     package var furtherSignsOfThrottling: Set<Int> = []
@@ -51,10 +52,10 @@ package struct Judge {
             ignoredReset: ignoredReset)
     }
 
-    /// The last response always counts, and comes last.
+    /// The responses that decide the result. The last response is always among them, and is the last element.
     private func responsesThatCount(in log: ResponseLog, records: Int) -> [Response] {
         guard expectsResponsePerRecord else { return [log.last] }
-        // A redirect that is followed brings a response more than there are records.
+        // Each followed redirect adds a response, so there are then more responses than records.
         let hasFollowedRedirects = log.count > records
         let earlier = log.earlier.sorted { $0.key < $1.key }.filter { status, _ in
             if Self.redirectsThatRepeatTheRequest.contains(status) { return !hasFollowedRedirects }

@@ -2,36 +2,39 @@ import Pacing
 import Platform
 import Records
 
-/// Starts the attempts of a command, and sees to their input and output.
+/// Starts the attempts of a command, and handles their input and output.
 package protocol Launcher: AnyObject {
     var limits: OutputLimits { get }
-    /// It is ready when the commands' output has been taken, so that more may be made.
+    /// The condition is `ready` when the commands' output so far has been written, so that more commands may start.
     var condition: OutputCondition { get }
     var onChange: () -> Void { get set }
 
-    /// Throws a `Failure` if the command cannot be run at all. `onEnd` is never called from inside.
+    /// Starts one attempt. `onEnd` is never called before this method has returned.
+    /// - Throws: A `Failure` if the command cannot be run at all.
     func launch(_ release: Release, onEnd: @escaping (Verdict) -> Void) throws -> any Attempt
-    /// There will be no further attempt with these records.
+    /// Reports the final verdict on records that will get no further attempt.
     func conclude(_ runs: [Run], startedAt: Duration, attempts: Int, notes: Notes, verdict: Verdict)
 }
 
 package protocol Attempt: AnyObject {
     /// The verdict, once the command has ended. Its output may still be on its way.
     var verdict: Verdict? { get }
-    /// Ends the command: by `signal` if there is one, by force after a while, and at once if called again.
+    /// Ends the command. It is sent `signal`, or SIGTERM after a moment if `signal` is `nil`, and is killed if it is
+    /// still running a while later. A second call with a signal kills the command at once.
     func interrupt(by signal: Signal?)
 }
 
 /// How an attempt ended.
 package struct Verdict {
-    /// As a shell would give it; `nil` if nothing ran.
+    /// The exit status as a shell would report it, or `nil` if no process ran.
     package var status: Int?
-    /// Why it counts as a failure, if it does.
+    /// Why the attempt counts as a failure, or `nil` if it does not.
     var fault: String?
-    /// Whether a signal ended it, or the shell that ran it says so, and that signal was not for a timeout.
+    /// Whether a signal ended the command, or its exit status is a shell's report of such a signal. A signal that pace
+    /// sent for a timeout does not count.
     package var wasKilled = false
     var hasTimedOut = false
-    /// What it wrote to descriptor 3, if it had one.
+    /// The responses that the command wrote to descriptor 3, if it had that descriptor.
     var responses: ResponseLog?
     var duration = Duration.zero
     package var output: [UInt8] = []

@@ -10,12 +10,13 @@ final class LineMerger {
     private var stamps: StampedFormat?
     private let scheduler: any Scheduler
     private var pending: ArraySlice<UInt8> = []
-    /// Who has passed on part of a line too long to hold. Everyone else waits for its end.
+    /// The writer that has passed on part of a line that was too long to hold. Other writers wait until that line ends.
     private weak var owner: AnyObject?
     private var waiters: [() -> Void] = []
     private var queued = Deque<(position: Int, next: () -> [UInt8]?)>()
-    /// The record that `pending` belongs to, and whether a line of that is half written.
+    /// The position of the record whose output is in `pending`.
     private var position = 0
+    /// Whether the sink has taken only part of a line.
     private var isLineCut = false
     private(set) var error: (any Error)?
 
@@ -40,12 +41,14 @@ final class LineMerger {
         waiters.append(action)
     }
 
-    /// Takes whole lines, or a piece of one, from a writer to whom it is open.
+    /// Takes whole lines, or a piece of one long line. `isOpen(to:)` must be true for the writer.
     func put(_ bytes: [UInt8], from writer: CommandOutput) {
         guard !isReaderGone else { return }
         position = writer.source.position
         let wasOwned = owner != nil
-        var (output, isAtLineStart, now) = ([UInt8](), !wasOwned, scheduler.now)
+        var output: [UInt8] = []
+        var isAtLineStart = !wasOwned
+        let now = scheduler.now
         for line in bytes.split(separator: .newline, omittingEmptySubsequences: false)
         where line.startIndex < bytes.count {
             if isAtLineStart { stamps?.appendStamps(arrival: writer.source.arrival, release: now, to: &output) }
@@ -63,7 +66,8 @@ final class LineMerger {
         if isIdle { _ = flush() }
     }
 
-    /// Gives a line that is half written a last chance, and returns the records whose output is left.
+    /// Makes a last try at finishing a half-written line, and returns the positions of the records whose output has not
+    /// all been written.
     func close() -> [Int] {
         guard !isReaderGone else { return [] }
         if isLineCut, error == nil, let end = pending.firstIndex(of: .newline) {
@@ -72,12 +76,13 @@ final class LineMerger {
         return (pending.isEmpty ? [] : [position]) + (0..<queued.count).map { queued[$0].position }
     }
 
-    /// Says whether everything was written.
+    /// Writes as much as the sink takes now, and returns whether everything was written.
     private func flush() -> Bool {
         while !pending.isEmpty || !queued.isEmpty {
             guard !pending.isEmpty else {
                 if let piece = queued[0].next() {
-                    (pending, position) = (piece[...], queued[0].position)
+                    pending = piece[...]
+                    position = queued[0].position
                 } else {
                     _ = queued.popFirst()
                 }

@@ -8,15 +8,21 @@ package struct Placeholder {
         case url
     }
 
-    /// As it was typed.
+    /// The placeholder as the user typed it.
     let text: String
     var field: Field?
     var form: Form?
 
     /// The most bytes that one byte of a record can become.
-    var growth: Int { form == .json ? 6 : form == .url ? 3 : 1 }
+    var growth: Int {
+        switch form {
+        case .json: 6
+        case .url: 3
+        case nil: 1
+        }
+    }
 
-    /// Why a text cannot fill it, if so.
+    /// Why a record's text cannot fill the placeholder, or `nil` if it can.
     func objection(to text: Bytes) -> String? {
         if let objection = field?.objection(to: text) { return objection }
         let value = field?.value(in: text) ?? text
@@ -57,9 +63,10 @@ package struct PlaceholderSyntax {
         }
     }
 
-    /// What stands for the whole text.
+    /// The placeholder that stands for a record's whole text.
     let mark: String
-    /// Makes the field that a name in braces means, or returns `nil` if it means none. Without it braces are letters.
+    /// Returns the field that a name in braces refers to, or `nil` if the name refers to no field. If there is no such
+    /// function, braces other than those of `mark` are ordinary characters.
     let field: ((String) throws(Failure) -> Field?)?
 
     package init(mark: String, field: ((String) throws(Failure) -> Field?)?) {
@@ -68,7 +75,8 @@ package struct PlaceholderSyntax {
     }
 
     func pieces(of word: String) throws(Failure) -> [Piece] {
-        var (pieces, rest) = ([Piece](), word.systemBytes[...])
+        var pieces: [Piece] = []
+        var rest = word.systemBytes[...]
         while let byte = rest.first {
             var size = 1
             if field != nil, byte.isOne(of: #"\%$"#), rest.dropFirst().first == UInt8(ascii: "{") {
@@ -90,7 +98,8 @@ package struct PlaceholderSyntax {
         return pieces
     }
 
-    /// What stands in the braces that open a text, unless it opens with a quote or holds another brace.
+    /// The content of the braces at the start of `text`. The result is `nil` if the content is blank, begins with a
+    /// quote or holds another brace, as a JSON object does.
     private static func contentOfBraces(opening text: ArraySlice<UInt8>) -> ArraySlice<UInt8>? {
         guard text.first == UInt8(ascii: "{"), let end = text.dropFirst().firstIndex(where: { $0.isOne(of: "{}") }),
             text[end] == UInt8(ascii: "}")

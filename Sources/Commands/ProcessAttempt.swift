@@ -6,9 +6,9 @@ import Platform
 final class ProcessAttempt: Attempt {
     /// How long a process has between being asked to end and being killed.
     private static let timeToEnd = Duration.seconds(2)
-    /// How long one that may be about to end anyway has before it is asked to.
-    private static let lastMoment = Duration.milliseconds(100)
-    /// How often the group of an ended process is looked at for survivors.
+    /// How long an interrupted process has to end by itself before it is sent SIGTERM.
+    private static let delayBeforeTerminating = Duration.milliseconds(100)
+    /// How often pace checks whether processes are left in the group of a command that has ended.
     private static let survivorInterval = Duration.milliseconds(20)
 
     private let name: String
@@ -25,7 +25,7 @@ final class ProcessAttempt: Attempt {
     private var fault: String?
     private var hasTimedOut = false
     private var isInterrupted = false
-    /// Whether its output is no longer worth waiting for.
+    /// Whether the attempt has been interrupted, so that it ends without waiting for its output to be passed on.
     private(set) var isAbandoned = false
     /// Whether the run ended before the command had succeeded.
     private(set) var wasCutOff = false
@@ -65,14 +65,16 @@ final class ProcessAttempt: Attempt {
                 status: 128 + Int(signal.number), fault: fault ?? "\(name) was ended by signal \(signal.number)",
                 wasKilled: fault == nil, duration: duration)
         case .stoppedForTerminal:
-            // In pace's own group it stops together with pace, and goes on with it.
+            // A command in pace's own process group stops and continues together with pace, so nothing is wrong.
             guard child?.hasOwnGroup == true else { return }
             fault = "\(name) stopped to use the terminal, which it can only without --timeout and with --grace 0"
             return send(.kill)
         }
-        (input, terminateAt, timeout) = (nil, nil, nil)
+        input = nil
+        terminateAt = nil
+        timeout = nil
         verdict?.hasTimedOut = hasTimedOut
-        // The response first: the end of the last output is what concludes the attempt.
+        // The responses are collected first, because the attempt concludes as soon as its last output has ended.
         if let reader = outputs.first(where: { $0.response != nil }) {
             reader.onEnd = {}
             reader.finishSoon()
@@ -85,35 +87,42 @@ final class ProcessAttempt: Attempt {
     func interrupt(by signal: Signal?) {
         let now = scheduler.now
         if let signal {
-            // The terminal has signalled the whole group already.
+            // A signal from the terminal has already reached a command that is in pace's own process group.
             if !signal.isFromTerminal || child?.hasOwnGroup == true { send(signal) }
-            (terminateAt, killAt) = (nil, isInterrupted ? now : killAt ?? now + Self.timeToEnd)
+            terminateAt = nil
+            killAt = isInterrupted ? now : killAt ?? now + Self.timeToEnd
         } else if verdict == nil, killAt == nil {
-            terminateAt = min(terminateAt ?? now + Self.lastMoment, now + Self.lastMoment)
+            let latest = now + Self.delayBeforeTerminating
+            terminateAt = min(terminateAt ?? latest, latest)
         }
         isInterrupted = isInterrupted || signal != nil
         wasCutOff = wasCutOff || verdict?.status != 0
-        (isAbandoned, timeout) = (true, nil)
+        isAbandoned = true
+        timeout = nil
         alarm.set(for: now)
     }
 
     private func send(_ signal: Signal) {
         guard verdict == nil || child?.hasOwnGroup == true else { return }
         child?.send(signal)
-        // A stopped process would not act on it.
+        // A stopped process does not act on the signal until it is continued.
         child?.send(.continued)
     }
 
     private func advance() {
         let now = scheduler.now
-        // After pace has been stopped, the timer may be heard before the news of an end that came in time.
+        // If pace itself was stopped for a while, the timer may fire before pace learns that the command ended in time.
+        // So the process is checked before the attempt counts as timed out.
         if timeout?.isUp(at: now, outputs: outputs) == true, let length = timeout.take()?.length,
             child?.hasEnded == false
         {
-            (fault, terminateAt, hasTimedOut) = ("\(name) timed out after \(length.spelled)", now, true)
+            fault = "\(name) timed out after \(length.spelled)"
+            terminateAt = now
+            hasTimedOut = true
         }
         if let time = terminateAt, time <= now {
-            (terminateAt, killAt) = (nil, now + Self.timeToEnd)
+            terminateAt = nil
+            killAt = now + Self.timeToEnd
             send(.terminate)
         }
         if let time = killAt, time <= now {
@@ -124,7 +133,10 @@ final class ProcessAttempt: Attempt {
         if let killAt, child?.hasSurvivors == true { return alarm.set(for: min(killAt, now + Self.survivorInterval)) }
         alarm.set(for: nil)
         guard isAbandoned || !hasOutputLeft else { return }
-        if let captured = outputs.first?.captured { (verdict.output, verdict.isOutputCut) = captured }
+        if let captured = outputs.first?.captured {
+            verdict.output = captured.bytes
+            verdict.isOutputCut = captured.isCut
+        }
         outputs.removeAll(where: \.isAtEnd)
         onEnd.take()?(verdict)
     }

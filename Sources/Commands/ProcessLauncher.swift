@@ -13,14 +13,15 @@ package final class ProcessLauncher: Launcher {
     private let children: Children
     private let loop: EventLoop
     private let output: LineMerger
-    /// Only a progress line on the terminal makes the commands' stderr come through here.
+    /// Merges the commands' stderr while a progress line is on the terminal. Otherwise it is `nil`, and the commands
+    /// write to stderr directly.
     private let errors: LineMerger?
     private let json: JSONFormat?
     private let table: Table?
     private let sharesOutput: Bool
     private let nullInput: Descriptor
     private var ending: Ending?
-    /// By their first records: the attempts that have not ended, or were given up with the run.
+    /// The attempts that have not ended, or were abandoned when the run ended, by the position of their first record.
     private var unfinished: [Int: ProcessAttempt] = [:]
 
     package var onChange: () -> Void {
@@ -49,8 +50,8 @@ package final class ProcessLauncher: Launcher {
         children = Children(on: loop)
         let calendar = WallClock(for: loop)
         json = style.isJSON ? JSONFormat(calendar: calendar, showsNotes: style.showsNotes) : nil
-        sharesOutput =
-            style.stamp == nil && settings.runsOneAtATime && !(errorSink != nil && Descriptor.standardOutput.isTerminal)
+        let sharesTerminalWithProgress = errorSink != nil && Descriptor.standardOutput.isTerminal
+        sharesOutput = style.stamp == nil && settings.runsOneAtATime && !sharesTerminalWithProgress
         output = LineMerger(to: sink, stamps: style.makeStamps(calendar: calendar), on: loop)
         errors = errorSink.map { LineMerger(to: $0, stamps: nil, on: loop) }
     }
@@ -61,11 +62,12 @@ package final class ProcessLauncher: Launcher {
     }
 
     package var limits: OutputLimits {
-        // Some descriptors are kept back for everything else: Dispatch crashes if it finds none for a timer.
+        // Some descriptors are reserved for the rest of pace, because Dispatch crashes if it cannot get one for a
+        // timer.
         let pipes = [!template.hasPlaceholder, !sharesOutput, errors != nil, settings.takesResponses].count { $0 }
         let jobs = max((ThisProcess.descriptorLimit - 40) / max(pipes, 1), 1)
         guard template.hasPlaceholder else { return OutputLimits(jobs: jobs) }
-        // Half of the space for the texts, and half for their pointers and terminators.
+        // Half of the argument space is for the records' texts, and half is for their pointers and terminators.
         let half = (program.argumentSpace - template.fixedSize) / 2
         let overhead = template.placeholders.reduce(0) { $0 + ($1.form == .json ? 11 : 9) }
         let batch = Cost(
@@ -75,11 +77,18 @@ package final class ProcessLauncher: Launcher {
         }
     }
 
+    /// Where a command's standard output goes, or `nil` if the command writes directly to pace's standard output.
+    private var outputDestination: CommandOutput.Destination? {
+        if json != nil { return .verdict }
+        if sharesOutput { return nil }
+        return .lines(output)
+    }
+
     package func launch(_ release: Release, onEnd: @escaping (Verdict) -> Void) throws -> any Attempt {
         let runs = release.runs
         let header = table?.header.map { [Run(copying: $0.bytes, syntax: runs[0].syntax)] } ?? []
         let input = template.hasPlaceholder ? nil : try CommandInput(header + runs, on: loop)
-        let destination: CommandOutput.Destination? = json != nil ? .verdict : sharesOutput ? nil : .lines(output)
+        let destination = outputDestination
         let relays = try [destination, errors.map { .lines($0) }, settings.takesResponses ? .response : nil].map {
             destination in
             try destination.map { try CommandOutput(to: $0, source: (runs[0].position, runs[0].arrival), on: loop) }
@@ -105,8 +114,8 @@ package final class ProcessLauncher: Launcher {
         }
     }
 
-    /// Ends the line that is half written, and returns the records whose commands succeeded without all their output
-    /// having been passed on.
+    /// Tries to finish a half-written line. Returns the positions of the records whose commands succeeded but whose
+    /// output has not all been passed on.
     package func closeOutput() -> [Int] {
         Set(unfinished.filter(\.value.hasOutputLeft).keys + output.close())
             .filter { unfinished[$0]?.wasCutOff != true }.sorted()
@@ -121,9 +130,10 @@ package final class ProcessLauncher: Launcher {
         verdict.output.withUnsafeBytes { outcome.add("output", text: $0) }
         if verdict.isOutputCut { outcome.add("output_cut", literal: "true") }
         verdict.fault.map { Array($0.escaped.utf8) }?.withUnsafeBytes { outcome.add("error", text: $0) }
-        var (rest, notes) = (RunQueue(), notes)
+        var rest = RunQueue()
+        var notes = notes
         for run in runs { rest.append(run) }
-        // Made one at a time, because each object of a batch repeats the output.
+        // The JSON objects are made one at a time to save memory, because each object of a batch repeats the output.
         output.enqueue(for: runs[0].position) {
             guard let record = rest.remove(within: .oneRecord).first else { return nil }
             var line: [UInt8] = []
@@ -142,7 +152,7 @@ package final class ProcessLauncher: Launcher {
         return variables
     }
 
-    /// Why a program that was found is not found by the system.
+    /// Explains why the system reports "not found" for a program whose file pace did find.
     private var missingInterpreter: Failure {
         let cause =
             switch program.interpreter {

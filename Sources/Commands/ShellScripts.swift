@@ -1,4 +1,5 @@
-/// Finds the words of a command line that a shell will run as code, also behind `sudo`, `env` and the like.
+/// Finds the words of a command line that a shell will run as code, even if the shell is started through `sudo`, `env`
+/// or a similar command.
 enum ShellScripts {
     private static let shells: Set = ["sh", "ash", "bash", "rbash", "dash", "zsh", "ksh", "ksh93", "mksh", "fish"]
 
@@ -9,9 +10,10 @@ enum ShellScripts {
         }
     }
 
-    /// `-c` is a flag like any other, and makes the first operand the script.
+    /// In a POSIX shell `-c` takes no value. It is a flag that makes the first operand the script.
     private static func posixScript(in words: ArraySlice<String>) -> [Int] {
-        var (index, hasScript) = (words.startIndex, false)
+        var index = words.startIndex
+        var hasScript = false
         while index < words.endIndex, let sign = words[index].first, sign == "-" || sign == "+" {
             let option = words[index]
             index += 1
@@ -20,7 +22,8 @@ enum ShellScripts {
                 index += ["--rcfile", "--init-file", "--emulate"].contains(option) ? 1 : 0
             } else {
                 hasScript = hasScript || option.contains("c")
-                // Zsh and ksh also take an option's name right behind the letter.
+                // `-o` and `-O` take the next word as their value. Zsh and ksh also accept the value attached, as in
+                // `-onoglob`, so a long word that does not end in the letter takes no further word.
                 if option.last == "o" || option.last == "O" || option.count <= 4 {
                     index += option.count { $0 == "o" || $0 == "O" }
                 }
@@ -29,7 +32,7 @@ enum ShellScripts {
         return hasScript && index < words.endIndex ? Array(words.startIndex...index) : []
     }
 
-    /// The script is the value of an option, of which there may be several.
+    /// In fish a script is the value of `-c`, `-C` or their long forms, and there may be several scripts.
     private static func fishScripts(in words: ArraySlice<String>) -> [Int] {
         words.indices.prefix { words[$0] != "--" }.flatMap { index -> [Int] in
             let word = words[index]
