@@ -2,9 +2,9 @@ import Messages
 import Platform
 import Records
 
-/// `pace ctl`: says one command to a running pace.
+/// Implements `pace ctl`, which sends one command to a running pace.
 package struct ControlClient {
-    private static let patience = Duration.seconds(10)
+    private static let answerTimeout = Duration.seconds(10)
 
     package let path: String
     package let words: [String]
@@ -38,8 +38,8 @@ package struct ControlClient {
         try socket.writeAll(Array((words.joined(separator: " ") + "\n").utf8))
         var answer: [UInt8] = []
         while answer.count < 1 << 16 {
-            guard socket.wait(until: .readable, for: Self.patience) else {
-                throw Failure("\(path): no answer in \(Self.patience.spelled); is that pace stopped?")
+            guard socket.wait(until: .readable, for: Self.answerTimeout) else {
+                throw Failure("\(path): no answer in \(Self.answerTimeout.spelled); is that pace stopped?")
             }
             guard let bytes = try socket.read(upTo: 4096) else { continue }
             if bytes.isEmpty { break }

@@ -3,12 +3,13 @@ import Messages
 import Platform
 import Records
 
-/// Listens for `pace ctl`. It never waits for a client, so that none can hold up the pace or another client.
+/// Listens for `pace ctl`. The server never blocks on a client, so that a slow client cannot delay the records or
+/// another client.
 package final class ControlServer {
     /// Carries a command out and replies to it, or refuses it.
     package typealias Handler = (ControlCommand, _ reply: ([UInt8]) -> Void) throws -> Void
 
-    /// When one more comes, the client that has dawdled longest is dismissed.
+    /// The most clients that may be connected at once. A further client causes the oldest to be disconnected.
     private static let mostClients = 32
 
     private final class Client {
@@ -23,7 +24,7 @@ package final class ControlServer {
 
     private let path: String
     private let loop: EventLoop
-    private let obey: Handler
+    private let handler: Handler
     private let identity: FileStatus.Identity?
     private var listening: Watch?
     private var clients: [Client] = []
@@ -31,7 +32,7 @@ package final class ControlServer {
     package init(path: String, on loop: EventLoop, obey: @escaping Handler) throws(Failure) {
         self.path = path
         self.loop = loop
-        self.obey = obey
+        handler = obey
         try Self.clearStaleSocket(at: path)
         let listener = try naming("--control: \(path)") { try Socket.listen(at: path) }
         identity = try? FileStatus(path: path).identity
@@ -39,7 +40,7 @@ package final class ControlServer {
         listening?.isOn = true
     }
 
-    /// Removes the socket, unless somebody else's has taken its place.
+    /// Removes the socket, unless another file has replaced it at the path.
     package func close() {
         if identity == (try? FileStatus(path: path).identity) { FileSystem.remove(path) }
     }
@@ -59,7 +60,7 @@ package final class ControlServer {
 
     private func accept(from listener: Descriptor) {
         guard let socket = Socket.accept(from: listener) else {
-            // Most likely there are no descriptors left.
+            // Most likely no descriptors are left, so the oldest client is disconnected to free one.
             return clients.removeFirst(min(clients.count, 1))
         }
         if clients.count == Self.mostClients { clients.removeFirst() }
@@ -83,12 +84,12 @@ package final class ControlServer {
         guard isComplete || bytes.isEmpty || line.count > ControlCommand.longestLine else { return }
         clients.removeAll { $0 === client }
         guard isComplete else { return }
-        // An answer is far smaller than a socket's buffer, so one write does it.
+        // An answer is far smaller than a socket's buffer, so a single write sends all of it.
         func answer(_ status: ExitStatus, _ text: [UInt8]) {
             _ = (Array("\(status.rawValue)\n".utf8) + text).withUnsafeBytes { try? client.socket.write($0) }
         }
         do {
-            try obey(ControlCommand(line: line)) { answer(.success, $0) }
+            try handler(ControlCommand(line: line)) { answer(.success, $0) }
         } catch {
             answer(Failure(error).status, Array(Failure(error).message.utf8))
         }

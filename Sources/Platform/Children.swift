@@ -5,7 +5,7 @@ package final class Children {
     package enum Event: Equatable {
         case exited(Int32)
         case killed(Signal)
-        /// It wants the terminal, which belongs to another process group.
+        /// The child has been stopped for using the terminal, which belongs to another process group.
         case stoppedForTerminal
     }
 
@@ -18,7 +18,7 @@ package final class Children {
             kill(hasOwnGroup ? -id : id, signal.number)
         }
 
-        /// Whether it has ended, although its observer may not have heard yet.
+        /// Whether the child has ended, even if its observer has not been told yet.
         package var hasEnded: Bool {
             var info = siginfo_t()
             return waitid(P_PID, id_t(id), &info, WEXITED | WNOHANG | WNOWAIT) != 0 || info.si_signo != 0
@@ -34,7 +34,7 @@ package final class Children {
         loop.handle(.childChanged) { [self] _ in collect() }
     }
 
-    /// - Parameter variables: What is set in the environment for this one.
+    /// - Parameter variables: The environment variables that are set for this child only.
     package func start(
         _ program: Program, arguments: [[UInt8]], variables: [String: [UInt8]], descriptors: [Descriptor?],
         inOwnGroup: Bool,
@@ -47,13 +47,15 @@ package final class Children {
     }
 
     private func collect() {
-        // All are gathered first: an observer starts further children, which could keep the loop going for ever.
+        // All changes are collected before any observer is called. An observer may start further children, which could
+        // otherwise keep the `waitpid` loop going for ever.
         var changes: [(id: pid_t, status: Int32)] = []
         var status: Int32 = 0
         while case let id = waitpid(-1, &status, WNOHANG | WUNTRACED), id > 0 { changes.append((id, status)) }
         for (id, status) in changes {
-            // What the macros of wait(2) do, which Swift cannot import.
-            let (cause, detail) = (status & 0x7F, status >> 8 & 0xFF)
+            // This decodes the status as the macros of wait(2) do, because Swift cannot import those macros.
+            let cause = status & 0x7F
+            let detail = status >> 8 & 0xFF
             if cause != 0x7F {
                 observers.removeValue(forKey: id)?(cause == 0 ? .exited(detail) : .killed(Signal(cause)))
             } else if detail == SIGTTIN || detail == SIGTTOU {

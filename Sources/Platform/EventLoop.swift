@@ -12,13 +12,15 @@ package final class EventLoop: Scheduler, @unchecked Sendable {
     private let onQueue = DispatchSpecificKey<Void>()
     private var watches: [Unmanaged<Watch>] = []
     private var isPolling = false
-    private let bell: (reader: Descriptor, writer: Descriptor)
-    /// By their signals' numbers.
+    /// A pipe that wakes the main thread from `poll`. Signals are forwarded to it, and a change of watches writes a
+    /// zero.
+    private let wakePipe: (reader: Descriptor, writer: Descriptor)
+    /// The action for each signal, indexed by the signal's number.
     private var signalActions = [((Signal) -> Void)?](repeating: nil, count: 32)
 
     package init() throws(SystemError) {
         let pipe = try Descriptor.makePipe()
-        bell = (pipe.reader.nonBlocking(), pipe.writer.nonBlocking())
+        wakePipe = (pipe.reader.nonBlocking(), pipe.writer.nonBlocking())
         queue.setSpecific(key: onQueue, value: ())
     }
 
@@ -41,15 +43,15 @@ package final class EventLoop: Scheduler, @unchecked Sendable {
     /// Runs `action` on the queue whenever the signal comes, unless it was ignored when the program started.
     package func handle(_ signal: Signal, _ action: @escaping (Signal) -> Void) {
         signalActions[Int(signal.number)] = action
-        signal.forward(to: bell.writer)
+        signal.forward(to: wakePipe.writer)
     }
 
     /// Runs `begin` on the queue, and then serves descriptors and signals until somebody ends the process.
-    /// - Parameter begin: Returns what has to stay alive.
+    /// - Parameter begin: Returns the object that must stay alive while the loop runs.
     package func run(_ begin: () -> AnyObject) -> Never {
-        let bellWatch = Watch(bell.reader, for: .readable, on: self, owner: self) { $0.answerBell() }
+        let wakeWatch = Watch(wakePipe.reader, for: .readable, on: self, owner: self) { $0.handleSignals() }
         let root = queue.sync {
-            bellWatch.isOn = true
+            wakeWatch.isOn = true
             return begin()
         }
         var entries: [pollfd] = []
@@ -62,21 +64,21 @@ package final class EventLoop: Scheduler, @unchecked Sendable {
                 isPolling = true
             }
             Readiness.native.wait(for: &entries, milliseconds: nil)
-            withExtendedLifetime((root, bellWatch)) {}
+            withExtendedLifetime((root, wakeWatch)) {}
         }
     }
 
     /// For the last steps of a run, when nothing else is served: blocks until `descriptor` has room or the time is up.
     /// - Returns: The signal, if one that ends the run has come.
     package func waitForSignal(orRoomIn descriptor: Descriptor, for timeout: Duration?) -> Signal? {
-        _ = Descriptor.wait(until: [(descriptor, .writable), (bell.reader, .readable)], for: timeout)
+        _ = Descriptor.wait(until: [(descriptor, .writable), (wakePipe.reader, .readable)], for: timeout)
         return takeEndingSignal()
     }
 
     /// For the last steps of a run: blocks until a signal that ends the run has come, or the time is up.
     package func waitForSignal(for timeout: Duration) -> Signal? {
         let deadline = now + timeout
-        while now < deadline, bell.reader.wait(until: .readable, for: deadline - now) {
+        while now < deadline, wakePipe.reader.wait(until: .readable, for: deadline - now) {
             if let signal = takeEndingSignal() { return signal }
         }
         return nil
@@ -93,9 +95,9 @@ package final class EventLoop: Scheduler, @unchecked Sendable {
             watches.removeAll { $0.toOpaque() == Unmanaged.passUnretained(watch).toOpaque() }
         }
         guard isPolling else { return }
-        // A timer has changed what `poll` should be waiting for.
+        // A timer's action has changed the watches while the main thread waits in `poll`, so that thread is woken.
         isPolling = false
-        try? bell.writer.writeAll([0])
+        try? wakePipe.writer.writeAll([0])
     }
 
     private func serve(_ entry: pollfd) {
@@ -104,12 +106,13 @@ package final class EventLoop: Scheduler, @unchecked Sendable {
     }
 
     private func takeSignals() -> [Signal] {
-        ((try? bell.reader.read(upTo: 256)) ?? []).map(Signal.init(forwarded:))
+        ((try? wakePipe.reader.read(upTo: 256)) ?? []).map(Signal.init(forwarded:))
     }
 
-    private func answerBell() {
+    private func handleSignals() {
         let signals = takeSignals()
-        // Children last: one that Ctrl-C has ended has not failed.
+        // SIGCHLD is handled last. pace must learn of a Ctrl-C first, so that a child which the Ctrl-C ended does not
+        // count as having failed.
         for signal in signals.filter({ $0 != .childChanged }) + signals.filter({ $0 == .childChanged }).prefix(1) {
             signalActions[Int(signal.number)]?(signal)
         }

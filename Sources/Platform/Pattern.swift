@@ -7,13 +7,13 @@ package final class Pattern {
         package let description: String
     }
 
-    /// How much of a text is looked at. The matcher's time is quadratic in this.
+    /// How many bytes at the start of a text are searched. The matcher's time is quadratic in this number.
     package static let reach = 4096
 
     #if os(Linux)
         private static let syntax = REG_EXTENDED
     #else
-        /// Without the second, `\w`, `\s` and `\b` are plain letters.
+        /// Without `REG_ENHANCED`, the escapes `\w`, `\s` and `\b` match plain letters.
         private static let syntax = REG_EXTENDED | REG_ENHANCED
     #endif
 
@@ -21,11 +21,12 @@ package final class Pattern {
     private let subject = UnsafeMutablePointer<CChar>.allocate(capacity: reach + 1)
     private let places = UnsafeMutablePointer<regmatch_t>.allocate(capacity: 2)
 
-    /// How far the group is from each end of any match, if only plain letters stand around it. Having the matcher
-    /// find a group takes three times as long as the match.
+    /// How many bytes of a match lie before and after the group, if the pattern has only literal characters around its
+    /// one group. Asking the matcher for the group takes three times as long as asking only for the match.
     private var margins: (before: Int, after: Int)?
 
-    /// The words of a pattern that is only a choice among such. Looking for each takes a tenth of the matcher's time.
+    /// The alternatives of a pattern that is only a choice among literal words, such as `a|b`. Searching for each word
+    /// takes a tenth of the matcher's time.
     private let words: [[UInt8]]?
 
     package init(_ source: String) throws(SyntaxError) {
@@ -63,7 +64,8 @@ package final class Pattern {
         return false
     }
 
-    /// The place of the first group or, if there is none or it took no part, of the whole match.
+    /// The range of the first group, or of the whole match if the pattern has no group or the group took no part in the
+    /// match.
     package func capture(in text: UnsafeRawBufferPointer) -> Range<Int>? {
         if let margins {
             return search(text, groups: 1)
@@ -92,7 +94,8 @@ package final class Pattern {
 
     /// Leaves the whole match and the first group in `places`, as far as `groups` asks for them.
     private func search(_ text: UnsafeRawBufferPointer, groups: Int) -> Bool {
-        // A copy that ends in NUL, and a stated end so that a NUL inside is no end.
+        // The text is copied so that it ends in NUL. `REG_STARTEND` states its length, so that a NUL inside the text
+        // does not end the search.
         let size = min(text.count, Self.reach)
         if let start = text.baseAddress { memcpy(subject, start, size) }
         subject[size] = 0

@@ -1,8 +1,8 @@
 import Flow
 import Libc
 
-/// The kernel's news of files and directories, for any number of listeners on one descriptor. It cannot be had on
-/// every system, nor for every file.
+/// Delivers the kernel's notifications about files and directories to any number of listeners, through one descriptor.
+/// Notifications are not available on every system, nor for every file.
 package final class FileNews {
     enum Event {
         case created(String)
@@ -10,20 +10,21 @@ package final class FileNews {
         case movedHere(String, cookie: UInt32)
         case deleted(String)
         case written
-        /// Anything else that may have changed where a path leads, for one name or for all.
+        /// Any other change that may affect where a path leads. It carries the changed path, or `nil` if any path may
+        /// be affected.
         case other(String?)
     }
 
-    /// What one party hears of.
+    /// One subscriber to notifications, with the paths that are watched for it.
     final class Listener {
         fileprivate var paths: [Int32: String] = [:]
-        fileprivate var isRoused = false
-        /// Takes an event, and says whether it is worth a call of `onChange`.
+        fileprivate var needsCallback = false
+        /// Takes an event, and returns whether `onChange` should be called because of the event.
         var hear: (Event) -> Bool = { _ in false }
         var onChange: () -> Void = {}
     }
 
-    private struct Known {
+    private struct KnownDirectories {
         var directories: Set<String> = []
         var passages: [String: Int32] = [:]
         var junctions: [String: Int32] = [:]
@@ -33,12 +34,14 @@ package final class FileNews {
     private let onOverflow: () -> Void
     private var watch: Watch?
     private var listeners: [Int32: [ObjectIdentifier: Listener]] = [:]
-    private var roused: [Listener] = []
-    /// The directories that have been added since the last news. Many names share them.
-    private var known = Known()
+    private var awaitingCallback: [Listener] = []
+    /// The directories that have been examined or watched since the last event. Many followed names share their
+    /// directories, so this saves system calls.
+    private var known = KnownDirectories()
     private var alarm: (any Alarm)?
 
-    /// - Parameter onOverflow: Is called when the kernel has had to leave news out. Everyone then looks again.
+    /// - Parameter onOverflow: Is called when the kernel has had to drop events. Every listener is then told to check
+    ///   its files again.
     package init(on loop: EventLoop, onOverflow: @escaping () -> Void) {
         self.onOverflow = onOverflow
         alarm = loop.makeAlarm(.relaxed, for: self) { $0.serve() }
@@ -48,11 +51,12 @@ package final class FileNews {
 
     func trace(_ path: String) -> Path.Trace { Path.trace(path, knowing: &known.directories) }
 
-    /// Has a listener hear of just these, and says whether every change to them will be heard of.
+    /// Replaces what is watched for a listener with the directories of `trace` and with `files`.
+    /// - Returns: Whether every change to them will be reported. If not, the caller has to poll.
     @discardableResult
     func watch(_ trace: Path.Trace?, files: [Descriptor], for listener: Listener) -> Bool {
         guard let source else { return false }
-        // A passage that may not be read is no reason to poll.
+        // A directory that the path only passes through may be unreadable. Failing to watch it is no reason to poll.
         let passages = (trace?.passages ?? []).compactMap { path in
             known.passages[path] = known.passages[path] ?? source.add(passage: path)
             return known.passages[path].map { ($0, path) }
@@ -69,13 +73,13 @@ package final class FileNews {
             if listeners[number]?.isEmpty == true {
                 listeners[number] = nil
                 source.remove(number)
-                known = Known()
+                known = KnownDirectories()
             }
         }
         return !needed.contains { $0 == nil }
     }
 
-    /// Has a listener hear of one more file, with the same answer.
+    /// Watches one more file for a listener, and returns whether every change to the file will be reported.
     func watch(_ file: Descriptor, for listener: Listener) -> Bool {
         guard let number = source?.add(file: file) else { return false }
         listener.paths[number] = ""
@@ -83,16 +87,16 @@ package final class FileNews {
         return true
     }
 
-    /// Lets the listeners hear what has happened. They are called back afterwards.
+    /// Passes the pending events to the listeners' `hear` now. Their `onChange` is called later, from the event loop.
     func catchUp() {
         distribute()
-        if !roused.isEmpty { alarm?.set(for: .zero) }
+        if !awaitingCallback.isEmpty { alarm?.set(for: .zero) }
     }
 
     private func serve() {
         distribute()
-        for listener in exchange(&roused, with: []) {
-            listener.isRoused = false
+        for listener in exchange(&awaitingCallback, with: []) {
+            listener.needsCallback = false
             listener.onChange()
         }
     }
@@ -100,10 +104,10 @@ package final class FileNews {
     private func distribute() {
         source?.takeEvents { number, event in
             if number == nil { onOverflow() }
-            known = Known()
-            let audience = number.map { Array((listeners[$0] ?? [:]).values) } ?? listeners.values.flatMap(\.values)
-            for listener in audience where listener.hear(event(number.flatMap { listener.paths[$0] } ?? "")) {
-                if !exchange(&listener.isRoused, with: true) { roused.append(listener) }
+            known = KnownDirectories()
+            let recipients = number.map { Array((listeners[$0] ?? [:]).values) } ?? listeners.values.flatMap(\.values)
+            for listener in recipients where listener.hear(event(number.flatMap { listener.paths[$0] } ?? "")) {
+                if !exchange(&listener.needsCallback, with: true) { awaitingCallback.append(listener) }
             }
         }
     }

@@ -2,10 +2,11 @@ import CSystem
 import Libc
 
 #if os(Linux)
-    /// News from inotify. Each thing that is watched has a number, or none if changes to it would be missed.
+    /// File notifications from inotify. Each `add` method returns the number of the watch, or `nil` if changes to the
+    /// file or directory would be missed.
     final class NewsSource {
-        /// NFS, SMB (three kinds), FUSE, 9P, Ceph, AFS, Lustre, GPFS, GFS2, OCFS2 and VirtualBox, where other machines
-        /// write without this kernel knowing.
+        /// The types of the file systems to which other machines can write without this kernel knowing: NFS, SMB (three
+        /// kinds), FUSE, 9P, Ceph, AFS, Lustre, GPFS, GFS2, OCFS2 and VirtualBox.
         private static let remoteFileSystems: [UInt32] = [
             0x6969, 0x517B, 0xFF53_4D42, 0xFE53_4D42, 0x6573_5546, 0x0102_1997, 0x00C3_6400, 0x5346_414F, 0x0BD0_0BD0,
             0x4750_4653, 0x0116_1970, 0x7461_636F, 0x786F_4256,
@@ -37,7 +38,9 @@ import Libc
             inotify_rm_watch(descriptor.number, number)
         }
 
-        /// Hands over each event as a function of its directory's path. Without a number it is for everyone.
+        /// Calls `take` for each pending event, with the number of its watch and a function that builds the event from
+        /// the watched directory's path. The number is `nil` if the kernel has dropped events, which concerns every
+        /// listener.
         func takeEvents(_ take: (Int32?, (String) -> FileNews.Event) -> Void) {
             var rest = space.prefix((try? descriptor.read(into: space)) ?? 0)
             while !rest.isEmpty {

@@ -1,8 +1,9 @@
 import Libc
 
 #if !os(Linux)
-    /// News from kqueue. Each thing that is watched has a number, or none if changes to it would be missed. It does not
-    /// say which name in a directory has changed, so everyone who watches there looks.
+    /// File notifications from kqueue. Each `add` method returns the number of the watch, or `nil` if changes to the
+    /// file or directory would be missed. kqueue does not say which name in a directory has changed, so every listener
+    /// that watches the directory has to check its own name.
     final class NewsSource {
         let descriptor: Descriptor
         private var directories: [FileStatus.Identity: (descriptor: Descriptor, changes: Int32)] = [:]
@@ -23,9 +24,11 @@ import Libc
             directories = directories.filter { $0.value.descriptor.number != number }
         }
 
-        /// Hands over each event as a function of its directory's path.
+        /// Calls `take` for each pending event, with the number of its watch and a function that builds the event from
+        /// the watched directory's path. The path is empty if the watch is on a file.
         func takeEvents(_ take: (Int32?, (String) -> FileNews.Event) -> Void) {
-            var (events, noTime) = (Array(repeating: kevent(), count: 256), timespec())
+            var events = Array(repeating: kevent(), count: 256)
+            var noTime = timespec()
             let count = kevent(descriptor.number, nil, 0, &events, 256, &noTime)
             for event in events.prefix(Int(max(count, 0))) {
                 take(Int32(event.ident)) { $0.isEmpty ? .written : .other(nil) }

@@ -1,11 +1,12 @@
 import Flow
 
-/// Tells when the files behind a name may have changed: by the kernel's news where that works, and else by the clock.
+/// Tells when the files behind a name may have changed. It uses the kernel's notifications where they work, and polls
+/// otherwise.
 package final class NameWatcher {
     /// A file that has had the name.
     package enum Bearer {
         case file(Descriptor)
-        /// It came and went before it could be opened.
+        /// The file was created and removed again before it could be opened.
         case missed
         case notRegular
         case unreadable(SystemError)
@@ -20,9 +21,12 @@ package final class NameWatcher {
     private let alarm: any Alarm
     private var trace: Path.Trace?
     private var isPolling = false
-    private var isNameInDoubt = true
-    /// Where the files are now that took the name since the last look; `nil` for one that has been lost.
+    private var mayNameHaveChanged = true
+    /// The present paths of the files that have taken the name since the last look. An entry is `nil` if its file has
+    /// been deleted, replaced or moved to an unknown place.
     private var newcomers: [String?] = []
+    /// The index in `newcomers` of each file that has been renamed, by the cookie that pairs the two events of a
+    /// rename.
     private var moves: [UInt32: Int] = [:]
 
     /// The open files to watch for writes.
@@ -48,25 +52,30 @@ package final class NameWatcher {
         news.watch(nil, files: [], for: listener)
     }
 
-    /// Asks for another look in a moment, although there may be no news.
+    /// Schedules another look shortly, even if no notification comes.
     package func lookAgainSoon() {
-        isNameInDoubt = true
+        mayNameHaveChanged = true
         alarm.set(for: loop.now + Self.pollingInterval)
     }
 
     /// The files that have had the name since the last call, oldest first. Some may have been returned before.
     package func look(evenWithoutNews: Bool) -> [Bearer] {
-        guard isNameInDoubt || isPolling || evenWithoutNews else { return [] }
+        guard mayNameHaveChanged || isPolling || evenWithoutNews else { return [] }
         var bearers: [Bearer] = []
-        // A rename between the news and the opening would hide a file, so look until nothing has moved meanwhile.
+        // A rename between reading the events and opening the files would hide a file. So the look is repeated until no
+        // rename happens during it.
         for _ in 0..<100 {
-            (isNameInDoubt, bearers, trace) = (false, [], path.map(isPolling ? Path.trace : news.trace))
+            mayNameHaveChanged = false
+            // The descriptors of the previous round are closed before new ones are opened.
+            bearers = []
+            trace = path.map(isPolling ? Path.trace : news.trace)
             rewatch()
             bearers = newcomers.map { $0.flatMap(Self.open) ?? .missed } + [path.flatMap(Self.open)].compactMap { $0 }
             news.catchUp()
-            guard isNameInDoubt else { break }
+            guard mayNameHaveChanged else { break }
         }
-        (newcomers, moves) = ([], [:])
+        newcomers = []
+        moves = [:]
         return bearers
     }
 
@@ -108,8 +117,8 @@ package final class NameWatcher {
         case .other(let path):
             subject = path
         }
-        guard subject.map({ trace?.steps.contains($0) == true }) != false else { return false }
-        isNameInDoubt = true
+        if let subject, trace?.steps.contains(subject) != true { return false }
+        mayNameHaveChanged = true
         return true
     }
 
