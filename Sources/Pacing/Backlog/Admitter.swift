@@ -16,9 +16,10 @@ struct Admitter {
         var talliesDrops = false
     }
 
-    /// Where the next record belongs that is neither dropped nor passes.
+    /// Where the next record belongs.
     enum Arrival {
         case record(Label, for: Lane)
+        case passing(Label)
         case keyWithoutRoom
         case none
     }
@@ -38,12 +39,16 @@ struct Admitter {
     ) throws(Failure) -> Activity {
         guard !moment.isAwaitingAnswer else { return .idle }
         let now = moment.now
-        let passingBefore = buffer.lanes.totalPassing.records
         var activity = Activity.idle
         admitting: while true {
             switch try next(from: &arrivals, to: &buffer, isJoining: false, in: moment, agenda: &agenda) {
             case .none:
                 break admitting
+            case .passing(let label):
+                let admission = letPass(label, from: &arrivals.intake, to: &buffer, at: now, agenda: &agenda)
+                if admission == .done { activity = .acted }
+                // No later record may go, or be marked as dropped, before this one. Only a batch reads on.
+                guard admission == .done, settings.batch != nil else { break admitting }
             case .keyWithoutRoom:
                 let admission = buffer.refuse(from: &arrivals.intake, to: nil, records: 1, agenda: &agenda)
                 guard try isDone(admission, arrivals, buffer, at: now, agenda: &agenda) else { break admitting }
@@ -62,23 +67,19 @@ struct Admitter {
                 activity = .acted
             }
         }
-        return buffer.lanes.totalPassing.records > passingBefore || agenda.hasSteps ? .acted : activity
+        return agenda.hasSteps ? .acted : activity
     }
 
-    /// Finds the next record that is to go or wait. Records that pass or are to be dropped are dealt with on the way.
+    /// Finds the next record that is not to be dropped at once, and drops those that are.
     /// - Parameter isJoining: Whether a release is being drafted that the record could go with.
     @inline(__always)
-    mutating func next(
+    func next(
         from arrivals: inout Arrivals, to buffer: inout Buffer, isJoining: Bool, in moment: Moment, agenda: inout Agenda
     ) throws(Failure) -> Arrival {
         while let label = try arrivals.takeUpFirst(isWayClear: isJoining || buffer.isEmpty, in: moment, agenda: &agenda)
         {
             if label.passes, !label.isUnwanted {
-                // No later record may go, or be marked as dropped, before this one. Only a batch reads on.
-                guard !isJoining,
-                    letPass(label, from: &arrivals.intake, to: &buffer, at: moment.now, agenda: &agenda) == .done,
-                    settings.batch != nil
-                else { return .none }
+                return .passing(label)
             } else if let (room, cause) = reasonToDrop(label, arrivals.intake, buffer, in: moment) {
                 let lane = settings.talliesDrops ? buffer.makeLane(for: label.key, at: moment.now) : nil
                 arrivals.intake.drop(within: room, from: lane, for: cause, agenda: &agenda)

@@ -138,30 +138,13 @@ struct Backlog: ~Copyable {
 
     mutating func removeFirst(from lane: Lane) -> Run? { buffer.remove(within: .oneRecord, from: lane) }
 
-    /// Puts the contender's records into its draft, and any others that may go with them.
     mutating func fill(_ draft: inout Draft, in moment: Moment, agenda: inout Agenda) throws(Failure) {
-        let lane = draft.entries[0].lane
-        buffer.lanes.checkOut(lane, asIndex: 0)
-        if draft.manner == .passing {
-            for run in buffer.lanes.removePassing(within: draft.room, from: lane) { draft.add(run, from: lane) }
-        } else if draft.isOneTurn {
-            defer { fillOneTurn(&draft, from: lane) }
-            if draft.isBatch { try gather(draft.room, in: lane, in: moment, agenda: &agenda) }
-        } else if fillFromLanes(&draft, in: moment) == .hasRoom, lanes.gathering.debounce == nil {
-            try fillFromArrivals(&draft, in: moment, agenda: &agenda)
-        }
+        try DraftFiller(admitter: admitter, moment: moment).fill(&draft, from: &arrivals, &buffer, agenda: &agenda)
     }
 
-    /// Takes in what has been read until a lane holds a full batch, as far as that overflows no other lane.
-    mutating func gather(_ batch: Cost, in target: Lane, in moment: Moment, agenda: inout Agenda) throws(Failure) {
-        while lanes.gathering.debounce == nil, target.queue.count < batch.records,
-            case .record(_, let lane) = try admitter.next(
-                from: &arrivals, to: &buffer, isJoining: true, in: moment, agenda: &agenda)
-        {
-            let room = lane === target ? batch - lane.queue.total : buffer.makeRoom(in: lane, at: moment.now)
-            guard let run = arrivals.intake.take(within: room) else { return }
-            buffer.append(run, to: lane)
-        }
+    mutating func gather(_ batch: Cost, in lane: Lane, in moment: Moment, agenda: inout Agenda) throws(Failure) {
+        try DraftFiller(admitter: admitter, moment: moment).gather(
+            batch, in: lane, from: &arrivals, &buffer, agenda: &agenda)
     }
 
     /// Charges each lane of a release for its part, and takes the lanes back into the order.
@@ -172,72 +155,6 @@ struct Backlog: ~Copyable {
                 draft.charge(draft.turnCost(of: entry), on: entry.claim, to: &schedule, wasDelayed: wasDelayed, at: now)
             }
         }
-    }
-
-    private mutating func fillOneTurn(_ draft: inout Draft, from lane: Lane) {
-        // Records that came after a debounce's quiet have to have their own.
-        if lane.quieted > 0, draft.manner == .paced, lanes.gathering.endOfQuiet(in: lane) > draft.start {
-            draft.room.records = min(draft.room.records, lane.quieted)
-        }
-        while let run = buffer.remove(within: draft.room, from: lane) { draft.add(run, from: lane) }
-    }
-
-    private enum Filling { case hasRoom, isBlocked }
-
-    /// Adds waiting records, oldest first, until one of them cannot go or no lane is ready.
-    private mutating func fillFromLanes(_ draft: inout Draft, in moment: Moment) -> Filling {
-        var next: Lane? = draft.entries[0].lane
-        while let lane = next {
-            guard
-                let room = draft.room(in: lane) ?? join(lane, lanes.gathering.claim(of: lane), to: &draft, in: moment),
-                lane.queue.first.firstCost.fits(in: draft.room)
-            else { return .isBlocked }
-            if let run = buffer.remove(within: room, from: lane) {
-                draft.add(run, from: lane)
-                if !lane.queue.isEmpty, draft.room(in: lane)?.records != 0 { buffer.lanes.offerAgain(lane) }
-            }
-            buffer.lanes.advance(to: draft.start)
-            next = lanes.nextReady
-        }
-        return .hasRoom
-    }
-
-    /// Adds arriving records that may go, so that they never wait, and puts the records between them into their lanes.
-    private mutating func fillFromArrivals(_ draft: inout Draft, in moment: Moment, agenda: inout Agenda)
-        throws(Failure)
-    {
-        while draft.room.records > 0,
-            case .record(let label, let lane) = try admitter.next(
-                from: &arrivals, to: &buffer, isJoining: true, in: moment, agenda: &agenda),
-            label.cost.fits(in: draft.room)
-        {
-            if lane.queue.isEmpty, lane.opening <= draft.start,
-                let room = draft.room(in: lane)
-                    ?? join(
-                        lane, lanes.gathering.claim(label.cost, arrival: arrivals.intake.arrival), to: &draft,
-                        in: moment),
-                let cost = arrivals.intake.move(within: room, to: &draft.runs)
-            {
-                draft.count(cost, from: lane)
-                continue
-            }
-            // A lane that has used its turn in this release can be judged only once it has been charged.
-            guard lane.indexInDraft == nil else { return }
-            let admission = buffer.admit(from: &arrivals.intake, to: lane, at: moment.now, agenda: &agenda)
-            guard try admitter.isDone(admission, arrivals, buffer, at: moment.now, agenda: &agenda) else { return }
-        }
-    }
-
-    /// Has a lane join a draft if its rules allow the claim, and returns what the lane may give.
-    @inline(__always)
-    private func join(_ lane: Lane, _ claim: Claim, to draft: inout Draft, in moment: Moment) -> Cost? {
-        var claim = Claim(claim.cost, since: max(claim.since, moment.unhinderedSince, arrivals.heldBackUntil))
-        guard lane.schedule.earliest(for: claim) <= draft.start else { return nil }
-        claim.since = max(claim.since, draft.creditOfLanesFrom)
-        buffer.lanes.checkOut(lane, asIndex: draft.entries.count)
-        draft.entries.append(
-            Draft.Entry(lane: lane, claim: claim, room: lane.schedule.allowance(for: claim, at: draft.start)))
-        return draft.room(in: lane)
     }
 
     // MARK: Leaving without a turn

@@ -1,0 +1,120 @@
+import Messages
+import Records
+import Timing
+
+/// Puts the contender's records into its draft, and any other records that may go with them.
+struct DraftFiller {
+    private enum Filling {
+        case hasRoom
+        case isBlocked
+    }
+
+    let admitter: Admitter
+    let moment: Moment
+
+    func fill(_ draft: inout Draft, from arrivals: inout Arrivals, _ buffer: inout Buffer, agenda: inout Agenda)
+        throws(Failure)
+    {
+        let lane = draft.entries[0].lane
+        buffer.lanes.checkOut(lane, asIndex: 0)
+        if draft.manner == .passing {
+            for run in buffer.lanes.removePassing(within: draft.room, from: lane) { draft.add(run, from: lane) }
+        } else if draft.isOneTurn {
+            defer { fillOneTurn(&draft, from: lane, in: &buffer) }
+            if draft.isBatch { try gather(draft.room, in: lane, from: &arrivals, &buffer, agenda: &agenda) }
+        } else {
+            let creditStart = max(moment.unhinderedSince, arrivals.heldBackUntil)
+            guard fillFromLanes(&draft, in: &buffer, creditFrom: creditStart) == .hasRoom,
+                buffer.lanes.gathering.debounce == nil
+            else { return }
+            try fillFromArrivals(&draft, &arrivals, &buffer, agenda: &agenda)
+        }
+    }
+
+    /// Takes in what has been read until a lane holds a full batch, as far as that overflows no other lane.
+    func gather(
+        _ batch: Cost, in target: Lane, from arrivals: inout Arrivals, _ buffer: inout Buffer, agenda: inout Agenda
+    )
+        throws(Failure)
+    {
+        while buffer.lanes.gathering.debounce == nil, target.queue.count < batch.records,
+            case .record(_, let lane) = try admitter.next(
+                from: &arrivals, to: &buffer, isJoining: true, in: moment, agenda: &agenda)
+        {
+            let room = lane === target ? batch - lane.queue.total : buffer.makeRoom(in: lane, at: moment.now)
+            guard let run = arrivals.intake.take(within: room) else { return }
+            buffer.append(run, to: lane)
+        }
+    }
+
+    private func fillOneTurn(_ draft: inout Draft, from lane: Lane, in buffer: inout Buffer) {
+        // Records that came after a debounce's quiet have to have their own.
+        if lane.quieted > 0, draft.manner == .paced, buffer.lanes.gathering.endOfQuiet(in: lane) > draft.start {
+            draft.room.records = min(draft.room.records, lane.quieted)
+        }
+        while let run = buffer.remove(within: draft.room, from: lane) { draft.add(run, from: lane) }
+    }
+
+    /// Adds waiting records, oldest first, until one of them cannot go or no lane is ready.
+    private func fillFromLanes(_ draft: inout Draft, in buffer: inout Buffer, creditFrom start: Duration) -> Filling {
+        var next: Lane? = draft.entries[0].lane
+        while let lane = next {
+            guard
+                let room = draft.room(in: lane)
+                    ?? join(lane, buffer.lanes.gathering.claim(of: lane), creditFrom: start, to: &draft, in: buffer),
+                lane.queue.first.firstCost.fits(in: draft.room)
+            else { return .isBlocked }
+            if let run = buffer.remove(within: room, from: lane) {
+                draft.add(run, from: lane)
+                if !lane.queue.isEmpty, draft.room(in: lane)?.records != 0 { buffer.lanes.offerAgain(lane) }
+            }
+            buffer.lanes.advance(to: draft.start)
+            next = buffer.lanes.nextReady
+        }
+        return .hasRoom
+    }
+
+    /// Adds arriving records that may go, so that they never wait, and puts the records between them into their lanes.
+    private func fillFromArrivals(
+        _ draft: inout Draft, _ arrivals: inout Arrivals, _ buffer: inout Buffer, agenda: inout Agenda
+    )
+        throws(Failure)
+    {
+        while draft.room.records > 0,
+            case .record(let label, let lane) = try admitter.next(
+                from: &arrivals, to: &buffer, isJoining: true, in: moment, agenda: &agenda),
+            label.cost.fits(in: draft.room)
+        {
+            if lane.queue.isEmpty, lane.opening <= draft.start,
+                let room = draft.room(in: lane)
+                    ?? join(
+                        lane, buffer.lanes.gathering.claim(label.cost, arrival: arrivals.intake.arrival),
+                        creditFrom: max(moment.unhinderedSince, arrivals.heldBackUntil), to: &draft, in: buffer),
+                let cost = arrivals.intake.move(within: room, to: &draft.runs)
+            {
+                draft.count(cost, from: lane)
+                continue
+            }
+            // A lane that has used its turn in this release can be judged only once it has been charged.
+            guard lane.indexInDraft == nil else { return }
+            let admission = buffer.admit(from: &arrivals.intake, to: lane, at: moment.now, agenda: &agenda)
+            guard try admitter.isDone(admission, arrivals, buffer, at: moment.now, agenda: &agenda) else { return }
+        }
+    }
+
+    /// Has a lane join a draft if its rules allow the claim, and returns what the lane may give.
+    @inline(__always)
+    private func join(
+        _ lane: Lane, _ claim: Claim, creditFrom start: Duration, to draft: inout Draft, in buffer: borrowing Buffer
+    )
+        -> Cost?
+    {
+        var claim = Claim(claim.cost, since: max(claim.since, start))
+        guard lane.schedule.earliest(for: claim) <= draft.start else { return nil }
+        claim.since = max(claim.since, draft.creditOfLanesFrom)
+        buffer.lanes.checkOut(lane, asIndex: draft.entries.count)
+        draft.entries.append(
+            Draft.Entry(lane: lane, claim: claim, room: lane.schedule.allowance(for: claim, at: draft.start)))
+        return draft.room(in: lane)
+    }
+}
