@@ -281,7 +281,7 @@ package struct Pacer: ~Copyable {
         var draft = turns.draft(
             for: contender, at: start, creditFrom: creditFrom,
             heldBackUntil: max(store?.expected ?? .zero, backlog.arrivals.heldBackUntil),
-            grant: settings.isWeighed ? store?.grant ?? .unlimited : .unlimited, isStepping: moment.orders.isStepping)
+            grant: settings.isWeighed ? store?.grant ?? .unlimited : .unlimited, orders: moment.orders)
         switch contender.kind {
         case .unmade:
             let room = draft.entries[0].room.capped(by: draft.room)

@@ -24,7 +24,7 @@ struct Admitter {
         case none
     }
 
-    private let settings: Settings
+    let settings: Settings
     private var hasToldOfWaitingPass = false
 
     init(_ settings: Settings) {

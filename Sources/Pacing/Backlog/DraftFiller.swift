@@ -18,7 +18,13 @@ struct DraftFiller {
         let lane = draft.entries[0].lane
         buffer.lanes.checkOut(lane, asIndex: 0)
         if draft.manner == .passing {
+            let hasRival = buffer.lanes.nextReady != nil
             for run in buffer.lanes.removePassing(within: draft.room, from: lane) { draft.add(run, from: lane) }
+            // Reading on would put later records before a record that may go, or before the mark of a drop.
+            guard !draft.isOneTurn, !hasRival, buffer.lanes.totalPassing.records == 0, !admitter.settings.talliesDrops,
+                !admitter.settings.waitsToCollect
+            else { return }
+            try addFurtherPassing(to: &draft, &arrivals, &buffer, agenda: &agenda)
         } else if draft.isOneTurn {
             defer { fillOneTurn(&draft, from: lane, in: &buffer) }
             if draft.isBatch { try gather(draft.room, in: lane, from: &arrivals, &buffer, agenda: &agenda) }
@@ -44,6 +50,29 @@ struct DraftFiller {
             let room = lane === target ? batch - lane.queue.total : buffer.makeRoom(in: lane, at: moment.now)
             guard let run = arrivals.intake.take(within: room) else { return }
             buffer.append(run, to: lane)
+        }
+    }
+
+    /// Adds the lane's further records that pass, for as long as the records between them have to wait anyway.
+    private func addFurtherPassing(
+        to draft: inout Draft, _ arrivals: inout Arrivals, _ buffer: inout Buffer, agenda: inout Agenda
+    )
+        throws(Failure)
+    {
+        let lane = draft.entries[0].lane
+        while draft.room.records > 0 {
+            switch try admitter.next(from: &arrivals, to: &buffer, isJoining: true, in: moment, agenda: &agenda) {
+            case .passing(let label):
+                guard buffer.lanes.lane(for: label.key) === lane,
+                    let cost = arrivals.intake.move(within: draft.room, to: &draft.runs)
+                else { return }
+                draft.count(cost, from: lane)
+            case .record(_, let other) where other.opening > draft.start:
+                let admission = buffer.admit(from: &arrivals.intake, to: other, at: moment.now, agenda: &agenda)
+                guard try admitter.isDone(admission, arrivals, buffer, at: moment.now, agenda: &agenda) else { return }
+            case .record, .keyWithoutRoom, .none:
+                return
+            }
         }
     }
 

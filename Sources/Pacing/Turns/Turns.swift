@@ -84,7 +84,7 @@ struct Turns: ~Copyable {
     ///   - grant: The most that a store has granted.
     func draft(
         for contender: Contender, at start: Duration, creditFrom creditStart: Duration, heldBackUntil: Duration,
-        grant: Cost, isStepping: Bool
+        grant: Cost, orders: Orders
     ) -> Draft {
         let cost = contender.claim.cost
         let lane = contender.lane
@@ -93,11 +93,17 @@ struct Turns: ~Copyable {
         let ownClaim = Claim(cost, since: max(contender.claim.since, min(opening, start), creditStart))
         let claim = Claim(cost, since: max(contender.time, creditStart))
 
-        let isOneTurn = settings.releasesByTurn || contender.manner != .paced
+        let isOneTurn =
+            settings.releasesByTurn || contender.manner == .hurried || orders.isHurrying && contender.manner == .passing
         let room: Cost
         var ownRoom = Cost.unlimited
         if isOneTurn {
-            room = roomInOneTurn(for: claim, in: lane, at: start, isStepping: isStepping).capped(by: grant)
+            room = roomInOneTurn(for: claim, in: lane, at: start, isStepping: orders.isStepping).capped(by: grant)
+        } else if contender.manner == .passing {
+            room = overall.allowanceUnderLimits(for: claim, at: start).capped(
+                by: lane.schedule.allowanceUnderLimits(for: claim, at: start)
+            )
+            .capped(by: settings.output.room).capped(by: Cost(records: left))
         } else {
             room = overall.allowance(for: claim, at: start).capped(by: settings.output.room)
                 .capped(by: Cost(records: left))

@@ -194,4 +194,12 @@ import Testing
             try Rig("-p 1s --drop --pass X --mark-drops").play("a\nb\nc\nX\nd\nX\n").released
                 == "a [2 dropped] X [1 dropped] X")
     }
+
+    @Test(arguments: [
+        ("", ["a\n", "X\nX\nX\n"]), ("-n 3", ["a\n", "X\nX\n"]), ("--limit 2/h", ["a\n", "X\n", "X\nX\n"]),
+    ])
+    func theRecordsThatPassInOneReadShareAWrite(options: String, writes: [String]) throws {
+        let rig = try Rig("-p 1s --drop --pass X " + options).play("a\nX\nb\nX\nX\n")
+        #expect(rig.output.writes.map(\.text) == writes)
+    }
 }
