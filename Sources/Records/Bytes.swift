@@ -37,6 +37,7 @@ extension Bytes {
         Bytes(rebasing: self[range])
     }
 
+    @inline(__always)
     package func equals(_ other: Bytes) -> Bool {
         guard count == other.count else { return false }
         guard count >= 8 else { return shortWord == other.shortWord }
@@ -101,6 +102,7 @@ extension Bytes {
         return memchr(base + start, Int32(byte), count - start).map { UnsafeRawPointer($0) - base }
     }
 
+    @inline(__always)
     func find(_ byte: UInt8, or other: UInt8, from start: Int) -> Int? {
         find(from: start) { $0.marks(byte) | $0.marks(other) }
     }

@@ -60,6 +60,7 @@ package struct JSONPath: Equatable {
         return start..<scanner.index
     }
 
+    @inline(__always)
     private static func isSame(_ written: Bytes, as name: Bytes) -> Bool {
         // An escape is longer than the character it stands for, so only a longer written name needs decoding.
         guard written.count > name.count else { return written.equals(name) && !name.contains(.backslash) }

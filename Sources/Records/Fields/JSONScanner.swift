@@ -25,6 +25,7 @@ struct JSONScanner {
     }
 
     /// Takes a member's name and its colon, and returns the name as it is written between the quotes.
+    @inline(__always)
     mutating func takeName() -> Bytes? {
         guard peek() == .quote else { return nil }
         let start = index
@@ -34,6 +35,7 @@ struct JSONScanner {
         return text.part(start + 1..<end - 1)
     }
 
+    @inline(__always)
     mutating func skipValue() -> Bool {
         guard let first = peek() else { return false }
         if first == .quote { return skipString() }
@@ -65,6 +67,7 @@ struct JSONScanner {
         } while true
     }
 
+    @inline(__always)
     private mutating func skipString() -> Bool {
         index += 1
         while let found = text.find(.quote, or: .backslash, from: index) {
@@ -77,6 +80,8 @@ struct JSONScanner {
     /// Skips a number, `true`, `false` or `null`.
     private mutating func skipWord() -> Bool {
         let start = index
+        while index < text.count, text[index].isDigit { index += 1 }
+        if index > start, index < text.count, text[index].isOne(of: ",}") { return true }
         while index < text.count, text[index].isAlphanumeric || text[index].isOne(of: "+-.") { index += 1 }
         guard index > start, !text[start].isLetter else {
             return ["true", "false", "null"].contains { $0.utf8.elementsEqual(text[start..<index]) }
