@@ -77,16 +77,18 @@ import Testing
             on: store,
             """
             for n in $(seq 12); do seq 20 | pace -pq --key '.*' --key-limit 2/h --limit 99/h -b 0 -o drop-newest --share k & done | sort | uniq -c | awk '{ print $1 }' | uniq -c
+            for n in $(seq 12); do seq 20 | pace -pq --key '.*' --key-limit 2/h --limit 25/h -b 0 -o drop-newest --share all & done | awk 'END { print (NR > 12 && NR <= 25) ? "bound" : NR }'
             for n in $(seq 12); do { pace try u --limit 100units/h --limit 50/h --cost 30; echo $?; } & done | sort | uniq -c
             pace try u --limit 100units/h --cost 10; echo $?; pace ctl --share u status --json | grep -o '"used":[0-9]*'
             """)
-        #expect((run.words, run.err) == (#"20 2 3 0 9 75 0 "used":100 "used":4"#, ""))
+        #expect((run.words, run.err) == (#"20 2 bound 3 0 9 75 0 "used":100 "used":4"#, ""))
     }
 
     @Test(arguments: stores) func aByteRateIsShared(store: String) async throws {
         let run = try await sh(
             on: store, "for _ in 1 2; do printf '%099d\\n' 1 2 3 | pace -t epoch 1kB/s --share x & done | sort")
-        #expect(run.gaps.count == 5 && run.gaps.reduce(0, +) >= 0.4)
+        // Apart, the two would release in pairs. A turn may be used up to 50 ms late.
+        #expect(run.gaps.count == 5 && zip(run.gaps, run.gaps.dropFirst()).allSatisfy { $0 + $1 >= 0.14 })
     }
 
     @Test(arguments: stores) func aStoreKeepsOnlyLiveKeysBesideTheFirstFormat(store: String) async throws {
@@ -107,12 +109,12 @@ import Testing
             """
             pace try x --limit 9units/h --cost 1; sample=$ROOT/Tests/Samples/$kind-beside-1
             if test $kind = redis; then cli -x eval 'redis.call("SET", redis.call("KEYS", "*")[1], ARGV[1])' 0 < $sample; else cp $sample store/x/beside/state; fi
-            pace try x 1ms -q; echo $?; pace ctl --share x status | cut -d : -f 2 | grep -v -e next -e 960B | cut -c 1-25
+            pace try x 1ms -q; echo $?; pace ctl --share x status --json
             """)
-        #expect(
-            (run.words, run.err) == (
-                "75 --limit 30000units/d held for \(run.words.split(separator: " ").last ?? "")", ""
-            ))
+        let status = try #require(run.lines.last)
+        let held = try #require(status.firstMatch(of: /"held":(\d+)/).flatMap { Int($0.1) })
+        #expect(run.lines.first == "75" && run.err == "" && held > 10, "\(status)")
+        #expect(status.contains(#""kind":"limit","measure":"units","count":30000"#))
     }
 
     @Test(

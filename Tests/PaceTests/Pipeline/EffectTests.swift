@@ -59,12 +59,15 @@ import Testing
         var words = Self.samples[name]!.split(separator: " ").map(String.init)
         let index = try #require(words.firstIndex { $0 == "--" + name || $0 == "-" + option.letters })
         words.removeSubrange(index...index + (option.value == nil ? 0 : 1))
+        var compared = 0
         for (other, sample) in Self.samples where !Self.masked.contains([name, other]) {
             let isRepeated = sample.split(separator: " ").contains { $0 == "--" + name || $0 == "-" + option.letters }
             let pairs = [[sample, Self.samples[name]!], [sample, " " + words.joined(separator: " ")]]
             guard !isRepeated, (try? pairs.map { try history($0, seed: 0) }) != nil else { continue }
             let shows = try (0..<60).contains { try history(pairs[0], seed: $0) != history(pairs[1], seed: $0) }
             #expect(shows, "--\(name) does nothing beside --\(other)")
+            compared += 1
         }
+        #expect(compared > Self.samples.count / 2)
     }
 }

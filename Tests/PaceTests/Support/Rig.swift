@@ -157,6 +157,7 @@ final class Rig {
         self.scheduler = scheduler
         var settings = try settings(commandLine)
         settings.plan.isWatched = isWatched
+        settings.plan.seed = 1
         let messages = TestSink(on: scheduler)
         let console = Console(
             isQuiet: settings.reports.isQuiet, watcher: isWatched ? FixedTimeOfDay() : nil, sink: messages)
