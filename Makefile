@@ -9,23 +9,29 @@ VERSION := $(shell sed -n 's/.*static let version = "\(.*\)"/\1/p' Sources/Comma
 PAGES := $(notdir $(wildcard man/*))
 SWIFT_FILES := Package.swift Sources Tests
 
-# A static executable starts several times faster, and needs no Swift runtime where it is installed. The linker warns
-# of name lookups in it; they are limited to the services that glibc has built in.
+# A static executable starts several times faster, and needs no Swift runtime where it is installed.
 ifeq ($(shell uname -s),Linux)
 RELEASE_FLAGS := -Xswiftc -static-executable -Xlinker --wrap=swift_copyAuxiliaryExecutablePath
+LINK_NOTE := @echo "Any linker warnings about static linking are harmless: pace uses only the name lookups built into glibc."
 endif
 # Small functions of one module are called for each record by another.
 RELEASE_FLAGS += -Xswiftc -Xfrontend -Xswiftc -enable-cmo-everything
 # The tests run with these checks; in a release they would cost a tenth of the time spent on each turn.
 RELEASE_FLAGS += -Xswiftc -enforce-exclusivity=unchecked
 
-.PHONY: all test lint format bench fuzz sanitize soak install uninstall dist deb clean
+.PHONY: all test test-release lint format bench fuzz sanitize soak install uninstall dist deb clean
 
 all:
 	swift build -c release --product pace $(RELEASE_FLAGS)
+	$(LINK_NOTE)
 
 test:
 	swift test
+
+# The release build's reference counts are not atomic, which the debug build never exercises.
+BINARY_SUITES = $(shell sed -n 's/^@Suite.* struct \([A-Za-z]*\) .*/\1/p' Tests/PaceTests/Binary/*.swift)
+test-release: all
+	PACE_TEST_BINARY_DIRECTORY=$(CURDIR)/$(dir $(BINARY)) swift test $(BINARY_SUITES:%=--filter PaceTests.%)
 
 lint:
 	swift format lint --strict --recursive --parallel $(SWIFT_FILES)

@@ -21,7 +21,9 @@ let projectRoot = URL(filePath: #filePath).appending(path: "../../../..").standa
 
 private final class BundleMarker {}
 
+/// Where the binary under test is: beside the tests, unless the environment names another build.
 private let productDirectory = {
+    if let directory = ProcessInfo.processInfo.environment["PACE_TEST_BINARY_DIRECTORY"] { return directory }
     let bundle = Bundle(for: BundleMarker.self).bundleURL
     return (bundle.pathExtension == "xctest" ? bundle.deletingLastPathComponent() : bundle).path
 }()
