@@ -18,8 +18,8 @@ struct Admitter {
 
     /// Where the next record belongs.
     enum Arrival {
-        case record(Label, for: Lane)
-        case passing(Label)
+        case record(costing: Cost, for: Lane)
+        case passing(key: Bytes, size: Int)
         case keyWithoutRoom
         case none
     }
@@ -44,8 +44,9 @@ struct Admitter {
             switch try next(from: &arrivals, to: &buffer, isJoining: false, in: moment, agenda: &agenda) {
             case .none:
                 break admitting
-            case .passing(let label):
-                let admission = letPass(label, from: &arrivals.intake, to: &buffer, at: now, agenda: &agenda)
+            case .passing(let key, let size):
+                let admission = letPass(
+                    key: key, size: size, from: &arrivals.intake, to: &buffer, at: now, agenda: &agenda)
                 if admission == .done { activity = .acted }
                 // No later record may go, or be marked as dropped, before this one. Only a batch reads on.
                 guard admission == .done, settings.batch != nil else { break admitting }
@@ -53,8 +54,10 @@ struct Admitter {
                 let admission = buffer.refuse(from: &arrivals.intake, to: nil, records: 1, agenda: &agenda)
                 guard try isDone(admission, arrivals, buffer, at: now, agenda: &agenda) else { break admitting }
                 activity = .acted
-            case .record(let label, let lane):
-                if let run = takeAllowed(label, from: &arrivals, for: lane, in: &buffer, overall: overall, in: moment) {
+            case .record(let cost, let lane):
+                if let run = takeAllowed(
+                    costing: cost, from: &arrivals, for: lane, in: &buffer, overall: overall, in: moment)
+                {
                     buffer.lanes.allow(run.count, in: lane)
                     buffer.append(run, to: lane)
                     if moment.hasFreeJob { return .acted }
@@ -76,15 +79,15 @@ struct Admitter {
     func next(
         from arrivals: inout Arrivals, to buffer: inout Buffer, isJoining: Bool, in moment: Moment, agenda: inout Agenda
     ) throws(Failure) -> Arrival {
-        while let label = try arrivals.takeUpFirst(isWayClear: isJoining || buffer.isEmpty, in: moment, agenda: &agenda)
+        while let front = try arrivals.takeUpFirst(isWayClear: isJoining || buffer.isEmpty, in: moment, agenda: &agenda)
         {
-            if label.passes, !label.isUnwanted {
-                return .passing(label)
-            } else if let (room, cause) = reasonToDrop(label, arrivals.intake, buffer, in: moment) {
-                let lane = settings.talliesDrops ? buffer.makeLane(for: label.key, at: moment.now) : nil
+            if front.passes, !front.isUnwanted {
+                return .passing(key: front.key, size: front.cost.bytes)
+            } else if let (room, cause) = reasonToDrop(front, arrivals.intake, buffer, in: moment) {
+                let lane = settings.talliesDrops ? buffer.makeLane(for: front.key, at: moment.now) : nil
                 arrivals.intake.drop(within: room, from: lane, for: cause, agenda: &agenda)
             } else {
-                return buffer.makeLane(for: label.key, at: moment.now).map { .record(label, for: $0) }
+                return buffer.makeLane(for: front.key, at: moment.now).map { .record(costing: front.cost, for: $0) }
                     ?? .keyWithoutRoom
             }
         }
@@ -119,10 +122,11 @@ struct Admitter {
 
     /// A record that passes is never dropped, so without room it holds the input back under every policy.
     private mutating func letPass(
-        _ label: Label, from intake: inout Intake, to buffer: inout Buffer, at now: Duration, agenda: inout Agenda
+        key: Bytes, size: Int, from intake: inout Intake, to buffer: inout Buffer, at now: Duration,
+        agenda: inout Agenda
     ) -> Buffer.Admission {
-        guard buffer.hasRoomToPass(recordOfSize: label.size) else { return .held }
-        guard let lane = buffer.makeLane(for: label.key, at: now) else {
+        guard buffer.hasRoomToPass(recordOfSize: size) else { return .held }
+        guard let lane = buffer.makeLane(for: key, at: now) else {
             wakeAtExpiryOfKey(in: buffer, at: now, agenda: &agenda)
             if !hasToldOfWaitingPass {
                 agenda.add(
@@ -139,10 +143,10 @@ struct Admitter {
 
     /// How much of the intake is not to wait at all, and why.
     @inline(__always)
-    private func reasonToDrop(_ label: Label, _ intake: borrowing Intake, _ buffer: borrowing Buffer, in moment: Moment)
+    private func reasonToDrop(_ front: Front, _ intake: borrowing Intake, _ buffer: borrowing Buffer, in moment: Moment)
         -> (Cost, DropCause)?
     {
-        if label.isUnwanted || buffer.holds(label.text) { return (.oneRecord, .intended) }
+        if front.isUnwanted || buffer.holds(front.text) { return (.oneRecord, .intended) }
         let skipped = moment.orders.skippedPosition - intake.position + 1
         if skipped > 0 { return (Cost(records: skipped), .intended) }
         guard let expiry = expiry(ofArrival: intake.arrival), expiry <= moment.now else { return nil }
@@ -153,7 +157,7 @@ struct Admitter {
     /// not count as overflow.
     @inline(__always)
     private func takeAllowed(
-        _ label: Label, from arrivals: inout Arrivals, for lane: Lane, in buffer: inout Buffer,
+        costing cost: Cost, from arrivals: inout Arrivals, for lane: Lane, in buffer: inout Buffer,
         overall: borrowing Schedule, in moment: Moment
     ) -> Run? {
         let now = moment.now
@@ -162,7 +166,7 @@ struct Admitter {
             return buffer.isEmpty && moment.hasFreeJob ? arrivals.intake.take(within: .oneRecord) : nil
         }
         guard lane.opening <= now, !moment.orders.isPaused, !moment.isStoreClosed else { return nil }
-        var claim = buffer.lanes.gathering.claim(label.cost, arrival: arrivals.intake.arrival)
+        var claim = buffer.lanes.gathering.claim(cost, arrival: arrivals.intake.arrival)
         claim.since = max(claim.since, moment.unhinderedSince, arrivals.heldBackUntil)
         guard max(lane.schedule.earliest(for: claim), overall.earliest(for: claim)) <= now else { return nil }
         if moment.hasFreeJob, buffer.lanes.mayStart(lane) {

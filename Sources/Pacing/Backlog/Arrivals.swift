@@ -24,18 +24,19 @@ struct Arrivals: ~Copyable {
     /// Until when the replay kept back a record whose arrival does not tell.
     var heldBackUntil: Duration { arrivesWhenDue ? .zero : gate.lastPassage }
 
-    /// Labels the first record, and returns the label if the record has arrived.
+    /// Labels the first record, and returns it if it has arrived.
     /// - Parameter isWayClear: Whether no earlier record waits, or the record could join the release being drafted.
     @inline(__always)
-    mutating func takeUpFirst(isWayClear: Bool, in moment: Moment, agenda: inout Agenda) throws(Failure) -> Label? {
+    mutating func takeUpFirst(isWayClear: Bool, in moment: Moment, agenda: inout Agenda) throws(Failure) -> Front? {
         guard !intake.isEmpty else { return nil }
         if isReplay, intake.times?.isSettled == false, intake.arrival + LogTimes.sampleWait > moment.now {
             agenda.wait.wake(at: intake.arrival + LogTimes.sampleWait)
             return nil
         }
-        let label = try intake.labelFirst(agenda: &agenda)
-        guard let offset = label.offset, intake.dueArrival == nil, intake.position > moment.orders.skippedPosition
-        else { return label }
+        let front = try intake.labelFirst(agenda: &agenda)
+        guard isReplay, let offset = intake.offset, intake.dueArrival == nil,
+            intake.position > moment.orders.skippedPosition
+        else { return front }
 
         // While nothing can go the replay stands still, or records would pile up and then leave together.
         let mayOvertake = arrivesWhenDue && !moment.orders.isStepping
@@ -49,7 +50,7 @@ struct Arrivals: ~Copyable {
             return nil
         case .through(let time):
             if arrivesWhenDue { intake.dueArrival = time }
-            return label
+            return front
         }
     }
 }

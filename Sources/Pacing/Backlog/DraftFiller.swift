@@ -62,8 +62,8 @@ struct DraftFiller {
         let lane = draft.entries[0].lane
         while draft.room.records > 0 {
             switch try admitter.next(from: &arrivals, to: &buffer, isJoining: true, in: moment, agenda: &agenda) {
-            case .passing(let label):
-                guard buffer.lanes.lane(for: label.key) === lane,
+            case .passing(let key, _):
+                guard buffer.lanes.lane(for: key) === lane,
                     let cost = arrivals.intake.move(within: draft.room, to: &draft.runs)
                 else { return }
                 draft.count(cost, from: lane)
@@ -110,14 +110,14 @@ struct DraftFiller {
         throws(Failure)
     {
         while draft.room.records > 0,
-            case .record(let label, let lane) = try admitter.next(
+            case .record(let firstCost, let lane) = try admitter.next(
                 from: &arrivals, to: &buffer, isJoining: true, in: moment, agenda: &agenda),
-            label.cost.fits(in: draft.room)
+            firstCost.fits(in: draft.room)
         {
             if lane.queue.isEmpty, lane.opening <= draft.start,
                 let room = draft.room(in: lane)
                     ?? join(
-                        lane, buffer.lanes.gathering.claim(label.cost, arrival: arrivals.intake.arrival),
+                        lane, buffer.lanes.gathering.claim(firstCost, arrival: arrivals.intake.arrival),
                         creditFrom: max(moment.unhinderedSince, arrivals.heldBackUntil), to: &draft, in: buffer),
                 let cost = arrivals.intake.move(within: room, to: &draft.runs)
             {

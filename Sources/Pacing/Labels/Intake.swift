@@ -2,6 +2,16 @@ import Messages
 import Records
 import Timing
 
+/// The part of the first record's label that decides where the record goes. It is small, because it is passed on for
+/// each record.
+struct Front {
+    let cost: Cost
+    let text: Bytes
+    let key: Bytes
+    let isUnwanted: Bool
+    let passes: Bool
+}
+
 /// Records that have been read, and have not yet gone or been given a place in the buffer.
 struct Intake: ~Copyable {
     private static var nothing: Run { Run(copying: [], recordSizes: [], syntax: .lines) }
@@ -52,10 +62,19 @@ struct Intake: ~Copyable {
         times?.fileStarts.append(position)
     }
 
-    /// Returns the label of the first record. The intake must not be empty.
+    /// When the first record is due in a replay, once it has been labelled.
+    var offset: Duration? { label.offset }
+
+    /// Labels the first record, unless that has been done. The intake must not be empty.
     @inline(__always)
-    mutating func labelFirst(agenda: inout Agenda) throws(Failure) -> Label {
-        guard !isLabelled else { return label }
+    mutating func labelFirst(agenda: inout Agenda) throws(Failure) -> Front {
+        if !isLabelled { try labelAnew(agenda: &agenda) }
+        return Front(
+            cost: label.cost, text: label.text, key: label.key, isUnwanted: label.isUnwanted, passes: label.passes)
+    }
+
+    @inline(__always)
+    private mutating func labelAnew(agenda: inout Agenda) throws(Failure) {
         let record = current.firstRecord
         labeller.label(record, &label)
         try times?.label(record, &label, agenda: &agenda)
@@ -64,7 +83,6 @@ struct Intake: ~Copyable {
             keyless = label.hasKey ? nil : count + 1
             if keyless == 100 { reportMissingKey(agenda: &agenda) }
         }
-        return label
     }
 
     /// Tells once that no record so far has had the key.
