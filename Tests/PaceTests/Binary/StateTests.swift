@@ -267,4 +267,13 @@ import Testing
         #expect(
             run.err.split(separator: "\n").map { $0.hasSuffix("put b at the end of the command line") } == [true, true])
     }
+
+    @Test func theStoredSampleOfVersionTwoOpens() async throws {
+        let run = try await sh(
+            """
+            cp "$ROOT/Tests/Samples/job-state-2-stream" s; seq 8 > in; echo x > gone
+            pace -p 0 --state s gone in; pace -p 0 -n 1 --state s in
+            """)
+        #expect(run.words == "2 6 7" && run.err.contains("put gone at the end"))
+    }
 }
