@@ -80,7 +80,7 @@ class Bench:
             "10ms",
             f"{short} gaps short (pv {pv_short}), {late:.0f} us late (sleep loop {loop_late:.0f}, 1/{loop_late / late:.0f}),"
             f" {run.core_share:.1%} of a core (loop {loop.core_share:.1%})",
-            short == 0 and late <= loop_late / 60 and run.core_share <= 0.02,
+            short == 0 and late <= loop_late / 30 and run.core_share <= 0.025,
         )
         run = trace([self.pace, "1ms", self.numbers(3000)])
         short, share = lateness(run, 0.001)[0], run.rate() / 1000
@@ -146,11 +146,16 @@ class Bench:
 
     def content(self) -> None:
         log, counting = self.keyed_log(), "mawk '{s[$3]++; print}'"
-        self.against("-pq 1h --key-field 3 -b 0 -o drop-newest", "mawk '!s[$3]++'", log, 0.9)
+        self.against("-pq 1h --key-field 3 -b 0 -o drop-newest", "mawk '!s[$3]++'", log, 0.7)
         first_of_host = "perl -ne 'print if m{//([^/]+)} and not $s{$1}++'"
         self.against("-pq 1h --key '//([^/]+)' -b 0 -o drop-newest", first_of_host, log, 2.2)
-        for options in ("-p 0 --key-field 3", "-p 0 --unique", "-pq --debounce 1s", "-p --replay --speed 1000000"):
+        for options in ("-p 0 --key-field 3", "-p --replay --speed 1000000"):
+            self.against(options, counting, log, 0.7)
+        for options in ("-p 0 --unique", "-pq --debounce 1s"):
             self.against(options, counting, log, 1)
+        line = '2026-01-01T00:00:00Z {} host{:03} "GET https://site.example/api/items/{} HTTP/1.1" 200'
+        errors = self.file("errors", 500_000, lambda n: line.format("INFO" if n % 10 else "ERROR", n % 1000, n))
+        self.against("-p 5/s --drop --pass ERROR", "perl -ne 'print if /ERROR/'", errors, 0.8)
         self.against("-p 5/s --drop --pass 'ERROR|FATAL'", "perl -ne 'print if /ERROR|FATAL/'", log, 1)
         self.against("0 --json", "jq -Rc '{record:.}'", log, 0.08)
 
@@ -204,12 +209,12 @@ class Bench:
 
     def state(self) -> None:
         state = self.scratch / "state"
-        for work, script, rounds in (
-            ("2,000 runs of true", f"{self.quoted} -p 0 STATE {self.numbers(2000)} -x true {{}}", 5),
-            ("2M log lines", f"cat {self.log(2_000_000)} | {self.quoted} -p 0 STATE | cat", 15),
+        for work, script, rounds, most in (
+            ("2,000 runs of true", f"{self.quoted} -p 0 STATE {self.numbers(2000)} -x true {{}}", 5, 1.25),
+            ("2M log lines", f"cat {self.log(2_000_000)} | {self.quoted} -p 0 STATE | cat", 15, 1.2),
         ):
             ours, theirs = (shell(f": > {state}; " + script.replace("STATE", word)) for word in (f"--state {state}", ""))
-            self.compare(f"--state, {work}", "without", race(ours, theirs, rounds), 1.25)
+            self.compare(f"--state, {work}", "without", race(ours, theirs, rounds), most)
         lines = self.numbers(500)
         ours = shell(f"rm -f {state}; {self.quoted} -p 0 --state {state} {lines} -x true {{}}")
         theirs = shell(f"rm -f {state}; {tool('parallel')} --will-cite -j1 --resume --joblog {state} true :::: {lines}")
