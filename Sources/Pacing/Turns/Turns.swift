@@ -39,10 +39,10 @@ struct Turns: ~Copyable {
     }
 
     /// Under an interval lateness is never made up, so a release is handed over this much early, to be got ready.
-    /// After a long sleep the caches are cold, and getting ready takes longer.
+    /// The output watches the clock for the rest of that time, which costs at most half a percent of a core.
     func headStart(under pace: Pace?) -> Duration {
         guard case .interval(let length) = pace else { return .zero }
-        return min(length / (length < .milliseconds(5) ? 200 : 80), settings.longestHeadStart)
+        return min(length / 200, settings.longestHeadStart)
     }
 
     /// The limit that keeps a contender waiting until `time`, if one does.
