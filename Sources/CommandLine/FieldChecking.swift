@@ -34,7 +34,7 @@ extension Arguments {
             throw .usage("--field-separator has no effect on the path \(fields[0]); leave it out")
         }
         guard fieldSeparator?.contains(where: { $0.isOne(of: "\"\r\n") }) != true else {
-            throw .usage("--field-separator cannot have a quote or a line end under --csv")
+            throw .usage("--field-separator cannot contain a quote or a line end with --csv")
         }
         let table = Table(separator: fieldSeparator, fields: fields)
         input.table = table

@@ -45,7 +45,8 @@ extension Arguments {
     private mutating func checkMarks() throws(Failure) {
         guard has("mark-drops") else { return }
         if !output.isJSON, let other = ["exec", "csv", "null", "record-size"].first(where: has) {
-            throw .usage("--mark-drops would spoil the output of --\(other); add --json, which has a place for it")
+            throw .usage(
+                "--mark-drops would spoil the output of --\(other); add --json, which reports drops as dropped_before")
         }
         plan.dropMarks = output.isJSON ? .notes : .lines
         output.showsNotes = output.isJSON
@@ -57,7 +58,7 @@ extension Arguments {
         guard output.stamp != nil, !["timestamp", "timestamp-at", "json", "exec"].contains(where: has) else { return }
         input.hintsAtNULs = plan.rules.pace?.quota.measure != .bytes
         if !input.hintsAtNULs {
-            reports.hints.append("each line gets a stamp, also under a rate in bytes; for an exact copy, use -p")
+            reports.hints.append("each line gets a timestamp, even with a rate in bytes; for an exact copy, use -p")
         }
     }
 
@@ -84,7 +85,7 @@ extension Arguments {
             if !has("buffer-bytes"), has("batch-bytes") { plan.capacity.bytes = max(plan.capacity.bytes, batch.bytes) }
         }
         if let wait = plan.batchWait, let age = plan.maxAge, age <= wait {
-            throw .usage("--max-age would drop what --batch-wait holds; make it the longer of the two")
+            throw .usage("--max-age would drop records that wait for their batch; make it longer than --batch-wait")
         }
         // Unless --buffer is given, three features lift the limit on the number of waiting records. With keys, one key
         // with a full buffer would stop the reading for all keys. With --pass, a full buffer would keep out the records
@@ -117,7 +118,7 @@ extension Arguments {
         let words = commandWords.first == "--" ? Array(commandWords.dropFirst()) : commandWords
         guard let name = words.first, !name.isEmpty, !name.hasPrefix("-") else {
             throw .usage(
-                "--exec needs a command, and takes the rest of the line as that; put pace's own options before it")
+                "--exec needs a command, and takes all the words after it; put pace's own options before --exec")
         }
         let template = try CommandTemplate(words: words, syntax: placeholderSyntax, isBatched: plan.batch != nil)
         if has("replace"), !template.uses(placeholder) {

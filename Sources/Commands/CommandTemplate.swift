@@ -44,12 +44,12 @@ package struct CommandTemplate {
         pathSegments = words.flatMap(\.pathSegments)
         if let mark = words[0].placeholders.first?.text {
             throw .usage(
-                "--exec: \(mark) cannot be the command, for a record is data; pass it as an argument, as in \(Self.safeForm(mark))"
+                "--exec: \(mark) cannot be the command, because pace never runs a record as code; pass it as an argument, as in \(Self.safeForm(mark))"
             )
         }
         let scriptIndices = ShellScripts.indices(in: texts).filter(words.indices.contains)
         if let found = scriptIndices.flatMap({ words[$0].placeholders }).first {
-            let brace = found.field == nil ? "" : "; write \\{ for a brace of the shell's own"
+            let brace = found.field == nil ? "" : "; write \\{ for a brace that is meant for the shell"
             throw .usage(
                 "--exec: \(found.text) inside a shell script would run records as code; pass it as an argument: \(Self.safeForm(found.text))\(brace)"
             )
@@ -95,13 +95,13 @@ package struct CommandTemplate {
             let value = segment.filled(from: text)
             guard value.count <= 2, value.allSatisfy({ $0 == UInt8(ascii: ".") }) else { continue }
             return
-                "\(segment.placeholders[0].text) is \(value.isEmpty ? "empty" : value.excerpt), which would lead to another path"
+                "\(segment.placeholders[0].text) is \(value.isEmpty ? "empty" : value.excerpt), which would make the URL point to another path"
         }
         let sizes = words.map { $0.filled(from: text).count }
         let hasOverlongArgument = sizes.max() ?? 0 > Program.longestArgument
         let totalSize = sizes.reduce(0) { $0 + $1 + 9 }
         guard hasOverlongArgument || totalSize > space else { return nil }
-        return "with \(text.count.counting("byte")) it is too long for an argument"
+        return "it is too long for an argument (\(text.count.counting("byte")))"
     }
 
     private static func safeForm(_ mark: String) -> String { "sh -c '... \"$1\"' sh \(mark)" }

@@ -26,7 +26,7 @@ package struct Placeholder {
     func objection(to text: Bytes) -> String? {
         if let objection = field?.objection(to: text) { return objection }
         let value = field?.value(in: text) ?? text
-        if form == nil, value.contains(0) { return "it has a NUL, which an argument cannot hold" }
+        if form == nil, value.contains(0) { return "it contains a NUL byte, which cannot be passed in an argument" }
         if form == .json, field?.isFlawedLiteral(in: text) == true {
             return "\(value.excerpt) is not valid JSON, which \(self.text) needs"
         }
@@ -118,7 +118,7 @@ package struct PlaceholderSyntax {
         guard let form = Placeholder.Form(rawValue: String(suffix)) else {
             if let column = try field(content) { return Placeholder(text: text, field: column) }
             if !name.isEmpty, try field(name) == nil { return nil }
-            throw .usage("--exec: \(text) names no form; use :json or :url, or write \\{ for a plain brace")
+            throw .usage("--exec: \(text) has an unknown suffix; use :json or :url, or write \\{ for a plain brace")
         }
         guard !name.isEmpty else { return Placeholder(text: text, form: form) }
         guard let named = try field(name) else {

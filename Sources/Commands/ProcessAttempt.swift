@@ -67,7 +67,7 @@ final class ProcessAttempt: Attempt {
         case .stoppedForTerminal:
             // A command in pace's own process group stops and continues together with pace, so nothing is wrong.
             guard child?.hasOwnGroup == true else { return }
-            fault = "\(name) stopped to use the terminal, which it can only without --timeout and with --grace 0"
+            fault = "\(name) tried to use the terminal; to allow that, leave out --timeout and give --grace 0"
             return send(.kill)
         }
         input = nil

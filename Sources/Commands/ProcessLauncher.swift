@@ -158,8 +158,8 @@ package final class ProcessLauncher: Launcher {
             switch program.interpreter {
             case let name? where name.utf8.last == .carriageReturn:
                 "its first line ends in CRLF, so there is no interpreter \(name.quoted); convert it with dos2unix"
-            case let name?: "its interpreter \(name.quoted) is missing; mend its first line"
-            case nil: "it has gone, or its loader is missing because it was built for another system"
+            case let name?: "its interpreter \(name.quoted) is missing; correct the script's #! line"
+            case nil: "the file was removed, or its loader is missing because it was built for another system"
             }
         return Failure("\(template.name): \(cause)", status: .commandNotFound)
     }
@@ -167,7 +167,9 @@ package final class ProcessLauncher: Launcher {
     private static func failure(toRun name: String, _ error: SystemError) -> Failure {
         switch error {
         case .notFound:
-            let hint = name.contains(" ") ? "; no shell splits it, so give each argument as a word of its own" : ""
+            let hint =
+                name.contains(" ")
+                ? "; pace uses no shell, so do not quote the command and its arguments as one word" : ""
             return Failure("\(name): command not found\(hint)", status: .commandNotFound)
         case .notAProgram:
             return Failure("\(name): \(error); a script needs a first line like #!/bin/sh", status: .commandNotRunnable)

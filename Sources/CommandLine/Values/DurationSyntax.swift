@@ -27,14 +27,14 @@ extension Duration {
             if name.isEmpty, !rest.isEmpty { throw unrecognized }
         } while !rest.isEmpty
         guard total <= Self.longestAllowed.attoseconds / 1_000_000_000 else {
-            throw ValueError(reason: "is longer than 366 days, the most there can be")
+            throw ValueError(reason: "is longer than 366 days, which is the longest duration allowed")
         }
         self = .nanoseconds(Int(total))
     }
 
     init(positive text: String) throws(ValueError) {
         try self.init(parsing: text)
-        guard self > .zero else { throw ValueError(reason: "is no time at all; give more than 0, or leave it out") }
+        guard self > .zero else { throw ValueError(reason: "is zero; give more than 0, or leave it out") }
     }
 
     /// Returns the nanoseconds in the unit called `name`, or `nil` if there is no such unit.

@@ -20,7 +20,8 @@ extension Quota {
         }
         guard period > .zero else { throw ValueError(reason: "has no period; write one after the slash, as in 30/m") }
         guard amount.value.denominator <= Duration.longestAllowed.attoseconds / period.attoseconds else {
-            throw ValueError(reason: "takes more than 366 days to come to a whole number; round it")
+            throw ValueError(
+                reason: "needs a period of more than 366 days to make its count a whole number; round the count")
         }
         self.init(Int(amount.value.numerator), amount.unit, per: period * Int(amount.value.denominator))
     }
@@ -47,7 +48,7 @@ extension Jitter {
         var rest = text[...]
         guard let percent = try ExactNumber.take(from: &rest, of: text)?.approximation, rest == "%", percent <= 1000
         else {
-            throw ValueError(reason: "is not a share of the wait; write one like 20%, up to 1000%")
+            throw ValueError(reason: "is not a percentage of the wait; write one like 20%, up to 1000%")
         }
         self = .shareOfWait(percent / 100)
     }

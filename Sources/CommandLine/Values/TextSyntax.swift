@@ -41,7 +41,9 @@ extension Pattern {
 
 extension String {
     func asFileToWrite() throws(ValueError) -> String {
-        guard self != "-" else { throw ValueError(reason: "is standard input here; name a file, such as ./-") }
+        guard self != "-" else {
+            throw ValueError(reason: "does not stand for standard output here; name a file, such as ./-")
+        }
         return self
     }
 }

@@ -56,7 +56,7 @@ import Testing
             "{ echo a; printf 'b\\0\\n%0200000d\\n' 0; echo c; } > f; pace -p 0 --batch 9 --undelivered rest f -x echo {}; echo $?; wc -l < rest"
         )
         #expect(
-            run.words == "a c 123 2" && run.err.contains("record 2 failed: it has a NUL")
+            run.words == "a c 123 2" && run.err.contains("record 2 failed: it contains a NUL")
                 && run.err.contains("record 3 failed"))
     }
 
@@ -113,7 +113,7 @@ import Testing
 
     @Test(needs("script"), onLinux("script -c")) func aCommandThatWantsTheTerminalUnderATimeoutFails() async throws {
         let run = try await sh(#"script -qec "pace 0 --tick -n 1 --timeout 1h -x sh -c 'read x < /dev/tty'" /dev/null"#)
-        #expect(run.status == 123 && run.out.contains("stopped to use the terminal"))
+        #expect(run.status == 123 && run.out.contains("tried to use the terminal"))
     }
 
     /// The server allows four requests in 440 ms. Unpaced requests at the end show that it does refuse.
