@@ -24,7 +24,9 @@ package struct ShareSettings {
             throw .usage("the name to share must have from 1 to \(Self.longestName) bytes")
         }
         guard let shared = SharedRule.all(in: rules), let perKey = SharedRule.all(in: keyRules) else {
-            throw .usage("--burst takes too long to refill for --share; make it smaller")
+            throw .usage(
+                "--burst is too large for --share, because it would take too long to refill at this pace; make it smaller"
+            )
         }
         self.name = name
         self.rules = shared

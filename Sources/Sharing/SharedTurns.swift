@@ -82,7 +82,9 @@ package final class SharedTurns: TurnSource {
         handBack()
         guard !isUrgent else { return done() }
         sendHolds { [self] error in
-            if let error { console.notice("\(error.reason); the others have not been told of the hold") }
+            if let error {
+                console.notice("\(error.reason); other processes have not been told that the server asked for a hold")
+            }
             done()
         }
     }
@@ -125,7 +127,8 @@ package final class SharedTurns: TurnSource {
         let now = scheduler.now
         if let rule = reply.foreignRule, !mentioned.contains(rule) {
             mentioned.append(rule)
-            console.notice("\(settings.name.quoted) is also held to \(rule.spelled), which another caller gave")
+            console.notice(
+                "\(settings.name.quoted) is also subject to \(rule.spelled), which another process uses with this name")
         }
         reply.notice.map(console.notice)
         trip = now - reply.askedAt
@@ -150,10 +153,11 @@ package final class SharedTurns: TurnSource {
         let hold = Duration.microseconds(reply.decision.hold)
         if now + hold > max(lastHoldNoticed, now) + .seconds(1) {
             lastHoldNoticed = now + hold
-            console.notice("\(subject) is held for \(hold.rough), as another caller was asked")
+            console.notice("\(subject) is held for \(hold.rough), because a server asked another process to wait")
         } else if hold == .zero, reply.wait > .seconds(10) {
             console.hint(
-                "another process has used the turns of \(subject); the next waits \(reply.wait.rough),", on: "share",
+                "another process has used the turns of \(subject); the next turn is in \(reply.wait.rough), so pace waits",
+                on: "share",
                 until: now + reply.wait)
         }
     }
@@ -172,7 +176,8 @@ package final class SharedTurns: TurnSource {
             return .failed(Failure(error.reason + (outageStart == nil ? "" : "; giving up")))
         }
         if outageStart == nil {
-            console.notice("\(error.reason); holding the records, and trying for \(patience.spelled)")
+            console.notice(
+                "\(error.reason); nothing is released without the store; trying again for up to \(patience.spelled)")
         }
         outageStart = outageStart ?? now
         return .unreachable(comeBack: now + Self.retryInterval)

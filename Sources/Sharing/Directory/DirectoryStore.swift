@@ -68,7 +68,7 @@ package final class DirectoryStore: TurnStore {
         var states = files.map(\.state)
         var reply = TurnReply(decision: states.decide(request, at: files.map(\.now)), askedAt: askedAt)
         reply.notice = files.first(where: \.isBlank).map {
-            "\($0.file.path) is empty, as after a power cut; starting afresh"
+            "\($0.file.path) is empty, perhaps after a power cut; starting afresh with no turns taken"
         }
         for (file, state) in zip(files, states) {
             guard try file.replace(with: state) else { return nil }

@@ -96,7 +96,7 @@ final class RedisConnection {
         } catch let error as SystemError {
             fail("\(error)")
         } catch {
-            end(with: .lasting("what answers there does not speak as Redis does"))
+            end(with: .lasting("the server does not answer like Redis; check the address"))
         }
     }
 

@@ -109,7 +109,7 @@ package final class RedisStore: TurnStore {
     }
 
     private func fault(isNewer: Bool) -> StoreError {
-        let place = "\(description): the key '\(String(systemBytes: keys.turns))', or one beside it,"
+        let place = "\(description): the key '\(String(systemBytes: keys.turns))', or a related key,"
         return isNewer ? .newer(place) : .damaged(place, removal: "use 'pace ctl --share NAME reset'")
     }
 }

@@ -116,7 +116,9 @@ package struct StoreError: Error, Equatable {
         .lasting("\(place) is damaged; to start afresh and forget the turns taken, \(removal)")
     }
 
-    static func senseless(_ store: String) -> StoreError { .lasting("\(store): the server's answer makes no sense") }
+    static func senseless(_ store: String) -> StoreError {
+        .lasting("\(store): pace does not understand the server's answer")
+    }
 
     static func newer(_ place: String) -> StoreError {
         .lasting("\(place) was written by a newer pace; upgrade this one, or use another name")

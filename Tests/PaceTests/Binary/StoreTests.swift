@@ -77,7 +77,7 @@ func sh(on store: String, _ script: String) async throws -> Outcome {
         #expect(run.gaps[0] >= 0.4 && run.err == "")
         #expect(
             run.lines.dropFirst(2).joined(separator: "|").contains(
-                /^s75\|s75\|pace: 'x' is also held to 1h, \|pace: the next turn is in (1h|60m|5\dm)/))
+                /^s75\|s75\|pace: 'x' is also subject to 1h, \|pace: the next turn is in (1h|60m|5\dm)/))
     }
 
     @Test(arguments: stores) func nobodyPassesAWaiterForTheOnlyTurn(store: String) async throws {
@@ -105,7 +105,7 @@ func sh(on store: String, _ script: String) async throws -> Outcome {
             "put < $ROOT/Tests/Samples/$kind-state-1; pace try x 1s -v; echo $?; get | cut -d' ' -f1-4 | grep -E '^(pace |limit)'"
         )
         #expect(run.words == "75 pace 30 60000000 5 limit 3 86400000000 1")
-        #expect(run.err.contains("held to --limit 3/d") && run.err.contains(/next turn is in (1d00h|2[234]h)/))
+        #expect(run.err.contains("subject to --limit 3/d") && run.err.contains(/next turn is in (1d00h|2[234]h)/))
     }
 
     @Test(

@@ -38,7 +38,10 @@ import Testing
         let rigs = [try join("6/m", records: 1), try join("1s", records: 8, at: s(1))]
         scheduler.run()
         #expect(rigs[1].milliseconds == [10, 20, 30, 40, 50, 60, 61, 62].map { $0 * 1000 })
-        #expect(rigs.map(\.messages.text) == ["", "pace: 'x' is also held to 6/m, which another caller gave\n"])
+        #expect(
+            rigs.map(\.messages.text) == [
+                "", "pace: 'x' is also subject to 6/m, which another process uses with this name\n",
+            ])
     }
 
     @Test(arguments: ["--max-age 2s", "-b 0 -o drop-newest"]) func oneWithNothingToReleaseTakesNoTurn(options: String)
@@ -119,7 +122,7 @@ import Testing
         let rig = try join("1s", records: 2)
         rig.close()
         scheduler.run()
-        #expect(rig.messages.text.hasPrefix("pace: down; holding the records"))
+        #expect(rig.messages.text.hasPrefix("pace: down; nothing is released"))
         #expect(rig.milliseconds == (length == 10 ? [0, 10150] : [0]))
         #expect(rig.ending?.failure == (length == 10 ? nil : Failure("down; giving up")))
         #expect(rig.ending?.time == ms(length == 10 ? 10150 : 30900))
