@@ -357,7 +357,7 @@ package struct Pacer: ~Copyable {
         ruleLog.noteHold(of: lane)
         if store != nil, hold.length > .zero { agenda.add(.shareHold(hold.length, key: key(of: lane))) }
         guard let reason = hold.reason, let until = lane.hold?.until else { return }
-        let subject = backlog.lanes.sole == nil ? "the key \(lane.key.bytes.excerpt)" : "all starts"
+        let subject = backlog.lanes.sole == nil ? "the key \(lane.key.bytes.excerpt)" : "all commands"
         agenda.add(.notice("\(reason); holding \(subject) for \((until - now).rough)"))
     }
 
@@ -395,7 +395,10 @@ package struct Pacer: ~Copyable {
         lifecycle.beginGrace(for: ending, until: now + settings.grace)
         giveUpRetriesIfEnding()
         let commands = jobs.runningCount.counting("command")
-        agenda.add(.notice("waiting up to \(settings.grace.spelled) for \(commands); a second signal is passed on"))
+        agenda.add(
+            .notice(
+                "waiting up to \(settings.grace.spelled) for \(commands) to finish; send the signal again to stop sooner"
+            ))
     }
 
     private mutating func end(_ ending: Ending) {

@@ -39,7 +39,7 @@ package final class Keyboard {
         guard !readsStandardInput || !Descriptor.standardInput.isTerminal else {
             throw .usage(
                 """
-                --interactive reads keys from the terminal, so records cannot come from it; \
+                --interactive reads key presses from the terminal, so records cannot come from it; \
                 name a file, or pipe them in
                 """
             )

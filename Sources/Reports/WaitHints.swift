@@ -37,7 +37,8 @@ package final class WaitHints: WaitObserver {
         case .replay(let position):
             guard time - now > Self.longLag, let (before, last) = status.lastTimes else { return }
             let times = "from \(before.excerpt) to \(last.excerpt)"
-            console.hint("waiting \(length) for record \(position), \(times); --max-gap caps such waits", on: "gap")
+            console.hint(
+                "waiting \(length) for record \(position), \(times); use --max-gap to shorten such waits", on: "gap")
         case .hold, nil:
             break
         }
@@ -53,7 +54,8 @@ package final class WaitHints: WaitObserver {
         let arrival = pacer.oldestArrival ?? now
         guard now > arrival + Self.longLag else { return arrival + margin }
         watchesLag = false
-        console.hint("the output is more than a minute behind its input; --drop would keep it live", on: "lag")
+        console.hint(
+            "the output is more than a minute behind its input; to keep up by dropping records, use --drop", on: "lag")
         return nil
     }
 }

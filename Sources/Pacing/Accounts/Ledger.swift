@@ -108,14 +108,16 @@ package final class Ledger {
             )
         }
         switch occasion {
-        case .first: console.notice("\(event); the schedule starts afresh")
-        case .again: console.notice("\(event); that is \(stepsBack) times so far")
+        case .first: console.notice("\(event); the replay goes on from this record's time")
+        case .again: console.notice("\(event); this has happened \(stepsBack) times so far")
         case nil: break
         }
     }
 
     func noteMissingKey(inFirst count: Int) {
-        console.hint("none of the first \(count.counting("record")) has the key, so they all share one", on: "key")
+        console.hint(
+            "none of the first \(count.counting("record")) has a key, so they are all paced together; check --key or --key-field",
+            on: "key")
     }
 
     package func noticeTotals() {
@@ -134,7 +136,9 @@ package final class Ledger {
     }
 
     private var drops: String {
-        let causes = overflowed > 0 && aged > 0 ? " (\(overflowed) for a full buffer, \(aged) for their age)" : ""
+        let causes =
+            overflowed > 0 && aged > 0
+            ? " (\(overflowed) because the buffer was full, \(aged) because of --max-age)" : ""
         return (overflowed + aged).counting("record") + causes
     }
 

@@ -49,7 +49,7 @@ struct Holds {
                 : holdAfterRefusal(of: job, because: subject, namedWait: namedWait, at: now)
         } else {
             if job.beganAfterLatestHold { job.lane.hold?.streak = 0 }
-            imposed = Self.hold(named: namedWait, because: "a quota is used up")
+            imposed = Self.hold(named: namedWait, because: "the server says that its quota is used up")
         }
         if let imposed { extend(job.lane, until: now + imposed.length) }
         return imposed

@@ -94,7 +94,9 @@ struct LogTimes {
         label.hiddenSize = size ?? 0
         label.cost.bytes -= size ?? 0
         if size == nil, !exchange(&hasWarnedOfUncutTime, with: true) {
-            agenda.add(.notice("--cut-time: the time does not open record \(record.position), so it stays"))
+            agenda.add(
+                .notice(
+                    "--cut-time: record \(record.position) does not begin with its time, so the time is not removed"))
         }
     }
 

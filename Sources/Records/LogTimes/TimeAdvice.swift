@@ -6,7 +6,7 @@ struct TimeAdvice {
 
     /// The end of a sentence about a candidate, with what to type for each way in which the candidate can be read.
     func ways(toTake time: TimeEvidence) -> String {
-        let ways = readings(of: time).map { "\($0.meaning)(to take it: \($0.options))" }
+        let ways = readings(of: time).map { "\($0.meaning)(to use it: \($0.options))" }
         return ways.isEmpty ? "" : " " + ways.joined(separator: " or ")
     }
 

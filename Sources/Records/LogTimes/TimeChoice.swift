@@ -47,11 +47,11 @@ package struct TimeChoice {
         if time.isErratic || time.leaps && !isDate { return "jumps about" }
         if time.nameWeight < 0, time.count > 1, !time.changes { return "never changes" }
         if time.nameWeight < 0, time.kind == .timeOfDay || time.isBareNumber {
-            return "has a name that is not a time's"
+            return "has a name that does not suggest a time"
         }
         let isChangingEpoch = time.changes && time.kind == .epoch
         if isDate || time.isEarly || isChangingEpoch { return nil }
-        return "stands late in the record"
+        return "is far from the start of the record"
     }
 
     /// Returns the scores by which candidates are ranked, the most important score first. Higher scores are better.
@@ -145,7 +145,7 @@ package struct TimeChoice {
             guard offeredTexts.insert(Array(written)).inserted else { return nil }
             return "\(written.excerpt) \(Self.doubt(about: time) ?? "")\(advice.ways(toTake: time))"
         }
-        let way = "say where and how with --time-field and --time-format"
+        let way = "give its place with --time-field and its format with --time-format"
         return offers.isEmpty
             ? "found no time \(opening); \(way)"
             : "found no clear time \(opening); \(way): \(offers.joined(separator: "; "))"

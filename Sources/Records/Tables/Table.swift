@@ -59,16 +59,16 @@ package final class Table {
         if readings.count > 1 {
             guard search.isComplete || index + 1 < search.rows.count else { return nil }
             let ways = readings.map { "--field-separator \(String(systemBytes: $0.separator).quoted)" }
-            throw .usage("the header \(row.text.excerpt) can be split two ways; say \(ways.listed())")
+            throw .usage("the header \(row.text.excerpt) can be split two ways; use \(ways.listed())")
         }
         var opening = Opening(
             size: row.end, framing: RowFraming(search.syntax, separators: [found.separator], line: row.nextLine))
-        if index > 0 { opening.notice = "passed over \(index.counting("title row")) before the header" }
+        if index > 0 { opening.notice = "skipped \(index.counting("title row")) before the header" }
         guard header == nil else { return opening }
         let mayBeTitle = namedColumns.isEmpty && search.opensWithTitle
         if mayBeTitle {
             opening.notice =
-                "the header \(row.text.excerpt) looks like a title; name a column, as with --key-field, to pass over it"
+                "the header \(row.text.excerpt) looks like a title; to skip it, name a column of the real header, for example with --key-field"
         }
         try assignColumns(to: fields, under: found, mayBeTitle: mayBeTitle)
         header = found
@@ -109,7 +109,7 @@ package final class Table {
                 guard numbers.count == 1 else {
                     let choices = numbers.map(String.init).listed()
                     throw .usage(
-                        "the column \(name.quoted) stands \(numbers.count) times; name it by its number, \(choices)")
+                        "the column \(name.quoted) appears \(numbers.count) times; name it by its number, \(choices)")
                 }
                 field.number = numbers[0]
             } else if field.number > header.names.count, !mayBeTitle {

@@ -33,7 +33,7 @@ import Testing
 
     @Test(arguments: [
         (#"id,email\n1,a\n"#, "emial", "the columns are 'id', 'email'; did you mean 'email'?"),
-        (#"a,A\n1,2\n"#, "a", "stands 2 times"),
+        (#"a,A\n1,2\n"#, "a", "appears 2 times"),
         (#"a,b;c\n1,2;3\n"#, "a", "--field-separator ',' or --field-separator ';'"),
         (#"a,b\n1,2\n"#, "3", "no column 3"),
     ])

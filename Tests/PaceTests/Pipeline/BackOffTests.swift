@@ -58,7 +58,7 @@ import Testing
         let rig = try Rig("-p 0 --backoff --retry 1 -x 0 b")
         rig.launcher.respond = { text, attempt in text == "a" || attempt <= 3 ? "HTTP/2 429\nRetry-After: 1" : "" }
         #expect(rig.play("a\nb\n").released == "a a a a a a a a a a b b b b b")
-        #expect(rig.messages.text.hasPrefix("pace: record 1: the server answered 429; holding all starts for 1.0s\n"))
+        #expect(rig.messages.text.hasPrefix("pace: record 1: the server answered 429; holding all commands for 1.0s\n"))
         #expect(
             rig.messages.text.contains("record 1 failed after 10 attempts") && rig.pipeline.statistics.throttled == 13)
     }

@@ -172,7 +172,10 @@ import Testing
             "--limit 1/m -n 3",
             "pace: --limit 1/m is used up; the next record waits 1m00s, until <%Y-%m-%d %H:%M:%S %Z>\n"
         ),
-        ("40s", "pace: the output is more than a minute behind its input; --drop would keep it live\n"),
+        (
+            "40s",
+            "pace: the output is more than a minute behind its input; to keep up by dropping records, use --drop\n"
+        ),
         ("20s --limit 1/10s", ""),
     ])
     func aRunThatLooksHungSaysWhyOnceAndOnlyAtATerminal(options: String, hint: String) throws {

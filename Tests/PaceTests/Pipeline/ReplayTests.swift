@@ -79,7 +79,9 @@ import Testing
     @Test func stepsBack() throws {
         let rig = try replay("", ["10:01:00", "10:00:00", "10:01:01", "09:00:00", "09:00:02"])
         #expect(times(rig) == [0, 0, 1000, 1000, 3000])
-        #expect(rig.messages.text == "pace: record 4: the time steps back by 1h01m; the schedule starts afresh\n")
+        #expect(
+            rig.messages.text
+                == "pace: record 4: the time steps back by 1h01m; the replay goes on from this record's time\n")
         #expect(times(try replay("", ["00:00:01", "23:59:59", "00:00:02"])) == [0, 0, 1000])
     }
 
@@ -115,7 +117,7 @@ import Testing
         #expect(rig.output.text == "" && rig.ledger.counts.unsent == records.count)
         #expect(
             rig.ending?.failure?.message.contains(
-                "'\(records[records.count / 2])'; say where and how with --time-field") == true)
+                "'\(records[records.count / 2])'; give its place with --time-field") == true)
     }
 
     @Test func anAmbiguousDateIsRefusedWhereItChangesAWait() throws {

@@ -80,7 +80,7 @@ import Testing
             #"'[0.6,"o","b"]'"#, [0, 0, 500, 1000]
         ),
         ("x got blk_1700000000000000000 | y got blk_1700000001000000000", "part of a longer word", [0, 1000]),
-        ("a order=1700000001 | b order=1700000002", "has a name that is not a time's", [0, 1000]),
+        ("a order=1700000001 | b order=1700000002", "has a name that does not suggest a time", [0, 1000]),
         (
             "# made 2026-01-01 10:00:00 | n;t | a;0.5 | b;2.5 | c;3", "is missing from most records",
             [0, 0, 0, 2000, 2500]
@@ -90,7 +90,7 @@ import Testing
         let rig = try Rig("-p --replay").play(records(log).joined())
         let message = try #require(rig.ending?.failure?.message)
         #expect(rig.released == "" && message.contains(part), "\(message)")
-        let options = try #require(message.matches(of: /to take it: (.*?')\)/).last).1.replacing("'", with: "")
+        let options = try #require(message.matches(of: /to use it: (.*?')\)/).last).1.replacing("'", with: "")
         #expect(try Rig("-p --replay " + options).play(records(log).joined()).milliseconds == expected, "\(message)")
     }
 
@@ -126,7 +126,8 @@ import Testing
         told.ledger.noticeTotals()
         #expect(
             told.messages.text.split(separator: "\n").map { $0.split(separator: "; ").last! } == [
-                "the schedule starts afresh", "that is 4 times so far", "pace: the time stepped back 6 times in all",
+                "the replay goes on from this record's time", "this has happened 4 times so far",
+                "pace: the time stepped back 6 times in all",
             ])
     }
 
@@ -134,7 +135,8 @@ import Testing
         let rig = try Rig("-p --replay", isWatched: true).play("10:00:00 a\n10:00:50 b\n12:00:50 c\n")
         #expect(
             rig.messages.text
-                == "pace: waiting 2h00m for record 3, from '10:00:50' to '12:00:50'; --max-gap caps such waits\n")
+                == "pace: waiting 2h00m for record 3, from '10:00:50' to '12:00:50'; use --max-gap to shorten such waits\n"
+        )
     }
 
     @Test func aLaterFileThatStepsBackIsToBeMerged() async throws {
@@ -176,7 +178,7 @@ import Testing
     ])
     func everySuggestionGivesTheTimingOfOneReading(log: String, expected: [[Int]]) throws {
         let message = try #require(try Rig("-p --replay").play(records(log).joined()).ending?.failure?.message)
-        let timings = try message.matches(of: /to take it: (.*?)\)(?:;| or|$)/).map {
+        let timings = try message.matches(of: /to use it: (.*?)\)(?:;| or|$)/).map {
             try Rig("-p --replay " + $0.1.replacing("'", with: "")).play(records(log).joined()).milliseconds
         }
         #expect(Array(timings.prefix(expected.count)) == expected, "\(message)")
