@@ -21,7 +21,7 @@ package struct ControlClient {
         let parts = answer.split(separator: .newline, maxSplits: 1, omittingEmptySubsequences: false)
             .map { String(decoding: $0, as: UTF8.self) }
         guard parts.count == 2, let status = Int32(parts[0]).flatMap(ExitStatus.init) else {
-            throw Failure("\(path): what listens there did not answer as pace does")
+            throw Failure("\(path): the program that listens there does not answer like pace; check the path")
         }
         guard status == .success else { throw Failure(parts[1], status: status) }
         return parts[1]

@@ -63,7 +63,7 @@ final class FollowedFile: ByteSource {
         openNewFiles()
         // A name that cannot be looked up yet is waited for, but a file that cannot be opened is an error.
         if let lastError, (try? FileStatus(path: operand)) != nil { throw lastError }
-        if let lastError { console.notice("\(name): \(lastError); waiting for that to change") }
+        if let lastError { console.notice("\(name): \(lastError); waiting until it can be read") }
         hasBegun = true
         if settings.startsFromEnd, bookmark == nil { try files.first?.skipToEnd(settings) }
         if let file = files.last, file.offset == 0 {
@@ -171,14 +171,14 @@ final class FollowedFile: ByteSource {
             case .file(let descriptor):
                 hold(descriptor)
             case .missed:
-                console.warn("\(name): a file came and went before it could be read")
+                console.warn("\(name): a file of this name was removed or replaced before it could be read")
             case .notRegular:
                 isReplaced = true
             case .unreadable(let error):
                 defer { if error.isShortage { retryOpening(error) } }
                 let isTemporary = error.wouldBlock || error.isShortage && !files.isEmpty
                 if hasBegun, error != lastError, !isTemporary {
-                    console.notice("\(name): \(error); waiting for that to change")
+                    console.notice("\(name): \(error); waiting until it can be read")
                 }
                 lastError = error
             }
@@ -237,6 +237,6 @@ final class FollowedFile: ByteSource {
 
     private func reportLoss(in file: GrowingFile) {
         let lost = file.takeLoss()
-        if lost > 0 { console.warn("\(name): truncated, which took at least \(lost.counting("unread byte"))") }
+        if lost > 0 { console.warn("\(name): the file was truncated; lost at least \(lost.counting("unread byte"))") }
     }
 }

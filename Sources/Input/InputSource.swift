@@ -32,7 +32,7 @@ package final class InputSource {
     /// turns with the other work of the event loop.
     private var readyQueueWatch: Watch?
     private lazy var news = FileNews(on: loop) { [console] in
-        console.notice("too much has happened to be told of it all; looking at every followed name again")
+        console.notice("files changed faster than the system could report; checking every followed file again")
     }
     private lazy var leaseAlarm: any Alarm = loop.makeAlarm(.relaxed, for: self) { $0.openUpcoming() }
     /// Keeps the input from being read, whatever the demand.
@@ -155,7 +155,8 @@ package final class InputSource {
         let runs = feed.number(runs, arrivedAt: reader.lastRead)
         if settings.hintsAtNULs, runs.contains(where: { $0.bytes.find(0) != nil }) {
             console.hint(
-                "\(reader.input.name) has NULs, and stamps go into it; for an exact copy, use -p", on: "stamps")
+                "\(reader.input.name) contains NUL bytes, and pace adds a timestamp to each line; for an exact copy, use -p",
+                on: "stamps")
         }
         if let state = feed.state, settings.follows {
             let followed = reader.input as? FollowedFile

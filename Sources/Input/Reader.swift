@@ -76,10 +76,11 @@ final class Reader {
         guard framer.isStuck, headerFailure == nil else { return headerFailure }
         if let complaint = framer.complaint {
             let extent = framer.pending.count > settings.longestRecord ? " within --max-record" : ""
-            return Failure("\(input.name): \(complaint)\(extent); double a quote that is meant as a letter")
+            return Failure(
+                "\(input.name): \(complaint)\(extent); close it, and write \"\" for a quote inside a quoted cell")
         }
         let record = "record \(framer.recordCount + 1) is longer than \(settings.longestRecord.spelledAsSize)"
-        return Failure("\(input.name): \(record); raise --max-record, or name the separator with --delimiter")
+        return Failure("\(input.name): \(record); raise --max-record, or say what ends a record with --delimiter")
     }
 
     /// Reads once, and returns the records that this completes.

@@ -69,7 +69,7 @@ final class Recall {
     private func report(_ missing: [Problem: Int]) {
         for (problem, count) in missing.sorted(by: { $0.key.name < $1.key.name }) {
             console.report(
-                Failure("\(problem.name): \(count.counting("owed record")) cannot be sent \(problem.reason)"))
+                Failure("\(problem.name): \(count.counting("record")) still to do cannot be sent \(problem.reason)"))
         }
     }
 

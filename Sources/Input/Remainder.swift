@@ -57,7 +57,8 @@ extension InputSource {
                 put([unfinished], from: reader)
                 guard let file, unfinished.isOpenEnded || unfinished.delimiter.isEmpty else { continue }
                 console.warn(
-                    "\(reader.input.name): the last record in \(file.path) is cut, because its end had not been read")
+                    "\(reader.input.name): the last record in \(file.path) is incomplete, because its end had not been read"
+                )
             }
         }
         guard let file, file.failure == nil, !settings.follows, readers.first?.failure?.status != .usage else { return }

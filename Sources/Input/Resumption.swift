@@ -50,10 +50,11 @@ struct Resumption {
             break
         case .nothing(let lookalike):
             warnings.append(
-                "the file that was being read is gone or compressed, so any lines that were added to it are lost")
+                "the file that the last run was reading is gone or compressed, so any lines that were added to it are lost"
+            )
             guard let lookalike else { return }
             warnings.append(
-                "\(lookalike.path) begins like that file, but is older than the last run and not named like a rotation, so it is not read"
+                "\(lookalike.path) begins like the missing file, but is older than the last run and not named like a rotated log, so it is not read"
             )
         }
     }
@@ -71,7 +72,8 @@ struct Resumption {
             if scheme.place != .atEnd, !provenSchemes.contains(scheme) {
                 guard provenSchemes.isEmpty, scheme.isConventional, search.isNew(sibling) else { continue }
                 warnings.append(
-                    "\(sibling.path) may be a rotation, but nothing shows that it is one, so it is not read")
+                    "\(sibling.path) may be a rotated copy of this log, but only its name suggests that, so it is not read"
+                )
             } else if sibling.isCompressed {
                 guard sibling.sizeBeforeGzip != 0 else { continue }
                 warnings.append(

@@ -47,7 +47,8 @@ final class Bookkeeper {
     var whereabouts: String {
         if let state, state.failure == nil, state.earlier.kind != .followed || undelivered == nil { return "" }
         guard let undelivered, undelivered.failure == nil else { return "" }
-        return ", kept in \(undelivered.path)\(state == nil ? "" : " unless still owed")"
+        return
+            ", kept in \(undelivered.path)\(state == nil ? "" : " except for those that the next run can read again")"
     }
 
     /// Accounts for the input that is left, and reports what could not be kept.

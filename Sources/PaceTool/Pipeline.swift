@@ -25,7 +25,9 @@ final class Pipeline {
         subscriber = SteppingSubscriber(plan, to: output, store: store, ledger: ledger, on: scheduler, onEnd: onEnd)
         if plan.isWatched { subscriber.waitObserver = WaitHints(for: plan, console: console) }
         if let jobs = plan.jobs, jobs.count > output.limits.jobs {
-            console.notice("--jobs: there are open files enough for \(output.limits.jobs); for more, raise ulimit -n")
+            console.notice(
+                "--jobs: the limit on open files allows only \(output.limits.jobs.counting("command")) at once; for more, raise ulimit -n"
+            )
         }
     }
 

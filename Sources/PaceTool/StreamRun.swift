@@ -176,7 +176,7 @@ final class StreamRun {
     private func reportLostOutput(at ending: Ending) {
         guard let lost = launcher?.closeOutput(), !lost.isEmpty, ending != .readerLeft else { return }
         let records = (lost.count == 1 ? "record " : "records ") + lost.map(String.init).joined(separator: ", ")
-        console.report(Failure("the output for \(records) was lost, because it was not being read"))
+        console.report(Failure("the output for \(records) was lost, because pace's output was not being read"))
     }
 
     /// Says why the run ended, and returns the signal that the process should end by.
@@ -190,8 +190,9 @@ final class StreamRun {
             if let failure = ending.failure, bookkeeper?.failures.contains(failure) != true { console.report(failure) }
             if let unsent { console.notice(unsent) }
         case .held(let until):
-            let time = "for \((until - loop.now).rough); come back at \(WallClock(for: loop).spelled(until))"
-            console.report(Failure("all that is left is held \(time)", status: .tryLater))
+            let time = "for \((until - loop.now).rough); run pace again at \(WallClock(for: loop).spelled(until))"
+            console.report(
+                Failure("a server asked pace to wait, so all remaining records are held \(time)", status: .tryLater))
             if let unsent { console.notice(unsent) }
         case .signalled:
             if let unsent { console.notice("interrupted; \(unsent)") }

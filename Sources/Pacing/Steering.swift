@@ -45,19 +45,19 @@ struct Steering {
     func objection(to order: Order, isInputLive: Bool) -> String? {
         switch order {
         case .set where isShared, .flush where isShared:
-            return "set and flush do not work under --share, whose pace is not this process's alone"
+            return "set and flush do not work under --share, because other processes use the same pace"
         case .speed where isShared:
-            return "the speed cannot be changed under --share, whose pace is not this process's alone"
+            return "the speed cannot be changed under --share, because other processes use the same pace"
         case .set(let pace):
             if burst > 1, let measure = askedPace?.quota.measure, pace.quota.measure != measure {
-                return "set: --burst was given for a pace in \(measure); keep to that"
+                return "set: --burst was given for a pace in \(measure), so the new pace must be in \(measure) too"
             }
             return pace.quota.measure == .units && !hasCosts
-                ? "set: a pace in units needs a run with --cost-field" : nil
+                ? "set: a pace in units works only if pace was started with --cost-field" : nil
         case .step where !orders.isPaused:
-            return "step works only during a pause; say pause first"
+            return "step works only during a pause; send 'pause' first"
         case .catchUp where !isInputLive:
-            return "l skips the backlog of a live input, and this input is not live; nothing was dropped"
+            return "the l key works only on live input, such as an open pipe or a followed file; nothing was dropped"
         case .pause, .resume, .step, .flush, .stop, .speed, .catchUp:
             return nil
         }

@@ -60,7 +60,8 @@ package final class JobState: Checkpoint {
             throw Failure("--state: \(path) is not a regular file; name one that is")
         }
         guard let journal = try naming("--state: \(path)", { try Journal(path: path, on: scheduler) }) else {
-            throw Failure("--state: \(path) is held by another run; try again when that has ended", status: .tryLater)
+            throw Failure(
+                "--state: \(path) is in use by another run; try again when that run has ended", status: .tryLater)
         }
         let bytes = try naming("--state: \(path)") { try journal.read(expecting: StateText.knownOpenings) }
         do {
@@ -70,7 +71,7 @@ package final class JobState: Checkpoint {
         } catch {
             throw Failure(
                 """
-                --state: \(path) is damaged, or no state file; \
+                --state: \(path) is damaged, or is not a state file; \
                 restore it, or remove it to start afresh and send everything again
                 """
             )
@@ -91,7 +92,7 @@ package final class JobState: Checkpoint {
     package var resumption: String? {
         guard earlier.reached > 0 else { return nil }
         let first = earlier.owed.first ?? earlier.reached + 1
-        return "\(path): resuming at record \(first), with \(earlier.reached - earlier.owed.count) settled"
+        return "\(path): resuming at record \(first), with \(earlier.reached - earlier.owed.count) already done"
     }
 
     // MARK: Reading
@@ -108,7 +109,7 @@ package final class JobState: Checkpoint {
     package var mismatch: Failure {
         let difference =
             """
-            --state: the input differs from the one that \(path) knows, \
+            --state: the input differs from the one recorded in \(path), \
             within its first \(earlier.reached.counting("record"))
             """
         let misplaced = Set(names.dropLast()).intersection(earlier.leftOut)

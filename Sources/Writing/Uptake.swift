@@ -19,7 +19,8 @@ extension Descriptor {
         switch try? status.kind {
         case .socket:
             throw .usage(
-                "--lockstep cannot see what the reader of a socket has taken; put a pipe between, or leave it out")
+                "--lockstep cannot see how much has been read from a socket; write to a pipe instead, or leave out --lockstep"
+            )
         case .pipe: PipeUptake(self, on: loop)
         default: isTerminal ? TerminalUptake(self, on: loop) : nil
         }

@@ -88,7 +88,7 @@ class Soak:
         return counts
 
     def surprises(self) -> list[str]:
-        expected = ("pace: drop", "unsent", "did not fit", "is cut")
+        expected = ("pace: drop", "unsent", "did not fit", "is incomplete")
         return [line for line in (self.folder / "messages").read_text().splitlines() if not any(e in line for e in expected)]
 
     def await_reading(self) -> None:

@@ -52,7 +52,7 @@ import Testing
             { printf 'a\\nb\\nc'; await test -s rest; } | pace -p 0 -n 1 --undelivered rest
             printf 'd\\ne\\n' | pace -p 0 -n 1 --undelivered rest; cat rest
             """)
-        #expect(run.out == "a\nd\nb\nc\ne\n" && run.err.contains("is cut"))
+        #expect(run.out == "a\nd\nb\nc\ne\n" && run.err.contains("is incomplete"))
     }
 
     @Test(arguments: [

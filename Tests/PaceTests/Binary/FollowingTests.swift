@@ -57,6 +57,6 @@ import Testing
             mv log log.1; echo b > log; kill -CONT $!
             await has out 2; cat out
             """)
-        #expect(run.words == "a b" && run.err.contains("looking at every followed name again"))
+        #expect(run.words == "a b" && run.err.contains("checking every followed file again"))
     }
 }

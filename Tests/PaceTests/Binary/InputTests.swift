@@ -88,7 +88,7 @@ import Testing
     @Test func aTruncationThatTookUnreadDataIsReported() async throws {
         let run = try await sh(
             "seq 99999 > log; pace 1h -f log > out 2> err & await has out 1; : > log; await has err 1; cat err")
-        #expect(run.out.hasPrefix("pace: log: truncated, which took at least 523352 unread bytes"))
+        #expect(run.out.hasPrefix("pace: log: the file was truncated; lost at least 523352 unread bytes"))
     }
 
     @Test func aNameIsFollowedIntoExistenceAndThroughLinks() async throws {

@@ -89,7 +89,7 @@ import Testing
                 echo start > web.log; printf 'start\\ndb1\\ndb2\\n' > \(name); once web.log
                 rm web.log; echo new > web.log; once web.log
                 """)
-        #expect(run.words == "start / new /" && run.err.contains("\(name) begins like that file"))
+        #expect(run.words == "start / new /" && run.err.contains("\(name) begins like the missing file"))
     }
 
     @Test(arguments: [
@@ -137,7 +137,9 @@ import Testing
                 mkdir d; seq 5 > d/in; once -n 3 d/in; echo 6 >> d/in; cp s before; \(harm)
                 other pace -p 0 -f --once --state s d/in; echo $?; cmp s before; \(repair); once d/in
                 """)
-        #expect(run.words == "1 2 3 / 1 4 5 6 /" && run.err.contains("2 owed records cannot be sent until a later run"))
+        #expect(
+            run.words == "1 2 3 / 1 4 5 6 /"
+                && run.err.contains("2 records still to do cannot be sent until a later run"))
     }
 
     @Test func aShortageOfDescriptorsGivesNothingUp() async throws {
@@ -166,7 +168,7 @@ import Testing
                 for _ in 1 2; do pace -pq 0 -f --once --state s log; echo $?; done
                 """)
         #expect(run.words == "a / c 1 0")
-        #expect(run.err.split(separator: "\n").count == 3 && run.err.contains("1 owed record cannot be sent"))
+        #expect(run.err.split(separator: "\n").count == 3 && run.err.contains("1 record still to do cannot be sent"))
         #expect(run.err.contains("is gone or compressed") && run.err.contains("log.1.gz was rotated since"))
     }
 
@@ -206,7 +208,7 @@ import Testing
     @Test func aPossibleLossIsReportedEvenUnderQuiet() async throws {
         let run = try await sh(
             "echo a > log; for line in b c; do pace -pq 0 -f --once --state s log; echo $?; echo $line > log; done")
-        #expect(run.words == "a 0 b 0" && run.err.contains("the file that was being read is gone"))
+        #expect(run.words == "a 0 b 0" && run.err.contains("the file that the last run was reading is gone"))
     }
 
     @Test func aFileThatWasNotBegunIsReadInTheOrderOfWriting() async throws {

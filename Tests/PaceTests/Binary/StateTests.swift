@@ -47,7 +47,8 @@ import Testing
                 echo 2 > bad; pace -p 0 --state s in -x ./job {} > /dev/null 2>&1; : > bad; cp s before
                 \(edit) > other; pace -p 0 --state s other; echo $?; pace -p 0 --state s < other; echo $?; cmp s before
                 """)
-        #expect(run.words == "1 1" && run.err.contains("differs from the one that s knows, within its first 6 records"))
+        #expect(
+            run.words == "1 1" && run.err.contains("differs from the one recorded in s, within its first 6 records"))
     }
 
     @Test func whatFollowsTheLastSettledRecordMayBeMended() async throws {
@@ -104,11 +105,11 @@ import Testing
             kill -9 $!; wait $! 2> /dev/null; next=$(pace -p 0 --tick -n 1 --state s)
             test $next -ge $(tail -n 1 out) -a $next -le $(($(tail -n 1 out) + 1)) && echo on; test $(wc -c < s) -lt 300 && ls -A
             """)
-        #expect(run.words == "75 on out s" && run.err.contains("held by another run"))
+        #expect(run.words == "75 on out s" && run.err.contains("in use by another run"))
     }
 
     @Test(arguments: [
-        ("echo hello > s", "", "damaged, or no state file"), ("echo pace-state 3 > s", "", "newer pace"),
+        ("echo hello > s", "", "damaged, or is not a state file"), ("echo pace-state 3 > s", "", "newer pace"),
         ("pace 0 --state t in > /dev/null; sed s/reached.6/reached\\ 5/ t > s", "", "damaged"),
         ("pace 0 --state s in > /dev/null", "-f", "a job without --follow"), (": > s", "s", "also an input"),
         (": > s", "--undelivered s", "the file of --undelivered"),

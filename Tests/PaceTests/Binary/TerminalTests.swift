@@ -85,7 +85,7 @@ import Testing
 
     @Test(arguments: [
         ("pace 10 /dev/null", "means 10 seconds"), ("pace 2MB/s /dev/null", "use -p"),
-        ("head -c 9 /dev/zero | pace 0 > copy", "NULs.*use -p"),
+        ("head -c 9 /dev/zero | pace 0 > copy", "NUL bytes.*use -p"),
         ("pace try x 1h; pace wait x 1h", "another process .* until 2"),
         ("pace 1s --interactive", "records cannot come from it"),
     ])
@@ -100,7 +100,7 @@ import Testing
             columns: 120,
             """
             seq 3 > in; t send-keys '\(command); touch ended' Enter; sees '2 waiting'
-            t send-keys l; sees 'not live'; t send-keys q; await test -e ended; pace -p 0 --state s in
+            t send-keys l; sees 'only on live input'; t send-keys q; await test -e ended; pace -p 0 --state s in
             """)
         #expect(run.words == "2 3")
     }
