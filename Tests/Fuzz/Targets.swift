@@ -134,7 +134,7 @@ private func readTimes(_ lines: [[UInt8]]) {
     for line in lines {
         guard let found = line.withUnsafeBytes({ reader.read($0) }) else { continue }
         let before = replay.offset
-        _ = replay.advance(to: found.time)
+        _ = replay.advance(to: found.time, opensFile: false)
         precondition(
             replay.offset >= before
                 && line.withUnsafeBytes { TimeReader.leadingSize(of: found, in: $0) } ?? 0 <= line.count)
