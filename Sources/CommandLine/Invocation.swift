@@ -19,7 +19,8 @@ package enum Invocation {
     case demo(Plan)
 
     package init(words: [String]) throws(Failure) {
-        let arguments = try Arguments(parsing: words)
+        // Beside other words, "help" may be the name of a file.
+        let arguments = try Arguments(parsing: words == ["help"] ? ["--help"] : words)
         do {
             self = try arguments.checked()
         } catch {

@@ -3,7 +3,8 @@ import Messages
 /// The help texts, made from the option table.
 enum Help {
     static let version = "1.0.0"
-    private static let width = 80
+    /// The column at which the description of each option begins.
+    private static let column = 26
 
     private static let opening = """
         Examples:
@@ -11,54 +12,98 @@ enum Help {
           pace -p 30/m --burst 5 urls.txt        30 a minute, up to 5 back to back
           pace 5/s urls.txt -x curl -gfsS --proto '=http,https' --url {}  fetch each URL
           sensor | pace 1s -b 1 -o drop-oldest   the latest value, once a second
-          pace 5/s --drop --pass ERROR app.log   a sample of a log, and all its errors
           pace -p 30/m --state job urls.txt      after a crash, go on where it was
 
         Usage: pace [OPTION...] PACE [FILE...] [-x COMMAND [ARG...]]
-               pace wait | try NAME PACE
-               pace ctl PATH status | set PACE | pause | resume | step | flush | stop
-               pace ctl --share NAME status | reset
-               pace demo [PACE]
+               pace wait | try NAME PACE         take one turn, for use in a script
+               pace ctl ...                      steer or inspect a run
+               pace demo                         see what pacing does
 
-        Lets lines out of a stream no faster than PACE: an interval (250ms, 1s, 1h30m)
-        or a rate (30/m, 5/2s, 960B/s). It reads the FILEs, or standard input.
+        Copies records (by default lines) from the FILEs or standard input no faster
+        than PACE: an interval (250ms, 1h30m), a rate (30/m, 960B/s), or 0 for no wait.
 
         """
 
-    /// The text of --help. It describes the everyday options and only names the others, so that it fits on two screens.
+    /// The text of `pace --help`. It describes only the most useful options, so that it fits on two screens.
     static var summary: String {
-        let others = OptionGroup.all.dropFirst().map { group in
-            wrapped(group.options.map { "--" + $0.name }, after: group.title + ":")
-        }
-        let closing = "'pace --help-all' describes each option; 'man pace' is the reference.\n"
-        return [opening, described(OptionGroup.all[0]), others.joined(), closing].joined(separator: "\n")
+        let groups = OptionGroup.all.map { described($0.options.filter(\.isInSummary), under: $0.title) }
+        let closing = "More: 'pace --help-all', 'pace wait --help', 'pace ctl --help' and 'man pace'.\n"
+        return [opening, groups.joined(), closing].joined(separator: "\n")
     }
 
     static var everything: String {
-        ([opening] + OptionGroup.all.map(described)).joined(separator: "\n")
+        ([opening] + OptionGroup.all.map { described($0.options, under: $0.title) }).joined(separator: "\n")
     }
 
-    private static func described(_ group: OptionGroup) -> String {
-        group.options.reduce("\(group.title):\n") { text, option in
+    /// The text that --help prints in `mode`.
+    static func text(for mode: Mode) -> String {
+        guard let introduction = introduction(to: mode) else { return summary }
+        let options = Option.all.filter { $0.modes.contains(mode) && $0.modes != Mode.allCases }
+        return introduction + "\n\n" + described(options, under: "Options", in: mode)
+    }
+
+    private static func introduction(to subcommand: Mode) -> String? {
+        switch subcommand {
+        case .stream:
+            nil
+        case .demo:
+            """
+            Usage: pace demo [OPTION...] [PACE]
+
+            Plays six lines that arrive at erratic times through PACE (default 1s), and
+            draws when each line arrived and when it was released.
+            """
+        case .wait:
+            """
+            Usage: pace wait [OPTION...] NAME PACE
+
+            Waits for one turn, and exits. All processes that use NAME share PACE, so a
+            script can call this before each request:
+
+              pace wait github 30/m && ./request
+            """
+        case .try:
+            """
+            Usage: pace try [OPTION...] NAME PACE
+
+            Takes one turn if a turn is free now, and otherwise exits 75 at once. All
+            processes that use NAME share PACE. To send at most one alert an hour:
+
+              pace try disk-alert 1h && ./alert
+            """
+        case .ctl:
+            """
+            Usage: pace ctl PATH COMMAND
+                   pace ctl --share NAME COMMAND
+
+            Commands for the pace that was started with --control PATH:
+              status                  print how many records were read, released and so on
+              set PACE                change the pace
+              pause, resume           stop releasing records, and start again
+              step                    release one record during a pause
+              flush                   release all that has been read, despite the pace
+              stop                    let running commands finish, and end the run
+
+            Commands for a shared name:
+              status                  print its pace, its limits and its next turn
+              reset                   forget all turns and holds of the name
+            """
+        }
+    }
+
+    /// Returns an empty text if there are no options.
+    private static func described(_ options: [Option], under title: String, in mode: Mode = .stream) -> String {
+        guard !options.isEmpty else { return "" }
+        return options.reduce("\(title):\n") { text, option in
             let indent = option.letters.isEmpty ? "      " : "  "
             let names = indent + spelling(option)
-            let column = 26
             let lead = names.count < column - 1 ? names.padded(to: column) : names + "\n" + "".padded(to: column)
-            return text + lead + option.help + "\n"
+            return text + lead + (option.helpInModes[mode] ?? option.help) + "\n"
         }
     }
 
     private static func spelling(_ option: Option) -> String {
         option.letters.map { "-\($0), " }.joined() + "--\(option.name)"
             + (option.value.map { " " + $0.placeholder } ?? "")
-    }
-
-    private static func wrapped(_ items: [String], after title: String) -> String {
-        var lines = [title]
-        for item in items {
-            if lines[lines.count - 1].count + 1 + item.count > width { lines.append("   ") }
-            lines[lines.count - 1] += " " + item
-        }
-        return lines.map { $0 + "\n" }.joined()
     }
 }

@@ -32,6 +32,10 @@ struct Option: Sendable {
     private(set) var needs: [[String]] = []
     /// The options that cannot be used together with this option.
     private(set) var excludes: [String] = []
+    /// Whether `pace --help` describes the option. `--help-all` describes every option.
+    private(set) var isInSummary = false
+    /// The help line for each subcommand in which the option means something else than it does in a stream.
+    private(set) var helpInModes: [Mode: String] = [:]
 
     init(_ name: String, _ letters: String = "", help: String, set: @escaping @Sendable (inout Arguments) -> Void) {
         self.name = name
@@ -53,6 +57,8 @@ struct Option: Sendable {
     }
 
     func also(in modes: Mode...) -> Option { changing { $0.modes += modes } }
+    func also(in mode: Mode, help: String) -> Option { also(in: mode).changing { $0.helpInModes[mode] = help } }
+    func inSummary() -> Option { changing { $0.isInSummary = true } }
     func only(in modes: Mode...) -> Option { changing { $0.modes = modes } }
     func needing(_ names: String...) -> Option { changing { $0.needs.append(names) } }
     func excluding(_ names: String...) -> Option { changing { $0.excludes = names } }

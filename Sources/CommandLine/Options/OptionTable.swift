@@ -6,13 +6,14 @@ extension Option {
 
 extension OptionGroup {
     static let all: [OptionGroup] = [
-        everyday, timing, buffer, content, replay, input, commands, sharing, reports, program,
+        timing, output, commands, input, buffer, content, sharing, reports, program,
     ]
 
     private static let program = OptionGroup(
         title: "To learn more",
         options: [
-            Option("help", "h", help: "show a summary") { $0.reply = Help.summary }.inEveryMode(),
+            Option("help", "h", help: "show the most useful options") { $0.reply = Help.text(for: $0.mode) }
+                .inEveryMode(),
             Option("help-all", help: "describe every option") { $0.reply = Help.everything }.inEveryMode(),
             Option(
                 "completions", takes: "SHELL", choices: Shell.allCases.map(\.rawValue),

@@ -1,15 +1,41 @@
 import Commands
 import Records
 
-/// The options for running commands, sharing a quota, and reporting on or steering a run.
+/// The options for the output, for running commands, for sharing a quota, and for watching or steering a run.
 extension OptionGroup {
-    static let commands = OptionGroup(
-        title: "To run commands",
+    static let output = OptionGroup(
+        title: "To shape the output",
         options: [
-            Option("exec", "x", takes: "COMMAND...", help: "run this for each record; {} is the text") {
-                $0.commandWords = [$1] + $0.takeRest()
+            Option("plain", "p", help: "write the records alone, without timestamps") {
+                $0.output.stamp = nil
+            }.excluding("timestamp", "timestamp-at").inSummary(),
+            Option(
+                "timestamp", "t", takes: "FORMAT", choices: StampStyle.named.map(\.key),
+                help: "iso (default), utc, epoch, elapsed, delta or strftime"
+            ) {
+                $0.output.stamp = try StampStyle(parsing: $1)
+            }.inSummary(),
+            Option(
+                "timestamp-at", takes: "WHEN", choices: StampedMoments.allCases.map(\.rawValue),
+                help: "stamp the release (default), the arrival or both"
+            ) {
+                $0.output.stampedMoments = try $1.choice(of: "a moment")
             },
-            Option("replace", "I", takes: "STRING", help: "use this in place of {}") {
+            Option("json", help: "write each record as a JSON object, with its times") {
+                $0.output.isJSON = true
+            }.also(in: .ctl, help: "print the status as JSON").excluding("plain", "timestamp", "timestamp-at"),
+            Option("lockstep", help: "write a record only once the last has been read") {
+                $0.output.isLockstep = true
+            }.excluding("exec"),
+        ])
+
+    static let commands = OptionGroup(
+        title: "To run a command for each record",
+        options: [
+            Option("exec", "x", takes: "COMMAND...", help: "run COMMAND for each record; {} is the record") {
+                $0.commandWords = [$1] + $0.takeRest()
+            }.inSummary(),
+            Option("replace", "I", takes: "STRING", help: "write STRING instead of {} in the command") {
                 guard !$1.isEmpty else {
                     throw ValueError(reason: "is empty; give a string that the command does not otherwise hold")
                 }
@@ -17,92 +43,80 @@ extension OptionGroup {
             }.needing("exec"),
             Option("jobs", "j", takes: "N", help: "run up to N commands at once") {
                 $0.jobs.count = try Int(count: $1, in: 1...1000)
-            }.needing("exec"),
-            Option("jobs-per-key", takes: "N", help: "of which up to N for one key") {
+            }.needing("exec").inSummary(),
+            Option("jobs-per-key", takes: "N", help: "run up to N commands at once for each key") {
                 $0.jobs.countPerKey = try Int(count: $1, in: 1...1000)
             }.needing("exec").needing("key", "key-field"),
-            Option("halt", help: "start nothing after a failure") {
+            Option("halt", help: "start no more commands after one has failed") {
                 $0.jobs.haltsAfter = 1
             }.needing("exec"),
-            Option("halt-after", takes: "N", help: "start nothing after N failures in a row") {
+            Option("halt-after", takes: "N", help: "start no more commands after N failures in a row") {
                 $0.jobs.haltsAfter = try Int(count: $1, in: 1...Amount.largest)
             }.needing("exec").excluding("halt"),
-            Option("retry", takes: "N", help: "try a failed command up to N more times") {
+            Option("retry", takes: "N", help: "run a failed command up to N more times") {
                 $0.jobs.retries = try Int(count: $1)
-            }.needing("exec"),
-            Option("retry-delay", takes: "D", help: "wait so long (default 1s), doubled each time") {
+            }.needing("exec").inSummary(),
+            Option("retry-delay", takes: "DURATION", help: "wait DURATION to retry, doubled each time (1s)") {
                 $0.jobs.retryDelay = try Duration(parsing: $1)
             }.needing("retry", "backoff", "backoff-on"),
-            Option("retry-on", takes: "CODES", help: "retry only these exit codes, or timeout") {
+            Option("retry-on", takes: "CODES", help: "retry only after these exit codes, or 'timeout'") {
                 $0.judge.retriesOn = try Judge.Cause.list(parsing: $1)
             }.needing("retry"),
-            Option("backoff", help: "hold everything when a command reports a 429") {
+            Option("backoff", help: "after an HTTP 429, wait as long as the server asks") {
                 $0.jobs.backsOff = true
-            }.needing("exec"),
-            Option("backoff-on", takes: "LIST", help: "back off at these exit codes or statuses too") {
+            }.needing("exec").inSummary(),
+            Option("backoff-on", takes: "LIST", help: "also back off after these exit codes or statuses") {
                 $0.jobs.backsOff = true
                 $0.judge.furtherSignsOfThrottling = try Judge.signsOfThrottling(parsing: $1)
             }.needing("exec"),
-            Option("timeout", takes: "D", help: "end a command that takes longer; or give up a wait") {
+            Option("timeout", takes: "DURATION", help: "end a command that runs longer than DURATION") {
                 $0.timeout =
                     $0.mode == .wait ? try Duration(parsing: $1) : try Duration(positive: $1)
-            }.also(in: .wait).needing("exec"),
-            Option("grace", takes: "D", help: "after a signal, let running commands go on so long") {
+            }.needing("exec").also(in: .wait, help: "give up after DURATION, and exit 75"),
+            Option("grace", takes: "DURATION", help: "after a signal, give running commands DURATION") {
                 $0.jobs.grace = try Duration(parsing: $1)
             }.needing("exec"),
         ])
 
     static let sharing = OptionGroup(
-        title: "To share a quota",
+        title: "To share a pace between processes",
         options: [
-            Option("share", takes: "NAME", help: "take turns with all who use this name") {
+            Option("share", takes: "NAME", help: "share the pace with every process that uses NAME") {
                 $0.sharedName = $1
-            }.also(in: .ctl),
-            Option("store", takes: "DIR|URL", help: "keep the turns there: a directory or redis://...") {
+            }.also(in: .ctl, help: "act on the shared name NAME instead of a socket"),
+            Option("store", takes: "DIR|URL", help: "keep shared turns in a directory or in Redis") {
                 $0.store = $1
             }.also(in: .wait, .try, .ctl).needing("share"),
-            Option("cost", takes: "N", help: "the units that a turn of wait or try uses") {
+            Option("cost", takes: "N", help: "count this turn as N units") {
                 $0.cost = try Int(cost: $1)
             }.only(in: .wait, .try),
-            Option("verbose", "v", help: "if wait or try gets no turn, say when the next is") {
+            Option("verbose", "v", help: "if there is no turn, say when the next one is") {
                 $0.isVerbose = true
             }.only(in: .wait, .try),
         ])
 
     static let reports = OptionGroup(
-        title: "To watch and steer",
+        title: "To watch and steer a run",
         options: [
-            Option(
-                "timestamp-at", takes: "WHEN", choices: StampedMoments.allCases.map(\.rawValue),
-                help: "stamp the release (default), arrival or both"
-            ) {
-                $0.output.stampedMoments = try $1.choice(of: "a moment")
-            },
-            Option("json", help: "write JSON Lines, with each place and time") {
-                $0.output.isJSON = true
-            }.also(in: .ctl).excluding("plain", "timestamp", "timestamp-at"),
-            Option("lockstep", help: "write a record only when the last has been read") {
-                $0.output.isLockstep = true
-            }.excluding("exec"),
-            Option("undelivered", takes: "FILE", help: "append every record that was not released") {
+            Option("undelivered", takes: "FILE", help: "append dropped, failed and unsent records to FILE") {
                 $0.reports.undelivered = try $1.asFileToWrite()
             },
-            Option("stats", help: "print a summary at the end, as SIGUSR1 does") {
+            Option("stats", help: "print a summary at the end") {
                 $0.reports.printsSummary = true
             },
-            Option("stats-file", takes: "FILE", help: "keep the summary there as JSON") {
+            Option("stats-file", takes: "FILE", help: "keep the summary in FILE, as JSON") {
                 $0.reports.statisticsFile = try $1.asFileToWrite()
             },
-            Option("progress", "P", help: "show a progress line on stderr") {
+            Option("progress", "P", help: "show a progress line on standard error") {
                 $0.reports.showsProgress = true
-            },
-            Option("interactive", help: "steer with keys at the terminal; ? lists them") {
+            }.inSummary(),
+            Option("interactive", help: "steer the run from the keyboard; ? lists the keys") {
                 $0.reports.isInteractive = true
             },
-            Option("control", takes: "PATH", help: "listen on this socket for pace ctl") {
+            Option("control", takes: "PATH", help: "listen for 'pace ctl' on the socket PATH") {
                 $0.reports.controlSocket = $1
             },
-            Option("quiet", "q", help: "no notices, only errors") {
+            Option("quiet", "q", help: "print only errors and warnings") {
                 $0.reports.isQuiet = true
             }.also(in: .wait, .try),
         ])

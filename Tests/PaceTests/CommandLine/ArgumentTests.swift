@@ -65,11 +65,31 @@ import Testing
         #expect(String(systemBytes: bytes).systemBytes == bytes)
     }
 
-    @Test func theHelpFitsTwoScreensAndNamesEveryOption() {
-        let lines = Help.summary.split(separator: "\n", omittingEmptySubsequences: false).dropLast()
-        #expect(lines.count <= 50 && lines[0] == "Examples:")
-        #expect((Help.summary + Help.everything).split(separator: "\n").filter { $0.count > 80 } == [])
-        #expect(Option.all.map(\.name).filter { !Help.summary.contains("--" + $0) } == [])
+    func reply(to line: String) throws -> String {
+        guard case .reply(let text) = try invocation(line) else { return "" }
+        return text
+    }
+
+    @Test func theHelpFitsTwoScreensAndShowsWhatJobsNeed() throws {
+        let help = try reply(to: "--help")
+        #expect(help.count { $0 == "\n" } <= 50 && help.hasPrefix("Examples:"))
+        for option in ["-x, --exec", "-j, --jobs", "--retry N", "--state FILE", "--backoff "] {
+            #expect(help.contains("  " + option))
+        }
+        #expect(try reply(to: "help") == help)
+        #expect(try settings("help -i 1s").input.operands == ["help"])
+    }
+
+    @Test func theLongHelpNamesEveryOptionAndNoHelpIsTooWide() {
+        #expect(Option.all.map(\.name).filter { !Help.everything.contains("--" + $0) } == [])
+        let all = Help.everything + Mode.allCases.map(Help.text).joined()
+        #expect(all.split(separator: "\n").filter { $0.count > 80 } == [])
+    }
+
+    @Test(arguments: [("wait", "--timeout"), ("try", "--cost"), ("ctl", "--share"), ("demo", "--overflow")])
+    func eachSubcommandHasItsOwnHelp(subcommand: String, option: String) throws {
+        let help = try reply(to: subcommand + " --help")
+        #expect(help.hasPrefix("Usage: pace " + subcommand) && help.contains(option) && !help.contains("--exec"))
     }
 
     @Test func theManPageDescribesExactlyTheOptionsOfTheTable() throws {
