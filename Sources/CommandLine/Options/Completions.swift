@@ -14,6 +14,8 @@ enum Shell: String, CaseIterable {
 
     private static let subcommands = Mode.subcommands.map(\.rawValue).joined(separator: " ")
     private static let controlCommands = ControlCommand.names.joined(separator: " ")
+    /// The options that give `pace ctl` something other than a socket to act on, each with the commands that it takes.
+    private static let controlTargets = [(option: "--share", commands: "status reset")]
 
     /// A regular expression for --exec and -x, also at the end of a cluster such as -px. The words after a match belong
     /// to the command, and not to pace.
@@ -44,6 +46,12 @@ enum Shell: String, CaseIterable {
             }
         }
         let names = branches { "names='\(options(in: $0).map { "--" + $0.name }.joined(separator: " "))'" }
+        let targets = controlTargets.map {
+            """
+                elif [[ ${COMP_WORDS[1]} == ctl && " ${COMP_WORDS[*]}" == *" \($0.option)"* ]]; then
+                    _pace_offer -W '\($0.commands)'
+            """
+        }
         return """
             _pace_offer() {
                 [[ $1 == -f ]] && compopt -o filenames 2> /dev/null
@@ -71,6 +79,7 @@ enum Shell: String, CaseIterable {
                 esac
                 if [[ $word == -* ]]; then
                     _pace_offer -W "$names"
+            \(targets.joined(separator: "\n"))
                 elif [[ ${COMP_WORDS[1]} == ctl && $COMP_CWORD == 3 ]]; then
                     _pace_offer -W '\(controlCommands)'
                 elif [[ $COMP_CWORD == 1 ]]; then
@@ -110,17 +119,22 @@ enum Shell: String, CaseIterable {
             let operands =
                 switch mode {
                 case .stream: "'1:pace, file or subcommand:_pace_first' '*:file:_files'"
-                case .ctl: "'1: :' '2:socket:_files' '3:command:(\(controlCommands))'"
+                case .ctl: "'1: :' '2:socket or command:_pace_control' '3:command:(\(controlCommands))'"
                 default: "'*: :'"
                 }
             return (["_arguments -s -S"] + options(in: mode).flatMap(specifications) + [operands])
                 .joined(separator: " \\\n            ")
         }
+        let targets = controlTargets.map { "[[ -n ${opt_args[\($0.option)]} ]] && { compadd \($0.commands); return }" }
         return """
             #compdef pace
 
             _pace_first() {
                 if ((CURRENT == 2)); then compadd \(subcommands); else _files; fi
+            }
+            _pace_control() {
+                \(targets.joined(separator: "\n    "))
+                _files
             }
             _pace() {
                 local index
@@ -153,7 +167,15 @@ enum Shell: String, CaseIterable {
             let help = option.help(escaping: #"\'"#)
             return "complete -c pace -n '__pace_mode \(modes)'\(letters) -l \(option.name)\(value ?? "") -d '\(help)'\n"
         }
+        let targets = controlTargets.map {
+            "complete -c pace -n '__pace_mode ctl; and __pace_has \($0.option)' -f -a '\($0.commands)'\n"
+        }
+        let hasNoTarget = controlTargets.map { "; and not __pace_has \($0.option)" }.joined()
         return """
+            function __pace_has
+                string match -qr -- "^$argv[1](=|\\$)" (commandline -opc)
+            end
+
             function __pace_mode
                 string match -qr -- '\(execPattern)' (commandline -opc)[1..-2]; and return 1
                 string match -qr -- '\(execPattern)' (commandline -opc)[-1]; \
@@ -164,8 +186,9 @@ enum Shell: String, CaseIterable {
             end
 
             complete -c pace -n 'test (count (commandline -opc)) = 1' -f -a '\(subcommands)'
-            complete -c pace -n '__pace_mode ctl; and test (count (commandline -opc)) = 3' -f -a '\(controlCommands)'
-            \(lines.joined())
+            complete -c pace -n '__pace_mode ctl; and test (count (commandline -opc)) = 3\(hasNoTarget)' \
+            -f -a '\(controlCommands)'
+            \((targets + lines).joined())
             """
     }
 }
