@@ -15,6 +15,7 @@ struct Chart {
 
     private static let width = 64
     private static let margin = 9
+    private static let legend = "A to F are lines as they arrive (erratic) and leave (paced); | is the end."
 
     private var marks: [Side: [(symbol: Character, time: Duration)]] = [:]
 
@@ -38,6 +39,6 @@ struct Chart {
         }
         let labels = (0...Self.width / 8).map { "\($0 * step)s" }
         let axis = "".padded(to: Self.margin) + labels.dropLast().map { $0.padded(to: 8) }.joined() + labels.last!
-        return (rows + [axis]).map { $0 + "\n" }.joined()
+        return (rows + [axis, Self.legend]).map { $0 + "\n" }.joined()
     }
 }
