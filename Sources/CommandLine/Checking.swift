@@ -9,6 +9,7 @@ import Timing
 extension Arguments {
     consuming func checked() throws(Failure) -> Invocation {
         if let reply { return .reply(reply) }
+        if has("rate-limit") { try checkByteCopy() }
         try checkPairs()
         switch mode {
         case .stream:

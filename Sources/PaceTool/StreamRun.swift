@@ -182,7 +182,10 @@ final class StreamRun {
     /// Says why the run ended, and returns the signal that the process should end by.
     private func report(_ ending: Ending) -> Signal? {
         let count = pipeline.ledger.counts.unsent
-        let unsent = count > 0 ? "\(count.counting("record")) unsent\(bookkeeper?.whereabouts ?? "")" : nil
+        let unsent =
+            count > 0
+            ? "\(count.counting(settings.plan.copiesBytes ? "byte" : "record")) unsent\(bookkeeper?.whereabouts ?? "")"
+            : nil
         switch ending {
         case .countReached, .stopped:
             break

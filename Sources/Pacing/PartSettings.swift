@@ -14,7 +14,8 @@ extension Pacer.Settings {
 extension Steering {
     init(_ plan: Plan) {
         self.init(
-            pace: plan.rules.pace, burst: plan.rules.burst, hasCosts: plan.labels.cost != nil, isShared: plan.isShared)
+            pace: plan.rules.pace, burst: plan.rules.burst, hasCosts: plan.labels.cost != nil, isShared: plan.isShared,
+            copiesBytes: plan.copiesBytes)
     }
 }
 
@@ -53,7 +54,8 @@ extension Turns {
         let marksEachKey = plan.hasKeys && plan.dropMarks != nil
         let releasesByTurn = plan.batch != nil || plan.jobs != nil || plan.isShared || checksRecords || marksEachKey
         let settings = Settings(
-            count: plan.count, batch: plan.batch, releasesByTurn: releasesByTurn, keyLimits: plan.keyLimits,
+            count: plan.count, batch: plan.batch, copiesBytes: plan.copiesBytes, releasesByTurn: releasesByTurn,
+            keyLimits: plan.keyLimits,
             output: output, longestHeadStart: longestHeadStart)
         self.init(settings, overall: Schedule(plan.dividedRules.overall, seed: plan.seed))
     }

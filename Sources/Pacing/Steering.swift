@@ -25,6 +25,7 @@ struct Steering {
     private let burst: Int
     private let hasCosts: Bool
     private let isShared: Bool
+    private let copiesBytes: Bool
     /// The pace that was asked for, before any doubling.
     private var askedPace: Pace?
     private(set) var doublings = 0
@@ -32,11 +33,12 @@ struct Steering {
     /// While a backlog is skipped: when the skipping began, and when the last read came.
     private var skipping: (began: Duration, last: Duration)?
 
-    init(pace: Pace?, burst: Int, hasCosts: Bool, isShared: Bool) {
+    init(pace: Pace?, burst: Int, hasCosts: Bool, isShared: Bool, copiesBytes: Bool = false) {
         askedPace = pace
         self.burst = burst
         self.hasCosts = hasCosts
         self.isShared = isShared
+        self.copiesBytes = copiesBytes
     }
 
     var pace: Pace? { askedPace?.doubled(times: doublings) }
@@ -48,6 +50,8 @@ struct Steering {
             return "set and flush do not work under --share, because other processes use the same pace"
         case .speed where isShared:
             return "the speed cannot be changed under --share, because other processes use the same pace"
+        case .set(let pace) where copiesBytes && pace.quota.measure != .bytes && pace != .interval(.zero):
+            return "set: this run copies bytes, so its pace is a rate in bytes, as in: set 1MB/s"
         case .set(let pace):
             if burst > 1, let measure = askedPace?.quota.measure, pace.quota.measure != measure {
                 return "set: --burst was given for a pace in \(measure), so the new pace must be in \(measure) too"

@@ -10,7 +10,8 @@ struct Estimator {
     private let hasKeyLimits: Bool
 
     init(_ plan: Plan) {
-        batch = plan.batch
+        // The pieces of a copy are not as large as its batch, and only their bytes count.
+        batch = plan.copiesBytes ? nil : plan.batch
         dependsOnArrivals = plan.debounce != nil || plan.replay != nil
         hasKeys = plan.hasKeys
         hasKeyLimits = !plan.keyLimits.isEmpty

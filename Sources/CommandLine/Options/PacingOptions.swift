@@ -18,6 +18,9 @@ extension OptionGroup {
                 }
                 $0.plan.rules.pace = .rate(try Quota(parsing: $1))
             }.also(in: .demo, .wait, .try),
+            Option("rate-limit", "L", takes: "SIZE", help: "copy bytes unchanged at SIZE a second, as pv does") {
+                $0.plan.rules.pace = try Pace(parsingByteRate: $1)
+            }.inSummary(),
             Option("burst", takes: "N", help: "let up to N go together after a pause (default 1)") {
                 $0.burst = $1
             }.also(in: .demo, .wait, .try).inSummary(),

@@ -8,12 +8,8 @@ extension Arguments {
     func advice(on failure: Failure, among words: [String]) -> Failure {
         guard mode == .stream else { return failure }
         if let advice = operands.lazy.compactMap(Program.advice).first { return .usage(failure.message + advice) }
-        guard ["-L ", "-l ", "--rate-limit ", "--line-mode "].contains(where: failure.message.hasPrefix) else {
-            return failure
-        }
+        guard ["-l ", "--line-mode "].contains(where: failure.message.hasPrefix) else { return failure }
         let shortOptions = words.map { $0.hasPrefix("-") && !$0.hasPrefix("--") ? $0 : "" }
-        let countsLines =
-            words.contains("--line-mode") || shortOptions.contains { $0.prefix { $0 != "L" }.contains("l") }
         let rates = words.indices.compactMap { index -> String? in
             let parts =
                 if words[index].hasPrefix("--rate-limit") {
@@ -26,9 +22,7 @@ extension Arguments {
             return isValueAttached ? String(parts[1]) : words.dropFirst(index + 1).first
         }
         let rate = rates.first { $0.first?.isDigit == true }?.uppercased() ?? "100"
-        let byteSuffix = rate.last?.isDigit == true ? "B" : "iB"
-        let pace = countsLines ? rate : rate + byteSuffix
         let option = failure.message.prefix { $0 != " " }
-        return .usage("\(option) is an option of pv; here the rate is the pace, as in: pace -p \(pace)/s")
+        return .usage("\(option) is an option of pv; here the rate is the pace, as in: pace -p \(rate)/s")
     }
 }

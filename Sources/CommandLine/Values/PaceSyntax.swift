@@ -3,11 +3,12 @@ import Timing
 extension Quota {
     /// Reads a rate such as `30/m`, `5/2s` or `1MiB/s`. If the count is a fraction, the count and the period are
     /// multiplied until the count is whole, so `2.5/s` becomes `5/2s`.
-    init(parsing text: String) throws(ValueError) {
+    /// - Parameter unit: What the rate counts if its number does not end in `B` or `units`.
+    init(parsing text: String, unit: Cost.Measure = .records) throws(ValueError) {
         let unrecognized = ValueError(
             reason: "is not a rate; write one like 30/m, 5/2s or 960B/s", isUnrecognized: true)
         guard let slash = text.firstIndex(of: "/"),
-            let amount = try Amount(parsing: text[..<slash], of: text, unit: .records)
+            let amount = try Amount(parsing: text[..<slash], of: text, unit: unit)
         else { throw unrecognized }
         let period: Duration
         do {
@@ -36,6 +37,22 @@ extension Pace {
             throw ValueError(
                 reason: "is not a pace; write an interval like 1s or a rate like 30/m", isUnrecognized: true)
         }
+    }
+
+    /// Reads the value of -L: a size for each second, such as `100k`, or a whole rate, such as `1MB/s`. As in pv, `0`
+    /// means no limit.
+    init(parsingByteRate text: String) throws(ValueError) {
+        guard text != "0" else {
+            self = .interval(.zero)
+            return
+        }
+        let unrecognized = ValueError(reason: "is not a rate in bytes; write one like 100k, 1M or 1MB/s")
+        do {
+            self = .rate(try Quota(parsing: text.contains("/") ? text : text + "/s", unit: .bytes))
+        } catch {
+            throw error.isUnrecognized ? unrecognized : error
+        }
+        guard quota.measure == .bytes else { throw unrecognized }
     }
 }
 

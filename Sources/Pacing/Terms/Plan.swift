@@ -14,6 +14,8 @@ package struct Plan {
     package var batch: Cost?
     /// How long the first record of a batch that is not full waits for others.
     package var batchWait: Duration?
+    /// Whether each byte is a record, as under -L. A batch then carries what the pace allows in a short time.
+    package var copiesBytes = false
     package var lingers = false
     package var capacity = Capacity()
     package var maxAge: Duration?

@@ -7,6 +7,8 @@ struct Turns: ~Copyable {
         var count: Int?
         /// The most that one turn carries, if that is more than one record.
         var batch: Cost?
+        /// Whether each byte is a record, so that a batch is a piece of a copy.
+        var copiesBytes = false
         /// Whether each release is one turn, rather than all the records that may go.
         var releasesByTurn = false
         /// The limits that each key keeps by itself, to tell them from the others.
@@ -14,6 +16,10 @@ struct Turns: ~Copyable {
         var output = OutputLimits()
         var longestHeadStart = Duration.zero
     }
+
+    /// How much time one piece of a copy stands for. Longer pieces would make the flow jerky, and shorter ones would
+    /// cost more wake-ups.
+    private static let lengthOfPiece = Duration.milliseconds(20)
 
     private let settings: Settings
     private(set) var overall: Schedule
@@ -74,7 +80,11 @@ struct Turns: ~Copyable {
         var underLimits = overall.allowanceUnderLimits(for: claim, at: start)
             .capped(by: lane.schedule.allowanceUnderLimits(for: claim, at: start))
         underLimits.records = .max
-        let wanted = isStepping ? .oneRecord : settings.batch ?? .oneRecord
+        var wanted = isStepping ? .oneRecord : settings.batch ?? .oneRecord
+        if settings.copiesBytes, case .rate(let quota) = lane.schedule.rules.pace {
+            let piece = Double(quota.count) * (Self.lengthOfPiece / quota.period)
+            wanted.bytes = Int(min(max(piece, 1), Double(wanted.records)))
+        }
         return wanted.capped(by: settings.output.batch).capped(by: underLimits)
     }
 

@@ -127,4 +127,19 @@ import Testing
             """)
         #expect(run == Outcome(out: "a\n"))
     }
+
+    @Test(arguments: ["-L 0", "-L 10M", "-qL10m --share x --store store"])
+    func aCopyIsExactWhateverItsBytes(options: String) async throws {
+        let run = try await sh(
+            """
+            { printf '\\xff\\xfea\\0\\r\\0'; head -c 700000 /dev/urandom; } > in
+            pace \(options) in - in < in | cmp - <(cat in in in)
+            """)
+        #expect(run == Outcome())
+    }
+
+    @Test func aCopyPassesOnAShortReadWithoutWaitingForMore() async throws {
+        let run = try await sh("{ printf ab; await test -s out; printf c; } | pace -L 1M > out; cat out")
+        #expect(run == Outcome(out: "abc"))
+    }
 }
