@@ -72,6 +72,17 @@ extension Double {
         return (self / 1e6).fixed(1) + "M"
     }
 
+    /// Formats a number of bytes for reading at a glance: `999B`, `12.3KiB`, `4.0MiB`.
+    package var roughSize: String {
+        var amount = self
+        var names = ["B", "KiB", "MiB", "GiB", "TiB"][...]
+        while amount >= 1023.95, names.count > 1 {
+            amount /= 1024
+            names.removeFirst()
+        }
+        return amount.fixed(names.first == "B" ? 0 : 1) + names[names.startIndex]
+    }
+
     /// Formats a rate that is given in records a second. A slow rate is shown per minute or per hour.
     package var roughRate: String {
         func rate(_ count: Double, per unit: String) -> String {

@@ -11,7 +11,7 @@ final class Pipeline {
     let feed: Feed
     let subscriber: SteppingSubscriber
     private let scheduler: any Scheduler
-    private let backsOff: Bool
+    private let plan: Plan
 
     init(
         _ plan: Plan, to output: any Output, store: (any TurnSource)? = nil, state: JobState? = nil,
@@ -19,7 +19,7 @@ final class Pipeline {
         console: any Messenger, onEnd: @escaping (Ending) -> Void
     ) {
         self.scheduler = scheduler
-        backsOff = plan.jobs?.backsOff == true
+        self.plan = plan
         ledger = Ledger(on: scheduler, console: console)
         feed = Feed(ledger: ledger, state: state)
         subscriber = SteppingSubscriber(plan, to: output, store: store, ledger: ledger, on: scheduler, onEnd: onEnd)
@@ -31,7 +31,7 @@ final class Pipeline {
         }
     }
 
-    var statistics: Statistics { Statistics(ledger, subscriber.pacer, backsOff: backsOff, at: scheduler.now) }
+    var statistics: Statistics { Statistics(ledger, subscriber.pacer, plan: plan, at: scheduler.now) }
 
     func start() {
         feed.subscribe(subscriber)

@@ -4,6 +4,7 @@ import Pacing
 /// What the progress display says, fitted to a width.
 package struct ProgressLine {
     var counts: Ledger.Counts
+    /// Records per second, or bytes per second if `bytesReleased` is given.
     var rate: Double
     /// How full the buffer is, from 0 to 1.
     var fill: Double
@@ -16,6 +17,10 @@ package struct ProgressLine {
     /// How much of the input is done, from 0 to 1, and how long the rest will take.
     var done: Double?
     var remaining: Duration?
+    /// It is given only if the pace counts bytes.
+    var bytesReleased: Int?
+    /// Whether each byte is a record, so that all counts are sizes.
+    var copiesBytes = false
 
     private enum Detail: CaseIterable {
         case full
@@ -46,9 +51,12 @@ package struct ProgressLine {
 
     private func parts(_ detail: Detail) -> [(text: String, priority: Int)] {
         let isTerse = detail == .terse
-        func amount(_ count: Int) -> String { isTerse ? Double(count).rough : "\(count)" }
+        func amount(_ count: Int) -> String {
+            if copiesBytes { return Double(count).roughSize }
+            return isTerse ? Double(count).rough : "\(count)"
+        }
         let gauge = Self.gauge(fill, width: isTerse ? 3 : 5)
-        let bufferText = detail == .full ? "\(gauge) \(counts.waiting) waiting" : gauge
+        let bufferText = detail == .full ? "\(gauge) \(amount(counts.waiting)) waiting" : gauge
         let droppedText = "\(amount(counts.dropped)) \(isTerse ? "drop" : "dropped")"
         let lag: Duration? = steered?.lag
         let lagText: String = lag.map { $0 < .seconds(1) ? "0s" : $0.rough } ?? "0s"
@@ -58,10 +66,11 @@ package struct ProgressLine {
             (done.map { "\(Int($0 * 100))%" }, 5),
             (remaining.map { "ETA \($0.rough)" }, 6),
             ("\(amount(counts.released)) \(isTerse ? "out" : "released")", 7),
-            (rate.roughRate, 2),
+            (copiesBytes ? nil : bytesReleased.map { Double($0).roughSize }, 7),
+            (bytesReleased == nil ? rate.roughRate : rate.roughSize + "/s", 2),
             steered != nil ? ("\(amount(counts.waiting)) waiting", 9) : (bufferText, 1),
             (steered == nil ? nil : "\(lagText) behind", 8),
-            (isTerse && counts.dropped == 0 ? nil : droppedText, 4),
+            ((isTerse || copiesBytes) && counts.dropped == 0 ? nil : droppedText, 4),
             (hold.map { "held \($0.rough)" }, 8),
             (counts.failed == 0 ? nil : "\(amount(counts.failed)) failed", 4),
             isPaused ? ("paused", 11) : (nextText, 3),

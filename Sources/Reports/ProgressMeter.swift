@@ -30,6 +30,8 @@ package struct ProgressMeter {
                 waitingBytes / Double(max(plan.capacity.bytes, 1))),
             isPaused: status.isPaused, hold: status.hold(at: now),
             next: subscriber.wait.nextRelease.map { max($0 - now, .zero) })
+        line.bytesReleased = countsBytes ? ledger.bytesReleased : nil
+        line.copiesBytes = plan.copiesBytes
         if isSteered { line.steered = (tempo(in: status), subscriber.pacer.oldestArrival.map { now - $0 }) }
         guard let total = total.map({ $0 - ledger.bytesSkipped }), total > 0, ledger.bytesRead > 0 else { return line }
         let recordSize = Double(ledger.bytesRead) / Double(counts.read)
@@ -50,6 +52,8 @@ package struct ProgressMeter {
         return line
     }
 
+    private var countsBytes: Bool { plan.copiesBytes || plan.rules.pace?.quota.measure == .bytes }
+
     /// The pace and the speed of a replay as they now are.
     private func tempo(in status: PacerStatus) -> String {
         var parts = [status.pace?.spelled].compactMap { $0 }
@@ -62,12 +66,12 @@ package struct ProgressMeter {
 
     /// The rate over the last few seconds, or the last two releases if those are further apart.
     private mutating func recentRate(at now: Duration) -> Double {
-        let released = ledger.counts.released
+        let released = countsBytes ? ledger.bytesReleased : ledger.counts.released
         if samples.last?.released != released { samples.append((ledger.lastRelease, released)) }
         while samples.count > 2, now - samples[1].time > .seconds(5) { samples.removeFirst() }
         guard let first = samples.first(where: { $0.released > 0 }), let last = samples.last, last.time > first.time
         else {
-            return ledger.rate
+            return ledger.rate * Double(released) / Double(max(ledger.counts.released, 1))
         }
         let count = Double(last.released - first.released)
         let span = (last.time - first.time).seconds

@@ -19,9 +19,11 @@ package struct Statistics {
     var mostDropped: [(key: [UInt8], drops: Int)]?
     /// A description of the time format that --replay has found in the records.
     var timeFormat: String?
+    /// Whether each byte is a record, so that the counts and the rate are in bytes.
+    let copiesBytes: Bool
 
-    /// - Parameter backsOff: Whether throttled attempts are counted.
-    package init(_ ledger: Ledger, _ pacer: borrowing Pacer, backsOff: Bool, at now: Duration) {
+    package init(_ ledger: Ledger, _ pacer: borrowing Pacer, plan: Plan, at now: Duration) {
+        copiesBytes = plan.copiesBytes
         let status = pacer.status
         counts = ledger.counts
         elapsed = now
@@ -30,7 +32,7 @@ package struct Statistics {
         bufferPeak = status.peak
         waits = ledger.waits
         isPaused = status.isPaused
-        throttled = backsOff ? status.throttledAttempts : nil
+        throttled = plan.jobs?.backsOff == true ? status.throttledAttempts : nil
         hold = status.hold(at: now)
         mostDropped = pacer.mostDroppedKeys
         timeFormat = status.timeFormat
@@ -46,10 +48,11 @@ package struct Statistics {
     package var summary: String {
         let state = (isPaused ? ", paused" : "") + (hold.map { ", held for \($0.rough)" } ?? "")
         let median = waits.quantile(0.5).rough
+        let rateText = copiesBytes ? rate.roughSize + "/s" : rate.roughRate
         let lines = [
-            namedCounts.map { "\($0.key) \($0.value)" }.joined(separator: ", ")
+            (copiesBytes ? "bytes " : "") + namedCounts.map { "\($0.key) \($0.value)" }.joined(separator: ", ")
                 + (throttled.map { "; throttled \($0)" } ?? ""),
-            "rate \(rate.roughRate) over \(span.rough)\(state), buffer peak \(bufferPeak)",
+            "rate \(rateText) over \(span.rough)\(state), buffer peak \(bufferPeak)",
             "wait median \(median), 99th percentile \(waits.quantile(0.99).rough), longest \(waits.longest.rough)",
         ]
         let losses = mostDropped.flatMap {
@@ -61,6 +64,7 @@ package struct Statistics {
     package var json: [UInt8] {
         var object = JSONObject()
         for (name, count) in namedCounts { object.add(name, count) }
+        if copiesBytes { object.add("unit", literal: #""bytes""#) }
         object.add("elapsed", seconds: elapsed)
         object.add("rate", literal: rate.fixed(6))
         object.add("buffer_peak", bufferPeak)

@@ -27,6 +27,7 @@ package final class Ledger {
 
     package private(set) var counts = Counts()
     package private(set) var bytesRead = 0
+    package private(set) var bytesReleased = 0
     /// The bytes of the input that an earlier run has settled.
     package var bytesSkipped = 0
     private(set) var lastPosition = 0
@@ -128,6 +129,7 @@ package final class Ledger {
     private func release(_ runs: [Run], at time: Duration) {
         for run in runs {
             counts.released += run.count
+            bytesReleased += run.size
             unitsReleased += Double(run.units)
             waits.add(time - run.arrival, times: run.count)
         }

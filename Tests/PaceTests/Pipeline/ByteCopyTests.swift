@@ -15,8 +15,8 @@ import Testing
         for (time, size) in arrivals {
             var framer = try settings(options).input.makeFramer()
             framer.append([UInt8](repeating: 0x61, count: size))
-            let run = try #require(framer.frame())
-            rig.scheduler.at(ms(time)) { rig.feed.put([run], arrivedAt: ms(time)) }
+            let runs = [framer.frame()].compactMap { $0 }
+            rig.scheduler.at(ms(time)) { rig.feed.put(runs, arrivedAt: ms(time)) }
         }
         rig.close(at: ms(arrivals[arrivals.count - 1].key))
         prepare(rig)
@@ -62,5 +62,24 @@ import Testing
             }
         }
         #expect(pieces(of: rig) == ["100@0", "1000@10", "1000@30"])
+    }
+
+    @Test func theReportsShowBytes() throws {
+        var line = ""
+        let rig = try copy("-L 1k", [0: 10240]) { rig in
+            rig.scheduler.at(ms(5010)) {
+                var meter = ProgressMeter(try! settings("-L 1k").plan, inputSize: 10240, ledger: rig.ledger)
+                line = meter.line(for: rig.subscriber, at: ms(5010)).plain
+            }
+        }
+        #expect(line.hasPrefix("50%, ETA 5.0s, 5.0KiB released, 1.0KiB/s, [.....] 5.0KiB waiting"))
+        #expect(rig.pipeline.statistics.summary.hasPrefix("pace: bytes read 10240, released 10240,"))
+        #expect(rig.pipeline.statistics.summary.contains("rate 1.0KiB/s"))
+    }
+
+    @Test func aRateInBytesShowsBytesBesideTheRecords() throws {
+        let rig = try Rig("-p 4B/s").play("abc\nabc\nabc\n")
+        var meter = ProgressMeter(try settings("4B/s").plan, inputSize: nil, ledger: rig.ledger)
+        #expect(meter.line(for: rig.subscriber, at: s(2)).plain.hasPrefix("3 released, 12B, 4B/s"))
     }
 }
