@@ -17,7 +17,11 @@ extension Arguments {
             output.stamp = nil
         }
         try checkMarks()
-        hintAtStamps()
+        input.isStamped = output.stamp != nil && !output.isJSON && command == nil
+        input.isPacedByBytes = plan.rules.pace?.quota.measure == .bytes
+        if input.isStamped, input.isPacedByBytes, !has("timestamp"), !has("timestamp-at") {
+            reports.hints.append("each line gets a timestamp, even with a rate in bytes; for an exact copy, use -L")
+        }
         let areQuotasFast = plan.quotas.allSatisfy { quota in
             let fastPerSecond = quota.measure == .bytes ? 1e7 : 1e5
             return Double(quota.count) >= quota.period.seconds * fastPerSecond
@@ -50,16 +54,6 @@ extension Arguments {
         }
         plan.dropMarks = output.isJSON ? .notes : .lines
         output.showsNotes = output.isJSON
-    }
-
-    /// Arranges a hint if the user did not ask for stamps, because the default stamps would spoil output that is meant
-    /// to be an exact copy.
-    private mutating func hintAtStamps() {
-        guard output.stamp != nil, !["timestamp", "timestamp-at", "json", "exec"].contains(where: has) else { return }
-        input.hintsAtNULs = plan.rules.pace?.quota.measure != .bytes
-        if !input.hintsAtNULs {
-            reports.hints.append("each line gets a timestamp, even with a rate in bytes; for an exact copy, use -p")
-        }
     }
 
     private mutating func checkInput() throws(Failure) {

@@ -16,8 +16,10 @@ package struct InputSettings {
     package var startsFromEnd = false
     /// Whether following stops once the present content of the files has been read.
     package var isOnce = false
-    /// Whether to give a hint if the input has NULs. Stamps that are on by default would spoil such binary data.
-    package var hintsAtNULs = false
+    /// Whether each record is written with a stamp, which would spoil binary data.
+    package var isStamped = false
+    /// Whether the pace counts bytes, which suggests that the user means to copy a file.
+    package var isPacedByBytes = false
     package var boundary = Boundary.lines
     package var table: Table?
     package var recordStart: Pattern?

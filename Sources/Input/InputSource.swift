@@ -153,11 +153,6 @@ package final class InputSource {
 
     func put(_ runs: [Run], from reader: Reader) {
         let runs = feed.number(runs, arrivedAt: reader.lastRead)
-        if settings.hintsAtNULs, runs.contains(where: { $0.bytes.find(0) != nil }) {
-            console.hint(
-                "\(reader.input.name) contains NUL bytes, and pace adds a timestamp to each line; for an exact copy, use -p",
-                on: "stamps")
-        }
         if let state = feed.state, settings.follows {
             let followed = reader.input as? FollowedFile
             if !runs.isEmpty {

@@ -80,7 +80,9 @@ final class Reader {
                 "\(input.name): \(complaint)\(extent); close it, and write \"\" for a quote inside a quoted cell")
         }
         let record = "record \(framer.recordCount + 1) is longer than \(settings.longestRecord.spelledAsSize)"
-        return Failure("\(input.name): \(record); raise --max-record, or say what ends a record with --delimiter")
+        let forCopies = settings.isPacedByBytes ? "to copy bytes without records, use -L; otherwise " : ""
+        return Failure(
+            "\(input.name): \(record); \(forCopies)raise --max-record, or say what ends a record with --delimiter")
     }
 
     /// Reads once, and returns the records that this completes.
@@ -211,6 +213,11 @@ final class Reader {
         decoder = opening.decoder
         if opening.isGzip {
             console.notice("\(input.name): this looks like gzip data; to pace its lines, pipe it through zcat")
+        }
+        if settings.isStamped, decoder == nil, first.contains(0) {
+            console.warn(
+                "\(input.name) contains NUL bytes, and the timestamp on each line will spoil binary data; "
+                    + "to copy it unchanged, use -L, as in: pace -L 1M")
         }
         if decoder != nil { console.notice("\(input.name): decoding UTF-16 to UTF-8") }
         let splitsAtCR = head != nil && opening.hasOnlyCarriageReturns

@@ -31,7 +31,6 @@ final class StreamRun {
     init(_ settings: StreamSettings, on loop: EventLoop) throws(Failure) {
         var settings = settings
         settings.plan.isWatched = Descriptor.standardError.isTerminal && !settings.reports.isQuiet
-        settings.input.hintsAtNULs = settings.input.hintsAtNULs && settings.plan.isWatched
         settings.input.tellsWhenFinite =
             settings.plan.mayBeHeld || settings.plan.isWatched || settings.reports.isInteractive
         settings.input.tellsOfFiles = settings.plan.replay != nil

@@ -142,4 +142,16 @@ import Testing
         let run = try await sh("{ printf ab; await test -s out; printf c; } | pace -L 1M > out; cat out")
         #expect(run == Outcome(out: "abc"))
     }
+
+    @Test(arguments: [("-q 1MB/s", 1), ("0 -t utc", 1), ("-p 0", 0), ("0 -0 -t utc", 0), ("0 --json", 0), ("-L 1M", 0)])
+    func stampsInBinaryDataBringAWarningThatNamesTheWayToCopy(options: String, warnings: Int) async throws {
+        let run = try await sh("printf 'a\\0b\\nc\\0\\n' | pace \(options) > out")
+        #expect(run.status == 0 && run.err.matches(of: /NUL.*use -L/).count == warnings)
+    }
+
+    @Test(arguments: [("1MB/s", true), ("1s", false)])
+    func anOverlongRecordUnderAByteRateNamesTheWayToCopy(pace: String, namesIt: Bool) async throws {
+        let run = try await sh("head -c 2000 /dev/zero | pace -p \(pace) --max-record 1K")
+        #expect(run.status == 1 && run.err.contains("use -L") == namesIt)
+    }
 }
