@@ -58,8 +58,8 @@ extension Arguments {
                 plan.rules.pace = .interval(.seconds(1))
                 return
             }
-            throw .usage(
-                "a pace is needed: an interval as in 'pace 1s', or a rate as in 'pace 30/m'; see 'pace --help'")
+            let way = has("exec") ? "; \(Self.paceForCommands(reading: nil))" : "; see 'pace --help'"
+            throw .usage("a pace is needed: an interval as in 'pace 1s', or a rate as in 'pace 30/m'\(way)")
         }
         let isFile = { (try? FileStatus(path: word)) != nil || word == "-" }
         do {
@@ -78,7 +78,11 @@ extension Arguments {
             if isPaceOptional, error.isUnrecognized || isFile() { return }
             let looksLikeFileName = word.contains(".") && word.first?.isDigit == false
             if error.isUnrecognized, isFile() || looksLikeFileName {
-                throw .usage("\(word.quoted) is not a pace; put one before the file, as in: pace 1s \(word)")
+                let way = has("exec") ? "; \(Self.paceForCommands(reading: word))" : ""
+                throw .usage("\(word.quoted) is not a pace; put one before the file, as in: pace 1s \(word)\(way)")
+            }
+            if let meant = Self.paceWithJitter(forRange: word) {
+                throw .usage("\(word.quoted) is not a pace; for a random gap in that range, write: pace \(meant)")
             }
             let sameInitial = Mode.subcommands.map(\.rawValue).filter { $0.first == word.first }
             let subcommand = error.isUnrecognized ? word.nearest(among: sameInitial) : nil

@@ -24,8 +24,8 @@ package enum Invocation {
         do {
             self = try arguments.checked()
         } catch {
-            guard error.status == .usage, !arguments.has("exec") else { throw error }
-            throw arguments.advice(on: error, among: words)
+            guard error.status == .usage else { throw error }
+            throw arguments.advice(on: error)
         }
     }
 }

@@ -39,9 +39,13 @@ struct Arguments {
     /// Text to print instead of running, such as the help. Parsing stops once this is set.
     var reply: String?
     private(set) var given: [Option] = []
+    /// The whole command line, and the option at which parsing failed because there is no such option.
+    let words: [String]
+    private(set) var unknownOption: String?
     private var rest: ArraySlice<String>
 
     init(parsing words: [String]) throws(Failure) {
+        self.words = words
         rest = words[...]
         if let mode = Mode.subcommands.first(where: { $0.rawValue == rest.first }) {
             self.mode = mode
@@ -50,7 +54,7 @@ struct Arguments {
         do {
             try parseWords()
         } catch {
-            throw advice(on: error, among: words)
+            throw advice(on: error)
         }
     }
 
@@ -91,16 +95,17 @@ struct Arguments {
         // character with the sign, but the mark belongs to the value.
         let parts = word.unicodeScalars.split(separator: "=", maxSplits: 1, omittingEmptySubsequences: false).map(
             String.init)
-        guard let option = Option.all.first(where: { $0.name == parts[0] }) else { throw Self.unknown("--", parts[0]) }
+        guard let option = Option.all.first(where: { $0.name == parts[0] }) else { throw refuseUnknown("--", parts[0]) }
         if option.value == nil, parts.count > 1 { throw .usage("--\(option.name) takes no value; write it alone") }
         try apply(option, attached: parts.dropFirst().first)
     }
 
     private mutating func parseLetters(_ word: Substring) throws(Failure) {
-        if word.count > 2, Option.all.contains(where: { $0.name == word }) { throw Self.unknown("-", String(word)) }
+        if word.count > 2, Option.all.contains(where: { $0.name == word }) { throw refuseUnknown("-", String(word)) }
         var letters = word.unicodeScalars
         while let letter = letters.popFirst() {
             guard let option = Option.all.first(where: { $0.letters.unicodeScalars.contains(letter) }) else {
+                unknownOption = "-\(letter)"
                 throw .usage("-\(letter) is not an option; see 'pace --help'")
             }
             guard option.value == nil else {
@@ -140,7 +145,8 @@ struct Arguments {
         }
     }
 
-    private static func unknown(_ dashes: String, _ name: String) -> Failure {
+    private mutating func refuseUnknown(_ dashes: String, _ name: String) -> Failure {
+        unknownOption = dashes + name
         let guess = name.nearest(among: Option.all.map(\.name)).map { "did you mean --\($0)?" }
         return .usage("\(dashes)\(name) is not an option; \(guess ?? "see 'pace --help'")")
     }

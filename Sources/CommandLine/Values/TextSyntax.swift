@@ -4,6 +4,9 @@ import Records
 
 extension StampStyle {
     init(parsing text: String) throws(ValueError) {
+        guard !["none", "no", "off"].contains(text) else {
+            throw ValueError(reason: "is not a format; to write the records without timestamps, use -p")
+        }
         do {
             self = .pattern(try StampPattern(text.systemBytes))
         } catch .fieldTooWide {
