@@ -64,16 +64,10 @@ extension Arguments {
         let isFile = { (try? FileStatus(path: word)) != nil || word == "-" }
         do {
             let pace = try Pace(parsing: word)
-            let isBareNumber = word.allSatisfy { $0.isDigit || $0 == "." || $0 == "," }
             // When a stream needs no pace, a bare number other than 0 is the name of a file.
-            if isPaceOptional, mode == .stream, word != "0", isBareNumber { return }
+            if isPaceOptional, mode == .stream, word != "0", word.isBareNumber { return }
             plan.rules.pace = pace
-            operands.removeFirst()
-            if pace != .interval(.zero), isBareNumber {
-                let unit = word == "1" ? "second" : "seconds"
-                reports.hints.append(
-                    "a pace of \(word) means \(word) \(unit) between records; for a rate, write \(word)/s")
-            }
+            paceWord = operands.removeFirst()
         } catch {
             if isPaceOptional, error.isUnrecognized || isFile() { return }
             let looksLikeFileName = word.contains(".") && word.first?.isDigit == false

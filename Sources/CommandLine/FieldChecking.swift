@@ -21,8 +21,11 @@ extension Arguments {
     }
 
     var placeholderSyntax: PlaceholderSyntax {
-        guard cells.unquotes else { return PlaceholderSyntax(mark: placeholder, field: nil) }
-        return PlaceholderSyntax(mark: placeholder) { name throws(Failure) in try field(named: name, for: "--exec") }
+        cells.unquotes ? syntaxWithFields : PlaceholderSyntax(mark: placeholder, field: nil)
+    }
+
+    var syntaxWithFields: PlaceholderSyntax {
+        PlaceholderSyntax(mark: placeholder) { name throws(Failure) in try field(named: name, for: "--exec") }
     }
 
     /// Under --csv, creates the table whose header tells `fields` their columns. Also refuses a --field-separator that

@@ -19,9 +19,8 @@ extension Arguments {
         try checkMarks()
         input.isStamped = output.stamp != nil && !output.isJSON && command == nil
         input.isPacedByBytes = plan.rules.pace?.quota.measure == .bytes
-        if input.isStamped, input.isPacedByBytes, !has("timestamp"), !has("timestamp-at") {
-            reports.hints.append("each line gets a timestamp, even with a rate in bytes; for an exact copy, use -L")
-        }
+        reports.hints = hints
+        plan.hintAtDrop = hintAtDrop
         let areQuotasFast = plan.quotas.allSatisfy { quota in
             let fastPerSecond = quota.measure == .bytes ? 1e7 : 1e5
             return Double(quota.count) >= quota.period.seconds * fastPerSecond
@@ -125,6 +124,7 @@ extension Arguments {
         command.timeout = timeout
         command.runsOneAtATime = jobs.count == 1
         command.judge = judge
+        command.judge.hintAtSilentFailure = hintAtSilentFailure
         command.takesResponses = jobs.backsOff
         command.judge.expectsResponsePerRecord = plan.batch != nil && template.hasPlaceholder
         command.hasOwnGroup = timeout != nil || jobs.grace > .zero

@@ -18,6 +18,7 @@ package final class CommandRunner: Output {
     private var abortReason: Ending?
     private let console: any Messenger
     private var hasToldOfIgnoredReset = false
+    private var hasSeenResponse = false
 
     package init(
         launcher: any Launcher, judge: Judge, calendar: any TimeOfDay, on scheduler: any Scheduler,
@@ -88,16 +89,25 @@ package final class CommandRunner: Output {
         // A command that is cut off, by a signal or because the output has broken, does not count as having failed.
         let isCutOff = if case .broken = condition { true } else { abortReason != nil }
         let ruling = ruling(on: verdict, records: release.runs.recordCount)
+        if !isCutOff { advise(on: ruling, of: verdict) }
+        if abortReason?.signal != nil || isCutOff && verdict.fault != nil {
+            promise.keep(.cutShort(delivered: 0))
+        } else {
+            promise.keep(.attempted(ruling.result, wait: ruling.wait))
+        }
+    }
+
+    /// Tells the user if the responses are missing, or say something that pace does not believe.
+    private func advise(on ruling: Judge.Ruling, of verdict: Verdict) {
+        if let responses = verdict.responses, responses != ResponseLog() { hasSeenResponse = true }
+        if case .failed = ruling.result, !hasSeenResponse, !verdict.hasTimedOut, let hint = judge.hintAtSilentFailure {
+            console.hint(hint, on: "backoff")
+        }
         if let reset = ruling.ignoredReset, !hasToldOfIgnoredReset {
             hasToldOfIgnoredReset = true
             console.notice(
                 "the server says that its quota is reset at \(reset.quoted), which is more than \(NamedWaits.furthestReset.spelled) away; ignoring such resets"
             )
-        }
-        if abortReason?.signal != nil || isCutOff && verdict.fault != nil {
-            promise.keep(.cutShort(delivered: 0))
-        } else {
-            promise.keep(.attempted(ruling.result, wait: ruling.wait))
         }
     }
 

@@ -27,6 +27,8 @@ package struct Judge {
     package var furtherSignsOfThrottling: Set<Int> = []
     /// Whether a command gets a batch as separate arguments, and so may make a request for each record.
     package var expectsResponsePerRecord = false
+    /// What to tell the user if a command fails, and no command has written anything to descriptor 3.
+    package var hintAtSilentFailure: String?
 
     package init() {}
 

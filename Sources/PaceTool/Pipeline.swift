@@ -20,7 +20,7 @@ final class Pipeline {
     ) {
         self.scheduler = scheduler
         self.plan = plan
-        ledger = Ledger(on: scheduler, console: console)
+        ledger = Ledger(on: scheduler, console: console, hintAtDrop: plan.hintAtDrop)
         feed = Feed(ledger: ledger, state: state)
         subscriber = SteppingSubscriber(plan, to: output, store: store, ledger: ledger, on: scheduler, onEnd: onEnd)
         if plan.isWatched { subscriber.waitObserver = WaitHints(for: plan, console: console) }

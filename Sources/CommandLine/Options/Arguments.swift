@@ -15,6 +15,8 @@ struct Arguments {
     var output = OutputSettings()
     var reports = ReportSettings()
     var operands: [String] = []
+    /// The operand that gave the pace, if an operand did.
+    var paceWord: String?
     var keyPattern: Pattern?
     var passPatterns: [Pattern] = []
     /// The field that each option names, keyed by the option's name. The fields are kept as the user typed them,

@@ -20,6 +20,8 @@ package final class Ledger {
     private var aged = 0
     private var unitsReleased = 0.0
     private var dropNotice = RecurringNotice()
+    /// It is `nil` once it has been given.
+    private var hintAtDrop: String?
     private var stepsBack = 0
     private var hasAdvisedMerging = false
     private var stepNotice = RecurringNotice()
@@ -38,7 +40,8 @@ package final class Ledger {
     package var onChange: (() -> Void)?
     package var onSettle: ((Settlement) -> Void)?
 
-    package init(on scheduler: any Scheduler, console: any Messenger) {
+    package init(on scheduler: any Scheduler, console: any Messenger, hintAtDrop: String? = nil) {
+        self.hintAtDrop = hintAtDrop
         self.scheduler = scheduler
         self.console = console
     }
@@ -83,7 +86,8 @@ package final class Ledger {
             counts.dropped += count
             if cause == .overflow { overflowed += count }
             if cause == .age { aged += count }
-            if cause != .intended { noticeDrops(cause) }
+            if cause == .overflow || cause == .age { noticeDrops(cause) }
+            if cause == .sampling, let hint = hintAtDrop.take() { console.hint(hint, on: "drop") }
         case .failed(let failure):
             counts.failed += count
             let records =

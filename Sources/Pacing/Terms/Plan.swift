@@ -23,6 +23,8 @@ package struct Plan {
     package var dropsDuplicates = false
     /// Whether records are meant to be dropped on overflow, as a way to sample them. Such drops cause no notice.
     package var samples = false
+    /// What to tell a person who watches when the first record is dropped in that way.
+    package var hintAtDrop: String?
     package var dropMarks: DropStyle?
     package var labels = Labeller()
     package var replay: ReplaySettings?
@@ -71,7 +73,7 @@ package struct Plan {
 
     /// Whether a record that the rules allow may still wait for the records that follow it.
     package var waitsToCollect: Bool { debounce != nil || batchWait != nil }
-    var overflowCause: DropCause { samples ? .intended : .overflow }
+    var overflowCause: DropCause { samples ? .sampling : .overflow }
     /// Whether each key's drops are counted until they have been reported.
     var talliesDrops: Bool { dropMarks != nil || jobs != nil }
     /// Whether records leave in another order than that of the input.

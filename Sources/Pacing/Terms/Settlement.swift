@@ -23,6 +23,8 @@ package enum DropCause {
     case overflow
     /// The record waited longer than --max-age allows.
     case age
+    /// --drop thins the stream out to its pace.
+    case sampling
     /// An option asks for the record to be left out.
     case intended
 }
