@@ -5,21 +5,60 @@ import Testing
 
 /// Runs the examples of the README, the man pages and the help. curl is the real one, and talks to a server on the
 /// loopback. mail is the real one too, and hands its message to a stand-in for sendmail.
+///
+/// In a literal block of a man page, or a `console` block of the README, a command begins with "$ ". It goes on after a
+/// line that ends in a backslash or a pipe, and on lines that begin with "> ". Every other line is output. The commands
+/// of one block are one example. To exempt a block of a man page, put `.\" Not run by the tests: REASON` before it.
 @Suite struct ExampleTests {
     static func text(of path: String) -> String {
         (try? String(contentsOfFile: projectRoot + "/" + path, encoding: .utf8)) ?? ""
     }
 
-    static let sources: [[String]] = [
-        text(of: "README.md").components(separatedBy: "```sh\n").dropFirst().flatMap {
-            $0.components(separatedBy: "```")[0].split(separator: "\n")
+    static let pages = ((try? FileManager.default.contentsOfDirectory(atPath: projectRoot + "/man")) ?? []).sorted()
+
+    /// Returns the texts that stand between `opening` and the next `closing`.
+    static func blocks(in text: String, from opening: String, to closing: String) -> [String] {
+        text.components(separatedBy: opening).dropFirst().map { $0.components(separatedBy: closing)[0] }
+    }
+
+    /// Returns the literal blocks of a man page, except those that follow a comment which exempts them.
+    static func blocks(ofPage page: String) -> [String] {
+        let source = text(of: "man/" + page).replacing(/\.\\" Not run by the tests: .+\n\.Bd/, with: "")
+        return blocks(in: source, from: ".Bd -literal -offset indent\n", to: "\n.Ed")
+            .map { $0.replacing("\\e", with: "\\") }
+    }
+
+    /// Returns the commands of a block as one script, with an empty line between them, or `nil` if it has none.
+    static func script(in block: String) -> String? {
+        var commands: [String] = []
+        var isContinued = false
+        for line in block.components(separatedBy: "\n") {
+            if isContinued {
+                commands[commands.count - 1] += "\n" + line
+            } else if line.hasPrefix("$ ") {
+                commands.append(String(line.dropFirst(2)))
+            } else if line.hasPrefix("> "), !commands.isEmpty {
+                commands[commands.count - 1] += "\n" + String(line.dropFirst(2))
+            } else {
+                continue
+            }
+            isContinued = line.hasSuffix("\\") || line.hasSuffix("|")
         }
-        .filter { !$0.hasPrefix("#") && $0.contains("pace ") }.map { $0.replacing(".build/release/", with: "") }.map(
-            String.init),
-        text(of: "man/pace.1").components(separatedBy: ".Sh EXAMPLES").last!.split(separator: "\n")
-            .filter { $0.hasPrefix(".Dl ") }.map { String($0.dropFirst(4)) },
-        text(of: "man/pace-recipes.7").components(separatedBy: ".Bd -literal -offset indent\n").dropFirst()
-            .map { $0.components(separatedBy: "\n.Ed")[0].replacing("\\e", with: "\\") },
+        return commands.isEmpty ? nil : commands.joined(separator: "\n\n")
+    }
+
+    static let readmeBlocks = blocks(in: text(of: "README.md"), from: "```console\n", to: "```")
+    static let pageBlocks = pages.filter { !$0.hasSuffix(".5") }.flatMap { blocks(ofPage: $0) }
+    static let shownLines: [String] = (readmeBlocks + pageBlocks).flatMap { $0.components(separatedBy: "\n") }
+
+    static let firstSteps: [String] = blocks(in: text(of: "README.md"), from: "```sh\n", to: "```")
+        .flatMap { $0.components(separatedBy: "\n") }
+        .filter { !$0.hasPrefix("#") && $0.contains("pace ") }
+        .map { $0.replacing(".build/release/", with: "") }
+
+    static let sources: [[String]] = [
+        firstSteps + readmeBlocks.compactMap { script(in: $0) },
+        pageBlocks.compactMap { script(in: $0) },
         Help.summary.split(separator: "\n").dropFirst().prefix { $0.hasPrefix("  ") }
             .map { $0.dropFirst(2).components(separatedBy: "  ")[0] },
     ]
@@ -41,6 +80,7 @@ import Testing
         server=http://127.0.0.1:$(head -n 1 requests)
         printf '2026-01-01 10:00:0%s ERROR no\n at x\n' 1 2 > app.log; cp app.log web.log
         printf "$server/%s\n" a b > urls.txt; echo '{"tokens":9}' > prompts.jsonl; printf 'id,note\n1,a\n' > users.csv
+        seq 1000 > in.bin
         sed -E "s#https://api.example.com|localhost:8080#$server#" > example <<'END'
         \#(example)
         END
@@ -52,16 +92,28 @@ import Testing
         #expect(Self.sources.allSatisfy { $0.count >= 4 })
     }
 
+    @Test func everyPageButTheFormatsHasAnExampleAndNoCommandLacksItsPrompt() {
+        for page in Self.pages where !page.hasSuffix(".5") {
+            let scripts = Self.blocks(ofPage: page).compactMap { Self.script(in: $0) }
+            #expect(!scripts.isEmpty, "\(page)")
+        }
+        #expect(Self.shownLines.filter { $0.hasPrefix("pace ") } == [])
+    }
+
     @Test(needs("curl"), needs("python3"), needs("mail.mailutils"), arguments: examples)
     func anExampleWorks(example: String) async throws {
+        // An example with several commands has to end, or its later commands would go untested.
+        let enoughOutput = example.contains("\n\n") ? "false" : "has out \(example.hasPrefix("make") ? 2 : 1)"
         let run = try await sh(
             setUp(example) + """
                 # One that ends by itself must succeed, and one that does not must get as far as some output.
                 { bash example > out; echo $? > status; } &
-                await "test -s status || has out \(example.hasPrefix("make") ? 2 : 1)"; sleep 0.1; cat status 2> /dev/null || echo 0
+                await "test -s status || \(enoughOutput)"; sleep 0.1; cat status 2> /dev/null || echo 0
                 """)
         #expect(run.words == "0")
-        #expect(run.err.split(separator: "\n").filter { !$0.hasPrefix("pace: drop") } == [])
+        // An example may print a message only if the manual shows that message word for word.
+        let messages = run.err.split(separator: "\n").map { String($0) }
+        #expect(messages.filter { !$0.hasPrefix("pace: drop") && !Self.shownLines.contains($0) } == [])
     }
 
     @Test(needs("curl"), needs("python3"), arguments: examples.filter { $0.contains("--url {}") })
