@@ -19,7 +19,8 @@ struct Interval: Rule {
 
     func allowance(for claim: Claim, at now: Duration) -> Cost {
         guard length > .zero else { return Cost.unlimited }
-        return Cost(records: burst + (min(now, settled) - settled).steps(of: length))
+        guard now < settled else { return Cost(records: burst) }
+        return Cost(records: burst + (now - settled).steps(of: length))
     }
 
     mutating func spend(_ charge: Charge) {

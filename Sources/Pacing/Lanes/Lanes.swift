@@ -78,7 +78,6 @@ struct Lanes: ~Copyable {
     mutating func add(key: Bytes) -> Lane {
         let lane = Lane(key: Text(copying: key), schedule: Schedule(rules, seed: seeds.next(), isLean: true))
         keys.insert(lane)
-        refile(lane)
         return lane
     }
 

@@ -12,6 +12,9 @@ struct LiveKeys {
     private var idle = Heap<Lane, Duration>(slot: LaneSlot.idle)
     /// The lanes that are kept only for their untold drops.
     private var spent = Heap<Lane, Duration>(slot: LaneSlot.spent)
+    /// The lane that was added last. It usually gets a record at once, so it joins `idle` only if it has got none by
+    /// the time that keys are next added or forgotten.
+    private var newest: Lane?
     private var variableSize = 0
     private var forgottenDrops: [(key: [UInt8], drops: Int)] = []
 
@@ -27,6 +30,8 @@ struct LiveKeys {
     subscript(key: Bytes) -> Lane? { table[key] }
 
     mutating func insert(_ lane: Lane) {
+        fileNewest()
+        newest = lane
         table.insert(lane)
         variableSize += lane.key.bytes.count
     }
@@ -47,6 +52,7 @@ struct LiveKeys {
     /// Forgets keys whose pace has passed, until the rest take at most `room` bytes and are few.
     /// Keys with untold drops go last, and only to free bytes.
     mutating func forget(at now: Duration, toFit room: Int, sparing spared: Lane?) {
+        fileNewest()
         defer { if let spared, spared.isIdle { noteIdle(spared, mayExpireSooner: false) } }
         while size > room || table.count > Self.fewKeys, let (time, lane) = idle.first, time <= now {
             idle.remove(lane)
@@ -68,6 +74,10 @@ struct LiveKeys {
     /// The untold drops of the keys that have been forgotten since the last call.
     mutating func takeForgottenDrops() -> [(key: [UInt8], drops: Int)] {
         exchange(&forgottenDrops, with: [])
+    }
+
+    private mutating func fileNewest() {
+        if let lane = newest.take(), lane.isIdle { noteIdle(lane, mayExpireSooner: false) }
     }
 
     private mutating func remove(_ lane: Lane) {
