@@ -4,6 +4,9 @@ import Flow
 /// An alarm on a one-shot Dispatch timer. A timer lands some tens of microseconds late, so an exact alarm wakes that
 /// much before its time and watches the clock for the rest.
 final class DispatchAlarm: Alarm {
+    /// How far a repeating timer may fall behind its deadlines, because its period is rounded, before it is set anew.
+    private static let longestDrift = Duration.microseconds(10)
+
     private let loop: EventLoop
     private let precision: Precision
     private let action: () -> Void
@@ -12,6 +15,10 @@ final class DispatchAlarm: Alarm {
     private var wakeTime = Duration.zero
     /// Settles where one wake-up in three is early. More would cost more processor time than it gains.
     private var lead = Duration.microseconds(150)
+    /// The deadline that rang last, and how long after the deadline before it.
+    private var lastRing = (deadline: Duration.zero, period: Duration.zero)
+    /// While the timer repeats by itself: its period, and when it fires next.
+    private var repetition: (period: Duration, next: Duration)?
 
     init(on loop: EventLoop, precision: Precision, action: @escaping () -> Void) {
         self.loop = loop
@@ -24,17 +31,27 @@ final class DispatchAlarm: Alarm {
     func set(for deadline: Duration?) {
         guard deadline != self.deadline else { return }
         self.deadline = deadline
-        guard let deadline else {
-            timer?.schedule(deadline: .distantFuture)
-            return
-        }
-        let wait = max(deadline - loop.now, .zero)
-        wakeTime = precision == .exact ? deadline - min(lead, wait / 8) : deadline
-        let nanoseconds = UInt64(clamping: min(wakeTime.attoseconds / 1_000_000_000 + 1, 1 << 62))
+        guard let deadline else { return stop() }
+        let now = loop.now
+        wakeTime = precision == .exact ? deadline - min(lead, max(deadline - now, .zero) / 8) : deadline
+        if let next = repetition?.next, next > now, (deadline...deadline + Self.longestDrift).contains(next) { return }
+
+        // Setting a timer wakes Dispatch's manager thread. A steady rate avoids that with a timer that repeats.
+        let period = deadline - lastRing.deadline
+        let isSteady = precision == .relaxed && period == lastRing.period && period >= .milliseconds(1)
+        let start = min(wakeTime.nanoseconds, 1 << 62) + 1
+        repetition = isSteady ? (.nanoseconds(period.nanoseconds + 1), .nanoseconds(start)) : nil
         let timer = timer ?? makeTimer()
-        timer.schedule(deadline: DispatchTime(uptimeNanoseconds: loop.start + nanoseconds), leeway: .nanoseconds(0))
+        timer.schedule(
+            deadline: DispatchTime(uptimeNanoseconds: loop.start + UInt64(clamping: start)),
+            repeating: repetition.map { .nanoseconds($0.period.nanoseconds) } ?? .never, leeway: .nanoseconds(0))
         if self.timer == nil { timer.activate() }
         self.timer = timer
+    }
+
+    private func stop() {
+        repetition = nil
+        timer?.schedule(deadline: .distantFuture)
     }
 
     private func makeTimer() -> any DispatchSourceTimer {
@@ -50,6 +67,9 @@ final class DispatchAlarm: Alarm {
         lead = min(max(deadline - wakeTime + step, .zero), .microseconds(400))
         loop.spin(until: deadline)
         self.deadline = nil
+        lastRing = (deadline, deadline - lastRing.deadline)
+        if let period = repetition?.period { repetition?.next += period }
         action()
+        if self.deadline == nil, repetition != nil { stop() }
     }
 }
