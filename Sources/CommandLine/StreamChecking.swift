@@ -26,7 +26,7 @@ extension Arguments {
             return Double(quota.count) >= quota.period.seconds * fastPerSecond
         }
         let isFast = command == nil && share == nil && areQuotasFast
-        input.isBrisk = isFast || [.dropOldest, .dropNewest].contains(plan.capacity.overflow)
+        input.isBrisk = isFast || plan.copiesBytes || [.dropOldest, .dropNewest].contains(plan.capacity.overflow)
         if isFast, case .rate = plan.rules.pace { plan.readAhead = input.readSize }
         return StreamSettings(
             plan: plan, input: input, output: output, command: command, share: share, state: state, reports: reports,

@@ -62,7 +62,8 @@ struct Rate: Rule {
 
     /// How long to let slots accumulate, so that their records are released as one run.
     private func gatherTime(recordSpacing: Duration, at now: Duration) -> Duration {
-        let fullRun = recordSpacing * 4096
+        // A run is full with 4096 records or with half a mebibyte, which is about the most that one write takes.
+        let fullRun = measure == .bytes ? min(recordSpacing * 4096, spacing * (512 << 10)) : recordSpacing * 4096
         let isBehind = now - max(nextSlot, windowOpening) > Self.resolution
         // A run that is over within a timer's own delay is not worth a timer.
         guard Self.resolution > recordSpacing, fullRun > .microseconds(50), !isBehind else { return .zero }

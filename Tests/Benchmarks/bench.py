@@ -99,6 +99,16 @@ class Bench:
             ours, theirs = (shell(f"cat {path} | {tool} | cat") for tool in (f"{self.quoted} -p 1000M/s", "pv -ql"))
             self.compare(f"-p 1000M/s, {work}", "pv -ql", race(ours, theirs, 9), 0.9)
 
+    def copying(self) -> None:
+        path, copy = self.log(2_000_000), self.scratch / "copy"
+        for work, script in (("to a file", f"TOOL {path} > {copy}"), ("between pipes", f"cat {path} | TOOL | cat")):
+            ours, theirs = (shell(script.replace("TOOL", f"{tool} -qL 1T")) for tool in (self.quoted, "pv"))
+            self.compare(f"-L 1T, {work}", "pv", race(ours, theirs, 9), 1)
+        run, peer = (trace([tool, "-qL", "1M", self.log(40_000)]) for tool in (self.pace, "pv"))
+        ours_gap, their_gap = (max(each.gaps()) * 1e3 for each in (run, peer))
+        figures = f"{run.core_share:.2%} of a core (pv {peer.core_share:.2%}), longest gap {ours_gap:.0f} ms (pv {their_gap:.0f})"
+        self.report("-L 1M", figures, run.core_share <= 0.01)
+
     def stamps(self) -> None:
         ours, theirs = (shell(f"cat {self.log(300_000)} | {tool} | cat") for tool in (f"{self.quoted} 0", "ts"))
         self.compare("stamps on 300k log lines", "ts", race(ours, theirs, 5), 1 / 30)
@@ -230,6 +240,7 @@ ROWS: list[Callable[[Bench], None]] = [
     Bench.intervals,
     Bench.rates,
     Bench.throughput,
+    Bench.copying,
     Bench.stamps,
     Bench.dropping,
     Bench.start,
