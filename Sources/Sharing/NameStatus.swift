@@ -75,8 +75,9 @@ package struct NameStatus {
     }
 
     package var text: String {
-        var lines = (allRecords.rules.isEmpty && keys.isEmpty ? ["no rules are in use"] : []) + allRecords.phrases
-        if !keys.isEmpty { lines.append(keys.count.counting("live key")) }
+        var lines =
+            (allRecords.rules.isEmpty && keys.isEmpty ? ["no pace or limit is in use"] : []) + allRecords.phrases
+        if !keys.isEmpty { lines.append(keys.count.counting("active key")) }
         lines += keys.prefix(Self.mostKeysInText).map {
             "key \(($0.key ?? []).excerpt): \($0.phrases.joined(separator: ", "))"
         }

@@ -69,7 +69,7 @@ import Testing
             """)
         #expect(
             run.words.contains(
-                /^a b \/ A \/ a b\/\.\. \/ \{x: --limit 4\/h: 4 of 4 used \{x: next turn in \w+ \{x: 4 live keys$/))
+                /^a b \/ A \/ a b\/\.\. \/ \{x: --limit 4\/h: 4 of 4 used \{x: next turn in \w+ \{x: 4 active keys$/))
     }
 
     @Test(arguments: stores) func racersShareKeysAndUnitsExactly(store: String) async throws {
