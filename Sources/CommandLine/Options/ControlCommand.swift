@@ -13,6 +13,7 @@ package enum ControlCommand: Equatable {
 
     init(words: [String]) throws(Failure) {
         guard let name = words.first else { throw .usage("a command is needed: \(Self.names.listed())") }
+        guard name != "reset" else { throw .usage("reset is for a shared name, as in: pace ctl --share NAME reset") }
         _ = try Arguments.reading(name, for: nil) {
             try name.choice(of: "a command", among: Self.names.map { ($0, $0) })
         }

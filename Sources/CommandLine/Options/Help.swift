@@ -11,7 +11,7 @@ enum Help {
           tail -f app.log | pace 1s              at most one line a second, with stamps
           pace -p 30/m --burst 5 urls.txt        30 a minute, up to 5 back to back
           pace 5/s urls.txt -x curl -gfsS --proto '=http,https' --url {}  fetch each URL
-          sensor | pace 1s -b 1 -o drop-oldest   the latest value, once a second
+          pace 5/s --drop --pass ERROR app.log   a sample of a log, and all its errors
           pace -p 30/m --state job urls.txt      after a crash, go on where it was
 
         Usage: pace [OPTION...] PACE [FILE...] [-x COMMAND [ARG...]]
@@ -61,6 +61,8 @@ enum Help {
             script can call this before each request:
 
               pace wait github 30/m && ./request
+
+            With --limit, PACE may be left out. 'pace try' gives up instead of waiting.
             """
         case .try:
             """
@@ -76,7 +78,7 @@ enum Help {
             Usage: pace ctl PATH COMMAND
                    pace ctl --share NAME COMMAND
 
-            Commands for the pace that was started with --control PATH:
+            Commands for a run that was started with --control PATH:
               status                  print how many records were read, released and so on
               set PACE                change the pace
               pause, resume           stop releasing records, and start again

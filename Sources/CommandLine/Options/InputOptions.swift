@@ -33,7 +33,7 @@ extension OptionGroup {
             Option("unique", help: "drop a record that equals one that still waits") {
                 $0.plan.dropsDuplicates = true
             },
-            Option("replay", help: "release records at the times written in them") {
+            Option("replay", help: "space records as the times written in them are") {
                 $0.isReplay = true
             }.inSummary(),
             Option("speed", takes: "FACTOR", help: "replay FACTOR times as fast") {
