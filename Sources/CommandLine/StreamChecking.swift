@@ -27,7 +27,7 @@ extension Arguments {
         }
         let isFast = command == nil && share == nil && areQuotasFast
         input.isBrisk = isFast || plan.copiesBytes || [.dropOldest, .dropNewest].contains(plan.capacity.overflow)
-        if isFast, case .rate = plan.rules.pace { plan.readAhead = input.readSize }
+        if isFast, !plan.copiesBytes, case .rate = plan.rules.pace { plan.readAhead = input.readSize }
         return StreamSettings(
             plan: plan, input: input, output: output, command: command, share: share, state: state, reports: reports,
             isFast: isFast && plan.debounce == nil && !isReplay)
