@@ -58,17 +58,24 @@ package final class CommandRunner: Output {
         }
     }
 
-    package func conclude(_ settlement: Settlement) {
-        guard let (number, began, attempts) = settlement.release else { return }
+    package func conclude(_ settlement: Settlement, in ledger: Ledger) {
+        ledger.enter(settlement)
+        guard let (_, began, attempts) = settlement.release, let verdict = takeVerdict(on: settlement) else { return }
+        launcher.conclude(
+            settlement.runs.map(\.shown), startedAt: began, attempts: attempts, notes: settlement.notes,
+            verdict: verdict)
+    }
+
+    /// The final verdict on records that have succeeded or failed. Dropped and unsent records have none.
+    func takeVerdict(on settlement: Settlement) -> Verdict? {
+        guard let number = settlement.release?.number else { return nil }
         var verdict = verdicts.removeValue(forKey: number) ?? Verdict()
         switch settlement.fate {
         case .released: break
         case .failed(let failure): verdict.fault = failure.message
-        case .dropped, .unsent: return
+        case .dropped, .unsent: return nil
         }
-        launcher.conclude(
-            settlement.runs.map(\.shown), startedAt: began, attempts: attempts, notes: settlement.notes,
-            verdict: verdict)
+        return verdict
     }
 
     package func abort(for ending: Ending) {

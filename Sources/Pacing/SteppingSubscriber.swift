@@ -87,9 +87,7 @@ package final class SteppingSubscriber: Subscriber {
                 deliver(release)
             case .mark(let mark):
                 output.deliver(mark, promise: Promise { [self] _ in step() })
-            case .settle(let settlement):
-                ledger.enter(settlement)
-                output.conclude(settlement)
+            case .settle(let settlement): output.conclude(settlement, in: ledger)
             case .stepBack(let step): ledger.enter(step)
             case .notice(let message): ledger.console.notice(message)
             case .missingKey(let count): ledger.noteMissingKey(inFirst: count)

@@ -86,8 +86,6 @@ package final class Writer: Output {
     /// The bytes that precede the first record, such as a header, if no record has been written.
     package var unwrittenOpening: [UInt8]? { hasBegun ? nil : format.opening }
 
-    package func conclude(_ settlement: Settlement) {}
-
     package func abort(for ending: Ending) {
         guard var write = current.take() else { return }
         if write.isVerbatim { render(write.release) }

@@ -71,7 +71,7 @@ package final class Ledger {
         if !runs.isEmpty { enter(Settlement(runs: runs, fate: .unsent)) }
     }
 
-    func enter(_ settlement: Settlement) {
+    package func enter(_ settlement: Settlement) {
         let runs = settlement.runs
         let count = runs.recordCount
         bytesSettled += runs.size
@@ -97,7 +97,6 @@ package final class Ledger {
         case .unsent:
             counts.unsent += count
         }
-
     }
 
     func enter(_ step: StepBack) {

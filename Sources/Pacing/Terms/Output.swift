@@ -13,10 +13,15 @@ package protocol Output: AnyObject {
 
     /// Begins the delivery at `release.start`, which may be microseconds away.
     func deliver(_ release: Release, promise: Promise<Outcome>)
-    /// Tells the output that there will be no further attempt with these records.
-    func conclude(_ settlement: Settlement)
+    /// Tells the output that there will be no further attempt with these records. The output enters them in the ledger,
+    /// at once or when their result is safe.
+    func conclude(_ settlement: Settlement, in ledger: Ledger)
     /// Gives up on what is under way, and keeps its promises as soon as it can.
     func abort(for ending: Ending)
+}
+
+extension Output {
+    package func conclude(_ settlement: Settlement, in ledger: Ledger) { ledger.enter(settlement) }
 }
 
 package struct OutputLimits {
@@ -58,6 +63,9 @@ package struct Release {
     /// The number of this attempt, counted from 1.
     package let attempt: Int
     package let notes: Notes
+
+    /// Whether this is a line that tells of drops. Such a line is no record, and is never settled.
+    package var isMark: Bool { number == 0 }
 }
 
 package enum Outcome {
