@@ -36,7 +36,8 @@ final class Bookkeeper {
             state?.commit()
             if let failure = undelivered?.failure { pipeline.subscriber.stop(because: .broken(failure)) }
         }
-        state?.attach(to: pipeline.subscriber, companion: undelivered?.descriptor)
+        if let undelivered { state?.companions.append(undelivered.descriptor) }
+        state?.attach(to: pipeline.subscriber)
         if state != nil || undelivered != nil { pipeline.ledger.onSettle = { [unowned self] in take($0) } }
     }
 

@@ -17,7 +17,7 @@ package final class Descriptor: Sendable {
         case append
         /// Works like `append`, and also allows reading.
         case appendAndRead
-        /// Creates a file that must not exist.
+        /// Creates a file that must not exist, for appending and reading.
         case create(mode: Int)
 
         fileprivate var flags: Int32 {
@@ -27,7 +27,7 @@ package final class Descriptor: Sendable {
             case .readAndWrite: O_RDWR
             case .append: O_WRONLY | O_APPEND | O_CREAT
             case .appendAndRead: O_RDWR | O_APPEND | O_CREAT
-            case .create: O_WRONLY | O_APPEND | O_CREAT | O_EXCL
+            case .create: O_RDWR | O_APPEND | O_CREAT | O_EXCL
             }
         }
     }

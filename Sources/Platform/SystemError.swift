@@ -6,6 +6,7 @@ package struct SystemError: Error, Equatable, CustomStringConvertible {
     package static let badDescriptor = SystemError(EBADF)
     package static let brokenPipe = SystemError(EPIPE)
     package static let connectionRefused = SystemError(ECONNREFUSED)
+    package static let inputOutput = SystemError(EIO)
     package static let isDirectory = SystemError(EISDIR)
     package static let notAProgram = SystemError(ENOEXEC)
     package static let notFound = SystemError(ENOENT)

@@ -12,12 +12,19 @@ package final class JobState: Checkpoint {
 
     /// How long a change may wait before it is sent to the disk.
     private static let syncDelay = Duration.milliseconds(500)
+    /// The same, while somebody waits for the change to be on the disk.
+    private static let urgentSyncDelay = Duration.milliseconds(100)
 
     package let path: String
     /// The progress as it was when this run began.
     package let earlier: Progress
     /// When the previous run last wrote the state, as a file modification time.
     package let lastRun: Int
+    package let spool: ResultSpool
+    /// Whether the last entries of the state were left out, because a power cut has lost results that they count.
+    package let wasRolledBack: Bool
+    /// The files whose content the state relies on. They are synced to the disk before the state is.
+    package var companions: [Descriptor] = []
     private let names: [String]
     /// The followed names that this run has marked.
     private var markedNames: Set<String> = []
@@ -29,7 +36,10 @@ package final class JobState: Checkpoint {
     private var fingerprinter: Fingerprinter
     private var changes: [Progress.Entry] = []
     private var hasWritten = false
-    private var isSyncScheduled = false
+    private var syncTime: Duration?
+    /// What is to be done after the sync that is under way, and after the next one.
+    private var afterThisSync: [() -> Void] = []
+    private var afterNextSync: [() -> Void] = []
     private lazy var syncAlarm: any Alarm = scheduler.makeAlarm(.relaxed, for: self) { $0.sync() }
     private unowned var subscriber: SteppingSubscriber?
     package private(set) var failure: Failure?
@@ -42,7 +52,11 @@ package final class JobState: Checkpoint {
         self.names = names
         self.table = table
         self.scheduler = scheduler
-        (journal, text) = try Self.open(path, on: scheduler)
+        journal = try Self.open(path, on: scheduler)
+        let stored = try StoredJob(reading: journal.file, at: path)
+        text = stored.text
+        spool = stored.spool
+        wasRolledBack = stored.wasRolledBack
         lastRun = journal.lastWritten
         progress = text.progress.flatMap { $0.kind == kind ? $0 : nil } ?? Progress(kind: kind)
         if let other = text.progress, other.kind != kind, other.reached > 0 {
@@ -55,7 +69,7 @@ package final class JobState: Checkpoint {
         fingerprinter = Fingerprinter(after: kind == .stream ? progress : Progress(kind: kind))
     }
 
-    private static func open(_ path: String, on scheduler: any Scheduler) throws(Failure) -> (Journal, StateText) {
+    private static func open(_ path: String, on scheduler: any Scheduler) throws(Failure) -> Journal {
         guard (try? FileStatus(path: path).kind) ?? .regular == .regular else {
             throw Failure("--state: \(path) is not a regular file; name one that is")
         }
@@ -63,29 +77,15 @@ package final class JobState: Checkpoint {
             throw Failure(
                 "--state: \(path) is in use by another run; try again when that run has ended", status: .tryLater)
         }
-        let bytes = try naming("--state: \(path)") { try journal.read(expecting: StateText.knownOpenings) }
-        do {
-            return (journal, try StateText(parsing: bytes))
-        } catch .newer {
-            throw Failure("--state: \(path) was written by a newer pace; upgrade this one, or name another file")
-        } catch {
-            throw Failure(
-                """
-                --state: \(path) is damaged, or is not a state file; \
-                restore it, or remove it to start afresh and send everything again
-                """
-            )
-        }
+        return journal
     }
 
-    /// - Parameter companion: A file whose records count as settled.
-    package func attach(to subscriber: SteppingSubscriber, companion: Descriptor?) {
+    package func attach(to subscriber: SteppingSubscriber) {
         self.subscriber = subscriber
         // Two clocks cannot be read at one instant. In this order the error makes stored turns later, never earlier.
         let present = MachineClocks.now()
         subscriber.resume(from: text.takeSavedRules(at: scheduler.now, present: present))
         subscriber.checkpoint = self
-        journal.companions = companion.map { [$0] } ?? []
     }
 
     /// A message that says where the job resumes, or `nil` if the job starts afresh.
@@ -183,6 +183,10 @@ package final class JobState: Checkpoint {
         fingerprinter.passOver(through: run.positions.upperBound - 1)
     }
 
+    package var results: SavedResults { progress.results }
+
+    package func noteResults(_ entry: SavedResults.Entry) { note(.results(entry)) }
+
     private func note(_ entry: Progress.Entry) {
         progress.apply(entry)
         changes.append(entry)
@@ -231,24 +235,57 @@ package final class JobState: Checkpoint {
         // therefore not have the same modification time as the state file.
         if progress.kind == .followed { ThisProcess.sleep(for: max(Self.tickOfFileClock - scheduler.now, .zero)) }
         do {
-            try journal.close(summary: StateText.opening + summary())
+            try journal.close(summary: StateText.opening + summary(), after: companions + spool.files)
         } catch {
             failure = failure ?? Failure("--state: \(path): \(error)")
         }
     }
 
+    /// Calls `action` when all changes so far, and all that has been written to the companions, are on the disk. The
+    /// call never comes if the state fails.
+    package func whenSynced(_ action: @escaping () -> Void) {
+        afterNextSync.append(action)
+        scheduleSync()
+    }
+
+    package var isAnyoneWaitingForSync: Bool { failure == nil && !(afterThisSync.isEmpty && afterNextSync.isEmpty) }
+
+    /// Blocks until all changes are on the disk, which is only for the beginning and the end of a run.
+    package func syncNow() {
+        do {
+            // A block that holds the whole state cannot be rolled back, so what it counts goes to the disk first.
+            for file in companions + spool.files { try file.synchronize() }
+            if commitBeforeRelease() == nil { try journal.syncNow() }
+        } catch {
+            fail(error)
+        }
+        afterThisSync += exchange(&afterNextSync, with: [])
+        finishSync()
+    }
+
     private func scheduleSync() {
-        guard journal.needsSync, !isSyncScheduled else { return }
-        isSyncScheduled = true
-        syncAlarm.set(for: scheduler.now + Self.syncDelay)
+        guard !journal.isSyncing, journal.hasUnsyncedChanges || !afterNextSync.isEmpty else { return }
+        let time = scheduler.now + (afterNextSync.isEmpty ? Self.syncDelay : Self.urgentSyncDelay)
+        syncTime = min(time, syncTime ?? time)
+        syncAlarm.set(for: syncTime)
     }
 
     private func sync() {
         commit()
-        isSyncScheduled = false
-        journal.sync(summary: journal.needsSummary ? StateText.opening + summary() : nil) { [self] error in
-            if let error { fail(error) } else { scheduleSync() }
+        syncTime = nil
+        syncAlarm.set(for: nil)
+        afterThisSync = exchange(&afterNextSync, with: [])
+        let summary = journal.needsSummary ? StateText.opening + summary() : nil
+        journal.sync(summary: summary, after: companions + spool.files) { [self] error in
+            if let error { return fail(error) }
+            finishSync()
+            scheduleSync()
         }
+    }
+
+    private func finishSync() {
+        for action in exchange(&afterThisSync, with: []) where failure == nil { action() }
+        commit()
     }
 
     private func summary() -> [UInt8] {

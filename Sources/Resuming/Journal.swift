@@ -13,15 +13,13 @@ final class Journal {
     private let path: String
     private let draftPath: String
     private let scheduler: any Scheduler
-    private var file: Descriptor
+    private(set) var file: Descriptor
     /// The shorter file that will replace the journal once it is on the disk. Until then, additions go to both files.
     private var successor: Descriptor?
     private var shortestSize = 0
-    private var isSyncing = false
-    private var hasUnsyncedChanges = false
+    private(set) var isSyncing = false
+    private(set) var hasUnsyncedChanges = false
     private var isNameSynced = false
-    /// The files whose content the journal relies on. They are synced to the disk before the journal is.
-    var companions: [Descriptor] = []
 
     /// Returns `nil` if another process holds the lock.
     init?(path: String, on scheduler: any Scheduler) throws(SystemError) {
@@ -37,12 +35,6 @@ final class Journal {
 
     /// When the file was last written, in nanoseconds since 1970.
     var lastWritten: Int { (try? file.status.modified) ?? .max }
-
-    /// Reads the whole file if it begins with one of `openings`, and otherwise only its first bytes.
-    func read(expecting openings: [[UInt8]]) throws(SystemError) -> [UInt8] {
-        let head = try file.peek(64, at: 0)
-        return openings.contains { head.starts(with: $0) } ? try file.peek(file.status.size, at: 0) : head
-    }
 
     func cut(to size: Int) throws(SystemError) {
         try file.shorten(by: file.status.size - size)
@@ -69,7 +61,8 @@ final class Journal {
     }
 
     /// Leaves `summary` on the disk in place of the journal.
-    func close(summary: [UInt8]) throws(SystemError) {
+    /// - Parameter companions: The files whose content the journal relies on. They are synced before the journal is.
+    func close(summary: [UInt8], after companions: [Descriptor]) throws(SystemError) {
         successor = makeSuccessor(with: summary)
         for file in companions + [successor ?? file] { try file.synchronize() }
         switchToSuccessor()
@@ -82,13 +75,18 @@ final class Journal {
         try? Descriptor(path: Path.parent(of: path), .read)
     }
 
-    var needsSync: Bool { hasUnsyncedChanges && !isSyncing }
+    /// Blocks until the additions are on the disk.
+    func syncNow() throws(SystemError) {
+        try file.synchronize()
+        if !isNameSynced || isSyncing { try openDirectory()?.synchronize() }
+        isNameSynced = true
+    }
 
     /// Whether the file has grown so much that a summary should take its place.
     var needsSummary: Bool { (try? file.status.size) ?? 0 > 2 * shortestSize + Self.slack }
 
     /// Sends the additions to the disk without blocking. If there is a summary, it then takes the file's place.
-    func sync(summary: [UInt8]?, then done: @escaping (SystemError?) -> Void) {
+    func sync(summary: [UInt8]?, after companions: [Descriptor], then done: @escaping (SystemError?) -> Void) {
         isSyncing = true
         hasUnsyncedChanges = false
         successor = summary.flatMap(makeSuccessor)

@@ -8,9 +8,11 @@ package struct PositionSet: Equatable {
     /// All ranges are in ascending order, and no chunk is empty. Two ranges may touch.
     private var chunks: [[Range<Int>]] = []
 
+    package init() {}
+
     package var isEmpty: Bool { chunks.isEmpty }
-    var count: Int { chunks.joined().reduce(0) { $0 + $1.count } }
-    var first: Int? { chunks.first?.first?.lowerBound }
+    package var count: Int { chunks.joined().reduce(0) { $0 + $1.count } }
+    package var first: Int? { chunks.first?.first?.lowerBound }
     var last: Int? { chunks.last?.last.map { $0.upperBound - 1 } }
 
     /// The fewest ranges that make up the set, in ascending order.
@@ -32,7 +34,7 @@ package struct PositionSet: Equatable {
         firstRange(reaching: position).map { chunks[$0.chunk][$0.index].contains(position) } == true
     }
 
-    mutating func insert(_ positions: Range<Int>) {
+    package mutating func insert(_ positions: Range<Int>) {
         guard !positions.isEmpty else { return }
         remove(positions)
         guard let lastChunk = chunks.indices.last else { return chunks.append([positions]) }
@@ -45,7 +47,7 @@ package struct PositionSet: Equatable {
         }
     }
 
-    mutating func remove(_ positions: Range<Int>) {
+    package mutating func remove(_ positions: Range<Int>) {
         while let (chunk, index) = firstRange(reaching: positions.lowerBound),
             case let range = chunks[chunk][index], range.overlaps(positions)
         {

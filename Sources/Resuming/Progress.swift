@@ -26,6 +26,7 @@ package struct Progress: Equatable {
         case header([UInt8])
         /// An input of a stream that a run could not read, and went on without.
         case leftOut(name: String)
+        case results(SavedResults.Entry)
     }
 
     package var kind: Kind
@@ -41,6 +42,7 @@ package struct Progress: Equatable {
     package private(set) var bookmarks: [String: Bookmark] = [:]
     /// The header of followed CSV files. It is stored because the file that held the header may have been rotated away.
     package private(set) var header: [UInt8]?
+    package private(set) var results = SavedResults()
 
     init(kind: Kind) {
         self.kind = kind
@@ -66,6 +68,7 @@ package struct Progress: Equatable {
         case .stretch(let stretch): stretches.append(stretch)
         case .bookmark(let name, let bookmark): bookmarks[name] = bookmark
         case .header(let bytes): header = bytes
+        case .results(let entry): results.apply(entry)
         }
     }
 
@@ -92,7 +95,7 @@ package struct Progress: Equatable {
             let digests = needsDigests ? positions.compactMap { failedTexts[$0] } : []
             entries.append(.failed(positions, digests: digests.count == positions.count ? digests : []))
         }
-        entries += stretches.map(Entry.stretch) + leftOut.map(Entry.leftOut)
+        entries += stretches.map(Entry.stretch) + leftOut.map(Entry.leftOut) + results.entries.map(Entry.results)
         return entries + bookmarks.sorted { $0.key < $1.key }.map(Entry.bookmark)
     }
 

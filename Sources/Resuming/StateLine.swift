@@ -5,7 +5,7 @@ import Timing
 struct StateLine {
     static let words: Set = [
         "input", "clock", "reached", "owed", "failed", "settled", "stretch", "file", "header", "pace", "turn", "window",
-        "hold", "left-out", "end",
+        "hold", "left-out", "result", "output", "opening", "due", "written", "size", "end",
     ]
 
     let word: String
@@ -39,7 +39,7 @@ struct StateLine {
     }
 
     /// The range that a first number and a count at `index` stand for, if they are within reason.
-    fileprivate func range(at index: Int) -> Range<Int>? {
+    func range(at index: Int) -> Range<Int>? {
         guard index + 1 < numbers.count, numbers[index...index + 1].allSatisfy((0..<1 << 60).contains) else {
             return nil
         }
@@ -59,6 +59,7 @@ extension Progress.Entry {
         case .failed(let positions, let digests): StateLine("failed", positions.numbers + digests)
         case .leftOut(let name): StateLine("left-out", name: name.systemBytes)
         case .settled(let positions): StateLine("settled", positions.numbers)
+        case .results(let entry): entry.line
         case .header(let bytes): StateLine("header", name: bytes)
         case .stretch(let stretch):
             StateLine(
@@ -93,7 +94,9 @@ extension Progress.Entry {
                 }
             }
             self = .bookmark(name: line.text, Bookmark(since: numbers[0], spots: spots))
-        default: return nil
+        default:
+            guard let entry = SavedResults.Entry(line) else { return nil }
+            self = .results(entry)
         }
     }
 }

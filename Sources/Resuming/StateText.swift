@@ -22,7 +22,9 @@ struct StateText {
     /// How many bytes are whole blocks. What follows them was cut short by a crash.
     private(set) var soundSize = 0
 
-    init(parsing bytes: [UInt8]) throws(Fault) {
+    /// - Parameter lost: A result that has not reached the disk. The progress is then that before the block which kept
+    ///   the result. The turns of the later blocks still count.
+    init(parsing bytes: [UInt8], before lost: KeptResult? = nil) throws(Fault) {
         guard !Self.knownOpenings.contains(where: { $0.starts(with: bytes) }) else { return }
         let first = StateLine(parsing: bytes.prefix { $0 != .newline }.prefix(40))
         guard Self.knownOpenings.contains(where: { bytes.starts(with: $0) }) else {
@@ -32,13 +34,22 @@ struct StateText {
         let body = bytes.dropFirst(Self.opening.count).prefix { $0 != 0 }
         var rest = body
         var blockStart = body.startIndex
+        var isRolledBack = false
         while let end = rest.firstIndex(of: .newline) {
             if rest.starts(with: "end ".utf8) {
                 let block = body[blockStart..<rest.startIndex]
                 var digest = Digest()
                 block.withUnsafeBytes { digest.add($0) }
                 guard try Self.line(rest[..<end]).numbers == [digest.value] else { throw .damaged }
-                for text in block.split(separator: .newline) { try take(Self.line(text)) }
+                let texts = block.split(separator: .newline)
+                if block.starts(with: "input ".utf8) {
+                    isRolledBack = false
+                } else if let lost, !isRolledBack {
+                    isRolledBack = texts.contains {
+                        StateLine(parsing: $0).flatMap(SavedResults.Entry.init) == .kept(lost)
+                    }
+                }
+                for text in texts { try take(Self.line(text), withProgress: !isRolledBack) }
                 blockStart = end + 1
                 soundSize = blockStart
             }
@@ -67,7 +78,7 @@ struct StateText {
         lines.allSatisfy { $0.word != "reached" || $0.numbers.first ?? 0 <= 1 }
     }
 
-    private mutating func take(_ line: StateLine) throws(Fault) {
+    private mutating func take(_ line: StateLine, withProgress: Bool) throws(Fault) {
         if line.word == "input", let kind = Progress.Kind(rawValue: line.text) {
             progress = Progress(kind: kind)
             savedRules = SavedRules()
@@ -75,7 +86,7 @@ struct StateText {
             clocks = MachineClocks(
                 boot: line.text, uptime: .nanoseconds(line.numbers[0]), wall: .nanoseconds(line.numbers[1]))
         } else if let entry = Progress.Entry(line), progress != nil {
-            progress?.apply(entry)
+            if withProgress { progress?.apply(entry) }
         } else if !savedRules.take(line) {
             throw .damaged
         }
