@@ -28,29 +28,33 @@ let package = Package(
             name: "Input",
             dependencies: ["Messages", "Records", "Timing", "Flow", "Pacing", "Platform", "Resuming"]),
         .target(
-            name: "Commands", dependencies: ["Messages", "Records", "Timing", "Flow", "Pacing", "Platform", "Writing"]),
+            name: "Results",
+            dependencies: ["Messages", "Records", "Timing", "Flow", "Pacing", "Platform", "Writing", "Resuming"]),
+        .target(
+            name: "Commands",
+            dependencies: ["Messages", "Records", "Timing", "Flow", "Pacing", "Platform", "Writing", "Results"]),
         .target(
             name: "Reports", dependencies: ["Messages", "Records", "Timing", "Flow", "Pacing", "Platform", "Writing"]),
         .target(name: "Sharing", dependencies: ["Records", "Messages", "Timing", "Flow", "Pacing", "Platform"]),
         .target(
             name: "CommandLine",
             dependencies: [
-                "Messages", "Records", "Timing", "Pacing", "Platform", "Writing", "Input", "Commands", "Reports",
-                "Sharing",
+                "Messages", "Records", "Timing", "Pacing", "Platform", "Writing", "Input", "Results", "Commands",
+                "Reports", "Sharing",
             ]),
         .target(name: "Control", dependencies: ["Messages", "Records", "Platform", "CommandLine"]),
         .target(
             name: "PaceTool",
             dependencies: [
-                "Messages", "Records", "Flow", "Pacing", "Platform", "Writing", "Resuming", "Input", "Commands",
-                "Reports", "Sharing", "CommandLine", "Control",
+                "Messages", "Records", "Flow", "Pacing", "Platform", "Writing", "Resuming", "Input", "Results",
+                "Commands", "Reports", "Sharing", "CommandLine", "Control",
             ]),
         .executableTarget(name: "pace", dependencies: ["PaceTool"]),
         .testTarget(
             name: "PaceTests",
             dependencies: [
                 "Messages", "Records", "Timing", "Flow", "Pacing", "Platform", "Writing", "Resuming", "Input",
-                "Commands", "Reports", "Sharing", "CommandLine", "PaceTool", "pace",
+                "Results", "Commands", "Reports", "Sharing", "CommandLine", "PaceTool", "pace",
             ]),
     ]
 )
