@@ -90,14 +90,14 @@ package final class DescriptorSink: Sink {
 /// A sink that always has room.
 package final class ReadySink: Sink {
     package let preferredSize = Int.max
-    private let receive: (Bytes) -> Void
+    private let receive: (Bytes) throws(SystemError) -> Void
 
-    package init(receive: @escaping (Bytes) -> Void) {
+    package init(receive: @escaping (Bytes) throws(SystemError) -> Void) {
         self.receive = receive
     }
 
-    package func write(_ bytes: Bytes) -> Int {
-        receive(bytes)
+    package func write(_ bytes: Bytes) throws(SystemError) -> Int {
+        try receive(bytes)
         return bytes.count
     }
 
