@@ -1,5 +1,6 @@
 import Platform
 import Records
+import Results
 
 /// A pipe from a command's output, read no faster than its destination takes it.
 final class CommandOutput {
@@ -7,6 +8,8 @@ final class CommandOutput {
         case lines(LineMerger)
         /// The beginning of the output is kept for the JSON object that reports on the command.
         case verdict
+        /// All of the output is kept, as the result of the command.
+        case result(Capture)
         /// The pipe is the command's descriptor 3, and its content is parsed as HTTP responses.
         case response
     }
@@ -51,9 +54,12 @@ final class CommandOutput {
         return (Array(held[..<last]), true)
     }
 
+    var capture: Capture? { if case .result(let capture) = destination { capture } else { nil } }
+
     /// Whether the pipe is full, or is not being read.
     var isHeldBack: Bool {
-        response == nil && (watch?.isOn == false || pipe.unreadCount > max(pipe.pipeSize, 16 << 10) - 8192)
+        response == nil && capture == nil
+            && (watch?.isOn == false || pipe.unreadCount > max(pipe.pipeSize, 16 << 10) - 8192)
     }
 
     /// Hands over the command's end of the pipe. pace's copy closes when the caller releases it, after starting the
@@ -93,6 +99,8 @@ final class CommandOutput {
         switch destination {
         case .response:
             response?.take(bytes)
+        case .result(let capture):
+            capture.append(bytes)
         case .verdict:
             isCut = isCut || held.count + bytes.count > Self.mostHeld
             held += bytes.prefix(Self.mostHeld - held.count)

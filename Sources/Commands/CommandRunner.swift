@@ -81,7 +81,9 @@ package final class CommandRunner: Output {
     package func abort(for ending: Ending) {
         abortReason = ending
         for (number, (attempt, records, promise)) in running.sorted(by: { $0.key < $1.key }) {
-            if let verdict = attempt.verdict, ruling(on: verdict, records: records).result == .succeeded {
+            if let verdict = attempt.verdict, verdict.capture?.failure == nil,
+                ruling(on: verdict, records: records).result == .succeeded
+            {
                 verdicts[number] = verdict
                 running[number] = nil
                 promise.keep(.delivered)
@@ -99,6 +101,8 @@ package final class CommandRunner: Output {
         if !isCutOff { advise(on: ruling, of: verdict) }
         if abortReason?.signal != nil || isCutOff && verdict.fault != nil {
             promise.keep(.cutShort(delivered: 0))
+        } else if ruling.result == .succeeded, let failure = verdict.capture?.failure {
+            promise.keep(.impossible(failure))
         } else {
             promise.keep(.attempted(ruling.result, wait: ruling.wait))
         }

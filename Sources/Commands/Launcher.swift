@@ -1,6 +1,7 @@
 import Pacing
 import Platform
 import Records
+import Results
 
 /// Starts the attempts of a command, and handles their input and output.
 package protocol Launcher: AnyObject {
@@ -39,4 +40,6 @@ package struct Verdict {
     var duration = Duration.zero
     package var output: [UInt8] = []
     var isOutputCut = false
+    /// All of the output, if it is collected as a result.
+    var capture: Capture?
 }

@@ -74,6 +74,7 @@ final class ProcessAttempt: Attempt {
         terminateAt = nil
         timeout = nil
         verdict?.hasTimedOut = hasTimedOut
+        verdict?.capture = outputs.first?.capture
         // The responses are collected first, because the attempt concludes as soon as its last output has ended.
         if let reader = outputs.first(where: { $0.response != nil }) {
             reader.onEnd = {}

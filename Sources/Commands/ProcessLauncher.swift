@@ -2,6 +2,7 @@ import Messages
 import Pacing
 import Platform
 import Records
+import Results
 import Timing
 import Writing
 
@@ -19,6 +20,8 @@ package final class ProcessLauncher: Launcher {
     private let json: JSONFormat?
     private let table: Table?
     private let sharesOutput: Bool
+    /// Where the output of the commands is stored, if it is collected as results.
+    private let scratch: Scratch?
     private let nullInput: Descriptor
     private var ending: Ending?
     /// The attempts that have not ended, or were abandoned when the run ended, by the position of their first record.
@@ -32,13 +35,14 @@ package final class ProcessLauncher: Launcher {
     /// - Parameter errorSink: Takes the commands' stderr, if a progress line is on the terminal.
     package init(
         _ settings: CommandSettings, style: OutputSettings, to sink: any Sink, errorSink: (any Sink)?,
-        on loop: EventLoop
+        scratch: Scratch?, on loop: EventLoop
     )
         throws(Failure)
     {
         self.loop = loop
         template = settings.template
         self.settings = settings
+        self.scratch = scratch
         table = style.table
         do {
             program = try Program(
@@ -51,7 +55,7 @@ package final class ProcessLauncher: Launcher {
         let calendar = WallClock(for: loop)
         json = style.isJSON ? JSONFormat(calendar: calendar, showsNotes: style.showsNotes) : nil
         let sharesTerminalWithProgress = errorSink != nil && Descriptor.standardOutput.isTerminal
-        sharesOutput = style.stamp == nil && settings.runsOneAtATime && !sharesTerminalWithProgress
+        sharesOutput = style.stamp == nil && settings.runsOneAtATime && !sharesTerminalWithProgress && scratch == nil
         output = LineMerger(to: sink, stamps: style.makeStamps(calendar: calendar), on: loop)
         errors = errorSink.map { LineMerger(to: $0, stamps: nil, on: loop) }
     }
@@ -79,6 +83,7 @@ package final class ProcessLauncher: Launcher {
 
     /// Where a command's standard output goes, or `nil` if the command writes directly to pace's standard output.
     private var outputDestination: CommandOutput.Destination? {
+        if let scratch { return .result(Capture(in: scratch)) }
         if json != nil { return .verdict }
         if sharesOutput { return nil }
         return .lines(output)
@@ -95,7 +100,7 @@ package final class ProcessLauncher: Launcher {
         }
         let attempt = ProcessAttempt(name: template.name, input: input, outputs: relays.compactMap { $0 }, on: loop) {
             [self] in
-            if $0.fault != nil, Descriptor.standardOutput.hasLostReader { ending = .readerLeft }
+            if $0.fault != nil, scratch == nil, Descriptor.standardOutput.hasLostReader { ending = .readerLeft }
             if unfinished[runs[0].position]?.isAbandoned == false { unfinished[runs[0].position] = nil }
             onEnd($0)
         }
@@ -123,13 +128,10 @@ package final class ProcessLauncher: Launcher {
 
     package func conclude(_ runs: [Run], startedAt: Duration, attempts: Int, notes: Notes, verdict: Verdict) {
         guard let json else { return }
-        var outcome = JSONObject()
-        outcome.add("status", verdict.status)
-        outcome.add("attempts", attempts)
-        outcome.add("duration", seconds: verdict.duration)
+        var outcome = verdict.members(attempts: attempts)
         verdict.output.withUnsafeBytes { outcome.add("output", text: $0) }
         if verdict.isOutputCut { outcome.add("output_cut", literal: "true") }
-        verdict.fault.map { Array($0.escaped.utf8) }?.withUnsafeBytes { outcome.add("error", text: $0) }
+        verdict.addError(to: &outcome)
         var rest = RunQueue()
         var notes = notes
         for run in runs { rest.append(run) }

@@ -3,12 +3,21 @@ import Records
 
 /// The final result for some records.
 package struct Settlement {
-    package let runs: [Run]
+    package var runs: [Run]
     package let fate: Fate
     /// The release that carried the records, if any: its number, when its first attempt began, and how often it was
     /// tried.
     package var release: (number: Int, began: Duration, attempts: Int)?
     package var notes = Notes()
+
+    package init(
+        runs: [Run], fate: Fate, release: (number: Int, began: Duration, attempts: Int)? = nil, notes: Notes = Notes()
+    ) {
+        self.runs = runs
+        self.fate = fate
+        self.release = release
+        self.notes = notes
+    }
 }
 
 package enum Fate: Equatable {

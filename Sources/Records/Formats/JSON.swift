@@ -40,7 +40,7 @@ package struct JSONObject {
     }
 
     /// The members added so far, without the opening brace, so that they can follow the members of another object.
-    var members: ArraySlice<UInt8> { bytes.dropFirst() }
+    package var members: ArraySlice<UInt8> { bytes.dropFirst() }
 
     private mutating func begin(_ key: String, closing: Bool = true) {
         bytes.append(bytes.isEmpty ? "{\"" : ",\"")
@@ -88,7 +88,7 @@ extension Array where Element == UInt8 {
         append(contentsOf: text.part(start..<text.count))
     }
 
-    private mutating func append(base64 text: Bytes) {
+    package mutating func append(base64 text: Bytes) {
         for start in Swift.stride(from: 0, to: text.count, by: 3) {
             let group = text[start...].prefix(3)
             let bits = group.reduce(0) { $0 << 8 | Int($1) } << (8 * (3 - group.count))

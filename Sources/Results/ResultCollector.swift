@@ -1,0 +1,231 @@
+import Flow
+import Messages
+import Pacing
+import Platform
+import Records
+import Resuming
+import Writing
+
+/// The stage after an output that has results. It puts the results in order, has them written, and enters their records
+/// in the ledger once they are safe: written out or, under --state, kept on the disk.
+package final class ResultCollector: Output {
+    private enum Result {
+        /// A result that is only in this process. Its records, if it has any, wait to be entered in the ledger.
+        case loose(ResultText, size: Int, onEnd: (_ isWritten: Bool) -> Void)
+        case kept(KeptResult)
+
+        /// About how much memory the result takes while it waits, apart from the output of its command.
+        var size: Int { if case .loose(_, let size, _) = self { size + 1024 } else { 512 } }
+    }
+
+    private let source: any ResultSource
+    private let settings: ResultSettings
+    private let file: ResultFile?
+    private let keeper: ResultKeeper?
+    private let console: any Messenger
+    /// Without --output, `destination` is `standardOutput`.
+    private let destination: ResultWriter
+    private let standardOutput: ResultWriter
+    private let standardError: ResultWriter
+    /// It is `nil` without -k.
+    private var order: InputOrder<Result>?
+    /// The results that may go, but have to wait until the header is known.
+    private var ready: [Result] = []
+    private var sizeOfWaiting = 0
+    private var isOpened = false
+
+    /// Whether so many results wait that no more input should be read.
+    package private(set) var isCrowded = false
+    package var onCrowdingChange: () -> Void = {}
+    package var onChange: () -> Void = {} {
+        didSet {
+            source.output.onChange = onChange
+            for writer in writers { writer.onChange = onChange }
+        }
+    }
+
+    package init(
+        _ source: any ResultSource, settings: ResultSettings, file: (file: ResultFile, sink: any Sink)?,
+        standardOutput: any Sink, standardError: any Sink, keeper: ResultKeeper?, on scheduler: any Scheduler,
+        console: any Messenger
+    ) {
+        self.source = source
+        self.settings = settings
+        self.file = file?.file
+        self.keeper = keeper
+        self.console = console
+        let outputWriter = ResultWriter(to: standardOutput, on: scheduler, explain: Ending.init(writing:))
+        self.standardOutput = outputWriter
+        self.standardError = ResultWriter(to: standardError, on: scheduler, explain: Ending.init(writing:))
+        destination =
+            file.map { file, sink in
+                ResultWriter(to: sink, file: file.descriptor, on: scheduler) {
+                    .broken(Failure("--output: \(file.path): \($0)"))
+                }
+            } ?? outputWriter
+        if settings.keepsOrder { order = InputOrder(stillToDo: keeper?.state.earlier.owed ?? PositionSet()) }
+    }
+
+    /// The writers whose failure ends the run, the spool first.
+    private var vitalWriters: [ResultWriter] { [keeper?.spoolWriter, destination, standardOutput].compactMap { $0 } }
+    private var writers: [ResultWriter] { vitalWriters + [standardError] }
+
+    /// Takes over the results that earlier runs have left waiting.
+    package func start() {
+        for result in keeper?.begin(with: file) ?? [] { add(.kept(result), at: result.position) }
+        writeWhatIsReady()
+    }
+
+    package func noteRead(_ run: Run) {
+        order?.noteRead(run.positions)
+        writeWhatIsReady()
+    }
+
+    // MARK: As an output
+
+    package var limits: OutputLimits { source.output.limits }
+
+    package var condition: OutputCondition {
+        if let ending = breakdown { return .broken(ending) }
+        let conditions = [source.output.condition, destination.condition, standardOutput.condition]
+        if conditions.contains(.stalled) || standardError.condition == .stalled { return .stalled }
+        if keeper?.spoolWriter.condition == .slow || standardError.condition == .slow { return .slow }
+        return conditions.first { $0 != .ready } ?? .ready
+    }
+
+    private var breakdown: Ending? {
+        for case .broken(let ending) in vitalWriters.map(\.condition) { return ending }
+        return nil
+    }
+
+    package func deliver(_ release: Release, promise: Promise<Outcome>) {
+        source.output.deliver(release, promise: promise)
+        guard release.isMark, let text = source.takeMark() else { return }
+        collect(text, at: 0, size: 0) { _ in }
+    }
+
+    package func abort(for ending: Ending) { source.output.abort(for: ending) }
+
+    package func conclude(_ settlement: Settlement, in ledger: Ledger) {
+        let product = source.takeProduct(of: settlement)
+        if settlement.fate == .released, let text = product.text {
+            let settlement = keeper == nil ? settlement.compacted() : settlement
+            return collect(text, at: settlement.runs[0].position, of: settlement.runs, size: 2 * settlement.runs.size) {
+                ledger.enter($0 ? settlement : Settlement(runs: settlement.runs, fate: .unsent))
+            }
+        }
+        if let text = product.failedOutput { standardError.write(text) }
+        ledger.enter(settlement)
+        if let text = product.text, file != nil {
+            standardOutput.write(text)
+        } else if let text = product.text {
+            add(.loose(text, size: 2 * settlement.runs.size, onEnd: { _ in }), at: settlement.runs[0].position)
+        }
+        // The results behind a record that the next run will send go on waiting for that record.
+        let comesBack = { [self] (run: Run) in settlement.fate == .unsent && keeper?.state.canReadAgain(run) == true }
+        noteSettled(settlement.runs.filter { !comesBack($0) })
+    }
+
+    // MARK: The way of a result
+
+    /// - Parameter onEnd: Is told whether the result has become safe.
+    private func collect(
+        _ text: ResultText, at position: Int, of runs: [Run] = [], size: Int, onEnd: @escaping (Bool) -> Void
+    ) {
+        guard let keeper else {
+            add(.loose(text, size: size, onEnd: onEnd), at: position)
+            return noteSettled(runs)
+        }
+        keeper.keep(text, at: position) { [self] keeping in
+            if case .failed = keeping { return onEnd(false) }
+            onEnd(true)
+            if case .kept(let result) = keeping { add(.kept(result), at: position) }
+            noteSettled(runs)
+        }
+    }
+
+    private func add(_ result: Result, at position: Int) {
+        sizeOfWaiting += result.size
+        if order == nil { ready.append(result) } else { order?.add(result, at: position) }
+    }
+
+    private func noteSettled(_ runs: [Run]) {
+        for run in runs { order?.noteSettled(run.positions) }
+        writeWhatIsReady()
+        let isFull = sizeOfWaiting > settings.memoryForBookkeeping && order?.awaitsRecord == true
+        if exchange(&isCrowded, with: isFull) != isFull { onCrowdingChange() }
+    }
+
+    private func writeWhatIsReady() {
+        ready += order?.takeReady() ?? []
+        guard !ready.isEmpty else { return }
+        open()
+        for result in isOpened ? exchange(&ready, with: []) : [] {
+            sizeOfWaiting -= result.size
+            switch result {
+            case .loose(let text, _, let onEnd): destination.write(text, then: onEnd)
+            case .kept(let result): keeper?.write(result, with: destination)
+            }
+        }
+    }
+
+    /// Writes what comes before the first result, if the header is known.
+    private func open() {
+        guard !isOpened, let header = source.header else { return }
+        isOpened = true
+        let opening =
+            file?.opening(header: header, delimiter: header.isEmpty ? settings.delimiter : header.lineEnd) ?? header
+        guard !opening.isEmpty else { return }
+        if let keeper {
+            keeper.write(opening: opening, with: destination)
+        } else {
+            destination.write(ResultText([.bytes(opening)]))
+        }
+    }
+
+    // MARK: The end of a run
+
+    /// Blocks until every result that may go has been written, and reports what went wrong meanwhile.
+    /// - Parameter mayWait: Says whether to go on waiting for a reader that takes nothing.
+    package func close(after ending: Ending, mayWait: () -> Bool) {
+        let earlierBreakdown = ending.failure.map(Ending.broken) ?? ending
+        onChange = {}
+        onCrowdingChange = {}
+        keeper?.spoolWriter.drain(while: mayWait)
+        if ending == .finished { order?.noteEndOfInput() }
+        // A result that is not kept for a later run is written now, whatever is missing before it.
+        ready += order?.takeReady() ?? []
+        ready += order?.takeAll().filter { if case .loose = $0 { true } else { false } } ?? []
+        if ending == .finished, file?.size ?? 0 == 0 { open() }
+        writeWhatIsReady()
+        for writer in writers { writer.drain(while: mayWait) }
+        while let state = keeper?.state, state.isAnyoneWaitingForSync {
+            state.syncNow()
+            destination.drain(while: mayWait)
+        }
+        if let breakdown, breakdown != earlierBreakdown {
+            console.report(breakdown.failure ?? Failure(writing: SystemError.brokenPipe))
+        }
+        source.closingNotice.map(console.notice)
+        tellOfKeptResults(after: ending)
+    }
+
+    private func tellOfKeptResults(after ending: Ending) {
+        guard let state = keeper?.state, state.failure == nil, state.results.keptCount > 0 else { return }
+        let message =
+            "\(state.results.keptCount.counting("result")) kept beside \(state.path) for the next run to write"
+        switch ending {
+        case .countReached, .stopped, .readerLeft: console.hint(message, on: "results")
+        default: console.notice(message)
+        }
+    }
+}
+
+extension Settlement {
+    /// A copy whose records do not keep alive the large blocks that they were read in.
+    fileprivate func compacted() -> Settlement {
+        var copy = self
+        for index in runs.indices { copy.runs[index].compact() }
+        return copy
+    }
+}
