@@ -3,6 +3,7 @@ import Input
 import Messages
 import Pacing
 import Reports
+import Results
 import Sharing
 import Writing
 
@@ -36,6 +37,8 @@ package struct StreamSettings {
     package var input: InputSettings
     package var output: OutputSettings
     package var command: CommandSettings?
+    /// It is `nil` unless results are collected.
+    package var results: ResultSettings?
     package var share: ShareSettings?
     package var state: String?
     package var reports: ReportSettings

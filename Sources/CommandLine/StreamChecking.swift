@@ -1,6 +1,7 @@
 import Commands
 import Messages
 import Records
+import Results
 import Sharing
 import Timing
 
@@ -12,7 +13,8 @@ extension Arguments {
         let command = has("exec") ? try checkedCommand() : nil
         try checkTable(for: checkLabels() + (command?.template.fields ?? []))
         let share = try checkedShare()
-        let omitsDefaultStamp = has("null") || has("record-size") || has("csv")
+        let results = checkedResults()
+        let omitsDefaultStamp = has("null") || has("record-size") || has("csv") || command != nil && results != nil
         if omitsDefaultStamp, !has("timestamp"), !has("timestamp-at") {
             output.stamp = nil
         }
@@ -29,8 +31,17 @@ extension Arguments {
         input.isBrisk = isFast || plan.copiesBytes || [.dropOldest, .dropNewest].contains(plan.capacity.overflow)
         if isFast, !plan.copiesBytes, case .rate = plan.rules.pace { plan.readAhead = input.readSize }
         return StreamSettings(
-            plan: plan, input: input, output: output, command: command, share: share, state: state, reports: reports,
+            plan: plan, input: input, output: output, command: command, results: results, share: share, state: state,
+            reports: reports,
             isFast: isFast && plan.debounce == nil && !isReplay)
+    }
+
+    private func checkedResults() -> ResultSettings? {
+        guard ["keep-order", "tag", "output"].contains(where: has) else { return nil }
+        var results = results
+        results.delimiter = output.isJSON ? [.newline] : input.syntax.delimiter
+        results.bufferSize = plan.capacity.bytes
+        return results
     }
 
     private mutating func checkedShare() throws(Failure) -> ShareSettings? {

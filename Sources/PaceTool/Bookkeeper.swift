@@ -4,6 +4,7 @@ import Messages
 import Pacing
 import Platform
 import Records
+import Results
 import Resuming
 import Writing
 
@@ -32,10 +33,11 @@ final class Bookkeeper {
         }
         undelivered?.onSave = { state?.settle($0.positions) }
         undelivered?.onChange = { [unowned self] in
-            source?.isHeldBack = undelivered?.isStalled == true
+            holdBackInput()
             state?.commit()
             if let failure = undelivered?.failure { pipeline.subscriber.stop(because: .broken(failure)) }
         }
+        pipeline.results?.onCrowdingChange = holdBackInput
         if let undelivered { state?.companions.append(undelivered.descriptor) }
         state?.attach(to: pipeline.subscriber)
         if state != nil || undelivered != nil { pipeline.ledger.onSettle = { [unowned self] in take($0) } }
@@ -65,6 +67,10 @@ final class Bookkeeper {
             pipeline.ledger.console.report(Failure(failure.message + loss))
         }
         state?.failure.map(pipeline.ledger.console.report)
+    }
+
+    private func holdBackInput() {
+        source?.isHeldBack = undelivered?.isStalled == true || pipeline.results?.isCrowded == true
     }
 
     private func take(_ settlement: Settlement) {
@@ -104,7 +110,10 @@ extension StreamSettings {
     /// Refuses a file to be written that is also an input, the output, or another option's file.
     func refuseClash(of option: String, at path: String) throws(Failure) {
         guard let status = try? FileStatus(path: path), [.regular, .pipe].contains(status.kind) else { return }
-        let others = ["--undelivered": reports.undelivered, "--stats-file": reports.statisticsFile, "--state": state]
+        let others = [
+            "--undelivered": reports.undelivered, "--stats-file": reports.statisticsFile, "--state": state,
+            "--output": results?.file,
+        ]
         let roles =
             (input.isTicking ? [] : input.operands).map { ($0, "an input") }
             + others.compactMap { other, path in other == option ? nil : path.map { ($0, "the file of \(other)") } }

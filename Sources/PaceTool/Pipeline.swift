@@ -3,6 +3,7 @@ import Input
 import Messages
 import Pacing
 import Reports
+import Results
 import Resuming
 
 /// The stages from a feed to an output. It makes no system call of its own, so it also runs on a virtual clock.
@@ -10,6 +11,7 @@ final class Pipeline {
     let ledger: Ledger
     let feed: Feed
     let subscriber: SteppingSubscriber
+    let results: ResultCollector?
     private let scheduler: any Scheduler
     private let plan: Plan
 
@@ -23,6 +25,8 @@ final class Pipeline {
         ledger = Ledger(on: scheduler, console: console, hintAtDrop: plan.hintAtDrop)
         feed = Feed(ledger: ledger, state: state)
         subscriber = SteppingSubscriber(plan, to: output, store: store, ledger: ledger, on: scheduler, onEnd: onEnd)
+        results = output as? ResultCollector
+        ledger.onRead = results?.noteRead
         if plan.isWatched { subscriber.waitObserver = WaitHints(for: plan, console: console) }
         if let jobs = plan.jobs, jobs.count > output.limits.jobs {
             console.notice(
@@ -34,6 +38,7 @@ final class Pipeline {
     var statistics: Statistics { Statistics(ledger, subscriber.pacer, plan: plan, at: scheduler.now) }
 
     func start() {
+        results?.start()
         feed.subscribe(subscriber)
     }
 }

@@ -5,6 +5,7 @@ import Messages
 import Pacing
 import Platform
 import Reports
+import Results
 import Resuming
 import Sharing
 import Writing
@@ -16,16 +17,14 @@ final class StreamRun {
     private let loop: EventLoop
     private let console: Console
     private let sink: DescriptorSink
-    private let launcher: ProcessLauncher?
-    private var uptake: (any Uptake)?
+    private let delivery: Delivery
     private var source: InputSource?
     private let state: JobState?
     private var bookkeeper: Bookkeeper?
     private var observers: Observers?
     private var readerWatch: Watch?
-    private lazy var output: any Output = makeOutput()
     private lazy var pipeline: Pipeline = Pipeline(
-        settings.plan, to: output, store: makeStore(), state: state, on: loop, console: console
+        settings.plan, to: delivery.output, store: makeStore(), state: state, on: loop, console: console
     ) { [unowned self] in end(trueCause(of: $0)) }
 
     init(_ settings: StreamSettings, on loop: EventLoop) throws(Failure) {
@@ -39,10 +38,8 @@ final class StreamRun {
         guard Descriptor.standardOutput.isOpenForWriting else { throw Failure(writing: SystemError.badDescriptor) }
         console = Console(isQuiet: settings.reports.isQuiet, on: loop)
         sink = DescriptorSink(.standardOutput, on: loop)
-        launcher = try Self.makeLauncher(settings, to: sink, on: loop, console: console)
-
         state = try Self.openState(settings, on: loop)
-        if settings.output.isLockstep { uptake = try Descriptor.standardOutput.makeUptake(on: loop) }
+        delivery = try Delivery(settings, to: sink, state: state, on: loop, console: console)
         if settings.input.isTicking {
             _ = Ticks(into: pipeline.feed, syntax: settings.input.syntax, on: loop)
         } else {
@@ -59,28 +56,6 @@ final class StreamRun {
     }
 
     // MARK: Starting
-
-    private static func makeLauncher(
-        _ settings: StreamSettings, to sink: any Sink, on loop: EventLoop, console: Console
-    )
-        throws(Failure) -> ProcessLauncher?
-    {
-        guard let command = settings.command else { return nil }
-        let hasStatusLine =
-            (settings.reports.showsProgress || settings.reports.isInteractive)
-            && Descriptor.standardError.isSmartTerminal
-        let errorSink = hasStatusLine ? ReadySink { console.print(Array($0)) } : nil
-        return try ProcessLauncher(command, style: settings.output, to: sink, errorSink: errorSink, on: loop)
-    }
-
-    private func makeOutput() -> any Output {
-        if let launcher, let judge = settings.command?.judge {
-            return CommandRunner(
-                launcher: launcher, judge: judge, calendar: WallClock(for: loop), on: loop, console: console)
-        }
-        return Writer(
-            format: settings.output.makeFormat(calendar: WallClock(for: loop)), to: sink, uptake: uptake, on: loop)
-    }
 
     private func makeStore() -> SharedTurns? {
         settings.share.map {
@@ -120,10 +95,10 @@ final class StreamRun {
         if areBothTerminals || status.identity == (try? Descriptor.standardError.status.identity) {
             sink.neighbour = console
         }
-        if settings.isFast, uptake == nil, settings.plan.capacity.overflow == .block {
+        if settings.isFast, delivery.uptake == nil, settings.plan.capacity.overflow == .block {
             Descriptor.standardOutput.enlargePipe(to: Descriptor.largePipeSize)
         }
-        if status.kind == .pipe || status.kind == .socket {
+        if status.kind == .pipe || status.kind == .socket, settings.results?.file == nil {
             sink.willWrite = observers?.progress?.willWriteToPipe
             readerWatch = Watch(.standardOutput, for: .hangUp, on: loop, owner: self) { $0.readerLeft() }
             readerWatch?.isOn = true
@@ -136,7 +111,7 @@ final class StreamRun {
         readerWatch?.isOn = false
         // A reader that leaves after the last record has cut nothing short. One more read finds out whether only the
         // end of the input was left.
-        (output as? Writer)?.completeIfTaken()
+        (delivery.output as? Writer)?.completeIfTaken()
         source?.read()
         pipeline.subscriber.stop(because: .readerLeft)
     }
@@ -151,9 +126,10 @@ final class StreamRun {
 
     private func end(_ ending: Ending) -> Never {
         observers?.releaseTerminal()
-        uptake?.close()
+        delivery.uptake?.close()
+        let interruption = closeResults(after: ending)
         bookkeeper?.close(after: ending)
-        if ending == .finished, let header = (output as? Writer)?.unwrittenOpening {
+        if ending == .finished, let header = (delivery.output as? Writer)?.unwrittenOpening {
             do {
                 try Descriptor.standardOutput.writeAll(header)
             } catch {
@@ -162,7 +138,7 @@ final class StreamRun {
         }
         pipeline.ledger.noticeTotals()
         reportLostOutput(at: ending)
-        let fatalSignal = report(ending) ?? bookkeeper?.undelivered?.interruption
+        let fatalSignal = report(ending) ?? interruption ?? bookkeeper?.undelivered?.interruption
         observers?.close()
         // Nothing is left to account for, so from here on a signal may end the process at once.
         for signal in Signal.endings where console.hasPending || observers?.keyboard != nil { signal.restore() }
@@ -172,8 +148,18 @@ final class StreamRun {
         Tool.exit(console.exitStatus)
     }
 
+    /// Returns the signal that has cut the writing short, if one has come meanwhile.
+    private func closeResults(after ending: Ending) -> Signal? {
+        var interruption: Signal?
+        pipeline.results?.close(after: ending) {
+            interruption = interruption ?? loop.waitForSignal(for: .milliseconds(1))
+            return ending.signal == nil && interruption == nil
+        }
+        return interruption
+    }
+
     private func reportLostOutput(at ending: Ending) {
-        guard let lost = launcher?.closeOutput(), !lost.isEmpty, ending != .readerLeft else { return }
+        guard let lost = delivery.launcher?.closeOutput(), !lost.isEmpty, ending != .readerLeft else { return }
         let records = (lost.count == 1 ? "record " : "records ") + lost.map(String.init).joined(separator: ", ")
         console.report(Failure("the output for \(records) was lost, because pace's output was not being read"))
     }

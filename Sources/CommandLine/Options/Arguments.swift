@@ -5,6 +5,7 @@ import Pacing
 import Platform
 import Records
 import Reports
+import Results
 import Writing
 
 /// A parsed command line, whose options have not yet been checked against each other.
@@ -13,6 +14,7 @@ struct Arguments {
     var plan = Plan()
     var input = InputSettings()
     var output = OutputSettings()
+    var results = ResultSettings()
     var reports = ReportSettings()
     var operands: [String] = []
     /// The operand that gave the pace, if an operand did.

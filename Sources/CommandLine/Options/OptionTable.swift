@@ -6,7 +6,7 @@ extension Option {
 
 extension OptionGroup {
     static let all: [OptionGroup] = [
-        timing, output, commands, input, buffer, content, sharing, reports, program,
+        timing, output, commands, results, input, buffer, content, sharing, reports, program,
     ]
 
     private static let program = OptionGroup(

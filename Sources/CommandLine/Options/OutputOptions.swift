@@ -78,6 +78,20 @@ extension OptionGroup {
             }.needing("exec"),
         ])
 
+    static let results = OptionGroup(
+        title: "To keep what the commands print",
+        options: [
+            Option("keep-order", "k", help: "write the results in the order of the input") {
+                $0.results.keepsOrder = true
+            }.needing("exec").inSummary(),
+            Option("tag", help: "write each result beside its record") {
+                $0.results.tags = true
+            }.needing("exec").excluding("batch", "batch-bytes", "json").inSummary(),
+            Option("output", takes: "FILE", help: "append results to FILE; exactly once with --state") {
+                $0.results.file = try $1.asFileToWrite()
+            }.excluding("lockstep").inSummary(),
+        ])
+
     static let sharing = OptionGroup(
         title: "To share a pace between processes",
         options: [

@@ -38,6 +38,7 @@ package final class Ledger {
     package private(set) var waits = WaitHistogram()
     package private(set) var lastRelease = Duration.zero
     package var onChange: (() -> Void)?
+    package var onRead: ((Run) -> Void)?
     package var onSettle: ((Settlement) -> Void)?
 
     package init(on scheduler: any Scheduler, console: any Messenger, hintAtDrop: String? = nil) {
@@ -63,6 +64,7 @@ package final class Ledger {
         counts.read += run.count
         bytesRead += run.size
         lastPosition = run.positions.upperBound - 1
+        onRead?(run)
         onChange?()
     }
 

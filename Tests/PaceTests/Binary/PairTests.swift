@@ -15,7 +15,7 @@ import Testing
         "retry": "1", "retry-delay": "1ms", "timeout": "1h", "share": "x", "store": "store", "timestamp-at": "both",
         "undelivered": "rest", "stats-file": "stats", "control": "socket", "completions": "bash", "state": "state",
         "grace": "1s", "pass": "b", "batch-wait": "1ms", "halt-after": "2", "jobs-per-key": "1", "retry-on": "7",
-        "backoff-on": "403,1", "rate-limit": "1M",
+        "backoff-on": "403,1", "rate-limit": "1M", "output": "results",
         "key-limit": "9/5ms", "cost-field": "3",
     ]
 
@@ -26,7 +26,7 @@ import Testing
         "stats-file": "grep -q released stats && rm stats",
         "share": "{ rm -r store/x || rm -r .local/state/pace/x; } 2> /dev/null",
         "state": "grep -q ^reached state", "control": "! test -e socket", "tick": "! grep -aq '10:00:00 a' out",
-        "from-end": "! tail -n 1 out | grep -aq old", "replace": "! grep -aq cat- out",
+        "output": "test -s results", "from-end": "! tail -n 1 out | grep -aq old", "replace": "! grep -aq cat- out",
     ]
 
     static let options = Option.all.filter { $0.modes.contains(.stream) }
@@ -62,7 +62,7 @@ import Testing
             printf '10:00:00 a 1\\n10:00:00 b 1\\n' > input; printf '10:00:00 a 1\\0' > nulls; echo '10:00:00 old 1' > growing
             while sleep 0.02; do echo '10:00:00 a 1' >> growing; printf '10:00:00 a 1\\0' >> nulls; done &
             trap 'kill $!' EXIT; pace 0 -f --once --from-end --state begun growing > out; await has growing 2
-            try() { rm -f state; pace "${@:2}" > out 2> err && test -s out && eval "$1" || echo "$* -> $? $(cat err)"; }
+            try() { rm -f state; : > results; pace "${@:2}" > out 2> err && cat results >> out && test -s out && eval "$1" || echo "$* -> $? $(cat err)"; }
 
             """
         for (index, first) in Self.options.enumerated() where index % 4 == part {
