@@ -96,7 +96,7 @@ enum Shell: String, CaseIterable {
 
     private static var zshScript: String {
         func specifications(_ option: Option) -> [String] {
-            let help = option.help(escaping: #"[]\:"#)
+            let help = option.help(escaping: #"[]\:"#).map { $0 == "'" ? #"'\''"# : "\($0)" }.joined()
             let value = option.value.map { value -> String in
                 if value.isCommand { return ":*::command:_normal" }
                 let action =
