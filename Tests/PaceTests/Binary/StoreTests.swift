@@ -72,7 +72,7 @@ func sh(on store: String, _ script: String) async throws -> Outcome {
             """
             now() { echo | pace 0 -t epoch; }; now; for n in 1 2 3; do pace wait w 200ms; done; now
             pace try x 1h; get > before; pace try x 1h; echo s$?; get | cmp - before; pace wait x 1h --timeout 50ms; echo s$?
-            pace try x 1ms -v 2>&1 | cut -c1-30
+            pace try x 1ms -v 2>&1 | cut -c1-33
             """)
         #expect(run.gaps[0] >= 0.4 && run.err == "")
         #expect(

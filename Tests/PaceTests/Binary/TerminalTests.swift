@@ -85,8 +85,8 @@ import Testing
     }
 
     @Test(arguments: [
-        ("pace 10 /dev/null", "means 10 seconds"), ("pace 2MB/s /dev/null", "use -p"),
-        ("head -c 9 /dev/zero | pace 0 > copy", "NUL bytes.*use -p"),
+        ("pace 10 /dev/null", "means 10 seconds"), ("pace 2MB/s /dev/null", "use -L"),
+        ("head -c 9 /dev/zero | pace 0 > copy", "NUL bytes.*use -L"),
         ("pace try x 1h; pace wait x 1h", "another process .* until 2"),
         ("pace 1s --interactive", "records cannot come from it"),
     ])
