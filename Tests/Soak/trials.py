@@ -38,7 +38,7 @@ GROUPS: list[list[str]] = [
 ]
 COMMANDS = ["", "-j 3", "--retry 1 --retry-delay 1ms", "-j 2 --halt", "--timeout 1m"]
 COMMANDS += ["-j 3 --backoff --retry-delay 1ms", "-j 3 --jobs-per-key 1 --retry 1 --retry-delay 1ms", "--halt-after 2"]
-COMMANDS += ["-j 3 --backoff-on 1 --retry-delay 10us"]
+COMMANDS += ["-j 3 --backoff-on 1 --retry-delay 10us", "-j 3 -k", "-j 3 -k --retry 1 --retry-delay 1ms"]
 SCRIPT = 'case "$*" in *"#17 "*) exit 1;; *"#5 "*) exit $((75 * (PACE_ATTEMPT < 3)));; esac'
 
 
@@ -118,7 +118,16 @@ class Trial:
             rest += os.read(unread, 1 << 20)
             os.close(unread)
         releases = [release for line in lines if line and (release := self.parse(line))]
-        if self.has("--state"):
+        if self.has("-k") and not self.has("--batch"):
+            numbers = [number_of(release.text) for release in releases]
+            assert numbers == sorted(numbers), f"results out of order: {numbers}"
+        if self.has("--state") and self.has("-k"):
+            # The next run writes the results that were kept, and sends the records that are still to do.
+            words = [self.words[0], "0", "--state", "state", "-k", "--json", "-x", "true"]
+            later = subprocess.run(words, cwd=self.folder, input=b"".join(self.records), capture_output=True).stdout
+            rest = (self.folder / "rest").read_bytes()
+            rest += b"".join(json.loads(line)["record"].encode() + b"\n" for line in later.splitlines())
+        elif self.has("--state"):
             rest = (self.folder / "rest").read_bytes() + self.owed()
         self.check_accounts(releases, rest)
         self.check_order_and_pace(releases)

@@ -80,7 +80,7 @@ import Testing
     /// Calls `check` for each output and each trouble.
     func forEachCase(of mode: Mode, _ check: (Rig, Trouble, _ isWriter: Bool, Comment) -> Void) throws {
         for output in [
-            "", "-j 2 -x 0", "--backoff-on 403,1 -x 0",
+            "", "-j 2 -x 0", "-j 2 -k -x 0", "--backoff-on 403,1 -x 0",
             "-j 2 --backoff --grace 1s \(mode.options.contains("--key") ? "--jobs-per-key 1" : "") -x 0",
         ] {
             for trouble in Trouble.allCases {
@@ -121,6 +121,17 @@ import Testing
         try forEachCase(of: mode) { rig, _, _, comment in
             #expect(rig.output.writes.allSatisfy { $0.text.hasSuffix("\n") }, comment)
             #expect(lanes(of: rig, mode).allSatisfy { $0.map(\.number) == $0.map(\.number).sorted() }, comment)
+        }
+    }
+
+    @Test(arguments: modes) func resultsKeepTheOrderOfTheInput(mode: Mode) throws {
+        for trouble in Trouble.allCases {
+            let rig = try play(mode, output: "-j 3 -k -x 3", trouble)
+            let results = rig.results.writes.map { $0.text.split(separator: "\n").map(String.init) }
+            #expect(results.map { $0[0] } == results.map { $0[0] }.sorted(), "\(trouble)")
+            #expect(
+                (results.joined() + rig.undelivered.split(separator: "\n").map(String.init)).sorted() == Self.records)
+            #expect(rig.ledger.counts.released == results.joined().count)
         }
     }
 

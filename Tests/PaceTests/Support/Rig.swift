@@ -9,6 +9,7 @@ import Testing
 @testable import Platform
 @testable import Records
 @testable import Reports
+@testable import Results
 @testable import Sharing
 @testable import Writing
 
@@ -66,6 +67,11 @@ final class ScriptedLauncher: Launcher {
     var dropped: [Int] = []
     /// What the attempt with this text and number writes to descriptor 3.
     var respond: ((_ text: String, _ attempt: Int) -> String)?
+    /// What that attempt prints, if results are collected.
+    var answer: (_ text: String, _ attempt: Int) -> String = { text, _ in text }
+    /// How long the command takes for a text, if that is not the same for all.
+    var duration: ((String) -> Duration)?
+    private let scratch = Scratch(directory: "/nowhere", memory: .max)
     private let words: [String]
     private let sink: TestSink
 
@@ -84,7 +90,9 @@ final class ScriptedLauncher: Launcher {
         let fails = words.dropFirst().joined().contains { $0 == "!" ? text.contains($0) : text.first == $0 }
         var verdict = Verdict(status: fails ? 1 : 0, fault: fails ? "scripted" : nil)
         verdict.responses = respond.map { ResponseLog($0(String(text.dropLast()), release.attempt)) }
-        sink.scheduler.at(sink.scheduler.now + s(Int(words[0])!)) { onEnd(verdict) }
+        verdict.capture = Capture(in: scratch)
+        verdict.capture?.append(Array(answer(String(runs.map(\.string).joined().dropLast()), release.attempt).utf8))
+        sink.scheduler.at(sink.scheduler.now + (duration?(text) ?? s(Int(words[0])!))) { onEnd(verdict) }
         return Running()
     }
 }
@@ -142,6 +150,8 @@ final class Rig {
     let scheduler: VirtualScheduler
     let output: TestSink
     let messages: TestSink
+    /// Takes the results under -k and --tag, while `output` shows when each command starts.
+    let results: TestSink
     let launcher: ScriptedLauncher
     private(set) var pipeline: Pipeline!
     private(set) var ending: (time: Duration, failure: Failure?)?
@@ -165,7 +175,8 @@ final class Rig {
         output = TestSink(on: scheduler)
         let command = commandLine.split(separator: " ").drop { $0 != "-x" }.dropFirst().map(String.init)
         launcher = ScriptedLauncher(command, output)
-        let destination: any Output =
+        results = TestSink(on: scheduler)
+        var destination: any Output =
             command.isEmpty
             ? Writer(
                 format: settings.output.makeFormat(calendar: FixedTimeOfDay()), to: output,
@@ -173,12 +184,21 @@ final class Rig {
             : CommandRunner(
                 launcher: launcher, judge: settings.command!.judge, calendar: FixedTimeOfDay(), on: scheduler,
                 console: console)
+        if let collecting = settings.results, let runner = destination as? CommandRunner {
+            let source = CommandResults(
+                of: runner, settings: collecting, style: settings.output, calendar: FixedTimeOfDay(), on: scheduler)
+            destination = ResultCollector(
+                source, settings: collecting, file: nil, standardOutput: results, standardError: messages, keeper: nil,
+                on: scheduler, console: console)
+        }
         let turns = settings.share.map {
             SharedTurns(
                 $0, store: store ?? MemoryStore(on: scheduler), patience: s(30), on: scheduler, console: console)
         }
         pipeline = Pipeline(settings.plan, to: destination, store: turns, on: scheduler, console: console) {
-            [unowned self] in (ending, reason) = ((scheduler.now, $0.failure), $0)
+            [unowned self] in
+            (ending, reason) = ((scheduler.now, $0.failure), $0)
+            pipeline.results?.close(after: $0) { false }
         }
         ledger.onSettle = { [unowned self] in if $0.fate != .released { undelivered += $0.runs.map(\.string).joined() }
         }
