@@ -230,6 +230,16 @@ class Bench:
         theirs = shell(f"rm -f {state}; {tool('parallel')} --will-cite -j1 --resume --joblog {state} true :::: {lines}")
         self.compare("--state, 500 runs of true", "parallel --resume --joblog", race(ours, theirs, 3), 1)
 
+    def results(self) -> None:
+        lines, state, out = self.numbers(2000), self.scratch / "results.state", self.scratch / "results"
+        fresh = f"rm -f {state} {out};"
+        ours = shell(f"{fresh} {self.quoted} 0 -k -j 4 --state {state} --output {out} {lines} -x echo {{}}")
+        plain = shell(f"{fresh} {self.quoted} -p 0 -j 4 {lines} -x echo {{}} > {out}")
+        theirs = shell(f"{fresh} {tool('parallel')} --will-cite -j4 -k --joblog {state} echo :::: {lines} > {out}")
+        work = "-k -j 4 --state --output, 2,000 runs of echo"
+        self.compare(work, "-j 4 alone", race(ours, plain, 7), 1.25)
+        self.compare(work, "parallel -k --joblog", race(ours, theirs, 3), 0.2)
+
     def idle(self) -> None:
         for work, given in (("idle input", b""), ("waiting out 1h", b"a\nb\n")):
             count = wake_ups([self.pace, "1h"], given, 5)
@@ -248,6 +258,7 @@ ROWS: list[Callable[[Bench], None]] = [
     Bench.idle,
     Bench.commands,
     Bench.state,
+    Bench.results,
     Bench.content,
     Bench.fields,
     Bench.keys,
