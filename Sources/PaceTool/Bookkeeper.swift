@@ -38,7 +38,7 @@ final class Bookkeeper {
             if let failure = undelivered?.failure { pipeline.subscriber.stop(because: .broken(failure)) }
         }
         pipeline.results?.onCrowdingChange = holdBackInput
-        if let undelivered { state?.companions.append(undelivered.descriptor) }
+        if let undelivered { state?.writer?.companions.append(undelivered.descriptor) }
         state?.attach(to: pipeline.subscriber)
         if state != nil || undelivered != nil { pipeline.ledger.onSettle = { [unowned self] in take($0) } }
     }
@@ -105,21 +105,3 @@ final class Bookkeeper {
 }
 
 extension UndeliveredFile: RemainderFile {}
-
-extension StreamSettings {
-    /// Refuses a file to be written that is also an input, the output, or another option's file.
-    func refuseClash(of option: String, at path: String) throws(Failure) {
-        guard let status = try? FileStatus(path: path), [.regular, .pipe].contains(status.kind) else { return }
-        let others = [
-            "--undelivered": reports.undelivered, "--stats-file": reports.statisticsFile, "--state": state,
-            "--output": results?.file,
-        ]
-        let roles =
-            (input.isTicking ? [] : input.operands).map { ($0, "an input") }
-            + others.compactMap { other, path in other == option ? nil : path.map { ($0, "the file of \(other)") } }
-        let role = roles.first { (try? FileStatus(operand: $0.0).identity) == status.identity }?.1
-        if let role = role ?? (status.isStandardOutput ? "the output" : nil) {
-            throw Failure("\(option): \(path) is also \(role); name another file")
-        }
-    }
-}

@@ -38,7 +38,7 @@ final class StreamRun {
         guard Descriptor.standardOutput.isOpenForWriting else { throw Failure(writing: SystemError.badDescriptor) }
         console = Console(isQuiet: settings.reports.isQuiet, on: loop)
         sink = DescriptorSink(.standardOutput, on: loop)
-        state = try Self.openState(settings, on: loop)
+        state = try settings.openState(isReadOnly: false, on: loop)
         delivery = try Delivery(settings, to: sink, state: state, on: loop, console: console)
         if settings.input.isTicking {
             _ = Ticks(into: pipeline.feed, syntax: settings.input.syntax, on: loop)
@@ -73,18 +73,6 @@ final class StreamRun {
                 pipeline.subscriber.stop(because: .signalled($0.number, isFromTerminal: $0.isFromTerminal))
             }
         }
-    }
-
-    private static func openState(_ settings: StreamSettings, on loop: EventLoop) throws(Failure) -> JobState? {
-        guard let path = settings.state else { return nil }
-        // The first check keeps an input from being read as a state file. The second is needed because a file that does
-        // not exist yet has no identity to compare.
-        try settings.refuseClash(of: "--state", at: path)
-        let input = settings.input
-        let state = try JobState(path: path, kind: input.kind, names: input.operands, table: input.table, on: loop)
-        try settings.refuseClash(of: "--state", at: path)
-        try state.check(input, on: loop)
-        return state
     }
 
     /// Prepares for the destination of the output: whether standard error shares it, and how to notice that its reader

@@ -25,6 +25,12 @@ extension Descriptor {
         fchmod(number, status.permissions)
     }
 
+    /// Takes all permissions away from the group and from others, and returns whether they now have none.
+    package func restrictToOwner() -> Bool {
+        guard let permissions = try? status.permissions else { return false }
+        return permissions & 0o077 == 0 || fchmod(number, permissions & ~0o077) == 0
+    }
+
     /// Blocks until everything written is on the disk. It is not an error if the file cannot be synchronized, as a pipe
     /// cannot.
     package func synchronize() throws(SystemError) {

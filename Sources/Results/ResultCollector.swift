@@ -199,8 +199,8 @@ package final class ResultCollector: Output {
         if ending == .finished, file?.size ?? 0 == 0 { open() }
         writeWhatIsReady()
         for writer in writers { writer.drain(while: mayWait) }
-        while let state = keeper?.state, state.isAnyoneWaitingForSync {
-            state.syncNow()
+        while let stateWriter = keeper?.state.writer, stateWriter.isAnyoneWaitingForSync {
+            stateWriter.syncNow()
             destination.drain(while: mayWait)
         }
         if let breakdown, breakdown != earlierBreakdown {

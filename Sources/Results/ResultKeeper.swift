@@ -37,11 +37,11 @@ package final class ResultKeeper {
             file = output
             let name = repair.storedName(of: output.path)
             state.noteResults(.file(SavedResults.File(name: name, size: status.size, node: status.identity.number)))
-            state.companions.append(output.descriptor)
+            state.writer?.companions.append(output.descriptor)
             // A new file is on the disk only when its directory is.
             try? Descriptor(path: Path.parent(of: Path.target(of: output.path)), .read).synchronize()
         }
-        state.syncNow()
+        state.writer?.syncNow()
         guard state.failure == nil else { return [] }
         let kept = state.results.kept
         state.spool.adopt(kept)
@@ -77,7 +77,7 @@ package final class ResultKeeper {
         let offset = result.place.lowerBound
         let noteWritten = { [state] in
             state.noteResults(.written(offset: offset))
-            state.whenSynced { state.spool.release(result) }
+            state.writer?.whenSynced { state.spool.release(result) }
         }
         guard let file else { return writer.write(state.text(of: result)) { if $0 { noteWritten() } } }
         // Somebody else may have appended to the file since the last result.
@@ -90,11 +90,11 @@ package final class ResultKeeper {
     private func append(
         _ text: ResultText, to file: ResultFile, with writer: ResultWriter, then action: @escaping () -> Void
     ) {
-        state.whenSynced { [state] in
+        state.writer?.whenSynced { [state] in
             writer.write(text) { isWritten in
                 guard isWritten else { return }
                 let size = file.size
-                state.whenSynced {
+                state.writer?.whenSynced {
                     state.noteResults(.size(size))
                     action()
                 }

@@ -6,14 +6,9 @@ import Records
 
 /// What --state keeps: which records are settled, and what the rules remember. Changes are gathered, and written
 /// before the next release or wait.
-package final class JobState: Checkpoint {
+package final class JobState: Checkpoint, StateContent {
     /// The longest step of the clock that Linux stamps files with.
     private static let tickOfFileClock = Duration.milliseconds(10)
-
-    /// How long a change may wait before it is sent to the disk.
-    private static let syncDelay = Duration.milliseconds(500)
-    /// The same, while somebody waits for the change to be on the disk.
-    private static let urgentSyncDelay = Duration.milliseconds(100)
 
     package let path: String
     /// The progress as it was when this run began.
@@ -23,8 +18,8 @@ package final class JobState: Checkpoint {
     package let spool: ResultSpool
     /// Whether the last entries of the state were left out, because a power cut has lost results that they count.
     package let wasRolledBack: Bool
-    /// The files whose content the state relies on. They are synced to the disk before the state is.
-    package var companions: [Descriptor] = []
+    /// It is `nil` if the state is only read, as for a dry run.
+    package let writer: StateWriter?
     private let names: [String]
     /// The followed names that this run has marked.
     private var markedNames: Set<String> = []
@@ -35,29 +30,27 @@ package final class JobState: Checkpoint {
     private var progress: Progress
     private var fingerprinter: Fingerprinter
     private var changes: [Progress.Entry] = []
-    private var hasWritten = false
-    private var syncTime: Duration?
-    /// What is to be done after the sync that is under way, and after the next one.
-    private var afterThisSync: [() -> Void] = []
-    private var afterNextSync: [() -> Void] = []
-    private lazy var syncAlarm: any Alarm = scheduler.makeAlarm(.relaxed, for: self) { $0.sync() }
     private unowned var subscriber: SteppingSubscriber?
-    package private(set) var failure: Failure?
 
-    /// - Parameter names: The operands.
-    package init(path: String, kind: Progress.Kind, names: [String], table: Table?, on scheduler: any Scheduler)
+    /// - Parameters:
+    ///   - names: The operands.
+    ///   - isReadOnly: Whether to leave the file as it is, and even unlocked.
+    package init(
+        path: String, kind: Progress.Kind, names: [String], table: Table?, isReadOnly: Bool, on scheduler: any Scheduler
+    )
         throws(Failure)
     {
         self.path = path
         self.names = names
         self.table = table
         self.scheduler = scheduler
-        journal = try Self.open(path, on: scheduler)
-        let stored = try StoredJob(reading: journal.file, at: path)
+        let journal = isReadOnly ? nil : try Journal.locking(path, on: scheduler)
+        let stored = if let journal { try StoredJob(in: journal, at: path) } else { try StoredJob(peekingAt: path) }
+        writer = journal.map { StateWriter(to: $0, at: path, after: stored, on: scheduler) }
         text = stored.text
         spool = stored.spool
         wasRolledBack = stored.wasRolledBack
-        lastRun = journal.lastWritten
+        lastRun = stored.lastWritten
         progress = text.progress.flatMap { $0.kind == kind ? $0 : nil } ?? Progress(kind: kind)
         if let other = text.progress, other.kind != kind, other.reached > 0 {
             let option = [other.kind, kind].contains(.ticks) ? "--tick" : "--follow"
@@ -67,18 +60,10 @@ package final class JobState: Checkpoint {
         progress.prune { _ in true }
         earlier = progress
         fingerprinter = Fingerprinter(after: kind == .stream ? progress : Progress(kind: kind))
+        writer?.content = self
     }
 
-    private static func open(_ path: String, on scheduler: any Scheduler) throws(Failure) -> Journal {
-        guard (try? FileStatus(path: path).kind) ?? .regular == .regular else {
-            throw Failure("--state: \(path) is not a regular file; name one that is")
-        }
-        guard let journal = try naming("--state: \(path)", { try Journal(path: path, on: scheduler) }) else {
-            throw Failure(
-                "--state: \(path) is in use by another run; try again when that run has ended", status: .tryLater)
-        }
-        return journal
-    }
+    package var failure: Failure? { writer?.failure }
 
     package func attach(to subscriber: SteppingSubscriber) {
         self.subscriber = subscriber
@@ -189,115 +174,47 @@ package final class JobState: Checkpoint {
 
     private func note(_ entry: Progress.Entry) {
         progress.apply(entry)
-        changes.append(entry)
+        if writer != nil { changes.append(entry) }
     }
 
     // MARK: Writing
 
     package func commit() {
-        guard failure == nil, let turns = subscriber?.takeSavedRules(isWhole: false),
-            !changes.isEmpty || !turns.histories.isEmpty
-        else { return }
-        guard hasWritten else { return writeFirstBlock() }
-        do {
-            let entries = exchange(&changes, with: [])
-            try journal.append(StateText.block(nil, entries, turns, at: scheduler.now, present: .now()))
-            scheduleSync()
-        } catch {
-            fail(error)
-        }
+        if let writer { writer.commit() } else { _ = takeChangedRules() }
     }
 
     package func commitBeforeRelease() -> Failure? {
-        if hasWritten { commit() } else { writeFirstBlock() }
+        writer?.begin()
+        commit()
         return failure
-    }
-
-    /// A run's first block holds the complete state. It replaces whatever a crash has left unfinished.
-    private func writeFirstBlock() {
-        hasWritten = true
-        changes = []
-        do {
-            try journal.cut(to: text.soundSize)
-            try journal.setOpening(StateText.opening)
-            try journal.append(summary())
-            try journal.checkForRoom()
-            scheduleSync()
-        } catch {
-            fail(error)
-        }
     }
 
     package func close() {
         commit()
-        guard hasWritten else { return }
         // The next run looks for files that are newer than the state file. A file written before this run began must
         // therefore not have the same modification time as the state file.
-        if progress.kind == .followed { ThisProcess.sleep(for: max(Self.tickOfFileClock - scheduler.now, .zero)) }
-        do {
-            try journal.close(summary: StateText.opening + summary(), after: companions + spool.files)
-        } catch {
-            failure = failure ?? Failure("--state: \(path): \(error)")
+        if progress.kind == .followed, writer?.hasWritten == true {
+            ThisProcess.sleep(for: max(Self.tickOfFileClock - scheduler.now, .zero))
         }
+        writer?.close()
     }
 
-    /// Calls `action` when all changes so far, and all that has been written to the companions, are on the disk. The
-    /// call never comes if the state fails.
-    package func whenSynced(_ action: @escaping () -> Void) {
-        afterNextSync.append(action)
-        scheduleSync()
+    func takeChanges() -> [UInt8]? {
+        guard let turns = takeChangedRules(), !changes.isEmpty || !turns.histories.isEmpty else { return nil }
+        return StateText.block(nil, exchange(&changes, with: []), turns, at: scheduler.now, present: .now())
     }
 
-    package var isAnyoneWaitingForSync: Bool { failure == nil && !(afterThisSync.isEmpty && afterNextSync.isEmpty) }
-
-    /// Blocks until all changes are on the disk, which is only for the beginning and the end of a run.
-    package func syncNow() {
-        do {
-            // A block that holds the whole state cannot be rolled back, so what it counts goes to the disk first.
-            for file in companions + spool.files { try file.synchronize() }
-            if commitBeforeRelease() == nil { try journal.syncNow() }
-        } catch {
-            fail(error)
-        }
-        afterThisSync += exchange(&afterNextSync, with: [])
-        finishSync()
-    }
-
-    private func scheduleSync() {
-        guard !journal.isSyncing, journal.hasUnsyncedChanges || !afterNextSync.isEmpty else { return }
-        let time = scheduler.now + (afterNextSync.isEmpty ? Self.syncDelay : Self.urgentSyncDelay)
-        syncTime = min(time, syncTime ?? time)
-        syncAlarm.set(for: syncTime)
-    }
-
-    private func sync() {
-        commit()
-        syncTime = nil
-        syncAlarm.set(for: nil)
-        afterThisSync = exchange(&afterNextSync, with: [])
-        let summary = journal.needsSummary ? StateText.opening + summary() : nil
-        journal.sync(summary: summary, after: companions + spool.files) { [self] error in
-            if let error { return fail(error) }
-            finishSync()
-            scheduleSync()
-        }
-    }
-
-    private func finishSync() {
-        for action in exchange(&afterThisSync, with: []) where failure == nil { action() }
-        commit()
-    }
-
-    private func summary() -> [UInt8] {
+    func takeSummary() -> [UInt8] {
+        changes = []
         let followed = Set(names.map(Bookmark.storedName))
         progress.prune { followed.contains($0) || !Path.isAbsolute($0) || !FileSystem.isCertainlyGone($0) }
         let savedRules = subscriber?.takeSavedRules(isWhole: true) ?? SavedRules()
         return StateText.block(progress.kind, progress.entries, savedRules, at: scheduler.now, present: .now())
     }
 
-    private func fail(_ error: SystemError) {
-        let failure = Failure("--state: \(path): \(error)")
-        self.failure = failure
+    func stop(because failure: Failure) {
         subscriber?.stop(because: .broken(failure))
     }
+
+    private func takeChangedRules() -> SavedRules? { subscriber?.takeSavedRules(isWhole: false) }
 }

@@ -1,4 +1,5 @@
 import Flow
+import Messages
 import Platform
 
 /// A locked file that grows by appending, and now and then is replaced by a shorter file with the same meaning. The
@@ -22,7 +23,7 @@ final class Journal {
     private var isNameSynced = false
 
     /// Returns `nil` if another process holds the lock.
-    init?(path: String, on scheduler: any Scheduler) throws(SystemError) {
+    private init?(path: String, on scheduler: any Scheduler) throws(SystemError) {
         self.path = Path.target(of: path)
         self.scheduler = scheduler
         draftPath = Path.join(Path.parent(of: self.path), ".\(Path.lastName(of: self.path)).new")
@@ -33,8 +34,20 @@ final class Journal {
         } while try file.status.identity != (try? FileStatus(path: path).identity)
     }
 
-    /// When the file was last written, in nanoseconds since 1970.
-    var lastWritten: Int { (try? file.status.modified) ?? .max }
+    /// Opens and locks the state file at `path`, and creates it if there is none.
+    static func locking(_ path: String, on scheduler: any Scheduler) throws(Failure) -> Journal {
+        try StoredJob.refuseUnlessRegular(path)
+        guard let journal = try naming("--state: \(path)", { try Journal(path: path, on: scheduler) }) else {
+            throw Failure(
+                "--state: \(path) is in use by another run; try again when that run has ended", status: .tryLater)
+        }
+        return journal
+    }
+
+    /// Makes the file readable for its owner alone, and returns whether that has worked.
+    func makePrivate() -> Bool {
+        [file, successor].allSatisfy { $0?.restrictToOwner() != false }
+    }
 
     func cut(to size: Int) throws(SystemError) {
         try file.shorten(by: file.status.size - size)

@@ -7,15 +7,28 @@ struct StoredJob {
     let spool: ResultSpool
     /// Whether the last entries of the state were left out, because a power cut has lost results that they count.
     let wasRolledBack: Bool
+    /// When the file was last written, in nanoseconds since 1970.
+    let lastWritten: Int
 
-    /// - Parameter file: The open state file.
-    init(reading file: Descriptor, at path: String) throws(Failure) {
-        let bytes = try naming("--state: \(path)") {
-            // Of a file that is no state, such as a large input named by mistake, only the beginning is read.
-            let head = try file.peek(64, at: 0)
-            let isState = StateText.knownOpenings.contains { head.starts(with: $0) }
-            return isState ? try file.peek(file.status.size, at: 0) : head
+    /// Reads a state without locking it. A file that does not exist counts as empty. The spool is not checked, because
+    /// a run may be changing it.
+    init(peekingAt path: String) throws(Failure) {
+        try Self.refuseUnlessRegular(path)
+        let file = try naming("--state: \(path)") { () throws -> Descriptor? in
+            do throws(SystemError) { return try Descriptor(path: path, .read) } catch {
+                guard error == .notFound else { throw error }
+                return nil
+            }
         }
+        text = try Self.parse(file.map { file throws(Failure) in try Self.read(file, at: path) } ?? [], at: path)
+        lastWritten = (try? file?.status.modified) ?? .max
+        spool = ResultSpool(besideState: path)
+        wasRolledBack = false
+    }
+
+    init(in journal: Journal, at path: String) throws(Failure) {
+        lastWritten = (try? journal.file.status.modified) ?? .max
+        let bytes = try Self.read(journal.file, at: path)
         let spool = ResultSpool(besideState: path)
         func firstDamagedResult(in text: StateText) throws(Failure) -> KeptResult? {
             try naming("--state: the results that are kept beside \(path)") {
@@ -37,6 +50,21 @@ struct StoredJob {
         self.text = text
         self.spool = spool
         wasRolledBack = lost != nil
+    }
+
+    static func refuseUnlessRegular(_ path: String) throws(Failure) {
+        guard (try? FileStatus(path: path).kind) ?? .regular == .regular else {
+            throw Failure("--state: \(path) is not a regular file; name one that is")
+        }
+    }
+
+    /// Of a file that is no state, such as a large input named by mistake, only the beginning is read.
+    private static func read(_ file: Descriptor, at path: String) throws(Failure) -> [UInt8] {
+        try naming("--state: \(path)") {
+            let head = try file.peek(64, at: 0)
+            let isState = StateText.knownOpenings.contains { head.starts(with: $0) }
+            return isState ? try file.peek(file.status.size, at: 0) : head
+        }
     }
 
     private static func parse(_ bytes: [UInt8], at path: String, before lost: KeptResult? = nil) throws(Failure)

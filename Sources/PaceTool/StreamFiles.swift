@@ -1,0 +1,39 @@
+import CommandLine
+import Flow
+import Input
+import Messages
+import Platform
+import Resuming
+
+/// The files that the options of a stream name.
+extension StreamSettings {
+    /// Opens the state, if there is one, and checks that it belongs to the input.
+    func openState(isReadOnly: Bool, clock: (any Scheduler)? = nil, on loop: EventLoop) throws(Failure) -> JobState? {
+        guard let path = state else { return nil }
+        // The first check keeps an input from being read as a state file. The second is needed because a file that does
+        // not exist yet has no identity to compare.
+        try refuseClash(of: "--state", at: path)
+        let state = try JobState(
+            path: path, kind: input.kind, names: input.operands, table: input.table, isReadOnly: isReadOnly,
+            on: clock ?? loop)
+        try refuseClash(of: "--state", at: path)
+        try state.check(input, on: loop)
+        return state
+    }
+
+    /// Refuses a file to be written that is also an input, the output, or another option's file.
+    func refuseClash(of option: String, at path: String) throws(Failure) {
+        guard let status = try? FileStatus(path: path), [.regular, .pipe].contains(status.kind) else { return }
+        let others = [
+            "--undelivered": reports.undelivered, "--stats-file": reports.statisticsFile, "--state": state,
+            "--output": results?.file,
+        ]
+        let roles =
+            (input.isTicking ? [] : input.operands).map { ($0, "an input") }
+            + others.compactMap { other, path in other == option ? nil : path.map { ($0, "the file of \(other)") } }
+        let role = roles.first { (try? FileStatus(operand: $0.0).identity) == status.identity }?.1
+        if let role = role ?? (status.isStandardOutput ? "the output" : nil) {
+            throw Failure("\(option): \(path) is also \(role); name another file")
+        }
+    }
+}

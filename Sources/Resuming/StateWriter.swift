@@ -1,0 +1,137 @@
+import Flow
+import Messages
+import Platform
+
+/// What a `StateWriter` writes.
+protocol StateContent: AnyObject {
+    /// Returns a block with all that has changed since the last block, or `nil` if nothing has.
+    func takeChanges() -> [UInt8]?
+    /// Returns a block with the whole state.
+    func takeSummary() -> [UInt8]
+    func stop(because failure: Failure)
+}
+
+/// Writes the changes of a job to its journal, and sends them to the disk soon afterwards.
+package final class StateWriter {
+    /// How long a change may wait before it is sent to the disk.
+    private static let syncDelay = Duration.milliseconds(500)
+    /// The same, while somebody waits for the change to be on the disk.
+    private static let urgentSyncDelay = Duration.milliseconds(100)
+
+    /// The files whose content the state relies on, besides the spool. They are synced before the state is.
+    package var companions: [Descriptor] = []
+    private(set) var failure: Failure?
+    private(set) var hasWritten = false
+    unowned var content: (any StateContent)?
+
+    private let path: String
+    private let journal: Journal
+    private let spool: ResultSpool
+    /// How many bytes of the journal were whole blocks when the run began.
+    private let soundSize: Int
+    private let scheduler: any Scheduler
+    private var syncTime: Duration?
+    /// What is to be done after the sync that is under way, and after the next one.
+    private var afterThisSync: [() -> Void] = []
+    private var afterNextSync: [() -> Void] = []
+    private lazy var syncAlarm: any Alarm = scheduler.makeAlarm(.relaxed, for: self) { $0.sync() }
+
+    init(to journal: Journal, at path: String, after stored: StoredJob, on scheduler: any Scheduler) {
+        self.journal = journal
+        self.path = path
+        self.scheduler = scheduler
+        spool = stored.spool
+        soundSize = stored.text.soundSize
+    }
+
+    /// Makes the file readable for its owner alone, and returns whether that has worked.
+    func makePrivate() -> Bool { journal.makePrivate() }
+
+    func commit() {
+        guard failure == nil, let block = content?.takeChanges() else { return }
+        guard hasWritten else { return begin() }
+        write { () throws(SystemError) in try journal.append(block) }
+    }
+
+    /// Writes the first block of a run, which holds the whole state. It replaces whatever a crash has left unfinished.
+    func begin() {
+        guard !exchange(&hasWritten, with: true), let summary = content?.takeSummary() else { return }
+        write { () throws(SystemError) in
+            try journal.cut(to: soundSize)
+            try journal.setOpening(StateText.opening)
+            try journal.append(summary)
+            try journal.checkForRoom()
+        }
+    }
+
+    func close() {
+        guard hasWritten, let summary = content?.takeSummary() else { return }
+        do {
+            try journal.close(summary: StateText.opening + summary, after: companions + spool.files)
+        } catch {
+            failure = failure ?? Failure("--state: \(path): \(error)")
+        }
+    }
+
+    /// Calls `action` when all changes so far, and all that has been written to the companions, are on the disk. The
+    /// call never comes if the state fails.
+    package func whenSynced(_ action: @escaping () -> Void) {
+        afterNextSync.append(action)
+        scheduleSync()
+    }
+
+    package var isAnyoneWaitingForSync: Bool { failure == nil && !(afterThisSync.isEmpty && afterNextSync.isEmpty) }
+
+    /// Blocks until all changes are on the disk, which is only for the beginning and the end of a run.
+    package func syncNow() {
+        write { () throws(SystemError) in
+            // A block that holds the whole state cannot be rolled back, so what it counts goes to the disk first.
+            for file in companions + spool.files { try file.synchronize() }
+            begin()
+            commit()
+            try journal.syncNow()
+        }
+        afterThisSync += exchange(&afterNextSync, with: [])
+        finishSync()
+    }
+
+    private func write(_ calls: () throws(SystemError) -> Void) {
+        do {
+            try calls()
+            scheduleSync()
+        } catch {
+            fail(error)
+        }
+    }
+
+    private func scheduleSync() {
+        guard !journal.isSyncing, journal.hasUnsyncedChanges || !afterNextSync.isEmpty else { return }
+        let time = scheduler.now + (afterNextSync.isEmpty ? Self.syncDelay : Self.urgentSyncDelay)
+        syncTime = min(time, syncTime ?? time)
+        syncAlarm.set(for: syncTime)
+    }
+
+    private func sync() {
+        commit()
+        syncTime = nil
+        syncAlarm.set(for: nil)
+        afterThisSync = exchange(&afterNextSync, with: [])
+        let summary = journal.needsSummary ? content.map { StateText.opening + $0.takeSummary() } : nil
+        journal.sync(summary: summary, after: companions + spool.files) { [self] error in
+            if let error { return fail(error) }
+            finishSync()
+            scheduleSync()
+        }
+    }
+
+    private func finishSync() {
+        for action in exchange(&afterThisSync, with: []) where failure == nil { action() }
+        commit()
+    }
+
+    private func fail(_ error: SystemError) {
+        let failure = Failure("--state: \(path): \(error)")
+        self.failure = failure
+        content?.stop(because: failure)
+    }
+}
