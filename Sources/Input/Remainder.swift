@@ -26,6 +26,18 @@ extension InputSource {
             to: min(seekable.fileOffset + seekable.skipped + max(offset - seekable.start, 0), reached))
     }
 
+    /// Whether input is known to be there that has not been read. A followed file does not count, because it has no end.
+    package var hasUnreadInput: Bool {
+        guard !settings.follows, !feed.isExhausted else { return false }
+        return !upcoming.isEmpty
+            || readers.compactMap { $0.input as? FileInput }.contains { input in
+                guard let offset = input.start.flatMap({ _ in input.descriptor.offset }) else {
+                    return input.descriptor.unreadCount > 0
+                }
+                return offset < (try? input.descriptor.status.size) ?? 0
+            }
+    }
+
     /// Marks the pipes whose writers have gone as finite, so that `closeEarly` saves their unread rest too. This is for
     /// a run that a long hold ends, where nobody has asked for the run to end.
     package func takeEndedPipesForFinite() {

@@ -154,26 +154,25 @@ final class StreamRun {
 
     /// Says why the run ended, and returns the signal that the process should end by.
     private func report(_ ending: Ending) -> Signal? {
-        let count = pipeline.ledger.counts.unsent
-        let unsent =
-            count > 0
-            ? "\(count.counting(settings.plan.copiesBytes ? "byte" : "record")) unsent\(bookkeeper?.whereabouts ?? "")"
-            : nil
+        let isRestSaved = bookkeeper?.undelivered != nil && state == nil
+        let report = EndingReport(
+            console: console, counts: pipeline.ledger.counts, state: state,
+            noun: settings.plan.copiesBytes ? "byte" : "record", whereabouts: bookkeeper?.whereabouts ?? "",
+            hasUnreadInput: !isRestSaved && ending.failure?.status != .usage && source?.hasUnreadInput == true)
+        defer { if ending != .readerLeft { report.tellOfFailedRecords() } }
         switch ending {
         case .countReached, .stopped:
             break
         case .finished, .halted, .failed, .broken:
             if let failure = ending.failure, bookkeeper?.failures.contains(failure) != true { console.report(failure) }
-            if let unsent { console.notice(unsent) }
+            if ending == .halted || report.counts.unsent > 0 { report.tellOfRest() }
         case .held(let until):
-            let time = "for \((until - loop.now).rough); run pace again at \(WallClock(for: loop).spelled(until))"
-            console.report(
-                Failure("a server asked pace to wait, so all remaining records are held \(time)", status: .tryLater))
-            if let unsent { console.notice(unsent) }
+            report.tell(ofHoldUntil: until, at: loop.now, calendar: WallClock(for: loop))
+            report.tellOfRest()
         case .signalled:
-            if let unsent { console.notice("interrupted; \(unsent)") }
+            report.tellOfInterruption()
             return ending.signal
-        case .readerLeft where pipeline.feed.isExhausted && count == 0:
+        case .readerLeft where pipeline.feed.isExhausted && report.counts.unsent == 0:
             break
         case .readerLeft:
             guard Signal.brokenPipe.wasIgnoredAtStart else {

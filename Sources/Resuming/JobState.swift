@@ -168,6 +168,12 @@ package final class JobState: Checkpoint, StateContent {
         fingerprinter.passOver(through: run.positions.upperBound - 1)
     }
 
+    package var failedCount: Int { progress.failed.count }
+    /// Whether a later run finds the records that this run has left. It does not if they came from a followed pipe.
+    package var canResumeInput: Bool {
+        progress.kind == .followed ? !progress.owed.isEmpty : fingerprinter.hasMatched
+    }
+
     package var results: SavedResults { progress.results }
 
     package func noteResults(_ entry: SavedResults.Entry) { note(.results(entry)) }

@@ -1,0 +1,52 @@
+import Messages
+import Pacing
+import Records
+import Resuming
+
+/// Tells the user why a run has ended, what is left, and how to go on.
+struct EndingReport {
+    let console: any Messenger
+    let counts: Ledger.Counts
+    let state: JobState?
+    /// What the counts count: records, or under -L bytes.
+    var noun = "record"
+    /// Where the unsent records have been saved, as the end of a sentence.
+    var whereabouts = ""
+    /// Whether some input has neither been read nor been saved.
+    var hasUnreadInput = false
+
+    /// Tells of a run that the signal has ended.
+    func tellOfInterruption() {
+        if let rest { console.notice("interrupted; \(rest)") }
+    }
+
+    func tellOfRest() {
+        if let rest { console.notice(rest) }
+    }
+
+    /// Tells of a run that gives up rather than wait out a hold.
+    func tell(ofHoldUntil time: Duration, at now: Duration, calendar: any TimeOfDay) {
+        let length = "for \((time - now).rough); run pace again at \(calendar.spelled(time))"
+        let way = state.map { "; if the hold is a mistake, run 'pace ctl --state \($0.path) clear-holds'" } ?? ""
+        console.report(
+            Failure("a server asked pace to wait, so all remaining records are held \(length)\(way)", status: .tryLater)
+        )
+    }
+
+    func tellOfFailedRecords() {
+        guard let state, state.failure == nil, counts.failed > 0, state.failedCount > 0 else { return }
+        console.notice(
+            "the next run will try \(state.failedCount.counting("failed record")) again; "
+                + "'pace ctl --state \(state.path) failed' lists such records, and --undelivered sets them aside for good"
+        )
+    }
+
+    private var rest: String? {
+        var facts: [String] = []
+        if counts.unsent > 0 { facts.append("\(counts.unsent.counting(noun)) unsent\(whereabouts)") }
+        if hasUnreadInput { facts.append("the rest of the input was not read") }
+        guard !facts.isEmpty else { return nil }
+        let canGoOn = state != nil && state?.failure == nil && state?.canResumeInput == true
+        return facts.joined(separator: ", and ") + (canGoOn ? "; the same command goes on from there" : "")
+    }
+}
