@@ -12,7 +12,7 @@ package final class Feed: Publisher {
     private var queue = RunQueue()
     private var completion: Completion?
     /// The job's saved state. The feed leaves out the records that earlier runs have settled.
-    let state: JobState?
+    package let state: JobState?
     private(set) var nextPosition = 1
     /// The number of bytes that have been put in.
     package private(set) var offset = 0

@@ -1,5 +1,6 @@
 import CommandLine
 import Control
+import Input
 import Messages
 import Platform
 import Reports
@@ -29,8 +30,14 @@ final class Observers {
             var meter = ProgressMeter(
                 settings.plan, inputSize: settings.reports.showsProgress ? settings.input.totalSize : nil,
                 isSteered: isInteractive, ledger: pipeline.ledger)
+            // A run that is not held up by its pace would take as long to count its records as to release them.
+            let needsCount = settings.reports.showsProgress && !settings.isFast && !settings.plan.copiesBytes
+            let counter =
+                needsCount ? RecordCounter(settings.input, isLeftOut: settings.plan.labels.isEmpty, on: loop) : nil
+            let doneBefore = Double(pipeline.feed.state?.earlier.doneCount ?? 0)
             progress = ProgressDisplay(on: loop, console: console, runsCommands: settings.command != nil) {
-                meter.line(for: pipeline.subscriber, at: loop.now)
+                let census = counter?.estimate.map { ($0.records - doneBefore, $0.shareWithTurn) }
+                return meter.line(for: pipeline.subscriber, census: census, at: loop.now)
             }
         }
         if isInteractive {

@@ -19,7 +19,11 @@ package struct ProgressMeter {
         total = inputSize
     }
 
-    package mutating func line(for subscriber: SteppingSubscriber, at now: Duration) -> ProgressLine {
+    /// - Parameter census: How many records this run has to deal with in all, and which share of them takes a turn, if
+    ///   the records have been counted. Otherwise their number is guessed from the size of those read so far.
+    package mutating func line(
+        for subscriber: SteppingSubscriber, census: (records: Double, shareWithTurn: Double)? = nil, at now: Duration
+    ) -> ProgressLine {
         let status = subscriber.pacer.status
         let counts = ledger.counts
         let waitingBytes = Double(ledger.bytesRead - ledger.bytesSettled)
@@ -34,11 +38,16 @@ package struct ProgressMeter {
         line.copiesBytes = plan.copiesBytes
         if isSteered { line.steered = (tempo(in: status), subscriber.pacer.oldestArrival.map { now - $0 }) }
         guard let total = total.map({ $0 - ledger.bytesSkipped }), total > 0, ledger.bytesRead > 0 else { return line }
-        let recordSize = Double(ledger.bytesRead) / Double(counts.read)
+        let settled = Double(counts.released + counts.dropped + counts.failed)
+        var recordSize = Double(ledger.bytesRead) / Double(counts.read)
         var left = total > ledger.bytesRead ? Double(total - ledger.bytesSettled) / recordSize : Double(counts.waiting)
+        if let census, total > ledger.bytesRead {
+            let records = max(census.records - settled, Double(counts.waiting), 1)
+            left = records * census.shareWithTurn
+            recordSize = Double(total - ledger.bytesSettled) / records
+        }
         let perTurn = plan.batch.map { max(min(Double($0.records), Double($0.bytes) / recordSize), 1) } ?? 1
         left = min(left, Double(status.turnsLeft) * perTurn)
-        let settled = Double(counts.released + counts.dropped + counts.failed)
         line.done = settled / max(settled + left, 1)
         let work = Cost(
             records: Int(left.rounded()), bytes: Int(left * recordSize),

@@ -77,7 +77,7 @@ package final class JobState: Checkpoint, StateContent {
     package var resumption: String? {
         guard earlier.reached > 0 else { return nil }
         let first = earlier.owed.first ?? earlier.reached + 1
-        return "\(path): resuming at record \(first), with \(earlier.reached - earlier.owed.count) already done"
+        return "\(path): resuming at record \(first), with \(earlier.doneCount) already done"
     }
 
     // MARK: Reading

@@ -44,6 +44,8 @@ package struct Progress: Equatable {
     package private(set) var header: [UInt8]?
     package private(set) var results = SavedResults()
 
+    package var doneCount: Int { reached - owed.count }
+
     init(kind: Kind) {
         self.kind = kind
     }

@@ -1,0 +1,99 @@
+import Flow
+import Messages
+import Platform
+import Records
+
+/// Counts the records of regular files beside the run, a little at a time, so that the progress line knows how many are
+/// left. The size of the records that have been read says little about those that follow.
+package final class RecordCounter {
+    /// How long one turn of counting may keep a release waiting.
+    private static let longestStretch = Duration.microseconds(500)
+
+    private let settings: InputSettings
+    private let totalSize: Int
+    private let isLeftOut: ((Bytes) -> Bool)?
+    private let scheduler: any Scheduler
+    private let startOfStandardInput = Descriptor.standardInput.offset ?? 0
+    private var upcoming: ArraySlice<String>
+    private var reader: Reader?
+    private var counted = (records: 0, leftOut: 0, bytes: 0)
+    private lazy var alarm: any Alarm = scheduler.makeAlarm(.relaxed, for: self) { $0.countSome() }
+
+    /// Returns `nil` unless the input is regular files.
+    /// - Parameter isLeftOut: Recognizes the records that are dropped for being empty, and so take no turn.
+    package init?(_ settings: InputSettings, isLeftOut: ((Bytes) -> Bool)?, on scheduler: any Scheduler) {
+        guard let totalSize = settings.totalSize else { return nil }
+        self.totalSize = totalSize
+        self.settings = settings
+        self.isLeftOut = isLeftOut
+        self.scheduler = scheduler
+        upcoming = settings.operands[...]
+        // The run reads and releases its first records before the counting begins.
+        alarm.set(for: scheduler.now + .milliseconds(10))
+    }
+
+    /// How many records the input has, and which share of them takes a turn. Until all have been counted, this is
+    /// worked out from those that have.
+    package var estimate: (records: Double, shareWithTurn: Double)? {
+        guard counted.records > 0 else { return nil }
+        let isComplete = reader == nil && upcoming.isEmpty
+        let scale = isComplete ? 1 : max(Double(totalSize) / Double(counted.bytes), 1)
+        return (Double(counted.records) * scale, 1 - Double(counted.leftOut) / Double(counted.records))
+    }
+
+    private func countSome() {
+        let deadline = scheduler.now + Self.longestStretch
+        while scheduler.now < deadline {
+            guard let reader else {
+                guard let operand = upcoming.popFirst() else { return }
+                reader = open(operand)
+                continue
+            }
+            let runs = try? reader.read(upTo: settings.readSize)
+            for run in runs ?? [] { count(run) }
+            if runs == nil || reader.isAtEnd || reader.failure != nil { self.reader = nil }
+        }
+        alarm.set(for: scheduler.now)
+    }
+
+    private func count(_ run: Run) {
+        counted.records += run.count
+        counted.bytes += run.size
+        if let isLeftOut { run.forEachRecord { if isLeftOut($0.text) { counted.leftOut += 1 } } }
+    }
+
+    private func open(_ operand: String) -> Reader? {
+        guard let file = operand == "-" ? .standardInput : try? Descriptor.ofRegularFile(at: operand) else {
+            return nil
+        }
+        let copy = SecondReading(of: file, from: operand == "-" ? startOfStandardInput : 0)
+        return Reader(copy, settings: settings, on: scheduler, console: SilentMessenger()) {}
+    }
+}
+
+/// Reads a regular file without moving the offset at which the run reads it.
+private final class SecondReading: ByteSource {
+    let name = ""
+    let isFinite = true
+    let hasNews = false
+    let place = Place.start
+    let offset: Int? = nil
+    var isWanted = false
+    private let file: Descriptor
+    private let start: Int
+    private var next: Int
+
+    init(of file: Descriptor, from start: Int) {
+        self.file = file
+        self.start = start
+        next = start
+    }
+
+    func head() -> [UInt8]? { try? file.peek(TextOpening.size, at: start) }
+
+    func read(into space: UnsafeMutableRawBufferPointer) throws -> Reading {
+        let count = try file.peek(into: space, at: next)
+        next += count
+        return count == 0 ? .end : .bytes(count)
+    }
+}
