@@ -7,7 +7,7 @@ extension Arguments {
     /// The options that make sense without records.
     private static let optionsForBytes = [
         "rate-limit", "limit", "burst", "linger", "plain", "share", "store", "stats", "stats-file", "progress",
-        "control", "quiet",
+        "control", "quiet", "dry-run",
     ]
     private static let largestPiece = 256 << 10
 

@@ -14,7 +14,9 @@ extension Arguments {
         switch mode {
         case .stream:
             try takeRules()
-            return .stream(try checkedStream())
+            let settings = try checkedStream()
+            guard has("dry-run") else { return .stream(settings) }
+            return .dryRun(DryRunSettings(settings, hasOwnStamps: has("plain") || has("timestamp")))
         case .demo:
             try takeRules()
             try refuseOperands()

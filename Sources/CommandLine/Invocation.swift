@@ -12,6 +12,7 @@ package enum Invocation {
     /// Text to print, such as the help, after which there is nothing more to do.
     case reply(String)
     case stream(StreamSettings)
+    case dryRun(DryRunSettings)
     /// Takes one turn under a shared name, for `pace wait` and `pace try`.
     case turn(ShareSettings, TurnSettings)
     /// Shows or resets the state of a shared name, for `pace ctl --share`.

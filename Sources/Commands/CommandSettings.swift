@@ -1,3 +1,6 @@
+import Messages
+import Platform
+
 package struct CommandSettings {
     package var template: CommandTemplate
     /// Every `NAME=value` that commands get.
@@ -14,5 +17,28 @@ package struct CommandSettings {
     package init(_ template: CommandTemplate, environment: [String]) {
         self.template = template
         self.environment = environment
+    }
+
+    func findProgram() throws(Failure) -> Program {
+        do {
+            return try Program(name: template.name, environment: environment)
+        } catch {
+            throw failureToRun(because: error)
+        }
+    }
+
+    func failureToRun(because error: SystemError) -> Failure {
+        let name = template.name
+        switch error {
+        case .notFound:
+            let hint =
+                name.contains(" ")
+                ? "; pace uses no shell, so do not quote the command and its arguments as one word" : ""
+            return Failure("\(name): command not found\(hint)", status: .commandNotFound)
+        case .notAProgram:
+            return Failure("\(name): \(error); a script needs a first line like #!/bin/sh", status: .commandNotRunnable)
+        default:
+            return Failure("\(name): \(error)", status: .commandNotRunnable)
+        }
     }
 }

@@ -1,6 +1,8 @@
 import Messages
+import Pacing
 import Platform
 import Records
+import Timing
 
 /// The command line after `-x`, with the places where a record's text goes. No shell ever sees it.
 package struct CommandTemplate {
@@ -66,7 +68,7 @@ package struct CommandTemplate {
     package var fields: [Field] { placeholders.compactMap(\.field) }
     package func uses(_ mark: String) -> Bool { placeholders.contains { $0.text == mark } }
     /// How many bytes the arguments take without any record, including each argument's pointer and terminator.
-    var fixedSize: Int { words.reduce(0) { $0 + $1.pieces.count + 9 } }
+    private var fixedSize: Int { words.reduce(0) { $0 + $1.pieces.count + 9 } }
 
     /// Builds the arguments for a batch of records. Neighbouring words with placeholders form a group, which is
     /// repeated for each record. If every placeholder stands for the plain whole text, each such word is instead
@@ -86,8 +88,18 @@ package struct CommandTemplate {
         return arguments
     }
 
+    /// Says which records and batches fit into the arguments of `program`.
+    func limits(for program: Program, jobs: Int) -> OutputLimits {
+        guard hasPlaceholder else { return OutputLimits(jobs: jobs) }
+        // Half of the argument space is for the records' texts, and half is for their pointers and terminators.
+        let half = (program.argumentSpace - fixedSize) / 2
+        let overhead = placeholders.reduce(0) { $0 + ($1.form == .json ? 11 : 9) }
+        let batch = Cost(records: max(half / overhead, 1), bytes: half / placeholders.reduce(0) { $0 + $1.growth })
+        return OutputLimits(batch: batch, jobs: jobs) { objection(to: $0.text, space: program.argumentSpace) }
+    }
+
     /// Why a record cannot be put into the arguments, or `nil` if it can.
-    func objection(to text: Bytes, space: Int) -> String? {
+    private func objection(to text: Bytes, space: Int) -> String? {
         if let objection = placeholders.lazy.compactMap({ $0.objection(to: text) }).first { return objection }
         for segment in pathSegments {
             // A path segment that is empty, `.` or `..` changes the URL's path. Percent-encoding does not help, because

@@ -44,12 +44,7 @@ package final class ProcessLauncher: Launcher {
         self.settings = settings
         self.scratch = scratch
         table = style.table
-        do {
-            program = try Program(
-                name: template.name, environment: settings.environment)
-        } catch {
-            throw Self.failure(toRun: template.name, error)
-        }
+        program = try settings.findProgram()
         nullInput = try naming("/dev/null") { try Descriptor(path: "/dev/null", .read) }
         children = Children(on: loop)
         let calendar = WallClock(for: loop)
@@ -70,15 +65,7 @@ package final class ProcessLauncher: Launcher {
         // timer.
         let pipes = [!template.hasPlaceholder, !sharesOutput, errors != nil, settings.takesResponses].count { $0 }
         let jobs = max((ThisProcess.descriptorLimit - 40) / max(pipes, 1), 1)
-        guard template.hasPlaceholder else { return OutputLimits(jobs: jobs) }
-        // Half of the argument space is for the records' texts, and half is for their pointers and terminators.
-        let half = (program.argumentSpace - template.fixedSize) / 2
-        let overhead = template.placeholders.reduce(0) { $0 + ($1.form == .json ? 11 : 9) }
-        let batch = Cost(
-            records: max(half / overhead, 1), bytes: half / template.placeholders.reduce(0) { $0 + $1.growth })
-        return OutputLimits(batch: batch, jobs: jobs) { [template, program] in
-            template.objection(to: $0.text, space: program.argumentSpace)
-        }
+        return template.limits(for: program, jobs: jobs)
     }
 
     /// Where a command's standard output goes, or `nil` if the command writes directly to pace's standard output.
@@ -115,7 +102,7 @@ package final class ProcessLauncher: Launcher {
             return attempt
         } catch {
             guard !error.isAboutThisStart else { throw error }
-            throw error == .notFound ? missingInterpreter : Self.failure(toRun: template.name, error)
+            throw error == .notFound ? missingInterpreter : settings.failureToRun(because: error)
         }
     }
 
@@ -164,19 +151,5 @@ package final class ProcessLauncher: Launcher {
             case nil: "the file was removed, or its loader is missing because it was built for another system"
             }
         return Failure("\(template.name): \(cause)", status: .commandNotFound)
-    }
-
-    private static func failure(toRun name: String, _ error: SystemError) -> Failure {
-        switch error {
-        case .notFound:
-            let hint =
-                name.contains(" ")
-                ? "; pace uses no shell, so do not quote the command and its arguments as one word" : ""
-            return Failure("\(name): command not found\(hint)", status: .commandNotFound)
-        case .notAProgram:
-            return Failure("\(name): \(error); a script needs a first line like #!/bin/sh", status: .commandNotRunnable)
-        default:
-            return Failure("\(name): \(error)", status: .commandNotRunnable)
-        }
     }
 }

@@ -14,6 +14,8 @@ package final class InputSource {
     package let settings: InputSettings
     package let console: any Messenger
     private let loop: EventLoop
+    /// The clock by which records arrive. It is that of the event loop, except in a dry run.
+    private let clock: any Scheduler
     package private(set) var upcoming: ArraySlice<String>
     private(set) var readers: [Reader] = []
     /// Describes standard input if it is seekable: the file offset at which reading began, the number of bytes skipped
@@ -43,7 +45,10 @@ package final class InputSource {
     /// Whether the subscriber still waits to be told that the rest of the input is finite.
     private var watchesForEnd: Bool
 
-    package init(_ settings: InputSettings, into feed: Feed, on loop: EventLoop, console: any Messenger) {
+    package init(
+        _ settings: InputSettings, into feed: Feed, clock: any Scheduler, on loop: EventLoop, console: any Messenger
+    ) {
+        self.clock = clock
         self.settings = settings
         self.loop = loop
         self.console = console
@@ -58,7 +63,7 @@ package final class InputSource {
             _ = state.earlier.header?.withUnsafeBytes { try? settings.table?.open($0, isAtEnd: true) }
             let bookmarks = Bookmarks(in: state, settings: settings)
             self.bookmarks = bookmarks
-            recall = Recall(state, settings: settings, directories: bookmarks.directories, on: loop, console: console)
+            recall = Recall(state, settings: settings, directories: bookmarks.directories, on: clock, console: console)
         }
         openUpcoming()
         feed.state?.commit()
@@ -76,7 +81,7 @@ package final class InputSource {
         let onNews = { [unowned self] in if let reader { serve(reader) } }
         do {
             let made = Reader(
-                try open(operand, onNews: onNews), settings: settings, on: loop, console: console, onPause: onNews)
+                try open(operand, onNews: onNews), settings: settings, on: clock, console: console, onPause: onNews)
             reader = made
             return made
         } catch let error as SystemError {

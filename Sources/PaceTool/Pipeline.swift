@@ -22,12 +22,12 @@ final class Pipeline {
     ) {
         self.scheduler = scheduler
         self.plan = plan
-        ledger = Ledger(on: scheduler, console: console, hintAtDrop: plan.hintAtDrop)
+        ledger = Ledger(on: scheduler, console: console, tellsOfDrops: plan.tellsOfDrops, hintAtDrop: plan.hintAtDrop)
         feed = Feed(ledger: ledger, state: state)
         subscriber = SteppingSubscriber(plan, to: output, store: store, ledger: ledger, on: scheduler, onEnd: onEnd)
         results = output as? ResultCollector
         ledger.onRead = results?.noteRead
-        if plan.isWatched { subscriber.waitObserver = WaitHints(for: plan, console: console) }
+        if plan.isWatched { subscriber.waitObservers.append(WaitHints(for: plan, console: console)) }
         if let jobs = plan.jobs, jobs.count > output.limits.jobs {
             console.notice(
                 "--jobs: the limit on open files allows only \(output.limits.jobs.counting("command")) at once; for more, raise ulimit -n"

@@ -43,7 +43,7 @@ final class StreamRun {
         if settings.input.isTicking {
             _ = Ticks(into: pipeline.feed, syntax: settings.input.syntax, on: loop)
         } else {
-            source = InputSource(settings.input, into: pipeline.feed, on: loop, console: console)
+            source = InputSource(settings.input, into: pipeline.feed, clock: loop, on: loop, console: console)
         }
         bookkeeper = try Bookkeeper(settings, state: state, pipeline: pipeline, source: source, on: loop)
         handleSignals()

@@ -20,8 +20,12 @@ package enum Tool {
 
     /// Writes to standard output, for the modes whose output is a few lines of their own.
     static func print(_ text: String) {
+        print(Array(text.utf8))
+    }
+
+    static func print(_ bytes: [UInt8]) {
         do {
-            try Descriptor.standardOutput.writeAll(Array(text.utf8))
+            try Descriptor.standardOutput.writeAll(bytes)
         } catch {
             fail(Failure(writing: error))
         }
@@ -44,6 +48,8 @@ package enum Tool {
             print(try ControlClient(path: path, words: words).send())
         case .stream(let settings):
             try onEventLoop { try StreamRun(settings, on: $0) }
+        case .dryRun(let settings):
+            try onEventLoop { try DryRun(settings, on: $0) }
         case .turn(let share, let settings):
             try onEventLoop { takeTurn(share, settings, on: $0) }
         case .survey(let share, let resets, let asJSON):

@@ -24,7 +24,7 @@ package final class SteppingSubscriber: Subscriber {
     private let precision: Precision
     /// What the pacer last said that it waits for.
     package private(set) var wait = Wait()
-    package var waitObserver: (any WaitObserver)?
+    package var waitObservers: [any WaitObserver] = []
     /// Saves what has been settled, before each release and each wait.
     package unowned var checkpoint: (any Checkpoint)?
     private lazy var alarm: any Alarm = scheduler.makeAlarm(precision, for: self) { $0.step() }
@@ -98,7 +98,7 @@ package final class SteppingSubscriber: Subscriber {
             case .abort(let ending): output.abort(for: ending)
             case .wait(let wait):
                 self.wait = wait
-                self.wait.wake(at: waitObserver?.observe(wait, of: pacer, at: now))
+                for observer in waitObservers { self.wait.wake(at: observer.observe(wait, of: pacer, at: now)) }
                 return alarm.set(for: self.wait.wakeTime)
             case .finish(let ending):
                 guard let store else { return onEnd(ending) }

@@ -6,16 +6,21 @@ package final class WallClock {
     private let scheduler: any Scheduler
     /// The wall time at which the scheduler's clock read zero.
     private var origin = Duration.zero
+    private let isVirtual: Bool
     private var cached: (second: Int, fields: tm)?
 
-    package init(for scheduler: any Scheduler) {
+    /// - Parameter isVirtual: Whether the scheduler runs ahead of the real time. Its present then counts as now.
+    package init(for scheduler: any Scheduler, isVirtual: Bool = false) {
         self.scheduler = scheduler
+        self.isVirtual = isVirtual
+        if isVirtual { origin = Self.now - scheduler.now }
     }
 
     /// The time since 1970.
     package static var now: Duration { Duration(clock: CLOCK_REALTIME) }
 
     package func wallTime(at moment: Duration) -> Duration {
+        guard !isVirtual else { return origin + moment }
         // Two clocks cannot be read at the same instant, so each measurement of the origin differs slightly. The origin
         // is kept until the wall clock is set, so that the gaps between time stamps are the scheduler's own.
         let before = scheduler.now

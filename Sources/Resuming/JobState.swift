@@ -143,6 +143,10 @@ package final class JobState: Checkpoint, StateContent {
         progress.kind != .followed || progress.owed.contains(run.position)
     }
 
+    package func settle(_ run: Run) {
+        settle(run.positions)
+    }
+
     package func settle(_ positions: Range<Int>) {
         // A record that pace made rather than read, such as a header, has no position.
         guard positions.lowerBound > 0 else { return }

@@ -240,6 +240,15 @@ class Bench:
         self.compare(work, "-j 4 alone", race(ours, plain, 7), 1.25)
         self.compare(work, "parallel -k --joblog", race(ours, theirs, 3), 0.2)
 
+    def dry_run(self) -> None:
+        lines = self.numbers(1_000_000)
+        for command in ("", "-x echo {}"):
+            words = f"{self.quoted} 1s --dry-run {command} 2> /dev/null"
+            ours, theirs = race(shell(f"{words} < {lines}"), shell(f"mawk '{{printf \"%.6f %s\\n\", NR - 1, $0}}' {lines}"), 3)
+            peak = peak_memory(f"{self.quoted} -q 1s --dry-run {command}", f"cat {lines}", self.scratch)
+            figures = f"{ours:.2f} s in {peak / 1e6:.1f} MB (mawk prints such lines in {theirs:.2f} s)"
+            self.report(f"1s --dry-run {command}, 1M records", figures, ours <= 3 and peak <= 10e6)
+
     def idle(self) -> None:
         for work, given in (("idle input", b""), ("waiting out 1h", b"a\nb\n")):
             count = wake_ups([self.pace, "1h"], given, 5)
@@ -259,6 +268,7 @@ ROWS: list[Callable[[Bench], None]] = [
     Bench.commands,
     Bench.state,
     Bench.results,
+    Bench.dry_run,
     Bench.content,
     Bench.fields,
     Bench.keys,

@@ -112,6 +112,7 @@ extension OptionGroup {
     static let reports = OptionGroup(
         title: "To watch and steer a run",
         options: [
+            Option("dry-run", help: "show at once what would happen, and change nothing") { _ in }.inSummary(),
             Option("undelivered", takes: "FILE", help: "append dropped, failed and unsent records to FILE") {
                 $0.reports.undelivered = try $1.asFileToWrite()
             },

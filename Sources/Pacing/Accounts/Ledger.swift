@@ -19,6 +19,7 @@ package final class Ledger {
     private var overflowed = 0
     private var aged = 0
     private var unitsReleased = 0.0
+    private let tellsOfDrops: Bool
     private var dropNotice = RecurringNotice()
     /// It is `nil` once it has been given.
     private var hintAtDrop: String?
@@ -41,7 +42,10 @@ package final class Ledger {
     package var onRead: ((Run) -> Void)?
     package var onSettle: ((Settlement) -> Void)?
 
-    package init(on scheduler: any Scheduler, console: any Messenger, hintAtDrop: String? = nil) {
+    package init(
+        on scheduler: any Scheduler, console: any Messenger, tellsOfDrops: Bool = true, hintAtDrop: String? = nil
+    ) {
+        self.tellsOfDrops = tellsOfDrops
         self.hintAtDrop = hintAtDrop
         self.scheduler = scheduler
         self.console = console
@@ -88,7 +92,7 @@ package final class Ledger {
             counts.dropped += count
             if cause == .overflow { overflowed += count }
             if cause == .age { aged += count }
-            if cause == .overflow || cause == .age { noticeDrops(cause) }
+            if tellsOfDrops, cause == .overflow || cause == .age { noticeDrops(cause) }
             if cause == .sampling, let hint = hintAtDrop.take() { console.hint(hint, on: "drop") }
         case .failed(let failure):
             counts.failed += count

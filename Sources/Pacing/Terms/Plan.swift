@@ -25,6 +25,8 @@ package struct Plan {
     package var samples = false
     /// What to tell a person who watches when the first record is dropped in that way.
     package var hintAtDrop: String?
+    /// Whether other drops cause notices while the run goes on.
+    package var tellsOfDrops = true
     package var dropMarks: DropStyle?
     package var labels = Labeller()
     package var replay: ReplaySettings?

@@ -34,6 +34,19 @@ package struct JSONObject {
         bytes.append(restOfMemberFor: text)
     }
 
+    /// Adds an array under `key` if all the texts are UTF-8, and otherwise an array in base64 under `key_base64`.
+    package mutating func add(_ key: String, texts: [[UInt8]]) {
+        let areUTF8 = texts.allSatisfy { String(validating: $0, as: UTF8.self) != nil }
+        begin(areUTF8 ? key : key + "_base64")
+        bytes.append("[")
+        for (index, text) in texts.enumerated() {
+            if index > 0 { bytes.append(",") }
+            quoting { bytes in text.withUnsafeBytes { areUTF8 ? bytes.append(escaping: $0) : bytes.append(base64: $0) }
+            }
+        }
+        bytes.append("]")
+    }
+
     mutating func add(_ key: String, date: Duration, zoneOffset: Int) {
         begin(key)
         quoting { $0.append(date: date, zoneOffset: zoneOffset, decimals: 6) }

@@ -1,3 +1,5 @@
+import Messages
+
 /// Facts about released records that the pacer knows, and that are not in the records' text.
 package struct Notes {
     /// The key of the records. It is set only if records have keys and the output uses them.
@@ -109,5 +111,22 @@ package struct StampedFormat: RecordFormat {
             }
             ends.append(output.count)
         }
+    }
+}
+
+/// Writes the size of each piece of a copy instead of its bytes, for a dry run of -L.
+package struct PieceFormat: RecordFormat {
+    package let isVerbatim = false
+    private var stamps: StampedFormat?
+
+    package init(stamps: StampedFormat?) {
+        self.stamps = stamps
+    }
+
+    package mutating func append(
+        _ run: Run, releasedAt now: Duration, notes: Notes, to output: inout [UInt8], ends: inout [Int]
+    ) {
+        stamps?.appendStamps(arrival: run.arrival, release: now, to: &output)
+        output.append(run.size.counting("byte") + "\n")
     }
 }

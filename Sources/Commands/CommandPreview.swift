@@ -1,0 +1,78 @@
+import Flow
+import Messages
+import Pacing
+import Records
+import Writing
+
+/// The output of a dry run with -x. It prints each command instead of starting it, and counts it as a success at once.
+package final class CommandPreview: Output {
+    package let limits: OutputLimits
+    package let condition = OutputCondition.ready
+    package var onChange: () -> Void = {}
+
+    private let template: CommandTemplate
+    private let table: Table?
+    private let json: JSONFormat?
+    private var stamps: StampedFormat?
+    private let shell: ShellLine
+    private let print: ([UInt8]) -> Void
+    private let scheduler: any Scheduler
+    private var running: [Promise<Outcome>] = []
+    private lazy var alarm: any Alarm = scheduler.makeAlarm(.exact, for: self) { $0.finishCommands() }
+
+    /// - Throws: If the command cannot be found, as a real run would.
+    package init(
+        _ settings: CommandSettings, style: OutputSettings, calendar: any TimeOfDay, isForTerminal: Bool,
+        on scheduler: any Scheduler,
+        print: @escaping ([UInt8]) -> Void
+    ) throws(Failure) {
+        template = settings.template
+        limits = template.limits(for: try settings.findProgram(), jobs: .max)
+        table = style.table
+        json = style.isJSON ? JSONFormat(calendar: calendar, showsNotes: style.showsNotes) : nil
+        stamps = style.makeStamps(calendar: calendar)
+        shell = ShellLine(escapesControls: isForTerminal)
+        self.print = print
+        self.scheduler = scheduler
+    }
+
+    package func deliver(_ release: Release, promise: Promise<Outcome>) {
+        let arguments = template.arguments(for: release.runs)
+        var input: [UInt8]?
+        if !template.hasPlaceholder {
+            input = table?.header?.bytes ?? []
+            for run in release.runs.dropLast().map({ $0.closed() }) + release.runs.suffix(1) { input? += run.bytes }
+        }
+        var line: [UInt8] = []
+        if let json {
+            append(release, arguments: arguments, input: input, as: json, to: &line)
+        } else {
+            stamps?.appendStamps(arrival: release.runs[0].arrival, release: release.start, to: &line)
+            line += shell.line(arguments: arguments, input: input)
+        }
+        print(line)
+        running.append(promise)
+        alarm.set(for: scheduler.now)
+    }
+
+    package func abort(for ending: Ending) {}
+
+    /// A command ends in a step of its own although it takes no time, because the pacer takes in further records while
+    /// a real command runs.
+    private func finishCommands() {
+        for promise in exchange(&running, with: []) { promise.keep(.attempted(.succeeded, wait: nil)) }
+    }
+
+    /// Appends the object of the first record, with members for the command.
+    private func append(
+        _ release: Release, arguments: [[UInt8]], input: [UInt8]?, as json: JSONFormat, to line: inout [UInt8]
+    ) {
+        var members = JSONObject()
+        members.add("command", texts: arguments)
+        input?.withUnsafeBytes { members.add("input", text: $0) }
+        if release.runs.recordCount > 1 { members.add("records", release.runs.recordCount) }
+        var records = release.runs[0]
+        guard let first = records.removeFirst(records: 1) else { return }
+        json.append(first, releasedAt: release.start, notes: release.notes, adding: members, to: &line) { _ in }
+    }
+}

@@ -1,0 +1,122 @@
+import CommandLine
+import Commands
+import Flow
+import Input
+import Messages
+import Pacing
+import Platform
+import Records
+import Reports
+import Resuming
+import Writing
+
+/// Shows what a stream would release and when, and changes nothing. The real pipeline runs on a virtual clock, while the
+/// real event loop only reads the input.
+final class DryRun {
+    /// How many alarms ring before the event loop gets its turn again.
+    private static let alarmsAtOnce = 4096
+
+    private let settings: DryRunSettings
+    private let clock: VirtualClock
+    private let calendar: WallClock
+    private let console: Console
+    private let printer = Printer()
+    private let forecast: Forecast
+    private let state: JobState?
+    private let output: any Output
+    private var source: InputSource?
+    /// Calls `advance` for as long as it is on, because its descriptor is always readable.
+    private var driver: Watch?
+    private lazy var pipeline: Pipeline = Pipeline(
+        settings.plan, to: output, state: state, on: clock, console: console, onEnd: end)
+
+    init(_ settings: DryRunSettings, on loop: EventLoop) throws(Failure) {
+        self.settings = settings
+        weak var driver: Watch?
+        clock = VirtualClock { driver?.isOn = true }
+        calendar = WallClock(for: clock, isVirtual: true)
+        console = Console(isQuiet: settings.stream.reports.isQuiet, on: loop)
+        forecast = Forecast(for: settings.plan)
+        state = try settings.stream.openState(isReadOnly: true, clock: clock, on: loop)
+        output = try Self.makeOutput(for: settings.stream, calendar: calendar, on: clock, printer: printer)
+
+        let alwaysReadable = try naming("/dev/null") { try Descriptor(path: "/dev/null", .read) }
+        self.driver = Watch(alwaysReadable, for: .readable, on: loop, owner: self) { $0.advance() }
+        driver = self.driver
+        let input = settings.stream.input
+        if input.isTicking {
+            _ = Ticks(into: pipeline.feed, syntax: input.syntax, on: clock)
+        } else {
+            source = InputSource(input, into: pipeline.feed, clock: clock, on: loop, console: console)
+        }
+        if let state {
+            state.attach(to: pipeline.subscriber)
+            // The state forgets each record that it is told of, which keeps the memory bounded.
+            pipeline.ledger.onSettle = { settlement in
+                for run in settlement.runs where settlement.fate != .unsent { state.settle(run) }
+            }
+        }
+        pipeline.subscriber.waitObservers.append(forecast)
+        for hint in settings.stream.reports.hints { console.hint(hint, on: hint) }
+        pipeline.start()
+        source?.start()
+    }
+
+    private static func makeOutput(
+        for settings: StreamSettings, calendar: any TimeOfDay, on clock: any Scheduler, printer: Printer
+    ) throws(Failure) -> any Output {
+        if let command = settings.command {
+            return try CommandPreview(
+                command, style: settings.output, calendar: calendar, isForTerminal: printer.isTerminal, on: clock,
+                print: printer.print)
+        }
+        let format =
+            settings.plan.copiesBytes
+            ? PieceFormat(stamps: settings.output.makeStamps(calendar: calendar))
+            : settings.output.makeFormat(calendar: calendar)
+        return Writer(format: format, to: ReadySink { printer.print($0) }, on: clock)
+    }
+
+    /// The whole input counts as ready, so no time passes while the pipeline waits for input.
+    private func advance() {
+        for _ in 0..<Self.alarmsAtOnce {
+            guard clock.ringNext(until: source != nil && pipeline.feed.wanted != nil ? clock.now : nil) else {
+                driver?.isOn = false
+                return
+            }
+        }
+    }
+
+    private func end(_ ending: Ending) {
+        if ending == .finished, let header = (output as? Writer)?.unwrittenOpening { printer.print(header) }
+        printer.flush()
+        let counts = pipeline.ledger.counts
+        if let failure = ending.failure { console.report(failure) }
+        if case .held(let until) = ending {
+            EndingReport(console: console, counts: counts, state: state)
+                .tell(ofHoldUntil: until, at: clock.now, calendar: calendar)
+        }
+        if console.exitStatus != .usage {
+            console.print(forecast.summary(of: counts, at: clock.now, calendar: calendar).asMessage)
+            for assumption in settings.assumptions { console.notice("dry run: " + assumption) }
+        }
+        console.drain(patience: nil)
+        Tool.exit(console.exitStatus)
+    }
+}
+
+/// Writes to standard output in large pieces, and blocks until they are written.
+private final class Printer {
+    let isTerminal = Descriptor.standardOutput.isTerminal
+    private var pending: [UInt8] = []
+
+    func print(_ bytes: some Collection<UInt8>) {
+        pending.append(contentsOf: bytes)
+        if isTerminal || pending.count >= 64 << 10 { flush() }
+    }
+
+    func flush() {
+        Tool.print(pending)
+        pending.removeAll(keepingCapacity: true)
+    }
+}

@@ -1,0 +1,66 @@
+import Messages
+import Pacing
+import Records
+import Timing
+
+/// Sums up a dry run: how long the job would take, what it would mostly wait for, and what that assumes.
+package final class Forecast: WaitObserver {
+    private let plan: Plan
+    /// How long the run has waited for each cause, by the words that name the cause.
+    private var waited: [String: Duration] = [:]
+    private var present: (cause: Wait.Cause?, since: Duration)?
+    private var waitedForPace = Duration.zero
+
+    package init(for plan: Plan) {
+        self.plan = plan
+    }
+
+    package func observe(_ wait: Wait, of pacer: borrowing Pacer, at now: Duration) -> Duration? {
+        endWait(at: now)
+        present = wait.nextRelease == nil ? nil : (wait.cause, now)
+        return nil
+    }
+
+    package func summary(of counts: Ledger.Counts, at end: Duration, calendar: any TimeOfDay) -> String {
+        endWait(at: end)
+        var summary = "dry run: \(counts.released.counting(plan.copiesBytes ? "byte" : "record")) would "
+        summary += end == .zero ? "go at once" : "take \(end.inTwoUnits), until \(Self.time(at: end, in: calendar))"
+        if counts.dropped > 0 { summary += "; \(counts.dropped) more would be dropped" }
+        if counts.failed > 0 { summary += "; \(counts.failed) more would fail" }
+        if let (cause, length) = waited.max(by: { $0.value < $1.value }), length > .zero {
+            summary += "; \(length > waitedForPace ? cause : "the pace") causes most of the waiting"
+        }
+        return summary
+    }
+
+    private func endWait(at now: Duration) {
+        guard let (cause, since) = present.take() else { return }
+        switch cause {
+        case .limit(let limit, let isPerKey):
+            waited["\(isPerKey ? "--key-limit" : "--limit") \(limit.spelled)", default: .zero] += now - since
+        case .hold: waited["a hold from an earlier run", default: .zero] += now - since
+        case .replay: waited["the timing of the replay", default: .zero] += now - since
+        case nil: waitedForPace += now - since
+        }
+    }
+
+    private static func time(at moment: Duration, in calendar: any TimeOfDay) -> String {
+        let pattern = moment < .seconds(6 * 86400) ? "%a %H:%M" : "%Y-%m-%d %H:%M"
+        let second = Int(calendar.wallTime(at: moment).components.seconds)
+        return String(decoding: calendar.format(second: second, pattern: Array(pattern.utf8)), as: UTF8.self)
+    }
+}
+
+extension Duration {
+    /// The duration in its two largest units that are not zero, such as `2d 16m`.
+    fileprivate var inTwoUnits: String {
+        guard self >= .seconds(60) else { return rough }
+        var left = Int(clamping: components.seconds)
+        var parts: [String] = []
+        for (size, name) in [(86400, "d"), (3600, "h"), (60, "m"), (1, "s")] where left >= size {
+            parts.append("\(left / size)\(name)")
+            left %= size
+        }
+        return parts.prefix(2).joined(separator: " ")
+    }
+}
