@@ -55,6 +55,7 @@ package final class CommandResults: ResultSource {
         } else if settlement.fate == .released {
             product.text = ResultText(result(from: capture, of: settlement.runs[0].shown))
         }
+        if settlement.fate != .released { product.briefReason = verdict.briefReason }
         if settlement.fate != .released, capture.size > 0 {
             product.failedOutput = ResultText(Self.whole(capture, endingIn: [.newline]))
         }

@@ -59,8 +59,11 @@ package final class CommandRunner: Output {
     }
 
     package func conclude(_ settlement: Settlement, in ledger: Ledger) {
+        let verdict = takeVerdict(on: settlement)
+        var settlement = settlement
+        if settlement.fate != .released { settlement.briefReason = verdict?.briefReason }
         ledger.enter(settlement)
-        guard let (_, began, attempts) = settlement.release, let verdict = takeVerdict(on: settlement) else { return }
+        guard let (_, began, attempts) = settlement.release, let verdict else { return }
         launcher.conclude(
             settlement.runs.map(\.shown), startedAt: began, attempts: attempts, notes: settlement.notes,
             verdict: verdict)

@@ -42,4 +42,13 @@ package struct Verdict {
     var isOutputCut = false
     /// All of the output, if it is collected as a result.
     var capture: Capture?
+
+    /// How the attempt ended, in a few words. It is `nil` if no process ran.
+    var briefReason: String? {
+        guard let status else { return nil }
+        guard !hasTimedOut else { return "timed out" }
+        let last = responses?.last.status.flatMap { $0 >= 300 ? $0 : nil }
+        let answer = last ?? responses?.earlier.keys.filter { $0 >= 400 }.max()
+        return "exit \(status)" + (answer.map { ", HTTP \($0)" } ?? "")
+    }
 }

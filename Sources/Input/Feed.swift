@@ -39,7 +39,7 @@ package final class Feed: Publisher {
     package func finish(_ completion: Completion) {
         guard self.completion == nil else { return }
         self.completion =
-            completion == .finished ? state?.complaintAtEnd.map(Completion.failed) ?? .finished : completion
+            completion == .finished ? state?.noteEndOfInput().map(Completion.failed) ?? .finished : completion
         serveDemand()
     }
 

@@ -4,6 +4,7 @@ import Messages
 import Pacing
 import Platform
 import Records
+import Reports
 import Results
 import Resuming
 import Writing
@@ -31,7 +32,7 @@ final class Bookkeeper {
             try settings.refuseClash(of: "--undelivered", at: path)
             return file
         }
-        undelivered?.onSave = { state?.settle($0.positions) }
+        undelivered?.onSave = { state?.settle($0) }
         undelivered?.onChange = { [unowned self] in
             holdBackInput()
             state?.commit()
@@ -39,7 +40,12 @@ final class Bookkeeper {
         }
         pipeline.results?.onCrowdingChange = holdBackInput
         if let undelivered { state?.writer?.companions.append(undelivered.descriptor) }
-        state?.attach(to: pipeline.subscriber)
+        if let state,
+            let notice = StoredHoldNotice(
+                state.attach(to: pipeline.subscriber), in: state.path, console: pipeline.ledger.console)
+        {
+            pipeline.subscriber.waitObservers.append(notice)
+        }
         if state != nil || undelivered != nil { pipeline.ledger.onSettle = { [unowned self] in take($0) } }
     }
 
@@ -76,9 +82,10 @@ final class Bookkeeper {
     private func take(_ settlement: Settlement) {
         for run in settlement.runs {
             switch settlement.fate {
-            case .released: state?.settle(run.positions)
-            case .dropped where undelivered == nil: state?.settle(run.positions)
-            case .failed where undelivered == nil: state?.noteFailure(of: run)
+            case .released: state?.settle(run)
+            case .dropped where undelivered == nil: state?.settle(run)
+            case .failed(let failure) where undelivered == nil:
+                state?.noteFailure(of: run, because: settlement.briefReason ?? failure.message)
             case .unsent where state?.canReadAgain(run) == true: break
             case .dropped, .failed, .unsent: save(run)
             }

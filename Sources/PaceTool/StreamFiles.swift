@@ -14,7 +14,8 @@ extension StreamSettings {
         // not exist yet has no identity to compare.
         try refuseClash(of: "--state", at: path)
         let state = try JobState(
-            path: path, kind: input.kind, names: input.operands, table: input.table, isReadOnly: isReadOnly,
+            path: path, kind: input.kind, names: input.operands, table: input.table, inputSize: input.totalSize,
+            isReadOnly: isReadOnly,
             on: clock ?? loop)
         try refuseClash(of: "--state", at: path)
         try state.check(input, on: loop)

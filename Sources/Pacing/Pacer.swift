@@ -481,7 +481,7 @@ package struct Pacer: ~Copyable {
             }
             backlog.lanes.changeSchedule(of: lane) { $0.resume(from: history, isSamePace: isSamePace) }
             guard let hold = history.hold, store == nil else { continue }
-            holds.restore(in: lane, until: hold.until, streak: hold.streak)
+            holds.restore(in: lane, until: hold.until, streak: hold.streak, cause: hold.cause)
             bar(lane)
         }
         backlog.lanes.forgetKeys(at: now, toFit: 0)

@@ -47,6 +47,12 @@ extension Pacer {
 
     package var mostDroppedKeys: [(key: [UInt8], drops: Int)]? { marks.mostDroppedKeys(counting: backlog.lanes.all) }
 
+    /// When the rules allow another turn, apart from any hold: for the key that is next or, if none waits, for a new key.
+    var nextTurn: Duration {
+        let lane = backlog.lanes.sole ?? backlog.lanes.next
+        return max(turns.overall.openingWithoutBarrier, lane?.schedule.openingWithoutBarrier ?? .distantPast)
+    }
+
     /// When another run could start without breaking the rules.
     var settled: Duration { backlog.lanes.all.reduce(turns.overall.settled) { max($0, $1.schedule.settled) } }
 

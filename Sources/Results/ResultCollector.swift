@@ -115,6 +115,8 @@ package final class ResultCollector: Output {
             }
         }
         if let text = product.failedOutput { standardError.write(text) }
+        var settlement = settlement
+        settlement.briefReason = product.briefReason
         ledger.enter(settlement)
         if let text = product.text, file != nil {
             standardOutput.write(text)

@@ -24,6 +24,7 @@ package struct Product {
     package var text: ResultText?
     /// The output of the last attempt, if that has failed.
     package var failedOutput: ResultText?
+    package var briefReason: String?
 
     package init(text: ResultText? = nil, failedOutput: ResultText? = nil) {
         self.text = text

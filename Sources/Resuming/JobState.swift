@@ -25,10 +25,10 @@ package final class JobState: Checkpoint, StateContent {
     private var markedNames: Set<String> = []
     private let table: Table?
     private let scheduler: any Scheduler
-    private let journal: Journal
     private var text: StateText
     private var progress: Progress
     private var fingerprinter: Fingerprinter
+    private var gauge: InputGauge
     private var changes: [Progress.Entry] = []
     private unowned var subscriber: SteppingSubscriber?
 
@@ -36,13 +36,15 @@ package final class JobState: Checkpoint, StateContent {
     ///   - names: The operands.
     ///   - isReadOnly: Whether to leave the file as it is, and even unlocked.
     package init(
-        path: String, kind: Progress.Kind, names: [String], table: Table?, isReadOnly: Bool, on scheduler: any Scheduler
+        path: String, kind: Progress.Kind, names: [String], table: Table?, inputSize: Int?, isReadOnly: Bool,
+        on scheduler: any Scheduler
     )
         throws(Failure)
     {
         self.path = path
         self.names = names
         self.table = table
+        gauge = InputGauge(size: inputSize)
         self.scheduler = scheduler
         let journal = isReadOnly ? nil : try Journal.locking(path, on: scheduler)
         let stored = if let journal { try StoredJob(in: journal, at: path) } else { try StoredJob(peekingAt: path) }
@@ -65,12 +67,16 @@ package final class JobState: Checkpoint, StateContent {
 
     package var failure: Failure? { writer?.failure }
 
-    package func attach(to subscriber: SteppingSubscriber) {
+    /// - Returns: What the earlier runs have left of their turns and holds.
+    @discardableResult
+    package func attach(to subscriber: SteppingSubscriber) -> SavedRules {
         self.subscriber = subscriber
         // Two clocks cannot be read at one instant. In this order the error makes stored turns later, never earlier.
         let present = MachineClocks.now()
-        subscriber.resume(from: text.takeSavedRules(at: scheduler.now, present: present))
+        let savedRules = text.takeSavedRules(at: scheduler.now, present: present)
+        subscriber.resume(from: savedRules)
         subscriber.checkpoint = self
+        return savedRules
     }
 
     /// A message that says where the job resumes, or `nil` if the job starts afresh.
@@ -85,11 +91,16 @@ package final class JobState: Checkpoint, StateContent {
     /// Checks the next records of a stream, and appends those that still have to be released to `unsettled`. Throws if
     /// the input differs from that of the earlier run.
     package func sift(_ run: Run, unsettled: inout [Run]) throws(Failure) {
+        let sizeBefore = unsettled.size
         guard fingerprinter.take(run, header: table?.header?.bytes, unsettled: &unsettled) else { throw mismatch }
+        gauge.noteRead(run, doneBefore: run.size - (unsettled.size - sizeBefore))
     }
 
-    /// The failure to report if the stream ends here, before all that the earlier run read has been matched.
-    package var complaintAtEnd: Failure? { fingerprinter.hasMatched ? nil : mismatch }
+    /// Returns the failure to report if the stream has ended before all that the earlier run read has been matched.
+    package func noteEndOfInput() -> Failure? {
+        gauge.noteEnd()
+        return fingerprinter.hasMatched ? nil : mismatch
+    }
 
     package var mismatch: Failure {
         let difference =
@@ -144,6 +155,7 @@ package final class JobState: Checkpoint, StateContent {
     }
 
     package func settle(_ run: Run) {
+        if run.position > 0 { gauge.noteDone(run) }
         settle(run.positions)
     }
 
@@ -162,12 +174,21 @@ package final class JobState: Checkpoint, StateContent {
         if positions.lowerBound <= reached || !progress.failed.isEmpty { note(.settled(positions)) }
     }
 
-    package func noteFailure(of run: Run) {
+    package func noteFailure(of run: Run, because reason: String) {
         guard canReadAgain(run) else { return }
         if !run.isSecondTry {
             var digests: [Int] = []
             if progress.kind == .stream { run.forEachRecord { digests.append(Progress.digest(of: $0)) } }
             note(.failed(run.positions, digests: digests))
+        }
+        run.forEachRecord { record in
+            let earlierTries = progress.failureNotes[record.position]?.tries
+            // Records can contain secrets, so their text goes only into a file that nobody else can read.
+            guard earlierTries != nil || progress.failureNotes.count < FailureNote.mostKept,
+                writer?.makePrivate() == true
+            else { return }
+            note(
+                .failure(FailureNote(of: record, tries: run.isSecondTry ? (earlierTries ?? 1) + 1 : 1, reason: reason)))
         }
         fingerprinter.passOver(through: run.positions.upperBound - 1)
     }
@@ -211,10 +232,12 @@ package final class JobState: Checkpoint, StateContent {
 
     func takeChanges() -> [UInt8]? {
         guard let turns = takeChangedRules(), !changes.isEmpty || !turns.histories.isEmpty else { return nil }
+        noteExtent()
         return StateText.block(nil, exchange(&changes, with: []), turns, at: scheduler.now, present: .now())
     }
 
     func takeSummary() -> [UInt8] {
+        noteExtent()
         changes = []
         let followed = Set(names.map(Bookmark.storedName))
         progress.prune { followed.contains($0) || !Path.isAbsolute($0) || !FileSystem.isCertainlyGone($0) }
@@ -224,6 +247,11 @@ package final class JobState: Checkpoint, StateContent {
 
     func stop(because failure: Failure) {
         subscriber?.stop(because: .broken(failure))
+    }
+
+    private func noteExtent() {
+        guard progress.kind == .stream, fingerprinter.hasMatched, gauge.extent != progress.extent else { return }
+        note(.extent(gauge.extent))
     }
 
     private func takeChangedRules() -> SavedRules? { subscriber?.takeSavedRules(isWhole: false) }

@@ -27,6 +27,8 @@ package struct Progress: Equatable {
         /// An input of a stream that a run could not read, and went on without.
         case leftOut(name: String)
         case results(SavedResults.Entry)
+        case failure(FailureNote)
+        case extent(InputExtent)
     }
 
     package var kind: Kind
@@ -43,6 +45,8 @@ package struct Progress: Equatable {
     /// The header of followed CSV files. It is stored because the file that held the header may have been rotated away.
     package private(set) var header: [UInt8]?
     package private(set) var results = SavedResults()
+    private(set) var failureNotes: [Int: FailureNote] = [:]
+    private(set) var extent: InputExtent?
 
     package var doneCount: Int { reached - owed.count }
 
@@ -66,6 +70,9 @@ package struct Progress: Equatable {
             failed.remove(positions)
             digests.removeValues(at: positions)
             failedTexts.removeValues(at: positions)
+            failureNotes.removeValues(at: positions)
+        case .failure(let note): failureNotes[note.position] = note
+        case .extent(let extent): self.extent = extent
         case .leftOut(let name): leftOut.append(name)
         case .stretch(let stretch): stretches.append(stretch)
         case .bookmark(let name, let bookmark): bookmarks[name] = bookmark
@@ -97,6 +104,8 @@ package struct Progress: Equatable {
             let digests = needsDigests ? positions.compactMap { failedTexts[$0] } : []
             entries.append(.failed(positions, digests: digests.count == positions.count ? digests : []))
         }
+        entries += failureNotes.values.sorted { $0.position < $1.position }.map(Entry.failure)
+        if let extent { entries.append(.extent(extent)) }
         entries += stretches.map(Entry.stretch) + leftOut.map(Entry.leftOut) + results.entries.map(Entry.results)
         return entries + bookmarks.sorted { $0.key < $1.key }.map(Entry.bookmark)
     }

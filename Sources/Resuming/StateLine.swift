@@ -5,7 +5,8 @@ import Timing
 struct StateLine {
     static let words: Set = [
         "input", "clock", "reached", "owed", "failed", "settled", "stretch", "file", "header", "pace", "turn", "window",
-        "hold", "left-out", "result", "output", "opening", "due", "written", "size", "end",
+        "hold", "left-out", "result", "output", "opening", "due", "written", "size", "failure", "read", "cause", "next",
+        "end",
     ]
 
     let word: String
@@ -60,6 +61,8 @@ extension Progress.Entry {
         case .leftOut(let name): StateLine("left-out", name: name.systemBytes)
         case .settled(let positions): StateLine("settled", positions.numbers)
         case .results(let entry): entry.line
+        case .failure(let note): note.line
+        case .extent(let extent): StateLine("read", extent.numbers)
         case .header(let bytes): StateLine("header", name: bytes)
         case .stretch(let stretch):
             StateLine(
@@ -79,6 +82,11 @@ extension Progress.Entry {
         case ("reached", _, 2) where (0..<1 << 60).contains(numbers[0]): self = .reached(numbers[0], digest: numbers[1])
         case ("owed", let positions?, _): self = .owed(positions, digests: Array(numbers[2...]))
         case ("failed", let positions?, _): self = .failed(positions, digests: Array(numbers[2...]))
+        case ("failure", _, _):
+            guard let note = FailureNote(line) else { return nil }
+            self = .failure(note)
+        case ("read", _, let count) where [1, 3].contains(count) && numbers.allSatisfy((0..<1 << 60).contains):
+            self = .extent(InputExtent(read: numbers[0], bytes: count == 3 ? (numbers[1], numbers[2]) : nil))
         case ("left-out", _, 0): self = .leftOut(name: line.text)
         case ("settled", let positions?, 2): self = .settled(positions)
         case ("header", _, 0): self = .header(line.name ?? [])
@@ -108,21 +116,9 @@ extension SavedRules {
     /// - Parameter shift: What is added to every time.
     func appendLines(shiftedBy shift: Duration, to bytes: inout [UInt8]) {
         StateLine("pace", name: Array(pace.utf8)).append(to: &bytes)
-        for (key, unshifted) in histories {
-            let history = unshifted.shifted(by: shift)
-            for turn in history.turns {
-                let times = [turn.ended.nanoseconds, turn.paceSettled.nanoseconds]
-                StateLine("turn", name: key, times + [turn.cost.records, turn.cost.bytes, turn.cost.units]).append(
-                    to: &bytes)
-            }
-            for usage in history.usages {
-                let contents = zip(usage.times, usage.amounts).flatMap { [$0.nanoseconds, $1] }
-                StateLine("window", name: key, [usage.measure.rawValue, usage.period.nanoseconds] + contents).append(
-                    to: &bytes)
-            }
-            if let hold = history.hold {
-                StateLine("hold", name: key, [hold.until.nanoseconds, hold.streak]).append(to: &bytes)
-            }
+        if let nextTurn { StateLine("next", [(nextTurn + shift).nanoseconds]).append(to: &bytes) }
+        for (key, history) in histories {
+            for line in history.shifted(by: shift).lines(forKey: key) { line.append(to: &bytes) }
         }
     }
 
@@ -133,6 +129,8 @@ extension SavedRules {
         switch (line.word, numbers.count) {
         case ("pace", 0):
             pace = line.text
+        case ("next", 1):
+            nextTurn = times[0]
         case ("turn", 5) where numbers[2...].allSatisfy(Self.amounts.contains):
             let turn = ScheduleHistory.Turn(
                 cost: Cost(records: numbers[2], bytes: numbers[3], units: numbers[4]), ended: times[0],
@@ -158,6 +156,27 @@ extension SavedRules {
     }
 
     mutating func shift(by shift: Duration) {
+        nextTurn = nextTurn.map { $0 + shift }
         for index in histories.values.indices { histories.values[index] = histories.values[index].shifted(by: shift) }
+    }
+}
+
+extension ScheduleHistory {
+    /// Each window stands after the turns that it has already counted.
+    fileprivate func lines(forKey key: [UInt8]?) -> [StateLine] {
+        var lines: [StateLine] = []
+        for count in 0...turns.count {
+            for usage in usages where usage.turnsCounted == count {
+                let contents = zip(usage.times, usage.amounts).flatMap { [$0.nanoseconds, $1] }
+                lines.append(
+                    StateLine("window", name: key, [usage.measure.rawValue, usage.period.nanoseconds] + contents))
+            }
+            guard count < turns.count, case let turn = turns[count] else { break }
+            let times = [turn.ended.nanoseconds, turn.paceSettled.nanoseconds]
+            lines.append(StateLine("turn", name: key, times + [turn.cost.records, turn.cost.bytes, turn.cost.units]))
+        }
+        guard let hold else { return lines }
+        lines.append(StateLine("hold", name: key, [hold.until.nanoseconds, hold.streak]))
+        return lines + (hold.cause.map { [StateLine("cause", name: $0.systemBytes)] } ?? [])
     }
 }

@@ -19,6 +19,8 @@ struct StateText {
     /// The times in these rules are uptimes in the boot that `clocks` names.
     private var savedRules = SavedRules()
     private var clocks: MachineClocks?
+    /// The key in the last `hold` line, to which a `cause` line refers.
+    private var heldKey: [UInt8]?
     /// How many bytes are whole blocks. What follows them was cut short by a crash.
     private(set) var soundSize = 0
 
@@ -87,8 +89,11 @@ struct StateText {
                 boot: line.text, uptime: .nanoseconds(line.numbers[0]), wall: .nanoseconds(line.numbers[1]))
         } else if let entry = Progress.Entry(line), progress != nil {
             if withProgress { progress?.apply(entry) }
-        } else if !savedRules.take(line) {
-            throw .damaged
+        } else if line.word == "cause" {
+            savedRules.histories[heldKey]?.hold?.cause = line.text
+        } else {
+            guard savedRules.take(line) else { throw .damaged }
+            if line.word == "hold" { heldKey = line.name }
         }
     }
 

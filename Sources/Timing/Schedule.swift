@@ -56,6 +56,12 @@ package struct Schedule: ~Copyable, Sendable {
         limits.reduce(max(pace?.settled ?? barrier, barrier)) { max($0, $1.settled) }
     }
 
+    /// When the pace and the limits allow the smallest record.
+    package var openingWithoutBarrier: Duration {
+        let claim = Claim(.least, since: .distantPast)
+        return limits.reduce(pace?.earliest(for: claim) ?? .distantPast) { max($0, $1.earliest(for: claim)) }
+    }
+
     package func earliest(for claim: Claim) -> Duration {
         let claim = delayed(claim)
         return max(claim.since, pace?.earliest(for: claim) ?? .distantPast)

@@ -36,8 +36,11 @@ package struct ScheduleHistory: Equatable, Sendable {
         package var until: Duration
         /// How many holds have followed each other without an attempt that got through.
         package var streak: Int
+        /// Why the hold began, in words for the user. The first version of the state does not have this.
+        package var cause: String?
 
-        package init(until: Duration, streak: Int) {
+        package init(until: Duration, streak: Int, cause: String? = nil) {
+            self.cause = cause
             self.until = until
             self.streak = streak
         }

@@ -40,24 +40,25 @@ struct Holds {
     /// - Parameter namedWait: The wait that the server named, or the reset of a quota that the attempt has used up.
     mutating func note(_ result: AttemptResult, of job: Job, namedWait: Duration?, at now: Duration) -> Imposed? {
         let imposed: Imposed?
+        var cause = "the server says that its quota is used up"
         if case .throttled(let reason) = result {
             throttledCount += 1
-            let subject = "record \(job.runs[0].position): \(reason)"
+            cause = "record \(job.runs[0].position): \(reason)"
             imposed =
                 job.isRefusedAlone
-                ? Self.hold(named: namedWait, because: subject)
-                : holdAfterRefusal(of: job, because: subject, namedWait: namedWait, at: now)
+                ? Self.hold(named: namedWait, because: cause)
+                : holdAfterRefusal(of: job, because: cause, namedWait: namedWait, at: now)
         } else {
             if job.beganAfterLatestHold { job.lane.hold?.streak = 0 }
-            imposed = Self.hold(named: namedWait, because: "the server says that its quota is used up")
+            imposed = Self.hold(named: namedWait, because: cause)
         }
-        if let imposed { extend(job.lane, until: now + imposed.length) }
+        if let imposed { extend(job.lane, until: now + imposed.length, because: cause) }
         return imposed
     }
 
     /// Takes over a hold from an earlier run.
-    mutating func restore(in lane: Lane, until time: Duration, streak: Int) {
-        extend(lane, until: time)
+    mutating func restore(in lane: Lane, until time: Duration, streak: Int, cause: String?) {
+        extend(lane, until: time, because: cause)
         lane.hold?.streak = streak
     }
 
@@ -81,8 +82,9 @@ struct Holds {
         return imposed
     }
 
-    private mutating func extend(_ lane: Lane, until time: Duration) {
+    private mutating func extend(_ lane: Lane, until time: Duration, because cause: String?) {
         let hold = Self.hold(of: lane)
+        if time > hold.until { hold.cause = cause }
         hold.until = max(hold.until, time)
         latestOwnEnd = max(latestOwnEnd, time)
     }

@@ -38,6 +38,8 @@ struct UntoldDrops {
 final class Hold {
     /// The end of the wait that a server has asked of this process.
     var until = Duration.distantPast
+    /// Why the server has asked for that wait.
+    var cause: String?
     /// How many holds have followed each other without an attempt that got through.
     var streak = 0
     /// How many holds there have been, which tells whether an attempt began before the latest.

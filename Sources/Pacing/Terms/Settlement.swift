@@ -9,6 +9,8 @@ package struct Settlement {
     /// tried.
     package var release: (number: Int, began: Duration, attempts: Int)?
     package var notes = Notes()
+    /// For a command that has failed, the reason in a few words, such as `exit 22, HTTP 404`.
+    package var briefReason: String?
 
     package init(
         runs: [Run], fate: Fate, release: (number: Int, began: Duration, attempts: Int)? = nil, notes: Notes = Notes()

@@ -6,6 +6,8 @@ package struct SavedRules: Equatable {
     package var pace = ""
     /// The history of each key. The one without a key is that of all records.
     package var histories: [[UInt8]?: ScheduleHistory] = [:]
+    /// When the pace and the limits allow the next turn, apart from any hold. Only `pace ctl` needs this.
+    package var nextTurn: Duration?
 
     package init() {}
 }
@@ -80,7 +82,7 @@ struct RuleLog {
     /// Under --share the store keeps the holds.
     private func savedHold(of lane: Lane) -> ScheduleHistory.Hold? {
         guard sharedName == nil, let hold = lane.hold else { return nil }
-        return ScheduleHistory.Hold(until: hold.until, streak: hold.streak)
+        return ScheduleHistory.Hold(until: hold.until, streak: hold.streak, cause: hold.cause)
     }
 
     private var sharingSuffix: String { sharedName.map { ",shared:" + $0 } ?? "" }
