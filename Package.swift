@@ -42,7 +42,9 @@ let package = Package(
                 "Messages", "Records", "Timing", "Pacing", "Platform", "Writing", "Input", "Results", "Commands",
                 "Reports", "Sharing",
             ]),
-        .target(name: "Control", dependencies: ["Messages", "Records", "Platform", "CommandLine"]),
+        .target(
+            name: "Control",
+            dependencies: ["Messages", "Records", "Timing", "Pacing", "Platform", "Resuming", "CommandLine"]),
         .target(
             name: "PaceTool",
             dependencies: [

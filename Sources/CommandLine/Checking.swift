@@ -147,8 +147,21 @@ extension Arguments {
                 units: cost, timeout: mode == .try ? .zero : timeout, isVerbose: isVerbose, isQuiet: reports.isQuiet))
     }
 
-    /// Checks the arguments of `pace ctl`, which addresses either a running pace or a shared name.
+    /// Checks the arguments of `pace ctl`, which addresses a running pace, the state of a job or a shared name.
     private func checkedControl() throws(Failure) -> Invocation {
+        if let state {
+            if let other = ["share", "store"].first(where: has) {
+                throw .usage("ctl --state and --\(other) cannot be used together; leave one out")
+            }
+            guard operands.count == 1, let command = JobCommand(rawValue: operands[0]),
+                command != .clearHolds || !has("json")
+            else {
+                throw .usage(
+                    "ctl --state takes status or failed, each also with --json, or clear-holds, as in: "
+                        + "pace ctl --state job.state status")
+            }
+            return .job(state: state, command, asJSON: has("json"))
+        }
         if let sharedName {
             guard operands == ["status"] || operands == ["reset"] && !has("json") else {
                 throw .usage("ctl --share takes status, status --json or reset, as in: pace ctl --share github status")

@@ -17,6 +17,8 @@ package enum Invocation {
     case turn(ShareSettings, TurnSettings)
     /// Shows or resets the state of a shared name, for `pace ctl --share`.
     case survey(ShareSettings, resets: Bool, asJSON: Bool)
+    /// Reads or changes the state of a job, for `pace ctl --state`.
+    case job(state: String, JobCommand, asJSON: Bool)
     case control(path: String, words: [String])
     case demo(Plan)
 
@@ -30,6 +32,12 @@ package enum Invocation {
             throw arguments.advice(on: error)
         }
     }
+}
+
+package enum JobCommand: String, CaseIterable {
+    case status
+    case failed
+    case clearHolds = "clear-holds"
 }
 
 /// The settings of a stream, divided so that each module receives only its own part.

@@ -1,9 +1,11 @@
 import CommandLine
 import Control
+import Flow
 import Messages
 import Pacing
 import Platform
 import Reports
+import Resuming
 import Sharing
 import Writing
 
@@ -46,6 +48,8 @@ package enum Tool {
             print(text)
         case .control(let path, let words):
             print(try ControlClient(path: path, words: words).send())
+        case .job(let path, let command, let asJSON):
+            try inspectJob(at: path, command, asJSON: asJSON)
         case .stream(let settings):
             try onEventLoop { try StreamRun(settings, on: $0) }
         case .dryRun(let settings):
@@ -69,6 +73,17 @@ package enum Tool {
             } catch {
                 fail(Failure(error))
             }
+        }
+    }
+
+    private static func inspectJob(at path: String, _ command: JobCommand, asJSON: Bool) throws(Failure) {
+        guard command != .clearHolds else { return try JobInspection.clearHolds(at: path) }
+        let calendar = WallClock(for: VirtualClock(), isVirtual: true)
+        let report = JobReport(on: try JobInspection(at: path), at: path, calendar: calendar)
+        if command == .status {
+            print(asJSON ? report.statusAsJSON : report.status)
+        } else {
+            print(asJSON ? report.failuresAsJSON : report.failures)
         }
     }
 

@@ -2,10 +2,10 @@ import Libc
 
 /// Locking and synchronizing, for a file that must survive crashes and that other processes may try to use.
 extension Descriptor {
-    /// Takes an exclusive lock if it is free, and returns whether it was. The lock is released when the descriptor is
-    /// closed, however the process ends.
-    package func tryLock() throws(SystemError) -> Bool {
-        try attemptNow { flock(number, LOCK_EX | LOCK_NB) } != nil
+    /// Takes a lock if it is free, and returns whether it was. The lock is released when the descriptor is closed,
+    /// however the process ends.
+    package func tryLock(isShared: Bool = false) throws(SystemError) -> Bool {
+        try attemptNow { flock(number, (isShared ? LOCK_SH : LOCK_EX) | LOCK_NB) } != nil
     }
 
     /// Blocks until the lock is free or `patience` has passed, and says whether the lock was taken.
@@ -23,6 +23,12 @@ extension Descriptor {
     package func imitate(_ status: FileStatus) {
         _ = fchown(number, status.owner, status.group)
         fchmod(number, status.permissions)
+    }
+
+    /// Sets the time of the last write, in nanoseconds since 1970, where that is allowed.
+    package func setModified(to time: Int) {
+        let moment = timespec(tv_sec: time / 1_000_000_000, tv_nsec: time % 1_000_000_000)
+        futimens(number, [moment, moment])
     }
 
     /// Takes all permissions away from the group and from others, and returns whether they now have none.

@@ -44,6 +44,17 @@ final class Journal {
         return journal
     }
 
+    /// Whether a run is using the state file at `path`. The test takes a shared lock for an instant, and a run that
+    /// starts just then waits that out.
+    static func isLocked(_ path: String) throws(SystemError) -> Bool {
+        while true {
+            let file = try Descriptor(path: path, .read)
+            if try !file.tryLock(isShared: true) { return true }
+            // A run may have replaced the file between the opening and the test.
+            if try file.status.identity == FileStatus(path: path).identity { return false }
+        }
+    }
+
     /// Makes the file readable for its owner alone, and returns whether that has worked.
     func makePrivate() -> Bool {
         [file, successor].allSatisfy { $0?.restrictToOwner() != false }

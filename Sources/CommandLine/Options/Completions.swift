@@ -15,7 +15,10 @@ enum Shell: String, CaseIterable {
     private static let subcommands = Mode.subcommands.map(\.rawValue).joined(separator: " ")
     private static let controlCommands = ControlCommand.names.joined(separator: " ")
     /// The options that give `pace ctl` something other than a socket to act on, each with the commands that it takes.
-    private static let controlTargets = [(option: "--share", commands: "status reset")]
+    private static let controlTargets = [
+        (option: "--share", commands: "status reset"),
+        (option: "--state", commands: JobCommand.allCases.map(\.rawValue).joined(separator: " ")),
+    ]
 
     /// A regular expression for --exec and -x, also at the end of a cluster such as -px. The words after a match belong
     /// to the command, and not to pace.

@@ -14,6 +14,9 @@ package enum ControlCommand: Equatable {
     init(words: [String]) throws(Failure) {
         guard let name = words.first else { throw .usage("a command is needed: \(Self.names.listed())") }
         guard name != "reset" else { throw .usage("reset is for a shared name, as in: pace ctl --share NAME reset") }
+        guard name == "status" || JobCommand(rawValue: name) == nil else {
+            throw .usage("\(name) is for the state of a job, as in: pace ctl --state FILE \(name)")
+        }
         _ = try Arguments.reading(name, for: nil) {
             try name.choice(of: "a command", among: Self.names.map { ($0, $0) })
         }

@@ -76,6 +76,7 @@ enum Help {
         case .ctl:
             """
             Usage: pace ctl PATH COMMAND
+                   pace ctl --state FILE COMMAND
                    pace ctl --share NAME COMMAND
 
             Commands for a run that was started with --control PATH:
@@ -85,6 +86,11 @@ enum Help {
               step                    release one record during a pause
               flush                   release all that has been read, despite the pace
               stop                    let running commands finish, and end the run
+
+            Commands for the job that --state FILE remembers, running or not:
+              status                  print how far the job has come, and what it waits for
+              failed                  list the failed records, each with its reason
+              clear-holds             forget the waits that servers have asked for
 
             Commands for a shared name:
               status                  print its pace, its limits and its next turn

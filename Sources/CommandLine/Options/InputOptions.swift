@@ -70,7 +70,7 @@ extension OptionGroup {
             }.needing("follow"),
             Option("state", takes: "FILE", help: "remember in FILE what is done, and resume from it") {
                 $0.state = try $1.asFileToWrite()
-            }.inSummary(),
+            }.also(in: .ctl, help: "act on the job in FILE instead of a socket").inSummary(),
             Option("tick", help: "read nothing, and release the numbers 1, 2, 3, ...") {
                 $0.input.isTicking = true
             }.excluding(

@@ -23,7 +23,7 @@ extension OptionGroup {
             },
             Option("json", help: "write each record as a JSON object, with its times") {
                 $0.output.isJSON = true
-            }.also(in: .ctl, help: "print the status as JSON").excluding("plain", "timestamp", "timestamp-at"),
+            }.also(in: .ctl, help: "print JSON instead of text").excluding("plain", "timestamp", "timestamp-at"),
             Option("lockstep", help: "write a record only once the last has been read") {
                 $0.output.isLockstep = true
             }.excluding("exec"),

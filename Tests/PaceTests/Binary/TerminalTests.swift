@@ -52,10 +52,10 @@ import Testing
             try --overf --overflow; try '1s -o drop-o' '1s -o drop-oldest'; try '1s --timestamp=ep' '1s --timestamp=epoch'
             try dem demo; try 'ctl s fl' 'ctl s flush'; try '1s inp' '1s input.log'; try '--stats-file inp' '--stats-file input.log'
             try '--replay inp' '--replay input.log'; try '-i 1s inp' '-i 1s input.log'
-            try 'ctl --share n res' 'ctl --share n reset'; try 'ctl --share=n st' 'ctl --share=n status'
+            try 'ctl --state f cle' 'ctl --state f clear-holds'; try 'ctl --share n res' 'ctl --share n reset'; try 'ctl --share=n st' 'ctl --share=n status'
             t send-keys C-u C-l 'pace 1s -px true --overf' Tab Z; sees 'true --overfZ'
             """)
-        #expect(run.words == "ok ok ok ok ok ok ok ok ok ok ok")
+        #expect(run.words == "ok ok ok ok ok ok ok ok ok ok ok ok")
     }
 
     @Test(arguments: [40, 120]) func keysSteerAPipeAndTheTerminalIsRestored(columns: Int) async throws {

@@ -1,0 +1,100 @@
+import Messages
+import Pacing
+import Records
+import Resuming
+import Timing
+
+/// Words and JSON for `pace ctl --state FILE status` and `failed`.
+package struct JobReport {
+    private static let mostHoldsInText = 20
+
+    private let job: JobInspection
+    private let path: String
+    private let calendar: any TimeOfDay
+    /// The holds that have not ended, the longest first. A hold without a key is on all records.
+    private let holds: [(key: [UInt8]?, hold: ScheduleHistory.Hold)]
+
+    /// - Parameter calendar: Its moment zero is now.
+    package init(on job: JobInspection, at path: String, calendar: any TimeOfDay) {
+        self.job = job
+        self.path = path
+        self.calendar = calendar
+        holds = job.rules.histories.compactMap { key, history in history.hold.map { (key, $0) } }
+            .filter { $0.1.until > .zero }.sorted { $0.1.until > $1.1.until }
+    }
+
+    private var nextTurn: Duration {
+        // The first version of the state tells only when the whole burst is available again.
+        let afterLastTurn = job.rules.pace.hasSuffix(",1") ? job.rules.histories[nil]?.turns.last?.paceSettled : nil
+        let holdOnAll = holds.first { $0.key == nil }?.hold.until
+        return max(job.rules.nextTurn ?? afterLastTurn ?? .zero, holdOnAll ?? .zero, .zero)
+    }
+
+    package var status: [UInt8] {
+        var lines = [
+            job.isRunning ? "running" : "not running",
+            "\(job.progress.doneCount) done, \(job.failedCount) failed, \(job.pendingCount) read and still to do",
+        ]
+        if let (size, left) = job.bytes, size > 0 {
+            let share = (100 * Double(left) / Double(size)).fixed(1)
+            lines.append("\(share)% of the input was left: \(left) of \(size.counting("byte"))")
+        }
+        if case let count = job.progress.results.keptCount, count > 0 {
+            lines.append("\(count.counting("result")) kept, and not yet written")
+        }
+        lines.append("last active \(job.age.rough) ago, at \(calendar.spelled(.zero - job.age - .seconds(1)))")
+        for (key, hold) in holds.prefix(Self.mostHoldsInText) {
+            let subject = key.map { "key \($0.excerpt) " } ?? ""
+            lines.append("\(subject)held for \(hold.until.rough)\(hold.cause.map { ": \($0)" } ?? "")")
+        }
+        if holds.count > Self.mostHoldsInText {
+            lines.append("\((holds.count - Self.mostHoldsInText).counting("more key")) held")
+        }
+        lines.append(nextTurn > .zero ? "next turn in \(nextTurn.rough)" : "next turn now")
+        return Array(lines.map { "\(path): \($0)".escaped + "\n" }.joined().utf8)
+    }
+
+    package var statusAsJSON: [UInt8] {
+        var object = JSONObject()
+        object.add("running", literal: "\(job.isRunning)")
+        object.add("done", job.progress.doneCount)
+        object.add("failed", job.failedCount)
+        object.add("pending", job.pendingCount)
+        object.add("input_size", job.bytes?.size)
+        object.add("input_left", job.bytes?.left)
+        object.add("results_kept", job.progress.results.keptCount)
+        object.add("idle", seconds: job.age)
+        object.add("held", seconds: holds.first?.hold.until ?? .zero)
+        object.add("next_turn", seconds: nextTurn)
+        object.add(
+            "holds",
+            objects: holds.map { key, hold in
+                var entry = JSONObject()
+                key?.withUnsafeBytes { entry.add("key", text: $0) }
+                entry.add("held", seconds: hold.until)
+                hold.cause?.systemBytes.withUnsafeBytes { entry.add("cause", text: $0) }
+                return entry
+            })
+        return object.line
+    }
+
+    package var failures: [UInt8] {
+        job.failures.flatMap { position, note -> [UInt8] in
+            let details = note.map { ["\($0.tries)", $0.reason.escaped, String(systemBytes: $0.text).escaped] } ?? []
+            return Array((["\(position)"] + details).joined(separator: "\t").utf8) + [.newline]
+        }
+    }
+
+    package var failuresAsJSON: [UInt8] {
+        job.failures.flatMap { position, note -> [UInt8] in
+            var object = JSONObject()
+            object.add("seq", position)
+            if let note {
+                object.add("tries", note.tries)
+                Array(note.reason.utf8).withUnsafeBytes { object.add("reason", text: $0) }
+                note.text.withUnsafeBytes { object.add("record", text: $0) }
+            }
+            return object.line
+        }
+    }
+}

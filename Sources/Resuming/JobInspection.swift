@@ -1,0 +1,65 @@
+import Flow
+import Messages
+import Pacing
+import Platform
+
+/// A job as its state describes it at one moment, for `pace ctl --state`. All times count from that moment.
+package struct JobInspection {
+    package let isRunning: Bool
+    package let progress: Progress
+    package let rules: SavedRules
+    /// How long ago a run last wrote the state.
+    package let age: Duration
+
+    /// Reads the state without changing it, and without keeping a run from starting.
+    package init(at path: String) throws(Failure) {
+        try Self.refuseUnlessPresent(path)
+        isRunning = try naming("--state: \(path)") { try Journal.isLocked(path) }
+        let stored = try StoredJob(peekingAt: path)
+        var text = stored.text
+        progress = text.progress ?? Progress(kind: .stream)
+        rules = text.takeSavedRules(at: .zero, present: .now())
+        age = max(WallClock.now - .nanoseconds(stored.lastWritten), .zero)
+    }
+
+    package var failedCount: Int { progress.failed.count }
+
+    /// How many records were read, and are neither done nor failed.
+    package var pendingCount: Int {
+        max(progress.extent?.read ?? 0, progress.reached, progress.failed.last ?? 0) - progress.doneCount - failedCount
+    }
+
+    package var bytes: (size: Int, left: Int)? { progress.extent?.bytes }
+
+    package var failures: some Sequence<(position: Int, note: FailureNote?)> {
+        progress.failed.ranges.joined().lazy.map { [notes = progress.failureNotes] in ($0, notes[$0]) }
+    }
+
+    /// Forgets the holds of a job that is not running, and keeps everything else.
+    package static func clearHolds(at path: String) throws(Failure) {
+        try refuseUnlessPresent(path)
+        let journal = try Journal.locking(path, on: VirtualClock())
+        let stored = try StoredJob(in: journal, at: path)
+        var text = stored.text
+        let present = MachineClocks.now()
+        var rules = text.takeSavedRules(at: .zero, present: present)
+        guard let progress = text.progress, rules.histories.values.contains(where: { $0.hold != nil }) else { return }
+        for key in rules.histories.keys { rules.histories[key]?.hold = nil }
+        let summary = StateText.block(progress.kind, progress.entries, rules, at: .zero, present: present)
+        try naming("--state: \(path)") {
+            // The summary is appended too, in case the directory does not allow the file to be replaced.
+            for file in stored.spool.files { try file.synchronize() }
+            try journal.cut(to: text.soundSize)
+            try journal.setOpening(StateText.opening)
+            try journal.append(summary)
+            try journal.close(summary: StateText.opening + summary, after: [])
+        }
+        // The time of the file is the time of the last run, by which the next run judges rotated files.
+        journal.file.setModified(to: stored.lastWritten)
+    }
+
+    private static func refuseUnlessPresent(_ path: String) throws(Failure) {
+        _ = try naming("--state: \(path)") { try FileStatus(path: path) }
+        try StoredJob.refuseUnlessRegular(path)
+    }
+}
