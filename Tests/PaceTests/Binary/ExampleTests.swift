@@ -111,9 +111,12 @@ import Testing
                 await "test -s status || \(enoughOutput)"; sleep 0.1; cat status 2> /dev/null || echo 0
                 """)
         #expect(run.words == "0")
-        // An example may print a message only if the manual shows that message word for word.
+        // An example may print a message only if the manual shows it word for word, or if it depends on the time.
         let messages = run.err.split(separator: "\n").map { String($0) }
-        #expect(messages.filter { !$0.hasPrefix("pace: drop") && !Self.shownLines.contains($0) } == [])
+        #expect(
+            messages.filter {
+                !$0.hasPrefix("pace: drop") && !$0.contains(/^pace: dry run: .* until/) && !Self.shownLines.contains($0)
+            } == [])
     }
 
     @Test(needs("curl"), needs("python3"), arguments: examples.filter { $0.contains("--url {}") })
