@@ -163,7 +163,7 @@ import Testing
             await test -s pid1 -a -s pid2; kill $!; await grep -q waiting err
             kill $(cat pid1); touch go; wait $!; echo $?; pace -p 0 --state s in; cat err >&2
             """)
-        #expect(run.words == "2 143 1 3" && run.err.hasSuffix("interrupted; 2 records unsent\n"))
+        #expect(run.words == "2 143 1 3" && run.err.contains("interrupted; 2 records unsent;"))
     }
 
     @Test func aBlockThatACrashCutShortIsRemovedBeforeMoreIsWritten() async throws {

@@ -109,7 +109,7 @@ private func makeLane() -> Lane { Lane(key: Text(borrowing: .none), schedule: Sc
     @Test func whatAStoreSaidIsForgottenAndAServersHoldIsNot() {
         var holds = Holds(JobRules())
         let lane = makeLane()
-        holds.restore(in: lane, until: s(60), streak: 1)
+        holds.restore(in: lane, until: s(60), streak: 1, cause: nil)
         holds.noteRefusalByStore(of: lane, nextTurn: s(900), heldUntil: s(900), at: s(1))
         #expect(holds.recheckTime == s(6) && lane.hold?.opening == s(900))
         #expect(holds.forgetRefusalsByStore().count == 1)
