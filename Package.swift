@@ -18,7 +18,7 @@ let package = Package(
         .target(name: "Libc"),
         .target(name: "Messages"),
         .target(name: "Records", dependencies: ["Libc", "Messages"], swiftSettings: onOneQueue),
-        .target(name: "Timing", dependencies: ["Messages"], swiftSettings: onOneQueue),
+        .target(name: "Timing", dependencies: ["Libc", "Messages"], swiftSettings: onOneQueue),
         .target(name: "Flow", dependencies: ["Messages", "Records"]),
         .target(name: "Pacing", dependencies: ["Messages", "Records", "Timing", "Flow"], swiftSettings: onOneQueue),
         .target(name: "Platform", dependencies: ["CSystem", "Libc", "Messages", "Flow"]),

@@ -6,7 +6,8 @@ import Timing
 extension Arguments {
     /// The options that make sense without records.
     private static let optionsForBytes = [
-        "rate-limit", "limit", "burst", "linger", "plain", "share", "store", "stats", "stats-file", "progress",
+        "rate-limit", "ramp", "at", "limit", "burst", "linger", "plain", "share", "store", "stats", "stats-file",
+        "progress",
         "control", "quiet", "dry-run",
     ]
     private static let largestPiece = 256 << 10

@@ -30,7 +30,10 @@ extension Arguments {
     }
 
     private mutating func takeRules() throws(Failure) {
+        if has("at") { try takeTimetable() }
         try takePace()
+        if has("ramp") { try takeRamp() }
+        try checkVariedPace()
         try checkRules()
         if has("jitter") { plan.seed = .random(in: 0 ... .max) }
     }

@@ -17,7 +17,7 @@ package struct DryRunSettings {
     init(_ settings: StreamSettings, hasOwnStamps: Bool) {
         stream = settings
         if !hasOwnStamps { stream.output.stamp = .elapsed }
-        stream.plan.tellsOfDrops = false
+        stream.plan.isDryRun = true
         stream.input.tellsWhenFinite = plan.mayBeHeld
         stream.input.tellsOfFiles = plan.replay != nil
         if stream.command != nil { assumptions.append("this assumes that every command succeeds at once") }

@@ -9,12 +9,13 @@ extension Arguments {
     var hints: [String] {
         [
             hintAtParallelism ?? hintAtBareNumber, hintAtStamps, hintAtTyping, hintAtBraces, hintAtJitter, hintAtBurst,
+            hintAtOff,
         ].compactMap { $0 }
     }
 
     /// The hint for the first record that --drop drops, if a limit may have been meant instead of a rate.
     var hintAtDrop: String? {
-        guard has("drop"), !has("burst"), case .rate(let quota) = plan.rules.pace, quota.count > 1,
+        guard has("drop"), !has("burst"), !plan.hasMovingPace, case .rate(let quota) = plan.rules.pace, quota.count > 1,
             quota.measure == .records
         else { return nil }
         let option = plan.hasKeys ? "--key-limit" : "--limit"
@@ -68,6 +69,11 @@ extension Arguments {
         guard has("jitter"), plan.rules.pace == nil, let limit = plan.quotas.first else { return nil }
         return "--jitter has no effect on records that a limit lets through at once; "
             + "to spread the records out, give a pace, such as \(limit.spelled)"
+    }
+
+    private var hintAtOff: String? {
+        guard timetableEntries.contains(where: { $0.pace == .interval(.zero) }) else { return nil }
+        return "an entry of 0 in --at means no limit; to release nothing, write off"
     }
 
     private var hintAtBurst: String? {

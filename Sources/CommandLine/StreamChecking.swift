@@ -27,7 +27,7 @@ extension Arguments {
             let fastPerSecond = quota.measure == .bytes ? 1e7 : 1e5
             return Double(quota.count) >= quota.period.seconds * fastPerSecond
         }
-        let isFast = command == nil && share == nil && areQuotasFast
+        let isFast = command == nil && share == nil && areQuotasFast && plan.rules.ramp == nil
         input.isBrisk = isFast || plan.copiesBytes || [.dropOldest, .dropNewest].contains(plan.capacity.overflow)
         if isFast, !plan.copiesBytes, case .rate = plan.rules.pace { plan.readAhead = input.readSize }
         return StreamSettings(

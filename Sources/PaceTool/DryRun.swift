@@ -28,7 +28,7 @@ final class DryRun {
     /// Calls `advance` for as long as it is on, because its descriptor is always readable.
     private var driver: Watch?
     private lazy var pipeline: Pipeline = Pipeline(
-        settings.plan, to: output, state: state, on: clock, console: console, onEnd: end)
+        settings.plan, to: output, state: state, calendar: calendar, on: clock, console: console, onEnd: end)
 
     init(_ settings: DryRunSettings, on loop: EventLoop) throws(Failure) {
         self.settings = settings

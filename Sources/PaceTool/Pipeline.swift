@@ -2,6 +2,7 @@ import Flow
 import Input
 import Messages
 import Pacing
+import Records
 import Reports
 import Results
 import Resuming
@@ -14,19 +15,26 @@ final class Pipeline {
     let results: ResultCollector?
     private let scheduler: any Scheduler
     private let plan: Plan
+    private var timetableClock: TimetableClock?
 
+    /// - Parameter calendar: Is needed only for a timetable.
     init(
         _ plan: Plan, to output: any Output, store: (any TurnSource)? = nil, state: JobState? = nil,
-        on scheduler: any Scheduler,
+        calendar: (any TimeOfDay)? = nil, on scheduler: any Scheduler,
         console: any Messenger, onEnd: @escaping (Ending) -> Void
     ) {
         self.scheduler = scheduler
         self.plan = plan
-        ledger = Ledger(on: scheduler, console: console, tellsOfDrops: plan.tellsOfDrops, hintAtDrop: plan.hintAtDrop)
+        ledger = Ledger(on: scheduler, console: console, tellsOfDrops: !plan.isDryRun, hintAtDrop: plan.hintAtDrop)
         feed = Feed(ledger: ledger, state: state)
         subscriber = SteppingSubscriber(plan, to: output, store: store, ledger: ledger, on: scheduler, onEnd: onEnd)
         results = output as? ResultCollector
         ledger.onRead = results?.noteRead
+        if let timetable = plan.timetable, let calendar {
+            timetableClock = TimetableClock(
+                timetable, steering: subscriber, calendar: calendar, on: scheduler,
+                console: plan.isDryRun ? nil : console)
+        }
         if plan.isWatched { subscriber.waitObservers.append(WaitHints(for: plan, console: console)) }
         if let jobs = plan.jobs, jobs.count > output.limits.jobs {
             console.notice(
@@ -39,6 +47,7 @@ final class Pipeline {
 
     func start() {
         results?.start()
+        timetableClock?.check()
         feed.subscribe(subscriber)
     }
 }

@@ -24,7 +24,8 @@ final class StreamRun {
     private var observers: Observers?
     private var readerWatch: Watch?
     private lazy var pipeline: Pipeline = Pipeline(
-        settings.plan, to: delivery.output, store: makeStore(), state: state, on: loop, console: console
+        settings.plan, to: delivery.output, store: makeStore(), state: state, calendar: WallClock(for: loop), on: loop,
+        console: console
     ) { [unowned self] in end(trueCause(of: $0)) }
 
     init(_ settings: StreamSettings, on loop: EventLoop) throws(Failure) {

@@ -139,6 +139,11 @@ package struct Pacer: ~Copyable {
 
     /// The work of a run that is open: release what may go, then let records into the buffer, then read more.
     private mutating func flow(in moment: Moment) throws(Failure) -> Activity {
+        if let time = steering.ramp?.end, time <= moment.now {
+            end(.stopped)
+            return .acted
+        }
+        agenda.wait.wake(at: steering.ramp?.end)
         backlog.dropAged(at: moment.now, agenda: &agenda)
         if agenda.hasSteps { return .acted }
         if case .draining(let ending) = lifecycle.phase {
@@ -325,6 +330,7 @@ package struct Pacer: ~Copyable {
             ruleLog.noteTurn(of: draft, whole: turns.overall, at: now)
         }
         steering.noteTurn()
+        if let ramp = steering.updateRamp(at: now) { backlog.lanes.follow(ramp) }
         guard countsTurn, !draft.runs.isEmpty else { return }
         backlog.noteProgress(of: draft, at: now)
         turns.count(draft)
@@ -461,13 +467,14 @@ package struct Pacer: ~Copyable {
         if let objection = steering.objection(to: order, isInputLive: lifecycle.isInputLive) { throw .usage(objection) }
         steering.obey(order, lastRead: lastRead, at: now)
         switch order {
-        case .set, .speed:
+        case .set, .speed, .timetable(.some):
             backlog.changeSpeed(to: steering.pace, doublings: steering.doublings, at: now)
             hindrance.forfeitCredit(at: now)
         case .catchUp: backlog.dropAllWaiting(agenda: &agenda)
         case .stop: end(.stopped)
-        case .pause, .resume, .step, .flush: break
+        case .timetable(nil), .pause, .resume, .step, .flush: break
         }
+        if let ramp = steering.updateRamp(at: now) { backlog.lanes.follow(ramp) }
         jobs.reorder()
     }
 

@@ -6,6 +6,7 @@ package struct PacerStatus {
     package let pace: Pace?
     package let doublings: Int
     package let isPaused: Bool
+    package let followsTimetable: Bool
     package let wasStopped: Bool
     /// How many turns -n still allows.
     package let turnsLeft: Int
@@ -35,7 +36,8 @@ extension Pacer {
         let isAllBuffered = lifecycle.phase != .reading && backlog.arrivals.intake.isEmpty
         return PacerStatus(
             pace: backlog.lanes.rules.pace, doublings: steering.doublings, isPaused: steering.orders.isPaused,
-            wasStopped: lifecycle.wasStopped, turnsLeft: turns.left, takenOffset: turns.takenOffset,
+            followsTimetable: steering.followsTimetable, wasStopped: lifecycle.wasStopped, turnsLeft: turns.left,
+            takenOffset: turns.takenOffset,
             isInputLive: lifecycle.isInputLive, hasBacklog: !backlog.isEmpty,
             rest: isAllBuffered ? backlog.lanes.total : nil, peak: backlog.peak,
             throttledAttempts: holds.throttledCount,

@@ -14,7 +14,8 @@ extension Pacer.Settings {
 extension Steering {
     init(_ plan: Plan) {
         self.init(
-            pace: plan.rules.pace, burst: plan.rules.burst, hasCosts: plan.labels.cost != nil, isShared: plan.isShared,
+            pace: plan.rules.pace, ramp: plan.rules.ramp, followsTimetable: plan.timetable != nil,
+            burst: plan.rules.burst, hasCosts: plan.labels.cost != nil, isShared: plan.isShared,
             copiesBytes: plan.copiesBytes)
     }
 }

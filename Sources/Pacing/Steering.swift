@@ -4,6 +4,8 @@ import Timing
 /// What a running pacer can be told to do.
 package enum Order: Equatable, Sendable {
     case set(Pace)
+    /// The timetable has reached an entry with this pace. With `nil`, the entry is off.
+    case timetable(Pace?)
     case pause
     case resume
     case step
@@ -30,11 +32,22 @@ struct Steering {
     private var askedPace: Pace?
     private(set) var doublings = 0
     private(set) var orders = Orders()
+    /// The ramp, until a fixed pace takes its place. Its clock runs from the first turn on, except during a pause.
+    private(set) var ramp: Ramp?
+    private(set) var followsTimetable: Bool
+    private var isOff = false
+    private var isPausedByUser = false
+    private var hasHadTurn = false
     /// While a backlog is skipped: when the skipping began, and when the last read came.
     private var skipping: (began: Duration, last: Duration)?
 
-    init(pace: Pace?, burst: Int, hasCosts: Bool, isShared: Bool, copiesBytes: Bool = false) {
+    init(
+        pace: Pace?, ramp: Ramp? = nil, followsTimetable: Bool = false, burst: Int, hasCosts: Bool, isShared: Bool,
+        copiesBytes: Bool = false
+    ) {
         askedPace = pace
+        self.ramp = ramp
+        self.followsTimetable = followsTimetable
         self.burst = burst
         self.hasCosts = hasCosts
         self.isShared = isShared
@@ -50,6 +63,8 @@ struct Steering {
             return "set and flush do not work under --share, because other processes use the same pace"
         case .speed where isShared:
             return "the speed cannot be changed under --share, because other processes use the same pace"
+        case .speed where ramp != nil:
+            return "the speed cannot be changed during --ramp; 'pace ctl PATH set' can replace the ramp with a pace"
         case .set(let pace) where copiesBytes && pace.quota.measure != .bytes && pace != .interval(.zero):
             return "set: this run copies bytes, so its pace is a rate in bytes, as in: set 1MB/s"
         case .set(let pace):
@@ -62,7 +77,7 @@ struct Steering {
             return "step works only during a pause; send 'pause' first"
         case .catchUp where !isInputLive:
             return "the l key works only on live input, such as an open pipe or a followed file; nothing was dropped"
-        case .pause, .resume, .step, .flush, .stop, .speed, .catchUp:
+        case .timetable, .pause, .resume, .step, .flush, .stop, .speed, .catchUp:
             return nil
         }
     }
@@ -70,12 +85,17 @@ struct Steering {
     /// - Parameter lastRead: The position of the last record that has been read.
     mutating func obey(_ order: Order, lastRead: Int, at now: Duration) {
         switch order {
-        case .set(let pace): askedPace = pace
+        case .set(let pace):
+            askedPace = pace
+            ramp = nil
+            followsTimetable = false
+            isOff = false
+        case .timetable(let pace):
+            askedPace = pace ?? askedPace
+            isOff = pace == nil
         case .speed(let doublings): self.doublings = doublings
-        case .pause: orders.isPaused = true
-        case .resume:
-            orders.isPaused = false
-            orders.steps = 0
+        case .pause: isPausedByUser = true
+        case .resume: isPausedByUser = false
         case .step: orders.steps += 1
         case .flush: orders.flushedPosition = lastRead
         case .catchUp:
@@ -83,6 +103,8 @@ struct Steering {
             skipping = (now, now)
         case .stop: break
         }
+        orders.isPaused = isPausedByUser || isOff
+        if !orders.isPaused { orders.steps = 0 }
     }
 
     /// Has the records of a read skipped too, if they continue a backlog that is being skipped.
@@ -96,5 +118,14 @@ struct Steering {
 
     mutating func noteTurn() {
         orders.steps = max(orders.steps - 1, 0)
+        hasHadTurn = true
+    }
+
+    /// Starts or stops the clock of the ramp if that is due, and returns the ramp if it has changed.
+    mutating func updateRamp(at now: Duration) -> Ramp? {
+        let shouldRun = hasHadTurn && !orders.isPaused
+        guard let old = ramp, old.isRunning != shouldRun else { return nil }
+        ramp = old.running(shouldRun, from: now)
+        return ramp
     }
 }

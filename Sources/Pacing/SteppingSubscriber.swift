@@ -20,6 +20,7 @@ package final class SteppingSubscriber: Subscriber {
     private let scheduler: any Scheduler
     private let onEnd: (Ending) -> Void
     private var subscription: (any Subscription)?
+    private var hasBegun = false
     private var isStepping = false
     private let precision: Precision
     /// What the pacer last said that it waits for.
@@ -45,6 +46,7 @@ package final class SteppingSubscriber: Subscriber {
 
     package func begin(_ subscription: any Subscription) {
         self.subscription = subscription
+        hasBegun = true
         step()
     }
 
@@ -59,7 +61,7 @@ package final class SteppingSubscriber: Subscriber {
     package func steer(_ order: Order, accepted: () -> Void) throws(Failure) {
         try pacer.steer(order, lastRead: ledger.lastPosition, at: scheduler.now)
         accepted()
-        step()
+        if hasBegun { step() }
     }
 
     package func resume(from earlier: SavedRules) { pacer.resume(from: earlier, at: scheduler.now) }

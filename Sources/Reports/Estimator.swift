@@ -4,22 +4,22 @@ import Timing
 /// Estimates how long the rules will take to let the rest of the input through.
 struct Estimator {
     private let batch: Cost?
-    /// Whether the timing depends on when records arrive, which cannot be known.
-    private let dependsOnArrivals: Bool
+    /// Whether the timing depends on when records arrive, or on a pace that moves.
+    private let isUnpredictable: Bool
     private let hasKeys: Bool
     private let hasKeyLimits: Bool
 
     init(_ plan: Plan) {
         // The pieces of a copy are not as large as its batch, and only their bytes count.
         batch = plan.copiesBytes ? nil : plan.batch
-        dependsOnArrivals = plan.debounce != nil || plan.replay != nil
+        isUnpredictable = plan.debounce != nil || plan.replay != nil || plan.hasMovingPace
         hasKeys = plan.hasKeys
         hasKeyLimits = !plan.keyLimits.isEmpty
     }
 
     /// Returns `nil` where the answer depends on records that have not been read.
     func time(for work: Cost, under pacer: borrowing Pacer, from now: Duration) -> Duration? {
-        guard !dependsOnArrivals else { return nil }
+        guard !isUnpredictable else { return nil }
         var longest = pacer.withCommonSchedule { $0.estimate(turns(for: work), from: now) }
         let status = pacer.status
         let keysHaveRules = hasKeyLimits || status.pace?.quota.period ?? .zero > .zero

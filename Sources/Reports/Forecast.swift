@@ -9,6 +9,7 @@ package final class Forecast: WaitObserver {
     /// How long the run has waited for each cause, by the words that name the cause.
     private var waited: [String: Duration] = [:]
     private var present: (cause: Wait.Cause?, since: Duration)?
+    private var offSince: Duration?
     private var waitedForPace = Duration.zero
 
     package init(for plan: Plan) {
@@ -18,6 +19,7 @@ package final class Forecast: WaitObserver {
     package func observe(_ wait: Wait, of pacer: borrowing Pacer, at now: Duration) -> Duration? {
         endWait(at: now)
         present = wait.nextRelease == nil ? nil : (wait.cause, now)
+        offSince = plan.timetable != nil && pacer.status.isPaused ? now : nil
         return nil
     }
 
@@ -34,6 +36,7 @@ package final class Forecast: WaitObserver {
     }
 
     private func endWait(at now: Duration) {
+        if let since = offSince.take() { waited["the time in which --at is off", default: .zero] += now - since }
         guard let (cause, since) = present.take() else { return }
         switch cause {
         case .limit(let limit, let isPerKey):

@@ -1,12 +1,21 @@
-/// The most by which a wait is lengthened at random.
+import Libc
+
+/// How waits are varied at random.
 package enum Jitter: Equatable, Sendable {
+    /// These two give the most by which a wait is lengthened.
     case upTo(Duration)
     case shareOfWait(Double)
+    /// Gaps are exponentially distributed around the pace, as the arrivals of independent users are.
+    case poisson
+
+    /// Turns a random fraction into a random factor whose mean is 1.
+    static func exponential(luck: Double) -> Double { -log(max(luck, .leastNormalMagnitude)) }
 
     func extra(on wait: Duration, luck: Double) -> Duration {
         switch self {
         case .upTo(let longest): longest * luck
         case .shareOfWait(let share): wait * (share * luck)
+        case .poisson: .zero
         }
     }
 }

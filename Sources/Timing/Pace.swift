@@ -12,6 +12,8 @@ package struct Quota: Equatable, Sendable {
         self.measure = measure
     }
 
+    package var perSecond: Double { Double(count) / period.seconds }
+
     /// The quota as a user would type it: `30/m`, `64000B/10ms`.
     package var spelled: String {
         let time = period.spelled

@@ -2,11 +2,19 @@
 enum PaceRule: Rule {
     case interval(Interval)
     indirect case rate(Rate)
+    indirect case ramp(RampedRate)
 
-    init(_ pace: Pace, burst: Int, isLean: Bool) {
-        switch pace {
-        case .interval(let length): self = .interval(Interval(length, burst: burst))
-        case .rate(let quota): self = .rate(Rate(quota, burst: burst, cells: isLean ? Window.coarse : Window.fine))
+    init?(_ rules: Rules, isLean: Bool) {
+        guard let pace = rules.pace else { return nil }
+        if let ramp = rules.ramp {
+            self = .ramp(RampedRate(ramp, burst: rules.burst))
+        } else if rules.jitter == .poisson, pace != .interval(.zero) {
+            // Only a rule that counts areas can take a random weight, and a ramp without stages is a fixed pace.
+            self = .ramp(RampedRate(Ramp(from: pace, through: []).running(true, from: .zero), burst: rules.burst))
+        } else if case .interval(let length) = pace {
+            self = .interval(Interval(length, burst: rules.burst))
+        } else {
+            self = .rate(Rate(pace.quota, burst: rules.burst, cells: isLean ? Window.coarse : Window.fine))
         }
     }
 
@@ -14,6 +22,7 @@ enum PaceRule: Rule {
         switch self {
         case .interval(let rule): rule.settled
         case .rate(let rule): rule.settled
+        case .ramp(let rule): rule.settled
         }
     }
 
@@ -21,6 +30,7 @@ enum PaceRule: Rule {
         switch self {
         case .interval(let rule): rule.earliest(for: claim)
         case .rate(let rule): rule.earliest(for: claim)
+        case .ramp(let rule): rule.earliest(for: claim)
         }
     }
 
@@ -28,6 +38,7 @@ enum PaceRule: Rule {
         switch self {
         case .interval(let rule): rule.allowance(for: claim, at: now)
         case .rate(let rule): rule.allowance(for: claim, at: now)
+        case .ramp(let rule): rule.allowance(for: claim, at: now)
         }
     }
 
@@ -39,7 +50,17 @@ enum PaceRule: Rule {
         case .rate(var rule):
             rule.spend(charge)
             self = .rate(rule)
+        case .ramp(var rule):
+            rule.spend(charge)
+            self = .ramp(rule)
         }
+    }
+
+    /// Goes on under the same ramp, whose clock has been started or stopped.
+    mutating func follow(_ ramp: Ramp) {
+        guard case .ramp(var rule) = self else { return }
+        rule.ramp = ramp
+        self = .ramp(rule)
     }
 
     /// Continues from an earlier rule that had the same pace and was settled at `time`.
@@ -51,6 +72,9 @@ enum PaceRule: Rule {
         case .rate(var rule):
             rule.settled = time
             self = .rate(rule)
+        case .ramp(var rule):
+            rule.settled = time
+            self = .ramp(rule)
         }
     }
 }

@@ -46,8 +46,8 @@ struct Rate: Rule {
         let length = spacing.repeated(amount)
         nextSlot = slot(for: charge.claim, at: charge.ended) + length
         window?.add(amount, at: charge.ended)
-        gatherUntil =
-            charge.ended + gatherTime(recordSpacing: length / max(charge.cost.records, 1), at: charge.ended)
+        gatherUntil = Self.endOfGathering(
+            after: charge, measure: measure, spacing: spacing, nextSlot: max(nextSlot, windowOpening))
     }
 
     private var windowOpening: Duration { window?.opening(for: 1) ?? .distantPast }
@@ -60,13 +60,15 @@ struct Rate: Rule {
         return now - slot > Self.longestCatchUp ? now : slot
     }
 
-    /// How long to let slots accumulate, so that their records are released as one run.
-    private func gatherTime(recordSpacing: Duration, at now: Duration) -> Duration {
+    /// Until when to let slots accumulate after a release, so that their records are released as one run.
+    static func endOfGathering(after charge: Charge, measure: Cost.Measure, spacing: Duration, nextSlot: Duration)
+        -> Duration
+    {
+        let recordSpacing = spacing.repeated(charge.cost[measure]) / max(charge.cost.records, 1)
+        guard resolution > recordSpacing, charge.ended - nextSlot <= resolution else { return charge.ended }
         // A run is full with 4096 records or with half a mebibyte, which is about the most that one write takes.
         let fullRun = measure == .bytes ? min(recordSpacing * 4096, spacing * (512 << 10)) : recordSpacing * 4096
-        let isBehind = now - max(nextSlot, windowOpening) > Self.resolution
         // A run that is over within a timer's own delay is not worth a timer.
-        guard Self.resolution > recordSpacing, fullRun > .microseconds(50), !isBehind else { return .zero }
-        return min(fullRun, Self.resolution)
+        return charge.ended + (fullRun > .microseconds(50) ? min(fullRun, resolution) : .zero)
     }
 }

@@ -17,6 +17,8 @@ package struct Charge: Sendable {
     package var cost: Cost
     /// When the last byte had been written.
     package var ended: Duration
+    /// Under --jitter poisson, the random factor by which the pace multiplies the wait after this release.
+    var weight: Double?
 
     package init(_ claim: Claim, cost: Cost, ended: Duration) {
         self.claim = claim

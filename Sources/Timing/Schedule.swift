@@ -1,6 +1,8 @@
 /// The timing that the user asked for.
 package struct Rules: Equatable, Sendable {
     package var pace: Pace?
+    /// If there is a ramp, `pace` is only where it starts.
+    package var ramp: Ramp?
     package var burst: Int
     package var limits: [Quota]
     package var jitter: Jitter?
@@ -15,6 +17,11 @@ package struct Rules: Equatable, Sendable {
     /// The pace's quota, and then the limits.
     package var quotas: [Quota] { [pace?.quota].compactMap { $0 } + limits }
 
+    /// What the pace allows for each second at `now`, or `nil` if it has no bound.
+    package func rate(at now: Duration) -> Double? {
+        ramp?.rate(at: now) ?? pace.flatMap { $0 == .interval(.zero) ? nil : $0.quota.perSecond }
+    }
+
     /// The limit that a record of this cost can never meet.
     package func limit(exceededBy cost: Cost) -> Quota? {
         limits.first { $0.count < cost[$0.measure] }
@@ -23,6 +30,7 @@ package struct Rules: Equatable, Sendable {
     /// The most memory that a lean schedule takes, apart from the history of its limits.
     package var footprint: Int {
         let forLimits = limits.count * (MemoryLayout<Limit>.stride + 96)
+        if ramp != nil || jitter == .poisson { return forLimits + 256 }
         guard case .rate(let quota) = pace else { return forLimits }
         return forLimits + MemoryLayout<Rate>.stride
             + (burst == 1 ? Window.footprint(of: quota, cells: Window.coarse) : 0)
@@ -46,7 +54,7 @@ package struct Schedule: ~Copyable, Sendable {
     package init(_ rules: Rules, seed: UInt64, isLean: Bool = false) {
         self.rules = rules
         self.isLean = isLean
-        pace = rules.pace.map { PaceRule($0, burst: rules.burst, isLean: isLean) }
+        pace = PaceRule(rules, isLean: isLean)
         limits = rules.limits.map { Limit($0, cells: isLean ? Window.medium : Window.fine) }
         generator = SeededGenerator(seed: seed)
     }
@@ -84,6 +92,7 @@ package struct Schedule: ~Copyable, Sendable {
     package mutating func spend(_ charge: Charge) {
         var paced = charge
         paced.claim = delayed(charge.claim)
+        if rules.jitter == .poisson { paced.weight = Jitter.exponential(luck: .random(in: 0...1, using: &generator)) }
         pace?.spend(paced)
         spendUnderLimits(charge)
         last = (charge.cost, charge.ended)
@@ -103,16 +112,28 @@ package struct Schedule: ~Copyable, Sendable {
     /// records do not wait longer to make up for it.
     package mutating func spendOutOfTurn(_ charge: Charge) {
         spend(charge)
-        if let pace = rules.pace { change(to: pace) }
+        restartPace()
     }
 
-    /// Switches to another pace. The new pace counts from the last release, as if that release had used up the burst.
+    /// Switches to a fixed pace, which also takes the place of any ramp.
     package mutating func change(to newPace: Pace) {
         rules.pace = newPace
-        pace = PaceRule(newPace, burst: rules.burst, isLean: isLean)
-        guard let last else { return }
+        rules.ramp = nil
+        restartPace()
+    }
+
+    /// Goes on under the same ramp, whose clock has been started or stopped.
+    package mutating func follow(_ ramp: Ramp) {
+        rules.ramp = ramp
+        pace?.follow(ramp)
+    }
+
+    /// Lets the pace count from the last release, as if that release had used up the burst.
+    private mutating func restartPace() {
+        pace = PaceRule(rules, isLean: isLean)
+        guard let last, let measure = rules.pace?.quota.measure else { return }
         var cost = last.cost.perRecord
-        cost[newPace.quota.measure] += rules.burst - 1
+        cost[measure] += rules.burst - 1
         pace?.spend(Charge(Claim(last.cost.perRecord, since: last.ended), cost: cost, ended: last.ended))
     }
 
@@ -136,7 +157,7 @@ package struct Schedule: ~Copyable, Sendable {
         for index in limits.indices { limits[index].resume(from: history) }
         guard let turn = history.turns.last else { return }
         last = (turn.cost, turn.ended)
-        if isSamePace { pace?.resume(settledAt: turn.paceSettled) } else if let pace = rules.pace { change(to: pace) }
+        if isSamePace { pace?.resume(settledAt: turn.paceSettled) } else { restartPace() }
     }
 
     /// Estimates how long it takes to release `work`, if all of its records are ready.
@@ -163,7 +184,7 @@ package struct Schedule: ~Copyable, Sendable {
     }
 
     private func endOfJitter(for claim: Claim) -> Duration {
-        guard let jitter = rules.jitter, let began = last?.ended else { return .distantPast }
+        guard let jitter = rules.jitter, jitter != .poisson, let began = last?.ended else { return .distantPast }
         let waiting = Claim(claim.cost, since: .distantPast)
         var end = max(earliestUnderLimits(for: waiting), pace?.earliest(for: waiting) ?? .distantPast)
         // Without a burst, every release is followed by a wait that gets jitter, even if that wait has no length.

@@ -23,7 +23,7 @@ KEYS = 3
 GROUPS: list[list[str]] = [
     ["--burst 3"],
     ["--limit 5/20ms", "--limit 5units/20ms --cost-field 3"],
-    ["--jitter 1ms"],
+    ["--jitter 1ms", "--ramp 30ms=250/s"],
     ["--batch 3", "--batch-bytes 200", "--batch 4 --batch-wait 3ms"],
     ["-b 0", "-b 3", "--buffer-bytes 1K"],
     ["-o drop-oldest", "-o drop-newest", "-o fail"],

@@ -6,6 +6,7 @@ import Platform
 import Records
 import Reports
 import Results
+import Timing
 import Writing
 
 /// A parsed command line, whose options have not yet been checked against each other.
@@ -34,6 +35,8 @@ struct Arguments {
     var timeout: Duration?
     /// The value of --burst as the user typed it, because the pace decides whether the value is a count or a size.
     var burst: String?
+    var rampStages: [Ramp.Stage] = []
+    var timetableEntries: [Timetable.Entry] = []
     var longestDebounce: Duration?
     var sharedName: String?
     var cost = 0

@@ -27,7 +27,16 @@ extension OptionGroup {
             Option("limit", takes: "RATE", help: "never exceed the quota RATE, but add no spacing") {
                 $0.plan.rules.limits.append(try Quota(parsing: $1))
             }.also(in: .demo, .wait, .try).inSummary(),
-            Option("jitter", takes: "DURATION|N%", help: "add a random part of this to each wait") {
+            Option("ramp", takes: "DURATION=PACE", help: "move the rate to PACE over DURATION; repeatable") {
+                $0.rampStages.append(try Ramp.Stage(parsing: $1))
+            }.excluding("at", "share"),
+            Option("at", takes: "TIME=PACE", help: "use PACE from TIME on, each day; give several") {
+                $0.timetableEntries.append(try Timetable.Entry(parsing: $1))
+            }.excluding("interval", "rate", "share"),
+            Option(
+                "jitter", takes: "DURATION|N%", choices: ["poisson"],
+                help: "add a random part of this to each wait, or 'poisson'"
+            ) {
                 $0.plan.rules.jitter = try Jitter(parsing: $1)
             }.also(in: .demo),
             Option("count", "n", takes: "N", help: "stop after N records or batches") {

@@ -59,7 +59,7 @@ extension Pace {
 extension Jitter {
     init(parsing text: String) throws(ValueError) {
         guard text.last == "%" else {
-            self = .upTo(try Duration(parsing: text))
+            self = text == "poisson" ? .poisson : .upTo(try Duration(parsing: text))
             return
         }
         var rest = text[...]
@@ -80,5 +80,44 @@ extension Double {
             throw ValueError(reason: "is not a speed; write a factor like 10 or 0.5, from 0.000001 to 1000000000")
         }
         self = speed
+    }
+}
+
+extension Ramp.Stage {
+    /// Reads a stage such as `1m=100/s` or `30s=off`.
+    init(parsing text: String) throws(ValueError) {
+        let (length, pace) = try text.splitBeforePace(like: "1m=100/s or 30s=off")
+        self.init(length: try Duration(parsing: length), pace: pace)
+    }
+}
+
+extension Timetable.Entry {
+    /// Reads an entry such as `08:00=1/s` or `18:00:30=off`.
+    init(parsing text: String) throws(ValueError) {
+        let (time, pace) = try text.splitBeforePace(like: "08:00=1/s or 18:00=off")
+        let parts = time.split(separator: ":", omittingEmptySubsequences: false)
+        let numbers = parts.compactMap { $0.count <= 2 && $0.allSatisfy(\.isDigit) ? Int($0) : nil }
+        guard (2...3).contains(parts.count), numbers.count == parts.count,
+            parts.dropFirst().allSatisfy({ $0.count == 2 }),
+            zip(numbers, [24, 60, 60]).allSatisfy(<)
+        else {
+            throw ValueError(reason: "does not begin with a time of day; write HH:MM or HH:MM:SS, from 00:00 to 23:59")
+        }
+        self.init(time: zip(numbers, [3600, 60, 1]).map(*).reduce(0, +), pace: pace)
+    }
+}
+
+extension String {
+    /// Splits a text at its equals sign, after which stands a pace or `off`.
+    fileprivate func splitBeforePace(like example: String) throws(ValueError) -> (before: String, pace: Pace?) {
+        let parts = split(separator: "=").map(String.init)
+        guard parts.count == 2 else {
+            throw ValueError(reason: "needs an equals sign before its pace, as in \(example)")
+        }
+        guard !parts[1].isBareNumber || parts[1] == "0" else {
+            throw ValueError(
+                reason: "has a pace without a unit; write \(parts[1])/s for a rate, or \(parts[1])s for a gap")
+        }
+        return (parts[0], parts[1] == "off" ? nil : try Pace(parsing: parts[1]))
     }
 }

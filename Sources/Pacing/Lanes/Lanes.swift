@@ -226,8 +226,14 @@ struct Lanes: ~Copyable {
 
     mutating func change(to pace: Pace) {
         rules.pace = pace
+        rules.ramp = nil
         keys.sizeOfKey = Self.overheadOfKey + rules.footprint
         for lane in all { changeSchedule(of: lane) { $0.change(to: pace) } }
+    }
+
+    mutating func follow(_ ramp: Ramp) {
+        rules.ramp = ramp
+        for lane in all { changeSchedule(of: lane) { $0.follow(ramp) } }
     }
 
     /// Notes that no more records will come.

@@ -4,6 +4,8 @@ import Timing
 /// All that the pacer is asked to do.
 package struct Plan {
     package var rules = Rules()
+    /// If there is a timetable, the pace in `rules` is one of its entries, and only says what the entries count.
+    package var timetable: Timetable?
     /// The limits that each key keeps by itself.
     package var keyLimits: [Quota] = []
     /// Where the jitter's randomness starts.
@@ -25,8 +27,6 @@ package struct Plan {
     package var samples = false
     /// What to tell a person who watches when the first record is dropped in that way.
     package var hintAtDrop: String?
-    /// Whether other drops cause notices while the run goes on.
-    package var tellsOfDrops = true
     package var dropMarks: DropStyle?
     package var labels = Labeller()
     package var replay: ReplaySettings?
@@ -41,8 +41,13 @@ package struct Plan {
     package var readAhead = 0
     /// Whether a person sees the messages, and so gets hints.
     package var isWatched = false
+    /// Whether the run is only a forecast, which gives no notices on the way.
+    package var isDryRun = false
 
     package init() {}
+
+    /// Whether a ramp or a timetable changes the pace as time passes.
+    package var hasMovingPace: Bool { rules.ramp != nil || timetable != nil }
 
     package var isShared: Bool { sharedName != nil }
     package var hasKeys: Bool { labels.key != nil }
@@ -55,7 +60,8 @@ package struct Plan {
 
     /// A rate makes up for a late timer, unless its window is so short that the lateness matters.
     var precision: Precision {
-        guard case .rate(let quota) = rules.pace, quota.period >= .milliseconds(100), debounce == nil, replay == nil
+        guard timetable == nil, case .rate(let quota) = rules.pace, quota.period >= .milliseconds(100), debounce == nil,
+            replay == nil
         else { return .exact }
         return .relaxed
     }

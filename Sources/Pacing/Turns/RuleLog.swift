@@ -34,7 +34,8 @@ struct RuleLog {
         // With keys, the history of all records knows the last release, but nothing of the pace after it.
         let hasLostKeys = !hasKeys && earlier.histories.keys.contains { $0 != nil }
         let histories = hasLostKeys ? earlier.histories.filter { $0.key == nil } : earlier.histories
-        return (histories, earlier.pace == name(of: rules) && !hasLostKeys)
+        // Each run starts its ramp anew.
+        return (histories, earlier.pace == name(of: rules) && !hasLostKeys && rules.ramp == nil)
     }
 
     /// Notes a release that the rules have just been charged for.
@@ -88,6 +89,6 @@ struct RuleLog {
     private var sharingSuffix: String { sharedName.map { ",shared:" + $0 } ?? "" }
 
     private func name(of rules: Rules) -> String {
-        "\(rules.pace?.quota.spelled ?? "none"),\(rules.burst)\(sharingSuffix)"
+        "\(rules.ramp == nil ? rules.pace?.quota.spelled ?? "none" : "ramp"),\(rules.burst)\(sharingSuffix)"
     }
 }

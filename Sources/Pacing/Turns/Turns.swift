@@ -81,8 +81,8 @@ struct Turns: ~Copyable {
             .capped(by: lane.schedule.allowanceUnderLimits(for: claim, at: start))
         underLimits.records = .max
         var wanted = isStepping ? .oneRecord : settings.batch ?? .oneRecord
-        if settings.copiesBytes, case .rate(let quota) = lane.schedule.rules.pace {
-            let piece = Double(quota.count) * (Self.lengthOfPiece / quota.period)
+        if settings.copiesBytes, let rate = lane.schedule.rules.rate(at: start) {
+            let piece = (rate * Self.lengthOfPiece.seconds).rounded()
             wanted.bytes = Int(min(max(piece, 1), Double(wanted.records)))
         }
         return wanted.capped(by: settings.output.batch).capped(by: underLimits)

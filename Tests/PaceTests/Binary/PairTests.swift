@@ -15,7 +15,7 @@ import Testing
         "retry": "1", "retry-delay": "1ms", "timeout": "1h", "share": "x", "store": "store", "timestamp-at": "both",
         "undelivered": "rest", "stats-file": "stats", "control": "socket", "completions": "bash", "state": "state",
         "grace": "1s", "pass": "b", "batch-wait": "1ms", "halt-after": "2", "jobs-per-key": "1", "retry-on": "7",
-        "backoff-on": "403,1", "rate-limit": "1M", "output": "results",
+        "backoff-on": "403,1", "rate-limit": "1M", "output": "results", "ramp": "1ms=500/s", "at": "00:00=1ms",
         "key-limit": "9/5ms", "cost-field": "3",
     ]
 
@@ -38,11 +38,12 @@ import Testing
 
     func words(for options: [Option]) throws -> [String] {
         let names = Set(options.map(\.name))
-        var words = names.isDisjoint(with: ["interval", "rate", "rate-limit"]) ? ["1ms"] : []
+        var words = names.isDisjoint(with: ["interval", "rate", "rate-limit", "at"]) ? ["1ms"] : []
         if !names.isDisjoint(with: ["follow", "tick"]) { words += ["-n", "1"] }
         if !names.contains("tick") {
             words.append(!names.contains("from-end") ? "input" : names.contains("null") ? "nulls" : "growing")
         }
+        if names.contains("at") { words += ["--at", "12:00=2ms"] }
         if names.contains("cost-field") { words += ["--limit", "9units/5ms"] }
         if names.isSuperset(of: ["once", "from-end"]) { words.append("--state=begun") }
         if names.contains("follow") && names.contains("null") && !names.contains("from-end") {

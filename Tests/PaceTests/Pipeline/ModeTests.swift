@@ -43,6 +43,9 @@ import Testing
         Mode(
             options: "2s --key-field 2 --pass #[39]$ --limit 4/5s", gap: s(2), quota: 4, span: 0...14, exempt: [3, 9]),
         Mode(options: "1s --batch 4 --batch-wait 2s", span: 0...9),
+        Mode(options: "30/m --ramp 4s=60/m", span: 0...13),
+        Mode(options: "2s --ramp 0s=2s --key-field 2", gap: s(2), span: 0...12),
+        Mode(options: "--at 00:00=1s --at 12:00=60/m", span: 0...13),
         Mode(options: "1units/s --cost-field 3", span: 0...13),
         Mode(options: "1s --limit 3units/5s --cost-field 3 --share x --store s", quota: 3, span: 0...17),
     ]

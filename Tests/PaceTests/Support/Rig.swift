@@ -99,7 +99,10 @@ final class ScriptedLauncher: Launcher {
 
 /// 2026-12-25T10:18:50.123456789Z at the start, one hour east.
 final class FixedTimeOfDay: TimeOfDay {
-    func wallTime(at moment: Duration) -> Duration { s(1_798_193_930) + .nanoseconds(123_456_789) + moment }
+    /// By how much the clock has been set.
+    var shift = Duration.zero
+
+    func wallTime(at moment: Duration) -> Duration { s(1_798_193_930) + .nanoseconds(123_456_789) + moment + shift }
     func zoneOffset(atSecond second: Int) -> Int { 3600 }
     func format(second: Int, pattern: [UInt8]) -> [UInt8] { Array("<".utf8) + pattern + Array(">".utf8) }
 }
@@ -153,6 +156,7 @@ final class Rig {
     /// Takes the results under -k and --tag, while `output` shows when each command starts.
     let results: TestSink
     let launcher: ScriptedLauncher
+    let calendar = FixedTimeOfDay()
     private(set) var pipeline: Pipeline!
     private(set) var ending: (time: Duration, failure: Failure?)?
     private(set) var reason: Ending?
@@ -195,7 +199,9 @@ final class Rig {
             SharedTurns(
                 $0, store: store ?? MemoryStore(on: scheduler), patience: s(30), on: scheduler, console: console)
         }
-        pipeline = Pipeline(settings.plan, to: destination, store: turns, on: scheduler, console: console) {
+        pipeline = Pipeline(
+            settings.plan, to: destination, store: turns, calendar: calendar, on: scheduler, console: console
+        ) {
             [unowned self] in
             (ending, reason) = ((scheduler.now, $0.failure), $0)
             pipeline.results?.close(after: $0) { false }
