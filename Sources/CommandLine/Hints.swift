@@ -25,7 +25,7 @@ extension Arguments {
 
     /// The hint for the first command that fails under --backoff without having written to descriptor 3.
     var hintAtSilentFailure: String? {
-        guard has("backoff"), !has("backoff-on"), !commandWords.contains(where: { $0.hasSuffix("/dev/fd/3") }) else {
+        guard jobs.backsOff, !has("backoff-on"), !commandWords.contains(where: { $0.hasSuffix("/dev/fd/3") }) else {
             return nil
         }
         return "the command failed without telling pace why, so --backoff cannot notice a refusal; "

@@ -51,6 +51,9 @@ extension Arguments {
     /// Refuses the options that vary a pace, unless there is a pace to vary.
     func checkVariedPace() throws(Failure) {
         let hasPace = plan.rules.rate(at: .zero) != nil
+        if has("adapt"), !hasPace {
+            throw .usage("--adapt starts at the pace and never exceeds it; give a pace other than 0, such as 100/s")
+        }
         if plan.rules.jitter == .poisson, !hasPace {
             throw .usage("--jitter poisson makes random gaps whose mean is the pace; give a pace other than 0")
         }

@@ -30,6 +30,9 @@ package struct JobReport {
         return max(job.rules.nextTurn ?? afterLastTurn ?? .zero, holdOnAll ?? .zero, .zero)
     }
 
+    /// With keys, it is the rate of the slowest key.
+    private var adaptedRate: Double? { job.rules.histories.values.compactMap(\.adaptedRate).min() }
+
     package var status: [UInt8] {
         var lines = [
             job.isRunning ? "running" : "not running",
@@ -50,6 +53,7 @@ package struct JobReport {
         if holds.count > Self.mostHoldsInText {
             lines.append("\((holds.count - Self.mostHoldsInText).counting("more key")) held")
         }
+        if let adaptedRate { lines.append("--adapt has arrived at \(adaptedRate.roughRate)") }
         lines.append(nextTurn > .zero ? "next turn in \(nextTurn.rough)" : "next turn now")
         return Array(lines.map { "\(path): \($0)".escaped + "\n" }.joined().utf8)
     }
@@ -65,6 +69,7 @@ package struct JobReport {
         object.add("results_kept", job.progress.results.keptCount)
         object.add("idle", seconds: job.age)
         object.add("held", seconds: holds.first?.hold.until ?? .zero)
+        if let adaptedRate { object.add("pace", literal: adaptedRate.fixed(6)) }
         object.add("next_turn", seconds: nextTurn)
         object.add(
             "holds",

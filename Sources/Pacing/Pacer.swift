@@ -324,6 +324,7 @@ package struct Pacer: ~Copyable {
         backlog.charge(draft, wasDelayed: wasDelayed, at: now)
         turns.charge(draft, wasDelayed: wasDelayed, at: now)
         store?.spend()
+        if holds.noteTurn(in: job.lane, at: now) { bar(job.lane) }
         if let lane = backlog.lanes.sole {
             ruleLog.noteTurn(of: draft, whole: lane.schedule, at: now)
         } else {
@@ -346,7 +347,7 @@ package struct Pacer: ~Copyable {
             jobs.informYieldingJobs(of: result, of: job, at: now) { backlog.lanes.replaceLoad($1, with: $2, in: $0) }
             hold = holds.note(result, of: job, namedWait: wait, at: now)
         }
-        if let hold { impose(hold, on: job.lane, at: now) }
+        if let hold { impose(hold, on: job.lane, at: now) } else if jobs.rules.adapts { bar(job.lane) }
         jobs.take(
             outcome, of: job, isWaitNamed: hold?.isNamed == true, isInGrace: lifecycle.isInGrace, at: now,
             agenda: &agenda
@@ -487,8 +488,12 @@ package struct Pacer: ~Copyable {
                 continue
             }
             backlog.lanes.changeSchedule(of: lane) { $0.resume(from: history, isSamePace: isSamePace) }
-            guard let hold = history.hold, store == nil else { continue }
-            holds.restore(in: lane, until: hold.until, streak: hold.streak, cause: hold.cause)
+            if let rate = history.adaptedRate {
+                holds.restore(in: lane, rate: rate, lastTurn: history.turns.last?.ended)
+            }
+            if let hold = history.hold, store == nil {
+                holds.restore(in: lane, until: hold.until, streak: hold.streak, cause: hold.cause)
+            }
             bar(lane)
         }
         backlog.lanes.forgetKeys(at: now, toFit: 0)

@@ -7,6 +7,7 @@ package struct PacerStatus {
     package let doublings: Int
     package let isPaused: Bool
     package let followsTimetable: Bool
+    package let isOnRamp: Bool
     package let wasStopped: Bool
     /// How many turns -n still allows.
     package let turnsLeft: Int
@@ -36,7 +37,8 @@ extension Pacer {
         let isAllBuffered = lifecycle.phase != .reading && backlog.arrivals.intake.isEmpty
         return PacerStatus(
             pace: backlog.lanes.rules.pace, doublings: steering.doublings, isPaused: steering.orders.isPaused,
-            followsTimetable: steering.followsTimetable, wasStopped: lifecycle.wasStopped, turnsLeft: turns.left,
+            followsTimetable: steering.followsTimetable && lifecycle.phase != .over, isOnRamp: steering.ramp != nil,
+            wasStopped: lifecycle.wasStopped, turnsLeft: turns.left,
             takenOffset: turns.takenOffset,
             isInputLive: lifecycle.isInputLive, hasBacklog: !backlog.isEmpty,
             rest: isAllBuffered ? backlog.lanes.total : nil, peak: backlog.peak,
@@ -46,6 +48,17 @@ extension Pacer {
     }
 
     package var oldestArrival: Duration? { backlog.oldestArrival }
+
+    /// What the pace allows for each second at `now`, in its own measure. If --adapt has found a lower rate of attempts,
+    /// it is that rate, and with keys the lowest of them.
+    package func presentRate(at now: Duration) -> (perSecond: Double, measure: Cost.Measure)? {
+        let rules = backlog.lanes.rules
+        let measure = rules.pace?.quota.measure ?? .records
+        let paced = steering.orders.isPaused ? 0 : rules.rate(at: now)
+        guard settings.runsCommands, let adapted = backlog.lanes.all.compactMap({ $0.hold?.adaptiveRate?.rate }).min()
+        else { return paced.map { ($0, measure) } }
+        return (measure == .records ? min(adapted, paced ?? adapted) : adapted, .records)
+    }
 
     package var mostDroppedKeys: [(key: [UInt8], drops: Int)]? { marks.mostDroppedKeys(counting: backlog.lanes.all) }
 

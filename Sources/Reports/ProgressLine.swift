@@ -21,6 +21,7 @@ package struct ProgressLine {
     var bytesReleased: Int?
     /// Whether each byte is a record, so that all counts are sizes.
     var copiesBytes = false
+    var presentRate: PresentRate?
 
     private enum Detail: CaseIterable {
         case full
@@ -63,6 +64,7 @@ package struct ProgressLine {
         let nextText: String? = next.map { "next \($0 < .seconds(60) ? $0.seconds.fixed(1) + "s" : $0.rough)" }
         let parts: [(String?, Int)] = [
             (steered?.tempo, 10),
+            (presentRate.map { "pace \($0.text)" }, 6),
             (done.map { "\(Int($0 * 100))%" }, 5),
             (remaining.map { "ETA \($0.rough)" }, 6),
             ("\(amount(counts.released)) \(isTerse ? "out" : "released")", 7),

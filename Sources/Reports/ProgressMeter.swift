@@ -36,6 +36,7 @@ package struct ProgressMeter {
             next: subscriber.wait.nextRelease.map { max($0 - now, .zero) })
         line.bytesReleased = countsBytes ? ledger.bytesReleased : nil
         line.copiesBytes = plan.copiesBytes
+        line.presentRate = PresentRate(of: subscriber.pacer, plan: plan, at: now)
         if isSteered { line.steered = (tempo(in: status), subscriber.pacer.oldestArrival.map { now - $0 }) }
         guard let total = total.map({ $0 - ledger.bytesSkipped }), total > 0, ledger.bytesRead > 0 else { return line }
         let settled = Double(counts.released + counts.dropped + counts.failed)
@@ -65,7 +66,7 @@ package struct ProgressMeter {
 
     /// The pace and the speed of a replay as they now are.
     private func tempo(in status: PacerStatus) -> String {
-        var parts = [status.pace?.spelled].compactMap { $0 }
+        var parts = [status.isOnRamp ? "ramp" : status.pace?.spelled].compactMap { $0 }
         if let replay = plan.replay?.replay {
             let speed = Double(sign: .plus, exponent: status.doublings, significand: replay.speed)
             parts.append("replay \(speed == speed.rounded() ? speed.fixed(0) : "\(speed)")x")

@@ -21,9 +21,11 @@ package struct Statistics {
     var timeFormat: String?
     /// Whether each byte is a record, so that the counts and the rate are in bytes.
     let copiesBytes: Bool
+    var presentRate: PresentRate?
 
     package init(_ ledger: Ledger, _ pacer: borrowing Pacer, plan: Plan, at now: Duration) {
         copiesBytes = plan.copiesBytes
+        presentRate = PresentRate(of: pacer, plan: plan, at: now)
         let status = pacer.status
         counts = ledger.counts
         elapsed = now
@@ -58,7 +60,10 @@ package struct Statistics {
         let losses = mostDropped.flatMap {
             $0.isEmpty ? nil : "most dropped: " + $0.map { "\($0.excerpt) \($1)" }.joined(separator: ", ")
         }
-        return (lines + [timeFormat.map { "times read as \($0)" }, losses].compactMap { $0 }).map(\.asMessage).joined()
+        return
+            (lines
+            + [presentRate.map { "present pace \($0.text)" }, timeFormat.map { "times read as \($0)" }, losses]
+            .compactMap { $0 }).map(\.asMessage).joined()
     }
 
     package var json: [UInt8] {
@@ -67,6 +72,7 @@ package struct Statistics {
         if copiesBytes { object.add("unit", literal: #""bytes""#) }
         object.add("elapsed", seconds: elapsed)
         object.add("rate", literal: rate.fixed(6))
+        if let presentRate { object.add("pace", literal: presentRate.perSecond.fixed(6)) }
         object.add("buffer_peak", bufferPeak)
         object.add("wait_median", seconds: waits.quantile(0.5))
         object.add("wait_p99", seconds: waits.quantile(0.99))

@@ -6,6 +6,7 @@ struct StateLine {
     static let words: Set = [
         "input", "clock", "reached", "owed", "failed", "settled", "stretch", "file", "header", "pace", "turn", "window",
         "hold", "left-out", "result", "output", "opening", "due", "written", "size", "failure", "read", "cause", "next",
+        "adapted",
         "end",
     ]
 
@@ -129,6 +130,8 @@ extension SavedRules {
         switch (line.word, numbers.count) {
         case ("pace", 0):
             pace = line.text
+        case ("adapted", 1) where (1..<1 << 50).contains(numbers[0]):
+            histories[line.name, default: ScheduleHistory()].adaptedRate = 1e9 / Double(numbers[0])
         case ("next", 1):
             nextTurn = times[0]
         case ("turn", 5) where numbers[2...].allSatisfy(Self.amounts.contains):
@@ -175,6 +178,7 @@ extension ScheduleHistory {
             let times = [turn.ended.nanoseconds, turn.paceSettled.nanoseconds]
             lines.append(StateLine("turn", name: key, times + [turn.cost.records, turn.cost.bytes, turn.cost.units]))
         }
+        if let adaptedRate { lines.append(StateLine("adapted", name: key, [max(Int(1e9 / adaptedRate), 1)])) }
         guard let hold else { return lines }
         lines.append(StateLine("hold", name: key, [hold.until.nanoseconds, hold.streak]))
         return lines + (hold.cause.map { [StateLine("cause", name: $0.systemBytes)] } ?? [])

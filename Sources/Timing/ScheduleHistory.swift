@@ -47,6 +47,8 @@ package struct ScheduleHistory: Equatable, Sendable {
     }
 
     package var hold: Hold?
+    /// The attempts a second that --adapt has arrived at.
+    package var adaptedRate: Double?
     /// The latest turns, in order.
     package var turns: [Turn] = []
     package var usages: [Usage] = []

@@ -38,7 +38,7 @@ GROUPS: list[list[str]] = [
 ]
 COMMANDS = ["", "-j 3", "--retry 1 --retry-delay 1ms", "-j 2 --halt", "--timeout 1m"]
 COMMANDS += ["-j 3 --backoff --retry-delay 1ms", "-j 3 --jobs-per-key 1 --retry 1 --retry-delay 1ms", "--halt-after 2"]
-COMMANDS += ["-j 3 --backoff-on 1 --retry-delay 10us", "-j 3 -k", "-j 3 -k --retry 1 --retry-delay 1ms"]
+COMMANDS += ["-j 3 --backoff-on 1 --retry-delay 10us", "-j 3 --adapt", "-j 3 -k", "-j 3 -k --retry 1 --retry-delay 1ms"]
 SCRIPT = 'case "$*" in *"#17 "*) exit 1;; *"#5 "*) exit $((75 * (PACE_ATTEMPT < 3)));; esac'
 
 

@@ -58,7 +58,7 @@ extension OptionGroup {
             }.needing("exec").inSummary(),
             Option("retry-delay", takes: "DURATION", help: "wait DURATION to retry, doubled each time (1s)") {
                 $0.jobs.retryDelay = try Duration(parsing: $1)
-            }.needing("retry", "backoff", "backoff-on"),
+            }.needing("retry", "backoff", "backoff-on", "adapt"),
             Option("retry-on", takes: "CODES", help: "retry only after these exit codes, or 'timeout'") {
                 $0.judge.retriesOn = try Judge.Cause.list(parsing: $1)
             }.needing("retry"),
@@ -68,6 +68,10 @@ extension OptionGroup {
             Option("backoff-on", takes: "LIST", help: "also back off after these exit codes or statuses") {
                 $0.jobs.backsOff = true
                 $0.judge.furtherSignsOfThrottling = try Judge.signsOfThrottling(parsing: $1)
+            }.needing("exec"),
+            Option("adapt", help: "back off, and find the rate that the server allows") {
+                $0.jobs.backsOff = true
+                $0.jobs.adapts = true
             }.needing("exec"),
             Option("timeout", takes: "DURATION", help: "end a command that runs longer than DURATION") {
                 $0.timeout =

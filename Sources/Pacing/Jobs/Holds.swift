@@ -1,3 +1,5 @@
+import Timing
+
 /// Works out for how long a lane is held after a server has refused an attempt, or a store has refused its key.
 struct Holds {
     /// A hold that an attempt has led to.
@@ -50,10 +52,31 @@ struct Holds {
                 : holdAfterRefusal(of: job, because: cause, namedWait: namedWait, at: now)
         } else {
             if job.beganAfterLatestHold { job.lane.hold?.streak = 0 }
+            let rules = job.lane.schedule.rules
+            job.lane.hold?.adaptiveRate?.noteSuccess(
+                ofAttemptBegunAt: job.attemptBegan, isAfterRefusals: job.beganAfterLatestHold,
+                ceiling: rules.pace?.quota.measure == .records ? rules.rate(at: now) : nil, at: now)
             imposed = Self.hold(named: namedWait, because: cause)
         }
         if let imposed { extend(job.lane, until: now + imposed.length, because: cause) }
         return imposed
+    }
+
+    /// Under --adapt, counts a turn against the rate of its lane, and returns whether it has done so.
+    func noteTurn(in lane: Lane, at now: Duration) -> Bool {
+        guard rules.adapts else { return false }
+        let hold = Self.hold(of: lane)
+        if hold.adaptiveRate == nil { hold.adaptiveRate = AdaptiveRate() }
+        hold.adaptiveRate?.noteTurn(at: now)
+        return true
+    }
+
+    /// Takes over the rate that an earlier run has found, and the time of that run's last turn.
+    func restore(in lane: Lane, rate: Double, lastTurn: Duration?) {
+        guard rules.adapts else { return }
+        var adaptiveRate = AdaptiveRate(rate: rate)
+        if let lastTurn { adaptiveRate.noteTurn(at: lastTurn) }
+        Self.hold(of: lane).adaptiveRate = adaptiveRate
     }
 
     /// Takes over a hold from an earlier run.
@@ -73,8 +96,10 @@ struct Holds {
         let hold = Self.hold(of: job.lane)
         if isNewHold {
             hold.count += 1
-            hold.streak += 1
+            hold.adaptiveRate?.noteRefusal(ofAttemptBegunAt: job.attemptBegan, at: now)
         }
+        if namedWait == nil, hold.adaptiveRate?.isShutOut == false { return Imposed(length: .zero, isNamed: false) }
+        if isNewHold { hold.streak += 1 }
         var imposed = Imposed(length: rules.delay(afterFailure: max(hold.streak, 1)), isNamed: false)
         // A second refusal in a row shows that a short wait that the server names cannot be trusted.
         if let namedWait, job.throttles == 0 || namedWait >= imposed.length { imposed = Imposed(length: namedWait) }

@@ -45,6 +45,7 @@ final class Job: HeapMember {
     /// The turn of the attempt under way, until the rules have been charged for it.
     var turn: Draft?
     var attempts = 0
+    var attemptBegan = Duration.zero
     var failures = 0
     /// How many attempts in a row have been throttled.
     var throttles = 0

@@ -83,6 +83,7 @@ struct Jobs {
         move(job, to: .running, noteLoad: noteLoad)
         job.holdsSeen = job.lane.hold?.count ?? 0
         job.attempts += 1
+        job.attemptBegan = draft.start
         job.turn = draft
         let runs = cutsTime ? job.runs.map(\.shown) : job.runs
         agenda.add(
@@ -151,7 +152,7 @@ struct Jobs {
         noteLoad: LoadChange
     ) {
         job.throttles += 1
-        guard job.throttles < JobRules.mostThrottles else {
+        guard job.throttles < rules.mostThrottles else {
             return fail(job, because: "\(reason), \(job.throttles) times in a row", agenda: &agenda, noteLoad: noteLoad)
         }
         var rest = Job.Rest(kind: .throttled, until: now, reason: reason)

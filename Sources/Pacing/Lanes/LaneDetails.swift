@@ -1,3 +1,5 @@
+import Timing
+
 /// Which of a lane's `heapIndices` belongs to which order.
 enum LaneSlot {
     /// These two orders take two slots each.
@@ -46,7 +48,9 @@ final class Hold {
     var count = 0
     /// What the store last said of the key: when its next turn is, and the end of any hold. A reset can undo both.
     var fromStore: (nextTurn: Duration, heldUntil: Duration?)?
+    /// Under --adapt, the rate that the server seems to allow. Every lane that has had a turn then has a hold.
+    var adaptiveRate: AdaptiveRate?
 
     /// Nothing of the lane goes before this.
-    var opening: Duration { max(until, fromStore?.nextTurn ?? until) }
+    var opening: Duration { max(until, fromStore?.nextTurn ?? until, adaptiveRate?.opening ?? until) }
 }

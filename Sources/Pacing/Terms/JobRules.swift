@@ -1,7 +1,5 @@
 /// How many commands run at once, and what a failure leads to.
 package struct JobRules {
-    /// How often in a row a record may be throttled before it fails.
-    static let mostThrottles = 10
     private static let longestRetryDelay = Duration.seconds(300)
 
     package var count = 1
@@ -12,10 +10,15 @@ package struct JobRules {
     package var retryDelay = Duration.seconds(1)
     /// Whether pace backs off when a command reports that it was throttled.
     package var backsOff = false
+    /// Whether a throttled command also lowers the rate.
+    package var adapts = false
     /// How long running commands may go on after a signal.
     package var grace = Duration.zero
 
     package init() {}
+
+    /// How often in a row a record may be throttled before it fails. Under --adapt the first ten refusals come quickly.
+    var mostThrottles: Int { adapts ? 20 : 10 }
 
     /// Whether a throttled record must go before the records behind it, however often it is refused.
     var keepsStrictOrder: Bool { count == 1 || countPerKey == 1 }

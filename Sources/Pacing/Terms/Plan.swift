@@ -49,6 +49,9 @@ package struct Plan {
     /// Whether a ramp or a timetable changes the pace as time passes.
     package var hasMovingPace: Bool { rules.ramp != nil || timetable != nil }
 
+    /// Whether the reports show the present rate, because the command line does not tell it.
+    package var showsPresentRate: Bool { hasMovingPace || jobs?.adapts == true }
+
     package var isShared: Bool { sharedName != nil }
     package var hasKeys: Bool { labels.key != nil }
     /// Whether any rule counts something other than turns.

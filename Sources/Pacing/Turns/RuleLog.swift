@@ -30,7 +30,9 @@ struct RuleLog {
     ) {
         changes = [:]
         // Turns that were taken from a store are the store's to remember, or a reset of the store could not undo them.
-        if sharedName != nil, earlier.pace.hasSuffix(sharingSuffix) { return ([:], false) }
+        if sharedName != nil, earlier.pace.hasSuffix(sharingSuffix) {
+            return (earlier.histories.compactMapValues(\.onlyAdaptedRate), false)
+        }
         // With keys, the history of all records knows the last release, but nothing of the pace after it.
         let hasLostKeys = !hasKeys && earlier.histories.keys.contains { $0 != nil }
         let histories = hasLostKeys ? earlier.histories.filter { $0.key == nil } : earlier.histories
@@ -43,6 +45,9 @@ struct RuleLog {
     mutating func noteTurn(of draft: Draft, whole: borrowing Schedule, at now: Duration) {
         guard changes != nil else { return }
         changes?[nil, default: ScheduleHistory()].turns.append(whole.turn(costing: draft.turnCost, ended: now))
+        if case let lane = draft.entries[0].lane, let rate = lane.hold?.adaptiveRate?.rate {
+            changes?[hasKeys ? Array(lane.key.bytes) : nil, default: ScheduleHistory()].adaptedRate = rate
+        }
         for entry in draft.entries where hasKeys && entry.cost.records > 0 && entry.lane.schedule.settled > now {
             let turn = entry.lane.schedule.turn(costing: draft.turnCost(of: entry), ended: now)
             changes?[Array(entry.lane.key.bytes), default: ScheduleHistory()].turns.append(turn)
@@ -72,9 +77,10 @@ struct RuleLog {
         var saved = SavedRules()
         saved.pace = name(of: rules)
         if hasKeys { saved.histories[nil] = overall.history }
-        for lane in lanes where !hasKeys || lane.schedule.settled > now {
+        for lane in lanes where !hasKeys || lane.schedule.settled > now || lane.hold?.adaptiveRate?.rate != nil {
             var history = lane.schedule.history
             history.hold = savedHold(of: lane)
+            history.adaptedRate = lane.hold?.adaptiveRate?.rate
             saved.histories[hasKeys ? Array(lane.key.bytes) : nil] = history
         }
         return saved
@@ -82,7 +88,7 @@ struct RuleLog {
 
     /// Under --share the store keeps the holds.
     private func savedHold(of lane: Lane) -> ScheduleHistory.Hold? {
-        guard sharedName == nil, let hold = lane.hold else { return nil }
+        guard sharedName == nil, let hold = lane.hold, hold.until > .distantPast else { return nil }
         return ScheduleHistory.Hold(until: hold.until, streak: hold.streak, cause: hold.cause)
     }
 
@@ -90,5 +96,14 @@ struct RuleLog {
 
     private func name(of rules: Rules) -> String {
         "\(rules.ramp == nil ? rules.pace?.quota.spelled ?? "none" : "ramp"),\(rules.burst)\(sharingSuffix)"
+    }
+}
+
+extension ScheduleHistory {
+    fileprivate var onlyAdaptedRate: ScheduleHistory? {
+        guard let adaptedRate else { return nil }
+        var history = ScheduleHistory()
+        history.adaptedRate = adaptedRate
+        return history
     }
 }

@@ -83,7 +83,8 @@ import Testing
     /// Calls `check` for each output and each trouble.
     func forEachCase(of mode: Mode, _ check: (Rig, Trouble, _ isWriter: Bool, Comment) -> Void) throws {
         for output in [
-            "", "-j 2 -x 0", "-j 2 -k -x 0", "--backoff-on 403,1 -x 0",
+            "", "-j 2 -x 0", "-j 2 -k -x 0", mode.options.first == "-" ? "-x 0" : "--adapt -x 0",
+            "--backoff-on 403,1 -x 0",
             "-j 2 --backoff --grace 1s \(mode.options.contains("--key") ? "--jobs-per-key 1" : "") -x 0",
         ] {
             for trouble in Trouble.allCases {
@@ -160,7 +161,8 @@ import Testing
             reads += 1
             rig.feed.put(runs(text), arrivedAt: rig.scheduler.now)
         }
-        rig.scheduler.run()
+        // A timetable never stops looking at the wall clock.
+        rig.scheduler.run(until: s(mode.options.contains("--at") ? 7200 : 1 << 30))
         #expect(most <= 4096 / 16 + 2 * Self.records.count)
         // The input is still open, and yet no timer is left.
         #expect((rig.ledger.counts.read, rig.ledger.counts.waiting) == (1200, 0))
