@@ -3,7 +3,7 @@
 package final class VirtualClock: Scheduler, @unchecked Sendable {
     private final class VirtualAlarm: Alarm {
         let action: () -> Void
-        unowned let clock: VirtualClock
+        let clock: VirtualClock
         var deadline: Duration?
 
         init(on clock: VirtualClock, action: @escaping () -> Void) {
@@ -11,17 +11,26 @@ package final class VirtualClock: Scheduler, @unchecked Sendable {
             self.action = action
         }
 
+        deinit { withdraw() }
+
         func set(for deadline: Duration?) {
             defer { clock.onSetting() }
             guard exchange(&self.deadline, with: deadline) != deadline else { return }
-            clock.pending.removeAll { $0.alarm === self }
+            withdraw()
             guard let time = deadline.map({ max($0, clock.now) }) else { return }
-            clock.pending.insert((time, self), at: clock.pending.firstIndex { $0.time > time } ?? clock.pending.count)
+            let index = clock.pending.firstIndex { $0.time > time } ?? clock.pending.count
+            clock.pending.insert((time, .passUnretained(self)), at: index)
+        }
+
+        private func withdraw() {
+            let identity = Unmanaged.passUnretained(self).toOpaque()
+            clock.pending.removeAll { $0.alarm.toOpaque() == identity }
         }
     }
 
-    /// The alarms that are set, in the order in which they will ring.
-    private var pending: [(time: Duration, alarm: VirtualAlarm)] = []
+    /// The alarms that are set, in the order in which they will ring. As with a real timer, an alarm that nobody keeps
+    /// does not ring.
+    private var pending: [(time: Duration, alarm: Unmanaged<VirtualAlarm>)] = []
     private let onSetting: () -> Void
     package private(set) var now = Duration.zero
     package let longestSpin = Duration.zero
@@ -40,8 +49,8 @@ package final class VirtualClock: Scheduler, @unchecked Sendable {
 
     /// Moves the time on to the next alarm and rings it, unless it is later than `end`. Returns whether an alarm rang.
     package func ringNext(until end: Duration?) -> Bool {
-        guard let (time, alarm) = pending.first, time <= end ?? time else { return false }
-        pending.removeFirst()
+        guard let time = pending.first?.time, time <= end ?? time else { return false }
+        let alarm = pending.removeFirst().alarm.takeUnretainedValue()
         now = max(now, time)
         alarm.deadline = nil
         alarm.action()

@@ -87,6 +87,6 @@ import Testing
                 "pace --dry-run \(words.map { "'\($0)'" }.joined(separator: " ")) > /dev/null 2>&1 || echo \(option.name)\n"
         }
         let run = try await sh(script + "ls -A")
-        #expect(run.words == "growing input")
+        #expect(run.lines == ["growing", "input"])
     }
 }

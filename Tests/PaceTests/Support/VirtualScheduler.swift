@@ -15,6 +15,7 @@ final class VirtualScheduler: Scheduler, @unchecked Sendable {
     }
 
     private let clock = VirtualClock()
+    private var events: [any Alarm] = []
     private(set) var wakeUps = 0
     var lateness: () -> Duration = { .zero }
     var longestSpin = Duration.zero
@@ -36,7 +37,8 @@ final class VirtualScheduler: Scheduler, @unchecked Sendable {
 
     /// Something that happens outside the program, on time.
     func at(_ time: Duration, _ action: @escaping () -> Void) {
-        clock.makeAlarm(.exact, action).set(for: time)
+        events.append(clock.makeAlarm(.exact, action))
+        events.last?.set(for: time)
     }
 
     func run(until end: Duration = .seconds(1 << 30)) {
