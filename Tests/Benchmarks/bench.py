@@ -8,13 +8,15 @@ import subprocess
 import sys
 import tempfile
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+from adapting import halving_client, pace_client, score
 from measuring import Trace, finish, following_time, intake, peak_memory, race, redis, shell, start_times, trace
 from measuring import wake_ups, wall_time
 
 PACKAGES = {"pv": "pv", "ts": "moreutils", "/usr/bin/time": "time", "strace": "strace", "redis-server": "redis-server"}
-PACKAGES |= {"mawk": "mawk", "perl": "perl", "jq": "jq", "parallel": "parallel"}
+PACKAGES |= {"mawk": "mawk", "perl": "perl", "jq": "jq", "parallel": "parallel", "curl": "curl"}
 
 
 class Bench:
@@ -249,6 +251,21 @@ class Bench:
             figures = f"{ours:.2f} s in {peak / 1e6:.1f} MB (mawk prints such lines in {theirs:.2f} s)"
             self.report(f"1s --dry-run {command}, 1M records", figures, ours <= 3 and peak <= 10e6)
 
+    def adapting(self) -> None:
+        clients = [pace_client(self.pace, "--adapt"), pace_client(self.pace, "--backoff"), halving_client]
+        for kind, possible in (("window", 580), ("bucket", 580), ("random", 1200), ("ban", 300)):
+            seconds, successes = (50, possible) if kind == "ban" else (30, 10**6)
+            # The clients run side by side, each against a server of its own, and so meet the same noise.
+            with ThreadPoolExecutor() as pool:
+                scores = list(pool.map(lambda client: score(client, kind, seconds, successes), clients))
+            if kind == "ban":
+                texts = [f"{each.accepted} rows in {each.seconds:.1f} s" for each in scores]
+                holds = scores[0].accepted == possible and scores[0].seconds <= 1.3 * 30
+            else:
+                texts = [f"{each.accepted / possible:.0%} used, {each.share_refused:.1%} refused" for each in scores]
+                holds = scores[0].accepted >= possible * (0.9 if kind == "random" else 0.75) and scores[0].share_refused <= 0.08
+            self.report(f"--adapt, {kind}", f"{texts[0]} (--backoff {texts[1]}; halving {texts[2]})", holds)
+
     def idle(self) -> None:
         for work, given in (("idle input", b""), ("waiting out 1h", b"a\nb\n")):
             count = wake_ups([self.pace, "1h"], given, 5)
@@ -269,6 +286,7 @@ ROWS: list[Callable[[Bench], None]] = [
     Bench.state,
     Bench.results,
     Bench.dry_run,
+    Bench.adapting,
     Bench.content,
     Bench.fields,
     Bench.keys,
