@@ -61,7 +61,7 @@ package final class SteppingSubscriber: Subscriber {
     package func steer(_ order: Order, accepted: () -> Void) throws(Failure) {
         try pacer.steer(order, lastRead: ledger.lastPosition, at: scheduler.now)
         accepted()
-        if hasBegun { step() }
+        step()
     }
 
     package func resume(from earlier: SavedRules) { pacer.resume(from: earlier, at: scheduler.now) }
@@ -79,7 +79,8 @@ package final class SteppingSubscriber: Subscriber {
 
     /// A loop rather than recursion: what a step sets off at once only tells the pacer, and is acted on here.
     private func step() {
-        guard !exchange(&isStepping, with: true) else { return }
+        // A request for input would be lost before there is a subscription.
+        guard hasBegun, !exchange(&isStepping, with: true) else { return }
         defer {
             isStepping = false
             checkpoint?.commit()

@@ -151,4 +151,13 @@ import Testing
         let run = try await sh(#"python3 -B "$ROOT/Tests/Soak/results.py" "$(command -v pace)" 1 6"#)
         #expect(run.status == 0 && run.lines.count == 2, "\(run)")
     }
+
+    @Test func aRunThatBeginsByWritingALargeKeptResultStillReadsItsInput() async throws {
+        let run = try await sh(
+            """
+            job() { pace -q 0 -k --state state in -x sh -c 'head -c $1 /dev/zero' sh {}; }
+            echo 8000000 > in; job | head -c 1 > /dev/null; echo 5 >> in; job | wc -c
+            """)
+        #expect(run == Outcome(out: "8000007\n"))
+    }
 }
