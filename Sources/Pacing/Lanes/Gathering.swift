@@ -18,8 +18,9 @@ struct Gathering {
 
     /// The claim of a lane's first record.
     func claim(of lane: Lane) -> Claim {
-        let cost = lane.queue.first.firstCost
-        let arrival = lane.queue.first.arrival
+        let first = lane.queue.first
+        let cost = first.firstCost
+        let arrival = first.arrival
         if let batching, !isClosed, !hasFullBatch(lane) { return claim(cost, arrival: arrival + batching.wait) }
         let hasHadQuiet = debounce == nil || isClosed || lane.quieted > 0
         return claim(cost, arrival: hasHadQuiet ? arrival : endOfQuiet(in: lane))

@@ -48,7 +48,8 @@ struct Turns: ~Copyable {
     /// The output watches the clock for the rest of that time, which costs at most half a percent of a core.
     func headStart(under pace: Pace?) -> Duration {
         guard case .interval(let length) = pace else { return .zero }
-        return min(length / 200, settings.longestHeadStart)
+        // Dividing a duration is slow, and is needed only for short intervals.
+        return length >= settings.longestHeadStart * 200 ? settings.longestHeadStart : length / 200
     }
 
     /// The limit that keeps a contender waiting until `time`, if one does.

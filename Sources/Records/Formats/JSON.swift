@@ -69,6 +69,7 @@ package struct JSONObject {
 }
 
 extension Array where Element == UInt8 {
+    private static let hexDigits = Array("0123456789abcdef".utf8)
     private static let base64Digits = Array("ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/".utf8)
 
     /// Completes a member whose key has been written without its closing quote. If `text` is not UTF-8, the key gets
@@ -94,7 +95,10 @@ extension Array where Element == UInt8 {
             case .quote, .backslash: append(text[index])
             case .newline: append("n")
             case .tab: append("t")
-            case let byte: append((byte < 16 ? "u000" : "u00") + String(byte, radix: 16))
+            case let byte:
+                append("u00")
+                append(Self.hexDigits[Int(byte >> 4)])
+                append(Self.hexDigits[Int(byte & 15)])
             }
             start = index + 1
         }
