@@ -2,6 +2,7 @@ import Input
 import Messages
 import Pacing
 import Records
+import Timing
 
 /// The settings of a stream, changed so that a dry run needs nothing from outside and comes to an end.
 package struct DryRunSettings {
@@ -30,7 +31,7 @@ package struct DryRunSettings {
             stream.input.isOnce = true
             assumptions.append("this covers only what the followed files contain now")
         }
-        if stream.input.isTicking, plan.count == nil {
+        if stream.input.isTicking, plan.count == nil, plan.rules.ramp?.running(true, from: .zero).end == nil {
             stream.plan.count = Self.turnsOfEndlessTicks
             assumptions.append("--tick never ends, so this shows only its first \(Self.turnsOfEndlessTicks) turns")
         }

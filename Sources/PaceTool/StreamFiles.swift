@@ -22,16 +22,20 @@ extension StreamSettings {
         return state
     }
 
+    var filesToWrite: [(option: String, path: String)] {
+        let paths = [
+            ("--undelivered", reports.undelivered), ("--stats-file", reports.statisticsFile), ("--state", state),
+            ("--output", results?.file),
+        ]
+        return paths.compactMap { option, path in path.map { (option, $0) } }
+    }
+
     /// Refuses a file to be written that is also an input, the output, or another option's file.
     func refuseClash(of option: String, at path: String) throws(Failure) {
         guard let status = try? FileStatus(path: path), [.regular, .pipe].contains(status.kind) else { return }
-        let others = [
-            "--undelivered": reports.undelivered, "--stats-file": reports.statisticsFile, "--state": state,
-            "--output": results?.file,
-        ]
         let roles =
             (input.isTicking ? [] : input.operands).map { ($0, "an input") }
-            + others.compactMap { other, path in other == option ? nil : path.map { ($0, "the file of \(other)") } }
+            + filesToWrite.filter { $0.option != option }.map { ($0.path, "the file of \($0.option)") }
         let role = roles.first { (try? FileStatus(operand: $0.0).identity) == status.identity }?.1
         if let role = role ?? (status.isStandardOutput ? "the output" : nil) {
             throw Failure("\(option): \(path) is also \(role); name another file")

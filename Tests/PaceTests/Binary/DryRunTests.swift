@@ -72,6 +72,7 @@ import Testing
     @Test(arguments: [
         ("1s --tick", 100, "first 100 turns"), ("1s --tick -n 200", 200, "200 records would take 3m 19s"),
         ("1s -f in", 3, "contain now"), ("1s --drop in", 1, "2 more would be dropped"), ("-L 100 in", 3, "6 bytes"),
+        ("5/s --ramp 20s=20/s --ramp 0s=off --tick", 250, "250 records"),
         ("366d --tick -n 1000 -t iso", 1000, "until 3"),
     ])
     func everyRunComesToAnEnd(options: String, lines: Int, summary: String) async throws {
@@ -88,5 +89,10 @@ import Testing
         }
         let run = try await sh(script + "ls -A")
         #expect(run.lines == ["growing", "input"])
+    }
+
+    @Test func aFileWithTwoRolesIsRefusedAsInARealRun() async throws {
+        let run = try await sh("seq 3 > in; pace 0 --dry-run --output in in")
+        #expect(run.status == 1 && run.out == "" && run.err.contains("also an input"))
     }
 }
