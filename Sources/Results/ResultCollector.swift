@@ -175,6 +175,9 @@ package final class ResultCollector: Output {
     private func open() {
         guard !isOpened, let header = source.header else { return }
         isOpened = true
+        if let file, file.hasOtherHeader(than: header) {
+            console.notice("--output: \(file.path) has another header, so the new rows may not fit its columns")
+        }
         let opening =
             file?.opening(header: header, delimiter: header.isEmpty ? settings.delimiter : header.lineEnd) ?? header
         guard !opening.isEmpty else { return }

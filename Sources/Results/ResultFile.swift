@@ -17,6 +17,14 @@ package struct ResultFile {
 
     var size: Int { (try? descriptor.status.size) ?? 0 }
 
+    /// Whether the file already has content that does not begin with `header`.
+    func hasOtherHeader(than header: [UInt8]) -> Bool {
+        guard isRegular, size > 0, let start = try? Descriptor(path: path, .read).peek(header.count, at: 0) else {
+            return false
+        }
+        return start != header
+    }
+
     /// What has to come before the first result: the header in an empty file, or the delimiter that the last line of
     /// the file lacks.
     func opening(header: [UInt8], delimiter: [UInt8]) -> [UInt8] {

@@ -160,4 +160,10 @@ import Testing
             """)
         #expect(run == Outcome(out: "8000007\n"))
     }
+
+    @Test func rowsUnderAnotherHeaderBringANotice() async throws {
+        let run = try await sh(
+            "for name in a a b; do printf \"$name\\n1\\n\" | pace 0 --csv --output out; done; cat out")
+        #expect(run.words == "a 1 1 1" && run.err.matches(of: /has another header/).count == 1)
+    }
 }
