@@ -34,12 +34,6 @@ package enum Invocation {
     }
 }
 
-package enum JobCommand: String, CaseIterable {
-    case status
-    case failed
-    case clearHolds = "clear-holds"
-}
-
 /// The settings of a stream, divided so that each module receives only its own part.
 package struct StreamSettings {
     package var plan: Plan

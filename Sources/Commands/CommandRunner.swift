@@ -58,7 +58,7 @@ package final class CommandRunner: Output {
         }
     }
 
-    package func conclude(_ settlement: Settlement, in ledger: Ledger) {
+    package func conclude(_ settlement: Settlement, in ledger: any SettlementLog) {
         let verdict = takeVerdict(on: settlement)
         var settlement = settlement
         if settlement.fate != .released { settlement.briefReason = verdict?.briefReason }

@@ -106,7 +106,7 @@ package final class ResultCollector: Output {
 
     package func abort(for ending: Ending) { source.output.abort(for: ending) }
 
-    package func conclude(_ settlement: Settlement, in ledger: Ledger) {
+    package func conclude(_ settlement: Settlement, in ledger: any SettlementLog) {
         let product = source.takeProduct(of: settlement)
         if settlement.fate == .released, let text = product.text {
             let settlement = keeper == nil ? settlement.compacted() : settlement

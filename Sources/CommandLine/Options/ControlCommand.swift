@@ -42,3 +42,10 @@ package enum ControlCommand: Equatable {
             words: String(decoding: line, as: UTF8.self).split(whereSeparator: \.isWhitespace).map(String.init))
     }
 }
+
+/// A command of `pace ctl --state`.
+package enum JobCommand: String, CaseIterable {
+    case status
+    case failed
+    case clearHolds = "clear-holds"
+}

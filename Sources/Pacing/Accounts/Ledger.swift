@@ -3,7 +3,7 @@ import Messages
 import Records
 
 /// Accounts for every record that was read, and tells the user of drops and of steps back in time.
-package final class Ledger {
+package final class Ledger: SettlementLog {
     package struct Counts: Equatable {
         package var read = 0
         package var released = 0

@@ -15,13 +15,13 @@ package protocol Output: AnyObject {
     func deliver(_ release: Release, promise: Promise<Outcome>)
     /// Tells the output that there will be no further attempt with these records. The output enters them in the ledger,
     /// at once or when their result is safe.
-    func conclude(_ settlement: Settlement, in ledger: Ledger)
+    func conclude(_ settlement: Settlement, in ledger: any SettlementLog)
     /// Gives up on what is under way, and keeps its promises as soon as it can.
     func abort(for ending: Ending)
 }
 
 extension Output {
-    package func conclude(_ settlement: Settlement, in ledger: Ledger) { ledger.enter(settlement) }
+    package func conclude(_ settlement: Settlement, in ledger: any SettlementLog) { ledger.enter(settlement) }
 }
 
 package struct OutputLimits {

@@ -22,6 +22,11 @@ package struct Settlement {
     }
 }
 
+/// Where settlements are entered for good.
+package protocol SettlementLog: AnyObject {
+    func enter(_ settlement: Settlement)
+}
+
 package enum Fate: Equatable {
     case released
     case dropped(DropCause)
