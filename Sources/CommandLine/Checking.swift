@@ -30,12 +30,26 @@ extension Arguments {
     }
 
     private mutating func takeRules() throws(Failure) {
-        if has("at") { try takeTimetable() }
+        if has("at") { try movingPace.setTimetable(in: &plan, firstOperand: operands.first) }
         try takePace()
-        if has("ramp") { try takeRamp() }
+        if has("ramp") { try movingPace.setRamp(in: &plan) }
         try checkVariedPace()
         try checkRules()
         if has("jitter") { plan.seed = .random(in: 0 ... .max) }
+    }
+
+    /// Refuses the options that vary a pace, unless there is a pace to vary.
+    private func checkVariedPace() throws(Failure) {
+        let hasPace = plan.rules.rate(at: .zero) != nil
+        if has("adapt"), !hasPace {
+            throw .usage("--adapt starts at the pace and never exceeds it; give a pace other than 0, such as 100/s")
+        }
+        if plan.rules.jitter == .poisson, !hasPace {
+            throw .usage("--jitter poisson makes random gaps whose mean is the pace; give a pace other than 0")
+        }
+        if plan.rules.jitter == .poisson, has("share") {
+            throw .usage("--jitter poisson and --share cannot be used together, because a store allows no short gaps")
+        }
     }
 
     private func checkPairs() throws(Failure) {
@@ -63,7 +77,7 @@ extension Arguments {
                 plan.rules.pace = .interval(.seconds(1))
                 return
             }
-            let way = has("exec") ? "; \(Self.paceForCommands(reading: nil))" : "; see 'pace --help'"
+            let way = has("exec") ? "; \(Corrections.paceForCommands(reading: nil))" : "; see 'pace --help'"
             throw .usage("a pace is needed: an interval as in 'pace 1s', or a rate as in 'pace 30/m'\(way)")
         }
         let isFile = { (try? FileStatus(path: word)) != nil || word == "-" }
@@ -77,10 +91,10 @@ extension Arguments {
             if isPaceOptional, error.isUnrecognized || isFile() { return }
             let looksLikeFileName = word.contains(".") && word.first?.isDigit == false
             if error.isUnrecognized, isFile() || looksLikeFileName {
-                let way = has("exec") ? "; \(Self.paceForCommands(reading: word))" : ""
+                let way = has("exec") ? "; \(Corrections.paceForCommands(reading: word))" : ""
                 throw .usage("\(word.quoted) is not a pace; put one before the file, as in: pace 1s \(word)\(way)")
             }
-            if let meant = Self.paceWithJitter(forRange: word) {
+            if let meant = Corrections.paceWithJitter(forRange: word) {
                 throw .usage("\(word.quoted) is not a pace; for a random gap in that range, write: pace \(meant)")
             }
             let sameInitial = Mode.subcommands.map(\.rawValue).filter { $0.first == word.first }

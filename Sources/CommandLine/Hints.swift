@@ -1,12 +1,20 @@
 import Commands
 import Messages
+import Pacing
 import Platform
 import Timing
 
 /// Advice for command lines that run, but probably do not do what their author meant. Only a terminal shows hints.
-extension Arguments {
+struct Hints {
+    private let arguments: Arguments
+    private var plan: Plan { arguments.plan }
+
+    init(for arguments: Arguments) {
+        self.arguments = arguments
+    }
+
     /// The hints that are given at the start of a stream.
-    var hints: [String] {
+    var atStart: [String] {
         [
             hintAtParallelism ?? hintAtBareNumber, hintAtStamps, hintAtTyping, hintAtBraces, hintAtJitter, hintAtBurst,
             hintAtOff,
@@ -14,8 +22,9 @@ extension Arguments {
     }
 
     /// The hint for the first record that --drop drops, if a limit may have been meant instead of a rate.
-    var hintAtDrop: String? {
-        guard has("drop"), !has("burst"), !plan.hasMovingPace, case .rate(let quota) = plan.rules.pace, quota.count > 1,
+    var atDrop: String? {
+        guard arguments.has("drop"), !arguments.has("burst"), !plan.hasMovingPace,
+            case .rate(let quota) = plan.rules.pace, quota.count > 1,
             quota.measure == .records
         else { return nil }
         let option = plan.hasKeys ? "--key-limit" : "--limit"
@@ -24,8 +33,10 @@ extension Arguments {
     }
 
     /// The hint for the first command that fails under --backoff without having written to descriptor 3.
-    var hintAtSilentFailure: String? {
-        guard jobs.backsOff, !has("backoff-on"), !commandWords.contains(where: { $0.hasSuffix("/dev/fd/3") }) else {
+    var atSilentFailure: String? {
+        guard arguments.jobs.backsOff, !arguments.has("backoff-on"),
+            !arguments.commandWords.contains(where: { $0.hasSuffix("/dev/fd/3") })
+        else {
             return nil
         }
         return "the command failed without telling pace why, so --backoff cannot notice a refusal; "
@@ -33,51 +44,58 @@ extension Arguments {
     }
 
     private var hintAtParallelism: String? {
-        let ownWords = words.dropLast(commandWords.count)
-        guard has("exec"), let count = ownWords.drop(while: { $0 != "-P" }).dropFirst().first.flatMap({ Int($0) }),
+        let ownWords = arguments.words.dropLast(arguments.commandWords.count)
+        guard arguments.has("exec"),
+            let count = ownWords.drop(while: { $0 != "-P" }).dropFirst().first.flatMap({ Int($0) }),
             count > 0
         else { return nil }
-        let reading = paceWord == "\(count)" ? ", and \(count) is a pace of \(count.counting("second"))" : ""
+        let reading = arguments.paceWord == "\(count)" ? ", and \(count) is a pace of \(count.counting("second"))" : ""
         return "-P shows a progress line\(reading); to run \(count) commands at once, use -j \(count)"
     }
 
     private var hintAtBareNumber: String? {
-        guard let word = paceWord, word.isBareNumber, plan.rules.pace != .interval(.zero) else { return nil }
+        guard let word = arguments.paceWord, word.isBareNumber, plan.rules.pace != .interval(.zero) else { return nil }
         let unit = word == "1" ? "second" : "seconds"
         return "a pace of \(word) means \(word) \(unit) between records; for a rate, write \(word)/s"
     }
 
     private var hintAtStamps: String? {
-        guard input.isStamped, input.isPacedByBytes, !has("timestamp"), !has("timestamp-at") else { return nil }
+        guard arguments.input.isStamped, arguments.input.isPacedByBytes, !arguments.has("timestamp"),
+            !arguments.has("timestamp-at")
+        else { return nil }
         return "each line gets a timestamp, even with a rate in bytes; for an exact copy, use -L"
     }
 
     private var hintAtTyping: String? {
-        guard has("exec"), !has("tick"), operands.isEmpty, Descriptor.standardInput.isTerminal else { return nil }
+        guard arguments.has("exec"), !arguments.has("tick"), arguments.operands.isEmpty,
+            Descriptor.standardInput.isTerminal
+        else { return nil }
         return "waiting for you to type lines; to run the command again and again without input, add --tick"
     }
 
     private var hintAtBraces: String? {
-        guard has("exec"), !has("fields"), !has("csv"),
-            let field = try? CommandTemplate(words: commandWords, syntax: syntaxWithFields, isBatched: false).fields
+        guard arguments.has("exec"), !arguments.has("fields"), !arguments.has("csv"),
+            let field = try? CommandTemplate(
+                words: arguments.commandWords, syntax: arguments.syntaxWithFields, isBatched: false
+            ).fields
                 .first
         else { return nil }
         return "{\(field)} is passed to the command as it stands; to fill in that field of each record, add --fields"
     }
 
     private var hintAtJitter: String? {
-        guard has("jitter"), plan.rules.pace == nil, let limit = plan.quotas.first else { return nil }
+        guard arguments.has("jitter"), plan.rules.pace == nil, let limit = plan.quotas.first else { return nil }
         return "--jitter has no effect on records that a limit lets through at once; "
             + "to spread the records out, give a pace, such as \(limit.spelled)"
     }
 
     private var hintAtOff: String? {
-        guard timetableEntries.contains(where: { $0.pace == .interval(.zero) }) else { return nil }
+        guard arguments.movingPace.entries.contains(where: { $0.pace == .interval(.zero) }) else { return nil }
         return "an entry of 0 in --at means no limit; to release nothing, write off"
     }
 
     private var hintAtBurst: String? {
-        guard has("burst"), plan.rules.pace == .interval(.zero) else { return nil }
+        guard arguments.has("burst"), plan.rules.pace == .interval(.zero) else { return nil }
         return "--burst has no effect with a pace of 0, which never waits; give a pace, such as 1s"
     }
 }

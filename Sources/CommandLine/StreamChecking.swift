@@ -21,8 +21,9 @@ extension Arguments {
         try checkMarks()
         input.isStamped = output.stamp != nil && !output.isJSON && command == nil
         input.isPacedByBytes = plan.rules.pace?.quota.measure == .bytes
-        reports.hints = hints
-        plan.hintAtDrop = hintAtDrop
+        let hints = Hints(for: self)
+        reports.hints = hints.atStart
+        plan.hintAtDrop = hints.atDrop
         let areQuotasFast = plan.quotas.allSatisfy { quota in
             let fastPerSecond = quota.measure == .bytes ? 1e7 : 1e5
             return Double(quota.count) >= quota.period.seconds * fastPerSecond
@@ -135,7 +136,7 @@ extension Arguments {
         command.timeout = timeout
         command.runsOneAtATime = jobs.count == 1
         command.judge = judge
-        command.judge.hintAtSilentFailure = hintAtSilentFailure
+        command.judge.hintAtSilentFailure = Hints(for: self).atSilentFailure
         command.takesResponses = jobs.backsOff
         command.judge.expectsResponsePerRecord = plan.batch != nil && template.hasPlaceholder
         command.hasOwnGroup = timeout != nil || jobs.grace > .zero

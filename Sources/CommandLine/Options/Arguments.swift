@@ -6,7 +6,6 @@ import Platform
 import Records
 import Reports
 import Results
-import Timing
 import Writing
 
 /// A parsed command line, whose options have not yet been checked against each other.
@@ -35,8 +34,7 @@ struct Arguments {
     var timeout: Duration?
     /// The value of --burst as the user typed it, because the pace decides whether the value is a count or a size.
     var burst: String?
-    var rampStages: [Ramp.Stage] = []
-    var timetableEntries: [Timetable.Entry] = []
+    var movingPace = MovingPace()
     var longestDebounce: Duration?
     var sharedName: String?
     var cost = 0
@@ -80,6 +78,13 @@ struct Arguments {
                 operands.append(word)
             }
         }
+    }
+
+    /// Returns `failure` with the command that was meant, if the mistake is a known one.
+    func advice(on failure: Failure) -> Failure {
+        guard mode == .stream else { return failure }
+        return Corrections(words: words, unknownOption: unknownOption, possibleCommands: has("exec") ? [] : operands)
+            .advice(on: failure)
     }
 
     func has(_ name: String) -> Bool {

@@ -28,10 +28,10 @@ extension OptionGroup {
                 $0.plan.rules.limits.append(try Quota(parsing: $1))
             }.also(in: .demo, .wait, .try).inSummary(),
             Option("ramp", takes: "DURATION=PACE", help: "move the rate to PACE over DURATION; repeatable") {
-                $0.rampStages.append(try Ramp.Stage(parsing: $1))
+                $0.movingPace.stages.append(try Ramp.Stage(parsing: $1))
             }.excluding("at", "share"),
             Option("at", takes: "TIME=PACE", help: "use PACE from TIME on, each day; give several") {
-                $0.timetableEntries.append(try Timetable.Entry(parsing: $1))
+                $0.movingPace.entries.append(try Timetable.Entry(parsing: $1))
             }.excluding("interval", "rate", "share"),
             Option(
                 "jitter", takes: "DURATION|N%", choices: ["poisson"],

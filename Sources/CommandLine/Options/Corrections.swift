@@ -2,15 +2,20 @@ import Messages
 import Platform
 
 /// Shows the command that was meant, where a command line has failed because of a habit from another tool.
-extension Arguments {
+struct Corrections {
+    /// The whole command line.
+    let words: [String]
+    /// The option at which parsing has failed because there is no such option.
+    let unknownOption: String?
+    /// The operands that may have been meant as a command.
+    let possibleCommands: [String]
+
     /// Returns `failure` with advice if the mistake is a known one, and otherwise unchanged.
     func advice(on failure: Failure) -> Failure {
-        guard mode == .stream else { return failure }
-        if !has("exec"), let advice = operands.lazy.compactMap(Program.advice).first {
+        if let advice = possibleCommands.lazy.compactMap(Program.advice).first {
             return .usage(failure.message + advice)
         }
-        guard let option = unknownOption, let correction = correction(of: option) else { return failure }
-        return .usage(correction)
+        return unknownOption.flatMap(correction).map(Failure.usage) ?? failure
     }
 
     private func correction(of option: String) -> String? {

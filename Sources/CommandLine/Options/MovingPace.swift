@@ -1,12 +1,16 @@
 import Messages
+import Pacing
 import Platform
 import Timing
 
-/// Sets up the paces that change during a run.
-extension Arguments {
+/// The stages of --ramp and the entries of --at. It checks them, and puts them into a plan.
+struct MovingPace {
+    var stages: [Ramp.Stage] = []
+    var entries: [Timetable.Entry] = []
+
     /// A timetable takes the place of the pace, so this comes before the pace is looked for.
-    mutating func takeTimetable() throws(Failure) {
-        var entries = timetableEntries
+    func setTimetable(in plan: inout Plan, firstOperand: String?) throws(Failure) {
+        var entries = entries
         guard entries.count > 1 else {
             throw .usage(
                 "--at needs at least two entries, because each holds until the next, as in: --at 08:00=1/s --at 18:00=off"
@@ -15,13 +19,13 @@ extension Arguments {
         guard Set(entries.map(\.time)).count == entries.count else {
             throw .usage("--at has two entries for the same time; leave one out")
         }
-        if let word = operands.first, (try? Pace(parsing: word)) != nil, (try? FileStatus(path: word)) == nil {
+        if let word = firstOperand, (try? Pace(parsing: word)) != nil, (try? FileStatus(path: word)) == nil {
             throw .usage("--at takes the place of the pace; leave out \(word.quoted)")
         }
         // The only pace that can have been given is that of -L, which is a cap.
         let cap = plan.rules.pace.flatMap { $0 == .interval(.zero) ? nil : $0 }
         let paces = entries.compactMap(\.pace)
-        try checkOneMeasure(of: paces, for: "--at")
+        try checkOneMeasure(of: paces, for: "--at", copiesBytes: plan.copiesBytes)
         for index in entries.indices {
             guard let cap, let pace = entries[index].pace, pace.quota.perSecond > cap.quota.perSecond else { continue }
             entries[index].pace = cap
@@ -31,40 +35,26 @@ extension Arguments {
         plan.timetable = Timetable(entries)
     }
 
-    mutating func takeRamp() throws(Failure) {
+    func setRamp(in plan: inout Plan) throws(Failure) {
         guard let start = plan.rules.pace else {
             throw .usage("--ramp needs a pace to start from, as in: pace 10/s --ramp 1m=100/s")
         }
-        let paces = [start] + rampStages.compactMap(\.pace)
+        let paces = [start] + stages.compactMap(\.pace)
         guard !paces.contains(.interval(.zero)) else {
             throw .usage(
                 "--ramp: a pace of 0 means no limit, so no ramp can start or end there; "
                     + "to slow down to nothing, end with a stage such as 30s=off")
         }
-        guard !rampStages.dropLast().contains(where: { $0.pace == nil }) else {
+        guard !stages.dropLast().contains(where: { $0.pace == nil }) else {
             throw .usage("--ramp: off ends the run, so only the last stage can be off")
         }
-        try checkOneMeasure(of: paces, for: "--ramp")
-        plan.rules.ramp = Ramp(from: start, through: rampStages)
+        try checkOneMeasure(of: paces, for: "--ramp", copiesBytes: plan.copiesBytes)
+        plan.rules.ramp = Ramp(from: start, through: stages)
     }
 
-    /// Refuses the options that vary a pace, unless there is a pace to vary.
-    func checkVariedPace() throws(Failure) {
-        let hasPace = plan.rules.rate(at: .zero) != nil
-        if has("adapt"), !hasPace {
-            throw .usage("--adapt starts at the pace and never exceeds it; give a pace other than 0, such as 100/s")
-        }
-        if plan.rules.jitter == .poisson, !hasPace {
-            throw .usage("--jitter poisson makes random gaps whose mean is the pace; give a pace other than 0")
-        }
-        if plan.rules.jitter == .poisson, has("share") {
-            throw .usage("--jitter poisson and --share cannot be used together, because a store allows no short gaps")
-        }
-    }
-
-    private func checkOneMeasure(of paces: [Pace], for option: String) throws(Failure) {
+    private func checkOneMeasure(of paces: [Pace], for option: String, copiesBytes: Bool) throws(Failure) {
         let counting = paces.filter { $0 != .interval(.zero) }
-        if plan.copiesBytes, let other = counting.first(where: { $0.quota.measure != .bytes }) {
+        if copiesBytes, let other = counting.first(where: { $0.quota.measure != .bytes }) {
             throw .usage(
                 "-L (--rate-limit) copies bytes, but \(other.spelled) in \(option) counts \(other.quota.measure); "
                     + "write a rate in bytes, such as 100kB/s")
