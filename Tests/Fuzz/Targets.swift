@@ -127,7 +127,7 @@ private func readTimes(_ lines: [[UInt8]]) {
         ? Field(.number(2), typed: "2", cells: Cells(separator: lines.count % 2 == 0 ? nil : [0x2C], unquotes: false))
         : nil
     let choice = TimeChoice(sample: Array(lines.prefix(4)), format: given, field: field)
-    guard var reader = choice.reader else { return precondition(!choice.refusal.isEmpty) }
+    guard var reader = choice.reader else { return precondition(!choice.refusal(atSpeed: 1).isEmpty) }
     precondition(choice.description != nil)
     var replay = Replay()
     replay.speed = 1e-6
