@@ -163,6 +163,8 @@ class Trial:
         keys = KEYS if self.has("--key") else 1
         # A shared turn may be used up to 50 ms late, and the wall clock is read to a tenth of a millisecond.
         slack = 0.05 if self.has("--share") else 0.0002 if self.style == "--json" else 0.000002
+        # A ramp makes up for a delay of up to 10 ms, as a rate does.
+        catch_up = 0.01 if self.has("--ramp") else 0
         for key in range(keys):
             lane = [release for release in releases if number_of(release.text) % keys == key]
             lane = [release for release in lane if not (self.has("--pass") and b"#1" in release.text)]
@@ -171,7 +173,7 @@ class Trial:
             turns = self.turns(lane)
             for first, time in enumerate(turns):
                 for count, later in enumerate(turns[first:], start=-2 if self.has("--burst") else 0):
-                    assert later - time >= count * INTERVAL - slack, f"early: {turns}"
+                    assert later - time >= count * INTERVAL - slack - catch_up, f"early: {turns}"
         turns = self.turns(releases)
         if self.has("--limit"):
             assert all(b - a >= 0.02 - slack for a, b in zip(turns, turns[5:])), f"over the limit: {turns}"
