@@ -119,9 +119,8 @@ final class Recall {
     }
 
     private func read(_ stretch: Stretch, from file: GrowingFile) throws -> [Run]? {
-        let reader = Reader(
-            Excerpt(of: file, at: stretch.place), settings: settings, on: scheduler, console: SilentMessenger()
-        ) {}
+        let excerpt = Excerpt(of: file.descriptor, at: stretch.place, place: .inside, head: file.head())
+        let reader = Reader(excerpt, settings: settings, on: scheduler, console: SilentMessenger()) {}
         var runs: [Run] = []
         try reader.readRest { run, _ in
             var run = run.closed()
@@ -132,30 +131,5 @@ final class Recall {
             return true
         }
         return Stretch(of: runs, at: stretch.place, in: stretch.name) == stretch ? runs : nil
-    }
-}
-
-/// A part of a file, as an input of its own.
-private final class Excerpt: ByteSource {
-    let name = ""
-    let isFinite = true
-    let hasNews = false
-    let place = Place.inside
-    let offset: Int? = nil
-    var isWanted = false
-    private let file: GrowingFile
-    private var rest: Range<Int>
-
-    init(of file: GrowingFile, at range: Range<Int>) {
-        self.file = file
-        rest = range
-    }
-
-    func head() -> [UInt8]? { file.head() }
-
-    func read(into space: UnsafeMutableRawBufferPointer) throws -> Reading {
-        let count = try file.descriptor.peek(into: .init(rebasing: space.prefix(rest.count)), at: rest.lowerBound)
-        rest = rest.dropFirst(count)
-        return count == 0 ? .end : .bytes(count)
     }
 }

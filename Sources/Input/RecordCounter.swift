@@ -66,34 +66,9 @@ package final class RecordCounter {
         guard let file = operand == "-" ? .standardInput : try? Descriptor.ofRegularFile(at: operand) else {
             return nil
         }
-        let copy = SecondReading(of: file, from: operand == "-" ? startOfStandardInput : 0)
-        return Reader(copy, settings: settings, on: scheduler, console: SilentMessenger()) {}
-    }
-}
-
-/// Reads a regular file without moving the offset at which the run reads it.
-private final class SecondReading: ByteSource {
-    let name = ""
-    let isFinite = true
-    let hasNews = false
-    let place = Place.start
-    let offset: Int? = nil
-    var isWanted = false
-    private let file: Descriptor
-    private let start: Int
-    private var next: Int
-
-    init(of file: Descriptor, from start: Int) {
-        self.file = file
-        self.start = start
-        next = start
-    }
-
-    func head() -> [UInt8]? { try? file.peek(TextOpening.size, at: start) }
-
-    func read(into space: UnsafeMutableRawBufferPointer) throws -> Reading {
-        let count = try file.peek(into: space, at: next)
-        next += count
-        return count == 0 ? .end : .bytes(count)
+        let start = operand == "-" ? startOfStandardInput : 0
+        let head = try? file.peek(TextOpening.size, at: start)
+        let whole = Excerpt(of: file, at: start..<Int.max, place: .start, head: head)
+        return Reader(whole, settings: settings, on: scheduler, console: SilentMessenger()) {}
     }
 }

@@ -1,0 +1,33 @@
+import Platform
+
+/// A range of a regular file, as an input of its own. Reading it does not move the offset at which the run reads the file.
+final class Excerpt: ByteSource {
+    let name = ""
+    let isFinite = true
+    let hasNews = false
+    let place: Place
+    let offset: Int? = nil
+    var isWanted = false
+    private let file: Descriptor
+    private let firstBytes: [UInt8]?
+    private var rest: Range<Int>
+
+    /// - Parameters:
+    ///   - range: It may reach past the end of the file.
+    ///   - place: Whether the range begins at the start of the text.
+    ///   - head: The first bytes of the text, which show its encoding and its line endings.
+    init(of file: Descriptor, at range: Range<Int>, place: Place, head: [UInt8]?) {
+        self.file = file
+        self.place = place
+        firstBytes = head
+        rest = range
+    }
+
+    func head() -> [UInt8]? { firstBytes }
+
+    func read(into space: UnsafeMutableRawBufferPointer) throws -> Reading {
+        let count = try file.peek(into: .init(rebasing: space.prefix(rest.count)), at: rest.lowerBound)
+        rest = rest.dropFirst(count)
+        return count == 0 ? .end : .bytes(count)
+    }
+}
