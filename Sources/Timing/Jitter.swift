@@ -8,9 +8,17 @@ package enum Jitter: Equatable, Sendable {
     /// Gaps are exponentially distributed around the pace, as the arrivals of independent users are.
     case poisson
 
-    /// Turns a random fraction into a random factor whose mean is 1.
-    static func exponential(luck: Double) -> Double { -log(max(luck, .leastNormalMagnitude)) }
+    /// Whether a wait is multiplied by `weight(using:)`, and so can get shorter. Otherwise `extra(on:luck:)` is added.
+    var scalesWaits: Bool { self == .poisson }
 
+    /// The random factor for the wait after a release, if waits are scaled. Its mean is 1.
+    func weight(using generator: inout SeededGenerator) -> Double? {
+        guard scalesWaits else { return nil }
+        return -log(max(.random(in: 0...1, using: &generator), .leastNormalMagnitude))
+    }
+
+    /// The time that is added to a wait.
+    /// - Parameter luck: A random fraction from 0 to 1.
     func extra(on wait: Duration, luck: Double) -> Duration {
         switch self {
         case .upTo(let longest): longest * luck

@@ -6,11 +6,10 @@ enum PaceRule: Rule {
 
     init?(_ rules: Rules, isLean: Bool) {
         guard let pace = rules.pace else { return nil }
-        if let ramp = rules.ramp {
+        if rules.countsAreas {
+            // A ramp without stages is a fixed pace.
+            let ramp = rules.ramp ?? Ramp(from: pace, through: []).running(true, from: .zero)
             self = .ramp(RampedRate(ramp, burst: rules.burst))
-        } else if rules.jitter == .poisson, pace != .interval(.zero) {
-            // Only a rule that counts areas can take a random weight, and a ramp without stages is a fixed pace.
-            self = .ramp(RampedRate(Ramp(from: pace, through: []).running(true, from: .zero), burst: rules.burst))
         } else if case .interval(let length) = pace {
             self = .interval(Interval(length, burst: rules.burst))
         } else {

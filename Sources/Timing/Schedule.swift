@@ -22,6 +22,9 @@ package struct Rules: Equatable, Sendable {
         ramp?.rate(at: now) ?? pace.flatMap { $0 == .interval(.zero) ? nil : $0.quota.perSecond }
     }
 
+    /// Whether the pace is kept by counting the area under its rate. Only such a rule can move, or scale a wait.
+    var countsAreas: Bool { ramp != nil || jitter?.scalesWaits == true && pace != .interval(.zero) }
+
     /// The limit that a record of this cost can never meet.
     package func limit(exceededBy cost: Cost) -> Quota? {
         limits.first { $0.count < cost[$0.measure] }
@@ -30,7 +33,7 @@ package struct Rules: Equatable, Sendable {
     /// The most memory that a lean schedule takes, apart from the history of its limits.
     package var footprint: Int {
         let forLimits = limits.count * (MemoryLayout<Limit>.stride + 96)
-        if ramp != nil || jitter == .poisson { return forLimits + 256 }
+        if countsAreas { return forLimits + 256 }
         guard case .rate(let quota) = pace else { return forLimits }
         return forLimits + MemoryLayout<Rate>.stride
             + (burst == 1 ? Window.footprint(of: quota, cells: Window.coarse) : 0)
@@ -92,7 +95,7 @@ package struct Schedule: ~Copyable, Sendable {
     package mutating func spend(_ charge: Charge) {
         var paced = charge
         paced.claim = delayed(charge.claim)
-        if rules.jitter == .poisson { paced.weight = Jitter.exponential(luck: .random(in: 0...1, using: &generator)) }
+        paced.weight = rules.jitter?.weight(using: &generator)
         pace?.spend(paced)
         spendUnderLimits(charge)
         last = (charge.cost, charge.ended)
@@ -184,7 +187,7 @@ package struct Schedule: ~Copyable, Sendable {
     }
 
     private func endOfJitter(for claim: Claim) -> Duration {
-        guard let jitter = rules.jitter, jitter != .poisson, let began = last?.ended else { return .distantPast }
+        guard let jitter = rules.jitter, !jitter.scalesWaits, let began = last?.ended else { return .distantPast }
         let waiting = Claim(claim.cost, since: .distantPast)
         var end = max(earliestUnderLimits(for: waiting), pace?.earliest(for: waiting) ?? .distantPast)
         // Without a burst, every release is followed by a wait that gets jitter, even if that wait has no length.
