@@ -139,11 +139,11 @@ package struct Pacer: ~Copyable {
 
     /// The work of a run that is open: release what may go, then let records into the buffer, then read more.
     private mutating func flow(in moment: Moment) throws(Failure) -> Activity {
-        if let time = steering.ramp?.end, time <= moment.now {
+        if let time = steering.stopTime, time <= moment.now {
             end(.stopped)
             return .acted
         }
-        agenda.wait.wake(at: steering.ramp?.end)
+        agenda.wait.wake(at: steering.stopTime)
         backlog.dropAged(at: moment.now, agenda: &agenda)
         if agenda.hasSteps { return .acted }
         if case .draining(let ending) = lifecycle.phase {
@@ -324,14 +324,15 @@ package struct Pacer: ~Copyable {
         backlog.charge(draft, wasDelayed: wasDelayed, at: now)
         turns.charge(draft, wasDelayed: wasDelayed, at: now)
         store?.spend()
-        if holds.noteTurn(in: job.lane, at: now) { bar(job.lane) }
+        holds.noteTurn(in: job.lane, at: now)
+        bar(job.lane)
         if let lane = backlog.lanes.sole {
             ruleLog.noteTurn(of: draft, whole: lane.schedule, at: now)
         } else {
             ruleLog.noteTurn(of: draft, whole: turns.overall, at: now)
         }
         steering.noteTurn()
-        if let ramp = steering.updateRamp(at: now) { backlog.lanes.follow(ramp) }
+        followRamp(at: now)
         guard countsTurn, !draft.runs.isEmpty else { return }
         backlog.noteProgress(of: draft, at: now)
         turns.count(draft)
@@ -347,7 +348,7 @@ package struct Pacer: ~Copyable {
             jobs.informYieldingJobs(of: result, of: job, at: now) { backlog.lanes.replaceLoad($1, with: $2, in: $0) }
             hold = holds.note(result, of: job, namedWait: wait, at: now)
         }
-        if let hold { impose(hold, on: job.lane, at: now) } else if jobs.rules.adapts { bar(job.lane) }
+        if let hold { impose(hold, on: job.lane, at: now) } else { bar(job.lane) }
         jobs.take(
             outcome, of: job, isWaitNamed: hold?.isNamed == true, isInGrace: lifecycle.isInGrace, at: now,
             agenda: &agenda
@@ -475,8 +476,13 @@ package struct Pacer: ~Copyable {
         case .stop: end(.stopped)
         case .timetable(nil), .pause, .resume, .step, .flush: break
         }
-        if let ramp = steering.updateRamp(at: now) { backlog.lanes.follow(ramp) }
+        followRamp(at: now)
         jobs.reorder()
+    }
+
+    /// Tells the lanes when the clock of a ramp has started or stopped.
+    private mutating func followRamp(at now: Duration) {
+        if let ramp = steering.updateRamp(at: now) { backlog.lanes.follow(ramp) }
     }
 
     /// Goes on from an earlier run, and from now on notes each change for the next.

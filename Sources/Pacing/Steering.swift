@@ -56,6 +56,9 @@ struct Steering {
 
     var pace: Pace? { askedPace?.doubled(times: doublings) }
 
+    /// When the run is to stop by itself, because its pace has slowed to nothing.
+    var stopTime: Duration? { ramp?.end }
+
     /// Why an order cannot be obeyed, if it cannot.
     func objection(to order: Order, isInputLive: Bool) -> String? {
         switch order {

@@ -62,13 +62,12 @@ struct Holds {
         return imposed
     }
 
-    /// Under --adapt, counts a turn against the rate of its lane, and returns whether it has done so.
-    func noteTurn(in lane: Lane, at now: Duration) -> Bool {
-        guard rules.adapts else { return false }
+    /// Under --adapt, counts a turn against the rate of its lane.
+    func noteTurn(in lane: Lane, at now: Duration) {
+        guard rules.adapts else { return }
         let hold = Self.hold(of: lane)
         if hold.adaptiveRate == nil { hold.adaptiveRate = AdaptiveRate() }
         hold.adaptiveRate?.noteTurn(at: now)
-        return true
     }
 
     /// Takes over the rate that an earlier run has found, and the time of that run's last turn.
