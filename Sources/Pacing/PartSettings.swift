@@ -43,7 +43,7 @@ extension Buffer {
             isMadeOnDemand: plan.isMadeOnDemand)
         let lanes = Lanes(
             rules: plan.dividedRules.lane, hasKeys: plan.hasKeys, gathering: gathering,
-            jobsPerKey: plan.jobs?.countPerKey, seed: plan.seed)
+            jobsPerKey: plan.jobs?.countPerKey, adapts: plan.jobs?.adapts == true, seed: plan.seed)
         var keeping = plan.debounce != nil && plan.batch == nil ? Keeping.latest : .all
         if plan.dropsDuplicates { keeping = .distinct }
         self.init(plan.capacity, keeping: keeping, overflowCause: plan.overflowCause, lanes: lanes)

@@ -37,8 +37,8 @@ final class Lane: HeapMember {
 
 /// The lanes of all live keys, kept in the order in which they come due.
 struct Lanes: ~Copyable {
-    /// About what the bookkeeping of a key takes.
-    private static let overheadOfKey = 512
+    /// About what the bookkeeping of a key takes, and what an adaptive rate adds to that.
+    private static let overhead = (ofKey: 512, ofAdapting: 512)
 
     private(set) var rules: Rules
     private(set) var gathering: Gathering
@@ -52,6 +52,7 @@ struct Lanes: ~Copyable {
     private(set) var load = Load()
 
     private let jobsPerKey: Int
+    private let overheadOfKey: Int
     private var seeds: SeededGenerator
     private var paced = TurnOrder<Lane>(firstSlot: LaneSlot.paced)
     private var passing = TurnOrder<Lane>(firstSlot: LaneSlot.passing)
@@ -60,13 +61,14 @@ struct Lanes: ~Copyable {
     /// The lanes that have had records since their queues were last compacted.
     private var pinning: [Lane] = []
 
-    init(rules: Rules, hasKeys: Bool, gathering: Gathering, jobsPerKey: Int?, seed: UInt64) {
+    init(rules: Rules, hasKeys: Bool, gathering: Gathering, jobsPerKey: Int?, adapts: Bool = false, seed: UInt64) {
         self.rules = rules
         self.gathering = gathering
         self.jobsPerKey = jobsPerKey ?? .max
+        overheadOfKey = Self.overhead.ofKey + (adapts ? Self.overhead.ofAdapting : 0)
         seeds = SeededGenerator(seed: seed)
         sole = hasKeys ? nil : Lane(key: Text(borrowing: .none), schedule: Schedule(rules, seed: seed))
-        keys = LiveKeys(sizeOfKey: Self.overheadOfKey + rules.footprint)
+        keys = LiveKeys(sizeOfKey: overheadOfKey + rules.footprint)
     }
 
     // MARK: Keys
@@ -227,7 +229,7 @@ struct Lanes: ~Copyable {
     mutating func change(to pace: Pace) {
         rules.pace = pace
         rules.ramp = nil
-        keys.sizeOfKey = Self.overheadOfKey + rules.footprint
+        keys.sizeOfKey = overheadOfKey + rules.footprint
         for lane in all { changeSchedule(of: lane) { $0.change(to: pace) } }
     }
 

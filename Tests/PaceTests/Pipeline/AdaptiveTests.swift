@@ -174,4 +174,10 @@ final class HiddenLimit {
         next.scheduler.run(until: s(1))
         #expect((4...6).contains(next.releases.count))
     }
+
+    @Test(arguments: [("--backoff", 100...128), ("--adapt", 50...64)])
+    func theRateOfAKeyCountsTowardTheBuffer(option: String, keysThatFit: ClosedRange<Int>) throws {
+        let rig = try Rig("-p 1h \(option) --key-field 1 --buffer-bytes 64K -x 0").play(lines(1...200))
+        #expect(keysThatFit.contains(rig.milliseconds.count { $0 == 0 }))
+    }
 }
