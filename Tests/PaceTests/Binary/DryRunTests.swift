@@ -3,7 +3,9 @@ import Testing
 @testable import CommandLine
 
 @Suite struct DryRunTests {
-    @Test(arguments: ModeTests.modes, ["", "-x"]) func itAgreesWithARealRun(mode: ModeTests.Mode, output: String)
+    @Test(arguments: ModeTests.modes.filter { !$0.isRandom }, ["", "-x"]) func itAgreesWithARealRun(
+        mode: ModeTests.Mode, output: String
+    )
         async throws
     {
         let text = ModeTests.records.map { $0 + "\n" }.joined()

@@ -17,6 +17,8 @@ import Testing
         var drops = false
         /// Records that neither wait for the pace nor keep their place.
         var exempt: Set<Int> = []
+        /// Whether the times depend on the seed, which the rig fixes.
+        var isRandom: Bool { options.contains("--jitter") }
         var testDescription: String { options }
     }
 
@@ -46,36 +48,22 @@ import Testing
         Mode(options: "30/m --ramp 4s=60/m", span: 0...13),
         Mode(options: "2s --ramp 0s=2s --key-field 2", gap: s(2), span: 0...12),
         Mode(options: "--at 00:00=1s --at 12:00=60/m", span: 0...13),
+        Mode(options: "--at 00:00=2s --at 12:00=30/m --key-field 2 --limit 3/5s", gap: s(2), quota: 3, span: 0...17),
+        Mode(options: "1s --jitter poisson --limit 3/5s", gap: .zero, quota: 3, span: 0...19),
+        Mode(options: "2s --jitter poisson --key-field 2", gap: .zero, span: 0...16),
         Mode(options: "1units/s --cost-field 3", span: 0...13),
         Mode(options: "1s --limit 3units/5s --cost-field 3 --share x --store s", quota: 3, span: 0...17),
     ]
 
-    enum Trouble: CaseIterable {
-        case none, stall, stop, pause, signal
-    }
-
     /// Twelve records of two keys, whose own times are a second apart. Half come at the start, and half after 8 s.
     static let records = (0..<12).map { "10:00:\(10 + $0) \($0 % 2 == 0 ? "a" : "b") 1 #\($0)" }
 
-    /// The trouble lasts from 2.5 s to 6.5 s.
     func play(_ mode: Mode, output: String, _ trouble: Trouble) throws -> Rig {
         let rig = try Rig("-pq \(mode.options) \(output)")
         rig.put(Self.records[..<6].map { $0 + "\n" }.joined())
         rig.put(Self.records[6...].map { $0 + "\n" }.joined(), at: mode.options.contains("replay") ? .zero : s(8))
         rig.close(at: s(8))
-        let (begin, end) = (ms(2500), ms(6500))
-        switch trouble {
-        case .none: break
-        case .stall where output.isEmpty:
-            rig.scheduler.at(begin) { rig.output.room = 0 }
-            rig.scheduler.at(end) { rig.output.room = .max }
-        case .stall: break
-        case .stop: rig.scheduler.at(begin) { rig.scheduler.freeze(until: end) }
-        case .pause:
-            rig.scheduler.at(begin) { try? rig.subscriber.steer(.pause) {} }
-            rig.scheduler.at(end) { try? rig.subscriber.steer(.resume) {} }
-        case .signal: rig.scheduler.at(ms(8500), rig.interrupt)
-        }
+        if output.isEmpty || trouble != .stall { trouble.schedule(on: rig) }
         rig.scheduler.run()
         return rig
     }
