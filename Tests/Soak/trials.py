@@ -4,8 +4,8 @@ Usage: trials.py BINARY FIRST_SEED COUNT. A failure prints its seed, which repea
 """
 
 import json
-import os
 import random
+import re
 import shlex
 import signal
 import subprocess
@@ -16,6 +16,9 @@ from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
 
+from copies import CopyTrial
+from sources import KINDS, Source
+
 INTERVAL = 0.002
 KEYS = 3
 
@@ -23,7 +26,8 @@ KEYS = 3
 GROUPS: list[list[str]] = [
     ["--burst 3"],
     ["--limit 5/20ms", "--limit 5units/20ms --cost-field 3"],
-    ["--jitter 1ms", "--ramp 30ms=250/s"],
+    ["--jitter 1ms", "--jitter poisson"],
+    ["--ramp 30ms=250/s", "--at 00:00=2ms --at 12:00=3ms"],
     ["--batch 3", "--batch-bytes 200", "--batch 4 --batch-wait 3ms"],
     ["-b 0", "-b 3", "--buffer-bytes 1K"],
     ["-o drop-oldest", "-o drop-newest", "-o fail"],
@@ -61,51 +65,57 @@ class Trial:
         self.folder = folder
         chance = random.Random(seed)
         self.records = [record(n) for n in range(chance.randint(20, 50))]
-        self.source = chance.choice(["file", "two files", "redirection", "pipe", "fifo"])
+        self.source = chance.choice(KINDS)
         self.ending = chance.choice(["input", "count", "signal"])
         self.lines_before_signal = chance.randint(1, 8)
+        self.tries_first = chance.random() < 0.3
         while True:
             chosen = [chance.choice(group) for group in chance.sample(GROUPS, chance.randint(3, 6))]
             runs_commands = chance.random() < 0.35
             self.style = "--json" if runs_commands else chance.choice(["-p", "-t elapsed", "--json"])
             chosen += [self.style, "--undelivered rest", f"-n {chance.randint(1, 9)}" if self.ending == "count" else ""]
             chosen.append(f"{chance.choice(COMMANDS)} -x sh -c '{SCRIPT}' sh {{}}" if runs_commands else "")
-            self.words = [binary, "-i", f"{INTERVAL}", *shlex.split(" ".join(chosen))]
+            # A timetable takes the place of the pace.
+            pace = [] if any(choice.startswith("--at") for choice in chosen) else ["-i", f"{INTERVAL}"]
+            self.words = [binary, *pace, *shlex.split(" ".join(chosen))]
             if subprocess.run(self.words, cwd=folder, stdin=subprocess.DEVNULL, capture_output=True).returncode != 2:
                 break
 
     def has(self, prefix: str) -> bool:
         return any(word.startswith(prefix) for word in self.words)
 
-    def open_source(self) -> tuple[list[str], int | None, int | None]:
-        """The operands, a descriptor that has what pace leaves unread, and a writer to close once pace is there."""
-        data = b"".join(self.records)
-        (self.folder / "one").write_bytes(b"".join(self.records[:9]) if self.source == "two files" else data)
-        (self.folder / "two").write_bytes(b"".join(self.records[9:]))
-        if self.source == "redirection":
-            return [], os.open(self.folder / "one", os.O_RDONLY), None
-        if self.source == "pipe":
-            reader, writer = os.pipe()
-            os.write(writer, data)
-            os.close(writer)
-            return [], reader, None
-        if self.source == "fifo":
-            os.mkfifo(self.folder / "fifo")
-            reader = os.open(self.folder / "fifo", os.O_RDONLY | os.O_NONBLOCK)
-            writer = os.open(self.folder / "fifo", os.O_WRONLY)
-            os.write(writer, data)
-            return ["fifo"], reader, writer
-        return ["one", "two"] if self.source == "two files" else ["one"], None, None
+    def describe(self) -> str:
+        return f"{self.source}, ended by {self.ending}: {shlex.join(self.words[1:])}"
+
+    def files(self) -> dict[Path, bytes]:
+        return {path: path.read_bytes() if path.is_file() else b"" for path in self.folder.rglob("*")}
+
+    def check_dry_run(self) -> None:
+        """A dry run changes no file, keeps the same pace, and counts the records that it does not show."""
+        before = self.files()
+        words = [self.words[0], "--dry-run", *self.words[1:]]
+        dry = subprocess.run(words, cwd=self.folder, input=b"".join(self.records), capture_output=True)
+        assert dry.returncode in {0, 3 if self.has("fail") else 0}, ("dry run", dry.returncode, dry.stderr)
+        assert self.files() == before, "the dry run changed a file"
+        releases = [release for line in dry.stdout.splitlines(keepends=True) if (release := self.parse(line))]
+        shown = [release.text for release in releases]
+        assert shown and len(set(shown)) == len(shown) and set(shown) <= set(self.records), ("dry run", shown)
+        # For a batch of a command, only the first record is shown.
+        if not (self.has("-x") and self.has("--batch") or self.has("-n") or self.has("fail")):
+            dropped = re.search(rb"(\d+) more would be dropped", dry.stderr)
+            assert len(shown) + (int(dropped[1]) if dropped else 0) == len(self.records), ("dry run", dry.stderr)
+        self.check_order_and_pace(releases)
 
     def run(self) -> None:
-        operands, unread, writer = self.open_source()
-        words = self.words[:3] + operands + self.words[3:]
-        given = subprocess.DEVNULL if operands else unread
+        if self.tries_first:
+            self.check_dry_run()
+        source = Source(self.source, self.folder, b"".join(self.records[:9]), b"".join(self.records[9:]))
+        words = self.words[:1] + source.operands + self.words[1:]
+        given = source.stdin
         with subprocess.Popen(words, cwd=self.folder, stdin=given, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as pace:
             assert pace.stdout is not None and pace.stderr is not None
             lines = [pace.stdout.readline()]
-            if writer is not None:
-                os.close(writer)
+            source.end()
             if self.ending == "signal":
                 lines += [pace.stdout.readline() for _ in range(self.lines_before_signal - 1)]
                 pace.terminate()
@@ -113,10 +123,7 @@ class Trial:
             messages = pace.stderr.read()
         allowed = {0, 3 if self.has("fail") else 0, 123 if self.has("-x") else 0}
         assert pace.returncode in allowed | {-signal.SIGTERM if self.ending == "signal" else 0}, (pace.returncode, messages)
-        rest = (self.folder / "rest").read_bytes()
-        if unread is not None:
-            rest += os.read(unread, 1 << 20)
-            os.close(unread)
+        rest = (self.folder / "rest").read_bytes() + source.take_unread()
         releases = [release for line in lines if line and (release := self.parse(line))]
         if self.has("-k") and not self.has("--batch"):
             numbers = [number_of(release.text) for release in releases]
@@ -170,7 +177,8 @@ class Trial:
             lane = [release for release in lane if not (self.has("--pass") and b"#1" in release.text)]
             numbers = [number_of(release.text) for release in lane]
             assert numbers == sorted(numbers), f"out of order: {numbers}"
-            turns = self.turns(lane)
+            # Random gaps may be as short as they like.
+            turns = [] if self.has("poisson") else self.turns(lane)
             for first, time in enumerate(turns):
                 for count, later in enumerate(turns[first:], start=-2 if self.has("--burst") else 0):
                     assert later - time >= count * INTERVAL - slack - catch_up, f"early: {turns}"
@@ -186,11 +194,12 @@ class Trial:
 def main(binary: str, first: int, count: int) -> int:
     def attempt(seed: int) -> bool:
         with tempfile.TemporaryDirectory(prefix="pace-trial-") as folder:
-            trial = Trial(binary, seed, Path(folder))
+            kind: type[Trial | CopyTrial] = CopyTrial if seed % 10 == 0 else Trial
+            trial = kind(binary, seed, Path(folder))
             try:
                 trial.run()
             except (AssertionError, ValueError, LookupError, OSError) as error:
-                print(f"seed {seed}, {trial.source}, ended by {trial.ending}: {shlex.join(trial.words[1:])}\n  {error!r}")
+                print(f"seed {seed}, {trial.describe()}\n  {error!r}")
                 return False
         return True
 
