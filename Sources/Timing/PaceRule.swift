@@ -8,8 +8,7 @@ enum PaceRule: Rule {
         guard let pace = rules.pace else { return nil }
         if rules.countsAreas {
             // A ramp without stages is a fixed pace.
-            let ramp = rules.ramp ?? Ramp(from: pace, through: []).running(true, from: .zero)
-            self = .ramp(RampedRate(ramp, burst: rules.burst))
+            self = .ramp(RampedRate(rules.ramp ?? Ramp(from: pace, through: []), burst: rules.burst))
         } else if case .interval(let length) = pace {
             self = .interval(Interval(length, burst: rules.burst))
         } else {

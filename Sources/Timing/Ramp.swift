@@ -22,14 +22,20 @@ package final class Ramp: Equatable, Sendable {
         let areaBefore: Double
     }
 
+    private struct Clock: Equatable {
+        /// The moment of the run at which the clock read zero.
+        let origin: Duration
+        let stoppedAt: Duration?
+        /// The area that had built up at the starting rate before the clock was first started.
+        let areaAtOrigin: Double
+    }
+
     let measure: Cost.Measure
     /// The first line also covers all earlier times, and the last line goes on for ever. Both are level.
     private let lines: [Line]
-    /// The moment of the run at which the clock of the ramp read zero.
-    private let origin: Duration
-    private let stoppedAt: Duration?
+    private let clock: Clock?
 
-    /// The clock of a new ramp stands at zero.
+    /// A new ramp stays at `pace` until its clock is started.
     package convenience init(from pace: Pace, through stages: [Stage]) {
         var lines = [Line(start: 0, rate: pace.quota.perSecond, slope: 0, areaBefore: 0)]
         var last = lines[0]
@@ -43,26 +49,27 @@ package final class Ramp: Equatable, Sendable {
             let area = last.areaBefore + (last.rate + rate) / 2 * length
             last = Line(start: last.start + length, rate: rate, slope: 0, areaBefore: area)
         }
-        self.init(measure: pace.quota.measure, lines: lines + [last], origin: .zero, stoppedAt: .zero)
+        self.init(measure: pace.quota.measure, lines: lines + [last], clock: nil)
     }
 
-    private init(measure: Cost.Measure, lines: [Line], origin: Duration, stoppedAt: Duration?) {
+    private init(measure: Cost.Measure, lines: [Line], clock: Clock?) {
         self.measure = measure
         self.lines = lines
-        self.origin = origin
-        self.stoppedAt = stoppedAt
+        self.clock = clock
     }
 
     package static func == (one: Ramp, other: Ramp) -> Bool {
-        one.lines == other.lines && one.origin == other.origin && one.stoppedAt == other.stoppedAt
+        one.lines == other.lines && one.clock == other.clock
     }
 
-    package var isRunning: Bool { stoppedAt == nil }
+    package var isRunning: Bool { clock != nil && clock?.stoppedAt == nil }
 
     /// Returns this ramp with its clock started or stopped at `now`.
     package func running(_ isRunning: Bool, from now: Duration) -> Ramp {
-        let reading = (stoppedAt ?? now) - origin
-        return Ramp(measure: measure, lines: lines, origin: now - reading, stoppedAt: isRunning ? nil : now)
+        let reading = clock.map { ($0.stoppedAt ?? now) - $0.origin } ?? .zero
+        let changed = Clock(
+            origin: now - reading, stoppedAt: isRunning ? nil : now, areaAtOrigin: clock?.areaAtOrigin ?? area(at: now))
+        return Ramp(measure: measure, lines: lines, clock: changed)
     }
 
     /// When the rate has slowed to nothing, if it ever does and the clock is running.
@@ -79,11 +86,13 @@ package final class Ramp: Equatable, Sendable {
 
     func area(at now: Duration) -> Double {
         let (line, elapsed) = place(of: now)
-        return line.areaBefore + (line.rate + line.slope * elapsed / 2) * elapsed
+        return (clock?.areaAtOrigin ?? 0) + line.areaBefore + (line.rate + line.slope * elapsed / 2) * elapsed
     }
 
     /// When the area is reached. An area that the ramp never reaches gives a time just after its end.
     func time(ofArea area: Double) -> Duration {
+        guard let clock else { return moment(ofReading: area / lines[0].rate) }
+        let area = area - clock.areaAtOrigin
         let line = lines.last { $0.areaBefore <= area } ?? lines[0]
         guard line.rate > 0 else { return moment(ofReading: line.start + 1) }
         let rest = area - line.areaBefore
@@ -93,13 +102,14 @@ package final class Ramp: Equatable, Sendable {
     }
 
     private func place(of now: Duration) -> (line: Line, elapsed: Double) {
-        let reading = (min(now, stoppedAt ?? now) - origin).seconds
+        guard let clock else { return (lines[0], now.seconds) }
+        let reading = (min(now, clock.stoppedAt ?? now) - clock.origin).seconds
         let line = lines.last { $0.start <= reading } ?? lines[0]
         return (line, reading - line.start)
     }
 
     private func moment(ofReading seconds: Double) -> Duration {
         let bound = Duration.longestWait.seconds
-        return origin + .nanoseconds(Int((min(max(seconds, -bound), bound) * 1e9).rounded()))
+        return (clock?.origin ?? .zero) + .nanoseconds(Int((min(max(seconds, -bound), bound) * 1e9).rounded()))
     }
 }

@@ -37,6 +37,8 @@ import Testing
             ("10s --key . --limit 2/m", "a\nb\n", "10s --key . --limit 2/m", "c\n", [57000]),
             ("10s --key .", "a\n", "10s", "a\n", [7000]),
             ("1h", "a\n", "5s", "a\n", [2000]),
+            // A ramp stays at its start until the first release, and only then begins to rise.
+            ("10s", "a\n", "10s --ramp 10s=20/s", "a\nb\n", [7000, 7954]),
             ("0", "a\n", "1m", "a\n", [57000]),
             ("--limit 2/m", "a\nb\n", "--limit 3/2m", "a\nb\n", [0, 117000]),
         ] as [(String, String, String, String, [Int])], [true, false])
