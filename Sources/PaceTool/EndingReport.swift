@@ -20,6 +20,10 @@ struct EndingReport {
         if let rest { console.notice("interrupted; \(rest)") }
     }
 
+    func tellOfStop() {
+        if let rest { console.notice("stopped; \(rest)") }
+    }
+
     func tellOfRest() {
         if let rest { console.notice(rest) }
     }

@@ -162,6 +162,9 @@ final class StreamRun {
             hasUnreadInput: !isRestSaved && ending.failure?.status != .usage && source?.hasUnreadInput == true)
         defer { if ending != .readerLeft { report.tellOfFailedRecords() } }
         switch ending {
+        case .stopped where settings.plan.rules.ramp != nil:
+            // A ramp stops the run by itself, so the user may not expect that anything is left.
+            report.tellOfStop()
         case .countReached, .stopped:
             break
         case .finished, .halted, .failed, .broken:

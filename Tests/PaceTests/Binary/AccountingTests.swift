@@ -133,4 +133,14 @@ import Testing
             """)
         #expect(run.words == "0 1 2")
     }
+
+    @Test(arguments: [
+        ("seq 9 | pace -p 1/m --ramp 0s=off > out", "pace: stopped; 8 records unsent"),
+        ("seq 9 > in; pace -L 1 --ramp 0s=off in > out", "pace: stopped; 17 bytes unsent"),
+        ("pace 1/m --ramp 0s=off --tick > out", ""),
+    ])
+    func aRampThatStopsTheRunSaysWhatIsLeft(script: String, message: String) async throws {
+        let run = try await sh(script)
+        #expect(run.status == 0 && run.err.prefix { $0 != "," && $0 != "\n" } == message, "\(run.err)")
+    }
 }
