@@ -17,7 +17,7 @@ struct Hints {
     var atStart: [String] {
         [
             hintAtParallelism ?? hintAtBareNumber, hintAtStamps, hintAtTyping, hintAtBraces, hintAtJitter, hintAtBurst,
-            hintAtOff,
+            hintAtOff, hintAtNoRoom,
         ].compactMap { $0 }
     }
 
@@ -92,6 +92,13 @@ struct Hints {
     private var hintAtOff: String? {
         guard arguments.movingPace.entries.contains(where: { $0.pace == .interval(.zero) }) else { return nil }
         return "an entry of 0 in --at means no limit; to release nothing, write off"
+    }
+
+    private var hintAtNoRoom: String? {
+        guard plan.capacity.records == 0, let option = ["batch-wait", "debounce"].first(where: arguments.has) else {
+            return nil
+        }
+        return "--\(option) needs records to wait in the buffer, but -b 0 lets none wait; raise -b, or leave it out"
     }
 
     private var hintAtBurst: String? {

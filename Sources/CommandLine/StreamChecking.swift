@@ -92,6 +92,8 @@ extension Arguments {
         if let wait = plan.batchWait, let age = plan.maxAge, age <= wait {
             throw .usage("--max-age would drop records that wait for their batch; make it longer than --batch-wait")
         }
+        // A full buffer ends the wait for a batch, and a buffer without room is always full.
+        if plan.capacity.records == 0 { plan.batchWait = nil }
         // Unless --buffer is given, three features lift the limit on the number of waiting records. With keys, one key
         // with a full buffer would stop the reading for all keys. With --pass, a full buffer would keep out the records
         // that should pass. With --debounce, input that is left unread would be mistaken for a quiet period.

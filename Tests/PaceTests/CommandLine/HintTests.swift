@@ -9,7 +9,8 @@ import Testing
         ("1s f -x echo {.host}", "add --fields"),
         ("-P 4 urls -x a", "4 is a pace of 4 seconds; to run 4 commands at once, use -j 4"),
         ("--limit 5/s --jitter 1s", "give a pace, such as 5/s"), ("0 --burst 5", "give a pace"),
-        ("1MB/s", "use -L"), ("5", "write 5/s"),
+        ("1MB/s", "use -L"), ("5", "write 5/s"), ("1s --batch 2 --batch-wait 1s -b 0", "raise -b"),
+        ("--batch 2 --debounce 1s -b 0 -o drop-newest", "raise -b"),
     ])
     func aWrongGuessGetsOneHint(line: String, advice: String) throws {
         let hints = try settings(line).reports.hints

@@ -63,6 +63,11 @@ import Testing
             try Rig("-p 0 --batch 3 --batch-wait 1s -b 3 -o drop-newest").play(lines(1...100)).releases.count == 100)
     }
 
+    @Test(arguments: ["drop-newest", "drop-oldest", "fail"])
+    func withoutRoomToWaitABatchGoesAtOnce(policy: String) throws {
+        try expect("1s --batch 3 --batch-wait 4s -b 0 -o \(policy)", input: "(ab)-c-|", output: "(ab)-c-|")
+    }
+
     @Test func samplingIsSilent() throws {
         let rig = try Rig("-p 1s --drop").play("a\nb\nc\n")
         #expect((rig.released, rig.ledger.counts.dropped, rig.messages.text) == ("a", 2, ""))
