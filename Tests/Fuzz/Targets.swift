@@ -45,7 +45,14 @@ private func parseArguments(_ words: [String]) {
         !words.contains(where: { ["--key", "--record-start"].contains(String($0.unicodeScalars.prefix { $0 != "=" })) })
     else { return }
     do {
-        _ = try Arguments(parsing: words).checked()
+        guard case .stream(let settings) = try Arguments(parsing: words).checked() else { return }
+        var rules = settings.plan.rules
+        rules.ramp = rules.ramp?.running(true, from: .zero)
+        takeTurns(under: rules)
+        let now = 1_800_000_000
+        // The clocks go forward by an hour soon after now.
+        let period = settings.plan.timetable?.period(at: now) { $0 < now + 7200 ? 3600 : 7200 }
+        precondition(period?.times.contains(now) != false)
     } catch {
         precondition(!error.message.asMessage.utf8.dropLast().contains { $0 < .space })
     }
@@ -60,7 +67,12 @@ private func parseQuantities(_ text: String) {
     _ = try? [UInt8](unescaping: text)
     guard let quota = try? Quota(parsing: text) else { return }
     precondition((try? Quota(parsing: quota.spelled)) == quota)
-    var schedule = Schedule(Rules(pace: .rate(quota), limits: [quota]), seed: 0)
+    takeTurns(under: Rules(pace: .rate(quota), limits: [quota]))
+}
+
+/// Rules that were accepted must let a record go at the time that they name.
+private func takeTurns(under rules: Rules) {
+    var schedule = Schedule(rules, seed: 0)
     let claim = Claim(Cost(records: 1, bytes: 1, units: 1), since: .zero)
     for _ in 0..<3 {
         let now = schedule.earliest(for: claim)
