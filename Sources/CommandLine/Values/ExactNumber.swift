@@ -8,6 +8,11 @@ struct ValueError: Error {
     /// kind.
     var isUnrecognized = false
 
+    /// For an error in a part of a value: if the part is not recognized at all, this says what the whole value should be.
+    func rewording(unrecognizedAs reason: String) -> ValueError {
+        isUnrecognized ? ValueError(reason: reason, isUnrecognized: true) : self
+    }
+
     static func ambiguous(_ first: String, _ second: String) -> ValueError {
         ValueError(reason: "can be read two ways; write \(first), or \(second)")
     }

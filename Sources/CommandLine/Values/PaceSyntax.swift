@@ -33,9 +33,7 @@ extension Pace {
         do {
             self = text.contains("/") ? .rate(try Quota(parsing: text)) : .interval(try Duration(parsing: text))
         } catch {
-            guard error.isUnrecognized else { throw error }
-            throw ValueError(
-                reason: "is not a pace; write an interval like 1s or a rate like 30/m", isUnrecognized: true)
+            throw error.rewording(unrecognizedAs: "is not a pace; write an interval like 1s or a rate like 30/m")
         }
     }
 
@@ -59,7 +57,11 @@ extension Pace {
 extension Jitter {
     init(parsing text: String) throws(ValueError) {
         guard text.last == "%" else {
-            self = text == "poisson" ? .poisson : .upTo(try Duration(parsing: text))
+            do {
+                self = text == "poisson" ? .poisson : .upTo(try Duration(parsing: text))
+            } catch {
+                throw error.rewording(unrecognizedAs: "is not a jitter; write a duration like 250ms, 20%, or poisson")
+            }
             return
         }
         var rest = text[...]
@@ -87,7 +89,11 @@ extension Ramp.Stage {
     /// Reads a stage such as `1m=100/s` or `30s=off`.
     init(parsing text: String) throws(ValueError) {
         let (length, pace) = try text.splitBeforePace(like: "1m=100/s or 30s=off")
-        self.init(length: try Duration(parsing: length), pace: pace)
+        do {
+            self.init(length: try Duration(parsing: length), pace: pace)
+        } catch {
+            throw error.rewording(unrecognizedAs: "does not begin with a duration; write a stage like 1m=100/s")
+        }
     }
 }
 
@@ -118,6 +124,10 @@ extension String {
             throw ValueError(
                 reason: "has a pace without a unit; write \(parts[1])/s for a rate, or \(parts[1])s for a gap")
         }
-        return (parts[0], parts[1] == "off" ? nil : try Pace(parsing: parts[1]))
+        do {
+            return (parts[0], parts[1] == "off" ? nil : try Pace(parsing: parts[1]))
+        } catch {
+            throw error.rewording(unrecognizedAs: "does not end in a pace or in off; write it like \(example)")
+        }
     }
 }

@@ -62,6 +62,8 @@ import Testing
         ("--at 08:00=1s", "two entries"), ("--at 8:00=1s --at 24:00=off", "HH:MM"),
         ("--at 8:00=off --at 9:00=off", "all day"),
         ("1s --at 8:00=1s --at 9:00=off", "leave out '1s'"), ("-L 1M --at 8:00=1/s --at 9:00=off", "100kB/s"),
+        ("--at 8:00=pause --at 9:00=1s", "18:00=off"), ("1s --ramp 100/s=1m", "1m=100/s"),
+        ("1s --jitter random", "poisson"),
         ("0 --jitter poisson", "other than 0"), ("1s --jitter poisson --share x", "--share"),
     ])
     func mistakesSayWhatToType(line: String, advice: String) {
