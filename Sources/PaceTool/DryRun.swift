@@ -99,6 +99,9 @@ final class DryRun {
         }
         if console.exitStatus != .usage {
             console.print(forecast.summary(of: counts, at: clock.now, calendar: calendar).asMessage)
+            if ending == .stopped, counts.unsent > 0 {
+                console.notice("dry run: the ramp would stop the run before the end of the input")
+            }
             for assumption in settings.assumptions { console.notice("dry run: " + assumption) }
         }
         console.drain(patience: nil)

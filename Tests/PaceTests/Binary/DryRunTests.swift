@@ -75,6 +75,7 @@ import Testing
         ("1s --tick", 100, "first 100 turns"), ("1s --tick -n 200", 200, "200 records would take 3m 19s"),
         ("1s -f in", 3, "contain now"), ("1s --drop in", 1, "2 more would be dropped"), ("-L 100 in", 3, "6 bytes"),
         ("5/s --ramp 20s=20/s --ramp 0s=off --tick", 250, "250 records"),
+        ("1s --ramp 3s=off in", 2, "before the end of the input"),
         ("366d --tick -n 1000 -t iso", 1000, "until 3"),
     ])
     func everyRunComesToAnEnd(options: String, lines: Int, summary: String) async throws {
