@@ -1,5 +1,6 @@
 """Measures pace beside its peers. Usage: bench.py BINARY [ROW...]"""
 
+import itertools
 import random
 import shlex
 import shutil
@@ -247,9 +248,28 @@ class Bench:
         for command in ("", "-x echo {}"):
             words = f"{self.quoted} 1s --dry-run {command} 2> /dev/null"
             ours, theirs = race(shell(f"{words} < {lines}"), shell(f"mawk '{{printf \"%.6f %s\\n\", NR - 1, $0}}' {lines}"), 3)
-            peak = peak_memory(f"{self.quoted} -q 1s --dry-run {command}", f"cat {lines}", self.scratch)
+            peak = peak_memory(words, f"cat {lines}", self.scratch)
             figures = f"{ours:.2f} s in {peak / 1e6:.1f} MB (mawk prints such lines in {theirs:.2f} s)"
             self.report(f"1s --dry-run {command}, 1M records", figures, ours <= 3 and peak <= 10e6)
+
+    def moving(self) -> None:
+        def sleeping_loop(count: int, gap: str) -> Trace:
+            script = f'$| = 1; my $start = time; for (1..{count}) {{ print "$_\\n"; sleep {gap} }}'
+            return trace([tool("perl"), "-MTime::HiRes=time,sleep", "-e", script])
+
+        def furthest_from_area(run: Trace) -> float:
+            """How far the number released ever is from the area under the ramp, as a share of the whole area."""
+            times = list(itertools.accumulate(run.gaps(), initial=0.0))
+            return max(abs(100 * t + 90 * t * t - count) for count, t in enumerate(times)) / len(times)
+
+        ours = furthest_from_area(trace([self.pace, "-p", "100/s", "--ramp", "5s=1000/s", self.numbers(2750)]))
+        theirs = furthest_from_area(sleeping_loop(2750, "1 / (100 + 180 * (time - $start))"))
+        self.report("100/s --ramp 5s=1000/s", f"{ours:.2%} from the area (perl loop {theirs:.2%})", ours <= 0.01)
+
+        run = trace([self.pace, "-p", "5k/s", "--jitter", "poisson", self.numbers(100_000)])
+        ours, theirs = run.rate() / 5000, sleeping_loop(100_000, "-log(1 - rand) / 5000").rate() / 5000
+        figures = f"{ours:.1%} of the rate, {run.core_share:.1%} of a core (perl loop {theirs:.1%} of the rate)"
+        self.report("5k/s --jitter poisson", figures, abs(ours - 1) <= 0.02)
 
     def adapting(self) -> None:
         clients = [pace_client(self.pace, "--adapt"), pace_client(self.pace, "--backoff"), halving_client]
@@ -286,6 +306,7 @@ ROWS: list[Callable[[Bench], None]] = [
     Bench.state,
     Bench.results,
     Bench.dry_run,
+    Bench.moving,
     Bench.adapting,
     Bench.content,
     Bench.fields,
