@@ -1,6 +1,7 @@
-"""Runs pace under each policy against an erratic world, and checks that it stays flat and loses nothing.
+"""Runs pace under each policy and each kind of pace against an erratic world, and checks that it stays flat and loses nothing.
 
-Usage: soak.py BINARY SECONDS. Linux only: it reads /proc.
+Usage: soak.py BINARY SECONDS. Linux only: it reads /proc. Give at least 240 seconds: rotated files stay open for a
+minute, so the number of descriptors is not level sooner.
 """
 
 import json
@@ -18,7 +19,20 @@ from pathlib import Path
 
 # Under `fail` the buffer is large enough for the run to last, and a flood ends it.
 BUFFERS = {"block": 100, "drop-oldest": 100, "drop-newest": 100, "fail": 50_000}
-COMMANDS = (["set", "3000/s"], ["set", "500us"], ["pause"], ["step"], ["resume"], ["resume"], ["resume"], ["flush"])
+COMMANDS = [["pause"], ["step"], ["resume"], ["resume"], ["resume"], ["flush"]]
+NEW_PACES = [["set", "3000/s"], ["set", "500us"]]
+
+
+def pace_options(kind: str, seconds: float) -> str:
+    """A ramp or a timetable changes every few seconds for as long as the soak lasts."""
+    changes = range(min(int(seconds) // 5, 1000))
+    if kind == "ramp":
+        return "3000/s --jitter poisson " + " ".join(f"--ramp 5s={(300, 6000)[n % 2]}/s" for n in changes)
+    if kind == "timetable":
+        times = [time.strftime("%H:%M:%S", time.localtime(time.time() + 5 * n)) for n in changes]
+        paces = [("3000/s", "0", "off", "500us")[n % 4] for n in changes[:-1]] + ["3000/s"]
+        return " ".join(f"--at {moment}={pace}" for moment, pace in zip(times, paces))
+    return "3000/s"
 
 
 def record(number: int) -> bytes:
@@ -26,8 +40,10 @@ def record(number: int) -> bytes:
 
 
 class Soak:
-    def __init__(self, binary: str, policy: str, folder: Path) -> None:
+    def __init__(self, binary: str, policy: str, pace: str, folder: Path) -> None:
         self.binary, self.policy, self.folder = binary, policy, folder
+        # A new pace would replace a ramp or a timetable.
+        self.commands = COMMANDS if "--" in pace else COMMANDS + NEW_PACES
         self.log = folder / "log"
         self.log.touch()
         self.written = 0
@@ -35,7 +51,7 @@ class Soak:
         self.output = bytearray()
         self.samples: list[tuple[int, int, int]] = []  # kB of memory, threads, descriptors
         self.over = threading.Event()
-        options = f"-p 3000/s -f log -o {policy} -b {BUFFERS[policy]} --control c --stats-file stats --undelivered rest"
+        options = f"-p {pace} -f log -o {policy} -b {BUFFERS[policy]} --control c --stats-file stats --undelivered rest"
         with (folder / "messages").open("wb") as messages:
             self.pace = subprocess.Popen([binary, *options.split()], cwd=folder, stdout=subprocess.PIPE, stderr=messages)
 
@@ -68,7 +84,7 @@ class Soak:
 
     def meddle(self, chance: random.Random) -> None:
         time.sleep(chance.uniform(0.1, 1))
-        self.control(chance.choice(COMMANDS))
+        self.control(chance.choice(self.commands))
         if chance.random() < 0.1:
             self.pace.send_signal(signal.SIGSTOP)
             time.sleep(chance.uniform(0, 1))
@@ -88,7 +104,7 @@ class Soak:
         return counts
 
     def surprises(self) -> list[str]:
-        expected = ("pace: drop", "unsent", "did not fit", "is incomplete")
+        expected = ("pace: drop", "unsent", "did not fit", "is incomplete", "the timetable is off")
         return [line for line in (self.folder / "messages").read_text().splitlines() if not any(e in line for e in expected)]
 
     def await_reading(self) -> None:
@@ -118,7 +134,7 @@ class Soak:
             finally:
                 self.over.set()
                 self.pace.kill()
-        return f"{self.policy}: {self.check_accounts()}; {self.check_flatness()}"
+        return f"{self.check_accounts()}; {self.check_flatness()}"
 
     def check_accounts(self) -> str:
         assert not self.surprises(), self.surprises()
@@ -146,12 +162,14 @@ class Soak:
 
 
 def main(binary: str, seconds: float) -> None:
-    def soak(policy: str) -> str:
+    def soak(case: tuple[str, str]) -> str:
+        policy, kind = case
         with tempfile.TemporaryDirectory(prefix="pace-soak-") as folder:
-            return Soak(binary, policy, Path(folder)).run(seconds)
+            return f"{policy}, {kind}: " + Soak(binary, policy, pace_options(kind, seconds), Path(folder)).run(seconds)
 
-    with ThreadPoolExecutor(len(BUFFERS)) as pool:
-        for line in pool.map(soak, BUFFERS):
+    cases = [(policy, "fixed pace") for policy in BUFFERS] + [("block", "ramp"), ("drop-oldest", "timetable")]
+    with ThreadPoolExecutor(len(cases)) as pool:
+        for line in pool.map(soak, cases):
             print(line)
 
 
