@@ -3,7 +3,6 @@
 import random
 import shlex
 import signal
-import subprocess
 import time
 from pathlib import Path
 
@@ -42,12 +41,9 @@ class CopyTrial:
     def run(self) -> None:
         source = Source(self.source, self.folder, self.data[: self.cut], self.data[self.cut :])
         began = time.monotonic()
-        with subprocess.Popen(
-            self.words + source.operands, cwd=self.folder, stdin=source.stdin, stdout=subprocess.PIPE, stderr=subprocess.PIPE
-        ) as pace:
+        with source.feed(self.words) as pace:
             assert pace.stdout is not None and pace.stderr is not None
             copy = pace.stdout.read(1)
-            source.end()
             if self.ending == "signal":
                 pace.terminate()
             copy += pace.stdout.read()

@@ -110,14 +110,11 @@ class Trial:
         if self.tries_first:
             self.check_dry_run()
         source = Source(self.source, self.folder, b"".join(self.records[:9]), b"".join(self.records[9:]))
-        words = self.words[:1] + source.operands + self.words[1:]
-        given = source.stdin
-        with subprocess.Popen(words, cwd=self.folder, stdin=given, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as pace:
+        with source.feed(self.words) as pace:
             assert pace.stdout is not None and pace.stderr is not None
-            lines = [pace.stdout.readline()]
-            source.end()
+            lines = []
             if self.ending == "signal":
-                lines += [pace.stdout.readline() for _ in range(self.lines_before_signal - 1)]
+                lines += [pace.stdout.readline() for _ in range(self.lines_before_signal)]
                 pace.terminate()
             lines += pace.stdout.readlines()
             messages = pace.stderr.read()
