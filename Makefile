@@ -49,11 +49,12 @@ fuzz:
 	Tests/Fuzz/run $(FUZZ_SECONDS) $(TARGETS)
 
 # The binary that the tests start is sanitized too, and its stderr is theirs to judge, so reports go to files.
-# The thousands of pairs of options would take too long, and start no thread that the others do not.
+# The thousands of pairs of options would take too long, and start no thread that the others do not. The sanitizer
+# multiplies the memory of a run, so the bound on memory cannot be tested under it.
 sanitize:
 	rm -rf .build/races && mkdir -p .build/races
 	TSAN_OPTIONS=log_path=$(CURDIR)/.build/races/race swift test --sanitize thread --scratch-path .build/sanitize \
-	    --skip 'PairTests|EffectTests'
+	    --skip 'PairTests|EffectTests|memoryStaysWithinTwiceTheBuffer'
 	! grep -r '' .build/races
 
 soak: all

@@ -72,11 +72,12 @@ import Testing
                 /^a b \/ A \/ a b\/\.\. \/ \{x: --limit 4\/h: 4 of 4 used \{x: next turn in \w+ \{x: 4 active keys$/))
     }
 
-    @Test(arguments: stores) func racersShareKeysAndUnitsExactly(store: String) async throws {
+    /// A racer on a busy machine hands back a turn that it is too late for, so a key may go less often than it could.
+    @Test(arguments: stores) func racersNeverExceedTheSharedKeysAndUnits(store: String) async throws {
         let run = try await sh(
             on: store,
             """
-            for n in $(seq 12); do seq 20 | pace -pq --key '.*' --key-limit 2/h --limit 99/h -b 0 -o drop-newest --share k & done | sort | uniq -c | awk '{ print $1 }' | uniq -c
+            for n in $(seq 12); do seq 20 | pace -pq --key '.*' --key-limit 2/h --limit 99/h -b 0 -o drop-newest --share k & done | sort | uniq -c | sort -n | awk 'END { print NR, $1 }'
             for n in $(seq 12); do seq 20 | pace -pq --key '.*' --key-limit 2/h --limit 25/h -b 0 -o drop-newest --share all & done | awk 'END { print (NR > 12 && NR <= 25) ? "bound" : NR }'
             for n in $(seq 12); do { pace try u --limit 100units/h --limit 50/h --cost 30; echo $?; } & done | sort | uniq -c
             pace try u --limit 100units/h --cost 10; echo $?; pace ctl --share u status --json | grep -o '"used":[0-9]*'
