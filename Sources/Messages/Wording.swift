@@ -67,8 +67,8 @@ extension Array where Element == String {
 extension Double {
     /// The number rounded for reading at a glance: `999`, `12.3k`, `4.0M`.
     package var rough: String {
-        if self < 1000 { return fixed(0) }
-        if self < 1e6 { return (self / 1e3).fixed(1) + "k" }
+        if self < 999.5 { return fixed(0) }
+        if self < 999_950 { return (self / 1e3).fixed(1) + "k" }
         return (self / 1e6).fixed(1) + "M"
     }
 
@@ -86,7 +86,7 @@ extension Double {
     /// Formats a rate that is given in records a second. A slow rate is shown per minute or per hour.
     package var roughRate: String {
         func rate(_ count: Double, per unit: String) -> String {
-            "\(count < 100 ? count.fixed(1) : count.rough)/\(unit)"
+            "\(count < 99.95 ? count.fixed(1) : count.rough)/\(unit)"
         }
         if self >= 0.995 || self == 0 { return rate(self, per: "s") }
         if self * 60 >= 0.995 { return rate(self * 60, per: "m") }
@@ -140,7 +140,7 @@ extension Duration {
         // From 59.95 on, one decimal would show as "60.0s".
         let shownSeconds = seconds < 59.95 ? seconds : Double(whole)
         return switch shownSeconds {
-        case ..<1: (seconds * 1000).fixed(1) + "ms"
+        case ..<0.99995: (seconds * 1000).fixed(1) + "ms"
         case ..<60: seconds.fixed(1) + "s"
         case ..<3600: pair(whole / 60, "m", whole % 60, "s")
         case ..<86400: pair(whole / 3600, "h", whole / 60 % 60, "m")

@@ -23,6 +23,12 @@ import Testing
         #expect(try Quota(parsing: text).spelled == spelled)
     }
 
+    @Test func aFigureThatRoundsUpMovesToTheNextUnit() {
+        #expect([999.4, 999.6, 999_940, 999_960].map(\Double.rough) == ["999", "1.0k", "999.9k", "1.0M"])
+        #expect([999_940, 999_960].map { Duration.microseconds($0).rough } == ["999.9ms", "1.0s"])
+        #expect([99.94, 99.96].map(\Double.roughRate) == ["99.9/s", "100/s"])
+    }
+
     @Test func countsAreDecimalAndSizesAsInCoreutils() throws {
         #expect(try ["10k", "10K", "1M"].map { try Int(count: $0) } == [10000, 10000, 1_000_000])
         #expect(
