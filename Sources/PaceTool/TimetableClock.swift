@@ -47,6 +47,6 @@ final class TimetableClock {
                 "--at: the timetable is off, so nothing is released until \(calendar.spelled(end - .milliseconds(500)))"
             )
         }
-        try? subscriber.steer(.timetable(present.pace)) {}
+        try? subscriber.steer(present.pace.map(Order.timetable) ?? .off(until: end)) {}
     }
 }

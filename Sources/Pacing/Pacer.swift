@@ -469,13 +469,14 @@ package struct Pacer: ~Copyable {
         if let objection = steering.objection(to: order, isInputLive: lifecycle.isInputLive) { throw .usage(objection) }
         steering.obey(order, lastRead: lastRead, at: now)
         switch order {
-        case .set, .speed, .timetable(.some):
+        case .set, .speed, .timetable:
             backlog.changeSpeed(to: steering.pace, doublings: steering.doublings, at: now)
             hindrance.forfeitCredit(at: now)
         case .catchUp: backlog.dropAllWaiting(agenda: &agenda)
         case .stop: end(.stopped)
-        case .timetable(nil), .pause, .resume, .step, .flush: break
+        case .off, .pause, .resume, .step, .flush: break
         }
+        ruleLog.noteOrder()
         followRamp(at: now)
         jobs.reorder()
     }
@@ -507,7 +508,9 @@ package struct Pacer: ~Copyable {
 
     /// What has been added since the last call or, if `isWhole`, all that still matters.
     mutating func takeSavedRules(isWhole: Bool, at now: Duration) -> SavedRules {
-        guard isWhole else { return ruleLog.takeChanges(under: backlog.lanes.rules) }
-        return ruleLog.takeWhole(of: backlog.lanes.all, overall: turns.overall, under: backlog.lanes.rules, at: now)
+        let nextTurn = max(self.nextTurn, now)
+        guard isWhole else { return ruleLog.takeChanges(under: backlog.lanes.rules, nextTurn: nextTurn) }
+        return ruleLog.takeWhole(
+            of: backlog.lanes.all, overall: turns.overall, under: backlog.lanes.rules, nextTurn: nextTurn, at: now)
     }
 }

@@ -65,7 +65,8 @@ extension Pacer {
     /// When the rules allow another turn, apart from any hold: for the key that is next or, if none waits, for a new key.
     var nextTurn: Duration {
         let lane = backlog.lanes.sole ?? backlog.lanes.next
-        return max(turns.overall.openingWithoutBarrier, lane?.schedule.openingWithoutBarrier ?? .distantPast)
+        let ofLane = lane?.schedule.openingWithoutBarrier ?? .distantPast
+        return max(turns.overall.openingWithoutBarrier, ofLane, steering.offUntil ?? .distantPast)
     }
 
     /// When another run could start without breaking the rules.

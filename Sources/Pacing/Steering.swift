@@ -4,8 +4,10 @@ import Timing
 /// What a running pacer can be told to do.
 package enum Order: Equatable, Sendable {
     case set(Pace)
-    /// The timetable has reached an entry with this pace. With `nil`, the entry is off.
-    case timetable(Pace?)
+    /// The timetable has reached an entry with this pace.
+    case timetable(Pace)
+    /// The timetable has reached an entry that is off, and expects the next pace at this time.
+    case off(until: Duration)
     case pause
     case resume
     case step
@@ -35,7 +37,8 @@ struct Steering {
     /// The ramp, until a fixed pace takes its place. Its clock runs from the first turn on, except during a pause.
     private(set) var ramp: Ramp?
     private(set) var followsTimetable: Bool
-    private var isOff = false
+    /// While the timetable is off, the time of its next pace.
+    private(set) var offUntil: Duration?
     private var isPausedByUser = false
     private var hasHadTurn = false
     /// While a backlog is skipped: when the skipping began, and when the last read came.
@@ -80,7 +83,7 @@ struct Steering {
             return "step works only during a pause; send 'pause' first"
         case .catchUp where !isInputLive:
             return "the l key works only on live input, such as an open pipe or a followed file; nothing was dropped"
-        case .timetable, .pause, .resume, .step, .flush, .stop, .speed, .catchUp:
+        case .timetable, .off, .pause, .resume, .step, .flush, .stop, .speed, .catchUp:
             return nil
         }
     }
@@ -92,10 +95,11 @@ struct Steering {
             askedPace = pace
             ramp = nil
             followsTimetable = false
-            isOff = false
+            offUntil = nil
         case .timetable(let pace):
-            askedPace = pace ?? askedPace
-            isOff = pace == nil
+            askedPace = pace
+            offUntil = nil
+        case .off(let until): offUntil = until
         case .speed(let doublings): self.doublings = doublings
         case .pause: isPausedByUser = true
         case .resume: isPausedByUser = false
@@ -106,7 +110,7 @@ struct Steering {
             skipping = (now, now)
         case .stop: break
         }
-        orders.isPaused = isPausedByUser || isOff
+        orders.isPaused = isPausedByUser || offUntil != nil
         if !orders.isPaused { orders.steps = 0 }
     }
 

@@ -67,9 +67,7 @@ package final class SteppingSubscriber: Subscriber {
     package func resume(from earlier: SavedRules) { pacer.resume(from: earlier, at: scheduler.now) }
 
     package func takeSavedRules(isWhole: Bool) -> SavedRules {
-        var saved = pacer.takeSavedRules(isWhole: isWhole, at: scheduler.now)
-        if !saved.histories.isEmpty { saved.nextTurn = max(pacer.nextTurn, scheduler.now) }
-        return saved
+        pacer.takeSavedRules(isWhole: isWhole, at: scheduler.now)
     }
 
     private func handle(_ event: Event) {

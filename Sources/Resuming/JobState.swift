@@ -30,6 +30,7 @@ package final class JobState: Checkpoint, StateContent {
     private var fingerprinter: Fingerprinter
     private var gauge: InputGauge
     private var changes: [Progress.Entry] = []
+    private var unsavedNextTurn: Duration?
     private unowned var subscriber: SteppingSubscriber?
 
     /// - Parameters:
@@ -231,14 +232,21 @@ package final class JobState: Checkpoint, StateContent {
     }
 
     func takeChanges() -> [UInt8]? {
-        guard let turns = takeChangedRules(), !changes.isEmpty || !turns.histories.isEmpty else { return nil }
+        guard var rules = takeChangedRules() else { return nil }
+        unsavedNextTurn = rules.nextTurn ?? unsavedNextTurn
+        // A next turn alone must not write the state while the input may still be refused, or bookmarks may move.
+        guard !changes.isEmpty || !rules.histories.isEmpty || unsavedNextTurn != nil && hasFoundPlaceInInput else {
+            return nil
+        }
+        rules.nextTurn = unsavedNextTurn.take()
         noteExtent()
-        return StateText.block(nil, exchange(&changes, with: []), turns, at: scheduler.now, present: .now())
+        return StateText.block(nil, exchange(&changes, with: []), rules, at: scheduler.now, present: .now())
     }
 
     func takeSummary() -> [UInt8] {
         noteExtent()
         changes = []
+        unsavedNextTurn = nil
         let followed = Set(names.map(Bookmark.storedName))
         progress.prune { followed.contains($0) || !Path.isAbsolute($0) || !FileSystem.isCertainlyGone($0) }
         let savedRules = subscriber?.takeSavedRules(isWhole: true) ?? SavedRules()
@@ -247,6 +255,10 @@ package final class JobState: Checkpoint, StateContent {
 
     func stop(because failure: Failure) {
         subscriber?.stop(because: .broken(failure))
+    }
+
+    private var hasFoundPlaceInInput: Bool {
+        progress.kind == .followed ? !markedNames.isEmpty : fingerprinter.hasMatched
     }
 
     private func noteExtent() {

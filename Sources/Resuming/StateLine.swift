@@ -116,7 +116,8 @@ extension SavedRules {
     /// Appends the lines of all keys, one key at a time, so that a great many keys are never held twice.
     /// - Parameter shift: What is added to every time.
     func appendLines(shiftedBy shift: Duration, to bytes: inout [UInt8]) {
-        StateLine("pace", name: Array(pace.utf8)).append(to: &bytes)
+        // The line names the pace of the latest turns, so a new pace is not named before it has had one.
+        if !histories.isEmpty { StateLine("pace", name: Array(pace.utf8)).append(to: &bytes) }
         if let nextTurn { StateLine("next", [(nextTurn + shift).nanoseconds]).append(to: &bytes) }
         for (key, history) in histories {
             for line in history.shifted(by: shift).lines(forKey: key) { line.append(to: &bytes) }

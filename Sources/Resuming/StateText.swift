@@ -117,7 +117,7 @@ struct StateText {
         bytes.reserveCapacity(512)
         if let kind { StateLine("input", name: Array(kind.rawValue.utf8)).append(to: &bytes) }
         for entry in entries { entry.line.append(to: &bytes) }
-        if !savedRules.histories.isEmpty {
+        if !savedRules.isEmpty {
             let clocks = [present.uptime.nanoseconds, present.wall.nanoseconds]
             StateLine("clock", name: Array(present.boot.utf8), clocks).append(to: &bytes)
             savedRules.appendLines(shiftedBy: present.uptime - now, to: &bytes)

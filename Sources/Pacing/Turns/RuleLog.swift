@@ -6,10 +6,12 @@ package struct SavedRules: Equatable {
     package var pace = ""
     /// The history of each key. The one without a key is that of all records.
     package var histories: [[UInt8]?: ScheduleHistory] = [:]
-    /// When the pace and the limits allow the next turn, apart from any hold. Only `pace ctl` needs this.
+    /// When the pace, the limits and a timetable allow the next turn, apart from any hold. Only `pace ctl` needs this.
     package var nextTurn: Duration?
 
     package init() {}
+
+    package var isEmpty: Bool { histories.isEmpty && nextTurn == nil }
 }
 
 /// Collects the turns and holds that --state has yet to save, and says what of an earlier run still applies.
@@ -18,6 +20,7 @@ struct RuleLog {
     private let sharedName: String?
     /// It is `nil` unless the rules are saved.
     private var changes: [[UInt8]?: ScheduleHistory]?
+    private var hasUnsavedOrder = false
 
     init(hasKeys: Bool, sharedName: String?) {
         self.hasKeys = hasKeys
@@ -59,22 +62,31 @@ struct RuleLog {
         changes?[hasKeys ? Array(lane.key.bytes) : nil, default: ScheduleHistory()].hold = hold
     }
 
+    /// An order adds nothing to a history, but it may move the next turn.
+    mutating func noteOrder() {
+        hasUnsavedOrder = true
+    }
+
     /// What has been added since the last call.
-    mutating func takeChanges(under rules: Rules) -> SavedRules {
+    mutating func takeChanges(under rules: Rules, nextTurn: Duration) -> SavedRules {
         var saved = SavedRules()
-        guard let changes, !changes.isEmpty else { return saved }
+        guard let changes, !changes.isEmpty || hasUnsavedOrder else { return saved }
         self.changes = [:]
+        hasUnsavedOrder = false
         saved.histories = changes
+        saved.nextTurn = nextTurn
         saved.pace = name(of: rules)
         return saved
     }
 
     /// All that still matters, which takes the place of the changes so far.
-    mutating func takeWhole(of lanes: [Lane], overall: borrowing Schedule, under rules: Rules, at now: Duration)
-        -> SavedRules
-    {
+    mutating func takeWhole(
+        of lanes: [Lane], overall: borrowing Schedule, under rules: Rules, nextTurn: Duration, at now: Duration
+    ) -> SavedRules {
         changes = [:]
+        hasUnsavedOrder = false
         var saved = SavedRules()
+        saved.nextTurn = nextTurn
         saved.pace = name(of: rules)
         if hasKeys { saved.histories[nil] = overall.history }
         for lane in lanes where !hasKeys || lane.schedule.settled > now || lane.hold?.adaptiveRate?.rate != nil {

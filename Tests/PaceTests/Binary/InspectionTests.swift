@@ -51,6 +51,18 @@ import Testing
             ])
     }
 
+    @Test func theNextTurnWaitsForATimetableThatIsOff() async throws {
+        let run = try await sh(
+            """
+            hour() { printf %02d:00 $(( (10#$(date +%H) + $1) % 24 )); }
+            seq 3 > in; pace -pq --at $(hour 0)=off --at $(hour 5)=1s --state s in &
+            await 'pace ctl --state s status 2> /dev/null | grep -q "next turn in [345]h"'; echo $?
+            { kill -9 $!; wait $!; } 2> /dev/null; pace -p 0 --state s in; cp s before
+            seq 4 6 | pace -pq --at $(hour 0)=off --at $(hour 5)=1s --state s; cmp s before
+            """)
+        #expect(run.words == "0 1 2 3" && run.err.contains("the input differs"))
+    }
+
     @Test func aMistakenHoldCanBeLiftedAndTheLimitStillCounts() async throws {
         let run = try await sh(
             """

@@ -85,6 +85,20 @@ import Testing
         #expect(rig.play(lines(1...3)).milliseconds == [5000, 3_005_000, 6_005_000])
     }
 
+    @Test func theSavedNextTurnFollowsATimetableThatIsOffAndAPaceThatReplacesIt() throws {
+        let rig = try Rig("-pq --at 08:00=1h --at 11:19=off --at 18:00=1s")
+        rig.subscriber.resume(from: SavedRules())
+        var nextTurns: [Int?] = []
+        for time in [5, 20, 25, 35] {
+            rig.scheduler.at(s(time)) {
+                nextTurns.append(rig.subscriber.takeSavedRules(isWhole: false).nextTurn.map { Int($0.seconds) })
+            }
+        }
+        rig.scheduler.at(s(30)) { try? rig.subscriber.steer(.set(.interval(s(100)))) {} }
+        rig.play(lines(1...2))
+        #expect(nextTurns == [3600, 6 * 3600 + 41 * 60 + 9, nil, 100])
+    }
+
     @Test func theSizeOfACopyIsACapOverAllEntries() throws {
         let table = try #require(try settings("-L 10M --at 08:00=100kB/s --at 18:00=0 --at 20:00=1GB/s").plan.timetable)
         let paces = [9, 19, 21].map { table.period(at: (48 + $0) * 3600) { _ in 0 }.pace?.quota.count }
