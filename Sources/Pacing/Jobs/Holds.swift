@@ -16,6 +16,7 @@ struct Holds {
     /// How soon a store is asked again about the keys that it has refused, since anyone may reset it meanwhile.
     /// The time grows with the number of keys, so that asking stays a small part of the work.
     private static let recheckDelay = (least: Duration.seconds(5), perKey: Duration.milliseconds(10))
+    private static let leastLengthToPrune = 64
 
     private let rules: JobRules
     /// How many attempts have been throttled.
@@ -23,6 +24,8 @@ struct Holds {
     private var latestOwnEnd = Duration.distantPast
     private var latestEndFromStore = Duration.distantPast
     private var refusedByStore: [Lane] = []
+    /// When `refusedByStore` grows to this length, the refusals that have passed are taken out of it.
+    private var lengthToPruneAt = Self.leastLengthToPrune
     private var firstRefusalByStore = Duration.zero
 
     init(_ rules: JobRules) {
@@ -122,6 +125,7 @@ struct Holds {
     // MARK: Stores
 
     mutating func noteRefusalByStore(of lane: Lane, nextTurn: Duration, heldUntil: Duration?, at now: Duration) {
+        if refusedByStore.count >= lengthToPruneAt { forgetPassedRefusalsByStore(at: now) }
         if refusedByStore.isEmpty { firstRefusalByStore = now }
         let hold = Self.hold(of: lane)
         if hold.fromStore == nil { refusedByStore.append(lane) }
@@ -139,6 +143,17 @@ struct Holds {
     mutating func forgetRefusalsByStore() -> [Lane] {
         for lane in refusedByStore { lane.hold?.fromStore = nil }
         latestEndFromStore = .distantPast
+        lengthToPruneAt = Self.leastLengthToPrune
         return exchange(&refusedByStore, with: [])
+    }
+
+    /// Without this, a steady flow of refused keys would put the recheck off for ever, and keep all their lanes.
+    private mutating func forgetPassedRefusalsByStore(at now: Duration) {
+        for lane in refusedByStore {
+            guard let (nextTurn, heldUntil) = lane.hold?.fromStore else { continue }
+            if max(nextTurn, heldUntil ?? nextTurn) <= now { lane.hold?.fromStore = nil }
+        }
+        refusedByStore.removeAll { $0.hold?.fromStore == nil }
+        lengthToPruneAt = max(2 * refusedByStore.count, Self.leastLengthToPrune)
     }
 }

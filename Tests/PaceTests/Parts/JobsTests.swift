@@ -106,6 +106,18 @@ private func makeLane() -> Lane { Lane(key: Text(borrowing: .none), schedule: Sc
         #expect((holds.throttledCount, holds.latestEnd) == (4, s(4)))
     }
 
+    @Test func refusalsByAStoreThatHavePassedDoNotPileUp() {
+        var holds = Holds(JobRules())
+        let heldLane = makeLane()
+        holds.noteRefusalByStore(of: heldLane, nextTurn: s(900), heldUntil: s(900), at: .zero)
+        for number in 0..<10_000 {
+            let now = Duration.milliseconds(number)
+            holds.noteRefusalByStore(of: makeLane(), nextTurn: now + .milliseconds(50), heldUntil: nil, at: now)
+        }
+        let lanes = holds.forgetRefusalsByStore()
+        #expect((50...200).contains(lanes.count) && lanes.contains { $0 === heldLane })
+    }
+
     @Test func whatAStoreSaidIsForgottenAndAServersHoldIsNot() {
         var holds = Holds(JobRules())
         let lane = makeLane()
