@@ -34,16 +34,21 @@ struct DropMarks {
     }
 
     /// Takes note of the latest drops.
-    mutating func collect(_ tally: Agenda.DropTally, forgotten: [(key: [UInt8], drops: Int)], at now: Duration) {
-        if style != nil { for (key, drops) in forgotten { mostDropped.add(drops, for: key) } }
+    mutating func collect(_ tally: Agenda.DropTally, forgotten: [ForgottenDrops], at now: Duration) {
+        if style != nil { for drops in forgotten { mostDropped.add(drops.count, for: drops.lane.key.bytes) } }
         guard style == .lines else { return }
         withoutKey += tally.withoutLane
         for lane in tally.lanes {
             due.remove(lane)
             due.insert(lane, priority: now)
         }
-        for (key, drops) in forgotten {
-            if loose.count < Self.mostLooseMarks { loose.append((key, drops)) } else { withoutKey += drops }
+        for drops in forgotten {
+            due.remove(drops.lane)
+            if loose.count < Self.mostLooseMarks {
+                loose.append((Array(drops.lane.key.bytes), drops.count))
+            } else {
+                withoutKey += drops.count
+            }
         }
     }
 

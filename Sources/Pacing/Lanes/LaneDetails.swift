@@ -36,6 +36,12 @@ struct UntoldDrops {
     var isInTally = false
 }
 
+/// The drops that were still untold when their key was forgotten.
+struct ForgottenDrops {
+    let lane: Lane
+    let count: Int
+}
+
 /// The waits that a server or a store has asked of a lane. Few lanes have any.
 final class Hold {
     /// The end of the wait that a server has asked of this process.

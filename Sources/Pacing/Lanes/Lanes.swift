@@ -85,9 +85,11 @@ struct Lanes: ~Copyable {
 
     mutating func forgetKeys(at now: Duration, toFit room: Int, sparing spared: Lane? = nil) {
         keys.forget(at: now, toFit: room, sparing: spared)
+        // The list would keep forgotten lanes in memory. The margin makes it rare to go through the list.
+        if pinning.count > keys.count + keys.count / 8 + 64 { removeIdleLanesFromPinning() }
     }
 
-    mutating func takeForgottenDrops() -> [(key: [UInt8], drops: Int)] { keys.takeForgottenDrops() }
+    mutating func takeForgottenDrops() -> [ForgottenDrops] { keys.takeForgottenDrops() }
 
     // MARK: Who is next
 
@@ -257,6 +259,11 @@ struct Lanes: ~Copyable {
     private mutating func notePinning(by lane: Lane) {
         if !lane.mayPinBlocks { pinning.append(lane) }
         lane.mayPinBlocks = true
+    }
+
+    private mutating func removeIdleLanesFromPinning() {
+        for lane in pinning where lane.isIdle { lane.mayPinBlocks = false }
+        pinning.removeAll { !$0.mayPinBlocks }
     }
 
     private mutating func refile(_ lane: Lane, mayExpireSooner: Bool = false) {

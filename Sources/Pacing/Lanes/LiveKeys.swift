@@ -16,13 +16,14 @@ struct LiveKeys {
     /// the time that keys are next added or forgotten.
     private var newest: Lane?
     private var variableSize = 0
-    private var forgottenDrops: [(key: [UInt8], drops: Int)] = []
+    private var forgottenDrops: [ForgottenDrops] = []
 
     init(sizeOfKey: Int) {
         self.sizeOfKey = sizeOfKey
     }
 
     var size: Int { variableSize + table.count * sizeOfKey }
+    var count: Int { table.count }
     var lanes: [Lane] { table.lanes }
     /// The soonest that a key could be forgotten.
     var nextExpiry: Duration? { idle.first?.priority }
@@ -72,7 +73,7 @@ struct LiveKeys {
     }
 
     /// The untold drops of the keys that have been forgotten since the last call.
-    mutating func takeForgottenDrops() -> [(key: [UInt8], drops: Int)] {
+    mutating func takeForgottenDrops() -> [ForgottenDrops] {
         exchange(&forgottenDrops, with: [])
     }
 
@@ -81,7 +82,7 @@ struct LiveKeys {
     }
 
     private mutating func remove(_ lane: Lane) {
-        if lane.drops.untold > 0 { forgottenDrops.append((Array(lane.key.bytes), lane.drops.untold)) }
+        if lane.drops.untold > 0 { forgottenDrops.append(ForgottenDrops(lane: lane, count: lane.drops.untold)) }
         lane.drops.untold = 0
         variableSize -= lane.key.bytes.count + lane.schedule.historySize
         table.remove(lane)

@@ -141,9 +141,26 @@ private func makeLane() -> Lane { Lane(key: Text(borrowing: .none), schedule: Sc
         #expect(marks.takeFinalMark(at: s(4)) == nil)
     }
 
+    @Test func aForgottenLaneIsNotKeptForAMarkThatIsFarOff() {
+        var marks = DropMarks(style: .lines, hasKeys: true)
+        weak var weakLane: Lane?
+        do {
+            var agenda = Agenda(talliesDrops: true)
+            let lane = makeLane()
+            weakLane = lane
+            agenda.drop(record("x", at: 1), from: lane, for: .intended)
+            marks.collect(agenda.takeDropTally(), forgotten: [], at: .zero)
+            #expect(marks.takeIdleMark(opening: s(3600), at: .zero, wait: &agenda.wait) == nil)
+            marks.collect(Agenda.DropTally(), forgotten: [ForgottenDrops(lane: lane, count: 1)], at: s(1))
+        }
+        #expect(weakLane == nil)
+        #expect(marks.takeFinalMark(at: s(1))?.runs[0].string == "[1 dropped]\n")
+    }
+
     @Test func theDropsOfAForgottenKeyAreStillTold() {
         var marks = DropMarks(style: .lines, hasKeys: true)
-        marks.collect(Agenda.DropTally(withoutLane: 4), forgotten: [(Array("k".utf8), 3)], at: .zero)
+        let lane = Lane(key: Array("k".utf8).withUnsafeBytes(Text.init(copying:)), schedule: Schedule(Rules(), seed: 0))
+        marks.collect(Agenda.DropTally(withoutLane: 4), forgotten: [ForgottenDrops(lane: lane, count: 3)], at: .zero)
         #expect(
             (0..<3).map { _ in marks.takeFinalMark(at: .zero)?.runs[0].string } == [
                 "[3 dropped: k]\n", "[4 dropped]\n", nil,

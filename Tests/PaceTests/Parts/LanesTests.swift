@@ -59,6 +59,18 @@ func record(_ text: String, at position: Int) -> Run {
         #expect(positions == [1, 2, 3])
     }
 
+    @Test func theLanesOfForgottenKeysAreFreed() {
+        var lanes = makeLanes()
+        weak var firstLane: Lane?
+        for number in 0..<100 {
+            let lane = add("a", to: &lanes)[0]
+            if number == 0 { firstLane = lane }
+            _ = lanes.remove(within: .unlimited, from: lane)
+            lanes.forgetKeys(at: .zero, toFit: 0)
+        }
+        #expect(firstLane == nil && lanes.keys.count == 0)
+    }
+
     @Test func recordsThatPassHaveAnOrderOfTheirOwnThatHeedsHolds() {
         var lanes = makeLanes()
         let all = add("ab", to: &lanes)
