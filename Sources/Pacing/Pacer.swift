@@ -144,6 +144,7 @@ package struct Pacer: ~Copyable {
             return .acted
         }
         agenda.wait.wake(at: steering.stopTime)
+        if agenda.isTallyFull { collectDrops(at: moment.now) }
         backlog.dropAged(at: moment.now, agenda: &agenda)
         if agenda.hasSteps { return .acted }
         if case .draining(let ending) = lifecycle.phase {

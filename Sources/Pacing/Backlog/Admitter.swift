@@ -74,12 +74,14 @@ struct Admitter {
     }
 
     /// Finds the next record that is not to be dropped at once, and drops those that are.
+    /// Outside a draft, it finds none while the tally of drops is full.
     /// - Parameter isJoining: Whether a release is being drafted that the record could go with.
     @inline(__always)
     func next(
         from arrivals: inout Arrivals, to buffer: inout Buffer, isJoining: Bool, in moment: Moment, agenda: inout Agenda
     ) throws(Failure) -> Arrival {
-        while let front = try arrivals.takeUpFirst(isWayClear: isJoining || buffer.isEmpty, in: moment, agenda: &agenda)
+        while isJoining || !agenda.isTallyFull,
+            let front = try arrivals.takeUpFirst(isWayClear: isJoining || buffer.isEmpty, in: moment, agenda: &agenda)
         {
             if front.passes, !front.isUnwanted {
                 return .passing(key: front.key, size: front.cost.bytes)

@@ -8,6 +8,8 @@ struct Agenda {
         var withoutLane = 0
     }
 
+    private static let mostTalliedLanes = 1024
+
     var wait = Wait()
     private var steps = Deque<Step>()
     /// Records that are dropped in a row, for one cause, make one step.
@@ -21,6 +23,9 @@ struct Agenda {
     }
 
     var hasSteps: Bool { !steps.isEmpty || !dropped.isEmpty }
+
+    /// The tally keeps its lanes in memory, even those of forgotten keys, so it has to be taken before it grows long.
+    var isTallyFull: Bool { tally.lanes.count >= Self.mostTalliedLanes }
 
     mutating func add(_ step: Step) {
         closeDrops()

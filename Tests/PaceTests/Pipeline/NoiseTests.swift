@@ -7,6 +7,12 @@ import Testing
 
 /// What gets through a noisy log, what is said of the rest, and a reader who sets the pace.
 @Suite struct NoiseTests {
+    @Test func theMarksTellEveryDropWhenOneReadBringsThousandsOfKeys() throws {
+        let rig = try Rig("-pq --key .* --limit 1/h -b 0 -o drop-newest --mark-drops --buffer-bytes 64K")
+        let marks = rig.play(lines(1...5000)).output.text.matches(of: /\[(\d+) dropped/)
+        #expect(marks.map { Int($0.1)! }.reduce(0, +) == 4999 && rig.ledger.counts.released == 1)
+    }
+
     @Test func aRecordThatPassesNeitherWaitsForThePaceNorUsesIt() throws {
         try expect(
             "3s --pass [A-Z]",
