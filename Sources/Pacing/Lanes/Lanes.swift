@@ -60,6 +60,8 @@ struct Lanes: ~Copyable {
     private var byAge: AgeOrder?
     /// The lanes that have had records since their queues were last compacted.
     private var pinning: [Lane] = []
+    /// How many lanes of forgotten keys `pinning` may be keeping in memory.
+    private var mostForgottenInPinning = 0
 
     init(rules: Rules, hasKeys: Bool, gathering: Gathering, jobsPerKey: Int?, adapts: Bool = false, seed: UInt64) {
         self.rules = rules
@@ -84,9 +86,10 @@ struct Lanes: ~Copyable {
     }
 
     mutating func forgetKeys(at now: Duration, toFit room: Int, sparing spared: Lane? = nil) {
+        let countBefore = keys.count
         keys.forget(at: now, toFit: room, sparing: spared)
-        // The list would keep forgotten lanes in memory. The margin makes it rare to go through the list.
-        if pinning.count > keys.count + keys.count / 8 + 64 { removeIdleLanesFromPinning() }
+        mostForgottenInPinning += countBefore - keys.count
+        if mostForgottenInPinning > pinning.count / 32 + 64 { removeIdleLanesFromPinning() }
     }
 
     mutating func takeForgottenDrops() -> [ForgottenDrops] { keys.takeForgottenDrops() }
@@ -264,6 +267,7 @@ struct Lanes: ~Copyable {
     private mutating func removeIdleLanesFromPinning() {
         for lane in pinning where lane.isIdle { lane.mayPinBlocks = false }
         pinning.removeAll { !$0.mayPinBlocks }
+        mostForgottenInPinning = 0
     }
 
     private mutating func refile(_ lane: Lane, mayExpireSooner: Bool = false) {
