@@ -508,7 +508,7 @@ package struct Pacer: ~Copyable {
     }
 
     /// What has been added since the last call or, if `isWhole`, all that still matters.
-    mutating func takeSavedRules(isWhole: Bool, at now: Duration) -> SavedRules {
+    mutating func takeSavedRules(isWhole: Bool, at now: Duration) -> RulesToSave {
         let nextTurn = max(self.nextTurn, now)
         guard isWhole else { return ruleLog.takeChanges(under: backlog.lanes.rules, nextTurn: nextTurn) }
         return ruleLog.takeWhole(

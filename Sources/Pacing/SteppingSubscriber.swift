@@ -66,7 +66,7 @@ package final class SteppingSubscriber: Subscriber {
 
     package func resume(from earlier: SavedRules) { pacer.resume(from: earlier, at: scheduler.now) }
 
-    package func takeSavedRules(isWhole: Bool) -> SavedRules {
+    package func takeSavedRules(isWhole: Bool) -> RulesToSave {
         pacer.takeSavedRules(isWhole: isWhole, at: scheduler.now)
     }
 

@@ -249,7 +249,7 @@ package final class JobState: Checkpoint, StateContent {
         unsavedNextTurn = nil
         let followed = Set(names.map(Bookmark.storedName))
         progress.prune { followed.contains($0) || !Path.isAbsolute($0) || !FileSystem.isCertainlyGone($0) }
-        let savedRules = subscriber?.takeSavedRules(isWhole: true) ?? SavedRules()
+        let savedRules = subscriber?.takeSavedRules(isWhole: true) ?? RulesToSave(SavedRules())
         return StateText.block(progress.kind, progress.entries, savedRules, at: scheduler.now, present: .now())
     }
 
@@ -266,5 +266,5 @@ package final class JobState: Checkpoint, StateContent {
         note(.extent(gauge.extent))
     }
 
-    private func takeChangedRules() -> SavedRules? { subscriber?.takeSavedRules(isWhole: false) }
+    private func takeChangedRules() -> RulesToSave? { subscriber?.takeSavedRules(isWhole: false) }
 }

@@ -110,10 +110,7 @@ extension Progress.Entry {
     }
 }
 
-extension SavedRules {
-    private static let amounts = 0..<1 << 50
-
-    /// Appends the lines of all keys, one key at a time, so that a great many keys are never held twice.
+extension RulesToSave {
     /// - Parameter shift: What is added to every time.
     func appendLines(shiftedBy shift: Duration, to bytes: inout [UInt8]) {
         // The line names the pace of the latest turns, so a new pace is not named before it has had one.
@@ -123,6 +120,10 @@ extension SavedRules {
             for line in history.shifted(by: shift).lines(forKey: key) { line.append(to: &bytes) }
         }
     }
+}
+
+extension SavedRules {
+    private static let amounts = 0..<1 << 50
 
     /// Takes in a line about the rules. Returns `false` for any other line.
     mutating func take(_ line: StateLine) -> Bool {

@@ -110,7 +110,7 @@ struct StateText {
 
     /// - Parameter kind: Is given for a block that tells everything anew.
     static func block(
-        _ kind: Progress.Kind?, _ entries: [Progress.Entry], _ savedRules: SavedRules, at now: Duration,
+        _ kind: Progress.Kind?, _ entries: [Progress.Entry], _ savedRules: RulesToSave, at now: Duration,
         present: MachineClocks
     ) -> [UInt8] {
         var bytes: [UInt8] = []

@@ -1,19 +1,5 @@
 import Timing
 
-/// What the rules remember, for a later run to go on from.
-package struct SavedRules: Equatable {
-    /// Names the pace and the burst under which the turns were taken, and any name that they were shared under.
-    package var pace = ""
-    /// The history of each key. The one without a key is that of all records.
-    package var histories: [[UInt8]?: ScheduleHistory] = [:]
-    /// When the pace, the limits and a timetable allow the next turn, apart from any hold. Only `pace ctl` needs this.
-    package var nextTurn: Duration?
-
-    package init() {}
-
-    package var isEmpty: Bool { histories.isEmpty && nextTurn == nil }
-}
-
 /// Collects the turns and holds that --state has yet to save, and says what of an earlier run still applies.
 struct RuleLog {
     private let hasKeys: Bool
@@ -68,34 +54,32 @@ struct RuleLog {
     }
 
     /// What has been added since the last call.
-    mutating func takeChanges(under rules: Rules, nextTurn: Duration) -> SavedRules {
-        var saved = SavedRules()
-        guard let changes, !changes.isEmpty || hasUnsavedOrder else { return saved }
+    mutating func takeChanges(under rules: Rules, nextTurn: Duration) -> RulesToSave {
+        guard let changes, !changes.isEmpty || hasUnsavedOrder else { return RulesToSave() }
         self.changes = [:]
         hasUnsavedOrder = false
-        saved.histories = changes
-        saved.nextTurn = nextTurn
-        saved.pace = name(of: rules)
-        return saved
+        return RulesToSave(pace: name(of: rules), histories: RulesToSave.Histories(changes), nextTurn: nextTurn)
     }
 
     /// All that still matters, which takes the place of the changes so far.
     mutating func takeWhole(
         of lanes: [Lane], overall: borrowing Schedule, under rules: Rules, nextTurn: Duration, at now: Duration
-    ) -> SavedRules {
+    ) -> RulesToSave {
         changes = [:]
         hasUnsavedOrder = false
-        var saved = SavedRules()
-        saved.nextTurn = nextTurn
-        saved.pace = name(of: rules)
-        if hasKeys { saved.histories[nil] = overall.history }
-        for lane in lanes where !hasKeys || lane.schedule.settled > now || lane.hold?.adaptiveRate?.rate != nil {
-            var history = lane.schedule.history
-            history.hold = savedHold(of: lane)
-            history.adaptedRate = lane.hold?.adaptiveRate?.rate
-            saved.histories[hasKeys ? Array(lane.key.bytes) : nil] = history
-        }
-        return saved
+        let overallHistory = overall.history
+        // With keys, `nil` stands for all records together.
+        let owners: [Lane?] =
+            hasKeys ? [nil] + lanes.filter { $0.schedule.settled > now || $0.hold?.adaptiveRate?.rate != nil } : lanes
+        let histories = owners.lazy.map { [self] in $0.map(keyAndHistory) ?? (key: nil, value: overallHistory) }
+        return RulesToSave(pace: name(of: rules), histories: RulesToSave.Histories(histories), nextTurn: nextTurn)
+    }
+
+    private func keyAndHistory(of lane: Lane) -> (key: [UInt8]?, value: ScheduleHistory) {
+        var history = lane.schedule.history
+        history.hold = savedHold(of: lane)
+        history.adaptedRate = lane.hold?.adaptiveRate?.rate
+        return (hasKeys ? Array(lane.key.bytes) : nil, history)
     }
 
     /// Under --share the store keeps the holds.

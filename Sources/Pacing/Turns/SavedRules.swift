@@ -1,0 +1,31 @@
+import Timing
+
+/// What the rules remember, for a later run to go on from.
+package struct SavedRules: Equatable {
+    /// Names the pace and the burst under which the turns were taken, and any name that they were shared under.
+    package var pace = ""
+    /// The history of each key. The one without a key is that of all records.
+    package var histories: [[UInt8]?: ScheduleHistory] = [:]
+    /// When the pace, the limits and a timetable allow the next turn, apart from any hold. Only `pace ctl` needs this.
+    package var nextTurn: Duration?
+
+    package init() {}
+}
+
+/// Rules on their way into the state. The histories may be made only as they are gone through, so that a great many
+/// keys are never held twice. They must therefore be written before the run goes on.
+package struct RulesToSave {
+    package typealias Histories = AnyCollection<(key: [UInt8]?, value: ScheduleHistory)>
+
+    package var pace = ""
+    package var histories = Histories([])
+    package var nextTurn: Duration?
+
+    package var isEmpty: Bool { histories.isEmpty && nextTurn == nil }
+}
+
+extension RulesToSave {
+    package init(_ saved: SavedRules) {
+        self.init(pace: saved.pace, histories: Histories(saved.histories), nextTurn: saved.nextTurn)
+    }
+}
