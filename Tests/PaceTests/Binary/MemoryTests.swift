@@ -16,7 +16,7 @@ import Testing
 
     @Test(arguments: [
         "--key '.*' --key-limit 1/h --pass .", "1h --unique -b 100M", "1units/h --cost-field 1 -b 100M",
-        "1h --key '.*' --state s", "--key '.*' --limit 1/h -b 0 -o drop-newest --mark-drops",
+        "1h --key '.*' --state s", "--key '.*' --limit 1/h -b 0 -o drop-newest --mark-drops --linger",
     ])
     func memoryStaysWithinTwiceTheBuffer(options: String) async throws {
         // The first figure is what the program takes by itself, which depends on how it was built.
