@@ -52,7 +52,7 @@ struct Admitter {
                 guard admission == .done, settings.batch != nil else { break admitting }
             case .keyWithoutRoom:
                 let admission = buffer.refuse(from: &arrivals.intake, to: nil, records: 1, agenda: &agenda)
-                guard try isDone(admission, arrivals, buffer, at: now, agenda: &agenda) else { break admitting }
+                guard try isDone(admission, &arrivals, &buffer, at: now, agenda: &agenda) else { break admitting }
                 activity = .acted
             case .record(let cost, let lane):
                 if let run = takeAllowed(
@@ -63,7 +63,7 @@ struct Admitter {
                     if moment.hasFreeJob { return .acted }
                 } else {
                     let admission = buffer.admit(from: &arrivals.intake, to: lane, at: now, agenda: &agenda)
-                    guard try isDone(admission, arrivals, buffer, at: now, agenda: &agenda) else { break admitting }
+                    guard try isDone(admission, &arrivals, &buffer, at: now, agenda: &agenda) else { break admitting }
                 }
                 let hasBatchToGo = buffer.lanes.gathering.hasFullBatch(lane) && moment.hasFreeJob && lane.opening <= now
                 if arrivals.holdsEarlyRecords || hasBatchToGo { return .acted }
@@ -97,8 +97,9 @@ struct Admitter {
     }
 
     /// Whether the buffer has dealt with a record. If the record is held, this asks to be woken when that could change.
+    /// The arrivals and the buffer are `inout` only because the compiler would copy them for each record to lend them.
     func isDone(
-        _ admission: Buffer.Admission, _ arrivals: borrowing Arrivals, _ buffer: borrowing Buffer, at now: Duration,
+        _ admission: Buffer.Admission, _ arrivals: inout Arrivals, _ buffer: inout Buffer, at now: Duration,
         agenda: inout Agenda
     ) throws(Failure) -> Bool {
         switch admission {

@@ -69,7 +69,9 @@ struct DraftFiller {
                 draft.count(cost, from: lane)
             case .record(_, let other) where other.opening > draft.start:
                 let admission = buffer.admit(from: &arrivals.intake, to: other, at: moment.now, agenda: &agenda)
-                guard try admitter.isDone(admission, arrivals, buffer, at: moment.now, agenda: &agenda) else { return }
+                guard try admitter.isDone(admission, &arrivals, &buffer, at: moment.now, agenda: &agenda) else {
+                    return
+                }
             case .record, .keyWithoutRoom, .none:
                 return
             }
@@ -127,7 +129,7 @@ struct DraftFiller {
             // A lane that has used its turn in this release can be judged only once it has been charged.
             guard lane.indexInDraft == nil else { return }
             let admission = buffer.admit(from: &arrivals.intake, to: lane, at: moment.now, agenda: &agenda)
-            guard try admitter.isDone(admission, arrivals, buffer, at: moment.now, agenda: &agenda) else { return }
+            guard try admitter.isDone(admission, &arrivals, &buffer, at: moment.now, agenda: &agenda) else { return }
         }
     }
 
