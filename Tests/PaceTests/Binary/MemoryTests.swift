@@ -3,10 +3,10 @@ import Testing
 /// The buffer's bytes bound the memory, also where records are tiny and their bookkeeping is not.
 @Suite(onLinux("/proc")) struct MemoryTests {
     /// The peak resident size in kB, once pace has stopped taking input.
-    func peak(_ options: String, megabytes: Int) async throws -> Int {
+    func peak(_ options: String, megabytes: Int, records: Int = 400_000) async throws -> Int {
         let run = try await sh(
             """
-            seq 400000 > in; pace -pq \(options) --buffer-bytes \(megabytes)M in --control c > out &
+            seq \(records) > in; pace -pq \(options) --buffer-bytes \(megabytes)M in --control c > out &
             taken() { pace ctl c status | head -n 1; }; await has out 1
             until before=$(taken); sleep 0.3; test "$before" = "$(taken)"; do :; done
             awk '/VmHWM/ { print $2 }' /proc/$!/status; kill -9 $!; wait 2> /dev/null
@@ -16,12 +16,19 @@ import Testing
 
     @Test(arguments: [
         "--key '.*' --key-limit 1/h --pass .", "1h --unique -b 100M", "1units/h --cost-field 1 -b 100M",
-        "1h --key '.*' --state s", "--key '.*' --limit 1/h -b 0 -o drop-newest --mark-drops --linger",
+        "1h --key '.*' --state s",
     ])
     func memoryStaysWithinTwiceTheBuffer(options: String) async throws {
         // The first figure is what the program takes by itself, which depends on how it was built.
         let growth = try await peak(options, megabytes: 4) - peak("1h", megabytes: 4)
         #expect(growth < (2 * 4 + 8) * 1024)
+    }
+
+    /// Here pace takes all its input, so the input is only as long as one read.
+    @Test func memoryStaysWithinTwiceTheBufferWhenOneReadDropsManyKeys() async throws {
+        let options = "--key-field 1 --limit 1/h -b 0 -o drop-newest --mark-drops --linger"
+        let growth = try await peak(options, megabytes: 1, records: 40_000) - peak("1h", megabytes: 1)
+        #expect(growth < (2 * 1 + 8) * 1024)
     }
 
     @Test func aRecordThatPassesWaitsForRoomForItsKey() throws {
