@@ -72,8 +72,11 @@ final class DirectoryCache {
     func listing(of directory: String) throws(SystemError) -> DirectoryListing {
         let modified = try FileStatus(path: directory).modified
         if let listing = listings[directory], listing.modified == modified { return listing }
+        // A second change within the same tick of the file clock would leave the directory's time as it is. So the
+        // listing of a directory that has only just changed is not kept.
+        let hasJustChanged = abs((WallClock.now - .nanoseconds(modified)) / FileSystem.tickOfClock) <= 1
         let listing = try DirectoryListing(of: directory, modified: modified)
-        listings[directory] = listing
+        listings[directory] = hasJustChanged ? nil : listing
         return listing
     }
 }

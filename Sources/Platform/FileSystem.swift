@@ -3,6 +3,9 @@ import Libc
 
 /// Operations on files and directories that are named by their paths.
 package enum FileSystem {
+    /// The longest step of the clock that Linux stamps files with.
+    package static let tickOfClock = Duration.milliseconds(10)
+
     /// Replaces the file at `path` with `bytes` in one step, so that a reader sees either the whole old file or the
     /// whole new one.
     package static func replace(_ path: String, with bytes: [UInt8]) throws(SystemError) {

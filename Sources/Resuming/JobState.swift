@@ -7,9 +7,6 @@ import Records
 /// What --state keeps: which records are settled, and what the rules remember. Changes are gathered, and written
 /// before the next release or wait.
 package final class JobState: Checkpoint, StateContent {
-    /// The longest step of the clock that Linux stamps files with.
-    private static let tickOfFileClock = Duration.milliseconds(10)
-
     package let path: String
     /// The progress as it was when this run began.
     package let earlier: Progress
@@ -226,7 +223,7 @@ package final class JobState: Checkpoint, StateContent {
         // The next run looks for files that are newer than the state file. A file written before this run began must
         // therefore not have the same modification time as the state file.
         if progress.kind == .followed, writer?.hasWritten == true {
-            ThisProcess.sleep(for: max(Self.tickOfFileClock - scheduler.now, .zero))
+            ThisProcess.sleep(for: max(FileSystem.tickOfClock - scheduler.now, .zero))
         }
         writer?.close()
     }
