@@ -19,6 +19,9 @@ final class GrowingFile {
     /// The bytes just before `offset`. If the file no longer has these bytes, it has been truncated, even if it has
     /// already grown past `offset` again.
     private var tail: [UInt8] = []
+    /// The last bytes of the file as of the last check, and the offset at which they end. They show a truncation for as
+    /// long as nothing has been read and `tail` is empty.
+    private var ending: (bytes: [UInt8], end: Int) = ([], 0)
     private var hasRestarted = false
     var wasTruncated = false
     private var lost = 0
@@ -38,6 +41,7 @@ final class GrowingFile {
         knownSize = status.size
         modified = status.modified
         isInHole = isText && offset == 0 && status.size > 4096 && descriptor.startOfData(from: 0) > 0
+        try? noteEnding()
     }
 
     var place: Place {
@@ -92,7 +96,7 @@ final class GrowingFile {
     func skip(to offset: Int) throws(SystemError) {
         self.offset = offset
         isInHole = isInHole && offset == 0
-        tail = try descriptor.peek(min(offset, Self.tailSize), at: max(offset - Self.tailSize, 0))
+        tail = try bytes(min(offset, Self.tailSize), before: offset)
     }
 
     func read(into space: UnsafeMutableRawBufferPointer) throws(SystemError) -> Int {
@@ -122,7 +126,7 @@ final class GrowingFile {
     func checkForTruncation() throws(SystemError) {
         let status = try descriptor.status
         let size = status.size
-        if try descriptor.peek(tail.count, at: offset - tail.count) != tail {
+        if try bytes(tail.count, before: offset) != tail {
             lost += max(knownSize - offset, 0)
             offset = 0
             start = 0
@@ -133,9 +137,23 @@ final class GrowingFile {
             isInHole = isText
         } else if size < knownSize {
             lost += max(knownSize - max(size, offset), 0)
+        } else if tail.isEmpty, try bytes(ending.bytes.count, before: ending.end) != ending.bytes {
+            lost += max(ending.end - offset, 0)
         }
         knownSize = size
         modified = status.modified
+        if tail.isEmpty { try noteEnding() }
+    }
+
+    private func noteEnding() throws(SystemError) {
+        let count = min(knownSize, Self.tailSize)
+        let bytes = try bytes(count, before: knownSize)
+        // If the file has been truncated since its size was taken, its former bytes cannot be known.
+        ending = (bytes.count == count ? bytes : [], knownSize)
+    }
+
+    private func bytes(_ count: Int, before end: Int) throws(SystemError) -> [UInt8] {
+        count == 0 ? [] : try descriptor.peek(count, at: end - count)
     }
 
     /// Whether reading has gone back to the beginning since this was last asked.
