@@ -60,6 +60,7 @@ sanitize:
 soak: all
 	python3 Tests/Soak/trials.py $(BINARY) 1000 $(TRIALS)
 	python3 Tests/Soak/crashes.py $(BINARY) 1000 $(KILLS)
+	python3 Tests/Soak/rotations.py $(BINARY) 1
 	python3 Tests/Soak/results.py $(BINARY) 1000 $(KILLS)
 	python3 Tests/Soak/soak.py $(BINARY) $(SOAK_SECONDS)
 

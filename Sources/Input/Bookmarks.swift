@@ -21,13 +21,16 @@ final class Bookmarks {
     let directories = DirectoryCache()
     private let state: JobState
     private let isText: Bool
+    /// The file that each operand led to when the run began.
+    private var filesByOperand: [String: FileStatus.Identity] = [:]
     private let followedFiles: Set<FileStatus.Identity>
     private var bookmarksByOperand: [String: Bookmark] = [:]
 
     init(in state: JobState, settings: InputSettings) {
         self.state = state
         isText = settings.isText
-        followedFiles = Set(settings.operands.compactMap { try? FileStatus(operand: $0).identity })
+        for operand in settings.operands { filesByOperand[operand] = try? FileStatus(operand: operand).identity }
+        followedFiles = Set(filesByOperand.values)
         let stored = state.earlier.bookmarks
         let unclaimed = Set(stored.keys).subtracting(settings.operands.map(Bookmark.storedName)).sorted()
         let unclaimedByLocation = Dictionary(grouping: unclaimed, by: Location.init)
@@ -35,10 +38,12 @@ final class Bookmarks {
         for operand in settings.operands {
             let name = Bookmark.storedName(of: operand)
             bookmarksByOperand[operand] = stored[name]
-            guard stored[name] == nil, let namesakes = unclaimedByName[Path.lastName(of: operand)],
-                let earlierName = earlierName(
-                    of: operand, inSameDirectory: unclaimedByLocation[Location(of: operand)]?.first, among: namesakes)
-            else { continue }
+            guard stored[name] == nil, let namesakes = unclaimedByName[Path.lastName(of: operand)] else { continue }
+            let neighbour = unclaimedByLocation[Location(of: operand)]?.first
+            let earlierName = try? Rotations.examine(operand, in: directories) {
+                self.earlierName(of: operand, with: $0, inSameDirectory: neighbour, among: namesakes)
+            }
+            guard let earlierName else { continue }
             bookmarksByOperand[operand] = stored[earlierName]
             unclaimedByName[Path.lastName(of: operand)]?.removeAll { $0 == earlierName }
             // The bookmark moves unless the earlier name still leads to another file. In that case the operand is a
@@ -52,16 +57,24 @@ final class Bookmarks {
 
     subscript(operand: String) -> Bookmark? { bookmarksByOperand[operand] }
 
-    /// Finds the files to go on with.
+    /// Finds the files to go on with. `watcher` reports every file that takes the name after those.
     /// - Returns: `nil` while the name's directory is missing, because nothing can be known about the files until the
     ///   directory is back.
-    func resume(_ operand: String, from bookmark: Bookmark) throws(Failure) -> Resumption? {
-        let rotations = Rotations(of: operand, in: directories, excluding: followedFiles)
-        guard rotations.listingError != .notFound else { return nil }
-        let search = SpotSearch(
-            rotations: rotations, lastWritten: bookmark.since, lastRun: state.lastRun, isText: isText)
+    func resume(_ operand: String, from bookmark: Bookmark, watchedBy watcher: NameWatcher?) throws(Failure)
+        -> Resumption?
+    {
+        // The operand's own file may have become a rotation since the run began.
+        let ownFile = filesByOperand[operand]
+        let isOtherOperand = { [followedFiles] in $0 != ownFile && followedFiles.contains($0) }
         do {
-            return try Resumption(from: bookmark, by: search)
+            return try Rotations.examine(operand, in: directories, excluding: isOtherOperand) {
+                rotations throws(Failure) in
+                guard rotations.listingError != .notFound else { return nil }
+                watcher?.watchFromNow()
+                let search = SpotSearch(
+                    rotations: rotations, lastWritten: bookmark.since, lastRun: state.lastRun, isText: isText)
+                return try Resumption(from: bookmark, by: search)
+            }
         } catch {
             throw Failure(
                 "\(FileInput.name(of: operand)): \(error.message); a later run will go on from the same place")
@@ -70,10 +83,9 @@ final class Bookmarks {
 
     /// The name under which an earlier run followed the same file, if one did.
     /// - Parameter namesakes: The stored names that end like `operand`, and that no operand has claimed.
-    private func earlierName(of operand: String, inSameDirectory neighbour: String?, among namesakes: [String])
-        -> String?
-    {
-        let rotations = Rotations(of: operand, in: directories)
+    private func earlierName(
+        of operand: String, with rotations: Rotations, inSameDirectory neighbour: String?, among namesakes: [String]
+    ) -> String? {
         // Version 1 of the state format holds relative names, which resolve against this run's working directory. Such
         // a name counts only if the file exists here.
         if let neighbour, Path.isAbsolute(neighbour) || rotations.current != nil { return neighbour }

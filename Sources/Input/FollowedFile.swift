@@ -102,7 +102,7 @@ final class FollowedFile: ByteSource {
 
     private func resume(from bookmark: Bookmark) throws(Failure) {
         postponedBookmark = bookmark
-        guard let resumption = try bookmarks?.resume(operand, from: bookmark) else { return }
+        guard let resumption = try bookmarks?.resume(operand, from: bookmark, watchedBy: watcher) else { return }
         postponedBookmark = nil
         for warning in resumption.warnings { console.warn("\(name): \(warning)") }
         files = resumption.files
@@ -166,8 +166,18 @@ final class FollowedFile: ByteSource {
     }
 
     private func openNewFiles() {
-        for candidate in watcher?.look(evenWithoutNews: unopenedFile != nil) ?? [] {
-            switch candidate {
+        var bearers = watcher?.look(evenWithoutNews: unopenedFile != nil) ?? []
+        if let postponedBookmark, bearers.contains(where: \.isFile) {
+            do {
+                try resume(from: postponedBookmark)
+            } catch {
+                failure = error
+            }
+            // The files that had the name so far have been found along with the rotations.
+            bearers = watcher?.look(evenWithoutNews: true) ?? []
+        }
+        for bearer in bearers {
+            switch bearer {
             case .file(let descriptor):
                 hold(descriptor)
             case .missed:
@@ -213,15 +223,9 @@ final class FollowedFile: ByteSource {
     }
 
     private func hold(_ descriptor: Descriptor) {
-        do {
-            if let postponedBookmark { try resume(from: postponedBookmark) }
-        } catch {
-            failure = error
-            return
-        }
-        guard let status = try? descriptor.status, !files.contains(where: { $0.identity == status.identity }) else {
-            return
-        }
+        guard postponedBookmark == nil, let status = try? descriptor.status,
+            !files.contains(where: { $0.identity == status.identity })
+        else { return }
         if let unopenedFile, unopenedFile != status.identity {
             console.warn("\(name): a rotated file was missed, because too many others are still unread")
         }

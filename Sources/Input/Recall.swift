@@ -86,7 +86,14 @@ final class Recall {
     }
 
     private func find(_ stretch: Stretch, beside name: String) -> Finding {
-        let rotations = Rotations(of: name, in: directories)
+        do {
+            return try Rotations.examine(name, in: directories) { find(stretch, among: $0, of: name) }
+        } catch {
+            return .outOfReach(reason: error.message)
+        }
+    }
+
+    private func find(_ stretch: Stretch, among rotations: Rotations, of name: String) -> Finding {
         let renamed = (state.earlier.bookmarks[name]?.spots ?? []).map { rotations.file(withNode: $0.node) }
         let likely = ([rotations.current] + renamed).compactMap { $0 } + rotations.named
         func isLongEnough(_ file: Sibling) -> Bool {

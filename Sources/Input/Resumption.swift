@@ -28,6 +28,11 @@ struct Resumption {
         let isStillInCurrentFile = files.contains { $0.identity == search.rotations.current?.status.identity }
         if !isStillInCurrentFile { try addLaterRotations() }
         files += unbegun.sorted { $0.sibling.recency < $1.sibling.recency }.map(\.file)
+        // The current file is opened with the others, because it may lose the name at any moment. If it cannot be
+        // opened, the follower of the name tries again and reports the reason.
+        if !isStillInCurrentFile, let current = try? search.rotations.current?.open(isText: search.isText) {
+            files.append(current)
+        }
     }
 
     private var taken: Set<FileStatus.Identity> { Set(found.values.map(\.status.identity)) }
@@ -38,7 +43,7 @@ struct Resumption {
             found[index] = sibling
             let isCurrent = sibling.path == search.rotations.current?.path
             guard !spot.isAtStart else {
-                // The current file is opened by its name in any case, after all the others.
+                // The current file is added in any case, after all the others.
                 if !isCurrent { unbegun.append((sibling, file)) }
                 return
             }

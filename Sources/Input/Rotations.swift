@@ -3,6 +3,8 @@ import Platform
 
 /// The files at and beside a followed name. Any of them may have had the name while nobody was following it.
 struct Rotations {
+    private static let mostTries = 20
+
     /// The file that has the name now.
     let current: Sibling?
     /// The files that are named like rotations of it, the latest first.
@@ -11,11 +13,32 @@ struct Rotations {
     private(set) var listingError: SystemError?
 
     private var listings: [DirectoryListing] = []
-    private let excluded: Set<FileStatus.Identity>
+    private let isExcluded: (FileStatus.Identity) -> Bool
 
-    /// - Parameter excluded: Files that cannot be rotations, because they are followed under names of their own.
-    init(of name: String, in directories: DirectoryCache, excluding excluded: Set<FileStatus.Identity> = []) {
-        self.excluded = excluded
+    /// Lets `body` open and judge the files of a name, and returns what `body` has concluded.
+    ///
+    /// A rotation may happen meanwhile, and a path then leads to another file than the one that was listed. So the
+    /// files are listed again afterwards. If they have changed, the conclusion is discarded and `body` is called again.
+    /// - Parameter isExcluded: Whether a file cannot be a rotation, because it is followed under a name of its own.
+    static func examine<Conclusion>(
+        _ name: String, in directories: DirectoryCache,
+        excluding isExcluded: @escaping (FileStatus.Identity) -> Bool = { _ in false },
+        by body: (Rotations) throws(Failure) -> Conclusion
+    ) throws(Failure) -> Conclusion {
+        var before = Rotations(of: name, in: directories, excluding: isExcluded)
+        for _ in 0..<mostTries {
+            let conclusion = Result { () throws(Failure) in try body(before) }
+            let after = Rotations(of: name, in: directories, excluding: isExcluded)
+            if !after.isRotated(since: before) { return try conclusion.get() }
+            before = after
+        }
+        throw Failure("the log is rotated faster than its files can be opened")
+    }
+
+    private init(
+        of name: String, in directories: DirectoryCache, excluding isExcluded: @escaping (FileStatus.Identity) -> Bool
+    ) {
+        self.isExcluded = isExcluded
         current = Sibling(path: name)
         var seen = Set([current?.status.identity].compactMap { $0 })
         var found: [Sibling] = []
@@ -33,7 +56,7 @@ struct Rotations {
             }
         }
         named = found.sorted { $0.recency > $1.recency }
-            .filter { !excluded.contains($0.status.identity) && seen.insert($0.status.identity).inserted }
+            .filter { !isExcluded($0.status.identity) && seen.insert($0.status.identity).inserted }
     }
 
     /// The files under unrelated names, the latest first.
@@ -46,9 +69,19 @@ struct Rotations {
             ?? listings.flatMap { $0.filesByNode[node] ?? [] }.first(where: isOther)
     }
 
+    /// Whether a file has been renamed, added or removed, or the log has been truncated. Mere growth does not count.
+    private func isRotated(since earlier: Rotations) -> Bool {
+        filesByPath != earlier.filesByPath || current?.status.size ?? 0 < earlier.current?.status.size ?? 0
+    }
+
+    private var filesByPath: [String: FileStatus.Identity] {
+        let files = named + [current].compactMap { $0 }
+        return Dictionary(files.map { ($0.path, $0.status.identity) }) { $1 }
+    }
+
     private func isOther(_ file: Sibling) -> Bool {
         let identity = file.status.identity
-        return !excluded.contains(identity) && identity != current?.status.identity
+        return !isExcluded(identity) && identity != current?.status.identity
             && !named.contains { $0.status.identity == identity }
     }
 }

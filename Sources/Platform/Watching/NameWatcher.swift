@@ -10,6 +10,8 @@ package final class NameWatcher {
         case missed
         case notRegular
         case unreadable(SystemError)
+
+        package var isFile: Bool { if case .file = self { true } else { false } }
     }
 
     private static let pollingInterval = Duration.milliseconds(250)
@@ -58,6 +60,14 @@ package final class NameWatcher {
         alarm.set(for: loop.now + Self.pollingInterval)
     }
 
+    /// Begins to watch the name without opening anything, and forgets the files that have taken the name so far.
+    package func watchFromNow() {
+        retrace()
+        news.catchUp()
+        forgetNewcomers()
+        mayNameHaveChanged = true
+    }
+
     /// The files that have had the name since the last call, oldest first. Some may have been returned before.
     package func look(evenWithoutNews: Bool) -> [Bearer] {
         guard mayNameHaveChanged || isPolling || evenWithoutNews else { return [] }
@@ -68,15 +78,23 @@ package final class NameWatcher {
             mayNameHaveChanged = false
             // The descriptors of the previous round are closed before new ones are opened.
             bearers = []
-            trace = path.map(isPolling ? Path.trace : news.trace)
-            rewatch()
+            retrace()
             bearers = newcomers.map { $0.flatMap(Self.open) ?? .missed } + [path.flatMap(Self.open)].compactMap { $0 }
             news.catchUp()
             guard mayNameHaveChanged else { break }
         }
+        forgetNewcomers()
+        return bearers
+    }
+
+    private func retrace() {
+        trace = path.map(isPolling ? Path.trace : news.trace)
+        rewatch()
+    }
+
+    private func forgetNewcomers() {
         newcomers = []
         moves = [:]
-        return bearers
     }
 
     private static func open(_ path: String) -> Bearer? {

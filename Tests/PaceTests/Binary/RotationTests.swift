@@ -221,6 +221,11 @@ import Testing
         #expect(run.err == "pace: log: the file was truncated; lost at least 5 unread bytes\n")
     }
 
+    @Test(needs("python3"), needs("strace")) func aRotationWhileARunResumesLosesNothingInSilence() async throws {
+        let run = try await sh(#"python3 "$ROOT/Tests/Soak/rotations.py" "$(command -v pace)" 11"#)
+        #expect((run.err, run.status, run.lines.count) == ("", 0, 1))
+    }
+
     @Test func aFileThatWasNotBegunIsReadInTheOrderOfWriting() async throws {
         let run = try await sh(
             prelude
