@@ -42,6 +42,8 @@ package enum Path {
         var passages: [String] = []
         /// The path of every component that was visited, links included.
         var steps: [String] = []
+        /// The steps that are symbolic links.
+        var links: [String] = []
         var target: String
     }
 
@@ -63,7 +65,8 @@ package enum Path {
             let next = join(directory, name)
             trace.steps.append(next)
             let kind = directories.contains(next) ? .directory : try? FileStatus(path: next, followingLinks: false).kind
-            if kind == .link, trace.junctions.count < mostLinks, let destination = destination(ofLink: next) {
+            if kind == .link, trace.links.count < mostLinks, let destination = destination(ofLink: next) {
+                trace.links.append(next)
                 trace.junctions.append(directory)
                 if isAbsolute(destination) { trace.target = "/" }
                 rest = components(of: destination)[...] + rest

@@ -6,7 +6,7 @@ package final class NameWatcher {
     /// A file that has had the name.
     package enum Bearer {
         case file(Descriptor)
-        /// The file was created and removed again before it could be opened.
+        /// The file took the name and lost it again before it could be opened, and cannot be found.
         case missed
         case notRegular
         case unreadable(SystemError)
@@ -30,6 +30,8 @@ package final class NameWatcher {
     /// The index in `newcomers` of each file that has been renamed, by the cookie that pairs the two events of a
     /// rename.
     private var moves: [UInt32: Int] = [:]
+    /// The links on the way to the file that have been replaced since the last look.
+    private var replacedLinks: Set<String> = []
 
     /// The open files to watch for writes.
     package var files: [Descriptor] = [] {
@@ -95,6 +97,7 @@ package final class NameWatcher {
     private func forgetNewcomers() {
         newcomers = []
         moves = [:]
+        replacedLinks = []
     }
 
     private static func open(_ path: String) -> Bearer? {
@@ -117,7 +120,7 @@ package final class NameWatcher {
         case .written:
             return true
         case .created(let path):
-            if path == trace?.target { newcomers.append(path) }
+            noteArrival(at: path)
             subject = path
         case .movedAway(let path, let cookie):
             moves[cookie] = forget(path)
@@ -126,8 +129,8 @@ package final class NameWatcher {
             forget(path)
             if let index = moves[cookie] {
                 newcomers[index] = path
-            } else if path == trace?.target {
-                newcomers.append(path)
+            } else {
+                noteArrival(at: path)
             }
             subject = moves[cookie] == nil ? path : nil
         case .deleted(let path):
@@ -138,6 +141,15 @@ package final class NameWatcher {
         if let subject, trace?.steps.contains(subject) != true { return false }
         mayNameHaveChanged = true
         return true
+    }
+
+    private func noteArrival(at path: String) {
+        if path == trace?.target {
+            newcomers.append(path)
+        } else if trace?.links.contains(path) == true, !replacedLinks.insert(path).inserted {
+            // The link has been replaced twice, and nothing tells where it led in between.
+            newcomers.append(nil)
+        }
     }
 
     @discardableResult

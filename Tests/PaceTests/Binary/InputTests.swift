@@ -101,6 +101,19 @@ import Testing
         #expect(run.words == "1 2 3")
     }
 
+    @Test(onLinux("inotify"), arguments: [("b", false), ("b c", true)])
+    func aLinkThatMovesOnBeforeItsFileIsOpenedIsReported(targets: String, isReported: Bool) async throws {
+        let run = try await sh(
+            """
+            echo a > a; ln -s a log; pace -p 0 -f log -n 2 > out & await has out 1
+            kill -STOP $!; await 'test "$(state $!)" = T'
+            for file in \(targets); do echo $file > $file; ln -sf $file log; done; kill -CONT $!; wait; cat out
+            """)
+        #expect(run.words == "a \(targets.suffix(1))")
+        let warning = "pace: log: a file of this name was removed or replaced before it could be read\n"
+        #expect(run.err == (isReported ? warning : ""))
+    }
+
     /// In a user namespace of its own, a process can be denied watches without harm to any other.
     @Test(
         .enabled("user namespaces are not allowed") {
