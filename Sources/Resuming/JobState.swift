@@ -246,7 +246,7 @@ package final class JobState: Checkpoint, StateContent {
         unsavedNextTurn = nil
         let followed = Set(names.map(Bookmark.storedName))
         progress.prune { followed.contains($0) || !Path.isAbsolute($0) || !FileSystem.isCertainlyGone($0) }
-        let savedRules = subscriber?.takeSavedRules(isWhole: true) ?? RulesToSave(SavedRules())
+        let savedRules = subscriber?.takeSavedRules(isWhole: true) ?? .nothing
         return StateText.block(progress.kind, progress.entries, savedRules, at: scheduler.now, present: .now())
     }
 

@@ -227,6 +227,6 @@ private func parseJob(_ bytes: [UInt8]) {
     var schedule = Schedule(Rules(pace: .interval(.seconds(1)), limits: [Quota(5, per: .seconds(9))]), seed: 0)
     schedule.resume(from: savedRules.histories[nil] ?? ScheduleHistory(), isSamePace: bytes.count % 2 == 0)
     _ = schedule.earliest(for: Claim(.least, since: .zero))
-    let again = StateText.block(progress.kind, progress.entries, RulesToSave(SavedRules()), at: .zero, present: clocks)
+    let again = StateText.block(progress.kind, progress.entries, .nothing, at: .zero, present: clocks)
     precondition((try? StateText(parsing: StateText.opening + again))?.progress?.owed == progress.owed)
 }

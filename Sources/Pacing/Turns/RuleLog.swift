@@ -55,7 +55,7 @@ struct RuleLog {
 
     /// What has been added since the last call.
     mutating func takeChanges(under rules: Rules, nextTurn: Duration) -> RulesToSave {
-        guard let changes, !changes.isEmpty || hasUnsavedOrder else { return RulesToSave() }
+        guard let changes, !changes.isEmpty || hasUnsavedOrder else { return .nothing }
         self.changes = [:]
         hasUnsavedOrder = false
         return RulesToSave(pace: name(of: rules), histories: RulesToSave.Histories(changes), nextTurn: nextTurn)

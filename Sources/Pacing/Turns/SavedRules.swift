@@ -25,6 +25,8 @@ package struct RulesToSave {
 }
 
 extension RulesToSave {
+    package static var nothing: RulesToSave { RulesToSave() }
+
     package init(_ saved: SavedRules) {
         self.init(pace: saved.pace, histories: Histories(saved.histories), nextTurn: saved.nextTurn)
     }
