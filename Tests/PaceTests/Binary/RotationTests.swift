@@ -211,13 +211,14 @@ import Testing
         #expect(run.words == "a 0 b 0" && run.err.contains("the file that the last run was reading is gone"))
     }
 
+    /// The older file is far longer than what pace and the pipe can hold, so the log has to wait for the reader.
     @Test func aTruncationOfAFileThatWaitsIsReportedEvenIfTheFileHasGrownAgain() async throws {
         let run = try await sh(
             prelude + """
-                echo 0 > log; once log > /dev/null; seq 99999 >> log; mv log log.1; echo lost > log
+                echo 0 > log; once log > /dev/null; seq 999999 >> log; mv log log.1; echo lost > log
                 pace -p 0 -b 1 -f --once --state s log | { read -r _; echo next > log; tail -n 2; }
                 """)
-        #expect(run.words == "99999 next")
+        #expect(run.words == "999999 next")
         #expect(run.err == "pace: log: the file was truncated; lost at least 5 unread bytes\n")
     }
 
