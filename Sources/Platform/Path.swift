@@ -34,7 +34,7 @@ package enum Path {
     }
 
     /// The result of resolving a path one component at a time, following symbolic links, for as far as the path exists.
-    struct Trace {
+    struct Trace: Equatable {
         /// The directories that hold a link on the way, or the last name that was reached. A new entry in one of them
         /// could change where the path leads.
         var junctions: [String] = []

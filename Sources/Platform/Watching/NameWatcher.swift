@@ -83,16 +83,19 @@ package final class NameWatcher {
             retrace()
             bearers = newcomers.map { $0.flatMap(Self.open) ?? .missed } + [path.flatMap(Self.open)].compactMap { $0 }
             news.catchUp()
-            guard mayNameHaveChanged else { break }
+            // A directory or link that appeared after the path was traced, but before it was watched, brings no event.
+            guard mayNameHaveChanged || tracePath() != trace else { break }
         }
         forgetNewcomers()
         return bearers
     }
 
     private func retrace() {
-        trace = path.map(isPolling ? Path.trace : news.trace)
+        trace = tracePath()
         rewatch()
     }
+
+    private func tracePath() -> Path.Trace? { path.map(isPolling ? Path.trace : news.trace) }
 
     private func forgetNewcomers() {
         newcomers = []

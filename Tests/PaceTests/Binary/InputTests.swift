@@ -137,6 +137,18 @@ import Testing
         #expect(run.words == "1 2 3 4")
     }
 
+    /// strace stops pace just after pace has found the directory missing.
+    @Test(needs("strace")) func aDirectoryThatAppearsBeforeItsParentIsWatchedIsSeen() async throws {
+        let run = try await sh(
+            """
+            mkdir a; log=$(pwd -P)/a/b/log
+            strace -D -o calls -P "${log%/*}" -e inject=%%stat:signal=STOP:when=1 pace -p 0 -f -n 1 "$log" > out 2> err &
+            await grep -q stopped calls; mkdir a/b; kill -CONT $!; await grep -q waiting err
+            echo 1 > "$log"; await has out 1; cat out
+            """)
+        #expect(run.words == "1")
+    }
+
     @Test func aNameIsFollowedWhenADirectoryFarAboveIsReplaced() async throws {
         let run = try await sh(
             "put() { mkdir -p a/b; echo $1 > a/b/log; }; put 1; pace -p 0 -f a/b/log -n 2 > out & await has out 1; mv a old; put 2; await has out 2; cat out"
