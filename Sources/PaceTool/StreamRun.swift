@@ -26,7 +26,7 @@ final class StreamRun {
     private lazy var pipeline: Pipeline = Pipeline(
         settings.plan, to: delivery.output, store: makeStore(), state: state, calendar: WallClock(for: loop), on: loop,
         console: console
-    ) { [unowned self] in end(trueCause(of: $0)) }
+    ) { [unowned self] in endByTrueCause(of: $0) }
 
     init(_ settings: StreamSettings, on loop: EventLoop) throws(Failure) {
         var settings = settings
@@ -106,11 +106,12 @@ final class StreamRun {
     }
 
     /// Ctrl-C reaches every process of a pipeline, so pace may see its reader leave just before its own signal arrives.
-    private func trueCause(of ending: Ending) -> Ending {
-        guard ending == .readerLeft, pipeline.ledger.counts.unsent > 0,
-            let signal = loop.waitForSignal(for: .milliseconds(10))
-        else { return ending }
-        return .signalled(signal.number, isFromTerminal: signal.isFromTerminal)
+    private func endByTrueCause(of ending: Ending) {
+        guard ending == .readerLeft, pipeline.ledger.counts.unsent > 0 else { end(ending) }
+        loop.performOnMainThread { [self] in
+            guard let signal = loop.waitForSignal(for: .milliseconds(10)) else { end(ending) }
+            end(.signalled(signal.number, isFromTerminal: signal.isFromTerminal))
+        }
     }
 
     private func end(_ ending: Ending) -> Never {

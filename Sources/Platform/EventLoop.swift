@@ -10,9 +10,12 @@ package final class EventLoop: Scheduler, @unchecked Sendable {
     let queue = DispatchQueue(label: "pace")
     let start = DispatchTime.now().uptimeNanoseconds
     private let onQueue = DispatchSpecificKey<Void>()
+    private let mainThread = pthread_self()
+    /// What a timer's thread has left for the main thread to do.
+    private var actionsForMainThread: [() -> Void] = []
     private var watches: [Unmanaged<Watch>] = []
     private var isPolling = false
-    /// A pipe that wakes the main thread from `poll`. Signals are forwarded to it, and a change of watches writes a
+    /// A pipe that wakes the main thread from `poll`. Signals are forwarded to it, and a timer's thread writes a
     /// zero.
     private let wakePipe: (reader: Descriptor, writer: Descriptor)
     /// The action for each signal, indexed by the signal's number.
@@ -40,6 +43,16 @@ package final class EventLoop: Scheduler, @unchecked Sendable {
         if DispatchQueue.getSpecific(key: onQueue) != nil { action() } else { queue.async(execute: action) }
     }
 
+    /// Runs `action` on the main thread, before another descriptor or signal is served. The caller must be on the queue.
+    ///
+    /// Dispatch blocks signals on its own threads, so only the main thread can be sure to find every signal that has
+    /// been sent so far.
+    package func performOnMainThread(_ action: @escaping () -> Void) {
+        guard pthread_equal(pthread_self(), mainThread) == 0 else { return action() }
+        actionsForMainThread.append(action)
+        wakeMainThread()
+    }
+
     /// Runs `action` on the queue whenever the signal comes, unless it was ignored when the program started.
     package func handle(_ signal: Signal, _ action: @escaping (Signal) -> Void) {
         signalActions[Int(signal.number)] = action
@@ -58,6 +71,7 @@ package final class EventLoop: Scheduler, @unchecked Sendable {
         while true {
             queue.sync {
                 isPolling = false
+                while !actionsForMainThread.isEmpty { actionsForMainThread.removeFirst()() }
                 for entry in entries where entry.revents != 0 { serve(entry) }
                 entries.removeAll(keepingCapacity: true)
                 for watch in watches { entries.append(watch.takeUnretainedValue().entry) }
@@ -78,9 +92,10 @@ package final class EventLoop: Scheduler, @unchecked Sendable {
     /// For the last steps of a run: blocks until a signal that ends the run has come, or the time is up.
     package func waitForSignal(for timeout: Duration) -> Signal? {
         let deadline = now + timeout
-        while now < deadline, wakePipe.reader.wait(until: .readable, for: deadline - now) {
+        repeat {
+            _ = wakePipe.reader.wait(until: .readable, for: max(deadline - now, .zero))
             if let signal = takeEndingSignal() { return signal }
-        }
+        } while now < deadline
         return nil
     }
 
@@ -94,8 +109,12 @@ package final class EventLoop: Scheduler, @unchecked Sendable {
         } else {
             watches.removeAll { $0.toOpaque() == Unmanaged.passUnretained(watch).toOpaque() }
         }
+        // A timer's action may change the watches while the main thread waits in `poll` for the old ones.
+        wakeMainThread()
+    }
+
+    private func wakeMainThread() {
         guard isPolling else { return }
-        // A timer's action has changed the watches while the main thread waits in `poll`, so that thread is woken.
         isPolling = false
         try? wakePipe.writer.writeAll([0])
     }

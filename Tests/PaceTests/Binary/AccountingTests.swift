@@ -101,6 +101,17 @@ import Testing
             """)
         #expect(run.words == "30")
     }
+
+    /// strace holds the main thread back whenever it wakes, so a timer's thread is the first to find the reader gone.
+    @Test(needs("strace")) func aSignalToTheWholePipelineBringsTheCountWhileTheMainThreadLags() async throws {
+        let run = try await sh(
+            """
+            seq 5000 > in; set -m
+            strace -DD -o /dev/null -e inject=/poll:delay_exit=300ms pace 50ms in 2> err | cat > out &
+            await has out 3; kill -INT %%; wait; cat err
+            """)
+        #expect(run.out.contains(/interrupted; .* unsent/))
+    }
 }
 
 @Suite struct ControlTests {
