@@ -40,6 +40,9 @@ class Job:
     def kill_after(self, seconds: float, tracer: list[str]) -> bool:
         """Says whether the kill came before the end of the job."""
         process = subprocess.Popen([*tracer, *self.words], cwd=self.folder, stderr=subprocess.PIPE)
+        # A kill while strace is still starting would leave a helper of strace behind, which never closes stderr.
+        while tracer and process.poll() is None and Path(f"/proc/{process.pid}/comm").read_text() == "strace\n":
+            time.sleep(0.001)
         time.sleep(seconds)
         process.kill()
         # Its commands have its stderr, so this waits for them too.
