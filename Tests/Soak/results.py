@@ -41,7 +41,7 @@ class Job:
         """Says whether the kill came before the end of the job."""
         process = subprocess.Popen([*tracer, *self.words], cwd=self.folder, stderr=subprocess.PIPE)
         # A kill while strace is still starting would leave a helper of strace behind, which never closes stderr.
-        while tracer and process.poll() is None and Path(f"/proc/{process.pid}/comm").read_text() == "strace\n":
+        while tracer and process.poll() is None and Path(f"/proc/{process.pid}/comm").read_text() != "pace\n":
             time.sleep(0.001)
         time.sleep(seconds)
         process.kill()

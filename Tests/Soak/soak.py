@@ -80,7 +80,7 @@ class Soak:
     def control(self, command: list[str]) -> None:
         status = subprocess.run([self.binary, "ctl", "c", *command], cwd=self.folder, capture_output=True).returncode
         # A step outside a pause is refused.
-        assert status == 0 or command == ["step"], f"{command} exited with {status}"
+        assert status == 0 or command == ["step"], f"{command} exited with {status}, and pace with {self.pace.poll()}"
 
     def meddle(self, chance: random.Random) -> None:
         time.sleep(chance.uniform(0.1, 1))
@@ -89,6 +89,7 @@ class Soak:
             self.pace.send_signal(signal.SIGSTOP)
             time.sleep(chance.uniform(0, 1))
             self.pace.send_signal(signal.SIGCONT)
+        assert self.pace.poll() is None, f"pace ended with status {self.pace.returncode}: {self.surprises()}"
         process = Path(f"/proc/{self.pace.pid}")
         memory = next(line for line in (process / "status").read_text().splitlines() if line.startswith("RssAnon"))
         threads, descriptors = (len(list((process / name).iterdir())) for name in ("task", "fd"))
