@@ -223,7 +223,12 @@ import Testing
     }
 
     @Test(needs("python3"), needs("strace")) func aRotationWhileARunResumesLosesNothingInSilence() async throws {
-        let run = try await sh(#"python3 "$ROOT/Tests/Soak/rotations.py" "$(command -v pace)" 11"#)
+        let run = try await sh(
+            """
+            # ThreadSanitizer would sleep for a second at the end of each of some two hundred runs.
+            export TSAN_OPTIONS="$TSAN_OPTIONS atexit_sleep_ms=0"
+            python3 "$ROOT/Tests/Soak/rotations.py" "$(command -v pace)" 11
+            """)
         #expect((run.err, run.status, run.lines.count) == ("", 0, 1))
     }
 
