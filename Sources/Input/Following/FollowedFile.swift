@@ -104,7 +104,7 @@ final class FollowedFile: ByteSource {
         postponedBookmark = bookmark
         guard let resumption = try bookmarks?.resume(operand, from: bookmark, watchedBy: watcher) else { return }
         postponedBookmark = nil
-        for warning in resumption.warnings { console.warn("\(name): \(warning)") }
+        for loss in resumption.losses { reportLoss(loss) }
         files = resumption.files
         formers = resumption.formers.map { ($0, loop.now) }
         rewatch()
@@ -181,7 +181,7 @@ final class FollowedFile: ByteSource {
             case .file(let descriptor):
                 hold(descriptor)
             case .missed:
-                console.warn("\(name): a file of this name was removed or replaced before it could be read")
+                reportLoss("a file of this name was removed or replaced before it could be read")
             case .notRegular:
                 isReplaced = true
             case .unreadable(let error):
@@ -227,7 +227,7 @@ final class FollowedFile: ByteSource {
             !files.contains(where: { $0.identity == status.identity })
         else { return }
         if let unopenedFile, unopenedFile != status.identity {
-            console.warn("\(name): a rotated file was missed, because too many others are still unread")
+            reportLoss("a rotated file was missed, because too many others are still unread")
         }
         isReplaced = status.isStandardOutput
         let hasRoom = files.count < Self.mostOpenFiles || !hasBegun
@@ -241,6 +241,11 @@ final class FollowedFile: ByteSource {
 
     private func reportLoss(in file: GrowingFile) {
         let lost = file.takeLoss()
-        if lost > 0 { console.warn("\(name): the file was truncated; lost at least \(lost.counting("unread byte"))") }
+        if lost > 0 { reportLoss("the file was truncated; lost at least \(lost.counting("unread byte"))") }
+    }
+
+    /// Tells of lines that may be lost. The run goes on, and its exit status shows the loss.
+    private func reportLoss(_ description: String) {
+        console.report(Failure("\(name): \(description)"))
     }
 }

@@ -9,7 +9,7 @@ struct Resumption {
     /// The files that were read to their ends. Only a late write could make one worth reading again.
     private(set) var formers: [GrowingFile] = []
     /// What may have been lost, in words for the user.
-    private(set) var warnings: [String] = []
+    private(set) var losses: [String] = []
 
     private let search: SpotSearch
     /// The files in which spots were found, by the index of the spot.
@@ -54,11 +54,11 @@ struct Resumption {
         case .nothing where spot.isLeft:
             break
         case .nothing(let lookalike):
-            warnings.append(
+            losses.append(
                 "the file that the last run was reading is gone or compressed, so any lines that were added to it are lost"
             )
             guard let lookalike else { return }
-            warnings.append(
+            losses.append(
                 "\(lookalike.path) begins like the missing file, but is older than the last run and not named like a rotated log, so it is not read"
             )
         }
@@ -76,12 +76,12 @@ struct Resumption {
             guard let scheme = sibling.rotation?.scheme else { continue }
             if scheme.place != .atEnd, !provenSchemes.contains(scheme) {
                 guard provenSchemes.isEmpty, scheme.isConventional, search.isNew(sibling) else { continue }
-                warnings.append(
+                losses.append(
                     "\(sibling.path) may be a rotated copy of this log, but only its name suggests that, so it is not read"
                 )
             } else if sibling.isCompressed {
                 guard sibling.sizeBeforeGzip != 0 else { continue }
-                warnings.append(
+                losses.append(
                     "\(sibling.path) was rotated since the last run, and is not read because it is compressed")
             } else {
                 let file = try naming("\(sibling.path) cannot be read") { try sibling.open(isText: search.isText) }

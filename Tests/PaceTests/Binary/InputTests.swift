@@ -107,9 +107,9 @@ import Testing
             """
             echo a > a; ln -s a log; pace -p 0 -f log -n 2 > out & await has out 1
             kill -STOP $!; await 'test "$(state $!)" = T'
-            for file in \(targets); do echo $file > $file; ln -sf $file log; done; kill -CONT $!; wait; cat out
+            for file in \(targets); do echo $file > $file; ln -sf $file log; done; kill -CONT $!; wait $!; echo $?; cat out
             """)
-        #expect(run.words == "a \(targets.suffix(1))")
+        #expect(run.words == "\(isReported ? 1 : 0) a \(targets.suffix(1))")
         let warning = "pace: log: a file of this name was removed or replaced before it could be read\n"
         #expect(run.err == (isReported ? warning : ""))
     }

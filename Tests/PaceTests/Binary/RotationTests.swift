@@ -80,7 +80,7 @@ import Testing
                 printf '\(first.isEmpty ? "" : "a\\n")' > log; once log > /dev/null
                 echo b >> log; rotate; echo c >> log; pace -pq 0 -f --once --state s log; echo $?; once log
                 """)
-        #expect(run.words == "c 0 /" && run.err.contains("is gone") && run.err.count { $0 == "\n" } == 1)
+        #expect(run.words == "c 1 /" && run.err.contains("is gone") && run.err.count { $0 == "\n" } == 1)
     }
 
     @Test(arguments: ["db.log", "web-2.log"]) func aFileThatOnlyBeginsAlikeIsNamedAndLeft(name: String) async throws {
@@ -205,10 +205,10 @@ import Testing
         #expect(run.words == #"{"seq":1 {"seq":3 2 2"#)
     }
 
-    @Test func aPossibleLossIsReportedEvenUnderQuiet() async throws {
+    @Test func aPossibleLossExitsOneOnceAndIsReportedEvenUnderQuiet() async throws {
         let run = try await sh(
-            "echo a > log; for line in b c; do pace -pq 0 -f --once --state s log; echo $?; echo $line > log; done")
-        #expect(run.words == "a 0 b 0" && run.err.contains("the file that the last run was reading is gone"))
+            "for line in a b b; do echo $line > log; pace -pq 0 -f --once --state s log; echo $?; done")
+        #expect(run.words == "a 0 b 1 0" && run.err.contains("the file that the last run was reading is gone"))
     }
 
     /// The older file is far longer than what pace and the pipe can hold, so the log has to wait for the reader.
