@@ -74,7 +74,7 @@ struct Resumption {
         for sibling in search.rotations.named.reversed()
         where sibling.recency > bound && !taken.contains(sibling.status.identity) {
             guard let scheme = sibling.rotation?.scheme else { continue }
-            if scheme.place != .atEnd, !provenSchemes.contains(scheme) {
+            if !scheme.isSuffix, !provenSchemes.contains(scheme) {
                 guard provenSchemes.isEmpty, scheme.isConventional, search.isNew(sibling) else { continue }
                 losses.append(
                     "\(sibling.path) may be a rotated copy of this log, but only its name suggests that, so it is not read"

@@ -1,26 +1,24 @@
 import Messages
 import Records
 
-/// A file name that could be that of a rotated log, such as `app.log.2`, `app.log-20260301`, `app.log.old`,
-/// `app.2.log` or `app.log.2.gz`.
+/// A file name that could be that of a rotated log, such as `app.log.2`, `app.log-20260301`, `app.log1798602474`,
+/// `app.log.old`, `app.2.log` or `app.log.2.gz`.
 struct RotationName: Equatable {
     /// How the number or date was put into the log's name. All rotations of one log share a scheme.
     struct Scheme: Hashable {
-        enum Place: Hashable {
-            /// As in `app.log.2`.
-            case atEnd
-            /// As in `app.2.log`.
-            case beforeExtension
-            /// As in `app.log.2.old`.
-            case beforeAddedExtension([UInt8])
+        enum Label {
+            case count
+            case date
+            case old
         }
 
-        let place: Place
-        let separator: UInt8
-        let isDate: Bool
+        /// Whether the label follows the whole name, as in `app.log.2`. In `app.2.log` it does not.
+        let isSuffix: Bool
+        let separator: UInt8?
+        let label: Label
 
         /// Whether such a name suggests a rotation. `worker-2.log` and `error_8080.log` are usually logs of their own.
-        var isConventional: Bool { place == .atEnd || separator == UInt8(ascii: ".") || isDate }
+        var isConventional: Bool { isSuffix || separator == .dot || label == .date }
     }
 
     private static let compressions = [".gz", ".xz", ".bz2", ".zst", ".zip", ".lz4", ".Z"]
@@ -38,27 +36,39 @@ struct RotationName: Equatable {
     static func readings(of fileName: String) -> [RotationName] {
         let name = Array(fileName.systemBytes.dropLast(compressions.first(where: fileName.hasSuffix)?.count ?? 0))
         return name.indices.dropFirst().flatMap { start -> [RotationName] in
-            guard name[start].isOne(of: ".-_"), let (end, rank, isDate) = label(in: name, at: start) else { return [] }
-            let stem = Array(name[..<start])
-            let ending = Array(name[end...])
-            func reading(of log: [UInt8], _ place: Scheme.Place) -> RotationName {
-                RotationName(log: log, scheme: Scheme(place: place, separator: name[start], isDate: isDate), rank: rank)
-            }
-            if ending.isEmpty { return [reading(of: stem, .atEnd)] }
-            guard ending[0] == UInt8(ascii: ".") else { return [] }
-            return [reading(of: stem + ending, .beforeExtension), reading(of: stem, .beforeAddedExtension(ending))]
+            guard let label = label(atStartOf: name[start...]) else { return [] }
+            let stem = name[..<start]
+            let ending = name[label.endIndex...]
+            let suffix = label.last?.isDigit == true || ending.isEmpty ? name[start...] : nil
+            return [
+                suffix.map { RotationName(of: stem, label: $0, isSuffix: true) },
+                ending.first == .dot ? RotationName(of: stem + ending, label: label, isSuffix: false) : nil,
+            ].compactMap { $0 }
         }
     }
 
-    /// Reads the number, date or `.old` that begins with the separator at `start`.
-    private static func label(in name: [UInt8], at start: Int) -> (end: Int, rank: Int, isDate: Bool)? {
-        if name[start...].starts(with: ".old".utf8) { return (start + ".old".count, -1, false) }
-        let label = name[start...].prefix { $0.isDigit || $0.isOne(of: ".-_:T") }
+    private init(of log: ArraySlice<UInt8>, label: ArraySlice<UInt8>, isSuffix: Bool) {
         let digits = label.filter(\.isDigit)
-        guard let lastDigit = label.lastIndex(where: \.isDigit),
-            let number = Int(String(decoding: digits.prefix(18), as: UTF8.self))
-        else { return nil }
+        let number = Int(String(decoding: digits.prefix(18), as: UTF8.self)) ?? 1
+        let kind: Scheme.Label = digits.isEmpty ? .old : digits.count >= Self.leastDigitsOfDate ? .date : .count
+        self.log = Array(log)
+        scheme = Scheme(isSuffix: isSuffix, separator: label.first.flatMap { $0.isDigit ? nil : $0 }, label: kind)
         // An older rotation has a higher count, but an earlier date.
-        return (lastDigit + 1, number < 10_000 ? -number : number, digits.count >= leastDigitsOfDate)
+        rank = number < 10_000 ? -number : number
     }
+
+    /// The number, date or `.old` with which `text` begins, together with its separator. Only a date can do without a
+    /// separator, so that `web10` is no rotation of `web1`.
+    private static func label(atStartOf text: ArraySlice<UInt8>) -> ArraySlice<UInt8>? {
+        if text.starts(with: ".old".utf8) { return text.prefix(".old".count) }
+        let hasSeparator = text.first?.isOne(of: ".-_") == true
+        let leadingDigits = text.dropFirst(hasSeparator ? 1 : 0).prefix(while: \.isDigit).count
+        guard leadingDigits >= (hasSeparator ? 1 : leastDigitsOfDate) else { return nil }
+        let label = text.prefix { $0.isDigit || $0.isOne(of: ".-_:T") }
+        return label.lastIndex(where: \.isDigit).map { label[...$0] }
+    }
+}
+
+extension UInt8 {
+    fileprivate static let dot = UInt8(ascii: ".")
 }

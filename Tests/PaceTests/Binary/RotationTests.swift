@@ -35,7 +35,8 @@ import Testing
         ("app.log", ""), ("app.log", "addextension .log"), ("app.log", "addextension .old"),
         ("app", "addextension .log"),
         ("app.log", "extension .log"), ("app.log", "dateext\ndateformat -%s"),
-        ("app.log", "dateext\ndateformat -%s\nextension .log"),
+        ("app.log", "dateext\ndateformat -%s\nextension .log"), ("app.log", "dateext\ndateformat %s"),
+        ("app.log", "dateext\ndateformat .%Yw%V-%s"),
     ]
 
     @Test(needs("logrotate"), arguments: namings, ["create", "copytruncate"])
