@@ -16,7 +16,8 @@ package struct CommandSettings {
 
     package init(_ template: CommandTemplate, environment: [String]) {
         self.template = template
-        self.environment = environment
+        // Under another pace, a record from standard input must not seem to come from the file of that other run.
+        self.environment = environment.filter { !$0.hasPrefix("PACE_FILE=") }
     }
 
     func findProgram() throws(Failure) -> Program {

@@ -137,6 +137,7 @@ package final class ProcessLauncher: Launcher {
             "PACE_SEQ": Array("\(release.runs[0].position)".utf8), "PACE_ATTEMPT": Array("\(release.attempt)".utf8),
         ]
         variables["PACE_DROPPED"] = Array("\(release.notes.dropped)".utf8)
+        variables["PACE_FILE"] = release.runs[0].file
         variables["PACE_KEY"] = release.notes.key.map { Array($0.prefix(4096).prefix { $0 != 0 }) }
         return variables
     }

@@ -81,7 +81,8 @@ package final class InputSource {
         let onNews = { [unowned self] in if let reader { serve(reader) } }
         do {
             let made = Reader(
-                try open(operand, onNews: onNews), settings: settings, on: clock, console: console, onPause: onNews)
+                try open(operand, onNews: onNews), of: operand, settings: settings, on: clock, console: console,
+                onPause: onNews)
             reader = made
             return made
         } catch let error as SystemError {

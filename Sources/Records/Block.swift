@@ -33,14 +33,20 @@ package final class Syntax: Sendable {
 
 /// A piece of memory that several runs can share. The bytes that a run covers never change. The bytes are stored in the
 /// object itself, so that a short record that has to wait costs only one small allocation.
-final class Block: ManagedBuffer<(size: Int, syntax: Syntax), UInt8> {
-    static func make(size: Int, syntax: Syntax, opening: Bytes = .none) -> Block {
-        let block = unsafeDowncast(create(minimumCapacity: size) { _ in (size, syntax) }, to: Block.self)
+final class Block: ManagedBuffer<(size: Int, syntax: Syntax, file: [UInt8]?), UInt8> {
+    static func make(size: Int, syntax: Syntax, file: [UInt8]? = nil, opening: Bytes = .none) -> Block {
+        let block = unsafeDowncast(create(minimumCapacity: size) { _ in (size, syntax, file) }, to: Block.self)
         block.bytes.copyMemory(from: opening)
         return block
     }
 
+    /// Makes another block for records of the same input.
+    func makeSuccessor(size: Int, opening: Bytes) -> Block {
+        .make(size: size, syntax: syntax, file: file, opening: opening)
+    }
+
     var syntax: Syntax { header.syntax }
+    var file: [UInt8]? { header.file }
 
     var bytes: UnsafeMutableRawBufferPointer {
         withUnsafeMutablePointers { UnsafeMutableRawBufferPointer(start: $1, count: $0.pointee.size) }

@@ -52,6 +52,8 @@ package struct Run {
     /// The number of bytes of memory that the run keeps from being freed.
     package var pinnedSize: Int { block.bytes.count }
     package var syntax: Syntax { block.syntax }
+    /// The name of the file that the records were read from, as the user gave it. Standard input has no name.
+    package var file: [UInt8]? { block.file }
     package var delimiter: [UInt8] { block.syntax.delimiter }
     /// Whether the last record came without its delimiter.
     package var isOpenEnded: Bool { !block.syntax.isClosed(bytes) }
@@ -152,7 +154,7 @@ package struct Run {
     }
 
     private mutating func move(toBlockOfSize size: Int) {
-        block = withExtendedLifetime(block) { .make(size: size, syntax: block.syntax, opening: bytes) }
+        block = withExtendedLifetime(block) { block.makeSuccessor(size: size, opening: bytes) }
         bytes = Bytes(block.bytes)
     }
 

@@ -127,7 +127,12 @@ final class Recall {
 
     private func read(_ stretch: Stretch, from file: GrowingFile) throws -> [Run]? {
         let excerpt = Excerpt(of: file.descriptor, at: stretch.place, place: .inside, head: file.head())
-        let reader = Reader(excerpt, settings: settings, on: scheduler, console: SilentMessenger()) {}
+        let operand = operandsByLastName[Path.lastName(of: stretch.name)]?.first {
+            Bookmark.storedName(of: $0) == stretch.name
+        }
+        let reader = Reader(
+            excerpt, of: operand ?? stretch.name, settings: settings, on: scheduler, console: SilentMessenger()
+        ) {}
         var runs: [Run] = []
         try reader.readRest { run, _ in
             var run = run.closed()

@@ -60,7 +60,7 @@ package struct InputSettings {
         return sizes.count == operands.count && !follows && !isTicking ? sizes.reduce(0, +) : nil
     }
 
-    func makeFramer(lineEnd: UInt8 = .newline) -> Framer {
+    func makeFramer(file: [UInt8]? = nil, lineEnd: UInt8 = .newline) -> Framer {
         let syntax = isText && lineEnd != .newline ? Syntax(delimiter: [lineEnd], isTextFile: true) : syntax
         let framing: any Framing =
             if case .sized(let size) = boundary {
@@ -70,6 +70,6 @@ package struct InputSettings {
             } else {
                 DelimitedFraming(syntax)
             }
-        return Framer(framing, longestRecord: longestRecord)
+        return Framer(framing, longestRecord: longestRecord, file: file)
     }
 }

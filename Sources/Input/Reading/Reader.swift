@@ -15,6 +15,8 @@ final class Reader {
     }
 
     let input: any ByteSource
+    /// The name of the file that the records are said to come from.
+    private let file: [UInt8]?
     private let settings: InputSettings
     private let scheduler: any Scheduler
     private let console: any Messenger
@@ -41,17 +43,21 @@ final class Reader {
     private(set) var lastRead = Duration.zero
     private lazy var pauseAlarm: any Alarm = scheduler.makeAlarm(.relaxed, for: self) { $0.pause() }
 
-    /// - Parameter onPause: Asks for a `read`, because a silence may have completed a record.
+    /// - Parameters:
+    ///   - operand: The name by which the user knows the input.
+    ///   - onPause: Asks for a `read`, because a silence may have completed a record.
     init(
-        _ input: any ByteSource, settings: InputSettings, on scheduler: any Scheduler, console: any Messenger,
+        _ input: any ByteSource, of operand: String = "-", settings: InputSettings, on scheduler: any Scheduler,
+        console: any Messenger,
         onPause: @escaping () -> Void
     ) {
         self.input = input
+        file = operand == "-" ? nil : operand.systemBytes
         self.settings = settings
         self.scheduler = scheduler
         self.console = console
         self.onPause = onPause
-        framer = settings.makeFramer()
+        framer = settings.makeFramer(file: file)
         stage = settings.isText ? .encoding : .records
     }
 
@@ -98,7 +104,7 @@ final class Reader {
         case .endOfFile:
             let runs = locate(frameRest()).map { $0.closed() }
             if !framer.isStuck {
-                framer = settings.makeFramer()
+                framer = settings.makeFramer(file: file)
                 decoder = nil
                 stage = settings.isText ? .encoding : .records
             }
@@ -162,14 +168,14 @@ final class Reader {
 
     private func frame(isAtEnd: Bool) -> [Run] {
         if stage == .header { findHeader(isAtEnd: isAtEnd) }
-        if stage == .leftOut { framer = settings.makeFramer() }
+        if stage == .leftOut { framer = settings.makeFramer(file: file) }
         guard stage == .records else { return [] }
         let isGrowingText = settings.isText && settings.table == nil && !input.isFinite
         if isGrowingText, framer.syntax !== Syntax.lines, framer.pending.contains(.newline) {
             // The file began with CRs alone, as a progress bar does, but now has a newline. From here on it is split at
             // newlines.
             let pending = Array(framer.pending)
-            framer = settings.makeFramer()
+            framer = settings.makeFramer(file: file)
             framer.append(pending)
         }
         let run = framer.frame()
@@ -222,7 +228,7 @@ final class Reader {
         if decoder != nil { console.notice("\(input.name): decoding UTF-16 to UTF-8") }
         let splitsAtCR = head != nil && opening.hasOnlyCarriageReturns
         guard splitsAtCR || decoder != nil else { return }
-        framer = settings.makeFramer(lineEnd: splitsAtCR ? .carriageReturn : .newline)
+        framer = settings.makeFramer(file: file, lineEnd: splitsAtCR ? .carriageReturn : .newline)
         if decoder == nil { framer.append(first) } else { decode { $0.decode(first) } }
     }
 
@@ -246,7 +252,7 @@ final class Reader {
                 self.isAtEnd = !settings.follows
             case .rows(let framing, let size):
                 let rest = Array(framer.pending.dropFirst(size))
-                framer = Framer(framing, longestRecord: settings.longestRecord)
+                framer = Framer(framing, longestRecord: settings.longestRecord, file: file)
                 stage = .records
                 skipped = size
                 framer.append(rest)

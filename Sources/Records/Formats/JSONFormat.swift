@@ -28,6 +28,7 @@ package struct JSONFormat: RecordFormat {
             times.add(key, date: time, zoneOffset: calendar.zoneOffset(atSecond: time.wholeSeconds))
         }
         times.add("waited", seconds: max(now - run.arrival, .zero))
+        run.file?.withUnsafeBytes { times.add("file", text: $0) }
         if showsNotes { notes.key?.withUnsafeBytes { times.add("key", text: $0) } }
         let opening = Array(#"{"seq":"#.utf8)
         let middle = Array(",".utf8) + times.members + #","record"#.utf8

@@ -14,10 +14,11 @@ package struct Framer {
     /// records.
     package private(set) var isStuck = false
 
-    package init(_ framing: any Framing, longestRecord: Int) {
+    /// - Parameter file: The name of the file that the bytes come from, if it has a name.
+    package init(_ framing: any Framing, longestRecord: Int, file: [UInt8]? = nil) {
         self.framing = framing
         self.longestRecord = longestRecord
-        block = Block.make(size: 0, syntax: framing.syntax)
+        block = Block.make(size: 0, syntax: framing.syntax, file: file)
     }
 
     /// The bytes that belong to no run yet. They are valid until the framer next changes.
@@ -108,7 +109,7 @@ package struct Framer {
             spares[index].bytes.copyMemory(from: pending)
             swap(&block, &spares[index])
         } else {
-            let fresh = Block.make(size: capacity(for: needed), syntax: block.syntax, opening: pending)
+            let fresh = block.makeSuccessor(size: capacity(for: needed), opening: pending)
             let isBlockReusable = pendingRange.count < size && block.bytes.count >= needed
             spares = isBlockReusable ? spares.suffix(1) + [block] : []
             block = fresh

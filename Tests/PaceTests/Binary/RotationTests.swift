@@ -179,9 +179,9 @@ import Testing
                 printf 'a\\nb\\n' > one; printf 'c\\nd\\n' > two
                 once one two -x sh -c 'test $1 != b -a $1 != c' sh {} 2> /dev/null
                 mv one one.1; echo e > one
-                once ./two ./one -x sh -c 'echo $PACE_SEQ$1' sh {}
+                once ./two ./one -x sh -c 'echo $PACE_SEQ$1$PACE_FILE' sh {}
                 """)
-        #expect((run.words, run.err) == ("/ 2b 3c 5e /", ""))
+        #expect((run.words, run.err) == ("/ 2b./one 3c./two 5e./one /", ""))
     }
 
     @Test func halfALineWaitsAndFromEndIsOnlyForAnUnknownFile() async throws {
