@@ -13,19 +13,34 @@ package struct Bookmark: Equatable {
         package var digest: Int
         /// The inode, which tells a renamed file from another that has the same bytes.
         package var node: Int
-        /// Whether the file had been read to its end, and left for its successor.
-        package var isLeft: Bool
+        package var standing: Standing
+        /// The size of the file when it was last looked at.
+        package var size: Int
+        /// When the file had last been written. Compressing a file usually keeps this time, but not the inode.
+        package var modified: Int
 
-        /// Whether nothing of the file had been read, so that only the inode tells which file it is.
+        /// Whether nothing of the file had been read, so that its content cannot tell which file it is.
         package var isAtStart: Bool { tail.isEmpty }
+        package var isLeft: Bool { standing == .left }
 
-        package init(offset: Int, tail: Range<Int>, digest: Int, node: Int, isLeft: Bool) {
+        package init(
+            offset: Int, tail: Range<Int>, digest: Int, node: Int, standing: Standing, size: Int, modified: Int
+        ) {
             self.offset = offset
             self.tail = tail
             self.digest = digest
             self.node = node
-            self.isLeft = isLeft
+            self.standing = standing
+            self.size = size
+            self.modified = modified
         }
+    }
+
+    /// What has become of the file that a spot lies in.
+    package enum Standing: Int {
+        case open = 0
+        /// The file has been read to its end, and left for its successor.
+        case left = 1
     }
 
     /// A modification time. A file behind the name that has no spot and was written later than this is unread.

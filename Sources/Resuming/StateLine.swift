@@ -6,8 +6,7 @@ struct StateLine {
     static let words: Set = [
         "input", "clock", "reached", "owed", "failed", "settled", "stretch", "file", "header", "pace", "turn", "window",
         "hold", "left-out", "result", "output", "opening", "due", "written", "size", "failure", "read", "cause", "next",
-        "adapted",
-        "end",
+        "adapted", "bookmark", "end",
     ]
 
     let word: String
@@ -70,10 +69,7 @@ extension Progress.Entry {
                 "stretch", name: stretch.name.systemBytes,
                 stretch.positions.numbers + stretch.place.numbers + [stretch.digest])
         case .bookmark(let name, let bookmark):
-            StateLine(
-                "file", name: name.systemBytes,
-                [bookmark.since]
-                    + bookmark.spots.flatMap { $0.tail.numbers + [$0.offset, $0.digest, $0.node, $0.isLeft ? 1 : 0] })
+            StateLine("bookmark", name: name.systemBytes, [bookmark.since] + bookmark.spots.flatMap(\.numbers))
         }
     }
 
@@ -94,19 +90,31 @@ extension Progress.Entry {
         case ("stretch", let positions?, 5):
             guard let place = line.range(at: 2) else { return nil }
             self = .stretch(Stretch(name: line.text, positions: positions, place: place, digest: numbers[4]))
+        case ("bookmark", _, let count) where count % 8 == 1:
+            let spots = stride(from: 1, to: count, by: 8).compactMap { Bookmark.Spot(line, at: $0, since: nil) }
+            self = .bookmark(name: line.text, Bookmark(since: numbers[0], spots: spots))
         case ("file", _, let count) where count % 6 == 1:
-            let spots = stride(from: 1, to: count, by: 6).compactMap { index in
-                line.range(at: index).map {
-                    Bookmark.Spot(
-                        offset: numbers[index + 2], tail: $0, digest: numbers[index + 3], node: numbers[index + 4],
-                        isLeft: numbers[index + 5] == 1)
-                }
-            }
+            let spots = stride(from: 1, to: count, by: 6).compactMap { Bookmark.Spot(line, at: $0, since: numbers[0]) }
             self = .bookmark(name: line.text, Bookmark(since: numbers[0], spots: spots))
         default:
             guard let entry = SavedResults.Entry(line) else { return nil }
             self = .results(entry)
         }
+    }
+}
+
+extension Bookmark.Spot {
+    fileprivate var numbers: [Int] { tail.numbers + [offset, digest, node, standing.rawValue, size, modified] }
+
+    /// - Parameter since: Is given for a `file` line of version 1 or 2, whose spots lack the size and the time.
+    fileprivate init?(_ line: StateLine, at index: Int, since: Int?) {
+        let numbers = Array(line.numbers[index...].prefix(8))
+        guard let tail = line.range(at: index), let standing = Bookmark.Standing(rawValue: numbers[5]) else {
+            return nil
+        }
+        self.init(
+            offset: numbers[2], tail: tail, digest: numbers[3], node: numbers[4], standing: standing,
+            size: since == nil ? numbers[6] : numbers[2], modified: since ?? numbers[7])
     }
 }
 

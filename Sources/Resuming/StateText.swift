@@ -10,7 +10,7 @@ struct StateText {
         case newer
     }
 
-    static let version = 2
+    static let version = 3
     static let opening = opening(ofVersion: version)
     /// Each version only adds to the one before, so one parser reads them all.
     static let knownOpenings = (1...version).map(opening(ofVersion:))

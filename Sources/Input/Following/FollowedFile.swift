@@ -6,10 +6,6 @@ import Resuming
 /// A name that is followed through growth, rotation and truncation. Every file that has had the name is held open until
 /// it has been read, however far the reading lags behind the writer.
 final class FollowedFile: ByteSource {
-    private static let mostOpenFiles = 64
-    private static let mostFormersInBookmark = 4
-    private static let formerLifetime = Duration.seconds(60)
-
     let name: String
     let isFinite = false
     let operand: String
@@ -21,10 +17,7 @@ final class FollowedFile: ByteSource {
     private var failure: Failure?
     private let settings: InputSettings
     private let console: any Messenger
-    private var files: [GrowingFile] = []
-    /// The files that were read to their ends and have lost the name, oldest first. They stay open for a while, because
-    /// one of several writers may still add to them.
-    private var formers: [(file: GrowingFile, leftAt: Duration)] = []
+    private var queue: FileQueue
     private let loop: EventLoop
     private var watcher: NameWatcher?
     /// Whether a read is worth trying.
@@ -34,9 +27,6 @@ final class FollowedFile: ByteSource {
     private var lastError: SystemError?
     private var hasBegun = false
     private var isReplaced = false
-    /// A time since 1970, in nanoseconds. A file of this name is unread if it was written later than this time and has
-    /// no spot in the bookmark.
-    private var since: Int
     var isWanted = false
     /// Is called when no file of this name is open, and none can be opened for lack of descriptors.
     var onShortage: () -> Void = {}
@@ -54,7 +44,7 @@ final class FollowedFile: ByteSource {
         self.console = console
         self.loop = loop
         let bookmark = bookmarks?[operand]
-        since = bookmark?.since ?? WallClock.now.nanoseconds
+        queue = FileQueue(since: bookmark?.since ?? WallClock.now.nanoseconds)
         watcher = NameWatcher(path: operand == "-" ? nil : operand, news: news, on: loop) { [unowned self] in
             handleChange(then: onNews)
         }
@@ -79,34 +69,24 @@ final class FollowedFile: ByteSource {
         if postponedBookmark != nil {
             console.warn("\(name): its directory is missing; a later run will go on from the same place")
         }
-        for file in files + formers.map(\.file) { file.end = try file.descriptor.status.size }
+        for file in queue.openFiles { file.end = try file.descriptor.status.size }
         watcher = nil
     }
 
     /// Where a later run is to go on, or `nil` if the stored bookmark is to stay as it is.
     /// - Parameter held: How many of the last bytes read belong to no record yet.
     func bookmark(holdingBack held: Int) -> Bookmark? {
-        guard postponedBookmark == nil else { return nil }
-        // A file of which nothing has been read must count as written after `since`, even if its last write came before
-        // the last write to the file being read. So `since` stays just below the time of every such file.
-        let times = files.enumerated().map { (index, file) -> Int in
-            let isUnbegun = index > 0 || file.offset == 0 && file.isKnownToHaveMore
-            return isUnbegun ? file.modified - 1 : file.modified
-        }
-        since = times.min() ?? since
-        let left = formers.suffix(Self.mostFormersInBookmark).map { $0.file.spot(holdingBack: 0, isLeft: true) }
-        return Bookmark(
-            since: since,
-            spots: left + files.enumerated().map { $1.spot(holdingBack: $0 == 0 ? held : 0, isLeft: false) })
+        postponedBookmark == nil ? queue.bookmark(holdingBack: held) : nil
     }
+
+    private var files: [GrowingFile] { queue.files }
 
     private func resume(from bookmark: Bookmark) throws(Failure) {
         postponedBookmark = bookmark
         guard let resumption = try bookmarks?.resume(operand, from: bookmark, watchedBy: watcher) else { return }
         postponedBookmark = nil
         for loss in resumption.losses { reportLoss(loss) }
-        files = resumption.files
-        formers = resumption.formers.map { ($0, loop.now) }
+        queue.resume(with: resumption, at: loop.now)
         rewatch()
     }
 
@@ -118,7 +98,8 @@ final class FollowedFile: ByteSource {
 
     func read(into space: UnsafeMutableRawBufferPointer) throws -> Reading {
         if let failure { throw failure }
-        if returnToFormerFile() { return .endOfFile }
+        if queue.closeExpiredFormers(at: loop.now) { rewatch() }
+        if queue.returnToFormer(delimiter: settings.syntax.delimiter) { return .endOfFile }
         // A writer keeps writing to the old file until it is told of the new one. This check comes before the read, so
         // that the read sees everything that the writer put into the old file.
         let hasWriterMovedOn =
@@ -128,35 +109,21 @@ final class FollowedFile: ByteSource {
             let count = try file.read(into: space)
             reportLoss(in: file)
             if file.takeRestart() { return .endOfFile }
-            hasNews = settings.isOnce || hasWriterMovedOn || !formers.isEmpty && count > 0 || file.isKnownToHaveMore
+            hasNews = settings.isOnce || hasWriterMovedOn || queue.hasFormers && count > 0 || file.isKnownToHaveMore
             if count > 0 { return .bytes(count) }
             if file.isKnownToHaveMore { return .nothingYet }
         }
         hasNews = hasWriterMovedOn
         guard hasWriterMovedOn else { return settings.isOnce ? .pause : .nothingYet }
         guard !files.isEmpty else { return .replaced }
-        formers.append((files.removeFirst(), loop.now))
-        formers = formers.suffix(unopenedFile == nil ? max(Self.mostOpenFiles - files.count, 0) : 0)
+        queue.leaveFirst(at: loop.now, keepingFormers: unopenedFile == nil)
         rewatch()
         if unopenedFile != nil { openNewFiles() }
         return .endOfFile
     }
 
-    /// Switches back to a former file that has been written to again, unless the switch would split a record of the
-    /// present file. Returns whether it switched.
-    private func returnToFormerFile() -> Bool {
-        let count = formers.count
-        formers.removeAll { loop.now - $0.leftAt > Self.formerLifetime && !$0.file.hasUnread }
-        if formers.count < count { rewatch() }
-        guard let index = formers.firstIndex(where: \.file.hasUnread),
-            files.first?.isAtBoundary(settings.syntax.delimiter) != false
-        else { return false }
-        files.insert(formers.remove(at: index).file, at: 0)
-        return true
-    }
-
     private func rewatch() {
-        watcher?.files = (files + formers.map(\.file)).map(\.descriptor)
+        watcher?.files = queue.openFiles.map(\.descriptor)
     }
 
     private func handleChange(then read: () -> Void) {
@@ -209,33 +176,30 @@ final class FollowedFile: ByteSource {
     private func retryOpening(_ error: SystemError) {
         watcher?.lookAgainSoon()
         guard !error.wouldBlock, let identity = try? FileStatus(path: operand).identity else { return }
-        if !files.contains(where: { $0.identity == identity }) { unopenedFile = identity }
+        if !queue.hasYetToRead(identity) { unopenedFile = identity }
         if files.isEmpty { onShortage() }
     }
 
     /// Closes a former file to free a descriptor for another name, at the risk of missing a late write to that file.
     /// Returns whether there was a file to close.
     func closeFormerFile() -> Bool {
-        guard let index = formers.firstIndex(where: { !$0.file.hasUnread }) else { return false }
-        formers.remove(at: index)
+        guard queue.closeOneFormer() else { return false }
         rewatch()
         return true
     }
 
     private func hold(_ descriptor: Descriptor) {
         guard postponedBookmark == nil, let status = try? descriptor.status,
-            !files.contains(where: { $0.identity == status.identity })
+            !queue.hasYetToRead(status.identity)
         else { return }
         if let unopenedFile, unopenedFile != status.identity {
             reportLoss("a rotated file was missed, because too many others are still unread")
         }
         isReplaced = status.isStandardOutput
-        let hasRoom = files.count < Self.mostOpenFiles || !hasBegun
+        let hasRoom = files.count < FileQueue.mostOpenFiles || !hasBegun
         unopenedFile = hasRoom ? nil : status.identity
         guard unopenedFile == nil, !isReplaced else { return }
-        // If a former file gets the name back, reading continues where it stopped in that file.
-        let known = formers.firstIndex { $0.file.identity == status.identity }.map { formers.remove(at: $0).file }
-        files.append(known ?? GrowingFile(descriptor, status: status, isText: settings.isText))
+        queue.append(GrowingFile(descriptor, status: status, isText: settings.isText))
         rewatch()
     }
 

@@ -14,6 +14,7 @@ final class GrowingFile {
     private(set) var modified: Int
     /// The offset at which reading stops.
     var end = Int.max
+    /// The first bytes of the file, as far as they have been read.
     private var opening: [UInt8] = []
     private var knownSize: Int
     /// The bytes just before `offset`. If the file no longer has these bytes, it has been truncated, even if it has
@@ -73,16 +74,12 @@ final class GrowingFile {
     }
 
     /// The spot from which a later run continues: `held` bytes before the end of what has been read.
-    func spot(holdingBack held: Int, isLeft: Bool) -> Bookmark.Spot {
-        guard !tail.isEmpty else {
-            return Bookmark.Spot(offset: 0, tail: 0..<0, digest: Digest().value, node: identity.number, isLeft: isLeft)
-        }
-        if case let size = min(offset, Self.openingSize), opening.count < size {
-            opening = (try? descriptor.peek(size, at: 0)) ?? []
-        }
+    func spot(_ standing: Bookmark.Standing, holdingBack held: Int = 0) -> Bookmark.Spot {
+        // An empty tail after an offset above 0 means that only a hole has been skipped.
+        let end = tail.isEmpty ? 0 : offset
         return Bookmark.Spot(
-            offset: max(offset - held, 0), tail: offset - tail.count..<offset, digest: Digest(opening + tail).value,
-            node: identity.number, isLeft: isLeft)
+            offset: max(end - held, 0), tail: end - tail.count..<end, digest: Digest(opening + tail).value,
+            node: identity.number, standing: standing, size: knownSize, modified: modified)
     }
 
     /// Whether this file's first bytes, and its bytes in the spot's tail, match the digest that the spot stores.
@@ -97,17 +94,21 @@ final class GrowingFile {
         self.offset = offset
         isInHole = isInHole && offset == 0
         tail = try bytes(min(offset, Self.tailSize), before: offset)
+        opening = try descriptor.peek(min(offset, Self.openingSize), at: 0)
     }
 
     func read(into space: UnsafeMutableRawBufferPointer) throws(SystemError) -> Int {
         if isInHole { try skipHole() }
         guard !isInHole else { return 0 }
         let count = try descriptor.peek(into: .init(rebasing: space.prefix(max(end - offset, 0))), at: offset)
+        let openingSize = count == 0 ? opening.count : min(offset + count, Self.openingSize)
+        let newOpening = opening.count < openingSize ? try descriptor.peek(openingSize, at: 0) : opening
         // The check comes after the read, because the bytes must be discarded if the file was truncated before the
         // read.
         try checkForTruncation()
         guard !hasRestarted else { return 0 }
         offset += count
+        opening = newOpening
         tail.append(contentsOf: Bytes(space).part(max(count - Self.tailSize, 0)..<count))
         tail.removeFirst(max(tail.count - Self.tailSize, 0))
         return count
