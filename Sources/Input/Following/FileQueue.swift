@@ -51,6 +51,22 @@ struct FileQueue {
         files.append(known ?? file)
     }
 
+    /// Sees that no line comes twice because the first file and another are a log and its backup. This has to be done
+    /// before the first file is read. Returns whether that file has been left out.
+    mutating func leaveOutBackup() throws(SystemError) -> Bool {
+        guard let file = files.first, !exchange(&file.isComparedWithOthers, with: true) else { return false }
+        let formers = formers.map(\.file)
+        if let log = (files.dropFirst() + formers).first(where: file.isBackup) {
+            if log.offset < file.offset { try log.skip(to: file.offset) }
+            files.removeFirst()
+            return true
+        }
+        for backup in formers where backup.offset > file.offset && backup.isBackup(of: file) {
+            try file.skip(to: backup.offset)
+        }
+        return false
+    }
+
     /// - Parameter keepingFormers: Whether there are descriptors to spare for the files that have been left.
     mutating func leaveFirst(at now: Duration, keepingFormers: Bool) {
         formers.append((files.removeFirst(), now))

@@ -100,6 +100,12 @@ final class FollowedFile: ByteSource {
         if let failure { throw failure }
         if queue.closeExpiredFormers(at: loop.now) { rewatch() }
         if queue.returnToFormer(delimiter: settings.syntax.delimiter) { return .endOfFile }
+        // The reader has asked for the place before this call, so it has to ask again once the place is settled.
+        if files.first?.isComparedWithOthers == false, files.first?.origin != nil {
+            if try queue.leaveOutBackup() { rewatch() }
+            hasNews = true
+            return .nothingYet
+        }
         // A writer keeps writing to the old file until it is told of the new one. This check comes before the read, so
         // that the read sees everything that the writer put into the old file.
         let hasWriterMovedOn =

@@ -35,7 +35,7 @@ struct Sibling {
 
     func open(isText: Bool) throws(SystemError) -> GrowingFile {
         let descriptor = path == "-" ? .standardInput : try Descriptor(path: path, .read)
-        return GrowingFile(descriptor, status: try descriptor.status, isText: isText)
+        return GrowingFile(descriptor, status: try descriptor.status, origin: self, isText: isText)
     }
 }
 

@@ -5,10 +5,12 @@ import Resuming
 /// A regular file that others write to, and may truncate.
 final class GrowingFile {
     private static let tailSize = 256
-    private static let openingSize = 1024
+    static let openingSize = 1024
 
     let descriptor: Descriptor
     let identity: FileStatus.Identity
+    /// The name and the times of the file, if it was found by looking through its directory.
+    let origin: Sibling?
     private(set) var offset: Int
     /// When the file was last written, as of the last check.
     private(set) var modified: Int
@@ -16,7 +18,7 @@ final class GrowingFile {
     var end = Int.max
     /// The first bytes of the file, as far as they have been read.
     private var opening: [UInt8] = []
-    private var knownSize: Int
+    private(set) var knownSize: Int
     /// The bytes just before `offset`. If the file no longer has these bytes, it has been truncated, even if it has
     /// already grown past `offset` again.
     private var tail: [UInt8] = []
@@ -25,6 +27,7 @@ final class GrowingFile {
     private var ending: (bytes: [UInt8], end: Int) = ([], 0)
     private var hasRestarted = false
     var wasTruncated = false
+    var isComparedWithOthers = false
     private var lost = 0
 
     private let isText: Bool
@@ -34,7 +37,8 @@ final class GrowingFile {
     /// The offset of the first byte after any such hole.
     private var start = 0
 
-    init(_ descriptor: Descriptor, status: FileStatus, isText: Bool) {
+    init(_ descriptor: Descriptor, status: FileStatus, origin: Sibling? = nil, isText: Bool) {
+        self.origin = origin
         self.isText = isText
         self.descriptor = descriptor
         identity = status.identity
@@ -88,6 +92,17 @@ final class GrowingFile {
         let opening = try descriptor.peek(min(spot.tail.upperBound, Self.openingSize), at: 0)
         let tail = try descriptor.peek(spot.tail.count, at: spot.tail.lowerBound)
         return Digest(opening + tail).value == spot.digest
+    }
+
+    /// Whether this file begins with all of `other`, going by the first and the last bytes of `other`.
+    func begins(with other: GrowingFile) -> Bool {
+        let size = other.knownSize
+        let samples = [0..<min(size, Self.openingSize), max(size - Self.tailSize, 0)..<size]
+        return samples.allSatisfy { range in
+            let bytes = try? descriptor.peek(range.count, at: range.lowerBound)
+            return bytes?.count == range.count
+                && bytes == (try? other.descriptor.peek(range.count, at: range.lowerBound))
+        }
     }
 
     func skip(to offset: Int) throws(SystemError) {

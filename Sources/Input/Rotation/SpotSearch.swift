@@ -33,6 +33,8 @@ struct SpotSearch {
             }
             return nil
         }
+        if let found = try firstMatch(among: [renamedFile(of: spot)].compactMap { $0 }) { return found }
+        if let found = try findWhileLogMatches(spot, besides: taken) { return found }
         if let found = try firstMatch(among: likelyFiles(for: spot)) { return found }
         if let archive = archive(endingAt: spot, besides: taken) { return .readAndCompressed(archive) }
         if spot.isLeft { return .nothing(lookalike: nil) }
@@ -51,19 +53,45 @@ struct SpotSearch {
     /// Whether a file has been created since the last run.
     func isNew(_ file: Sibling) -> Bool { file.created ?? .min >= lastRun }
 
-    /// The files that count as the spot's file if their content matches, the likeliest first.
-    private func likelyFiles(for spot: Bookmark.Spot) -> [Sibling] {
-        let sameNode = rotations.file(withNode: spot.node)
-        // A file system gives the inode of a removed file to the next new one.
-        let original = sameNode.flatMap { $0.created ?? .min > lastRun ? nil : $0 }
-        let conventional = rotations.named.filter { $0.rotation?.scheme.isConventional == true }
-        if spot.isAtStart { return [original].compactMap { $0 } }
-        if spot.isLeft { return [original].compactMap { $0 } + conventional }
+    /// The file that has the spot's inode. A file system gives the inode of a removed file to the next new one, so a
+    /// file that is younger than the last run does not count.
+    private func originalFile(of spot: Bookmark.Spot) -> Sibling? {
+        rotations.file(withNode: spot.node).flatMap { $0.created ?? .min > lastRun ? nil : $0 }
+    }
 
-        let renamed = original.flatMap { $0.path == rotations.current?.path ? nil : $0 }
-        // After copytruncate the log may hold the same bytes again by chance, so a copy comes before the log itself.
+    private func renamedFile(of spot: Bookmark.Spot) -> Sibling? {
+        originalFile(of: spot).flatMap { $0.path == rotations.current?.path ? nil : $0 }
+    }
+
+    /// Decides the case in which the log itself still has the bytes that were read. It is then the same log, unless the
+    /// bytes are so few that it may have got them again after a copy was taken and the log was truncated.
+    private func findWhileLogMatches(_ spot: Bookmark.Spot, besides taken: Set<FileStatus.Identity>) throws(Failure)
+        -> Finding?
+    {
+        guard !spot.isAtStart, !spot.isLeft, let current = rotations.current, !taken.contains(current.status.identity),
+            let log = try open(current, ifItMatches: spot)
+        else { return nil }
+        guard spot.tail.upperBound < GrowingFile.openingSize else { return .file(current, log) }
+        var copies: [GrowingFile] = []
+        for sibling in conventional.reversed()
+        where isCopyMadeForTruncation(sibling) && !taken.contains(sibling.status.identity) {
+            if let copy = try open(sibling, ifItMatches: spot) { copies.append(copy) }
+        }
+        guard let copy = copies.first, let sibling = copy.origin, !log.hasOnlyBackups(in: copies, at: spot) else {
+            return .file(current, log)
+        }
+        return .file(sibling, copy)
+    }
+
+    private var conventional: [Sibling] { rotations.named.filter { $0.rotation?.scheme.isConventional == true } }
+
+    /// The other files that count as the spot's file if their content matches, the likeliest first.
+    private func likelyFiles(for spot: Bookmark.Spot) -> [Sibling] {
+        let original = [originalFile(of: spot)].compactMap { $0 }
+        if spot.isAtStart { return original }
+        if spot.isLeft { return original + conventional }
         let copies = conventional.reversed().filter(isCopyMadeForTruncation)
-        return [renamed].compactMap { $0 } + copies + [rotations.current, sameNode].compactMap { $0 } + conventional
+        return copies + [rotations.file(withNode: spot.node)].compactMap { $0 } + conventional
     }
 
     /// Whether a file was made since the last run, and the log was written afterwards.

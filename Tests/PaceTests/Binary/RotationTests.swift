@@ -116,6 +116,31 @@ import Testing
     }
 
     @Test(arguments: [
+        "cp log log.old; echo b >> log; echo c >> log", "echo b >> log; cp log log.1; echo c >> log",
+        "cp log log.old; echo b >> log; mv log log.1; echo c > log",
+        "echo b >> log; cp log log.old; mv log log.1; echo c > log",
+        "cp log log.old; echo b >> log; cp log log.1; echo c > log",
+        "printf b >> log; cp log log.old; echo >> log; cp log log.1; echo c > log",
+    ])
+    func aBackupRepeatsNothing(change: String) async throws {
+        let run = try await sh(prelude + "seq 1000 > log; once log > /dev/null; \(change); once log; once log")
+        #expect((run.words, run.err) == ("b c / /", ""))
+    }
+
+    @Test(arguments: [("b", "b c"), ("a", "a a a c")])
+    func aShortLogIsTheSameIfItsCopyHoldsSomethingNew(line: String, expected: String) async throws {
+        let run = try await sh(
+            prelude + "echo a > log; once log; echo \(line) >> log; cp log log.1; echo c >> log; once log")
+        #expect((run.words, run.err) == ("a / \(expected) /", ""))
+    }
+
+    @Test func aBackupOfALogThatWasNotBegunRepeatsNothing() async throws {
+        let run = try await sh(
+            prelude + ": > log; once log; seq 900 >> log; cp log log.1; seq 901 999 >> log; once log")
+        #expect(run == Outcome(out: "/\n" + lines(1...999) + "/\n"))
+    }
+
+    @Test(arguments: [
         "once --state d/s d/in", "mv d e; cd e; once in", "cp -r d e; rm -r d; cd e; once in",
         "ln -s d e; once -n 1 --state d/s e/in | grep -v /; cd d; once in",
     ])
