@@ -11,7 +11,6 @@ package final class ProcessLauncher: Launcher {
     private let template: CommandTemplate
     private let settings: CommandSettings
     private let program: Program
-    private let children: Children
     private let loop: EventLoop
     private let output: LineMerger
     /// Merges the commands' stderr while a progress line is on the terminal. Otherwise it is `nil`, and the commands
@@ -46,7 +45,6 @@ package final class ProcessLauncher: Launcher {
         table = style.table
         program = try settings.findProgram()
         nullInput = try naming("/dev/null") { try Descriptor(path: "/dev/null", .read) }
-        children = Children(on: loop)
         let calendar = WallClock(for: loop)
         json = style.isJSON ? JSONFormat(calendar: calendar, showsNotes: style.showsNotes) : nil
         let sharesTerminalWithProgress = errorSink != nil && Descriptor.standardOutput.isTerminal
@@ -92,7 +90,7 @@ package final class ProcessLauncher: Launcher {
             onEnd($0)
         }
         do {
-            let child = try children.start(
+            let child = try loop.children.start(
                 program, arguments: template.arguments(for: runs), variables: Self.variables(for: release),
                 descriptors: [input?.takeFarEnd() ?? nullInput] + relays.map { $0?.takeFarEnd() },
                 inOwnGroup: settings.hasOwnGroup, observer: attempt.observe)

@@ -67,7 +67,7 @@ struct Delivery {
         let errorSink = hasStatusLine ? ReadySink { console.print(Array($0)) } : nil
         let scratch = settings.results.map {
             Scratch(
-                directory: state?.spool.directory ?? ThisProcess.variable("TMPDIR") ?? "/tmp",
+                directory: state?.spool.directory ?? ThisProcess.temporaryDirectory,
                 memory: $0.memoryForOutput)
         }
         return try ProcessLauncher(

@@ -30,7 +30,7 @@ package final class Children {
 
     private var observers: [pid_t: (Event) -> Void] = [:]
 
-    package init(on loop: EventLoop) {
+    init(on loop: EventLoop) {
         loop.handle(.childChanged) { [self] _ in collect() }
     }
 

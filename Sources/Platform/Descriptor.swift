@@ -78,6 +78,14 @@ package final class Descriptor: Sendable {
         try FileStatus(path: path).kind == .regular ? Descriptor(path: path, .read) : nil
     }
 
+    /// Creates a file that has no name. Nobody else can read the file, and it disappears however the process ends.
+    package static func ofUnnamedFile(in directory: String) throws(SystemError) -> Descriptor {
+        let path = Path.draft(in: directory)
+        let file = try Descriptor(path: path, .create(mode: 0o600))
+        FileSystem.remove(path)
+        return file
+    }
+
     /// Creates a pipe. Each end blocks until `nonBlocking()` is called on it.
     package static func makePipe() throws(SystemError) -> (reader: Descriptor, writer: Descriptor) {
         var numbers: [Int32] = [0, 0]

@@ -21,6 +21,9 @@ package final class EventLoop: Scheduler, @unchecked Sendable {
     /// The action for each signal, indexed by the signal's number.
     private var signalActions = [((Signal) -> Void)?](repeating: nil, count: 32)
 
+    /// There is only one, because it collects every child of the process.
+    package private(set) lazy var children = Children(on: self)
+
     package init() throws(SystemError) {
         let pipe = try Descriptor.makePipe()
         wakePipe = (pipe.reader.nonBlocking(), pipe.writer.nonBlocking())

@@ -10,7 +10,7 @@ package enum FileSystem {
     /// whole new one.
     package static func replace(_ path: String, with bytes: [UInt8]) throws(SystemError) {
         let target = Path.target(of: path)
-        let draft = Path.join(Path.parent(of: target), ".pace-\(String(UInt64.random(in: 0 ... .max), radix: 36))")
+        let draft = Path.draft(in: Path.parent(of: target))
         do {
             try Descriptor(path: draft, .create(mode: 0o666)).writeAll(bytes)
             try rename(draft, to: target)

@@ -33,6 +33,14 @@ package enum Path {
         directory == "/" ? "/" + name : directory + "/" + name
     }
 
+    /// How the names of pace's temporary files begin.
+    package static let draftPrefix = ".pace-"
+
+    /// A new path for a temporary file.
+    static func draft(in directory: String) -> String {
+        join(directory, draftPrefix + String(UInt64.random(in: 0 ... .max), radix: 36))
+    }
+
     /// The result of resolving a path one component at a time, following symbolic links, for as far as the path exists.
     struct Trace: Equatable {
         /// The directories that hold a link on the way, or the last name that was reached. A new entry in one of them

@@ -13,6 +13,8 @@ package enum ThisProcess {
         getenv(name).map { String(systemString: $0) }.flatMap { $0.isEmpty ? nil : $0 }
     }
 
+    package static var temporaryDirectory: String { variable("TMPDIR") ?? "/tmp" }
+
     /// How many descriptors may be open at once.
     package static let descriptorLimit: Int = sysconf(Int32(_SC_OPEN_MAX))
 

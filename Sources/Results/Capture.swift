@@ -92,9 +92,7 @@ package final class Scratch {
     private func fileWithRoom() throws(SystemError) -> Descriptor {
         // The files grow with the amount stored, so that much waiting output does not use up the descriptors.
         if let newest, sizeOfNewest < min(max(Self.smallestFullFile, storedInAll / 4), 4 << 30) { return newest }
-        let path = Path.join(directory, ".pace-\(String(UInt64.random(in: 0 ... .max), radix: 36))")
-        let file = try Descriptor(path: path, .create(mode: 0o600))
-        FileSystem.remove(path)
+        let file = try Descriptor.ofUnnamedFile(in: directory)
         sizeOfNewest = 0
         return file
     }
