@@ -30,6 +30,8 @@ package final class InputSource {
     /// Reads the records of followed files that an earlier run left owed. They go out before any new records.
     private var recall: Recall?
     private var bookmarks: Bookmarks?
+    private lazy var finder = RotationFinder(
+        settings, unpacker: Unpacker(preferring: feed.state?.spool.directory, on: loop))
     /// Serves `readyQueue`. It watches a descriptor that is always readable, so that the reads of followed files take
     /// turns with the other work of the event loop.
     private var readyQueueWatch: Watch?
@@ -61,9 +63,10 @@ package final class InputSource {
     package func start() {
         if let state = feed.state, settings.follows {
             _ = state.earlier.header?.withUnsafeBytes { try? settings.table?.open($0, isAtEnd: true) }
-            let bookmarks = Bookmarks(in: state, settings: settings)
-            self.bookmarks = bookmarks
-            recall = Recall(state, settings: settings, directories: bookmarks.directories, on: clock, console: console)
+            bookmarks = Bookmarks(in: state, settings: settings, directories: finder.directories)
+            recall = Recall(state, settings: settings, finder: finder, on: clock, console: console) { [unowned self] in
+                updateInterest()
+            }
         }
         openUpcoming()
         feed.state?.commit()
@@ -101,6 +104,7 @@ package final class InputSource {
     private func updateInterest() {
         if let recall, feed.wanted != nil, !isHeldBack {
             if let runs = recall.next() { return feed.publish(runs) }
+            guard recall.isFinished else { return }
             self.recall = nil
             return openUpcoming()
         }
@@ -163,7 +167,7 @@ package final class InputSource {
             let followed = reader.input as? FollowedFile
             if !runs.isEmpty {
                 let stretch = followed.flatMap { file in
-                    reader.lastPlace.map { Stretch(of: runs, at: $0, in: file.storedName) }
+                    reader.lastPlace.map { Stretch(of: runs, at: $0, in: file.storedName, modified: file.modified) }
                 }
                 state.noteRead(through: feed.nextPosition - 1, stretch)
             }
@@ -205,7 +209,7 @@ package final class InputSource {
     private func add(_ reader: Reader) {
         readers.append(reader)
         if reader.input is FileInput || settings.recordStart != nil { demandObservers.append(reader) }
-        (reader.input as? FollowedFile)?.onShortage = { [unowned self] in
+        (reader.input as? FollowedFile)?.opener?.onShortage = { [unowned self] in
             _ = readers.contains { ($0.input as? FollowedFile)?.closeFormerFile() == true }
         }
         if let followed = reader.input as? FollowedFile { saveBookmark(of: followed, holdingBack: 0) }
@@ -231,7 +235,7 @@ package final class InputSource {
                 }
             }
             return try FollowedFile(
-                operand: operand, bookmarks: bookmarks,
+                operand: operand, bookmarks: bookmarks, finder: finder,
                 settings: settings, news: news, on: loop, console: console, onNews: onNews)
         }
         // A pipe that the shell made, as for <(command), has no name by which another writer could come.

@@ -18,6 +18,8 @@ package struct Bookmark: Equatable {
         package var size: Int
         /// When the file had last been written. Compressing a file usually keeps this time, but not the inode.
         package var modified: Int
+        /// The last component of the file's path. Only an overdue spot has it, so that a restored file is recognised.
+        package var fileName: String?
 
         /// Whether nothing of the file had been read, so that its content cannot tell which file it is.
         package var isAtStart: Bool { tail.isEmpty }
@@ -41,11 +43,15 @@ package struct Bookmark: Equatable {
         case open = 0
         /// The file has been read to its end, and left for its successor.
         case left = 1
+        /// The file is compressed and could not be unpacked, so later files have been read before it.
+        case overdue = 2
     }
 
     /// A modification time. A file behind the name that has no spot and was written later than this is unread.
     package var since: Int
     package var spots: [Spot]
+    /// When the name was last followed, if that was before the state was last written.
+    package var lastRun: Int?
 
     package init(since: Int, spots: [Spot]) {
         self.since = since
@@ -63,13 +69,17 @@ package struct Stretch: Equatable {
     /// The range of bytes that the records occupy in their file.
     package let place: Range<Int>
     package let digest: Int
+    /// When the file had last been written as the records were read, or 0 if that is not known.
+    package let modified: Int
 }
 
 extension Stretch {
-    package init(of runs: [Run], at place: Range<Int>, in name: String) {
+    package init(of runs: [Run], at place: Range<Int>, in name: String, modified: Int) {
         var digest = Digest()
         for run in runs { digest.add(run) }
         let first = runs.first?.position ?? 0
-        self.init(name: name, positions: first..<first + runs.recordCount, place: place, digest: digest.value)
+        self.init(
+            name: name, positions: first..<first + runs.recordCount, place: place, digest: digest.value,
+            modified: modified)
     }
 }

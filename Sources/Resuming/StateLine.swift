@@ -49,7 +49,7 @@ struct StateLine {
 }
 
 extension Range<Int> {
-    fileprivate var numbers: [Int] { [lowerBound, count] }
+    var numbers: [Int] { [lowerBound, count] }
 }
 
 extension Progress.Entry {
@@ -67,9 +67,8 @@ extension Progress.Entry {
         case .stretch(let stretch):
             StateLine(
                 "stretch", name: stretch.name.systemBytes,
-                stretch.positions.numbers + stretch.place.numbers + [stretch.digest])
-        case .bookmark(let name, let bookmark):
-            StateLine("bookmark", name: name.systemBytes, [bookmark.since] + bookmark.spots.flatMap(\.numbers))
+                stretch.positions.numbers + stretch.place.numbers + [stretch.digest, stretch.modified])
+        case .bookmark(let name, let bookmark): bookmark.line(for: name)
         }
     }
 
@@ -87,34 +86,19 @@ extension Progress.Entry {
         case ("left-out", _, 0): self = .leftOut(name: line.text)
         case ("settled", let positions?, 2): self = .settled(positions)
         case ("header", _, 0): self = .header(line.name ?? [])
-        case ("stretch", let positions?, 5):
+        case ("stretch", let positions?, 5...6):
             guard let place = line.range(at: 2) else { return nil }
-            self = .stretch(Stretch(name: line.text, positions: positions, place: place, digest: numbers[4]))
-        case ("bookmark", _, let count) where count % 8 == 1:
-            let spots = stride(from: 1, to: count, by: 8).compactMap { Bookmark.Spot(line, at: $0, since: nil) }
-            self = .bookmark(name: line.text, Bookmark(since: numbers[0], spots: spots))
-        case ("file", _, let count) where count % 6 == 1:
-            let spots = stride(from: 1, to: count, by: 6).compactMap { Bookmark.Spot(line, at: $0, since: numbers[0]) }
-            self = .bookmark(name: line.text, Bookmark(since: numbers[0], spots: spots))
+            self = .stretch(
+                Stretch(
+                    name: line.text, positions: positions, place: place, digest: numbers[4],
+                    modified: numbers.dropFirst(5).first ?? 0))
+        case ("bookmark", _, _), ("file", _, _):
+            guard let (name, bookmark) = Bookmark.parse(line) else { return nil }
+            self = .bookmark(name: name, bookmark)
         default:
             guard let entry = SavedResults.Entry(line) else { return nil }
             self = .results(entry)
         }
-    }
-}
-
-extension Bookmark.Spot {
-    fileprivate var numbers: [Int] { tail.numbers + [offset, digest, node, standing.rawValue, size, modified] }
-
-    /// - Parameter since: Is given for a `file` line of version 1 or 2, whose spots lack the size and the time.
-    fileprivate init?(_ line: StateLine, at index: Int, since: Int?) {
-        let numbers = Array(line.numbers[index...].prefix(8))
-        guard let tail = line.range(at: index), let standing = Bookmark.Standing(rawValue: numbers[5]) else {
-            return nil
-        }
-        self.init(
-            offset: numbers[2], tail: tail, digest: numbers[3], node: numbers[4], standing: standing,
-            size: since == nil ? numbers[6] : numbers[2], modified: since ?? numbers[7])
     }
 }
 

@@ -1,4 +1,4 @@
-"""Rotates a followed log at each step of a run that resumes it, and checks that no line is lost in silence.
+"""Rotates a followed log at each step of a run that resumes it, and checks that no line is lost.
 
 Usage: rotations.py BINARY SPACING. strace stops the run after a system call, and the log is rotated while the run
 stands still. A SPACING of 1 tries every call that concerns a file, 2 tries every second call, and so on.
@@ -124,12 +124,10 @@ class Job:
         self.run_traced(["-e", f"trace={call.name}", "-e", injection], lambda: rotate(self.log))
         return self.log.written > written
 
-    def kept_its_promise(self, may_warn: bool) -> bool:
-        """Runs the job to its end. Every line must have come once and in order, unless pace has warned of a loss."""
+    def kept_its_promise(self) -> bool:
+        """Runs the job to its end. Every line must have come once and in order."""
         self.finish(self.start([]))
         numbers = [int(word) for word in self.output.split()]
-        if may_warn and "the file was truncated; lost at least" in self.messages:
-            return numbers == sorted(set(numbers)) and numbers[-1] == self.log.written
         return numbers == list(range(1, self.log.written + 1)) and not self.messages
 
 
@@ -144,14 +142,13 @@ def main(binary: str, spacing: int) -> None:
                 with tempfile.TemporaryDirectory(prefix="pace-rotation-") as folder:
                     job = Job(binary, Path(folder), earlier_rotations)
                     tried += job.run_with_rotation(rotate, call)
-                    # A truncation takes the unread lines from a file that pace has already opened.
-                    if not job.kept_its_promise(may_warn=rotate is Log.copy_and_truncate):
+                    if not job.kept_its_promise():
                         faults += 1
                         case = f"{earlier_rotations} earlier rotations, {rotate.__name__} after {call}"
                         print(f"{case}: {' '.join(job.output.split())} {job.messages!r}", file=sys.stderr)
     if faults > 0 or tried == 0:
         sys.exit(f"{faults} faults in {tried} rotations")
-    print(f"{tried} rotations during a run: no line was repeated, or lost in silence")
+    print(f"{tried} rotations during a run: no line was repeated or lost")
 
 
 if __name__ == "__main__":

@@ -18,19 +18,16 @@ final class Bookmarks {
         }
     }
 
-    let directories = DirectoryCache()
+    /// When the last run ended.
+    let lastRun: Int
     private let state: JobState
     private let isText: Bool
-    /// The file that each operand led to when the run began.
-    private var filesByOperand: [String: FileStatus.Identity] = [:]
-    private let followedFiles: Set<FileStatus.Identity>
     private var bookmarksByOperand: [String: Bookmark] = [:]
 
-    init(in state: JobState, settings: InputSettings) {
+    init(in state: JobState, settings: InputSettings, directories: DirectoryCache) {
         self.state = state
+        lastRun = state.lastRun
         isText = settings.isText
-        for operand in settings.operands { filesByOperand[operand] = try? FileStatus(operand: operand).identity }
-        followedFiles = Set(filesByOperand.values)
         let stored = state.earlier.bookmarks
         let unclaimed = Set(stored.keys).subtracting(settings.operands.map(Bookmark.storedName)).sorted()
         let unclaimedByLocation = Dictionary(grouping: unclaimed, by: Location.init)
@@ -57,30 +54,6 @@ final class Bookmarks {
 
     subscript(operand: String) -> Bookmark? { bookmarksByOperand[operand] }
 
-    /// Finds the files to go on with. `watcher` reports every file that takes the name after those.
-    /// - Returns: `nil` while the name's directory is missing, because nothing can be known about the files until the
-    ///   directory is back.
-    func resume(_ operand: String, from bookmark: Bookmark, watchedBy watcher: NameWatcher?) throws(Failure)
-        -> Resumption?
-    {
-        // The operand's own file may have become a rotation since the run began.
-        let ownFile = filesByOperand[operand]
-        let isOtherOperand = { [followedFiles] in $0 != ownFile && followedFiles.contains($0) }
-        do {
-            return try Rotations.examine(operand, in: directories, excluding: isOtherOperand) {
-                rotations throws(Failure) in
-                guard rotations.listingError != .notFound else { return nil }
-                watcher?.watchFromNow()
-                let search = SpotSearch(
-                    rotations: rotations, lastWritten: bookmark.since, lastRun: state.lastRun, isText: isText)
-                return try Resumption(from: bookmark, by: search)
-            }
-        } catch {
-            throw Failure(
-                "\(FileInput.name(of: operand)): \(error.message); a later run will go on from the same place")
-        }
-    }
-
     /// The name under which an earlier run followed the same file, if one did.
     /// - Parameter namesakes: The stored names that end like `operand`, and that no operand has claimed.
     private func earlierName(
@@ -93,7 +66,7 @@ final class Bookmarks {
             $0.hasSuffix("/" + operand) && rotations.current != nil && Location(of: $0).directory == nil
         }
         if let movedWithTheJob { return movedWithTheJob }
-        let files = ([rotations.current].compactMap { $0 } + rotations.named).compactMap {
+        let files = ([rotations.current].compactMap { $0 } + rotations.named.filter { !$0.isCompressed }).compactMap {
             try? $0.open(isText: isText)
         }
         return namesakes.first { name in

@@ -11,6 +11,7 @@ final class Recall {
         case gone
         /// The records may still exist, but cannot be read now.
         case outOfReach(reason: String)
+        case unpacking(Unpacking)
     }
 
     /// The greatest number of files with unrelated names that are searched for a stretch.
@@ -18,46 +19,62 @@ final class Recall {
 
     private let state: JobState
     private let settings: InputSettings
-    private let directories: DirectoryCache
+    private let finder: RotationFinder
     private let scheduler: any Scheduler
     private let console: any Messenger
     private let operandsByLastName: [String: [String]]
     private var stretches: ArraySlice<Stretch>
     /// The file in which the last stretch was found.
     private var lastFile: GrowingFile?
+    /// The compressed files that have been searched since a stretch was last found. The last one may be under way.
+    private var unpackings: [Unpacking] = []
+    private var missing: [Problem: Int] = [:]
+    private let onUnpacked: () -> Void
 
+    /// - Parameter onUnpacked: Is called when `next` is worth calling again.
     init(
-        _ state: JobState, settings: InputSettings, directories: DirectoryCache, on scheduler: any Scheduler,
-        console: any Messenger
+        _ state: JobState, settings: InputSettings, finder: RotationFinder, on scheduler: any Scheduler,
+        console: any Messenger, onUnpacked: @escaping () -> Void
     ) {
+        self.onUnpacked = onUnpacked
         self.state = state
         self.settings = settings
-        self.directories = directories
+        self.finder = finder
         self.scheduler = scheduler
         self.console = console
         operandsByLastName = Dictionary(grouping: settings.operands, by: Path.lastName)
         stretches = state.earlier.stretches[...]
     }
 
-    /// The owed records of the next stretch that can be found, or `nil` when there are no more. A stretch that cannot
-    /// be found is reported. Its records are given up only if they are certainly gone.
+    var isFinished: Bool { stretches.isEmpty }
+
+    /// The owed records of the next stretch that can be found. It is `nil` while a file is being unpacked, and when there
+    /// are no more. A stretch that cannot be found is reported. Its records are given up only if they are certainly gone.
     func next() -> [Run]? {
-        var missing: [Problem: Int] = [:]
-        defer { report(missing) }
-        while let stretch = stretches.popFirst() {
-            let reason: String
-            switch find(stretch) {
-            case .records(let runs):
+        guard unpackings.allSatisfy({ $0.result != nil }) else { return nil }
+        while let stretch = stretches.first {
+            let finding = find(stretch)
+            if case .unpacking(let unpacking) = finding {
+                unpackings.append(unpacking)
+                unpacking.whenDone(onUnpacked)
+                return nil
+            }
+            stretches.removeFirst()
+            if case .records(let runs) = finding {
+                unpackings = []
+                reportMissing()
                 return runs.flatMap(state.earlier.unsettled)
-            case .gone:
-                reason = "and will not be tried again: the file is gone or compressed"
-                state.settle(stretch.positions)
-            case .outOfReach(let obstacle):
+            }
+            var reason = "and will not be tried again: the file is gone"
+            if case .outOfReach(let obstacle) = finding {
                 reason = "until a later run: \(obstacle)"
+            } else {
+                state.settle(stretch.positions)
             }
             missing[Problem(name: stretch.name, reason: reason), default: 0] += stretch.positions.count(
                 where: state.earlier.owed.contains)
         }
+        reportMissing()
         return nil
     }
 
@@ -66,8 +83,8 @@ final class Recall {
         let reason: String
     }
 
-    private func report(_ missing: [Problem: Int]) {
-        for (problem, count) in missing.sorted(by: { $0.key.name < $1.key.name }) {
+    private func reportMissing() {
+        for (problem, count) in exchange(&missing, with: [:]).sorted(by: { $0.key.name < $1.key.name }) {
             console.report(
                 Failure("\(problem.name): \(count.counting("record")) still to do cannot be sent \(problem.reason)"))
         }
@@ -77,46 +94,61 @@ final class Recall {
         if let lastFile, let runs = try? read(stretch, from: lastFile) { return .records(runs) }
         let finding = find(stretch, beside: stretch.name)
         if case .records = finding { return finding }
+        if case .unpacking = finding { return finding }
         // The file may have been moved or copied along with the job. A stretch's digest rules out a mistake.
         for operand in operandsByLastName[Path.lastName(of: stretch.name)] ?? []
         where Bookmark.storedName(of: operand) != stretch.name {
-            if case .records(let runs) = find(stretch, beside: operand) { return .records(runs) }
+            switch find(stretch, beside: operand) {
+            case .gone, .outOfReach: continue
+            case let found: return found
+            }
         }
         return finding
     }
 
     private func find(_ stretch: Stretch, beside name: String) -> Finding {
         do {
-            return try Rotations.examine(name, in: directories) { find(stretch, among: $0, of: name) }
+            return try Rotations.examine(name, in: finder.directories) { try find(stretch, among: $0, of: name) }
+        } catch let wait as StillUnpacking {
+            return .unpacking(wait.unpacking)
         } catch {
-            return .outOfReach(reason: error.message)
+            return .outOfReach(reason: Failure(error).message)
         }
     }
 
-    private func find(_ stretch: Stretch, among rotations: Rotations, of name: String) -> Finding {
+    private func find(_ stretch: Stretch, among rotations: Rotations, of name: String) throws -> Finding {
         let renamed = (state.earlier.bookmarks[name]?.spots ?? []).map { rotations.file(withNode: $0.node) }
         let likely = ([rotations.current] + renamed).compactMap { $0 } + rotations.named
         func isLongEnough(_ file: Sibling) -> Bool {
             !file.isCompressed && file.status.size >= stretch.place.upperBound
         }
+        let archives =
+            stretch.modified > 0
+            ? rotations.archives(writtenSince: stretch.modified) : rotations.named.filter(\.isCompressed)
 
         var obstacle = rotations.listingError.map { "the directory cannot be listed: \($0)" }
-        func search(_ files: some Sequence<Sibling>, countsErrors: Bool) -> [Run]? {
+        func search(_ files: some Sequence<Sibling>, countsErrors: Bool) throws -> [Run]? {
             for sibling in files {
                 do {
-                    let file = try sibling.open(isText: settings.isText)
-                    guard let runs = try read(stretch, from: file) else { continue }
-                    lastFile = file
-                    return runs
-                } catch {
-                    guard countsErrors || (error as? SystemError)?.isShortage == true else { continue }
+                    switch try sibling.open(isText: settings.isText).unpacked(by: finder.unpacker) {
+                    case .success(let file):
+                        guard let runs = try read(stretch, from: file) else { continue }
+                        lastFile = file
+                        return runs
+                    case .failure(let failure):
+                        let outlook = LossReport.outlook(forPacked: sibling.path)
+                        obstacle = obstacle ?? "\(sibling.path) cannot be unpacked: \(failure.message); \(outlook)"
+                    }
+                } catch let error as SystemError {
+                    guard countsErrors || error.isShortage else { continue }
                     obstacle = obstacle ?? "\(sibling.path) cannot be read: \(error)"
                 }
             }
             return nil
         }
         let runs =
-            search(likely.filter(isLongEnough), countsErrors: true)
+            try search(likely.filter(isLongEnough), countsErrors: true)
+            ?? search(archives, countsErrors: true)
             ?? search(rotations.others.lazy.filter(isLongEnough).prefix(Self.mostOtherFiles), countsErrors: false)
         if let runs { return .records(runs) }
         if rotations.current == nil, !Path.isAbsolute(name) {
@@ -142,6 +174,7 @@ final class Recall {
             runs.append(run)
             return true
         }
-        return Stretch(of: runs, at: stretch.place, in: stretch.name) == stretch ? runs : nil
+        return Stretch(of: runs, at: stretch.place, in: stretch.name, modified: stretch.modified) == stretch
+            ? runs : nil
     }
 }

@@ -6,7 +6,9 @@ import Resuming
 extension GrowingFile {
     /// Whether this file is a copy that was taken of `log`, after which `log` was not truncated.
     func isBackup(of log: GrowingFile) -> Bool {
-        guard let origin, let logOrigin = log.origin, knownSize > 0, log.begins(with: self) else { return false }
+        guard let origin, let logOrigin = log.origin, knownSize > 0, !log.isPacked, log.begins(with: self) else {
+            return false
+        }
         // The rotations of one log are all named in the same way.
         if let label = origin.rotation?.scheme.label, let logLabel = logOrigin.rotation?.scheme.label, label != logLabel
         {

@@ -1,44 +1,5 @@
 import Platform
 
-/// A regular file in the directory of a followed name.
-struct Sibling {
-    let path: String
-    let status: FileStatus
-    /// When the file was created, if its file system tells.
-    let created: Int?
-    /// The file's name, parsed as a rotation of the followed name, or `nil` if it is not known as a rotation.
-    let rotation: RotationName?
-
-    init?(path: String, rotation: RotationName? = nil) {
-        guard let status = try? FileStatus(operand: path), status.kind == .regular, !status.isStandardOutput else {
-            return nil
-        }
-        self.path = path
-        self.status = status
-        self.rotation = rotation
-        created = path == "-" ? nil : FileSystem.creationTime(of: path)
-    }
-
-    var node: Int { status.identity.number }
-    var isCompressed: Bool { rotation != nil && RotationName.isCompressed(path) }
-    /// A sort key that is greater for a later file. File times are coarse, so the rank of the name decides between
-    /// files that have equal times.
-    var recency: (Int, Int) { (status.modified, rotation?.rank ?? .min) }
-
-    /// A gzip file ends with the size of its content, modulo 2^32 (RFC 1952).
-    var sizeBeforeGzip: UInt32? {
-        guard path.hasSuffix(".gz"), status.size >= 4,
-            let bytes = try? Descriptor(path: path, .read).peek(4, at: status.size - 4)
-        else { return nil }
-        return bytes.reversed().reduce(0) { $0 << 8 | UInt32($1) }
-    }
-
-    func open(isText: Bool) throws(SystemError) -> GrowingFile {
-        let descriptor = path == "-" ? .standardInput : try Descriptor(path: path, .read)
-        return GrowingFile(descriptor, status: try descriptor.status, origin: self, isText: isText)
-    }
-}
-
 /// The files of one directory, indexed so that each of a thousand followed names finds its own at once.
 final class DirectoryListing {
     fileprivate let modified: Int

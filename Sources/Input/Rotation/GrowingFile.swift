@@ -1,8 +1,10 @@
+import Messages
 import Platform
 import Records
 import Resuming
 
-/// A regular file that others write to, and may truncate.
+/// A regular file that others write to, and may truncate. It can also stand for a compressed rotation, first as it is
+/// and then unpacked.
 final class GrowingFile {
     private static let tailSize = 256
     static let openingSize = 1024
@@ -22,12 +24,24 @@ final class GrowingFile {
     /// The bytes just before `offset`. If the file no longer has these bytes, it has been truncated, even if it has
     /// already grown past `offset` again.
     private var tail: [UInt8] = []
-    /// The last bytes of the file as of the last check, and the offset at which they end. They show a truncation for as
-    /// long as nothing has been read and `tail` is empty.
-    private var ending: (bytes: [UInt8], end: Int) = ([], 0)
-    private var hasRestarted = false
+    /// The last bytes of the file as of the last check. They show a truncation for as long as nothing has been read
+    /// and `tail` is empty.
+    private var ending: [UInt8] = []
+    /// Whether the file has lost the bytes that this object knows of. The object then stays as it was before, so that
+    /// it can tell where to go on in a copy.
+    private(set) var isTruncated = false
+    /// Whether the file's content began with a truncation.
     var wasTruncated = false
-    var isComparedWithOthers = false
+    /// Whether the file has just been created in the course of a rotation, which is then not done by truncating.
+    var isNewcomer = false
+    /// When this object was made, as a file modification time.
+    let opened = (WallClock.now - FileSystem.tickOfClock).nanoseconds
+    /// Whether the file has been compared with the other files of its name, as one that a search has found must be.
+    lazy var isPrepared = origin == nil
+    /// Where reading is to go on in a file that could not be unpacked when its turn first came.
+    var overdueSpot: Bookmark.Spot?
+    /// Is set if the descriptor refers to the content of a compressed file.
+    private var unpacking: Unpacking?
     private var lost = 0
 
     private let isText: Bool
@@ -41,12 +55,46 @@ final class GrowingFile {
         self.origin = origin
         self.isText = isText
         self.descriptor = descriptor
-        identity = status.identity
+        let archive = origin?.isCompressed == true ? origin?.status : nil
+        identity = archive?.identity ?? status.identity
         offset = descriptor.offset ?? 0
         knownSize = status.size
-        modified = status.modified
+        modified = archive?.modified ?? status.modified
         isInHole = isText && offset == 0 && status.size > 4096 && descriptor.startOfData(from: 0) > 0
         try? noteEnding()
+    }
+
+    /// The same file, to be read from its beginning after a truncation.
+    /// - Parameter hasCopy: Whether a copy shows that the file has had content.
+    func restarted(hasCopy: Bool) throws(SystemError) -> GrowingFile {
+        descriptor.seek(to: 0)
+        let file = GrowingFile(descriptor, status: try descriptor.status, isText: isText)
+        file.offset = 0
+        file.wasTruncated = wasTruncated || knownSize > 0 || hasCopy
+        file.isInHole = file.isInHole || isText && file.wasTruncated
+        return file
+    }
+
+    var isArchive: Bool { origin?.isCompressed == true }
+    var isPacked: Bool { isArchive && unpacking == nil }
+
+    /// The content of a packed file, or why it cannot be had.
+    /// - Throws: `StillUnpacking`.
+    func unpacked(by unpacker: Unpacker) throws -> Result<GrowingFile, Failure> {
+        guard let compression = origin?.compression else { return .success(self) }
+        let unpacking = try unpacker.unpack(descriptor, compression)
+        switch unpacking.result {
+        case nil:
+            throw StillUnpacking(unpacking: unpacking)
+        case .failure(let failure):
+            return .failure(failure)
+        case .success(let content):
+            content.seek(to: 0)
+            let file = GrowingFile(content, status: try content.status, origin: origin, isText: isText)
+            file.unpacking = unpacking
+            file.overdueSpot = overdueSpot
+            return .success(file)
+        }
     }
 
     var place: Place {
@@ -56,7 +104,12 @@ final class GrowingFile {
 
     var isKnownToHaveMore: Bool { min(knownSize, end) > offset }
 
-    func head() -> [UInt8]? { try? descriptor.peek(min(TextOpening.size, max(knownSize - start, 0)), at: start) }
+    /// The latest time after which the unread part of this file, or a copy of it, is sure to have been written.
+    var lastTimeRead: Int { offset == 0 && knownSize > 0 ? modified - 1 : modified }
+
+    func head() -> [UInt8]? {
+        isPacked ? nil : try? descriptor.peek(min(TextOpening.size, max(knownSize - start, 0)), at: start)
+    }
 
     var hasUnread: Bool { min((try? descriptor.status.size) ?? 0, end) > offset }
 
@@ -81,9 +134,16 @@ final class GrowingFile {
     func spot(_ standing: Bookmark.Standing, holdingBack held: Int = 0) -> Bookmark.Spot {
         // An empty tail after an offset above 0 means that only a hole has been skipped.
         let end = tail.isEmpty ? 0 : offset
-        return Bookmark.Spot(
+        var spot = Bookmark.Spot(
             offset: max(end - held, 0), tail: end - tail.count..<end, digest: Digest(opening + tail).value,
             node: identity.number, standing: standing, size: knownSize, modified: modified)
+        guard let overdueSpot, standing != .left else { return spot }
+        if tail.isEmpty {
+            (spot.offset, spot.tail, spot.digest) = (overdueSpot.offset, overdueSpot.tail, overdueSpot.digest)
+        }
+        spot.standing = .overdue
+        spot.fileName = Path.lastName(of: origin?.path ?? "?")
+        return spot
     }
 
     /// Whether this file's first bytes, and its bytes in the spot's tail, match the digest that the spot stores.
@@ -114,14 +174,14 @@ final class GrowingFile {
 
     func read(into space: UnsafeMutableRawBufferPointer) throws(SystemError) -> Int {
         if isInHole { try skipHole() }
-        guard !isInHole else { return 0 }
+        guard !isInHole, !isTruncated else { return 0 }
         let count = try descriptor.peek(into: .init(rebasing: space.prefix(max(end - offset, 0))), at: offset)
         let openingSize = count == 0 ? opening.count : min(offset + count, Self.openingSize)
         let newOpening = opening.count < openingSize ? try descriptor.peek(openingSize, at: 0) : opening
         // The check comes after the read, because the bytes must be discarded if the file was truncated before the
         // read.
         try checkForTruncation()
-        guard !hasRestarted else { return 0 }
+        guard !isTruncated else { return 0 }
         offset += count
         opening = newOpening
         tail.append(contentsOf: Bytes(space).part(max(count - Self.tailSize, 0)..<count))
@@ -130,8 +190,9 @@ final class GrowingFile {
     }
 
     private func skipHole() throws(SystemError) {
-        knownSize = try descriptor.status.size
-        offset = descriptor.startOfData(from: offset <= knownSize ? offset : 0)
+        try checkForTruncation()
+        guard !isTruncated else { return }
+        offset = descriptor.startOfData(from: offset)
         let bytes = try descriptor.peek(TextOpening.size, at: offset)
         let zeros = bytes.prefix { $0 == 0 }.count
         offset += zeros
@@ -140,44 +201,34 @@ final class GrowingFile {
     }
 
     func checkForTruncation() throws(SystemError) {
+        guard !isTruncated, !isArchive else { return }
         let status = try descriptor.status
-        let size = status.size
-        if try bytes(tail.count, before: offset) != tail {
-            lost += max(knownSize - offset, 0)
-            offset = 0
-            start = 0
-            tail = []
-            opening = []
-            hasRestarted = true
-            wasTruncated = true
-            isInHole = isText
-        } else if size < knownSize {
-            lost += max(knownSize - max(size, offset), 0)
-        } else if tail.isEmpty, try bytes(ending.bytes.count, before: ending.end) != ending.bytes {
-            lost += max(ending.end - offset, 0)
+        if !tail.isEmpty {
+            isTruncated = try bytes(tail.count, before: offset) != tail
+        } else if knownSize > 0 {
+            isTruncated = try bytes(ending.count, before: knownSize) != ending
+        } else {
+            // An empty file may have been filled, copied and emptied again. Only a search for the copy can tell.
+            isTruncated = status.modified != modified && !isNewcomer
         }
-        knownSize = size
+        guard !isTruncated else { return }
+        lost += max(knownSize - max(status.size, offset), 0)
+        knownSize = status.size
         modified = status.modified
         if tail.isEmpty { try noteEnding() }
     }
 
     private func noteEnding() throws(SystemError) {
         let count = min(knownSize, Self.tailSize)
-        let bytes = try bytes(count, before: knownSize)
-        // If the file has been truncated since its size was taken, its former bytes cannot be known.
-        ending = (bytes.count == count ? bytes : [], knownSize)
+        ending = try bytes(count, before: knownSize)
+        isTruncated = ending.count < count
     }
 
     private func bytes(_ count: Int, before end: Int) throws(SystemError) -> [UInt8] {
         count == 0 ? [] : try descriptor.peek(count, at: end - count)
     }
 
-    /// Whether reading has gone back to the beginning since this was last asked.
-    func takeRestart() -> Bool {
-        exchange(&hasRestarted, with: false)
-    }
-
-    /// How many unread bytes are known to have been cut off since this was last asked.
+    /// How many unread bytes are known to have been cut off the end since this was last asked.
     func takeLoss() -> Int {
         exchange(&lost, with: 0)
     }

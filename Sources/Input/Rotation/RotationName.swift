@@ -10,6 +10,8 @@ struct RotationName: Equatable {
             case count
             case date
             case old
+            /// The file has only been compressed, as in `app.log.gz`.
+            case none
         }
 
         /// Whether the label follows the whole name, as in `app.log.2`. In `app.2.log` it does not.
@@ -21,7 +23,6 @@ struct RotationName: Equatable {
         var isConventional: Bool { isSuffix || separator == .dot || label == .date }
     }
 
-    private static let compressions = [".gz", ".xz", ".bz2", ".zst", ".zip", ".lz4", ".Z"]
     private static let leastDigitsOfDate = 8
 
     /// The name of the log that this would be a rotation of.
@@ -30,27 +31,33 @@ struct RotationName: Equatable {
     /// Is greater for a later rotation of the same log.
     let rank: Int
 
-    static func isCompressed(_ name: String) -> Bool { compressions.contains(where: name.hasSuffix) }
-
     /// Every way to read a file name as a rotation. `a-1.2` can belong to the log `a` or to the log `a-1`.
     static func readings(of fileName: String) -> [RotationName] {
-        let name = Array(fileName.systemBytes.dropLast(compressions.first(where: fileName.hasSuffix)?.count ?? 0))
-        return name.indices.dropFirst().flatMap { start -> [RotationName] in
-            guard let label = label(atStartOf: name[start...]) else { return [] }
-            let stem = name[..<start]
-            let ending = name[label.endIndex...]
-            let suffix = label.last?.isDigit == true || ending.isEmpty ? name[start...] : nil
-            return [
-                suffix.map { RotationName(of: stem, label: $0, isSuffix: true) },
-                ending.first == .dot ? RotationName(of: stem + ending, label: label, isSuffix: false) : nil,
-            ].compactMap { $0 }
-        }
+        let name = Compression.plainName(of: fileName).systemBytes
+        let isCompressed = name.count < fileName.systemBytes.count
+        let asWhole = isCompressed ? [RotationName(of: name[...], label: [], isSuffix: true)] : []
+        return asWhole
+            + name.indices.dropFirst().flatMap { start -> [RotationName] in
+                guard let label = label(atStartOf: name[start...]) else { return [] }
+                let stem = name[..<start]
+                let ending = name[label.endIndex...]
+                let suffix = label.last?.isDigit == true || ending.isEmpty ? name[start...] : nil
+                return [
+                    suffix.map { RotationName(of: stem, label: $0, isSuffix: true) },
+                    ending.first == .dot ? RotationName(of: stem + ending, label: label, isSuffix: false) : nil,
+                ].compactMap { $0 }
+            }
     }
 
     private init(of log: ArraySlice<UInt8>, label: ArraySlice<UInt8>, isSuffix: Bool) {
         let digits = label.filter(\.isDigit)
-        let number = Int(String(decoding: digits.prefix(18), as: UTF8.self)) ?? 1
-        let kind: Scheme.Label = digits.isEmpty ? .old : digits.count >= Self.leastDigitsOfDate ? .date : .count
+        let number = Int(String(decoding: digits.prefix(18), as: UTF8.self)) ?? (label.isEmpty ? 0 : 1)
+        let kind: Scheme.Label =
+            switch digits.count {
+            case 0: label.isEmpty ? .none : .old
+            case ..<Self.leastDigitsOfDate: .count
+            default: .date
+            }
         self.log = Array(log)
         scheme = Scheme(isSuffix: isSuffix, separator: label.first.flatMap { $0.isDigit ? nil : $0 }, label: kind)
         // An older rotation has a higher count, but an earlier date.

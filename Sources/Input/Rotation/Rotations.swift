@@ -4,8 +4,9 @@ import Platform
 /// The files at and beside a followed name. Any of them may have had the name while nobody was following it.
 struct Rotations {
     private static let mostTries = 20
+    private static let mostLaterArchives = 2
 
-    /// The file that has the name now.
+    /// The file that has the name now, unless it is excluded.
     let current: Sibling?
     /// The files that are named like rotations of it, the latest first.
     let named: [Sibling]
@@ -19,15 +20,15 @@ struct Rotations {
     ///
     /// A rotation may happen meanwhile, and a path then leads to another file than the one that was listed. So the
     /// files are listed again afterwards. If they have changed, the conclusion is discarded and `body` is called again.
-    /// - Parameter isExcluded: Whether a file cannot be a rotation, because it is followed under a name of its own.
+    /// - Parameter isExcluded: Whether a file is to be overlooked, because it is already being followed.
     static func examine<Conclusion>(
         _ name: String, in directories: DirectoryCache,
         excluding isExcluded: @escaping (FileStatus.Identity) -> Bool = { _ in false },
-        by body: (Rotations) throws(Failure) -> Conclusion
-    ) throws(Failure) -> Conclusion {
+        by body: (Rotations) throws -> Conclusion
+    ) throws -> Conclusion {
         var before = Rotations(of: name, in: directories, excluding: isExcluded)
         for _ in 0..<mostTries {
-            let conclusion = Result { () throws(Failure) in try body(before) }
+            let conclusion = Result { try body(before) }
             let after = Rotations(of: name, in: directories, excluding: isExcluded)
             if !after.isRotated(since: before) { return try conclusion.get() }
             before = after
@@ -39,7 +40,7 @@ struct Rotations {
         of name: String, in directories: DirectoryCache, excluding isExcluded: @escaping (FileStatus.Identity) -> Bool
     ) {
         self.isExcluded = isExcluded
-        current = Sibling(path: name)
+        current = Sibling(path: name).flatMap { isExcluded($0.status.identity) ? nil : $0 }
         var seen = Set([current?.status.identity].compactMap { $0 })
         var found: [Sibling] = []
         // Where the name is a link, the rotations may lie beside the link or beside its target.
@@ -56,11 +57,18 @@ struct Rotations {
             }
         }
         named = found.sorted { $0.recency > $1.recency }
-            .filter { !isExcluded($0.status.identity) && seen.insert($0.status.identity).inserted }
+            .filter { !$0.hasPlainForm && !isExcluded($0.status.identity) && seen.insert($0.status.identity).inserted }
     }
 
     /// The files under unrelated names, the latest first.
     var others: some Sequence<Sibling> { listings.lazy.flatMap(\.files).filter(isOther) }
+
+    /// The compressed files that may be the form that a file has taken since it was written at `time`, the likeliest
+    /// first. That form is the oldest file that is recent enough, unless files have equal times or a backup comes between.
+    func archives(writtenSince time: Int) -> [Sibling] {
+        let recent = named.reversed().filter { $0.isCompressed && $0.possibleTimes.upperBound >= time }
+        return Array(recent.prefix(recent.count { $0.status.modified <= time } + Self.mostLaterArchives))
+    }
 
     /// The file that has this inode, under any name.
     func file(withNode node: Int) -> Sibling? {

@@ -8,7 +8,7 @@ import Resuming
 /// like a rotation, have the spot's inode, or have been created since the last run, as a copy has.
 struct SpotSearch {
     enum Finding {
-        case file(Sibling, GrowingFile)
+        case file(GrowingFile)
         /// The file has been compressed, and holds nothing beyond the spot.
         case readAndCompressed(Sibling)
         /// - Parameter lookalike: A file that has the right content, but no other sign of being the spot's file.
@@ -17,116 +17,162 @@ struct SpotSearch {
 
     private static let mostLookalikes = 64
 
-    let rotations: Rotations
-    /// When the bookmark's files were last written, as far as the last run knew.
-    let lastWritten: Int
-    /// When the last run ended.
-    let lastRun: Int
-    let isText: Bool
+    let spot: Bookmark.Spot
+    let surroundings: Surroundings
+    /// The files in which other spots have been found.
+    let taken: Set<FileStatus.Identity>
 
-    /// - Parameter taken: The files in which other spots have been found.
-    /// - Throws: If a file that could be the right one cannot be read.
-    func find(_ spot: Bookmark.Spot, besides taken: Set<FileStatus.Identity>) throws(Failure) -> Finding {
-        func firstMatch(among files: some Sequence<Sibling>) throws(Failure) -> Finding? {
-            for sibling in files where !taken.contains(sibling.status.identity) {
-                if let file = try open(sibling, ifItMatches: spot) { return .file(sibling, file) }
+    private var rotations: Rotations { surroundings.rotations }
+
+    /// - Throws: `StillUnpacking`, or a `Failure` if a file that could be the right one cannot be read.
+    func find() throws -> Finding {
+        if spot.isLeft { return try findLeftFile() ?? .nothing(lookalike: nil) }
+        let found =
+            if spot.standing == .overdue {
+                try firstToOpen(among: [originalFile].compactMap { $0 } + namedWithSameTime.filter(surroundings.isNew))
+            } else if spot.isAtStart {
+                try firstToOpen(
+                    among: [originalFile].compactMap { $0 } + rotations.archives(writtenSince: spot.modified))
+            } else {
+                try findBegunFile()
             }
-            return nil
-        }
-        if let found = try firstMatch(among: [renamedFile(of: spot)].compactMap { $0 }) { return found }
-        if let found = try findWhileLogMatches(spot, besides: taken) { return found }
-        if let found = try firstMatch(among: likelyFiles(for: spot)) { return found }
-        if let archive = archive(endingAt: spot, besides: taken) { return .readAndCompressed(archive) }
-        if spot.isLeft { return .nothing(lookalike: nil) }
+        if let found { return found }
         if let error = rotations.listingError { throw Failure("its directory cannot be listed: \(error)") }
-        if spot.isAtStart { return .nothing(lookalike: nil) }
+        guard spot.standing == .open, !spot.isAtStart else { return .nothing(lookalike: nil) }
 
         // A file that holds what was read and no more is most likely somebody's copy of pace's output.
-        let longer = (rotations.named + rotations.others).filter { $0.status.size > spot.tail.upperBound }
-        if let found = try firstMatch(among: longer.filter(isNew)) { return found }
-        let lookalike = longer.prefix(Self.mostLookalikes).first {
-            !taken.contains($0.status.identity) && (try? open($0, ifItMatches: spot)) != nil
+        let longer = (rotations.named + rotations.others).filter {
+            $0.status.size > spot.tail.upperBound && !$0.isCompressed && isFree($0)
         }
-        return .nothing(lookalike: lookalike)
+        if let found = try firstMatch(among: longer.filter(surroundings.isNew)) { return found }
+        return .nothing(lookalike: longer.prefix(Self.mostLookalikes).first { (try? openIfItMatches($0)) != nil })
     }
 
-    /// Whether a file has been created since the last run.
-    func isNew(_ file: Sibling) -> Bool { file.created ?? .min >= lastRun }
+    /// A file that has been read to its end is not worth unpacking.
+    private func findLeftFile() throws -> Finding? {
+        if let original = originalFile, isFree(original) {
+            if original.isCompressed { return .readAndCompressed(original) }
+            if let found = try firstMatch(among: [original]) { return found }
+        }
+        guard !namedWithSameTime.contains(where: \.isCompressed) else { return finishedArchive }
+        return try firstMatch(among: conventional.filter { !$0.isCompressed && $0.status.size == spot.size })
+    }
+
+    private func findBegunFile() throws -> Finding? {
+        if let original = originalFile, original.path != rotations.current?.path {
+            if let found = try firstMatch(among: [original]) { return found }
+        }
+        if let found = try findWhileLogMatches() ?? finishedArchive { return found }
+        let archives = rotations.archives(writtenSince: spot.modified)
+        let copies = conventional.reversed().filter { file in
+            file.isCompressed ? archives.contains { $0.path == file.path } : isCopyMadeForTruncation(file)
+        }
+        // A file that is older than the spot can hold only such bytes as were already known to be there.
+        let others = conventional.filter {
+            let isRecent = $0.status.modified >= spot.modified
+            let mayHoldKnownBytes = spot.size > spot.offset && (!$0.isCompressed || surroundings.isNew($0))
+            return isRecent ? !$0.isCompressed : mayHoldKnownBytes
+        }
+        let sameNode = [rotations.file(withNode: spot.node)].compactMap { $0 }.filter { !$0.isCompressed }
+        return try firstMatch(among: copies + sameNode + others)
+    }
+
+    /// Decides the case in which the file that has the name now holds the bytes that were read. It is then the same log,
+    /// with two exceptions. The old log may have been compressed, and a new one begun with the same text. Or the bytes
+    /// are so few that the log may have got them again after it was copied and truncated.
+    private func findWhileLogMatches() throws -> Finding? {
+        guard let current = rotations.current, isFree(current), let log = try openIfItMatches(current) else {
+            return nil
+        }
+        if let created = current.created, surroundings.isNew(current) {
+            let predecessors = rotations.archives(writtenSince: spot.modified).filter { $0.status.modified <= created }
+            if let found = try firstMatch(among: predecessors) { return found }
+        }
+        guard spot.tail.upperBound < GrowingFile.openingSize else { return .file(log) }
+        let copies = try conventional.reversed().filter { isFree($0) && isCopyMadeForTruncation($0) }
+            .compactMap(openIfItMatches)
+        guard let copy = copies.first, !log.hasOnlyBackups(in: copies, at: spot) else { return .file(log) }
+        return .file(copy)
+    }
+
+    // MARK: Candidates
+
+    private func isFree(_ file: Sibling) -> Bool { !taken.contains(file.status.identity) }
 
     /// The file that has the spot's inode. A file system gives the inode of a removed file to the next new one, so a
     /// file that is younger than the last run does not count.
-    private func originalFile(of spot: Bookmark.Spot) -> Sibling? {
-        rotations.file(withNode: spot.node).flatMap { $0.created ?? .min > lastRun ? nil : $0 }
-    }
-
-    private func renamedFile(of spot: Bookmark.Spot) -> Sibling? {
-        originalFile(of: spot).flatMap { $0.path == rotations.current?.path ? nil : $0 }
-    }
-
-    /// Decides the case in which the log itself still has the bytes that were read. It is then the same log, unless the
-    /// bytes are so few that it may have got them again after a copy was taken and the log was truncated.
-    private func findWhileLogMatches(_ spot: Bookmark.Spot, besides taken: Set<FileStatus.Identity>) throws(Failure)
-        -> Finding?
-    {
-        guard !spot.isAtStart, !spot.isLeft, let current = rotations.current, !taken.contains(current.status.identity),
-            let log = try open(current, ifItMatches: spot)
-        else { return nil }
-        guard spot.tail.upperBound < GrowingFile.openingSize else { return .file(current, log) }
-        var copies: [GrowingFile] = []
-        for sibling in conventional.reversed()
-        where isCopyMadeForTruncation(sibling) && !taken.contains(sibling.status.identity) {
-            if let copy = try open(sibling, ifItMatches: spot) { copies.append(copy) }
-        }
-        guard let copy = copies.first, let sibling = copy.origin, !log.hasOnlyBackups(in: copies, at: spot) else {
-            return .file(current, log)
-        }
-        return .file(sibling, copy)
+    private var originalFile: Sibling? {
+        rotations.file(withNode: spot.node).flatMap { $0.created ?? .min > surroundings.lastRun ? nil : $0 }
     }
 
     private var conventional: [Sibling] { rotations.named.filter { $0.rotation?.scheme.isConventional == true } }
 
-    /// The other files that count as the spot's file if their content matches, the likeliest first.
-    private func likelyFiles(for spot: Bookmark.Spot) -> [Sibling] {
-        let original = [originalFile(of: spot)].compactMap { $0 }
-        if spot.isAtStart { return original }
-        if spot.isLeft { return original + conventional }
-        let copies = conventional.reversed().filter(isCopyMadeForTruncation)
-        return copies + [rotations.file(withNode: spot.node)].compactMap { $0 } + conventional
+    private var namedWithSameTime: [Sibling] {
+        rotations.named.reversed().filter { isFree($0) && $0.possibleTimes.contains(spot.modified) }
+    }
+
+    /// A gzip file shows without being unpacked that it holds exactly what was read up to the spot.
+    private var finishedArchive: Finding? {
+        namedWithSameTime.first { $0.sizeBeforeGzip.map(Int.init) == spot.offset }.map(Finding.readAndCompressed)
     }
 
     /// Whether a file was made since the last run, and the log was written afterwards.
     private func isCopyMadeForTruncation(_ file: Sibling) -> Bool {
-        let made = file.created ?? file.status.modified
-        return made >= lastRun && file.status.modified >= lastWritten
-            && rotations.current?.status.modified ?? .max >= made
+        let wasLogWrittenLater =
+            rotations.current?.status.modified ?? .max >= min(file.created ?? .max, file.status.modified)
+        return file.created ?? file.status.modified >= surroundings.lastRun
+            && file.possibleTimes.upperBound >= spot.modified && wasLogWrittenLater
     }
 
-    private func open(_ sibling: Sibling, ifItMatches spot: Bookmark.Spot) throws(Failure) -> GrowingFile? {
-        guard !sibling.isCompressed, sibling.status.size >= spot.tail.upperBound else { return nil }
+    // MARK: Opening
+
+    private func firstMatch(among files: [Sibling]) throws -> Finding? {
+        for sibling in files where isFree(sibling) {
+            if let file = try openIfItMatches(sibling) { return .file(file) }
+        }
+        return nil
+    }
+
+    /// For a spot that content cannot confirm now.
+    private func firstToOpen(among files: [Sibling]) throws -> Finding? {
+        guard let sibling = files.first(where: isFree) else { return nil }
+        return .file(try surroundings.open(sibling))
+    }
+
+    /// A file that cannot be unpacked counts as a match, and becomes overdue. Otherwise its lines could be lost.
+    private func openIfItMatches(_ sibling: Sibling) throws -> GrowingFile? {
+        guard sibling.isCompressed || sibling.status.size >= spot.tail.upperBound else { return nil }
         do {
-            let file = try sibling.open(isText: isText)
-            return try file.bears(spot) ? file : nil
-        } catch {
+            let file = try sibling.open(isText: surroundings.isText)
+            guard case .success(let content) = try file.unpacked(by: surroundings.unpacker) else {
+                file.overdueSpot = spot
+                return file
+            }
+            return try content.bears(spot) ? content : nil
+        } catch let error as SystemError {
             // A log directory holds many files of other users, so an unreadable file is usually passed over. The search
             // fails only if resources are short, or if the file is likely to hold unread records of the log.
             let isRelated = sibling.rotation != nil || sibling.path == rotations.current?.path
-            let isLikely = sibling.node == spot.node || isRelated && sibling.status.modified >= lastWritten
+            let isLikely = sibling.node == spot.node || isRelated && sibling.possibleTimes.upperBound >= spot.modified
             let mayHoldUnreadRecords = isLikely && !spot.isLeft
             guard error.isShortage || mayHoldUnreadRecords else { return nil }
             throw Failure("\(sibling.path) cannot be read: \(error)")
         }
     }
+}
 
-    /// The compressed rotation whose content is exactly as long as what was read up to the spot.
-    private func archive(endingAt spot: Bookmark.Spot, besides taken: Set<FileStatus.Identity>) -> Sibling? {
-        // gzip and logrotate keep a file's modification time. If the log was renamed rather than copied, a time after
-        // the last run means that the file has grown since that run.
-        let wasCopied = rotations.current.map { $0.node == spot.node && !isNew($0) } == true
-        return rotations.named.last { file in
-            let isRecentEnough = file.status.modified >= lastWritten || spot.isLeft
-            let hasNotGrown = wasCopied || file.status.modified <= lastRun
-            return !taken.contains(file.status.identity) && isRecentEnough && hasNotGrown
-                && file.sizeBeforeGzip == UInt32(truncatingIfNeeded: spot.offset)
-        }
+/// What a search for the files of one name goes by.
+struct Surroundings {
+    let rotations: Rotations
+    /// When the files were last followed. For a truncation within a run, it is when the truncated file was opened.
+    let lastRun: Int
+    let unpacker: Unpacker
+    let isText: Bool
+
+    /// Whether a file has been created since the last run.
+    func isNew(_ file: Sibling) -> Bool { file.created ?? .min >= lastRun }
+
+    func open(_ file: Sibling) throws(Failure) -> GrowingFile {
+        try naming("\(file.path) cannot be read") { try file.open(isText: isText) }
     }
 }

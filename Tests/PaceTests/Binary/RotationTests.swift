@@ -66,14 +66,6 @@ import Testing
         #expect((run.words, run.err) == ("a / b / c d / ee f /", ""))
     }
 
-    @Test(needs("logrotate"), arguments: ["create", "copytruncate"])
-    func linesThatWereCompressedUnreadAreReported(method: String) async throws {
-        let run = try await sh(
-            "log=log; " + logrotate(method, "compress", "delaycompress")
-                + "echo a > log; once log; echo b >> log; rotate; echo cc >> log; rotate; once -q log")
-        #expect(run.words == "a / cc /" && run.err.contains("log.2.gz was rotated since"))
-    }
-
     @Test(needs("logrotate"), arguments: [("create", "a"), ("copytruncate", "a"), ("create", "")])
     func aRestInAnotherDirectoryIsReportedAsAPossibleLoss(method: String, first: String) async throws {
         let run = try await sh(
@@ -190,12 +182,12 @@ import Testing
         let run = try await sh(
             prelude + """
                 printf 'a\\nb\\n' > log; once -n 1 log
-                await 'echo x >> log; test log -nt s'; mv log log.1; gzip log.1; echo c > log
+                await 'echo x >> log; test log -nt s'; rm log; echo c > log
                 for _ in 1 2; do pace -pq 0 -f --once --state s log; echo $?; done
                 """)
         #expect(run.words == "a / c 1 0")
-        #expect(run.err.split(separator: "\n").count == 3 && run.err.contains("1 record still to do cannot be sent"))
-        #expect(run.err.contains("is gone or compressed") && run.err.contains("log.1.gz was rotated since"))
+        #expect(run.err.split(separator: "\n").count == 2 && run.err.contains("1 record still to do cannot be sent"))
+        #expect(run.err.contains("the file that the last run was reading is gone"))
     }
 
     @Test func owedRecordsKeepTheirNumbersAcrossFilesAndRotations() async throws {
@@ -237,6 +229,33 @@ import Testing
         #expect(run.words == "a 0 b 1 0" && run.err.contains("the file that the last run was reading is gone"))
     }
 
+    /// The log is far longer than what pace and the pipe can hold, so pace is behind when the log is truncated.
+    @Test(
+        arguments: ["--once", "--once --state s", "-n 200003"],
+        [
+            "cp log log.1; : > log; seq 200001 200003 >> log", "cp log saved; seq 200001 200003 > log",
+            "cp log log.2; echo 200001 > log; cp log log.1; seq 200002 200003 > log",
+        ])
+    func theRestOfATruncatedLogIsReadFromItsCopy(options: String, rotation: String) async throws {
+        let run = try await sh(
+            """
+            seq 200000 > log; mkfifo out; pace -p 0 -b 1 -f \(options) log > out & exec 9< out; read -r line <&9
+            kill -STOP $!; await 'test "$(state $!)" = T'; \(rotation); kill -CONT $!
+            { echo $line; cat <&9; } > all; wait $! && seq 200003 | cmp - all
+            """)
+        #expect(run == Outcome())
+    }
+
+    @Test func aLogThatIsFilledCopiedAndEmptiedUnseenIsFoundInItsCopy() async throws {
+        let run = try await sh(
+            """
+            echo a > log; pace -p 0 -f -n 3 log > out & await has out 1
+            cp log log.2; : > log; sleep 0.1; kill -STOP $!; await 'test "$(state $!)" = T'
+            echo b >> log; cp log log.1; echo c > log; kill -CONT $!; wait $!; echo $?; cat out
+            """)
+        #expect((run.words, run.err) == ("0 a b c", ""))
+    }
+
     /// The older file is far longer than what pace and the pipe can hold, so the log has to wait for the reader.
     @Test func aTruncationOfAFileThatWaitsIsReportedEvenIfTheFileHasGrownAgain() async throws {
         let run = try await sh(
@@ -248,7 +267,7 @@ import Testing
         #expect(run.err == "pace: log: the file was truncated; lost at least 5 unread bytes\n")
     }
 
-    @Test(needs("python3"), needs("strace")) func aRotationWhileARunResumesLosesNothingInSilence() async throws {
+    @Test(needs("python3"), needs("strace")) func aRotationWhileARunResumesLosesNothing() async throws {
         let run = try await sh(
             """
             # ThreadSanitizer would sleep for a second at the end of each of some two hundred runs.

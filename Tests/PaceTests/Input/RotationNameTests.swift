@@ -20,7 +20,7 @@ import Testing
     }
 
     @Test(arguments: [
-        "app.log", "app.log.gz", "app.log.bak", "app2.log", "app-2x.log", "other.log.1", "app.log.older",
+        "app.log", "app.log.bak", "app2.log", "app-2x.log", "other.log.1", "app.log.older",
         "app.log1234567",
     ])
     func otherNamesAreNoRotations(name: String) {

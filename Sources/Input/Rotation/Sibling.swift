@@ -1,0 +1,57 @@
+import Platform
+
+/// A regular file in the directory of a followed name.
+struct Sibling {
+    let path: String
+    let status: FileStatus
+    /// When the file was created, if its file system tells.
+    let created: Int?
+    /// The file's name, parsed as a rotation of the followed name, or `nil` if it is not known as a rotation.
+    let rotation: RotationName?
+
+    init?(path: String, rotation: RotationName? = nil) {
+        guard let status = try? FileStatus(operand: path), status.kind == .regular, !status.isStandardOutput else {
+            return nil
+        }
+        self.path = path
+        self.status = status
+        self.rotation = rotation
+        created = path == "-" ? nil : FileSystem.creationTime(of: path)
+    }
+
+    var node: Int { status.identity.number }
+    var compression: Compression? { rotation == nil ? nil : Compression(ofFile: path) }
+    var isCompressed: Bool { compression != nil }
+
+    /// The times at which the content may last have been written. Compressing a file keeps its time, but bzip2 keeps
+    /// only the whole seconds.
+    var possibleTimes: ClosedRange<Int> {
+        let second = 1_000_000_000
+        let isRounded = isCompressed && status.modified.isMultiple(of: second)
+        return status.modified...status.modified + (isRounded ? second - 1 : 0)
+    }
+
+    /// Whether this file is still being compressed, or its plain form has been kept. In both cases the plain form counts.
+    var hasPlainForm: Bool {
+        guard isCompressed, let plain = try? FileStatus(path: Compression.plainName(of: path)) else { return false }
+        return plain.modified <= possibleTimes.upperBound
+    }
+
+    /// A sort key that is greater for a later file. File times are coarse, so the rank of the name decides between
+    /// files that have equal times.
+    var recency: (Int, Int) { (status.modified, rotation?.rank ?? .min) }
+
+    /// A gzip file ends with the size of its content, modulo 2^32 (RFC 1952).
+    var sizeBeforeGzip: UInt32? {
+        guard path.hasSuffix(".gz"), status.size >= 4,
+            let bytes = try? Descriptor(path: path, .read).peek(4, at: status.size - 4)
+        else { return nil }
+        return bytes.reversed().reduce(0) { $0 << 8 | UInt32($1) }
+    }
+
+    /// A compressed file is opened as it is, and has to be unpacked before it is read.
+    func open(isText: Bool) throws(SystemError) -> GrowingFile {
+        let descriptor = path == "-" ? .standardInput : try Descriptor(path: path, .read)
+        return GrowingFile(descriptor, status: try descriptor.status, origin: self, isText: isText)
+    }
+}
