@@ -26,6 +26,8 @@ package struct FileStatus {
     package let size: Int
     /// When the file was last written, in nanoseconds since 1970.
     package let modified: Int
+    /// Whether the file has lost its last name, and lives on only because it is open.
+    package let isRemoved: Bool
     let permissions: mode_t
     let owner: uid_t
     let group: gid_t
@@ -48,6 +50,7 @@ package struct FileStatus {
             let time = info.st_mtimespec
         #endif
         modified = time.tv_sec &* 1_000_000_000 &+ time.tv_nsec
+        isRemoved = info.st_nlink == 0
         permissions = info.st_mode & 0o7777
         owner = info.st_uid
         group = info.st_gid

@@ -1,3 +1,4 @@
+import CSystem
 import Libc
 
 /// Operations on file paths.
@@ -31,6 +32,11 @@ package enum Path {
 
     package static func join(_ directory: String, _ name: String) -> String {
         directory == "/" ? "/" + name : directory + "/" + name
+    }
+
+    /// Whether a name matches a shell pattern. As in a shell, no wildcard matches the dot that begins a hidden name.
+    package static func name(_ name: String, matches pattern: String) -> Bool {
+        fnmatch(pattern.cString, name.cString, FNM_PERIOD) == 0
     }
 
     /// How the names of pace's temporary files begin.

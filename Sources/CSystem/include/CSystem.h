@@ -1,6 +1,7 @@
 // The few things in libc that Swift does not show.
 #pragma once
 
+#include <fnmatch.h>
 #include <signal.h>
 #include <stdbool.h>
 #include <sys/time.h>

@@ -30,6 +30,9 @@ package final class FileNews {
         var junctions: [String: Int32] = [:]
     }
 
+    /// How often to look where notifications do not work.
+    static let pollingInterval = Duration.milliseconds(250)
+
     private let source = NewsSource()
     private let onOverflow: () -> Void
     private var watch: Watch?

@@ -14,8 +14,6 @@ package final class NameWatcher {
         package var isFile: Bool { if case .file = self { true } else { false } }
     }
 
-    private static let pollingInterval = Duration.milliseconds(250)
-
     private let path: String?
     private let loop: EventLoop
     private let news: FileNews
@@ -59,7 +57,7 @@ package final class NameWatcher {
     /// Schedules another look shortly, even if no notification comes.
     package func lookAgainSoon() {
         mayNameHaveChanged = true
-        alarm.set(for: loop.now + Self.pollingInterval)
+        alarm.set(for: loop.now + FileNews.pollingInterval)
     }
 
     /// Begins to watch the name without opening anything, and forgets the files that have taken the name so far.
@@ -113,7 +111,7 @@ package final class NameWatcher {
 
     private func rewatch() {
         isPolling = !news.watch(trace, files: files, for: listener)
-        alarm.set(for: isPolling ? loop.now + Self.pollingInterval : nil)
+        alarm.set(for: isPolling ? loop.now + FileNews.pollingInterval : nil)
     }
 
     /// Says whether an event concerns this name or its files.
