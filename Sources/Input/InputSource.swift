@@ -16,7 +16,7 @@ package final class InputSource {
     private let loop: EventLoop
     /// The clock by which records arrive. It is that of the event loop, except in a dry run.
     private let clock: any Scheduler
-    package private(set) var upcoming: ArraySlice<String>
+    private(set) var upcoming: ArraySlice<Assignment>
     private(set) var readers: [Reader] = []
     /// Describes standard input if it is seekable: the file offset at which reading began, the number of bytes skipped
     /// before the first record, and the offsets in the feed at which its records start and end.
@@ -25,19 +25,16 @@ package final class InputSource {
     /// The readers that must be told whenever the feed starts or stops wanting records. Followed files are left out
     /// unless they need a timer for multi-line records, so that idle files cost nothing.
     private var demandObservers: [Reader] = []
-    /// The followed files that may have unread bytes, in the order in which they will be read.
-    private var readyQueue = Deque<Reader>()
+    /// It is `nil` without -f.
+    private let following: Following?
+    private var readingOrder = ReadingOrder()
+    /// Serves `readingOrder`. It watches a descriptor that is always readable, so that the reads of followed files take
+    /// turns with the other work of the event loop.
+    private var readingOrderWatch: Watch?
+    /// Whether several inputs are read side by side.
+    private var isShared = false
     /// Reads the records of followed files that an earlier run left owed. They go out before any new records.
     private var recall: Recall?
-    private var bookmarks: Bookmarks?
-    private lazy var finder = RotationFinder(
-        settings, unpacker: Unpacker(preferring: feed.state?.spool.directory, on: loop))
-    /// Serves `readyQueue`. It watches a descriptor that is always readable, so that the reads of followed files take
-    /// turns with the other work of the event loop.
-    private var readyQueueWatch: Watch?
-    private lazy var news = FileNews(on: loop) { [console] in
-        console.notice("files changed faster than the system could report; checking every followed file again")
-    }
     private lazy var leaseAlarm: any Alarm = loop.makeAlarm(.relaxed, for: self) { $0.openUpcoming() }
     /// Keeps the input from being read, whatever the demand.
     package var isHeldBack = false {
@@ -54,45 +51,65 @@ package final class InputSource {
         self.settings = settings
         self.loop = loop
         self.console = console
-        upcoming = settings.operands[...]
+        upcoming = settings.follows ? [] : ArraySlice(settings.operands.map { Assignment(operand: $0, series: $0) })
+        following = settings.follows ? Following(settings, state: feed.state, on: loop, console: console) : nil
         self.feed = feed
         watchesForEnd = settings.tellsWhenFinite
         feed.onChange = { [unowned self] in updateInterest() }
     }
 
     package func start() {
-        if let state = feed.state, settings.follows {
-            _ = state.earlier.header?.withUnsafeBytes { try? settings.table?.open($0, isAtEnd: true) }
-            bookmarks = Bookmarks(in: state, settings: settings, directories: finder.directories)
-            recall = Recall(state, settings: settings, finder: finder, on: clock, console: console) { [unowned self] in
-                updateInterest()
-            }
+        do {
+            try following.map(beginFollowing)
+        } catch {
+            return feed.finish(.failed(Failure(error)))
         }
         openUpcoming()
         feed.state?.commit()
     }
 
-    /// Reads each open input once, if the feed has room.
+    private func beginFollowing(_ following: Following) throws {
+        let alwaysReadable = try naming("/dev/null") { try Descriptor(path: "/dev/null", .read) }
+        readingOrderWatch = Watch(alwaysReadable, for: .readable, on: loop, owner: self) { $0.readNextInOrder() }
+        upcoming = try following.begin { [unowned self] matches in
+            upcoming += matches
+            openUpcoming()
+            feed.state?.commit()
+        }[...]
+        isShared = Set(upcoming.map(\.series)).count > 1
+        guard let state = feed.state else { return }
+        _ = state.earlier.header?.withUnsafeBytes { try? settings.table?.open($0, isAtEnd: true) }
+        recall = Recall(
+            state, operands: upcoming.map(\.operand), settings: settings, finder: following.finder, on: clock,
+            console: console
+        ) { [unowned self] in updateInterest() }
+    }
+
+    /// Reads once more from the open inputs, if the feed has room.
     package func read() {
-        for reader in readers { serve(reader) }
+        for reader in readers where reader.input is FileInput { serve(reader) }
+        for _ in readers where wantsMore { readNextInOrder() }
     }
 
     /// Opens an input, or reports why the input cannot be opened and returns `nil`.
     /// - Throws: Only while another process has a lease on the file.
-    func makeReader(for operand: String) throws(SystemError) -> Reader? {
+    func makeReader(for assignment: Assignment) throws(SystemError) -> Reader? {
+        let operand = assignment.operand
         weak var reader: Reader?
         let onNews = { [unowned self] in if let reader { serve(reader) } }
         do {
             let made = Reader(
-                try open(operand, onNews: onNews), of: operand, settings: settings, on: clock, console: console,
+                try open(assignment, onNews: onNews), of: operand, settings: settings, on: clock, console: console,
                 onPause: onNews)
             reader = made
             return made
         } catch let error as SystemError {
             guard !error.wouldBlock else { throw error }
-            let problem = "\(FileInput.name(of: operand)): \(error)\(Program.advice(onOperand: operand) ?? "")"
+            let isPattern = error == .notFound && !settings.follows && FilePattern.isWild(operand)
+            let advice = isPattern ? "; only -f takes patterns" : Program.advice(onOperand: operand) ?? ""
             let remedy = upcoming.count > 1 ? feed.state?.noteLeftOut(operand) : nil
-            console.report(Failure(problem + (remedy.map { "; \($0)" } ?? "")))
+            console.report(
+                Failure("\(FileInput.name(of: operand)): \(error)\(advice)" + (remedy.map { "; \($0)" } ?? "")))
         } catch {
             console.report(Failure(error))
         }
@@ -109,32 +126,33 @@ package final class InputSource {
             return openUpcoming()
         }
         for reader in demandObservers { reader.isWanted = wantsMore }
-        readyQueueWatch?.isOn = wantsMore && !readyQueue.isEmpty
+        readingOrderWatch?.isOn = wantsMore && !readingOrder.isEmpty
     }
 
-    /// Reads an input if the feed has room. A followed file that may have more to read is queued for another turn.
+    /// Reads an input that may have news, if the feed has room. A followed file has to wait for its turn instead.
     private func serve(_ reader: Reader) {
-        if wantsMore, !reader.isAtEnd, !reader.isInLine {
-            read(reader, upTo: readers.count > 1 ? Self.sharedReadSize : settings.readSize)
+        guard !reader.isAtEnd else { return }
+        guard let file = reader.input as? FollowedFile else {
+            if wantsMore { read(reader) }
+            return updateInterest()
         }
-        enqueueIfReady(reader)
+        saveBookmark(of: file, holdingBack: reader.heldSize)
+        readingOrder.insert(reader, of: file)
+        readingOrderWatch?.isOn = wantsMore
+    }
+
+    private func readNextInOrder() {
+        if let reader = readingOrder.removeNext(), let file = reader.input as? FollowedFile {
+            read(reader)
+            if !reader.isAtEnd, file.hasNews || file.isUnpacking { readingOrder.insert(reader, of: file) }
+        }
         updateInterest()
     }
 
-    private func enqueueIfReady(_ reader: Reader) {
-        if reader.input.hasNews, !reader.isAtEnd, !exchange(&reader.isInLine, with: true) { readyQueue.append(reader) }
-    }
-
-    private func serveNextInQueue() {
-        guard let reader = readyQueue.popFirst() else { return }
-        reader.isInLine = false
-        serve(reader)
-    }
-
-    private func read(_ reader: Reader, upTo size: Int) {
+    private func read(_ reader: Reader) {
         var runs: [Run]
         do {
-            runs = try reader.read(upTo: size)
+            runs = try reader.read(upTo: isShared ? Self.sharedReadSize : settings.readSize)
         } catch {
             console.report(error as? Failure ?? Failure("\(reader.input.name): \(error)"))
             runs = reader.finish()
@@ -145,7 +163,7 @@ package final class InputSource {
         // A record should go out together with its delimiter. So if an input ends without a delimiter and more records
         // are expected, the delimiter is added now.
         let endsWithoutDelimiter = reader.isAtEnd && runs.last?.isOpenEnded == true
-        if endsWithoutDelimiter, readers.count > 1 || upcoming.contains(where: Self.isFileWithContent) {
+        if endsWithoutDelimiter, readers.count > 1 || upcoming.contains(where: { Self.isFileWithContent($0.operand) }) {
             runs = runs.map { $0.closed() }
         }
         put(runs, from: reader)
@@ -156,7 +174,10 @@ package final class InputSource {
             demandObservers.removeAll { $0 === reader }
             if reader.isStandardInput, seekable?.end == .max { seekable?.end = feed.offset }
             if !upcoming.isEmpty, settings.tellsOfFiles { feed.noteNextFile() }
-            if reader.isReplaced { upcoming.append(reader.input.name) }
+            if let file = reader.input as? FollowedFile {
+                if reader.isReplaced { upcoming.append(file.assignment) }
+                if file.isSpent { following?.retire(file.operand) }
+            }
             openUpcoming()
         }
     }
@@ -178,22 +199,23 @@ package final class InputSource {
     }
 
     private func openUpcoming() {
-        while feed.isOpen, readers.isEmpty || settings.follows, let operand = upcoming.first {
+        while feed.isOpen, readers.isEmpty || settings.follows, let assignment = upcoming.first {
             do {
-                if let reader = try makeReader(for: operand) { add(reader) }
+                if let reader = try makeReader(for: assignment) { add(reader) }
                 upcoming.removeFirst()
             } catch {
                 leaseAlarm.set(for: loop.now + .milliseconds(20))
                 break
             }
         }
-        if readers.isEmpty, upcoming.isEmpty, recall == nil { feed.finish(.finished) }
+        if readers.isEmpty, upcoming.isEmpty, recall == nil, following?.awaitsMatches != true { feed.finish(.finished) }
         updateInterest()
         checkIfFinite()
     }
 
     private var areUpcomingInputsFinite: Bool {
-        upcoming.allSatisfy { (try? FileStatus(operand: $0).kind) ?? .regular == .regular }
+        following?.awaitsMatches != true
+            && upcoming.allSatisfy { (try? FileStatus(operand: $0.operand).kind) ?? .regular == .regular }
     }
 
     private var areOpenInputsFinite: Bool {
@@ -209,11 +231,12 @@ package final class InputSource {
     private func add(_ reader: Reader) {
         readers.append(reader)
         if reader.input is FileInput || settings.recordStart != nil { demandObservers.append(reader) }
-        (reader.input as? FollowedFile)?.opener?.onShortage = { [unowned self] in
+        guard let file = reader.input as? FollowedFile else { return }
+        file.opener?.onShortage = { [unowned self] in
             _ = readers.contains { ($0.input as? FollowedFile)?.closeFormerFile() == true }
         }
-        if let followed = reader.input as? FollowedFile { saveBookmark(of: followed, holdingBack: 0) }
-        enqueueIfReady(reader)
+        saveBookmark(of: file, holdingBack: 0)
+        readingOrder.insert(reader, of: file)
     }
 
     private func saveBookmark(of file: FollowedFile, holdingBack held: Int) {
@@ -221,22 +244,15 @@ package final class InputSource {
         state.mark(file.storedName, bookmark)
     }
 
-    private func open(_ operand: String, onNews: @escaping () -> Void) throws -> any ByteSource {
+    private func open(_ assignment: Assignment, onNews: @escaping () -> Void) throws -> any ByteSource {
+        let operand = assignment.operand
         let status = try? FileStatus(operand: operand)
         if status?.isStandardOutput == true {
             throw Failure(
                 "\(FileInput.name(of: operand)) is also the output, so it would never end; write to another file")
         }
-        if settings.follows, status == nil || status?.kind == .regular {
-            if readyQueueWatch == nil {
-                let alwaysReadable = try Descriptor(path: "/dev/null", .read)
-                readyQueueWatch = Watch(alwaysReadable, for: .readable, on: loop, owner: self) {
-                    $0.serveNextInQueue()
-                }
-            }
-            return try FollowedFile(
-                operand: operand, bookmarks: bookmarks, finder: finder,
-                settings: settings, news: news, on: loop, console: console, onNews: onNews)
+        if let following, status == nil || status?.kind == .regular {
+            return try FollowedFile(assignment, among: following, onNews: onNews)
         }
         // A pipe that the shell made, as for <(command), has no name by which another writer could come.
         let isNamedPipe =

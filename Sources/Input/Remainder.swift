@@ -74,9 +74,9 @@ extension InputSource {
             }
         }
         guard let file, file.failure == nil, !settings.follows, readers.first?.failure?.status != .usage else { return }
-        for operand in upcoming where (try? FileStatus(operand: operand).kind) == .regular {
-            Descriptor.awaitLease(on: operand, .read)
-            if let reader = try? makeReader(for: operand) { save(reader) }
+        for input in upcoming where (try? FileStatus(operand: input.operand).kind) == .regular {
+            Descriptor.awaitLease(on: input.operand, .read)
+            if let reader = try? makeReader(for: input) { save(reader) }
         }
     }
 }

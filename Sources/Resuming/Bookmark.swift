@@ -62,6 +62,18 @@ package struct Bookmark: Equatable {
     package static func storedName(of operand: String) -> String { operand == "-" ? operand : Path.absolute(operand) }
 }
 
+/// The moments by which a job that follows files tells new files from old ones, in nanoseconds since 1970.
+package struct JobTimes: Equatable {
+    package let began: Int
+    /// When the job last looked for new names to follow.
+    package var searched: Int
+
+    package init(began: Int, searched: Int) {
+        self.began = began
+        self.searched = searched
+    }
+}
+
 /// The records that came from one read of a followed file. A stretch is kept while any of its records is owed.
 package struct Stretch: Equatable {
     package let name: String

@@ -57,7 +57,7 @@ package final class JobState: Checkpoint, StateContent {
             let side = other.kind == .ticks || kind == .stream ? "with" : "without"
             throw Failure("--state: \(path) belongs to a job \(side) \(option); run it that way, or name another file")
         }
-        progress.prune { _ in true }
+        progress.prune()
         earlier = progress
         fingerprinter = Fingerprinter(after: kind == .stream ? progress : Progress(kind: kind))
         writer?.content = self
@@ -140,11 +140,11 @@ package final class JobState: Checkpoint, StateContent {
         if isFirstMark || progress.bookmarks[name] != bookmark { note(.bookmark(name: name, bookmark)) }
     }
 
-    /// Moves a bookmark to another name. No journal entry is needed if this happens before the run writes its first
-    /// block.
-    package func moveBookmark(from name: String, to newName: String) {
-        progress.moveBookmark(from: name, to: newName)
+    package func forgetBookmark(of name: String) {
+        if progress.bookmarks[name] != nil { note(.forgotten(name: name)) }
     }
+
+    package func noteTimes(_ times: JobTimes) { note(.times(times)) }
 
     // MARK: Settling
 
@@ -244,8 +244,7 @@ package final class JobState: Checkpoint, StateContent {
         noteExtent()
         changes = []
         unsavedNextTurn = nil
-        let followed = Set(names.map(Bookmark.storedName))
-        progress.prune { followed.contains($0) || !Path.isAbsolute($0) || !FileSystem.isCertainlyGone($0) }
+        progress.prune()
         let savedRules = subscriber?.takeSavedRules(isWhole: true) ?? .nothing
         return StateText.block(progress.kind, progress.entries, savedRules, at: scheduler.now, present: .now())
     }

@@ -23,6 +23,9 @@ package struct Progress: Equatable {
         case settled(Range<Int>)
         case stretch(Stretch)
         case bookmark(name: String, Bookmark)
+        /// The name needs no bookmark any more, because its files are gone.
+        case forgotten(name: String)
+        case times(JobTimes)
         case header([UInt8])
         /// An input of a stream that a run could not read, and went on without.
         case leftOut(name: String)
@@ -42,6 +45,7 @@ package struct Progress: Equatable {
     private(set) var leftOut: [String] = []
     package private(set) var stretches: [Stretch] = []
     package private(set) var bookmarks: [String: Bookmark] = [:]
+    package private(set) var times: JobTimes?
     /// The header of followed CSV files. It is stored because the file that held the header may have been rotated away.
     package private(set) var header: [UInt8]?
     package private(set) var results = SavedResults()
@@ -76,23 +80,20 @@ package struct Progress: Equatable {
         case .leftOut(let name): leftOut.append(name)
         case .stretch(let stretch): stretches.append(stretch)
         case .bookmark(let name, let bookmark): bookmarks[name] = bookmark
+        case .forgotten(let name): bookmarks[name] = nil
+        case .times(let times): self.times = times
         case .header(let bytes): header = bytes
         case .results(let entry): results.apply(entry)
         }
     }
 
-    mutating func moveBookmark(from name: String, to newName: String) {
-        if let bookmark = bookmarks.removeValue(forKey: name) { bookmarks[newName] = bookmark }
-    }
-
-    /// Forgets the stretches that are settled, and the names that `isKept` refuses.
-    mutating func prune(keepingNames isKept: (String) -> Bool) {
+    /// Forgets the stretches that are settled.
+    mutating func prune() {
         var rest = owed.ranges[...]
         stretches = stretches.filter { stretch in
             rest = rest.drop { $0.upperBound <= stretch.positions.lowerBound }
             return rest.first?.overlaps(stretch.positions) == true
         }
-        bookmarks = bookmarks.filter { isKept($0.key) }
     }
 
     /// The shortest list of entries that rebuilds this progress.
@@ -105,6 +106,7 @@ package struct Progress: Equatable {
             entries.append(.failed(positions, digests: digests.count == positions.count ? digests : []))
         }
         entries += failureNotes.values.sorted { $0.position < $1.position }.map(Entry.failure)
+        if let times { entries.append(.times(times)) }
         if let extent { entries.append(.extent(extent)) }
         entries += stretches.map(Entry.stretch) + leftOut.map(Entry.leftOut) + results.entries.map(Entry.results)
         return entries + bookmarks.sorted { $0.key < $1.key }.map(Entry.bookmark)

@@ -6,7 +6,7 @@ struct StateLine {
     static let words: Set = [
         "input", "clock", "reached", "owed", "failed", "settled", "stretch", "file", "header", "pace", "turn", "window",
         "hold", "left-out", "result", "output", "opening", "due", "written", "size", "failure", "read", "cause", "next",
-        "adapted", "bookmark", "end",
+        "adapted", "bookmark", "forget", "times", "end",
     ]
 
     let word: String
@@ -63,6 +63,8 @@ extension Progress.Entry {
         case .results(let entry): entry.line
         case .failure(let note): note.line
         case .extent(let extent): StateLine("read", extent.numbers)
+        case .forgotten(let name): StateLine("forget", name: name.systemBytes)
+        case .times(let times): StateLine("times", [times.began, times.searched])
         case .header(let bytes): StateLine("header", name: bytes)
         case .stretch(let stretch):
             StateLine(
@@ -85,6 +87,8 @@ extension Progress.Entry {
             self = .extent(InputExtent(read: numbers[0], bytes: count == 3 ? (numbers[1], numbers[2]) : nil))
         case ("left-out", _, 0): self = .leftOut(name: line.text)
         case ("settled", let positions?, 2): self = .settled(positions)
+        case ("forget", _, 0): self = .forgotten(name: line.text)
+        case ("times", _, 2): self = .times(JobTimes(began: numbers[0], searched: numbers[1]))
         case ("header", _, 0): self = .header(line.name ?? [])
         case ("stretch", let positions?, 5...6):
             guard let place = line.range(at: 2) else { return nil }

@@ -18,41 +18,59 @@ final class Bookmarks {
         }
     }
 
-    /// When the last run ended.
-    let lastRun: Int
     private let state: JobState
     private let isText: Bool
-    private var bookmarksByOperand: [String: Bookmark] = [:]
+    /// The bookmarks as this run begins with them, by their stored names.
+    private(set) var byName: [String: Bookmark]
 
-    init(in state: JobState, settings: InputSettings, directories: DirectoryCache) {
+    init(in state: JobState, for operands: [String], directories: DirectoryCache, isText: Bool) {
         self.state = state
-        lastRun = state.lastRun
-        isText = settings.isText
-        let stored = state.earlier.bookmarks
-        let unclaimed = Set(stored.keys).subtracting(settings.operands.map(Bookmark.storedName)).sorted()
+        self.isText = isText
+        byName = state.earlier.bookmarks
+        let unclaimed = Set(byName.keys).subtracting(operands.map(Bookmark.storedName)).sorted()
         let unclaimedByLocation = Dictionary(grouping: unclaimed, by: Location.init)
         var unclaimedByName = Dictionary(grouping: unclaimed, by: Path.lastName)
-        for operand in settings.operands {
-            let name = Bookmark.storedName(of: operand)
-            bookmarksByOperand[operand] = stored[name]
-            guard stored[name] == nil, let namesakes = unclaimedByName[Path.lastName(of: operand)] else { continue }
+        for operand in operands where self[operand] == nil {
+            guard let namesakes = unclaimedByName[Path.lastName(of: operand)] else { continue }
             let neighbour = unclaimedByLocation[Location(of: operand)]?.first
             let earlierName = try? Rotations.examine(operand, in: directories) {
                 self.earlierName(of: operand, with: $0, inSameDirectory: neighbour, among: namesakes)
             }
-            guard let earlierName else { continue }
-            bookmarksByOperand[operand] = stored[earlierName]
+            guard let earlierName, let bookmark = state.earlier.bookmarks[earlierName] else { continue }
+            set(bookmark, for: Bookmark.storedName(of: operand))
             unclaimedByName[Path.lastName(of: operand)]?.removeAll { $0 == earlierName }
             // The bookmark moves unless the earlier name still leads to another file. In that case the operand is a
             // copy: it starts from the original's place, and the original keeps its own bookmark.
             let original = try? FileStatus(path: earlierName).identity
-            if original == nil || original == (try? FileStatus(path: operand).identity) {
-                state.moveBookmark(from: earlierName, to: name)
-            }
+            if original == nil || original == (try? FileStatus(path: operand).identity) { forget(earlierName) }
         }
     }
 
-    subscript(operand: String) -> Bookmark? { bookmarksByOperand[operand] }
+    subscript(operand: String) -> Bookmark? { byName[Bookmark.storedName(of: operand)] }
+
+    /// When the name of a bookmark was last followed.
+    func lastRun(of bookmark: Bookmark) -> Int { bookmark.lastRun ?? state.lastRun }
+
+    func forget(_ name: String) {
+        byName[name] = nil
+        state.forgetBookmark(of: name)
+    }
+
+    /// Hands the spot in a renamed file to the name that the file has now.
+    func moveSpot(inNode node: Int, from name: String, to operand: String) {
+        guard var source = byName[name], let index = source.spots.firstIndex(where: { $0.node == node }) else { return }
+        var spot = source.spots.remove(at: index)
+        spot.standing = .open
+        var destination = self[operand] ?? Bookmark(since: spot.modified, spots: [])
+        destination.spots.append(spot)
+        set(source, for: name)
+        set(destination, for: Bookmark.storedName(of: operand))
+    }
+
+    private func set(_ bookmark: Bookmark, for name: String) {
+        byName[name] = bookmark
+        state.mark(name, bookmark)
+    }
 
     /// The name under which an earlier run followed the same file, if one did.
     /// - Parameter namesakes: The stored names that end like `operand`, and that no operand has claimed.

@@ -7,7 +7,7 @@ struct FileQueue {
 
     static let mostOpenFiles = 64
     private static let mostLeftSpots = 4
-    private static let formerLifetime = Duration.seconds(60)
+    static let formerLifetime = Duration.seconds(60)
 
     /// The first file is the one being read.
     private(set) var files: [GrowingFile] = []
@@ -29,6 +29,8 @@ struct FileQueue {
 
     var openFiles: [GrowingFile] { files + formers.map(\.file) }
     var hasFormers: Bool { !formers.isEmpty }
+    /// Whether nothing is left to be read, by this run or a later one.
+    var isFinished: Bool { files.isEmpty && overdueSpots.isEmpty }
 
     /// Where a later run is to go on.
     /// - Parameter held: How many of the last bytes read belong to no record yet.
@@ -61,8 +63,11 @@ struct FileQueue {
 
     /// Adds the file that has just taken the name. If it is a former file, reading continues where it stopped there.
     mutating func append(_ file: GrowingFile) {
-        let known = formers.firstIndex { $0.file.identity == file.identity }.map { formers.remove(at: $0).file }
-        files.append(known ?? file)
+        files.append(removeFormer(file.identity) ?? file)
+    }
+
+    mutating func removeFormer(_ identity: FileStatus.Identity) -> GrowingFile? {
+        formers.firstIndex { $0.file.identity == identity }.map { formers.remove(at: $0).file }
     }
 
     /// Gets the first file ready to be read. It is unpacked if need be, and what has been read of it in another form is

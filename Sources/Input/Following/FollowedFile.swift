@@ -6,26 +6,24 @@ import Resuming
 /// A name that is followed through growth, rotation and truncation. Every file that has had the name is held open until
 /// it has been read, however far the reading lags behind the writer.
 final class FollowedFile: ByteSource {
-    let name: String
+    private(set) var assignment: Assignment
     let isFinite = false
-    let operand: String
     /// The name under which the job's state stores the bookmark.
     let storedName: String
     var isWanted = false
     /// Whether a read is worth trying.
     private(set) var hasNews = true
-
-    private let finder: RotationFinder
-    private let settings: InputSettings
-    private let loop: EventLoop
-    private let console: any Messenger
-    private let losses: LossReport
-    private let onNews: () -> Void
+    /// A file of this name that was last written by this time has been read, or is about to be.
+    private(set) var readUpTo: Int
     /// It is `nil` under --once, as soon as the files to read are known.
     private(set) var opener: NameOpener?
+
+    private unowned let following: Following
+    private let losses: LossReport
+    private let onNews: () -> Void
     private var queue: FileQueue
-    /// What the last run has left, and when that run ended.
-    private let earlier: (bookmark: Bookmark, lastRun: Int)?
+    /// The file that has the name now, for as long as it is not to be read under this name.
+    private var foreignFile: GrowingFile?
     /// Whether the files of the earlier bookmark have yet to be found. That has to wait while one of them is being
     /// unpacked, and while the name's directory is missing.
     private var needsToResume: Bool
@@ -36,36 +34,50 @@ final class FollowedFile: ByteSource {
     /// Whether the file that was being read has been cut off, and no copy continues it.
     private var hasBrokenOff = false
 
-    init(
-        operand: String, bookmarks: Bookmarks?, finder: RotationFinder, settings: InputSettings, news: FileNews,
-        on loop: EventLoop, console: any Messenger, onNews: @escaping () -> Void
-    ) throws {
-        name = FileInput.name(of: operand)
-        self.operand = operand
-        storedName = Bookmark.storedName(of: operand)
-        self.finder = finder
-        self.settings = settings
-        self.console = console
-        self.loop = loop
+    /// - Parameter onNews: Is called when `hasNews` or the bookmark may have changed. It must not read.
+    init(_ assignment: Assignment, among following: Following, onNews: @escaping () -> Void) throws {
+        let operand = assignment.operand
+        self.assignment = assignment
+        self.following = following
         self.onNews = onNews
-        losses = LossReport(name: name, hasState: bookmarks != nil, console: console)
-        earlier = bookmarks.flatMap { bookmarks in bookmarks[operand].map { ($0, $0.lastRun ?? bookmarks.lastRun) } }
-        needsToResume = earlier != nil
-        queue = FileQueue(since: earlier?.bookmark.since ?? WallClock.now.nanoseconds)
-        let watcher = NameWatcher(path: operand == "-" ? nil : operand, news: news, on: loop) { [unowned self] in
-            handleChange()
+        storedName = Bookmark.storedName(of: operand)
+        losses = LossReport(
+            name: FileInput.name(of: operand), hasState: following.state != nil, console: following.console)
+        needsToResume = assignment.earlier != nil
+        readUpTo = assignment.earlier?.bookmark.since ?? .min
+        queue = FileQueue(since: assignment.earlier?.bookmark.since ?? WallClock.now.nanoseconds)
+        let watcher = NameWatcher(path: operand == "-" ? nil : operand, news: following.news, on: following.loop) {
+            [unowned self] in handleChange()
         }
-        opener = NameOpener(operand, watcher: watcher, console: console)
+        opener = NameOpener(operand, watcher: watcher, console: following.console)
         try awaitingUnpacking(begin)
+        following.claims.add(self)
+    }
+
+    var operand: String { assignment.operand }
+    var name: String { losses.name }
+    var hasFoundItsFiles: Bool { hasBegun && !needsToResume && !isUnpacking }
+    private var settings: InputSettings { following.settings }
+    private var now: Duration { following.loop.now }
+
+    /// Whether the name was followed only for its files, and those are gone.
+    var isSpent: Bool {
+        assignment.role != .named && hasFoundItsFiles && queue.isFinished && !hasFile
+    }
+
+    private var hasFile: Bool { (try? FileStatus(operand: operand).kind) == .regular }
+
+    private var recovery: Recovery {
+        Recovery(assignment: assignment, finder: following.finder, losses: losses, isOnce: settings.isOnce)
     }
 
     /// Where a later run is to go on, or `nil` if the stored bookmark is to stay as it is.
     /// - Parameter held: How many of the last bytes read belong to no record yet.
     func bookmark(holdingBack held: Int) -> Bookmark? {
         guard needsToResume else { return queue.bookmark(holdingBack: held) }
-        guard isUnpacking, var bookmark = earlier?.bookmark else { return nil }
+        guard isUnpacking, var bookmark = assignment.earlier?.bookmark else { return nil }
         // This run may end before it has found the files, and must then not count as the last run for them.
-        bookmark.lastRun = earlier?.lastRun
+        bookmark.lastRun = assignment.earlier?.lastRun
         return bookmark
     }
 
@@ -74,7 +86,7 @@ final class FollowedFile: ByteSource {
     /// When the file that is being read was last written.
     var modified: Int { files.first?.modified ?? queue.since }
     private var files: [GrowingFile] { queue.files }
-    private var isUnpacking: Bool { unpackings.last.map { $0.result == nil } == true }
+    var isUnpacking: Bool { unpackings.last.map { $0.result == nil } == true }
 
     func head() -> [UInt8]? { files.first?.head() }
 
@@ -84,6 +96,17 @@ final class FollowedFile: ByteSource {
         return queue.closeOneFormer()
     }
 
+    /// Hands a file that has been read to its end to another name that leads to it.
+    func giveUpFormer(_ identity: FileStatus.Identity) -> GrowingFile? {
+        defer { rewatch() }
+        return queue.removeFormer(identity)
+    }
+
+    /// Keeps a match from being forgotten when its files are gone.
+    func keepFollowing() {
+        assignment.role = .named
+    }
+
     // MARK: Beginning
 
     private func begin() throws {
@@ -91,36 +114,39 @@ final class FollowedFile: ByteSource {
         openNewFiles()
         // A name that cannot be looked up yet is waited for, but a file that cannot be opened is an error.
         if let error = opener?.lastError {
-            guard (try? FileStatus(path: operand)) == nil else { throw error }
-            console.notice("\(name): \(error); waiting until it can be read")
+            guard !hasFile || assignment.isLate else { throw error }
+            let message = "\(name): \(error); waiting until it can be read"
+            if assignment.isLate { following.console.warn(message) } else { following.console.notice(message) }
         }
         hasBegun = true
-        if settings.startsFromEnd, earlier == nil { try files.first?.skipToEnd(settings) }
-        if let file = files.last, file.offset == 0, let spots = earlier?.bookmark.spots {
+        if assignment.skipsToEnd { try files.first?.skipToEnd(settings) }
+        if let file = files.last, file.offset == 0, let spots = assignment.earlier?.bookmark.spots {
             file.wasTruncated = spots.contains { $0.node == file.identity.number && !$0.isAtStart }
         }
+        let isMissing = files.isEmpty && foreignFile == nil && assignment.role == .named
         guard settings.isOnce else {
-            if files.isEmpty {
-                console.notice("\(name) does not exist yet; waiting for it\(Program.advice(onOperand: operand) ?? "")")
-            }
-            return
+            guard isMissing else { return }
+            let advice = Program.advice(onOperand: operand) ?? ""
+            return following.console.notice("\(name) does not exist yet; waiting for it\(advice)")
         }
-        if files.isEmpty, earlier == nil { throw SystemError.notFound }
+        if isMissing, assignment.earlier == nil { throw SystemError.notFound }
         if needsToResume {
-            console.warn("\(name): its directory is missing; a later run will go on from the same place")
+            following.console.warn("\(name): its directory is missing; a later run will go on from the same place")
         }
         for file in queue.openFiles { file.end = try file.descriptor.status.size }
         opener = nil
+        foreignFile = nil
     }
 
     private func resume() throws {
-        guard needsToResume, let (bookmark, lastRun) = earlier,
-            let resumption = try finder.resume(operand, from: bookmark, lastRun: lastRun, watchedBy: opener?.watcher)
+        guard needsToResume, let (bookmark, lastRun) = assignment.earlier,
+            let resumption = try following.finder.resume(
+                assignment, from: bookmark, lastRun: lastRun, watchedBy: opener?.watcher)
         else { return }
         needsToResume = false
-        for gap in resumption.gaps { losses.tell(of: gap) }
+        for gap in resumption.gaps where assignment.isLoss(gap.spot, isNameInUse: hasFile) { losses.tell(of: gap) }
         losses.tellOfUnproven(resumption.unproven)
-        queue.resume(with: resumption, at: loop.now)
+        queue.resume(with: resumption, at: now)
         rewatch()
     }
 
@@ -144,7 +170,7 @@ final class FollowedFile: ByteSource {
         guard hasBegun, !isUnpacking else { return .nothingYet }
         hasNews = true
         if exchange(&hasBrokenOff, with: false) { return .endOfFile }
-        if queue.closeExpiredFormers(at: loop.now) { rewatch() }
+        if queue.closeExpiredFormers(at: now) { rewatch() }
         if queue.returnToFormer(delimiter: settings.syntax.delimiter) { return .endOfFile }
         if let file = files.first, file.isTruncated || !file.isPrepared {
             // The reader has asked for the place before this call, so it has to ask again once the place is settled.
@@ -163,10 +189,13 @@ final class FollowedFile: ByteSource {
             if file.isKnownToHaveMore { return .nothingYet }
         }
         hasNews = hasWriterMovedOn
+        if isSpent { return .end }
         guard hasWriterMovedOn else { return settings.isOnce ? .pause : .nothingYet }
-        guard !files.isEmpty else { return .replaced }
+        guard let file = files.first else { return .replaced }
         let isShortOfDescriptors = opener?.hasUnopenedFile == true
-        queue.leaveFirst(at: loop.now, keepingFormers: !isShortOfDescriptors)
+        readUpTo = max(readUpTo, file.modified)
+        queue.leaveFirst(at: now, keepingFormers: !isShortOfDescriptors)
+        following.claims.offer(file.identity)
         rewatch()
         if isShortOfDescriptors { openNewFiles() }
         return .endOfFile
@@ -178,12 +207,15 @@ final class FollowedFile: ByteSource {
             guard let first = files.first else { return false }
             if first.isArchive || first.overdueSpot != nil || opener?.isUnopenedFileInUse == true { return true }
             for file in files.dropFirst() where try file.isArchive || file.descriptor.status.size > 0 { return true }
-            return false
+            if assignment.log == nil, foreignFile != nil { return true }
+            guard assignment.role != .named else { return false }
+            let isIdle = WallClock.now - .nanoseconds(first.modified) > FileQueue.formerLifetime
+            return try first.descriptor.status.isRemoved || assignment.log == nil && isIdle && !hasFile
         }
     }
 
     private func prepareFirst() throws {
-        if let (path, reason) = try queue.prepareFirst(with: finder.unpacker) {
+        if let (path, reason) = try queue.prepareFirst(with: following.finder.unpacker) {
             losses.tellOfPacked(path, because: reason)
         }
         rewatch()
@@ -192,10 +224,13 @@ final class FollowedFile: ByteSource {
     // MARK: Changes
 
     private func rewatch() {
-        opener?.watcher.files = queue.openFiles.filter { !$0.isArchive }.map(\.descriptor)
+        let watched = queue.openFiles.filter { !$0.isArchive } + [foreignFile].compactMap { $0 }
+        opener?.watcher.files = watched.map(\.descriptor)
+        following.claims.setFiles(queue.openFiles.map(\.identity), of: operand)
     }
 
-    private func handleChange() {
+    /// Looks for new files and for truncations.
+    func handleChange() {
         guard !isUnpacking else {
             if !needsToResume { openNewFiles() }
             return
@@ -224,53 +259,28 @@ final class FollowedFile: ByteSource {
 
     private func openNewFiles() {
         guard let findings = opener?.look(besides: queue, isFirstLook: !hasBegun), !needsToResume else { return }
-        if findings.missed > 0 { findMissedFiles(findings.missed) }
-        for (descriptor, status) in findings.files where !queue.hasYetToRead(status.identity) {
-            let file = GrowingFile(descriptor, status: status, isText: settings.isText)
-            file.isNewcomer = hasBegun
-            queue.append(file)
+        if findings.missed > 0, assignment.log == nil {
+            for file in recovery.files(afterMissing: findings.missed, in: queue) { queue.append(file) }
         }
-        if findings.missed > 0 || !findings.files.isEmpty { rewatch() }
+        var newFiles = findings.files.map { GrowingFile($0.descriptor, status: $0.status, isText: settings.isText) }
+        if newFiles.isEmpty { newFiles = [foreignFile].compactMap { $0 } }
+        foreignFile = nil
+        for file in newFiles where !queue.hasYetToRead(file.identity) {
+            if let adopted = Adoption(assignment: assignment, following: following).adopt(file) {
+                adopted.isNewcomer = hasBegun || assignment.isLate
+                queue.append(adopted)
+            } else if (try? FileStatus(operand: operand).identity) == file.identity {
+                foreignFile = file
+            }
+        }
+        if findings.missed > 0 || !newFiles.isEmpty { rewatch() }
     }
 
-    /// A file that has vanished before it could be opened may have been compressed.
-    private func findMissedFiles(_ count: Int) {
-        let held = queue.openFiles
-        let since = (files.last?.modified ?? queue.since) - 1
-        let found = try? finder.resume(operand, from: Bookmark(since: since, spots: []), lastRun: .min, besides: held)
-        let newArchives = (found?.files ?? []).count { file in
-            file.isArchive && !held.contains { file.origin?.possibleTimes.contains($0.modified) == true }
-        }
-        for file in found?.files ?? [] { queue.append(file) }
-        if newArchives < count { losses.tellOfMissedFile() }
-    }
-
-    /// Goes on with the copies that were taken of a truncated file, and then with that file from its beginning.
     private func recover(_ file: GrowingFile) throws {
-        let spot = file.spot(.open)
-        let bookmark = Bookmark(since: file.lastTimeRead, spots: spot.isAtStart ? [] : [spot])
-        var resumption: Resumption?
-        do {
-            resumption = try finder.resume(operand, from: bookmark, lastRun: file.opened, besides: queue.openFiles)
-        } catch let error as Failure {
-            // A directory that cannot be searched is a reason to stop only if lines are known to be missing.
-            if file.knownSize > file.offset { throw error }
-        }
-        // Nothing shows that an empty file has been truncated at all, unless a copy has been made since it was opened.
-        let copies = (resumption?.files ?? []).filter {
-            file.knownSize > 0 || $0.origin?.created ?? .max >= file.opened
-        }
-        let continuation =
-            resumption?.gaps.isEmpty == true && resumption?.closedSpots.isEmpty == true ? copies.first : nil
-        if continuation?.isPacked != true {
-            losses.tellOfTruncation(losing: file.knownSize - max(continuation?.knownSize ?? 0, file.offset))
-        }
-        losses.tellOfUnproven(resumption?.unproven ?? [])
-        if file === files.first, !spot.isAtStart, continuation?.offset != file.offset { hasBrokenOff = true }
-
-        let restarted = try file.restarted(hasCopy: !copies.isEmpty)
-        if settings.isOnce { restarted.end = file.knownSize == 0 && copies.isEmpty ? 0 : restarted.knownSize }
-        queue.replace(file, with: copies + [restarted])
+        let successors = try recovery.successors(ofTruncated: file, in: queue)
+        if file === files.first, !successors.isSeamless { hasBrokenOff = true }
+        readUpTo = max(readUpTo, file.modified)
+        queue.replace(file, with: successors.files)
         rewatch()
     }
 }

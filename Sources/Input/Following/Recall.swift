@@ -33,7 +33,8 @@ final class Recall {
 
     /// - Parameter onUnpacked: Is called when `next` is worth calling again.
     init(
-        _ state: JobState, settings: InputSettings, finder: RotationFinder, on scheduler: any Scheduler,
+        _ state: JobState, operands: [String], settings: InputSettings, finder: RotationFinder,
+        on scheduler: any Scheduler,
         console: any Messenger, onUnpacked: @escaping () -> Void
     ) {
         self.onUnpacked = onUnpacked
@@ -42,7 +43,7 @@ final class Recall {
         self.finder = finder
         self.scheduler = scheduler
         self.console = console
-        operandsByLastName = Dictionary(grouping: settings.operands, by: Path.lastName)
+        operandsByLastName = Dictionary(grouping: operands, by: Path.lastName)
         stretches = state.earlier.stretches[...]
     }
 

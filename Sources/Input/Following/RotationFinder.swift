@@ -6,16 +6,13 @@ import Resuming
 final class RotationFinder {
     let directories = DirectoryCache()
     let unpacker: Unpacker
+    private let claims: Claims
     private let isText: Bool
-    /// The file that each operand led to when the run began.
-    private var filesByOperand: [String: FileStatus.Identity] = [:]
-    private let followedFiles: Set<FileStatus.Identity>
 
-    init(_ settings: InputSettings, unpacker: Unpacker) {
+    init(unpacker: Unpacker, claims: Claims, isText: Bool) {
         self.unpacker = unpacker
-        isText = settings.isText
-        for operand in settings.operands { filesByOperand[operand] = try? FileStatus(operand: operand).identity }
-        followedFiles = Set(filesByOperand.values)
+        self.claims = claims
+        self.isText = isText
     }
 
     /// - Parameters:
@@ -26,20 +23,22 @@ final class RotationFinder {
     ///   directory is back.
     /// - Throws: `StillUnpacking`, or a `Failure` if a file that may hold unread records cannot be read now.
     func resume(
-        _ operand: String, from bookmark: Bookmark, lastRun: Int, besides held: [GrowingFile] = [],
+        _ assignment: Assignment, from bookmark: Bookmark, lastRun: Int, besides held: [GrowingFile] = [],
         watchedBy watcher: NameWatcher? = nil
     ) throws -> Resumption? {
+        let operand = assignment.operand
         let held = Set(held.map(\.identity))
-        // The operand's own file may have become a rotation since the run began.
-        let ownFile = filesByOperand[operand]
-        let isExcluded = { [followedFiles] in held.contains($0) || $0 != ownFile && followedFiles.contains($0) }
+        let isExcluded = { [claims] in held.contains($0) || claims.owner(of: $0) ?? operand != operand }
+        // What comes after a rotation belongs to its log, and what comes after a name that is gone was not asked for.
+        let isSpotsOnly = assignment.log != nil || assignment.role == .compressed && !bookmark.spots.isEmpty
         do {
-            return try Rotations.examine(operand, in: directories, excluding: isExcluded) { rotations in
+            return try Rotations.examine(assignment.log ?? operand, in: directories, excluding: isExcluded) {
+                rotations in
                 guard rotations.listingError != .notFound else { return nil }
                 watcher?.watchFromNow()
-                return try Resumption(
-                    from: bookmark,
-                    in: Surroundings(rotations: rotations, lastRun: lastRun, unpacker: unpacker, isText: isText))
+                let surroundings = Surroundings(
+                    rotations: rotations, lastRun: lastRun, unpacker: unpacker, isText: isText)
+                return try Resumption(from: bookmark, in: surroundings, takesLaterFiles: !isSpotsOnly)
             }
         } catch let error as Failure {
             throw Failure(

@@ -5,9 +5,6 @@ protocol ByteSource: AnyObject {
     var isFinite: Bool { get }
     /// While this is on, an input that can be polled calls back whenever a read is worth trying.
     var isWanted: Bool { get set }
-    /// Whether a read is worth trying, for an input that cannot be polled, such as a followed file. Such an input calls
-    /// back when this becomes true.
-    var hasNews: Bool { get }
     /// The first bytes of the file being read, if it is a regular one.
     func head() -> [UInt8]?
     /// Where in its file the next read begins.

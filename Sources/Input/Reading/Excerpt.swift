@@ -4,7 +4,6 @@ import Platform
 final class Excerpt: ByteSource {
     let name = ""
     let isFinite = true
-    let hasNews = false
     let place: Place
     let offset: Int? = nil
     var isWanted = false

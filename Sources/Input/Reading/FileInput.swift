@@ -47,7 +47,6 @@ final class FileInput: ByteSource {
         operand == "-" ? "standard input" : operand
     }
 
-    let hasNews = false
     let offset: Int? = nil
     /// Always the start, because the reader asks for the place only before its first read.
     let place = Place.start

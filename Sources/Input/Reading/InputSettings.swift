@@ -11,6 +11,8 @@ package struct InputSettings {
     }
 
     package var operands = ["-"]
+    /// The files that pace writes, which no pattern may match.
+    package var ownFiles: [String] = []
     package var isTicking = false
     package var follows = false
     package var startsFromEnd = false

@@ -36,8 +36,6 @@ final class Reader {
     private(set) var lastPlace: Range<Int>?
     private var mayNeedHint = false
     private var isPaused = false
-    /// Whether the reader is in the input source's queue of files to read.
-    var isInLine = false
     private(set) var isAtEnd = false
     private(set) var isReplaced = false
     private(set) var lastRead = Duration.zero

@@ -28,7 +28,7 @@ struct Resumption {
     private var unbegun: [GrowingFile] = []
 
     /// - Throws: `StillUnpacking`, or a `Failure` if a file that may hold unread records cannot be read now.
-    init(from bookmark: Bookmark, in surroundings: Surroundings) throws {
+    init(from bookmark: Bookmark, in surroundings: Surroundings, takesLaterFiles: Bool) throws {
         self.surroundings = surroundings
         // The spots of unfinished files are located first, because unread records depend on those spots.
         let spots = bookmark.spots.enumerated()
@@ -37,12 +37,13 @@ struct Resumption {
         }
         let current = surroundings.rotations.current
         let isStillInCurrentFile = files.contains { $0.identity == current?.status.identity }
-        if !isStillInCurrentFile { try addLaterRotations(after: bookmark) }
+        let goesOn = takesLaterFiles && !isStillInCurrentFile
+        if goesOn { try addLaterRotations(after: bookmark) }
         if unbegun.isEmpty, isStillInCurrentFile || files.isEmpty { try addRestoredFiles(of: bookmark) }
         files += unbegun.sorted { $0.origin?.recency ?? (0, 0) < $1.origin?.recency ?? (0, 0) }
         // The current file is opened with the others, because it may lose the name at any moment. If it cannot be
         // opened, the follower of the name tries again and reports the reason.
-        if !isStillInCurrentFile, let file = try? current?.open(isText: surroundings.isText) { files.append(file) }
+        if goesOn, let file = try? current?.open(isText: surroundings.isText) { files.append(file) }
     }
 
     private var taken: Set<FileStatus.Identity> { Set(found.values.map(\.status.identity)) }

@@ -31,6 +31,13 @@ struct RotationName: Equatable {
     /// Is greater for a later rotation of the same log.
     let rank: Int
 
+    /// Whether the name suggests a rotation even if the user has asked for the file itself. `web-2` is then taken for a
+    /// log of its own beside `web`.
+    var isUnmistakable: Bool {
+        let isNumberedName = scheme.label == .count && scheme.separator != .dot && !log.contains(.dot)
+        return scheme.isConventional && scheme.label != .none && !isNumberedName
+    }
+
     /// Every way to read a file name as a rotation. `a-1.2` can belong to the log `a` or to the log `a-1`.
     static func readings(of fileName: String) -> [RotationName] {
         let name = Compression.plainName(of: fileName).systemBytes

@@ -1,4 +1,5 @@
 import Platform
+import Resuming
 
 /// A regular file in the directory of a followed name.
 struct Sibling {
@@ -34,7 +35,9 @@ struct Sibling {
     /// Whether this file is still being compressed, or its plain form has been kept. In both cases the plain form counts.
     var hasPlainForm: Bool {
         guard isCompressed, let plain = try? FileStatus(path: Compression.plainName(of: path)) else { return false }
-        return plain.modified <= possibleTimes.upperBound
+        // A finished file has been given the time of its plain form, so a plain file of another time is only a leftover.
+        let hasTimeOfItsOwn = status.modified >= created ?? .min
+        return possibleTimes.contains(plain.modified) || hasTimeOfItsOwn && plain.modified < status.modified
     }
 
     /// A sort key that is greater for a later file. File times are coarse, so the rank of the name decides between
@@ -47,6 +50,11 @@ struct Sibling {
             let bytes = try? Descriptor(path: path, .read).peek(4, at: status.size - 4)
         else { return nil }
         return bytes.reversed().reduce(0) { $0 << 8 | UInt32($1) }
+    }
+
+    /// Whether the file has the inode and the content of one of the spots.
+    func holds(spotOf bookmark: Bookmark, isText: Bool) -> Bool {
+        bookmark.spots.contains { $0.node == node && (try? open(isText: isText).bears($0)) == true }
     }
 
     /// A compressed file is opened as it is, and has to be unpacked before it is read.
