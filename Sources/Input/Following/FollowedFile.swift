@@ -92,8 +92,9 @@ final class FollowedFile: ByteSource {
 
     /// Closes a former file to free a descriptor for another name. Returns whether there was a file to close.
     func closeFormerFile() -> Bool {
-        defer { rewatch() }
-        return queue.closeOneFormer()
+        guard queue.closeOneFormer() else { return false }
+        rewatch()
+        return true
     }
 
     /// Hands a file that has been read to its end to another name that leads to it.

@@ -38,18 +38,17 @@ final class NameOpener {
     func look(besides queue: FileQueue, isFirstLook: Bool) -> Findings {
         var findings = Findings()
         let standardInput = operand == "-" && isFirstLook ? [NameWatcher.Bearer.file(.standardInput)] : []
+        var held: [FileStatus.Identity] { queue.files.map(\.identity) + findings.files.map(\.status.identity) }
         for bearer in standardInput + watcher.look(evenWithoutNews: hasUnopenedFile) {
             switch bearer {
             case .file(let descriptor):
-                guard let status = try? descriptor.status, !queue.hasYetToRead(status.identity),
-                    !findings.files.contains(where: { $0.status.identity == status.identity })
-                else { continue }
+                guard let status = try? descriptor.status, !held.contains(status.identity) else { continue }
                 if let unopenedFile, unopenedFile != status.identity {
                     console.report(
                         Failure("\(operand): a rotated file was missed, because too many others are still unread"))
                 }
                 isReplaced = status.isStandardOutput
-                let hasRoom = isFirstLook || queue.files.count + findings.files.count < FileQueue.mostOpenFiles
+                let hasRoom = isFirstLook || held.count < FileQueue.mostOpenFiles
                 unopenedFile = hasRoom ? nil : status.identity
                 if hasRoom, !isReplaced { findings.files.append((descriptor, status)) }
             case .missed:
@@ -57,23 +56,22 @@ final class NameOpener {
             case .notRegular:
                 isReplaced = true
             case .unreadable(let error):
-                let hasOpenFiles = !queue.files.isEmpty || !findings.files.isEmpty
-                let isTemporary = error.wouldBlock || error.isShortage && hasOpenFiles
+                let isTemporary = error.wouldBlock || error.isShortage && !held.isEmpty
                 if !isFirstLook, error != lastError, !isTemporary {
                     console.notice("\(operand): \(error); waiting until it can be read")
                 }
                 lastError = error
-                if error.isShortage { tryAgainSoon(after: error, besides: queue, hasOpenFiles: hasOpenFiles) }
+                if error.isShortage { tryAgainSoon(after: error, besides: held) }
             }
         }
         return findings
     }
 
     /// Arranges another try, after one failed because no descriptor was free or another process has a lease on the file.
-    private func tryAgainSoon(after error: SystemError, besides queue: FileQueue, hasOpenFiles: Bool) {
+    private func tryAgainSoon(after error: SystemError, besides held: [FileStatus.Identity]) {
         watcher.lookAgainSoon()
         guard !error.wouldBlock, let identity = try? FileStatus(path: operand).identity else { return }
-        if !queue.hasYetToRead(identity) { unopenedFile = identity }
-        if !hasOpenFiles { onShortage() }
+        if !held.contains(identity) { unopenedFile = identity }
+        if held.isEmpty { onShortage() }
     }
 }

@@ -21,6 +21,7 @@ package final class NameWatcher {
     private let alarm: any Alarm
     private var trace: Path.Trace?
     private var isPolling = false
+    private var needsAnotherLook = false
     private var mayNameHaveChanged = true
     /// The present paths of the files that have taken the name since the last look. An entry is `nil` if its file has
     /// been deleted, replaced or moved to an unknown place.
@@ -57,6 +58,7 @@ package final class NameWatcher {
     /// Schedules another look shortly, even if no notification comes.
     package func lookAgainSoon() {
         mayNameHaveChanged = true
+        needsAnotherLook = true
         alarm.set(for: loop.now + FileNews.pollingInterval)
     }
 
@@ -71,6 +73,7 @@ package final class NameWatcher {
     /// The files that have had the name since the last call, oldest first. Some may have been returned before.
     package func look(evenWithoutNews: Bool) -> [Bearer] {
         guard mayNameHaveChanged || isPolling || evenWithoutNews else { return [] }
+        needsAnotherLook = false
         var bearers: [Bearer] = []
         // A rename between reading the events and opening the files would hide a file. So the look is repeated until no
         // rename happens during it.
@@ -111,7 +114,7 @@ package final class NameWatcher {
 
     private func rewatch() {
         isPolling = !news.watch(trace, files: files, for: listener)
-        alarm.set(for: isPolling ? loop.now + FileNews.pollingInterval : nil)
+        alarm.set(for: isPolling || needsAnotherLook ? loop.now + FileNews.pollingInterval : nil)
     }
 
     /// Says whether an event concerns this name or its files.
