@@ -33,12 +33,14 @@ package struct Run {
         count = cut.count
     }
 
-    /// Makes a run of records that pace generates rather than reads. Any bytes beyond the sum of `recordSizes` are left
-    /// out.
-    package init(copying bytes: [UInt8], recordSizes: [Int], syntax: Syntax) {
+    /// Makes a run of records that pace generates or has stored. Any bytes beyond the sum of `recordSizes` are left out.
+    /// - Parameter file: The name of the file that stored records were read from.
+    package init(copying bytes: [UInt8], recordSizes: [Int], syntax: Syntax, file: [UInt8]? = nil) {
         let cut = Cut(sizes: recordSizes)
-        let block = bytes.withUnsafeBytes { Block.make(size: cut.size, syntax: syntax, opening: $0.part(0..<cut.size)) }
-        self.init(cut, in: block)
+        let block = bytes.withUnsafeBytes {
+            Block.make(size: cut.size, syntax: syntax, file: file, opening: $0.part(0..<cut.size))
+        }
+        self.init(cut, in: block, hasMark: syntax.isTextFile && bytes.starts(with: Syntax.byteOrderMark))
     }
 
     /// Makes a run of one record that pace generates rather than reads.

@@ -34,6 +34,18 @@ package struct PositionSet: Equatable {
         firstRange(reaching: position).map { chunks[$0.chunk][$0.index].contains(position) } == true
     }
 
+    /// The parts of `bounds` that are in the set, in ascending order.
+    func ranges(in bounds: Range<Int>) -> [Range<Int>] {
+        var found: [Range<Int>] = []
+        while let (chunk, index) = firstRange(reaching: found.last?.upperBound ?? bounds.lowerBound),
+            case let range = chunks[chunk][index].clamped(to: bounds), !range.isEmpty,
+            found.last?.upperBound != bounds.upperBound
+        {
+            found.append(range)
+        }
+        return found
+    }
+
     package mutating func insert(_ positions: Range<Int>) {
         guard !positions.isEmpty else { return }
         remove(positions)

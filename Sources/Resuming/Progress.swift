@@ -21,6 +21,8 @@ package struct Progress: Equatable {
         /// These records have failed. For a stream, each has a digest of its own text.
         case failed(Range<Int>, digests: [Int])
         case settled(Range<Int>)
+        /// So many of the settled records have been given up in all, because they could not be read again.
+        case lost(Int)
         case stretch(Stretch)
         case bookmark(name: String, Bookmark)
         /// The name needs no bookmark any more, because its files are gone.
@@ -51,8 +53,11 @@ package struct Progress: Equatable {
     package private(set) var results = SavedResults()
     private(set) var failureNotes: [Int: FailureNote] = [:]
     private(set) var extent: InputExtent?
+    package private(set) var lostCount = 0
 
-    package var doneCount: Int { reached - owed.count }
+    package var doneCount: Int { reached - owed.count - lostCount }
+    /// Whether this is a stream that was not read from regular files.
+    var isFromPipe: Bool { kind == .stream && extent != nil && extent?.bytes == nil }
 
     init(kind: Kind) {
         self.kind = kind
@@ -75,6 +80,7 @@ package struct Progress: Equatable {
             digests.removeValues(at: positions)
             failedTexts.removeValues(at: positions)
             failureNotes.removeValues(at: positions)
+        case .lost(let count): lostCount = count
         case .failure(let note): failureNotes[note.position] = note
         case .extent(let extent): self.extent = extent
         case .leftOut(let name): leftOut.append(name)
@@ -85,6 +91,14 @@ package struct Progress: Equatable {
         case .header(let bytes): header = bytes
         case .results(let entry): results.apply(entry)
         }
+    }
+
+    /// Turns a stream from a pipe into a followed input. All that was read and is not done is owed from then on.
+    mutating func follow() {
+        let read = max(extent?.read ?? 0, failed.last ?? 0, reached)
+        owed.insert(reached + 1..<read + 1)
+        (kind, reached, digest, extent) = (.followed, read, 0, nil)
+        (digests, failedTexts, leftOut) = ([:], [:], [])
     }
 
     /// Forgets the stretches that are settled.
@@ -106,10 +120,26 @@ package struct Progress: Equatable {
             entries.append(.failed(positions, digests: digests.count == positions.count ? digests : []))
         }
         entries += failureNotes.values.sorted { $0.position < $1.position }.map(Entry.failure)
+        if lostCount > 0 { entries.append(.lost(lostCount)) }
         if let times { entries.append(.times(times)) }
         if let extent { entries.append(.extent(extent)) }
         entries += stretches.map(Entry.stretch) + leftOut.map(Entry.leftOut) + results.entries.map(Entry.results)
         return entries + bookmarks.sorted { $0.key < $1.key }.map(Entry.bookmark)
+    }
+
+    /// The parts of `positions` that are not settled.
+    func unsettled(in positions: Range<Int>) -> [Range<Int>] {
+        let beyond = positions.clamped(to: kind == .stream ? reached + 1..<Int.max : 0..<0)
+        return owed.ranges(in: positions) + (beyond.isEmpty ? [] : [beyond])
+    }
+
+    /// The records of `run` that are not settled, in as few runs as possible.
+    package func unsettledParts(of run: Run) -> [Run] {
+        var rest = run
+        return unsettled(in: run.positions).compactMap { positions in
+            _ = rest.removeFirst(records: positions.lowerBound - rest.position)
+            return rest.removeFirst(records: positions.count)
+        }
     }
 
     /// Returns the records of `run` that still have to be released, each marked if it has failed before.

@@ -6,7 +6,7 @@ struct StateLine {
     static let words: Set = [
         "input", "clock", "reached", "owed", "failed", "settled", "stretch", "file", "header", "pace", "turn", "window",
         "hold", "left-out", "result", "output", "opening", "due", "written", "size", "failure", "read", "cause", "next",
-        "adapted", "bookmark", "forget", "times", "end",
+        "adapted", "bookmark", "forget", "times", "lost", "end",
     ]
 
     let word: String
@@ -60,6 +60,7 @@ extension Progress.Entry {
         case .failed(let positions, let digests): StateLine("failed", positions.numbers + digests)
         case .leftOut(let name): StateLine("left-out", name: name.systemBytes)
         case .settled(let positions): StateLine("settled", positions.numbers)
+        case .lost(let count): StateLine("lost", [count])
         case .results(let entry): entry.line
         case .failure(let note): note.line
         case .extent(let extent): StateLine("read", extent.numbers)
@@ -87,6 +88,7 @@ extension Progress.Entry {
             self = .extent(InputExtent(read: numbers[0], bytes: count == 3 ? (numbers[1], numbers[2]) : nil))
         case ("left-out", _, 0): self = .leftOut(name: line.text)
         case ("settled", let positions?, 2): self = .settled(positions)
+        case ("lost", _, 1) where (0..<1 << 60).contains(numbers[0]): self = .lost(numbers[0])
         case ("forget", _, 0): self = .forgotten(name: line.text)
         case ("times", _, 2): self = .times(JobTimes(began: numbers[0], searched: numbers[1]))
         case ("header", _, 0): self = .header(line.name ?? [])
