@@ -31,6 +31,8 @@ extension Arguments {
         }
         let isFast = command == nil && share == nil && areQuotasFast && plan.rules.ramp == nil
         input.isBrisk = isFast || plan.copiesBytes || [.dropOldest, .dropNewest].contains(plan.capacity.overflow)
+        if command != nil { input.keeping = .beforeRelease }
+        if isFast, plan.capacity.overflow == .block { input.keeping = .afterShortWait }
         if isFast, !plan.copiesBytes, case .rate = plan.rules.pace { plan.readAhead = input.readSize }
         return StreamSettings(
             plan: plan, input: input, output: output, command: command, results: results, share: share, state: state,
@@ -97,11 +99,13 @@ extension Arguments {
         }
         // A full buffer ends the wait for a batch, and a buffer without room is always full.
         if plan.capacity.records == 0 { plan.batchWait = nil }
-        // Unless --buffer is given, three features lift the limit on the number of waiting records. With keys, one key
+        // Unless --buffer is given, four features lift the limit on the number of waiting records. With keys, one key
         // with a full buffer would stop the reading for all keys. With --pass, a full buffer would keep out the records
-        // that should pass. With --debounce, input that is left unread would be mistaken for a quiet period.
+        // that should pass. With --debounce, input that is left unread would be mistaken for a quiet period. And what
+        // is left in a followed pipe dies with pace, whereas the state keeps what has been read.
         let hasKeys = keyPattern != nil || has("key-field")
-        let wouldBlockOtherRecords = (hasKeys || has("pass")) && plan.capacity.overflow == .block
+        let keepsPipe = input.follows && has("state") && input.hasPipe
+        let wouldBlockOtherRecords = (hasKeys || has("pass") || keepsPipe) && plan.capacity.overflow == .block
         if !has("buffer"), has("debounce") || wouldBlockOtherRecords {
             plan.capacity.records = .max
         }

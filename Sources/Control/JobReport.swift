@@ -34,9 +34,10 @@ package struct JobReport {
     private var adaptedRate: Double? { job.rules.histories.values.compactMap(\.adaptedRate).min() }
 
     package var status: [UInt8] {
+        let lost = job.progress.lostCount > 0 ? "\(job.progress.lostCount) lost, " : ""
         var lines = [
             job.isRunning ? "running" : "not running",
-            "\(job.progress.doneCount) done, \(job.failedCount) failed, \(job.pendingCount) read and still to do",
+            "\(job.progress.doneCount) done, \(job.failedCount) failed, \(lost)\(job.pendingCount) read and still to do",
         ]
         if let (size, left) = job.bytes, size > 0 {
             let share = (100 * Double(left) / Double(size)).fixed(1)
@@ -63,6 +64,7 @@ package struct JobReport {
         object.add("running", literal: "\(job.isRunning)")
         object.add("done", job.progress.doneCount)
         object.add("failed", job.failedCount)
+        object.add("lost", job.progress.lostCount)
         object.add("pending", job.pendingCount)
         object.add("input_size", job.bytes?.size)
         object.add("input_left", job.bytes?.left)

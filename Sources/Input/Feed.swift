@@ -60,13 +60,18 @@ package final class Feed: Publisher {
     }
 
     /// Queues records for the subscriber. The records must already have been numbered.
-    func publish(_ runs: [Run]) {
-        guard let state, state.earlier.kind == .stream else { return enqueue(runs) }
+    /// - Parameter willQueue: Is shown the records that no earlier run has settled, before any of them can be released.
+    func publish(_ runs: [Run], willQueue: ([Run]) -> Void = { _ in }) {
+        guard let state, state.earlier.kind == .stream else {
+            willQueue(runs)
+            return enqueue(runs)
+        }
         guard completion == nil else { return }
         var unsettled: [Run] = []
         do {
             for run in runs { try state.sift(run, unsettled: &unsettled) }
             ledger.bytesSkipped += runs.size - unsettled.size
+            willQueue(unsettled)
             enqueue(unsettled)
         } catch {
             enqueue(unsettled)

@@ -41,6 +41,9 @@ package final class InputSource {
         didSet { updateInterest() }
     }
 
+    /// Whether the records of the last read from a pipe have to be done or kept before more is read.
+    private var awaitsKeeping = false
+
     /// Whether the subscriber still waits to be told that the rest of the input is finite.
     private var watchesForEnd: Bool
 
@@ -116,7 +119,7 @@ package final class InputSource {
         return nil
     }
 
-    private var wantsMore: Bool { feed.wanted != nil && !isHeldBack && recall == nil }
+    private var wantsMore: Bool { feed.wanted != nil && !isHeldBack && !awaitsKeeping && recall == nil }
 
     private func updateInterest() {
         if let recall, feed.wanted != nil, !isHeldBack {
@@ -142,7 +145,7 @@ package final class InputSource {
     }
 
     private func readNextInOrder() {
-        if let reader = readingOrder.removeNext(), let file = reader.input as? FollowedFile {
+        if let reader = readingOrder.removeNext(), !reader.isAtEnd, let file = reader.input as? FollowedFile {
             read(reader)
             if !reader.isAtEnd, file.hasNews || file.isUnpacking { readingOrder.insert(reader, of: file) }
         }
@@ -182,7 +185,7 @@ package final class InputSource {
         }
     }
 
-    func put(_ runs: [Run], from reader: Reader) {
+    func put(_ runs: [Run], from reader: Reader, areFitToKeep: Bool = true) {
         let runs = feed.number(runs, arrivedAt: reader.lastRead)
         if let state = feed.state, settings.follows {
             let followed = reader.input as? FollowedFile
@@ -190,12 +193,19 @@ package final class InputSource {
                 let stretch = followed.flatMap { file in
                     reader.lastPlace.map { Stretch(of: runs, at: $0, in: file.storedName, modified: file.modified) }
                 }
-                state.noteRead(through: feed.nextPosition - 1, stretch)
+                state.noteRead(runs[0].position..<feed.nextPosition, stretch)
             }
             if let followed { saveBookmark(of: followed, holdingBack: reader.heldSize) }
             if runs.isEmpty { state.commit() }
         }
-        feed.publish(runs)
+        feed.publish(runs) { runs in
+            guard let state = feed.state, reader.isPipe, !runs.isEmpty else { return }
+            guard areFitToKeep else { return state.noteUnkept(runs[0].position..<feed.nextPosition) }
+            awaitsKeeping = settings.keeping == .afterShortWait
+            state.keepWhileWaiting(runs, settings.keeping) { [unowned self] in
+                if exchange(&awaitsKeeping, with: false) { updateInterest() }
+            }
+        }
     }
 
     private func openUpcoming() {

@@ -1,6 +1,7 @@
 import Messages
 import Platform
 import Records
+import Resuming
 
 /// Where the unread rest of the input is kept at an early end.
 package protocol RemainderFile: AnyObject {
@@ -59,10 +60,13 @@ extension InputSource {
                 console.report(Failure("\(reader.input.name): \(error)"))
             }
         }
-        // With --state the next run reads the rest, so nothing is saved. The exception is a followed input such as a
-        // pipe, which cannot be read a second time.
-        guard feed.state == nil || settings.follows else { return }
-        for reader in readers where feed.state == nil || reader.input is FileInput {
+        // With --state the next run reads the rest, so nothing is saved. The exception is a followed pipe, which cannot
+        // be read a second time.
+        if let state = feed.state {
+            for reader in readers where settings.follows && reader.isPipe { empty(reader, into: state) }
+            return
+        }
+        for reader in readers {
             if reader.input.isFinite {
                 save(reader)
             } else if let unfinished = reader.takeUnfinished() {
@@ -79,4 +83,31 @@ extension InputSource {
             if let reader = try? makeReader(for: input) { save(reader) }
         }
     }
+
+    /// Has the state keep what a pipe holds at this moment.
+    private func empty(_ reader: Reader, into state: JobState) {
+        guard let pipe = (reader.input as? FileInput)?.descriptor else { return }
+        func read(upTo size: Int) -> Bool {
+            guard !reader.isAtEnd, reader.failure == nil, let runs = try? reader.read(upTo: size) else { return false }
+            put(runs, from: reader)
+            return true
+        }
+        for left in stride(from: pipe.unreadCount, to: 0, by: -settings.readSize) {
+            _ = read(upTo: min(left, settings.readSize))
+        }
+        // A writer that the full pipe has stopped in the middle of a record now goes on.
+        let deadline = WallClock.now + Self.patienceForEndOfRecord
+        while reader.isInsideRecord, case let patience = deadline - WallClock.now, patience > .zero,
+            pipe.wait(until: .readable, for: patience), read(upTo: 1)
+        {}
+        let isFitToKeep = reader.failure == nil
+        guard let unfinished = reader.takeUnfinished() else { return }
+        put([unfinished], from: reader, areFitToKeep: isFitToKeep)
+        guard isFitToKeep, unfinished.isOpenEnded || unfinished.delimiter.isEmpty else { return }
+        console.warn(
+            "\(reader.input.name): the last record that is kept beside \(state.path) is incomplete, because its end had not come"
+        )
+    }
+
+    private static let patienceForEndOfRecord = Duration.milliseconds(100)
 }

@@ -28,7 +28,8 @@ final class Bookkeeper {
         self.source = source
         reorders = settings.plan.reorders
         undelivered = try settings.reports.undelivered.map { path throws(Failure) in
-            let file = try UndeliveredFile(path: path, table: settings.input.table, on: loop)
+            let file = try UndeliveredFile(
+                path: path, table: settings.input.table, on: loop)
             try settings.refuseClash(of: "--undelivered", at: path)
             return file
         }
@@ -54,7 +55,7 @@ final class Bookkeeper {
 
     /// Where the unsent records are, for a message.
     var whereabouts: String {
-        if let state, state.failure == nil, state.earlier.kind != .followed || undelivered == nil { return "" }
+        if let state, state.failure == nil { return "" }
         guard let undelivered, undelivered.failure == nil else { return "" }
         return
             ", kept in \(undelivered.path)\(state == nil ? "" : " except for those that the next run can read again")"
@@ -73,6 +74,9 @@ final class Bookkeeper {
             pipeline.ledger.console.report(Failure(failure.message + loss))
         }
         state?.failure.map(pipeline.ledger.console.report)
+        if state?.failure == nil, ending != .finished, let failure = state?.keepingFailure {
+            pipeline.ledger.console.notice(failure.message)
+        }
     }
 
     private func holdBackInput() {

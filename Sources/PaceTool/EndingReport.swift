@@ -50,7 +50,6 @@ struct EndingReport {
         if counts.unsent > 0 { facts.append("\(counts.unsent.counting(noun)) unsent\(whereabouts)") }
         if hasUnreadInput { facts.append("the rest of the input was not read") }
         guard !facts.isEmpty else { return nil }
-        let canGoOn = state != nil && state?.failure == nil && state?.canResumeInput == true
-        return facts.joined(separator: ", and ") + (canGoOn ? "; the same command goes on from there" : "")
+        return facts.joined(separator: ", and ") + (state?.wayOn.map { "; \($0)" } ?? "")
     }
 }

@@ -24,9 +24,10 @@ package struct JobInspection {
 
     package var failedCount: Int { progress.failed.count }
 
-    /// How many records were read, and are neither done nor failed.
+    /// How many records were read, and are not done, failed or lost.
     package var pendingCount: Int {
-        max(progress.extent?.read ?? 0, progress.reached, progress.failed.last ?? 0) - progress.doneCount - failedCount
+        let read = max(progress.extent?.read ?? 0, progress.reached, progress.failed.last ?? 0)
+        return read - progress.doneCount - progress.lostCount - failedCount
     }
 
     package var bytes: (size: Int, left: Int)? { progress.extent?.bytes }

@@ -13,6 +13,7 @@ package final class JobState: Checkpoint, StateContent {
     /// When the previous run last wrote the state, as a file modification time.
     package let lastRun: Int
     package let spool: ResultSpool
+    package let backlog: PipeBacklog
     /// Whether the last entries of the state were left out, because a power cut has lost results that they count.
     package let wasRolledBack: Bool
     /// It is `nil` if the state is only read, as for a dry run.
@@ -29,6 +30,10 @@ package final class JobState: Checkpoint, StateContent {
     private var changes: [Progress.Entry] = []
     private var unsavedNextTurn: Duration?
     private unowned var subscriber: SteppingSubscriber?
+    private lazy var backlogAlarm: any Alarm = scheduler.makeAlarm(.relaxed, for: self) { $0.commit() }
+    private var backlogWakeTime: Duration?
+    /// Whether all the input comes from pipes, or from other things that cannot be read again.
+    private let readsPipes: Bool
 
     /// - Parameters:
     ///   - names: The operands.
@@ -42,6 +47,7 @@ package final class JobState: Checkpoint, StateContent {
         self.path = path
         self.names = names
         self.table = table
+        readsPipes = kind != .ticks && names.allSatisfy { (try? FileStatus(operand: $0).kind) ?? .regular != .regular }
         gauge = InputGauge(size: inputSize)
         self.scheduler = scheduler
         let journal = isReadOnly ? nil : try Journal.locking(path, on: scheduler)
@@ -51,19 +57,29 @@ package final class JobState: Checkpoint, StateContent {
         spool = stored.spool
         wasRolledBack = stored.wasRolledBack
         lastRun = stored.lastWritten
-        progress = text.progress.flatMap { $0.kind == kind ? $0 : nil } ?? Progress(kind: kind)
-        if let other = text.progress, other.kind != kind, other.reached > 0 {
-            let option = [other.kind, kind].contains(.ticks) ? "--tick" : "--follow"
-            let side = other.kind == .ticks || kind == .stream ? "with" : "without"
+        progress = text.progress ?? Progress(kind: kind)
+        if kind == .followed, progress.isFromPipe, readsPipes { progress.follow() }
+        if progress.kind != kind, progress.reached > 0 {
+            let option = [progress.kind, kind].contains(.ticks) ? "--tick" : "--follow"
+            let side = progress.kind == .ticks || kind == .stream ? "with" : "without"
             throw Failure("--state: \(path) belongs to a job \(side) \(option); run it that way, or name another file")
         }
+        if progress.kind != kind { progress = Progress(kind: kind) }
+        backlog = try PipeBacklog(besideState: path, kind: kind, on: scheduler)
+        // Records that lie beside a state which does not know of them belong to a state that has been removed.
+        if progress.reached == 0, progress.extent == nil { backlog.removeAll(fromDisk: !isReadOnly) }
         progress.prune()
         earlier = progress
         fingerprinter = Fingerprinter(after: kind == .stream ? progress : Progress(kind: kind))
         writer?.content = self
     }
 
-    package var failure: Failure? { writer?.failure }
+    package var failure: Failure? { writer?.failure ?? (progress.kind == .followed ? keepingFailure : nil) }
+
+    /// Why records from a pipe could not be kept. A stream goes on all the same, because its pipe is expected to repeat.
+    package var keepingFailure: Failure? {
+        backlog.error.map { Failure("--state: the records that wait cannot be kept in \(spool.directory): \($0)") }
+    }
 
     /// - Returns: What the earlier runs have left of their turns and holds.
     @discardableResult
@@ -91,12 +107,14 @@ package final class JobState: Checkpoint, StateContent {
     package func sift(_ run: Run, unsettled: inout [Run]) throws(Failure) {
         let sizeBefore = unsettled.size
         guard fingerprinter.take(run, header: table?.header?.bytes, unsettled: &unsettled) else { throw mismatch }
+        if fingerprinter.hasMatched, run.positions.upperBound > earlier.reached + 1 { backlog.discardInherited() }
         gauge.noteRead(run, doneBefore: run.size - (unsettled.size - sizeBefore))
     }
 
     /// Returns the failure to report if the stream has ended before all that the earlier run read has been matched.
     package func noteEndOfInput() -> Failure? {
         gauge.noteEnd()
+        if fingerprinter.hasMatched, gauge.extent.read > 0 { backlog.discardInherited() }
         return fingerprinter.hasMatched ? nil : mismatch
     }
 
@@ -107,6 +125,13 @@ package final class JobState: Checkpoint, StateContent {
             within its first \(earlier.reached.counting("record"))
             """
         let misplaced = Set(names.dropLast()).intersection(earlier.leftOut)
+        if misplaced.isEmpty, earlier.isFromPipe, readsPipes {
+            return Failure(
+                """
+                \(difference); if the pipe repeats its data, give the same input, or remove \(path) to start afresh; \
+                only if the pipe brings new data, add -f, which skips nothing
+                """)
+        }
         guard !misplaced.isEmpty else {
             return Failure("\(difference); give the same input, or remove \(path) to start afresh")
         }
@@ -124,14 +149,35 @@ package final class JobState: Checkpoint, StateContent {
         return "to have a later run read it, put \(operand) at the end of the command line"
     }
 
-    /// Notes the records that were read from a followed input. Records from a file are owed from now on, so that each
-    /// keeps its number however the run ends.
-    package func noteRead(through last: Int, _ stretch: Stretch?) {
+    /// Notes the records that were read from a followed input. They are owed from now on, so that each keeps its number
+    /// however the run ends.
+    /// - Parameter stretch: Where the records lie, if they come from a file.
+    package func noteRead(_ positions: Range<Int>, _ stretch: Stretch?) {
+        noteHeader()
+        note(.reached(positions.upperBound - 1, digest: 0))
+        note(.owed(positions, digests: []))
+        if let stretch { note(.stretch(stretch)) }
+    }
+
+    /// Has records from a pipe kept beside the state, unless they are done before their time comes.
+    /// - Parameter onSafe: Is called once the records are done or kept.
+    package func keepWhileWaiting(_ runs: [Run], _ urgency: PipeBacklog.Urgency, onSafe: @escaping () -> Void) {
+        guard writer != nil, !runs.isEmpty else { return onSafe() }
+        backlog.take(runs, urgency: urgency, onSafe: onSafe)
+    }
+
+    /// Notes records from a pipe that are not fit to be sent by a later run.
+    package func noteUnkept(_ positions: Range<Int>) { backlog.leaveOut(positions) }
+
+    /// The records that earlier runs have left owed, and that are neither in a file nor kept.
+    package var untraceable: [Range<Int>] {
+        var positions = earlier.owed
+        for found in earlier.stretches.map(\.positions) + backlog.spool.positions { positions.remove(found) }
+        return positions.ranges
+    }
+
+    private func noteHeader() {
         if progress.header == nil, let header = table?.header { note(.header(header.selfDescribing)) }
-        note(.reached(last, digest: 0))
-        guard let stretch else { return }
-        note(.owed(stretch.positions, digests: []))
-        note(.stretch(stretch))
     }
 
     package func mark(_ name: String, _ bookmark: Bookmark) {
@@ -149,7 +195,16 @@ package final class JobState: Checkpoint, StateContent {
     // MARK: Settling
 
     package func canReadAgain(_ run: Run) -> Bool {
-        progress.kind != .followed || progress.owed.contains(run.position)
+        progress.kind != .followed || progress.owed.contains(run.position) && !backlog.unkept.contains(run.position)
+    }
+
+    /// Settles the owed records among `positions` as lost, and returns how many there are.
+    @discardableResult
+    package func giveUp(_ positions: Range<Int>) -> Int {
+        let count = progress.unsettled(in: positions).reduce(0) { $0 + $1.count }
+        settle(positions)
+        note(.lost(progress.lostCount + count))
+        return count
     }
 
     package func settle(_ run: Run) {
@@ -157,7 +212,7 @@ package final class JobState: Checkpoint, StateContent {
         settle(run.positions)
     }
 
-    package func settle(_ positions: Range<Int>) {
+    private func settle(_ positions: Range<Int>) {
         // A record that pace made rather than read, such as a header, has no position.
         guard positions.lowerBound > 0 else { return }
         let reached = progress.reached
@@ -170,6 +225,7 @@ package final class JobState: Checkpoint, StateContent {
             note(.reached(last, digest: 0))
         }
         if positions.lowerBound <= reached || !progress.failed.isEmpty { note(.settled(positions)) }
+        backlog.noteSettled()
     }
 
     package func noteFailure(of run: Run, because reason: String) {
@@ -192,9 +248,14 @@ package final class JobState: Checkpoint, StateContent {
     }
 
     package var failedCount: Int { progress.failed.count }
-    /// Whether a later run finds the records that this run has left. It does not if they came from a followed pipe.
-    package var canResumeInput: Bool {
-        progress.kind == .followed ? !progress.owed.isEmpty : fingerprinter.hasMatched
+    /// How a later run gets the records that this run has left, in words for the user. It is `nil` if none does.
+    package var wayOn: String? {
+        guard failure == nil, progress.kind == .followed ? !progress.owed.isEmpty : fingerprinter.hasMatched else {
+            return nil
+        }
+        let sameCommand = "the same command goes on from there"
+        guard progress.kind == .stream, readsPipes, backlog.error == nil else { return sameCommand }
+        return "if the pipe repeats its data, \(sameCommand); only if it brings new data, add -f, which skips nothing"
     }
 
     package var results: SavedResults { progress.results }
@@ -208,25 +269,48 @@ package final class JobState: Checkpoint, StateContent {
 
     // MARK: Writing
 
-    package func commit() {
-        if let writer { writer.commit() } else { _ = takeChangedRules() }
-    }
+    package func commit() { commit(on: .wait) }
 
     package func commitBeforeRelease() -> Failure? {
         writer?.begin()
-        commit()
+        commit(on: .release)
         return failure
     }
 
     package func close() {
-        commit()
+        commit(on: .end)
         // The next run looks for files that are newer than the state file. A file written before this run began must
         // therefore not have the same modification time as the state file.
         if progress.kind == .followed, writer?.hasWritten == true {
             ThisProcess.sleep(for: max(FileSystem.tickOfClock - scheduler.now, .zero))
         }
-        writer?.close()
+        guard let writer else { return }
+        let obsolete = backlog.tidy(on: .end, by: progress)
+        writer.close()
+        for file in obsolete where writer.failure == nil { FileSystem.remove(file) }
     }
+
+    private func commit(on occasion: PipeBacklog.Occasion) {
+        guard let writer else {
+            _ = takeChangedRules()
+            return
+        }
+        if backlog.keep(on: occasion, by: progress) {
+            noteHeader()
+            noteExtent()
+            if occasion == .wait, let failure { stop(because: failure) }
+        }
+        writer.commit()
+        guard occasion == .wait else { return }
+        if case let obsolete = backlog.tidy(on: occasion, by: progress), !obsolete.isEmpty {
+            writer.whenSynced { for file in obsolete { FileSystem.remove(file) } }
+        }
+        if exchange(&backlogWakeTime, with: backlog.wakeTime) != backlog.wakeTime {
+            backlogAlarm.set(for: backlogWakeTime)
+        }
+    }
+
+    func takeFilesToSync() -> [Descriptor] { spool.files + backlog.spool.takeUnsyncedFiles() }
 
     func takeChanges() -> [UInt8]? {
         guard var rules = takeChangedRules() else { return nil }

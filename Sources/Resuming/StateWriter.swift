@@ -8,6 +8,8 @@ protocol StateContent: AnyObject {
     func takeChanges() -> [UInt8]?
     /// Returns a block with the whole state.
     func takeSummary() -> [UInt8]
+    /// Returns the files beside the state that have to be synced before the state is.
+    func takeFilesToSync() -> [Descriptor]
     func stop(because failure: Failure)
 }
 
@@ -18,7 +20,7 @@ package final class StateWriter {
     /// The same, while somebody waits for the change to be on the disk.
     private static let urgentSyncDelay = Duration.milliseconds(100)
 
-    /// The files whose content the state relies on, besides the spool. They are synced before the state is.
+    /// The files whose content the state relies on, besides the spools. They are synced before the state is.
     package var companions: [Descriptor] = []
     private(set) var failure: Failure?
     private(set) var hasWritten = false
@@ -26,7 +28,6 @@ package final class StateWriter {
 
     private let path: String
     private let journal: Journal
-    private let spool: ResultSpool
     /// How many bytes of the journal were whole blocks when the run began.
     private let soundSize: Int
     private let scheduler: any Scheduler
@@ -40,7 +41,6 @@ package final class StateWriter {
         self.journal = journal
         self.path = path
         self.scheduler = scheduler
-        spool = stored.spool
         soundSize = stored.text.soundSize
     }
 
@@ -67,10 +67,11 @@ package final class StateWriter {
     func close() {
         guard hasWritten, let summary = content?.takeSummary() else { return }
         do {
-            try journal.close(summary: StateText.opening + summary, after: companions + spool.files)
+            try journal.close(summary: StateText.opening + summary, after: filesToSync)
         } catch {
             failure = failure ?? Failure("--state: \(path): \(error)")
         }
+        for action in afterThisSync + afterNextSync where failure == nil { action() }
     }
 
     /// Calls `action` when all changes so far, and all that has been written to the companions, are on the disk. The
@@ -86,7 +87,7 @@ package final class StateWriter {
     package func syncNow() {
         write { () throws(SystemError) in
             // A block that holds the whole state cannot be rolled back, so what it counts goes to the disk first.
-            for file in companions + spool.files { try file.synchronize() }
+            for file in filesToSync { try file.synchronize() }
             begin()
             commit()
             try journal.syncNow()
@@ -94,6 +95,8 @@ package final class StateWriter {
         afterThisSync += exchange(&afterNextSync, with: [])
         finishSync()
     }
+
+    private var filesToSync: [Descriptor] { companions + (content?.takeFilesToSync() ?? []) }
 
     private func write(_ calls: () throws(SystemError) -> Void) {
         do {
@@ -117,7 +120,7 @@ package final class StateWriter {
         syncAlarm.set(for: nil)
         afterThisSync = exchange(&afterNextSync, with: [])
         let summary = journal.needsSummary ? content.map { StateText.opening + $0.takeSummary() } : nil
-        journal.sync(summary: summary, after: companions + spool.files) { [self] error in
+        journal.sync(summary: summary, after: filesToSync) { [self] error in
             if let error { return fail(error) }
             finishSync()
             scheduleSync()

@@ -4,7 +4,8 @@ import Platform
 import Records
 import Resuming
 
-/// Reads again the records of followed files that an earlier run has left owed, wherever those files are now.
+/// Reads again the records that an earlier run has left owed: those of followed files, wherever the files are now, and
+/// those from pipes, which are kept beside the state.
 final class Recall {
     private enum Finding {
         case records([Run])
@@ -24,6 +25,7 @@ final class Recall {
     private let console: any Messenger
     private let operandsByLastName: [String: [String]]
     private var stretches: ArraySlice<Stretch>
+    private var kept: KeptRecords
     /// The file in which the last stretch was found.
     private var lastFile: GrowingFile?
     /// The compressed files that have been searched since a stretch was last found. The last one may be under way.
@@ -45,15 +47,21 @@ final class Recall {
         self.console = console
         operandsByLastName = Dictionary(grouping: operands, by: Path.lastName)
         stretches = state.earlier.stretches[...]
+        kept = KeptRecords(in: state, syntax: settings.syntax, console: console)
     }
 
-    var isFinished: Bool { stretches.isEmpty }
+    var isFinished: Bool { stretches.isEmpty && kept.isFinished }
 
     /// The owed records of the next stretch that can be found. It is `nil` while a file is being unpacked, and when there
     /// are no more. A stretch that cannot be found is reported. Its records are given up only if they are certainly gone.
     func next() -> [Run]? {
         guard unpackings.allSatisfy({ $0.result != nil }) else { return nil }
-        while let stretch = stretches.first {
+        while true {
+            if let runs = kept.take(before: stretches.first?.positions.lowerBound ?? .max, at: scheduler.now) {
+                reportMissing()
+                return runs
+            }
+            guard let stretch = stretches.first else { break }
             let finding = find(stretch)
             if case .unpacking(let unpacking) = finding {
                 unpackings.append(unpacking)
@@ -70,7 +78,7 @@ final class Recall {
             if case .outOfReach(let obstacle) = finding {
                 reason = "until a later run: \(obstacle)"
             } else {
-                state.settle(stretch.positions)
+                state.giveUp(stretch.positions)
             }
             missing[Problem(name: stretch.name, reason: reason), default: 0] += stretch.positions.count(
                 where: state.earlier.owed.contains)

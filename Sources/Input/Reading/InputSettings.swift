@@ -30,6 +30,8 @@ package struct InputSettings {
     /// Whether input is consumed as fast as it comes, which makes large reads and large pipes worthwhile. With a slower
     /// consumer they would only hide the backlog.
     package var isBrisk = false
+    /// How soon the state keeps the records from a pipe.
+    package var keeping = PipeBacklog.Urgency.beforeWait
     /// Whether the subscriber is told when all that is left of the input could be read at once.
     package var tellsWhenFinite = false
     /// Whether the subscriber is told where each file begins.
@@ -52,6 +54,9 @@ package struct InputSettings {
         case .sized: Syntax(delimiter: [])
         }
     }
+
+    /// Whether some input cannot be read again, as a pipe cannot.
+    package var hasPipe: Bool { operands.contains { (try? FileStatus(operand: $0).kind) ?? .regular != .regular } }
 
     /// The size of the whole input, if it is all regular files that are read to their ends.
     package var totalSize: Int? {

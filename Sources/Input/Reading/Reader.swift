@@ -72,7 +72,13 @@ final class Reader {
 
     /// How many bytes of the file have been read and belong to no record yet.
     var heldSize: Int { encodedSize(of: framer.pending) + (decoder?.heldSize ?? 0) }
+    /// Whether the bytes that have been read end before the next delimiter.
+    var isInsideRecord: Bool {
+        heldSize > 0 && (framer.syntax.delimiter.isEmpty || !framer.pending.hasSuffix(framer.syntax.delimiter))
+    }
     var isDecoding: Bool { decoder != nil }
+    /// Whether what has been read cannot be read again, as from a pipe, a socket or a terminal.
+    var isPipe: Bool { (input as? FileInput).map { $0.start == nil } == true }
     var isStandardInput: Bool { (input as? FileInput)?.descriptor === Descriptor.standardInput }
 
     /// Why no more records can come, although there is more input.

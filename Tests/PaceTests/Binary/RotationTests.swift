@@ -217,12 +217,6 @@ import Testing
         #expect((run.words, run.err) == ("x;y 1;2 / 4 /", ""))
     }
 
-    @Test func aFollowedPipeHasNoPast() async throws {
-        let run = try await sh(
-            "for _ in 1 2; do seq 2 | pace 0 -f -n 1 --json --state s --undelivered u | cut -d , -f 1; done; cat u")
-        #expect(run.words == #"{"seq":1 {"seq":3 2 2"#)
-    }
-
     @Test func aPossibleLossExitsOneOnceAndIsReportedEvenUnderQuiet() async throws {
         let run = try await sh(
             "for line in a b b; do echo $line > log; pace -pq 0 -f --once --state s log; echo $?; done")

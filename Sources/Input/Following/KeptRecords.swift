@@ -1,0 +1,56 @@
+import Messages
+import Records
+import Resuming
+
+/// The records from pipes that earlier runs have kept beside the state, in order.
+struct KeptRecords {
+    private let state: JobState
+    private let syntax: Syntax
+    private let console: any Messenger
+    private var segments: ArraySlice<RecordSpool.Segment>
+    /// The records of the present segment that have not been taken.
+    private var runs: ArraySlice<Run> = []
+    /// A crash can leave a record in two segments, so only the records from this position on count.
+    private var nextPosition = 0
+
+    /// Gives up the owed records that were not kept, as after a kill in the middle of a read.
+    init(in state: JobState, syntax: Syntax, console: any Messenger) {
+        self.state = state
+        self.syntax = syntax
+        self.console = console
+        segments = state.backlog.spool.segments[...]
+        let count = state.untraceable.reduce(0) { $0 + state.giveUp($1) }
+        guard count > 0 else { return }
+        console.report(
+            Failure("\(count.counting("record")) from a pipe may be lost, because the last run could not keep them"))
+    }
+
+    var isFinished: Bool { runs.isEmpty && segments.isEmpty }
+
+    /// The next records that come before `position`, or `nil` if there are none.
+    mutating func take(before position: Int, at now: Duration) -> [Run]? {
+        while runs.isEmpty, let segment = segments.popFirst() { load(segment) }
+        let taken = runs.prefix { $0.position < position }
+        runs = runs.dropFirst(taken.count)
+        guard !taken.isEmpty else { return nil }
+        return taken.map { run in
+            var run = run.closed()
+            run.arrival = now
+            return run
+        }
+    }
+
+    private mutating func load(_ segment: RecordSpool.Segment) {
+        do {
+            for var run in try state.backlog.spool.records(in: segment, syntax: syntax) {
+                _ = run.removeFirst(records: nextPosition - run.position)
+                guard run.count > 0 else { continue }
+                nextPosition = run.positions.upperBound
+                runs += state.earlier.unsettled(in: run)
+            }
+        } catch {
+            console.report(
+                Failure("records that are kept beside \(state.path) cannot be read until a later run: \(error)"))
+        }
+    }
+}
