@@ -29,7 +29,7 @@ final class Bookkeeper {
         reorders = settings.plan.reorders
         undelivered = try settings.reports.undelivered.map { path throws(Failure) in
             let file = try UndeliveredFile(
-                path: path, table: settings.input.table, on: loop)
+                path: path, table: settings.input.table, on: loop, console: pipeline.ledger.console)
             try settings.refuseClash(of: "--undelivered", at: path)
             return file
         }
@@ -40,7 +40,7 @@ final class Bookkeeper {
             if let failure = undelivered?.failure { pipeline.subscriber.stop(because: .broken(failure)) }
         }
         pipeline.results?.onCrowdingChange = holdBackInput
-        if let undelivered { state?.writer?.companions.append(undelivered.descriptor) }
+        if let undelivered { state?.writer?.companions.append(undelivered.file.takeFilesToSync) }
         if let state,
             let notice = StoredHoldNotice(
                 state.attach(to: pipeline.subscriber), in: state.path, console: pipeline.ledger.console)
@@ -67,6 +67,7 @@ final class Bookkeeper {
         if case .held = ending { source?.takeEndedPipesForFinite() }
         source?.closeEarly(savingTo: undelivered, keepingStandardInput: handsBackInput, wasSignalled: wasSignalled)
         _ = undelivered?.drain(wasSignalled: wasSignalled)
+        undelivered?.file.checkAtEnd()
         if handsBackInput { source?.handBackStandardInput(after: handBackOffset) }
         state?.close()
         if let file = undelivered, let failure = file.failure {

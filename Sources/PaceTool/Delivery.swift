@@ -43,10 +43,10 @@ struct Delivery {
             try ResultKeeper(state, path: results.file, on: loop, console: console)
         }
         let file = try results.file.map { path throws(Failure) in
-            let file = try ResultFile(path: path)
+            let file = try AppendedFile(path: path, option: "--output", on: loop, console: console)
             // A file that did not exist before had no identity to compare.
             try settings.refuseClash(of: "--output", at: path)
-            return (file: file, sink: DescriptorSink(file.descriptor, on: loop) as any Sink)
+            return file
         }
         let errorSink = DescriptorSink(.standardError, on: loop)
         errorSink.neighbour = console

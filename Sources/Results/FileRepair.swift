@@ -46,11 +46,25 @@ struct FileRepair {
     /// - Parameter byNode: Whether a file that has been renamed is recognized by its inode.
     private func locate(_ saved: SavedResults.File, present: String?, byNode: Bool) -> (path: String, isPresent: Bool) {
         let path = Path.isAbsolute(saved.name) ? saved.name : Path.join(state.spool.directory, saved.name)
+        if let renamed = renamedFile(saved, beside: path), renamed != present.map(Path.absolute) {
+            return (renamed, false)
+        }
         guard let present else { return (path, false) }
         guard storedName(of: present) != saved.name else { return (present, true) }
         guard let identity = try? FileStatus(path: present).identity else { return (path, false) }
         let isSame = (try? FileStatus(path: path).identity == identity) ?? (byNode && identity.number == saved.node)
         return isSame ? (present, true) : (path, false)
+    }
+
+    /// The remembered file, if it has been rotated within its directory. A younger file has only inherited the inode.
+    private func renamedFile(_ saved: SavedResults.File, beside path: String) -> String? {
+        guard (try? FileStatus(path: path).identity.number) != saved.node else { return nil }
+        let directory = Path.absolute(Path.parent(of: Path.target(of: path)))
+        return ((try? FileSystem.names(in: directory)) ?? []).lazy.map { Path.join(directory, $0) }.first { other in
+            guard let status = try? FileStatus(path: other, followingLinks: false) else { return false }
+            return status.kind == .regular && status.identity.number == saved.node && status.size >= saved.size
+                && FileSystem.creationTime(of: other) ?? .max <= state.lastRun
+        }
     }
 
     /// Counts the due results that are whole in the file, removes what pace wrote after them, and returns the size that

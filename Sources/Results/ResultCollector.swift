@@ -20,7 +20,7 @@ package final class ResultCollector: Output {
 
     private let source: any ResultSource
     private let settings: ResultSettings
-    private let file: ResultFile?
+    private let file: AppendedFile?
     private let keeper: ResultKeeper?
     private let console: any Messenger
     /// Without --output, `destination` is `standardOutput`.
@@ -45,22 +45,23 @@ package final class ResultCollector: Output {
     }
 
     package init(
-        _ source: any ResultSource, settings: ResultSettings, file: (file: ResultFile, sink: any Sink)?,
+        _ source: any ResultSource, settings: ResultSettings, file: AppendedFile?,
         standardOutput: any Sink, standardError: any Sink, keeper: ResultKeeper?, on scheduler: any Scheduler,
         console: any Messenger
     ) {
         self.source = source
         self.settings = settings
-        self.file = file?.file
+        self.file = file
         self.keeper = keeper
         self.console = console
         let outputWriter = ResultWriter(to: standardOutput, on: scheduler, explain: Ending.init(writing:))
         self.standardOutput = outputWriter
         self.standardError = ResultWriter(to: standardError, on: scheduler, explain: Ending.init(writing:))
         destination =
-            file.map { file, sink in
-                ResultWriter(to: sink, file: file.descriptor, on: scheduler) {
-                    .broken(Failure("--output: \(file.path): \($0)"))
+            file.map { file in
+                // The keeper has to know of a new file before anything is written there, so it checks the name itself.
+                ResultWriter(to: file, file: file, followsName: keeper == nil, on: scheduler) {
+                    .broken(file.failure("\($0)"))
                 }
             } ?? outputWriter
         if settings.keepsOrder { order = InputOrder(stillToDo: keeper?.state.earlier.owed ?? PositionSet()) }
@@ -94,6 +95,7 @@ package final class ResultCollector: Output {
     }
 
     private var breakdown: Ending? {
+        if let failure = keeper?.failure { return .broken(failure) }
         for case .broken(let ending) in vitalWriters.map(\.condition) { return ending }
         return nil
     }
@@ -175,11 +177,13 @@ package final class ResultCollector: Output {
     private func open() {
         guard !isOpened, let header = source.header else { return }
         isOpened = true
-        if let file, file.hasOtherHeader(than: header) {
+        if let file, file.size > 0, file.peek(0..<header.count) ?? header != header {
             console.notice("--output: \(file.path) has another header, so the new rows may not fit its columns")
         }
-        let opening =
-            file?.opening(header: header, delimiter: header.isEmpty ? settings.delimiter : header.lineEnd) ?? header
+        file?.layout = (header, header.isEmpty ? settings.delimiter : header.lineEnd)
+        // A file that has been rotated before the first result gets its opening as it is reopened.
+        if keeper == nil { _ = try? file?.follow() }
+        let opening = file?.opening ?? header
         guard !opening.isEmpty else { return }
         if let keeper {
             keeper.write(opening: opening, with: destination)
@@ -211,6 +215,7 @@ package final class ResultCollector: Output {
         if let breakdown, breakdown != earlierBreakdown {
             console.report(breakdown.failure ?? Failure(writing: SystemError.brokenPipe))
         }
+        file?.checkAtEnd()
         source.closingNotice.map(console.notice)
         tellOfKeptResults(after: ending)
     }

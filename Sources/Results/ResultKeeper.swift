@@ -10,12 +10,17 @@ import Writing
 ///
 /// Every result is first kept in the spool of the state, and its records are done from then on. A result goes on to the
 /// file only when the state on the disk says that it will, and leaves the spool only when the state on the disk says
-/// that it has arrived.
+/// that it has arrived. Results go to the file in rounds, and the file may change only between two rounds.
 package final class ResultKeeper {
     let state: JobState
     let spoolWriter: ResultWriter
     /// The file of --output, if it is a regular one.
-    private var file: ResultFile?
+    private var file: AppendedFile?
+    /// What the next round is to append.
+    private var upcoming: (opening: [UInt8], results: [KeptResult]) = ([], [])
+    private var isInRound = false
+    /// Why the file could not be opened again after it had lost its name.
+    private(set) var failure: Failure?
     private let repair: FileRepair
 
     /// Repairs the file that the last run wrote to.
@@ -32,14 +37,12 @@ package final class ResultKeeper {
     }
 
     /// Makes the state on the disk agree with the files, and returns the results that earlier runs have left waiting.
-    func begin(with output: ResultFile?) -> [KeptResult] {
-        if let output, output.isRegular, let status = try? output.descriptor.status {
+    func begin(with output: AppendedFile?) -> [KeptResult] {
+        if let output, output.isRegular {
             file = output
-            let name = repair.storedName(of: output.path)
-            state.noteResults(.file(SavedResults.File(name: name, size: status.size, node: status.identity.number)))
-            state.writer?.companions.append(output.descriptor)
-            // A new file is on the disk only when its directory is.
-            try? Descriptor(path: Path.parent(of: Path.target(of: output.path)), .read).synchronize()
+            if state.results.file?.name == repair.storedName(of: output.path) { output.claimEarlierBytes() }
+            noteFile(output)
+            state.writer?.companions.append(output.takeFilesToSync)
         }
         state.writer?.syncNow()
         guard state.failure == nil else { return [] }
@@ -67,38 +70,80 @@ package final class ResultKeeper {
     }
 
     func write(opening: [UInt8], with writer: ResultWriter) {
-        let text = ResultText([.bytes(opening)])
-        guard let file else { return writer.write(text) }
-        state.noteResults(.opening(opening))
-        append(text, to: file, with: writer) {}
+        guard let file else { return writer.write(ResultText([.bytes(opening)])) }
+        upcoming.opening = opening
+        beginRound(in: file, with: writer)
     }
 
     func write(_ result: KeptResult, with writer: ResultWriter) {
-        let offset = result.place.lowerBound
-        let noteWritten = { [state] in
-            state.noteResults(.written(offset: offset))
-            state.writer?.whenSynced { state.spool.release(result) }
+        guard let file else {
+            return writer.write(state.text(of: result)) { [self] in if $0 { noteWritten([result]) } }
         }
-        guard let file else { return writer.write(state.text(of: result)) { if $0 { noteWritten() } } }
-        // Somebody else may have appended to the file since the last result.
-        if !state.results.isAnythingDue, file.size != state.results.file?.size { state.noteResults(.size(file.size)) }
-        state.noteResults(.due(offset: offset))
-        append(state.text(of: result), to: file, with: writer, then: noteWritten)
+        upcoming.results.append(result)
+        beginRound(in: file, with: writer)
     }
 
-    /// Waits until the state is on the disk, appends `text`, and calls `action` when the file is on the disk too.
-    private func append(
-        _ text: ResultText, to file: ResultFile, with writer: ResultWriter, then action: @escaping () -> Void
-    ) {
-        state.writer?.whenSynced { [state] in
-            writer.write(text) { isWritten in
-                guard isWritten else { return }
-                let size = file.size
-                state.writer?.whenSynced {
-                    state.noteResults(.size(size))
-                    action()
-                }
+    // MARK: A round
+
+    private func beginRound(in file: AppendedFile, with writer: ResultWriter) {
+        guard !isInRound, failure == nil, !upcoming.opening.isEmpty || !upcoming.results.isEmpty else { return }
+        isInRound = true
+        // Somebody else may have appended to the file since the last round.
+        if file.size != state.results.file?.size { state.noteResults(.size(file.size)) }
+        let round = exchange(&upcoming, with: ([], []))
+        if !round.opening.isEmpty { state.noteResults(.opening(round.opening)) }
+        for result in round.results { state.noteResults(.due(offset: result.place.lowerBound)) }
+        state.writer?.whenSynced { [self] in
+            guard !followName(of: file, with: writer) else {
+                // The new file has been given its own opening, and the results have to be announced for that file.
+                upcoming.results = round.results + upcoming.results
+                return endRound(in: file, with: writer)
+            }
+            append(round.opening, round.results, to: file, with: writer)
+        }
+    }
+
+    private func append(_ opening: [UInt8], _ results: [KeptResult], to file: AppendedFile, with writer: ResultWriter) {
+        var written: [KeptResult] = []
+        writer.write(ResultText([.bytes(opening)]))
+        for result in results { writer.write(state.text(of: result)) { if $0 { written.append(result) } } }
+        writer.write(ResultText([])) { [self] isWritten in
+            let size = file.size
+            // After a failed write the rest stays due, and the next run finds out what has arrived.
+            guard isWritten || !written.isEmpty else { return }
+            state.writer?.whenSynced { [self] in
+                if !followName(of: file, with: writer) { state.noteResults(.size(size)) }
+                guard failure == nil else { return }
+                noteWritten(written)
+                if isWritten { endRound(in: file, with: writer) }
             }
         }
+    }
+
+    private func endRound(in file: AppendedFile, with writer: ResultWriter) {
+        isInRound = false
+        beginRound(in: file, with: writer)
+    }
+
+    /// Returns whether the open file has lost its name.
+    private func followName(of file: AppendedFile, with writer: ResultWriter) -> Bool {
+        do {
+            guard try file.follow() else { return false }
+            noteFile(file)
+        } catch {
+            failure = file.failure(error)
+            writer.onChange()
+        }
+        return true
+    }
+
+    private func noteFile(_ file: AppendedFile) {
+        let node = (try? file.descriptor.status.identity.number) ?? 0
+        state.noteResults(.file(SavedResults.File(name: repair.storedName(of: file.path), size: file.size, node: node)))
+    }
+
+    private func noteWritten(_ results: [KeptResult]) {
+        for result in results { state.noteResults(.written(offset: result.place.lowerBound)) }
+        state.writer?.whenSynced { [state] in results.forEach(state.spool.release) }
     }
 }

@@ -20,7 +20,9 @@ final class ResultWriter {
     private let scheduler: any Scheduler
     private let explain: (any Error) -> Ending
     /// The file from which half a result is removed again.
-    private let file: Descriptor?
+    private let file: AppendedFile?
+    /// Whether the file is checked before and after each result.
+    private let followsName: Bool
     private var queue = Deque<Entry>()
     private var piece: ArraySlice<UInt8> = []
     /// How many bytes of the first result have been written.
@@ -34,11 +36,12 @@ final class ResultWriter {
 
     /// - Parameter explain: Says how an error of the sink ends the run.
     init(
-        to sink: any Sink, file: Descriptor? = nil, on scheduler: any Scheduler,
+        to sink: any Sink, file: AppendedFile? = nil, followsName: Bool = false, on scheduler: any Scheduler,
         explain: @escaping (any Error) -> Ending
     ) {
         self.sink = sink
         self.file = file
+        self.followsName = followsName
         self.scheduler = scheduler
         self.explain = explain
     }
@@ -87,13 +90,14 @@ final class ResultWriter {
             if !queue.isEmpty { alarm.set(for: scheduler.now) }
         } catch {
             condition = .broken(explain(error))
-            if written > 0 { try? file?.shorten(by: written) }
+            if written > 0 { try? file?.takeBack(written) }
             giveUp()
         }
     }
 
     /// Writes the next piece of the first result, as far as the sink has room.
     private func writePiece() throws {
+        if followsName, written == 0 { try file?.follow() }
         if piece.isEmpty { piece = try queue[0].text.takePiece()[...] }
         while !piece.isEmpty, case let count = try piece.withUnsafeBytes(sink.write), count > 0 {
             piece = piece.dropFirst(count)
@@ -101,6 +105,7 @@ final class ResultWriter {
         }
         guard piece.isEmpty, queue[0].text.isAtEnd else { return }
         written = 0
+        if followsName { try file?.follow() }
         queue.popFirst()?.onEnd(true)
     }
 

@@ -20,8 +20,8 @@ package final class StateWriter {
     /// The same, while somebody waits for the change to be on the disk.
     private static let urgentSyncDelay = Duration.milliseconds(100)
 
-    /// The files whose content the state relies on, besides the spools. They are synced before the state is.
-    package var companions: [Descriptor] = []
+    /// Each returns files whose content the state relies on, besides the spools. They are synced before the state is.
+    package var companions: [() -> [Descriptor]] = []
     private(set) var failure: Failure?
     private(set) var hasWritten = false
     unowned var content: (any StateContent)?
@@ -96,7 +96,7 @@ package final class StateWriter {
         finishSync()
     }
 
-    private var filesToSync: [Descriptor] { companions + (content?.takeFilesToSync() ?? []) }
+    private var filesToSync: [Descriptor] { companions.flatMap { $0() } + (content?.takeFilesToSync() ?? []) }
 
     private func write(_ calls: () throws(SystemError) -> Void) {
         do {

@@ -15,9 +15,7 @@ package final class UndeliveredFile {
         let isContinuation: Bool
     }
 
-    package let path: String
-    package let descriptor: Descriptor
-    private let sink: DescriptorSink
+    package let file: AppendedFile
     private let loop: EventLoop
     /// The table whose header is written first if the file is empty. It is `nil` once a record has been appended.
     private var table: Table?
@@ -27,7 +25,8 @@ package final class UndeliveredFile {
     /// How many bytes of the first piece's record were written as part of earlier pieces.
     private var writtenBefore = 0
     /// The last bytes in the file, which tell whether its last record has its delimiter.
-    private var lastBytes: [UInt8]
+    private var lastBytes: [UInt8] = []
+    private var lastCheck: Duration?
     package private(set) var failure: Failure?
     /// How many records were appended but could not be saved.
     package private(set) var unsaved = 0
@@ -38,17 +37,14 @@ package final class UndeliveredFile {
     /// Is called with records once they have been written completely.
     package var onSave: (Run) -> Void = { _ in }
 
-    package init(path: String, table: Table?, on loop: EventLoop) throws(Failure) {
+    package init(path: String, table: Table?, on loop: EventLoop, console: any Messenger) throws(Failure) {
         self.table = table
-        self.path = path
         self.loop = loop
-        Descriptor.awaitLease(on: path, .append)
-        descriptor = try naming("--undelivered: \(path)") { try Descriptor(path: path, .append) }
-        sink = DescriptorSink(descriptor, on: loop)
-        let size = (try? descriptor.status.size) ?? 0
-        lastBytes = (try? Descriptor.ofRegularFile(at: path)?.peek(min(size, 4096), at: max(size - 4096, 0))) ?? []
+        file = try AppendedFile(path: path, option: "--undelivered", on: loop, console: console)
+        noteLastBytes()
     }
 
+    package var path: String { file.path }
     package var isStalled: Bool { !queue.isEmpty }
 
     package func append(_ run: Run, isContinuation: Bool = false) {
@@ -56,8 +52,12 @@ package final class UndeliveredFile {
             unsaved += isContinuation ? 0 : run.count
             return
         }
-        if let header = table.take()?.header?.selfDescribing, lastBytes.isEmpty {
-            append(Run(copying: header, syntax: run.syntax))
+        file.layout.delimiter = run.delimiter
+        if let header = table.take()?.header?.selfDescribing {
+            file.layout.header = header
+            // A file that has been rotated before its first record gets the header as it is reopened.
+            if (try? file.follow()) == true { noteLastBytes() }
+            if lastBytes.isEmpty { append(Run(copying: header, syntax: run.syntax)) }
         }
         queue.append(Piece(run: run, isContinuation: isContinuation))
         guard queue.count == 1 else { return queue[queue.count - 1].run.compact() }
@@ -73,7 +73,7 @@ package final class UndeliveredFile {
             let before = (queue.count, written)
             let isUrgent = wasSignalled || interruption != nil
             let longestStall: Duration? = isUrgent ? Self.patience : nil
-            let signal = loop.waitForSignal(orRoomIn: descriptor, for: isStalled ? longestStall : Duration.zero)
+            let signal = loop.waitForSignal(orRoomIn: file.descriptor, for: isStalled ? longestStall : Duration.zero)
             interruption = interruption ?? signal
             flush()
             if before != (queue.count, written) { lastProgress = loop.now }
@@ -88,18 +88,34 @@ package final class UndeliveredFile {
 
     private func flush() {
         do {
+            // The check after a write is enough to lose nothing. This one keeps records out of a file that has been
+            // rotated in the meantime, and is not worth its time in a stream of writes.
+            if !queue.isEmpty, written == 0, lastCheck.map({ loop.now - $0 > .milliseconds(1) }) != false {
+                try followName()
+            }
             while !queue.isEmpty, try writeFirst() {
+                try followName()
                 if let run = queue.popFirst()?.run { onSave(run) }
                 writtenBefore += exchange(&written, with: 0)
             }
             guard isStalled else { return }
-            sink.whenWritable { [self] in
+            file.whenWritable { [self] in
                 flush()
                 onChange()
             }
         } catch {
             giveUp(because: "\(error)")
         }
+    }
+
+    private func followName() throws(SystemError) {
+        lastCheck = loop.now
+        if try file.follow() { noteLastBytes() }
+    }
+
+    private func noteLastBytes() {
+        let size = file.size
+        lastBytes = file.peek(max(size - 4096, 0)..<size) ?? []
     }
 
     /// Writes as much of the first piece as fits, and returns whether the whole piece is now in the file.
@@ -124,7 +140,7 @@ package final class UndeliveredFile {
     }
 
     private func write(_ bytes: Bytes) throws(SystemError) -> Int {
-        let count = try sink.write(bytes)
+        let count = try file.write(bytes)
         lastBytes = lastBytes.suffix(max(256 - count, 0)) + bytes.prefix(count).suffix(4096)
         return count
     }
@@ -132,15 +148,15 @@ package final class UndeliveredFile {
     /// Stops saving records. A partly written record is removed or completed, because the next run would mistake it for
     /// a whole record.
     private func giveUp(because reason: String) {
-        failure = Failure("--undelivered: \(path): \(reason)")
+        failure = file.failure(reason)
         if var first = queue.popFirst()?.run {
             if let whole = first.removeFirst(records: .max, bytes: written) {
                 written -= whole.size
                 writtenBefore = 0
                 onSave(whole)
             }
-            if written + writtenBefore > 0, (try? descriptor.shorten(by: written + writtenBefore)) == nil,
-                sink.writeLast(first.bytes.part(written..<first.firstSize)) == first.firstSize - written
+            if written + writtenBefore > 0, (try? file.takeBack(written + writtenBefore)) == nil,
+                file.writeLast(first.bytes.part(written..<first.firstSize)) == first.firstSize - written
             {
                 first.removeFirst(records: 1).map(onSave)
             }

@@ -1,4 +1,5 @@
 import Messages
+import Platform
 import Records
 
 /// A file name that could be that of a rotated log, such as `app.log.2`, `app.log-20260301`, `app.log1798602474`,
