@@ -3,6 +3,7 @@ FUZZ_SECONDS ?= 120
 SOAK_SECONDS ?= 600
 TRIALS ?= 5000
 KILLS ?= 200
+HISTORIES ?= 1000
 
 BINARY := .build/release/pace
 VERSION := $(shell sed -n 's/.*static let version = "\(.*\)"/\1/p' Sources/CommandLine/Options/Help.swift)
@@ -61,6 +62,7 @@ soak: all
 	python3 Tests/Soak/trials.py $(BINARY) 1000 $(TRIALS)
 	python3 Tests/Soak/crashes.py $(BINARY) 1000 $(KILLS)
 	python3 Tests/Soak/rotations.py $(BINARY) 1
+	python3 Tests/Soak/logs.py $(BINARY) 1000 $(HISTORIES)
 	python3 Tests/Soak/results.py $(BINARY) 1000 $(KILLS)
 	python3 Tests/Soak/soak.py $(BINARY) $(SOAK_SECONDS)
 

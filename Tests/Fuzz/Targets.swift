@@ -219,6 +219,7 @@ private func readResponse(_ bytes: [UInt8]) {
 /// The bytes are tried as a file, and as one block with the right digest. What is read must be written alike.
 private func parseJob(_ bytes: [UInt8]) {
     _ = try? StateText(parsing: bytes)
+    _ = RecordGroup.parse(bytes)
     var file = StateText.opening + bytes
     StateLine("end", [Digest(bytes).value]).append(to: &file)
     guard var text = try? StateText(parsing: file), let progress = text.progress else { return }

@@ -4,6 +4,7 @@ Usage: trials.py BINARY FIRST_SEED COUNT. A failure prints its seed, which repea
 """
 
 import json
+import os
 import random
 import re
 import shlex
@@ -37,7 +38,7 @@ GROUPS: list[list[str]] = [
     ["--drop", "--pass #1", "--mark-drops", "--lockstep"],
     ["--replay", "--replay --speed 4"],
     ["--share name --store store"],
-    ["--state state", "--grace 1s"],
+    ["--state state", "--state state -f --once", "--grace 1s"],
     ["--linger", "--stats", "--control socket"],
 ]
 COMMANDS = ["", "-j 3", "--retry 1 --retry-delay 1ms", "-j 2 --halt", "--timeout 1m"]
@@ -127,18 +128,23 @@ class Trial:
             assert numbers == sorted(numbers), f"results out of order: {numbers}"
         if self.has("--state") and self.has("-k"):
             # The next run writes the results that were kept, and sends the records that are still to do.
-            words = [self.words[0], "0", "--state", "state", "-k", "--json", "-x", "true"]
-            later = subprocess.run(words, cwd=self.folder, input=b"".join(self.records), capture_output=True).stdout
+            later = self.run_again(["0", "-k", "--json", "-x", "true"])
             rest = (self.folder / "rest").read_bytes()
             rest += b"".join(json.loads(line)["record"].encode() + b"\n" for line in later.splitlines())
         elif self.has("--state"):
-            rest = (self.folder / "rest").read_bytes() + self.owed()
+            rest = (self.folder / "rest").read_bytes() + self.run_again(["0", "-p"])
         self.check_accounts(releases, rest)
         self.check_order_and_pace(releases)
 
-    def owed(self) -> bytes:
-        words = [self.words[0], "-p", "0", "--state", "state"]
-        return subprocess.run(words, cwd=self.folder, input=b"".join(self.records), capture_output=True).stdout
+    def run_again(self, options: list[str]) -> bytes:
+        """Finishes the job. A followed pipe brings nothing new, because its records have been kept."""
+        words = [self.words[0], "--state", "state"]
+        if not self.has("--once"):
+            text = b"".join(self.records)
+            return subprocess.run(words + options, cwd=self.folder, input=text, capture_output=True).stdout
+        with open(self.folder / "one" if self.source == "redirection" else os.devnull) as stdin:
+            words += ["-f", "--once", *options[:1], *{"file": ["one"], "two files": ["one", "two"]}.get(self.source, [])]
+            return subprocess.run(words + options[1:], cwd=self.folder, stdin=stdin, capture_output=True).stdout
 
     def parse(self, line: bytes) -> Release | None:
         if b" dropped" in line:

@@ -6,7 +6,7 @@ import Resuming
 /// A name that is followed through growth, rotation and truncation. Every file that has had the name is held open until
 /// it has been read, however far the reading lags behind the writer.
 final class FollowedFile: ByteSource {
-    private(set) var assignment: Assignment
+    let assignment: Assignment
     let isFinite = false
     /// The name under which the job's state stores the bookmark.
     let storedName: String
@@ -60,9 +60,11 @@ final class FollowedFile: ByteSource {
     private var settings: InputSettings { following.settings }
     private var now: Duration { following.loop.now }
 
-    /// Whether the name was followed only for its files, and those are gone.
+    /// Whether the name was followed only for its files, and those are gone. A log that has rotations is expected back,
+    /// and its bookmark tells which of them have been read.
     var isSpent: Bool {
         assignment.role != .named && hasFoundItsFiles && queue.isFinished && !hasFile
+            && (assignment.role != .match || !following.finder.hasRotations(operand))
     }
 
     private var hasFile: Bool { (try? FileStatus(operand: operand).kind) == .regular }
@@ -101,11 +103,6 @@ final class FollowedFile: ByteSource {
     func giveUpFormer(_ identity: FileStatus.Identity) -> GrowingFile? {
         defer { rewatch() }
         return queue.removeFormer(identity)
-    }
-
-    /// Keeps a match from being forgotten when its files are gone.
-    func keepFollowing() {
-        assignment.role = .named
     }
 
     // MARK: Beginning

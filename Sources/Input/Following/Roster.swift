@@ -98,9 +98,6 @@ final class Roster {
             assignments[name]?.role = .rotation(of: log.operand)
             assignments[name]?.series = log.series
             assignments[name]?.rank = rank
-            // The bookmark of the log tells which rotations have been read, so it is kept for as long as they are there.
-            assignments[logName]?.role = .named
-            claims.follower(of: log.operand)?.keepFollowing()
         }
         let enrolled = names.compactMap { assignments[$0] }
         return enrolled.filter { $0.log == nil } + enrolled.filter { $0.log != nil }
@@ -130,8 +127,9 @@ final class Roster {
             guard let file = Sibling(path: operand), let names = namesByNode[file.node] else { continue }
             let ownName = Bookmark.storedName(of: operand)
             let name = names.contains(ownName) ? ownName : names.min() ?? ownName
-            guard let bookmark = bookmarks.byName[name], file.created ?? .min <= bookmarks.lastRun(of: bookmark),
-                name == ownName || file.holds(spotOf: bookmark, isText: settings.isText)
+            guard let bookmark = bookmarks.byName[name], case let lastRun = bookmarks.lastRun(of: bookmark),
+                let spot = bookmark.spots.first(where: { file.isOriginal(of: $0, lastRun: lastRun, isRelated: true) }),
+                name == ownName || (try? file.open(isText: settings.isText).bears(spot)) == true
             else { continue }
             let staysWithName =
                 assignment.log != nil || (try? FileStatus(operand: name).identity) == file.status.identity

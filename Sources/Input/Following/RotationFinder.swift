@@ -15,6 +15,11 @@ final class RotationFinder {
         self.isText = isText
     }
 
+    func hasRotations(_ operand: String) -> Bool {
+        let rotations = try? directories.listing(of: Path.parent(of: operand)).rotations(of: Path.lastName(of: operand))
+        return rotations?.contains { $0.rotation?.isUnmistakable == true } != false
+    }
+
     /// - Parameters:
     ///   - lastRun: When the name was last followed. A file that was created later may be a copy.
     ///   - held: The files of the name that are open already, and so are not to be found again.

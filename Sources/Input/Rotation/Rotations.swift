@@ -67,7 +67,14 @@ struct Rotations {
     /// first. That form is the oldest file that is recent enough, unless files have equal times or a backup comes between.
     func archives(writtenSince time: Int) -> [Sibling] {
         let recent = named.reversed().filter { $0.isCompressed && $0.possibleTimes.upperBound >= time }
-        return Array(recent.prefix(recent.count { $0.status.modified <= time } + Self.mostLaterArchives))
+        return recent.prefix(recent.count { $0.status.modified <= time } + Self.mostLaterArchives)
+            + [backdatedArchive(ofFileWrittenAt: time)].compactMap { $0 }
+    }
+
+    /// When logrotate compresses the copy of a truncated log, the result gets the time of the log, which is earlier than
+    /// that of the copy.
+    func backdatedArchive(ofFileWrittenAt time: Int) -> Sibling? {
+        named.first { $0.isCompressed && $0.possibleTimes.upperBound < time && $0.created ?? .min >= time }
     }
 
     /// The file that has this inode, under any name.

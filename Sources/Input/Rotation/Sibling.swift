@@ -52,9 +52,14 @@ struct Sibling {
         return bytes.reversed().reduce(0) { $0 << 8 | UInt32($1) }
     }
 
-    /// Whether the file has the inode and the content of one of the spots.
-    func holds(spotOf bookmark: Bookmark, isText: Bool) -> Bool {
-        bookmark.spots.contains { $0.node == node && (try? open(isText: isText).bears($0)) == true }
+    /// Whether this is the very file that a spot was in. The inode alone does not tell, because a file system gives the
+    /// inode of a removed file to the next new one.
+    /// - Parameter isRelated: Whether the file has the name of the spot's log, or that of a rotation.
+    func isOriginal(of spot: Bookmark.Spot, lastRun: Int, isRelated: Bool) -> Bool {
+        guard node == spot.node, case let created = created ?? .min, created <= lastRun else { return false }
+        if created <= spot.modified || possibleTimes.contains(spot.modified) { return true }
+        // A file can be younger than its time if the time has been set, or the file has been repaired.
+        return isRelated && (spot.standing == .overdue || spot.standing == .open && !isCompressed)
     }
 
     /// A compressed file is opened as it is, and has to be unpacked before it is read.

@@ -31,8 +31,7 @@ struct SpotSearch {
             if spot.standing == .overdue {
                 try firstToOpen(among: [originalFile].compactMap { $0 } + namedWithSameTime.filter(surroundings.isNew))
             } else if spot.isAtStart {
-                try firstToOpen(
-                    among: [originalFile].compactMap { $0 } + rotations.archives(writtenSince: spot.modified))
+                try findUnbegunFile()
             } else {
                 try findBegunFile()
             }
@@ -58,6 +57,18 @@ struct SpotSearch {
         return try firstMatch(among: conventional.filter { !$0.isCompressed && $0.status.size == spot.size })
     }
 
+    private func findUnbegunFile() throws -> Finding? {
+        let exact = [originalFile].compactMap { $0 } + namedWithSameTime.filter(\.isCompressed)
+        if let found = try firstToOpen(among: exact) { return found }
+        if let archive = rotations.backdatedArchive(ofFileWrittenAt: spot.modified), isFree(archive),
+            let file = try openIfItMatches(archive), file.isPacked || file.knownSize == spot.size
+        {
+            return .file(file)
+        }
+        return try firstToOpen(
+            among: rotations.archives(writtenSince: spot.modified).filter { $0.status.modified > spot.modified })
+    }
+
     private func findBegunFile() throws -> Finding? {
         if let original = originalFile, original.path != rotations.current?.path {
             if let found = try firstMatch(among: [original]) { return found }
@@ -65,16 +76,17 @@ struct SpotSearch {
         if let found = try findWhileLogMatches() ?? finishedArchive { return found }
         let archives = rotations.archives(writtenSince: spot.modified)
         let copies = conventional.reversed().filter { file in
-            file.isCompressed ? archives.contains { $0.path == file.path } : isCopyMadeForTruncation(file)
+            let isRecentArchive =
+                file.possibleTimes.upperBound >= spot.modified && archives.contains { $0.path == file.path }
+            return file.isCompressed ? isRecentArchive : isCopyMadeForTruncation(file)
         }
+        let backdated = [rotations.backdatedArchive(ofFileWrittenAt: spot.modified)].compactMap { $0 }
         // A file that is older than the spot can hold only such bytes as were already known to be there.
         let others = conventional.filter {
-            let isRecent = $0.status.modified >= spot.modified
-            let mayHoldKnownBytes = spot.size > spot.offset && (!$0.isCompressed || surroundings.isNew($0))
-            return isRecent ? !$0.isCompressed : mayHoldKnownBytes
+            !$0.isCompressed && ($0.status.modified >= spot.modified || spot.size > spot.offset)
         }
         let sameNode = [rotations.file(withNode: spot.node)].compactMap { $0 }.filter { !$0.isCompressed }
-        return try firstMatch(among: copies + sameNode + others)
+        return try firstMatch(among: copies + sameNode + backdated + others)
     }
 
     /// Decides the case in which the file that has the name now holds the bytes that were read. It is then the same log,
@@ -99,10 +111,11 @@ struct SpotSearch {
 
     private func isFree(_ file: Sibling) -> Bool { !taken.contains(file.status.identity) }
 
-    /// The file that has the spot's inode. A file system gives the inode of a removed file to the next new one, so a
-    /// file that is younger than the last run does not count.
     private var originalFile: Sibling? {
-        rotations.file(withNode: spot.node).flatMap { $0.created ?? .min > surroundings.lastRun ? nil : $0 }
+        rotations.file(withNode: spot.node).flatMap { file in
+            let isRelated = file.rotation != nil || file.path == rotations.current?.path
+            return file.isOriginal(of: spot, lastRun: surroundings.lastRun, isRelated: isRelated) ? file : nil
+        }
     }
 
     private var conventional: [Sibling] { rotations.named.filter { $0.rotation?.scheme.isConventional == true } }

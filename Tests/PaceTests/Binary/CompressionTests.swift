@@ -133,4 +133,15 @@ import Testing
             """)
         #expect((run.words, run.err) == ("0 1 2 3 4 5", ""))
     }
+
+    /// The run ends while it reads the plain copy, and logrotate gives the compressed copy the time of the log.
+    @Test(arguments: ["seq 2 9 >> log", "seq 2 9 >> log; cp log log.2; seq 10 19 > log"])
+    func aCopyIsFoundAgainAlthoughItsCompressedFormIsOlder(history: String) async throws {
+        let run = try await sh(
+            prelude + """
+                echo 1 > log; once log > out; \(history); touch -r log time; sleep 0.02; cp log log.1; : > log
+                once -n 1 log >> out; xz log.1; touch -r time log.1.xz; once log >> out; grep -v /0 out
+                """)
+        #expect(run == Outcome(out: lines(1...(history.contains("19") ? 19 : 9))))
+    }
 }

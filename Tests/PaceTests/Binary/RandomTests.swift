@@ -12,4 +12,10 @@ import Testing
         let run = try await sh(#"python3 "$ROOT/Tests/Soak/crashes.py" "$(command -v pace)" 1 20"#)
         #expect((run.err, run.status, run.lines.count) == ("", 0, 2))
     }
+
+    @Test(needs("python3"), needs("logrotate"), needs("xz"), needs("zstd"))
+    func aLogWithARandomHistoryGivesEachLineOnce() async throws {
+        let run = try await sh(#"python3 "$ROOT/Tests/Soak/logs.py" "$(command -v pace)" 1 20"#)
+        #expect(run == Outcome(out: "20 of 20 histories gave each line once\n"))
+    }
 }
