@@ -69,6 +69,8 @@ final class FollowedFile: ByteSource {
 
     private var hasFile: Bool { (try? FileStatus(operand: operand).kind) == .regular }
 
+    private func hasName(_ file: GrowingFile) -> Bool { (try? FileStatus(operand: operand).identity) == file.identity }
+
     private var recovery: Recovery {
         Recovery(assignment: assignment, finder: following.finder, losses: losses, isOnce: settings.isOnce)
     }
@@ -261,17 +263,17 @@ final class FollowedFile: ByteSource {
             for file in recovery.files(afterMissing: findings.missed, in: queue) { queue.append(file) }
         }
         var newFiles = findings.files.map { GrowingFile($0.descriptor, status: $0.status, isText: settings.isText) }
-        if newFiles.isEmpty { newFiles = [foreignFile].compactMap { $0 } }
-        foreignFile = nil
+        let hadForeignFile = foreignFile != nil
+        if let file = foreignFile.take(), newFiles.isEmpty, hasName(file) { newFiles = [file] }
         for file in newFiles where !queue.hasYetToRead(file.identity) {
             if let adopted = Adoption(assignment: assignment, following: following).adopt(file) {
                 adopted.isNewcomer = hasBegun || assignment.isLate
                 queue.append(adopted)
-            } else if (try? FileStatus(operand: operand).identity) == file.identity {
+            } else if hasName(file) {
                 foreignFile = file
             }
         }
-        if findings.missed > 0 || !newFiles.isEmpty { rewatch() }
+        if findings.missed > 0 || !newFiles.isEmpty || hadForeignFile { rewatch() }
     }
 
     private func recover(_ file: GrowingFile) throws {

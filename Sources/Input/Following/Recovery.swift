@@ -1,4 +1,5 @@
 import Messages
+import Platform
 import Resuming
 
 /// Finds the lines that a followed name has lost sight of during a run, in the files beside that name.
@@ -17,14 +18,20 @@ struct Recovery {
         let spot = file.spot(.open)
         let bookmark = Bookmark(since: file.lastTimeRead, spots: spot.isAtStart ? [] : [spot])
         var resumption: Resumption?
+        // An empty file that has lost the name has been rotated by renaming, and has merely been written to.
+        let mayHaveCopy = file.knownSize > 0 || (try? FileStatus(operand: assignment.operand).identity) == file.identity
         do {
-            resumption = try finder.resume(assignment, from: bookmark, lastRun: file.opened, besides: queue.openFiles)
+            if mayHaveCopy {
+                resumption = try finder.resume(
+                    assignment, from: bookmark, lastRun: file.opened, besides: queue.openFiles)
+            }
         } catch let error as Failure {
             if file.knownSize > file.offset { throw error }
         }
         // Nothing shows that an empty file has been truncated at all, unless a copy has been made since it was opened.
         let copies = (resumption?.files ?? []).filter {
-            file.knownSize > 0 || $0.origin?.created ?? .max >= file.opened
+            let isCopy = file.knownSize > 0 || $0.origin?.created ?? .max >= file.opened
+            return isCopy && ($0.offset > 0 || !Self.isCompressedForm($0, ofAnyOf: queue.openFiles))
         }
         let hasContinuation = resumption?.gaps.isEmpty == true && resumption?.closedSpots.isEmpty == true
         let continuation = hasContinuation ? copies.first : nil
@@ -44,10 +51,16 @@ struct Recovery {
         let held = queue.openFiles
         let bookmark = Bookmark(since: (queue.files.last?.modified ?? queue.since) - 1, spots: [])
         let found = (try? finder.resume(assignment, from: bookmark, lastRun: .min, besides: held))?.files ?? []
-        let newArchives = found.count { file in
-            file.isArchive && !held.contains { file.origin?.possibleTimes.contains($0.modified) == true }
+        let newFiles = found.filter { !Self.isCompressedForm($0, ofAnyOf: held) }
+        if newFiles.count(where: \.isArchive) < count { losses.tellOfMissedFile() }
+        return newFiles
+    }
+
+    private static func isCompressedForm(_ file: GrowingFile, ofAnyOf held: [GrowingFile]) -> Bool {
+        guard file.isArchive, let times = file.origin?.possibleTimes else { return false }
+        return held.contains { other in
+            // Only a file that has been removed can have been compressed.
+            (try? other.descriptor.status).map { $0.isRemoved && times.contains($0.modified) && $0.size > 0 } == true
         }
-        if newArchives < count { losses.tellOfMissedFile() }
-        return found
     }
 }

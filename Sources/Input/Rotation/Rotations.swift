@@ -74,7 +74,7 @@ struct Rotations {
     /// When logrotate compresses the copy of a truncated log, the result gets the time of the log, which is earlier than
     /// that of the copy.
     func backdatedArchive(ofFileWrittenAt time: Int) -> Sibling? {
-        named.first { $0.isCompressed && $0.possibleTimes.upperBound < time && $0.created ?? .min >= time }
+        named.filter { $0.isBackdated(from: time) }.min { $0.created ?? 0 < $1.created ?? 0 }
     }
 
     /// The file that has this inode, under any name.

@@ -32,6 +32,11 @@ struct Sibling {
         return status.modified...status.modified + (isRounded ? second - 1 : 0)
     }
 
+    /// Whether this file was compressed after `time`, and has been given an earlier time.
+    func isBackdated(from time: Int) -> Bool {
+        isCompressed && possibleTimes.upperBound < time && created ?? .min >= time
+    }
+
     /// Whether this file is still being compressed, or its plain form has been kept. In both cases the plain form counts.
     var hasPlainForm: Bool {
         guard isCompressed, let plain = try? FileStatus(path: Compression.plainName(of: path)) else { return false }

@@ -58,15 +58,16 @@ struct SpotSearch {
     }
 
     private func findUnbegunFile() throws -> Finding? {
-        let exact = [originalFile].compactMap { $0 } + namedWithSameTime.filter(\.isCompressed)
-        if let found = try firstToOpen(among: exact) { return found }
-        if let archive = rotations.backdatedArchive(ofFileWrittenAt: spot.modified), isFree(archive),
-            let file = try openIfItMatches(archive), file.isPacked || file.knownSize == spot.size
+        if let found = try firstToOpen(among: [originalFile].compactMap { $0 }) { return found }
+        let backdated = rotations.backdatedArchive(ofFileWrittenAt: spot.modified)
+        if spot.size > 0, let backdated, isFree(backdated), let file = try openIfItMatches(backdated),
+            file.isPacked || file.knownSize == spot.size
         {
             return .file(file)
         }
-        return try firstToOpen(
-            among: rotations.archives(writtenSince: spot.modified).filter { $0.status.modified > spot.modified })
+        let recent = rotations.archives(writtenSince: spot.modified).filter { $0.path != backdated?.path }
+        if let found = try firstToOpen(among: recent) { return found }
+        return spot.size == 0 ? backdated.map(Finding.readAndCompressed) : nil
     }
 
     private func findBegunFile() throws -> Finding? {
