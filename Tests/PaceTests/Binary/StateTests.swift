@@ -269,6 +269,16 @@ import Testing
             run.err.split(separator: "\n").map { $0.hasSuffix("put b at the end of the command line") } == [true, true])
     }
 
+    /// The job has read 1 to 3 from a pipe and 4 to 6 from a log, and has done only the first record.
+    @Test func theStoredSampleOfVersionThreeOpens() async throws {
+        let run = try await sh(
+            """
+            cp "$ROOT/Tests/Samples/job-state-3-followed" s; cp "$ROOT/Tests/Samples/job-state-3-followed.records" .s.records.1
+            seq 4 7 > in; pace -p 0 -f --once --state s in
+            """)
+        #expect((run.words, run.err) == ("2 3 4 5 6 7", ""))
+    }
+
     @Test func theStoredSampleOfVersionTwoOpens() async throws {
         let run = try await sh(
             """
