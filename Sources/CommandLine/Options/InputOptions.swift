@@ -59,7 +59,7 @@ extension OptionGroup {
     static let input = OptionGroup(
         title: "To follow, resume or split the input",
         options: [
-            Option("follow", "f", help: "keep reading as the files grow or are rotated") {
+            Option("follow", "f", help: "follow files or quoted patterns through rotations") {
                 $0.input.follows = true
             }.inSummary(),
             Option("from-end", help: "start following at the end of each file") {
