@@ -65,12 +65,12 @@ package struct Bookmark: Equatable {
 /// The moments by which a job that follows files tells new files from old ones, in nanoseconds since 1970.
 package struct JobTimes: Equatable {
     package let began: Int
-    /// When the job last looked for new names to follow.
-    package var searched: Int
+    /// When the youngest compressed file that the job has seen was created.
+    package var latestArchive: Int
 
-    package init(began: Int, searched: Int) {
+    package init(began: Int, latestArchive: Int) {
         self.began = began
-        self.searched = searched
+        self.latestArchive = latestArchive
     }
 }
 

@@ -65,7 +65,7 @@ extension Progress.Entry {
         case .failure(let note): note.line
         case .extent(let extent): StateLine("read", extent.numbers)
         case .forgotten(let name): StateLine("forget", name: name.systemBytes)
-        case .times(let times): StateLine("times", [times.began, times.searched])
+        case .times(let times): StateLine("times", [times.began, times.latestArchive])
         case .header(let bytes): StateLine("header", name: bytes)
         case .stretch(let stretch):
             StateLine(
@@ -90,7 +90,7 @@ extension Progress.Entry {
         case ("settled", let positions?, 2): self = .settled(positions)
         case ("lost", _, 1) where (0..<1 << 60).contains(numbers[0]): self = .lost(numbers[0])
         case ("forget", _, 0): self = .forgotten(name: line.text)
-        case ("times", _, 2): self = .times(JobTimes(began: numbers[0], searched: numbers[1]))
+        case ("times", _, 2): self = .times(JobTimes(began: numbers[0], latestArchive: numbers[1]))
         case ("header", _, 0): self = .header(line.name ?? [])
         case ("stretch", let positions?, 5...6):
             guard let place = line.range(at: 2) else { return nil }

@@ -84,7 +84,9 @@ class History:
                 self.start("0 --once " + self.chance.choice(["", "-n 1", "-n 300"])).wait()
             else:
                 pace = self.start(self.chance.choice(["0", "20000/s", "100/s"]))
-                time.sleep(self.chance.choice([0, 0.1]))
+                # The shell cannot name a log that is missing, so pace has to have started before the log comes back.
+                may_miss_log = self.method == "nocreate" and self.operand == "app.log*"
+                time.sleep(1 if may_miss_log else self.chance.choice([0, 0.1]))
                 for _ in range(self.chance.randint(1, 4)):
                     self.change()
                 self.steps.append("stop")

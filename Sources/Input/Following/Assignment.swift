@@ -22,6 +22,8 @@ struct Assignment {
     var rank = Int.max
     /// Where the name is to go on, and when it was last followed.
     var earlier: (bookmark: Bookmark, lastRun: Int)?
+    /// Takes the place of `earlier` for a new name whose file has been compressed before it could be opened.
+    var unseenSince: (bookmark: Bookmark, lastRun: Int)?
     var skipsToEnd = false
     /// Whether the name has turned up during the run.
     var isLate = false

@@ -6,7 +6,7 @@ import Resuming
 /// A name that is followed through growth, rotation and truncation. Every file that has had the name is held open until
 /// it has been read, however far the reading lags behind the writer.
 final class FollowedFile: ByteSource {
-    let assignment: Assignment
+    private(set) var assignment: Assignment
     let isFinite = false
     /// The name under which the job's state stores the bookmark.
     let storedName: String
@@ -69,6 +69,10 @@ final class FollowedFile: ByteSource {
 
     private var hasFile: Bool { (try? FileStatus(operand: operand).kind) == .regular }
 
+    private var hasCompressedForm: Bool {
+        !hasFile && Compression.all.contains { (try? FileStatus(path: operand + $0.suffix)) != nil }
+    }
+
     private func hasName(_ file: GrowingFile) -> Bool { (try? FileStatus(operand: operand).identity) == file.identity }
 
     private var recovery: Recovery {
@@ -112,6 +116,11 @@ final class FollowedFile: ByteSource {
     private func begin() throws {
         try resume()
         openNewFiles()
+        if files.isEmpty, assignment.earlier == nil, assignment.log == nil, !assignment.skipsToEnd, hasCompressedForm {
+            assignment.earlier = assignment.unseenSince
+            needsToResume = true
+            try resume()
+        }
         // A name that cannot be looked up yet is waited for, but a file that cannot be opened is an error.
         if let error = opener?.lastError {
             guard !hasFile || assignment.isLate else { throw error }

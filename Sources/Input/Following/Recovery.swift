@@ -35,7 +35,10 @@ struct Recovery {
         }
         let hasContinuation = resumption?.gaps.isEmpty == true && resumption?.closedSpots.isEmpty == true
         let continuation = hasContinuation ? copies.first : nil
-        if continuation?.isPacked != true {
+        // A run that begins between the copying and the truncation has already found the copy.
+        let isCopyHeld =
+            spot.isAtStart && queue.openFiles.contains { $0 !== file && $0.origin?.created ?? .min >= file.modified }
+        if continuation?.isPacked != true, !isCopyHeld {
             losses.tellOfTruncation(losing: file.knownSize - max(continuation?.knownSize ?? 0, file.offset))
         }
         losses.tellOfUnproven(resumption?.unproven ?? [])

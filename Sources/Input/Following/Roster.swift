@@ -22,7 +22,7 @@ final class Roster {
         isNewJob = earlier?.times == nil && earlier?.bookmarks.isEmpty != false
         // A state before version 3 has no times, and the last run stands in for both.
         let start = isNewJob ? Self.fileTimeNow : state?.lastRun ?? 0
-        times = earlier?.times ?? JobTimes(began: start, searched: isNewJob ? .max : start)
+        times = earlier?.times ?? JobTimes(began: start, latestArchive: start)
     }
 
     /// No file that is created from now on gets an earlier time than this.
@@ -44,21 +44,22 @@ final class Roster {
         for index in list.indices {
             let operand = list[index].operand
             list[index].earlier = bookmarks.flatMap { all in all[operand].map { ($0, all.lastRun(of: $0)) } }
-            list[index].skipsToEnd = settings.startsFromEnd && list[index].earlier == nil && isOlderThanJob(operand)
+            list[index].skipsToEnd =
+                settings.startsFromEnd && list[index].earlier == nil
+                && (isNewJob || Self.birth(of: operand) < times.began)
             if list[index].log == nil, let file = try? FileStatus(operand: operand) {
                 claims.claim(file.identity, for: operand)
             }
         }
-        list += enrol(namesOfNewArchives(among: found))
-        if state?.earlier.times == nil || !patterns.isEmpty || !gone.isEmpty || plain.count < found.count {
-            noteSearch()
-        }
+        if !isNewJob { list += enrol(namesOfNewArchives(among: found)) }
+        noteArchives(
+            among: found.map(\.operand) + gone.flatMap { name in Compression.all.map { name.operand + $0.suffix } })
         return list
     }
 
     /// The names to follow of those that have turned up during the run.
     func add(_ found: [Assignment]) -> [Assignment] {
-        defer { noteSearch() }
+        defer { noteArchives(among: found.map(\.operand)) }
         return enrol(found.filter { !isCompressed($0.operand) }) + enrol(namesOfNewArchives(among: found))
     }
 
@@ -72,14 +73,16 @@ final class Roster {
         return Compression(ofFile: operand) != nil && (try? FileStatus(path: operand).kind) == .regular
     }
 
-    private func noteSearch() {
-        times.searched = WallClock.now.nanoseconds
-        state?.noteTimes(times)
+    private func noteArchives(among paths: [String]) {
+        let earlier = times
+        for path in paths where isCompressed(path) {
+            times.latestArchive = max(times.latestArchive, Self.birth(of: path))
+        }
+        if times != earlier || state?.earlier.times == nil { state?.noteTimes(times) }
     }
 
-    private func isOlderThanJob(_ operand: String) -> Bool {
-        isNewJob
-            || FileSystem.creationTime(of: operand) ?? (try? FileStatus(operand: operand).modified) ?? 0 < times.began
+    private static func birth(of operand: String) -> Int {
+        FileSystem.creationTime(of: operand) ?? (try? FileStatus(operand: operand).modified) ?? 0
     }
 
     // MARK: Logs and their rotations
@@ -91,6 +94,7 @@ final class Roster {
             let name = Bookmark.storedName(of: candidate.operand)
             guard assignments[name] == nil else { continue }
             assignments[name] = candidate
+            assignments[name]?.unseenSince = (Bookmark(since: times.began, spots: []), times.latestArchive)
             names.append(name)
         }
         for name in names {
@@ -169,17 +173,15 @@ final class Roster {
         }
     }
 
-    /// The names of the files that have been written and compressed since the last search, so that no run has seen them.
+    /// The names of the files that have been written and compressed before any run could see them.
     private func namesOfNewArchives(among found: [Assignment]) -> [Assignment] {
         found.compactMap { archive in
             let operand = Compression.plainName(of: archive.operand)
             guard isCompressed(archive.operand), followedLog(of: Bookmark.storedName(of: operand)) == nil,
-                FileSystem.isCertainlyGone(operand), let file = Sibling(path: archive.operand),
-                file.created ?? file.status.modified > times.searched
+                FileSystem.isCertainlyGone(operand), Self.birth(of: archive.operand) > times.latestArchive
             else { return nil }
             let series = archive.role == .match ? archive.series : Self.series(of: operand)
-            let earlier = (Bookmark(since: times.began, spots: []), times.searched)
-            return Assignment(operand: operand, role: .compressed, series: series, earlier: earlier)
+            return Assignment(operand: operand, role: .compressed, series: series)
         }
     }
 
