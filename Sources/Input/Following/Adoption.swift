@@ -9,20 +9,22 @@ struct Adoption {
     /// Returns the file to read, or `nil` if the file is not to be read here as things stand. A file that another name
     /// has finished with is taken over at the place that it has reached.
     func adopt(_ file: GrowingFile) -> GrowingFile? {
+        if let log = assignment.log { return adopt(file, besideLog: log) }
         let claims = following.claims
-        let log = assignment.log.flatMap(claims.follower)
-        // The log may have been truncated just now, and then claims its copy.
-        log?.handleChange()
-        if let owner = claims.owner(of: file.identity), owner != assignment.operand {
-            guard assignment.log == nil else { return nil }
-            let known = claims.follower(of: owner)?.giveUpFormer(file.identity)
-            if known == nil { claims.wait(for: file.identity, as: assignment.operand) }
-            return known
-        }
-        guard let logName = assignment.log else { return file }
-        guard let log, log.hasFoundItsFiles, let status = try? file.descriptor.status else { return nil }
-        let now = GrowingFile(file.descriptor, status: status, isText: following.settings.isText)
-        return status.size == 0 || status.modified <= log.readUpTo || isCopy(now, of: logName) ? nil : now
+        guard let owner = claims.owner(of: file.identity), owner != assignment.operand else { return file }
+        let known = claims.follower(of: owner)?.giveUpFormer(file.identity)
+        if known == nil { claims.wait(for: file.identity, as: assignment.operand) }
+        return known
+    }
+
+    private func adopt(_ found: GrowingFile, besideLog logName: String) -> GrowingFile? {
+        guard let status = try? found.descriptor.status, status.size > 0 else { return nil }
+        let file = GrowingFile(found.descriptor, status: status, isText: following.settings.isText)
+        guard !isCopy(file, of: logName), let log = following.claims.follower(of: logName) else { return nil }
+        // The log may have been truncated just before the comparison, and then claims its copy now.
+        log.handleChange()
+        let isClaimed = following.claims.owner(of: file.identity) ?? assignment.operand != assignment.operand
+        return log.hasFoundItsFiles && !isClaimed && file.modified > log.readUpTo ? file : nil
     }
 
     /// A short file that was there before the job began may have the same text by chance.

@@ -73,7 +73,8 @@ struct Resumption {
         guard file.overdueSpot == nil else { return files.append(file) }
         guard !spot.isAtStart else {
             // The current file is added in any case, after all the others.
-            if !isCurrent { unbegun.append(file) }
+            if isCurrent { return }
+            if spot.isLeft { formers.append(file) } else { unbegun.append(file) }
             return
         }
         try naming(file.origin?.path ?? "") { try file.skip(to: spot.offset) }

@@ -277,4 +277,13 @@ import Testing
                 + ": > log; once log; echo a > log; cp log log.2; echo b > log; mv log log.1; echo c > log; once log")
         #expect((run.words, run.err) == ("/ a b c /", ""))
     }
+
+    @Test func anEmptyRotationDoesNotBringOlderOnesBack() async throws {
+        let run = try await sh(
+            prelude + """
+                : > log; once log
+                for n in $(seq 7); do sleep 0.02; mv log log-2026010$n; seq $n $n > log; once -n 1 log; done; once log
+                """)
+        #expect((run.words, run.err) == ("/ 1 / 2 / 3 / 4 / 5 / 6 / 7 / /", ""))
+    }
 }
