@@ -34,7 +34,7 @@ struct Assignment {
     /// Whether lines may be lost because the file of a spot is gone. Matching files are expected to be deleted in time.
     /// - Parameter isNameInUse: Whether another file has the name now, which suggests a rotation.
     func isLoss(_ spot: Bookmark.Spot, isNameInUse: Bool) -> Bool {
-        let hadMore = spot.size > spot.tail.upperBound
+        let hadMore = spot.size > spot.offset
         switch role {
         case _ where spot.standing == .overdue, .named: return true
         case .match: return hadMore || isNameInUse

@@ -130,7 +130,7 @@ final class FollowedFile: ByteSource {
         hasBegun = true
         if assignment.skipsToEnd { try files.first?.skipToEnd(settings) }
         if let file = files.last, file.offset == 0, let spots = assignment.earlier?.bookmark.spots {
-            file.wasTruncated = spots.contains { $0.node == file.identity.number && !$0.isAtStart }
+            file.wasTruncated = spots.contains { $0.node == file.identity.number && $0.offset > 0 }
         }
         let isMissing = files.isEmpty && foreignFile == nil && assignment.role == .named
         guard settings.isOnce else {

@@ -60,8 +60,8 @@ final class Following {
                     + "once; raise ulimit -n to \(count + 100)")
         }
         let list = roster.begin(with: found, patterns: searches.map(\.pattern), directories: finder.directories)
-        if list.isEmpty, searches.isEmpty, let archive = found.first?.operand {
-            console.notice("\(archive) is compressed, and so is not followed; to pace its lines, unpack it into a pipe")
+        if list.isEmpty, searches.isEmpty, state?.earlier.times == nil, let archive = found.first?.operand {
+            throw Failure("\(archive) is compressed, and so is not followed; to pace its lines, unpack it into a pipe")
         }
         return list
     }

@@ -34,6 +34,9 @@ final class Reader {
     private var readEnd: Int?
     /// The bytes of the file that hold the records framed last, if the input tells its offset.
     private(set) var lastPlace: Range<Int>?
+    /// How many bytes of a file with another header have been discarded. They count as unread, so that a later run
+    /// does not begin among rows whose columns it cannot know.
+    private var leftOutSize = 0
     private var mayNeedHint = false
     private var isPaused = false
     private(set) var isAtEnd = false
@@ -71,10 +74,11 @@ final class Reader {
     }
 
     /// How many bytes of the file have been read and belong to no record yet.
-    var heldSize: Int { encodedSize(of: framer.pending) + (decoder?.heldSize ?? 0) }
+    var heldSize: Int { leftOutSize + encodedSize(of: framer.pending) + (decoder?.heldSize ?? 0) }
     /// Whether the bytes that have been read end before the next delimiter.
     var isInsideRecord: Bool {
-        heldSize > 0 && (framer.syntax.delimiter.isEmpty || !framer.pending.hasSuffix(framer.syntax.delimiter))
+        !framer.pending.isEmpty
+            && (framer.syntax.delimiter.isEmpty || !framer.pending.hasSuffix(framer.syntax.delimiter))
     }
     var isDecoding: Bool { decoder != nil }
     /// Whether what has been read cannot be read again, as from a pipe, a socket or a terminal.
@@ -110,12 +114,15 @@ final class Reader {
             if !framer.isStuck {
                 framer = settings.makeFramer(file: file)
                 decoder = nil
+                leftOutSize = 0
                 stage = settings.isText ? .encoding : .records
             }
             return runs
         case .pause:
             isAtEnd = true
-            return frameAtPause()
+            // No further rows will come in this run to show where the header is.
+            let isHeaderOverdue = stage == .header && settings.table?.header != nil && framer.pending.last == .newline
+            return (isHeaderOverdue ? locate(frame(isAtEnd: true)) : []) + frameAtPause()
         case .replaced:
             isReplaced = true
             return finish()
@@ -172,7 +179,10 @@ final class Reader {
 
     private func frame(isAtEnd: Bool) -> [Run] {
         if stage == .header { findHeader(isAtEnd: isAtEnd) }
-        if stage == .leftOut { framer = settings.makeFramer(file: file) }
+        if stage == .leftOut {
+            leftOutSize = heldSize - (decoder?.heldSize ?? 0)
+            framer = settings.makeFramer(file: file)
+        }
         guard stage == .records else { return [] }
         let isGrowingText = settings.isText && settings.table == nil && !input.isFinite
         if isGrowingText, framer.syntax !== Syntax.lines, framer.pending.contains(.newline) {
@@ -253,7 +263,7 @@ final class Reader {
             case .needsMore: break
             case .leftOut:
                 stage = .leftOut
-                self.isAtEnd = !settings.follows
+                if !settings.follows { self.isAtEnd = true }
             case .rows(let framing, let size):
                 let rest = Array(framer.pending.dropFirst(size))
                 framer = Framer(framing, longestRecord: settings.longestRecord, file: file)

@@ -13,7 +13,7 @@ final class DirectoryListing {
     fileprivate init(of directory: String, modified: Int) throws(SystemError) {
         self.modified = modified
         let names = try FileSystem.names(in: directory)
-        paths = names.map { Path.join(directory, $0) }
+        paths = names.map { directory == "." && $0 != "-" ? $0 : Path.join(directory, $0) }
         for (name, path) in zip(names, paths) {
             for reading in RotationName.readings(of: name) {
                 rotationsByLog[reading.log, default: []].append((path, reading))

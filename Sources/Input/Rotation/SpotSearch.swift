@@ -127,7 +127,9 @@ struct SpotSearch {
 
     /// A gzip file shows without being unpacked that it holds exactly what was read up to the spot.
     private var finishedArchive: Finding? {
-        namedWithSameTime.first { $0.sizeBeforeGzip.map(Int.init) == spot.offset }.map(Finding.readAndCompressed)
+        namedWithSameTime.first {
+            (spot.isLeft || surroundings.isNew($0)) && $0.sizeBeforeGzip.map(Int.init) == spot.offset
+        }.map(Finding.readAndCompressed)
     }
 
     /// Whether a file was made since the last run, and the log was written afterwards.

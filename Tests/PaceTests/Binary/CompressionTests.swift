@@ -88,8 +88,8 @@ import Testing
                 """)
         let (unharmed, harmed) = number == 2 ? (101...200, 1...100) : (1...100, 101...200)
         #expect(run.out == "0\n/0\n" + lines(unharmed) + "new\n/1\n" + lines(harmed) + "/0\n/0\n")
-        #expect(run.err.hasPrefix("pace: log: ./log.\(number).gz cannot be unpacked: \(trouble.cause)"))
-        #expect(run.err.hasSuffix("removing ./log.\(number).gz gives its lines up\n"))
+        #expect(run.err.hasPrefix("pace: log: log.\(number).gz cannot be unpacked: \(trouble.cause)"))
+        #expect(run.err.hasSuffix("removing log.\(number).gz gives its lines up\n"))
     }
 
     @Test func aFullDiskGivesNothingUp() async throws {
@@ -143,5 +143,15 @@ import Testing
                 once -n 1 log >> out; xz log.1; touch -r time log.1.xz; once log >> out; grep -v /0 out
                 """)
         #expect(run == Outcome(out: lines(1...(history.contains("19") ? 19 : 9))))
+    }
+
+    @Test func anOlderRotationOfTheSameTimeAndSizeIsNotTheLog() async throws {
+        let run = try await sh(
+            prelude + """
+                echo 1 > log; echo 0 | gzip > log.2.gz; touch -r log log.2.gz; once log
+                echo 2 >> log; mv log log.1; gzip log.1; echo 3 > log; once log; pace -p 0 -f log.1.gz; echo $?
+                """)
+        #expect(
+            run.words == "1 /0 2 3 /0 1" && run.err.hasPrefix("pace: log.1.gz is compressed, and so is not followed"))
     }
 }

@@ -196,4 +196,25 @@ import Testing
             prelude + "echo a > one; echo b > two; once one two; echo c >> one; gzip -k one; once two; once one")
         #expect((run.words, run.err) == ("a b /0 /0 c /0", ""))
     }
+
+    @Test(arguments: ["rm", "gzip"]) func aTableWhoseDayIsGoneEnds(removal: String) async throws {
+        let run = try await sh(
+            prelude + "printf 'a\\n1\\n' > d-01; once --csv 'd-??'; \(removal) d-01; once --csv 'd-??' -x echo {a}")
+        #expect((run.words, run.err) == ("a 1 /0 /0", ""))
+    }
+
+    @Test(arguments: [1, 50]) func aDayWithOtherColumnsIsReportedAndNeverDelivered(rows: Int) async throws {
+        let run = try await sh(
+            prelude + """
+                printf 'a,b\\n1,2\\n' > d-01; { echo b,a; seq -f %g,0 \(rows); } > d-02
+                for _ in 1 2; do once --csv 'd-*' -x echo {a}; echo 8,9 >> d-02; done
+                sed -i 1s/.*/a,b/ d-02; once -n 1 --csv 'd-*' -x echo {a} 2> /dev/null | head -n 1
+                """)
+        #expect(run.words == "1 /1 /1 1" && run.err.matches(of: /d-02: its header differs/).count == 2)
+    }
+
+    @Test func anUnfinishedLineThatIsDeletedIsALoss() async throws {
+        let run = try await sh(prelude + "printf '1\\n2' > a.log; once '*.log'; rm a.log; once '*.log'")
+        #expect(run.words == "1 /0 /1")
+    }
 }
