@@ -60,14 +60,15 @@ struct SpotSearch {
     private func findUnbegunFile() throws -> Finding? {
         if let found = try firstToOpen(among: [originalFile].compactMap { $0 }) { return found }
         let backdated = rotations.backdatedArchive(ofFileWrittenAt: spot.modified)
-        if spot.size > 0, let backdated, isFree(backdated), let file = try openIfItMatches(backdated),
-            file.isPacked || file.knownSize == spot.size
-        {
-            return .file(file)
+        if let backdated, isFree(backdated) {
+            // If an empty file has grown instead, its compressed form is found as a later rotation.
+            if spot.size == 0 { return .readAndCompressed(backdated) }
+            if let file = try openIfItMatches(backdated), file.isPacked || file.knownSize == spot.size {
+                return .file(file)
+            }
         }
-        let recent = rotations.archives(writtenSince: spot.modified).filter { $0.path != backdated?.path }
-        if let found = try firstToOpen(among: recent) { return found }
-        return spot.size == 0 ? backdated.map(Finding.readAndCompressed) : nil
+        return try firstToOpen(
+            among: rotations.archives(writtenSince: spot.modified).filter { $0.path != backdated?.path })
     }
 
     private func findBegunFile() throws -> Finding? {
