@@ -19,6 +19,10 @@ extension Compression {
         self = compression
     }
 
+    package static func hasCompressedForm(_ path: String) -> Bool {
+        all.contains { (try? FileStatus(path: path + $0.suffix)) != nil }
+    }
+
     /// The name that a file had before it was compressed. Any other name is returned as it is.
     package static func plainName(of name: String) -> String {
         String(name.dropLast(Compression(ofFile: name)?.suffix.count ?? 0))

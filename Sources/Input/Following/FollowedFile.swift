@@ -69,10 +69,6 @@ final class FollowedFile: ByteSource {
 
     private var hasFile: Bool { (try? FileStatus(operand: operand).kind) == .regular }
 
-    private var hasCompressedForm: Bool {
-        !hasFile && Compression.all.contains { (try? FileStatus(path: operand + $0.suffix)) != nil }
-    }
-
     private func hasName(_ file: GrowingFile) -> Bool { (try? FileStatus(operand: operand).identity) == file.identity }
 
     private var recovery: Recovery {
@@ -116,7 +112,9 @@ final class FollowedFile: ByteSource {
     private func begin() throws {
         try resume()
         openNewFiles()
-        if files.isEmpty, assignment.earlier == nil, assignment.log == nil, !assignment.skipsToEnd, hasCompressedForm {
+        if files.isEmpty, assignment.earlier == nil, assignment.log == nil, !assignment.skipsToEnd, !hasFile,
+            Compression.hasCompressedForm(operand)
+        {
             assignment.earlier = assignment.unseenSince
             needsToResume = true
             try resume()

@@ -70,7 +70,7 @@ final class Roster {
     /// Whether an operand is a compressed file, which is never followed under its own name.
     func isCompressed(_ operand: String) -> Bool {
         if case .sized = settings.boundary { return false }
-        return Compression(ofFile: operand) != nil && (try? FileStatus(path: operand).kind) == .regular
+        return Compression(ofFile: operand) != nil && (try? FileStatus(path: operand).kind) ?? .regular == .regular
     }
 
     private func noteArchives(among paths: [String]) {
@@ -167,7 +167,7 @@ final class Roster {
             }
             let operand = neighbours[directory].map { Path.sibling(lastName, of: $0) } ?? name
             let isRelated = logsOfFound.contains(name) || Self.logs(of: name).contains { names.contains($0.name) }
-            guard isRelated || Compression.all.contains(where: { isCompressed(name + $0.suffix) }) else { return nil }
+            guard isRelated || Compression.hasCompressedForm(name) else { return nil }
             return Assignment(
                 operand: operand, role: isRelated ? .match : .compressed, series: Self.series(of: operand))
         }

@@ -42,7 +42,8 @@ struct Sibling {
         guard isCompressed, let plain = try? FileStatus(path: Compression.plainName(of: path)) else { return false }
         // A finished file has been given the time of its plain form, so a plain file of another time is only a leftover.
         let hasTimeOfItsOwn = status.modified >= created ?? .min
-        return possibleTimes.contains(plain.modified) || hasTimeOfItsOwn && plain.modified < status.modified
+        return possibleTimes.contains(plain.modified) || isBackdated(from: plain.modified)
+            || hasTimeOfItsOwn && plain.modified < status.modified
     }
 
     /// A sort key that is greater for a later file. File times are coarse, so the rank of the name decides between
@@ -62,6 +63,8 @@ struct Sibling {
     /// - Parameter isRelated: Whether the file has the name of the spot's log, or that of a rotation.
     func isOriginal(of spot: Bookmark.Spot, lastRun: Int, isRelated: Bool) -> Bool {
         guard node == spot.node, case let created = created ?? .min, created <= lastRun else { return false }
+        // A compressed file can be unpacked only if it is known as a rotation.
+        guard isRelated || Compression(ofFile: path) == nil else { return false }
         if created <= spot.modified || possibleTimes.contains(spot.modified) { return true }
         // A file can be younger than its time if the time has been set, or the file has been repaired.
         return isRelated && (spot.standing == .overdue || spot.standing == .open && !isCompressed)

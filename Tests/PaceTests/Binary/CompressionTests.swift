@@ -154,4 +154,13 @@ import Testing
         #expect(
             run.words == "1 /0 2 3 /0 1" && run.err.hasPrefix("pace: log.1.gz is compressed, and so is not followed"))
     }
+
+    @Test func aCopyThatStillLiesBesideItsFinishedArchiveIsReadOnce() async throws {
+        let run = try await sh(
+            prelude + """
+                echo 1 > log; once log; echo 2 >> log; touch -r log time; sleep 0.02; cp log log.1; : > log
+                gzip -k log.1; touch -r time log.1.gz; once log log.9.gz; rm log.1; once log
+                """)
+        #expect((run.words, run.err) == ("1 /0 2 /0 /0", ""))
+    }
 }
