@@ -146,6 +146,13 @@ extension Arguments {
         command.runsOneAtATime = jobs.count == 1
         command.judge = judge
         command.judge.hintAtSilentFailure = Hints(for: self).atSilentFailure
+        let curl = CurlOptions(words)
+        if jobs.backsOff, curl?.mayPassHeadersOn == false, !judge.knowsThrottlingByExitCode {
+            let option = ["backoff", "adapt", "backoff-on"].first(where: has) ?? "backoff"
+            throw .usage("--\(option) cannot see the server's answers; add -D /dev/fd/3 to the arguments of curl")
+        }
+        command.judge.followsRedirects = curl?.followsRedirects == true
+        command.judge.collectsResults = checkedResults() != nil
         command.takesResponses = jobs.backsOff
         command.judge.expectsResponsePerRecord = plan.batch != nil && template.hasPlaceholder
         command.hasOwnGroup = timeout != nil || jobs.grace > .zero

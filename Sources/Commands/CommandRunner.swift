@@ -12,12 +12,13 @@ package final class CommandRunner: Output {
     private let judge: Judge
     private let calendar: any TimeOfDay
     private let scheduler: any Scheduler
-    private var running: [Int: (attempt: any Attempt, records: Int, promise: Promise<Outcome>)] = [:]
+    private var running: [Int: (attempt: any Attempt, promise: Promise<Outcome>)] = [:]
     /// The last verdict on each release that has not been concluded.
     private var verdicts: [Int: Verdict] = [:]
     private var abortReason: Ending?
     private let console: any Messenger
     private var hasToldOfIgnoredReset = false
+    private var hasToldOfRedirect = false
     private var hasSeenResponse = false
 
     package init(
@@ -44,7 +45,7 @@ package final class CommandRunner: Output {
         verdicts[release.number] = nil
         do {
             let attempt = try launcher.launch(release) { [self] in finish(release, with: $0) }
-            running[release.number] = (attempt, release.runs.recordCount, promise)
+            running[release.number] = (attempt, promise)
         } catch let failure as Failure {
             promise.keep(.impossible(failure))
         } catch {
@@ -83,9 +84,9 @@ package final class CommandRunner: Output {
 
     package func abort(for ending: Ending) {
         abortReason = ending
-        for (number, (attempt, records, promise)) in running.sorted(by: { $0.key < $1.key }) {
+        for (number, (attempt, promise)) in running.sorted(by: { $0.key < $1.key }) {
             if let verdict = attempt.verdict, verdict.capture?.failure == nil,
-                ruling(on: verdict, records: records).result == .succeeded
+                ruling(on: verdict).result == .succeeded
             {
                 verdicts[number] = verdict
                 running[number] = nil
@@ -100,7 +101,7 @@ package final class CommandRunner: Output {
         verdicts[release.number] = verdict
         // A command that is cut off, by a signal or because the output has broken, does not count as having failed.
         let isCutOff = if case .broken = condition { true } else { abortReason != nil }
-        let ruling = ruling(on: verdict, records: release.runs.recordCount)
+        let ruling = ruling(on: verdict)
         if !isCutOff { advise(on: ruling, of: verdict) }
         if abortReason?.signal != nil || isCutOff && verdict.fault != nil {
             promise.keep(.cutShort(delivered: 0))
@@ -117,6 +118,11 @@ package final class CommandRunner: Output {
         if case .failed = ruling.result, !hasSeenResponse, !verdict.hasTimedOut, let hint = judge.hintAtSilentFailure {
             console.hint(hint, on: "backoff")
         }
+        if let status = ruling.acceptedRedirect, !exchange(&hasToldOfRedirect, with: true) {
+            console.notice(
+                "the server answered \(status), which counts as a success although the redirect was not followed; "
+                    + "if that is wrong, \(Judge.adviceOnRedirects)")
+        }
         if let reset = ruling.ignoredReset, !hasToldOfIgnoredReset {
             hasToldOfIgnoredReset = true
             console.notice(
@@ -125,8 +131,8 @@ package final class CommandRunner: Output {
         }
     }
 
-    private func ruling(on verdict: Verdict, records: Int) -> Judge.Ruling {
-        judge.ruling(on: verdict, records: records, at: calendar.wallTime(at: scheduler.now))
+    private func ruling(on verdict: Verdict) -> Judge.Ruling {
+        judge.ruling(on: verdict, at: calendar.wallTime(at: scheduler.now))
     }
 }
 

@@ -13,12 +13,14 @@ package struct Judge {
         let wait: Duration?
         /// A quota reset, as the server wrote it, that was ignored because it is implausibly far in the future.
         var ignoredReset: String?
+        /// The status of a redirect that was not followed, and counts as a success all the same.
+        var acceptedRedirect: Int?
     }
 
     /// The exit codes and HTTP statuses that mean throttling. Exit codes end at 255 and HTTP errors begin at 400, so
     /// one set can hold both.
     private static let signsOfThrottling: Set = [75, 429, 503, 529]
-    private static let redirectsThatRepeatTheRequest = [307, 308]
+    private static let redirects = [301, 302, 303, 307, 308]
     private static let challenges = [401, 407]
 
     /// The failures that are retried. `nil` means that every failure is retried.
@@ -27,17 +29,22 @@ package struct Judge {
     package var furtherSignsOfThrottling: Set<Int> = []
     /// Whether a command gets a batch as separate arguments, and so may make a request for each record.
     package var expectsResponsePerRecord = false
+    /// Whether the command is known to follow redirects, so that only the last response can be an unfollowed one.
+    package var followsRedirects = false
+    /// Whether the output of a command is kept as its result.
+    package var collectsResults = false
     /// What to tell the user if a command fails, and no command has written anything to descriptor 3.
     package var hintAtSilentFailure: String?
 
     package init() {}
 
-    /// - Parameters:
-    ///   - records: How many records the attempt had.
-    ///   - now: The time since 1970.
-    func ruling(on verdict: Verdict, records: Int, at now: Duration) -> Ruling {
+    /// Whether the user has named an exit code as a sign of throttling.
+    package var knowsThrottlingByExitCode: Bool { furtherSignsOfThrottling.contains { $0 < 256 } }
+
+    /// - Parameter now: The time since 1970.
+    func ruling(on verdict: Verdict, at now: Duration) -> Ruling {
         guard let log = verdict.responses else { return Ruling(result: resultOfExit(verdict), wait: nil) }
-        let answers = responsesThatCount(in: log, records: records).map {
+        let answers = responsesThatCount(in: log).map {
             (status: $0.status ?? 0, waits: NamedWaits(in: $0, at: now))
         }
         let refusals = answers.filter { isRefusal($0.status, $0.waits) }
@@ -49,18 +56,20 @@ package struct Judge {
             return Ruling(
                 result: .throttled(reason: reason), wait: waits.compactMap { $0 }.max(), ignoredReset: ignoredReset)
         }
+        let statuses = answers.map(\.status)
+        let result = result(of: verdict, statuses: statuses)
+        // With other statuses, such as 202, Retry-After says when to ask for that one result.
+        let waits = answers.map { $0.status == 200 ? $0.waits.retryAfter : nil } + [answers.last?.waits.quotaReset]
         return Ruling(
-            result: result(of: verdict, statuses: answers.map(\.status)), wait: answers.last?.waits.quotaReset,
-            ignoredReset: ignoredReset)
+            result: result, wait: waits.compactMap { $0 }.max(), ignoredReset: ignoredReset,
+            acceptedRedirect: result == .succeeded ? statuses.first(where: Self.redirects.contains) : nil)
     }
 
     /// The responses that decide the result. The last response is always among them, and is the last element.
-    private func responsesThatCount(in log: ResponseLog, records: Int) -> [Response] {
+    private func responsesThatCount(in log: ResponseLog) -> [Response] {
         guard expectsResponsePerRecord else { return [log.last] }
-        // Each followed redirect adds a response, so there are then more responses than records.
-        let hasFollowedRedirects = log.count > records
         let earlier = log.earlier.sorted { $0.key < $1.key }.filter { status, _ in
-            if Self.redirectsThatRepeatTheRequest.contains(status) { return !hasFollowedRedirects }
+            if Self.redirects.contains(status) { return !followsRedirects }
             return status >= 400 && !Self.challenges.contains(status)
         }
         return earlier.map(\.value) + [log.last]
@@ -82,12 +91,25 @@ package struct Judge {
         if let status = statuses.first(where: { $0 >= 400 }) {
             return .failed(reason: Self.answer(status), mayRetry: false, wasKilled: false)
         }
-        if verdict.fault == nil, let status = statuses.first(where: Self.redirectsThatRepeatTheRequest.contains) {
-            let reason = "\(Self.answer(status)), so the request was not carried out; follow redirects with curl -L"
+        if verdict.fault == nil, let reason = statuses.lazy.compactMap(objection).first {
             return .failed(reason: reason, mayRetry: false, wasKilled: false)
         }
         return resultOfExit(verdict)
     }
+
+    /// Why a redirect that was not followed is a failure, if it is one. A form answers a POST with 302 or 303, but an
+    /// expired login brings a 302 too.
+    private func objection(toRedirect status: Int) -> String? {
+        let consequence: String
+        switch status {
+        case 301, 307, 308: consequence = "the request was not carried out"
+        case 302 where collectsResults: consequence = "its body is not the result, and a POST may have been carried out"
+        default: return nil
+        }
+        return "\(Self.answer(status)), so \(consequence); \(Self.adviceOnRedirects)"
+    }
+
+    static let adviceOnRedirects = "correct the URL, or give curl -L when fetching pages"
 
     private func resultOfExit(_ verdict: Verdict) -> AttemptResult {
         guard let fault = verdict.fault else { return .succeeded }

@@ -10,7 +10,7 @@ enum Help {
         Examples:
           tail -f app.log | pace 1s              at most one line a second, with stamps
           pace -p 30/m --burst 5 urls.txt        30 a minute, up to 5 back to back
-          pace 5/s urls.txt -x curl -gfsS --proto '=http,https' --url {}  fetch each URL
+          pace 5/s urls.txt -x curl -gfsSL --proto '=http,https' --url {}  fetch URLs
           pace 5/s --drop --pass ERROR app.log   a sample of a log, and all its errors
           pace -p 30/m --state job urls.txt      after a crash, go on where it was
 

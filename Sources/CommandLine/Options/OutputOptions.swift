@@ -62,7 +62,7 @@ extension OptionGroup {
             Option("retry-on", takes: "CODES", help: "retry only after these exit codes, or 'timeout'") {
                 $0.judge.retriesOn = try Judge.Cause.list(parsing: $1)
             }.needing("retry"),
-            Option("backoff", help: "after an HTTP 429, wait as long as the server asks") {
+            Option("backoff", help: "wait out an HTTP 429; curl needs -D /dev/fd/3") {
                 $0.jobs.backsOff = true
             }.needing("exec").inSummary(),
             Option("backoff-on", takes: "LIST", help: "also back off after these exit codes or statuses") {

@@ -14,13 +14,16 @@ struct NamedWaits {
     /// - Parameter now: The time since 1970.
     init(in response: Response, at now: Duration) {
         let headers = response.headers
+        // A response from a cache tells of the quota as it was when somebody else asked.
+        let isCached = headers["age"].flatMap(Double.init(header:)) ?? 0 > 0
         let date = headers["date"].flatMap { Duration(date: $0.utf8) }
-        retryAfter = Self.secondsToRetry(in: headers, at: date ?? now).map(Self.wait)
+        retryAfter =
+            isCached && response.status == 200 ? nil : Self.secondsToRetry(in: headers, at: date ?? now).map(Self.wait)
 
         // The server's date is cut to the second, so our own clock is the better one as long as the two agree.
         let clocksAgree = date.map { ($0..<$0 + .seconds(2)).contains(now) } ?? true
         let present = clocksAgree ? now : date ?? now
-        let resets = QuotaHeaders(headers).resetsOfUsedUpQuotas.compactMap { text in
+        let resets = QuotaHeaders(isCached ? [:] : headers).resetsOfUsedUpQuotas.compactMap { text in
             Self.seconds(untilReset: text, from: present.seconds).map { (text: text, wait: Self.wait(seconds: $0)) }
         }
         quotaReset = resets.map(\.wait).filter { $0 <= Self.furthestReset }.max()

@@ -16,7 +16,7 @@ struct Response: Equatable {
     }
 
     mutating func add(_ name: String, _ value: String) {
-        let isKept = name == "date" || Self.retryHeaders.contains(name)
+        let isKept = name == "date" || name == "age" || Self.retryHeaders.contains(name)
         guard isKept || name.isAboutRateLimit && headers.count < Self.mostHeaders else { return }
         // These two are lists, which may be spread over several lines.
         if name == "ratelimit" || name == "ratelimit-policy", let earlier = headers[name] {

@@ -5,8 +5,6 @@ package struct ResponseLog: Equatable {
     private(set) var last = Response()
     /// The responses before the last one. Of several with the same status, only the latest is kept.
     private(set) var earlier: [Int: Response] = [:]
-    /// How many responses there have been, not counting interim ones such as 100 Continue.
-    private(set) var count = 0
     private var line: [UInt8] = []
     /// Whether a blank line has ended the last response's headers, so that what follows may be a body.
     private var isPastHeaders = false
@@ -43,7 +41,6 @@ package struct ResponseLog: Equatable {
         if let previous = last.status { earlier[previous] = last }
         last = Response(status: status)
         isPastHeaders = false
-        if status >= 200 { count += 1 }
     }
 
     private static func status(in line: ArraySlice<UInt8>) -> Int? {

@@ -1,6 +1,8 @@
 extension Duration {
-    private static let datePatterns = ["%a, %d %b %Y %T", "%a, %d-%b-%y %T", "%a %b %d %T %Y", "%FT%T", "%F %T"]
-        .compactMap { TimePattern($0, isGuess: true) }
+    private static let datePatterns = [
+        "%a, %d %b %Y %T", "%a, %d-%b-%y %T", "%a %b %d %T %Y", "%FT%T", "%F %T", "%FT%H:%M", "%F %H:%M",
+    ]
+    .compactMap { TimePattern($0, isGuess: true) }
 
     /// Parses a date as HTTP or RFC 3339 writes it, and gives the time since 1970.
     package init?(date text: some Collection<UInt8>) {

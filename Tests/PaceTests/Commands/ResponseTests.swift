@@ -7,12 +7,12 @@ import Testing
     /// 2026-12-25T10:18:50Z.
     let now = s(1_798_193_930)
 
-    func outcome(_ text: String, exit: Int = 0, judge: Judge = Judge(), records: Int = 1) -> (
+    func outcome(_ text: String, exit: Int = 0, judge: Judge = Judge()) -> (
         result: AttemptResult, wait: Duration?
     ) {
         var verdict = Verdict(status: exit, fault: exit == 0 ? nil : "exit")
         verdict.responses = ResponseLog(text)
-        let ruling = judge.ruling(on: verdict, records: records, at: now)
+        let ruling = judge.ruling(on: verdict, at: now)
         return (ruling.result, ruling.wait)
     }
 
@@ -73,7 +73,12 @@ import Testing
             ("X-RateLimit-Remaining: 0\nX-RateLimit-Reset: 1798193932000000000", 2000),
             ("X-RateLimit-Remaining: 0\nX-RateLimit-Reset: 2764800", 2_764_800_000),
             ("X-RateLimit-Remaining: 0, 0\nX-RateLimit-Reset: 3, 2764801", 3000),
-            ("Retry-After: 5", nil), ("X-Remaining: 0\nX-Reset: 7", nil), ("X-RateLimit-Remaining: 0", nil),
+            ("Retry-After: 5", 5000), ("Age: 3\nRetry-After: 5", nil),
+            ("Age: 3\nX-RateLimit-Remaining: 0\nX-RateLimit-Reset: 7", nil),
+            ("Age: 0\nX-RateLimit-Remaining: 0\nX-RateLimit-Reset: 7", 7000),
+            ("X-RateLimit-Remaining: 0\nX-RateLimit-Reset: 2026-12-25T10:20Z", 70000),
+            ("X-RateLimit-Remaining: 0\nX-RateLimit-Reset: 2026-12-25T11:20+01:00", 70000),
+            ("X-Remaining: 0\nX-Reset: 7", nil), ("X-RateLimit-Remaining: 0", nil),
         ] as [(String, Int?)])
     func aQuotaThatIsUsedUpHoldsAfterASuccessToo(headers: String, milliseconds: Int?) {
         #expect(outcome("HTTP/2 200 \n" + headers) == (.succeeded, milliseconds.map(ms)))
@@ -90,7 +95,8 @@ import Testing
         ("HTTP/2 403\n\nRetry-After: 1", 0, "throttled"), ("HTTP/2 413\nRetry-After: 1", 22, "throttled"),
         ("HTTP/2 502\nx-ms-retry-after-ms: 1", 0, "throttled"), ("HTTP/2 302\nRetry-After: 1", 0, "succeeded"),
         ("HTTP/2 404\nX-RateLimit-Remaining: 0\nX-RateLimit-Reset: 7", 0, "final"),
-        ("HTTP/2 307", 0, "final"), ("HTTP/2 308", 7, "retried"), ("HTTP/2 308\n\nHTTP/2 200", 0, "succeeded"),
+        ("HTTP/2 301", 0, "final"), ("HTTP/2 303", 0, "succeeded"), ("HTTP/2 307", 0, "final"),
+        ("HTTP/2 308", 7, "retried"), ("HTTP/2 308\n\nHTTP/2 200", 0, "succeeded"),
     ])
     func statusAndExitCodeDecide(text: String, exit: Int, expected: String) {
         var judge = Judge()
@@ -100,14 +106,15 @@ import Testing
 
     @Test(arguments: [
         ([429, 200], "throttled"), ([404, 200], "final"), ([404, 500], "retried"), ([404, 429], "throttled"),
-        ([401, 200, 407, 200], "succeeded"), ([200, 401], "final"), ([307, 200, 200], "succeeded"),
+        ([401, 200, 407, 200], "succeeded"), ([200, 401], "final"), ([200, 307, 200], "final"), ([301, 200], "final"),
+        ([302, 303, 200], "succeeded"),
         ([307, 200], "final"), ([100, 308, 100, 200], "final"),
     ])
     func everyResponseCountsWhereTwoRecordsAreArguments(statuses: [Int], expected: String) {
         var judge = Judge()
         judge.expectsResponsePerRecord = true
         let text = statuses.map { "HTTP/1.1 \($0)\r\n\r\n" }.joined()
-        #expect(kind(of: outcome(text, judge: judge, records: 2).result) == expected)
+        #expect(kind(of: outcome(text, judge: judge).result) == expected)
     }
 
     @Test func aResetThatIsIgnoredIsToldOnce() throws {
@@ -115,5 +122,38 @@ import Testing
         rig.launcher.respond = { _, _ in "HTTP/2 200\nRateLimit: q;r=0;t=9000000" }
         #expect(rig.play("a\nb\n").milliseconds == [0, 0])
         #expect(rig.messages.text.matches(of: /more than 32d away/).count == 1)
+    }
+
+    @Test(arguments: [
+        ("curl -fsSL", true), ("/usr/bin/curl --location", true), ("curl -fsS", false), ("curl -oLog", false),
+        ("curl -H -L", false), ("curl -L --no-location", false), ("wget -L", false),
+    ])
+    func aRedirectInABatchIsFollowedOnlyByCurlWithL(command: String, isFollowed: Bool) throws {
+        let judge = try #require(try settings("0 --backoff --batch 2 -x \(command) -D /dev/fd/3 {}").command?.judge)
+        let result = outcome("HTTP/2 307\n\nHTTP/2 200\n\nHTTP/2 200\n\n", judge: judge).result
+        #expect(kind(of: result) == (isFollowed ? "succeeded" : "final"))
+    }
+
+    @Test(arguments: [(302, "-k", 2), (303, "-k", 0), (302, "", 0), (301, "", 2)])
+    func a302FailsOnlyWhenItsBodyWouldBeTheResult(status: Int, options: String, failed: Int) throws {
+        let rig = try Rig("-p 0 --backoff \(options) -x 0")
+        rig.launcher.respond = { _, _ in "HTTP/2 \(status)" }
+        #expect(rig.play("a\nb\n").ledger.counts.failed == failed)
+        #expect(rig.messages.text.matches(of: /correct the URL, or give curl -L/).count == max(failed, 1))
+        #expect(rig.messages.text.contains("a POST may have been") == (status == 302 && failed > 0))
+    }
+
+    @Test(arguments: [
+        ("--backoff -x curl -s --url {}", true), ("--adapt -x curl {}", true), ("--backoff-on 418 -x curl {}", true),
+        ("--backoff-on 22 -x curl -f {}", false), ("--backoff -x curl -sD/dev/fd/3 {}", false),
+        ("--backoff -x curl -sK conf {}", false), ("--backoff -x ./send {}", false),
+    ])
+    func backingOffIsRefusedIfCurlTellsNothing(options: String, isRefused: Bool) {
+        let failure = Result { try settings("1s " + options) }
+        #expect("\(failure)".contains("add -D /dev/fd/3") == isRefused)
+    }
+
+    @Test func onlyA200WithRetryAfterBeginsAHold() {
+        #expect(outcome("HTTP/2 202\nRetry-After: 3600") == (.succeeded, nil))
     }
 }

@@ -1,0 +1,30 @@
+/// What the words of a command say about its responses, if the command is curl.
+package struct CurlOptions {
+    /// The one-letter options that take a value, which is the rest of their word or else the next word.
+    private static let lettersWithValue = Set("AbcCdDeEFHKmoPQrtTuUwxXyYz")
+
+    package private(set) var followsRedirects = false
+    /// Whether curl writes the headers to descriptor 3, or has a configuration file that may tell it to.
+    package private(set) var mayPassHeadersOn: Bool
+
+    package init?(_ words: [String]) {
+        guard words.first?.split(separator: "/").last == "curl" else { return nil }
+        mayPassHeadersOn = words.contains { $0.hasSuffix("/fd/3") }
+        var rest = words.dropFirst()
+        while let word = rest.popFirst(), word != "--" {
+            switch word {
+            case "--location", "--location-trusted", "--follow": followsRedirects = true
+            case "--no-location": followsRedirects = false
+            case "--config": mayPassHeadersOn = true
+            case _ where word.hasPrefix("--") || !word.hasPrefix("-"):
+                if word.hasPrefix("--config=") { mayPassHeadersOn = true }
+            default:
+                let flags = word.prefix { !Self.lettersWithValue.contains($0) }
+                let withValue = word[flags.endIndex...]
+                if flags.contains("L") { followsRedirects = true }
+                if withValue.first == "K" { mayPassHeadersOn = true }
+                if withValue.count == 1 { _ = rest.popFirst() }
+            }
+        }
+    }
+}
