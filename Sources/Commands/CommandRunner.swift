@@ -15,6 +15,8 @@ package final class CommandRunner: Output {
     private var running: [Int: (attempt: any Attempt, promise: Promise<Outcome>)] = [:]
     /// The last verdict on each release that has not been concluded.
     private var verdicts: [Int: Verdict] = [:]
+    /// The verdict on the last attempt that left its records unsent.
+    private var lastUnsent: Verdict?
     private var abortReason: Ending?
     private let console: any Messenger
     private var hasToldOfIgnoredReset = false
@@ -34,6 +36,13 @@ package final class CommandRunner: Output {
 
     package var limits: OutputLimits { launcher.limits }
     package var condition: OutputCondition { launcher.condition }
+
+    /// The beginning of what the last refused attempt printed, unless that has been passed on already.
+    package var outputOfLastRefusal: [UInt8] {
+        let limit = 8 << 10
+        guard let capture = lastUnsent?.capture else { return Array(lastUnsent?.output.prefix(limit) ?? []) }
+        return (try? capture.read(0..<min(capture.size, limit))) ?? []
+    }
 
     package var onChange: () -> Void {
         get { launcher.onChange }
@@ -77,7 +86,10 @@ package final class CommandRunner: Output {
         switch settlement.fate {
         case .released: break
         case .failed(let failure): verdict.fault = failure.message
-        case .dropped, .unsent: return nil
+        case .dropped: return nil
+        case .unsent:
+            lastUnsent = verdict.status == nil ? lastUnsent : verdict
+            return nil
         }
         return verdict
     }

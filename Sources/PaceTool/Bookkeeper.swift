@@ -64,7 +64,7 @@ final class Bookkeeper {
     /// Accounts for the input that is left, and reports what could not be kept.
     func close(after ending: Ending) {
         let wasSignalled = ending.signal != nil
-        if case .held = ending { source?.takeEndedPipesForFinite() }
+        if ending.isDueToServer { source?.takeEndedPipesForFinite() }
         source?.closeEarly(savingTo: undelivered, keepingStandardInput: handsBackInput, wasSignalled: wasSignalled)
         _ = undelivered?.drain(wasSignalled: wasSignalled)
         undelivered?.file.checkAtEnd()

@@ -12,6 +12,7 @@ import Writing
 struct Delivery {
     let output: any Output
     let launcher: ProcessLauncher?
+    let runner: CommandRunner?
     let uptake: (any Uptake)?
 
     init(_ settings: StreamSettings, to sink: DescriptorSink, state: JobState?, on loop: EventLoop, console: Console)
@@ -25,6 +26,7 @@ struct Delivery {
         if let launcher, let judge = settings.command?.judge {
             runner = CommandRunner(launcher: launcher, judge: judge, calendar: calendar, on: loop, console: console)
         }
+        self.runner = runner
         guard let results = settings.results else {
             try state?.refuseIfResultsWait()
             output =

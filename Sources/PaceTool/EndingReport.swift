@@ -37,6 +37,13 @@ struct EndingReport {
         )
     }
 
+    func tellOfLastingRefusal(_ reason: String) {
+        console.report(
+            Failure(
+                "stopping, because one record after another is refused (\(reason)); check the account and its quota, "
+                    + "and then run pace again", status: .tryLater))
+    }
+
     func tellOfFailedRecords() {
         guard let state, state.failure == nil, counts.failed > 0, state.failedCount > 0 else { return }
         console.notice(

@@ -174,6 +174,12 @@ final class StreamRun {
         case .held(let until):
             report.tell(ofHoldUntil: until, at: loop.now, calendar: WallClock(for: loop))
             report.tellOfRest()
+        case .refused(let reason):
+            if case let output = delivery.runner?.outputOfLastRefusal ?? [], !output.isEmpty {
+                console.print(output + (output.last == .newline ? [] : [.newline]))
+            }
+            report.tellOfLastingRefusal(reason)
+            report.tellOfRest()
         case .signalled:
             report.tellOfInterruption()
             return ending.signal

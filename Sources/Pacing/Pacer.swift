@@ -347,7 +347,9 @@ package struct Pacer: ~Copyable {
         var hold: Holds.Imposed?
         if case .attempted(let result, let wait) = outcome {
             jobs.informYieldingJobs(of: result, of: job, at: now) { backlog.lanes.replaceLoad($1, with: $2, in: $0) }
-            hold = holds.note(result, of: job, namedWait: wait, at: now)
+            let wasGivenUp = job.lane.hold?.isGivenUp == true
+            hold = holds.note(result, of: job, namedWait: wait, mayGiveUp: !lifecycle.isInputLive, at: now)
+            if wasGivenUp, job.lane.hold?.isGivenUp == false { jobs.reorder() }
         }
         if let hold { impose(hold, on: job.lane, at: now) } else { bar(job.lane) }
         jobs.take(
@@ -446,7 +448,7 @@ package struct Pacer: ~Copyable {
         let mayFindOtherKeys =
             lifecycle.phase == .reading && backlog.lanes.sole == nil && backlog.wantsInput(in: moment)
         guard !mayFindOtherKeys else { return .idle }
-        end(.held(until: time))
+        end(holds.lastingRefusal.flatMap { time >= Hold.never ? .refused(reason: $0) : nil } ?? .held(until: time))
         return .acted
     }
 

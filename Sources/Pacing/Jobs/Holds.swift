@@ -17,10 +17,14 @@ struct Holds {
     /// The time grows with the number of keys, so that asking stays a small part of the work.
     private static let recheckDelay = (least: Duration.seconds(5), perKey: Duration.milliseconds(10))
     private static let leastLengthToPrune = 64
+    /// After one record has used up its refusals, this many refusals of another show that the server refuses them all.
+    private static let refusalsToGiveUp = 3
 
     private let rules: JobRules
     /// How many attempts have been throttled.
     private(set) var throttledCount = 0
+    /// What the server last answered in a lane that has been given up.
+    private(set) var lastingRefusal: String?
     private var latestOwnEnd = Duration.distantPast
     private var latestEndFromStore = Duration.distantPast
     private var refusedByStore: [Lane] = []
@@ -36,24 +40,34 @@ struct Holds {
     var latestEnd: Duration { max(latestOwnEnd, latestEndFromStore) }
 
     func end(in lane: Lane) -> Duration? {
-        lane.hold.map { max($0.until, $0.fromStore?.heldUntil ?? $0.until) }
+        lane.hold.map { max($0.end, $0.fromStore?.heldUntil ?? $0.until) }
     }
 
     // MARK: Servers
 
     /// Notes how an attempt has gone, and extends the hold of its lane if the attempt leads to one.
-    /// - Parameter namedWait: The wait that the server named, or the reset of a quota that the attempt has used up.
-    mutating func note(_ result: AttemptResult, of job: Job, namedWait: Duration?, at now: Duration) -> Imposed? {
+    /// - Parameters:
+    ///   - namedWait: The wait that the server named, or the reset of a quota that the attempt has used up.
+    ///   - mayGiveUp: Whether a later run can get the records again, so that this one need not go on asking.
+    mutating func note(_ result: AttemptResult, of job: Job, namedWait: Duration?, mayGiveUp: Bool, at now: Duration)
+        -> Imposed?
+    {
+        if let namedWait { Self.hold(of: job.lane).namedUntil = max(job.lane.hold?.namedUntil ?? now, now + namedWait) }
         let imposed: Imposed?
         var cause = "the server says that its quota is used up"
         if case .throttled(let reason) = result {
             throttledCount += 1
             cause = "record \(job.runs[0].position): \(reason)"
+            if isRefusedForGood(job), mayGiveUp { return giveUp(job.lane, because: reason, at: now) }
             imposed =
                 job.isRefusedAlone
                 ? Self.hold(named: namedWait, because: cause)
                 : holdAfterRefusal(of: job, because: cause, namedWait: namedWait, at: now)
         } else {
+            if result == .succeeded, let hold = job.lane.hold {
+                hold.successes += 1
+                (hold.hasExhaustedRecord, hold.isGivenUp) = (false, false)
+            }
             if job.beganAfterLatestHold { job.lane.hold?.streak = 0 }
             let rules = job.lane.schedule.rules
             job.lane.hold?.adaptiveRate?.noteSuccess(
@@ -63,6 +77,27 @@ struct Holds {
         }
         if let imposed { extend(job.lane, until: now + imposed.length, because: cause) }
         return imposed
+    }
+
+    /// Counts a refusal, and returns whether it shows that the server refuses every record of the lane.
+    private func isRefusedForGood(_ job: Job) -> Bool {
+        let hold = Self.hold(of: job.lane)
+        guard !hold.isGivenUp, !job.isSecondTry else { return hold.isGivenUp }
+        job.refusals = (job.refusals.afterSuccess == hold.successes ? job.refusals.count + 1 : 1, hold.successes)
+        if hold.hasExhaustedRecord, job.refusals.count >= Self.refusalsToGiveUp { return true }
+        if job.throttles + 1 >= rules.mostThrottles { hold.hasExhaustedRecord = true }
+        return false
+    }
+
+    /// What pace has only guessed is forgotten, so that a run after the trouble has been put right starts at once.
+    private mutating func giveUp(_ lane: Lane, because reason: String, at now: Duration) -> Imposed {
+        let hold = Self.hold(of: lane)
+        lastingRefusal = reason
+        hold.isGivenUp = true
+        hold.until = max(hold.namedUntil, now)
+        hold.streak = 0
+        hold.adaptiveRate = nil
+        return Imposed(length: hold.until - now)
     }
 
     /// Under --adapt, counts a turn against the rate of its lane.

@@ -49,6 +49,8 @@ final class Job: HeapMember {
     var failures = 0
     /// How many attempts in a row have been throttled.
     var throttles = 0
+    /// How many attempts have been throttled since the lane's last success, and which success that was.
+    var refusals = (count: 0, afterSuccess: 0)
     /// How many holds the lane had had when the latest attempt began.
     var holdsSeen = 0
     /// Whether another record succeeded while this job yielded, which shows that the refusals are this job's own.
@@ -68,6 +70,9 @@ final class Job: HeapMember {
     }
 
     var rest: Rest? { if case .resting(let rest) = state { rest } else { nil } }
+
+    /// Whether all the records have failed in an earlier run. They must not keep the job from ever getting past them.
+    var isSecondTry: Bool { runs.allSatisfy(\.isSecondTry) }
 
     /// An attempt that began before the lane's latest hold says nothing about whether that hold was long enough.
     var beganAfterLatestHold: Bool { holdsSeen == lane.hold?.count ?? 0 }

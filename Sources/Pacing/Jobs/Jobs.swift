@@ -152,7 +152,7 @@ struct Jobs {
         noteLoad: LoadChange
     ) {
         job.throttles += 1
-        guard job.throttles < rules.mostThrottles else {
+        guard job.throttles < rules.mostThrottles || job.lane.hold?.isGivenUp == true else {
             return fail(job, because: "\(reason), \(job.throttles) times in a row", agenda: &agenda, noteLoad: noteLoad)
         }
         var rest = Job.Rest(kind: .throttled, until: now, reason: reason)

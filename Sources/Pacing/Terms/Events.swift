@@ -29,6 +29,8 @@ package enum Ending: Equatable {
     case halted
     /// All remaining records are under a hold that is too long to wait for.
     case held(until: Duration)
+    /// The server has refused one record after another, and gives no sign of ever taking one.
+    case refused(reason: String)
     case failed(Failure)
     /// Nothing more can be written.
     case broken(Failure)
@@ -36,7 +38,15 @@ package enum Ending: Equatable {
     case signalled(Int32, isFromTerminal: Bool)
 
     var isSignal: Bool { if case .signalled = self { true } else { false } }
-    var allowsLingering: Bool { if case .held = self { false } else { failure == nil } }
+    var allowsLingering: Bool { !isDueToServer && failure == nil }
+
+    /// Whether the run gives up by itself, because a server takes no more requests for now.
+    package var isDueToServer: Bool {
+        switch self {
+        case .held, .refused: true
+        default: false
+        }
+    }
 
     /// Whether the run ends by SIGHUP, SIGINT or SIGTERM. These signals ask for an orderly end, so running commands may
     /// be given time to finish.
@@ -47,7 +57,7 @@ package enum Ending: Equatable {
     package var failure: Failure? {
         switch self {
         case .failed(let failure), .broken(let failure): failure
-        case .finished, .countReached, .stopped, .halted, .held, .readerLeft, .signalled: nil
+        case .finished, .countReached, .stopped, .halted, .held, .refused, .readerLeft, .signalled: nil
         }
     }
 }

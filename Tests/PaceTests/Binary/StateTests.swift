@@ -287,4 +287,18 @@ import Testing
             """)
         #expect(run.words == "2 6 7" && run.err.contains("put gone at the end"))
     }
+
+    /// Rows 1 and 2 are refused for ever, with a hold that pace has to guess.
+    @Test(arguments: ["-k", "--json"]) func twoBadRowsStopAJobOnlyOnce(form: String) async throws {
+        let run = try await sh(
+            """
+            seq 3 > in; echo 'test $1 = 3 || { echo "no credit for $1"; exit 75; }' > call
+            job() { pace -q 0 --backoff --retry-delay 10us --state s \(form) in -x sh call {} > out; echo $?; }
+            job 2> err; tail -n 2 err; pace ctl --state s status | grep -c 'held\\|turn in'; job 2> err
+            pace ctl --state s status | grep done
+            """)
+        #expect(run.lines.count == 6 && run.lines[2].hasPrefix("pace: stopping, because one record after another"))
+        #expect(run.words.hasPrefix("75 no credit for 2 pace:"))
+        #expect(run.words.hasSuffix(" 0 123 s: 1 done, 2 failed, 0 read and still to do"))
+    }
 }

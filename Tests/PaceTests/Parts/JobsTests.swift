@@ -99,10 +99,13 @@ private func makeLane() -> Lane { Lane(key: Text(borrowing: .none), schedule: Sc
         var holds = Holds(JobRules())
         let lane = makeLane()
         let together = [attempt(in: lane), attempt(in: lane)]
-        #expect(together.map { holds.note(refusal, of: $0, namedWait: nil, at: .zero)?.length } == [s(1), s(1)])
-        #expect(holds.note(refusal, of: attempt(in: lane), namedWait: nil, at: s(1))?.length == s(2))
-        #expect(holds.note(.succeeded, of: attempt(in: lane), namedWait: nil, at: s(3)) == nil)
-        #expect(holds.note(refusal, of: attempt(in: lane), namedWait: nil, at: s(3))?.length == s(1))
+        #expect(
+            together.map { holds.note(refusal, of: $0, namedWait: nil, mayGiveUp: false, at: .zero)?.length } == [
+                s(1), s(1),
+            ])
+        #expect(holds.note(refusal, of: attempt(in: lane), namedWait: nil, mayGiveUp: false, at: s(1))?.length == s(2))
+        #expect(holds.note(.succeeded, of: attempt(in: lane), namedWait: nil, mayGiveUp: false, at: s(3)) == nil)
+        #expect(holds.note(refusal, of: attempt(in: lane), namedWait: nil, mayGiveUp: false, at: s(3))?.length == s(1))
         #expect((holds.throttledCount, holds.latestEnd) == (4, s(4)))
     }
 

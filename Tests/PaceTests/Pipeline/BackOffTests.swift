@@ -56,11 +56,11 @@ import Testing
 
     @Test func throttledTenTimesARecordFailsAndHasUsedNoRetry() throws {
         let rig = try Rig("-p 0 --backoff --retry 1 -x 0 b")
-        rig.launcher.respond = { text, attempt in text == "a" || attempt <= 3 ? "HTTP/2 429\nRetry-After: 1" : "" }
-        #expect(rig.play("a\nb\n").released == "a a a a a a a a a a b b b b b")
+        rig.launcher.respond = { text, attempt in text == "a" || attempt <= 2 ? "HTTP/2 429\nRetry-After: 1" : "" }
+        #expect(rig.play("a\nb\n").released == "a a a a a a a a a a b b b b")
         #expect(rig.messages.text.hasPrefix("pace: record 1: the server answered 429; holding all commands for 1.0s\n"))
         #expect(
-            rig.messages.text.contains("record 1 failed after 10 attempts") && rig.pipeline.statistics.throttled == 13)
+            rig.messages.text.contains("record 1 failed after 10 attempts") && rig.pipeline.statistics.throttled == 12)
     }
 
     @Test(arguments: [
@@ -203,5 +203,36 @@ import Testing
         refusing("b", times: 4)(rig)
         #expect(rig.play("a\nb\nc\n").released == "a b b b b b c")
         #expect(rig.messages.text.matches(of: /record 2: the server answered 429/).count == 4)
+    }
+
+    @Test(arguments: ["", "-j 4"]) func aServerThatRefusesEveryRecordEndsTheJob(jobs: String) throws {
+        let rig = try Rig("-p 0 --backoff \(jobs) -x 0")
+        refusing("abcdef", times: .max)(rig)
+        rig.play("a\nb\nc\nd\ne\nf\n")
+        #expect(rig.reason == .refused(reason: "the server answered 429"))
+        #expect((rig.ledger.counts.failed, rig.ledger.counts.unsent) == (1, 5))
+        if jobs.isEmpty { #expect(rig.released == "a a a a a a a a a a b b b") }
+    }
+
+    @Test func aSuccessInBetweenShowsThatOnlySomeRecordsAreRefused() throws {
+        let rig = try Rig("-p 0 --backoff -x 0")
+        refusing("ac", times: .max)(rig)
+        #expect(rig.play("a\nb\nc\nd\n").reason == .finished && rig.ledger.counts.failed == 2)
+    }
+
+    @Test func theOtherKeysFinishBeforeARefusedKeyEndsTheJob() throws {
+        let rig = try Rig("-p 1h --key ^. --backoff -x 0")
+        refusing("a", times: .max)(rig)
+        rig.play("a1\na2\na3\n" + String(repeating: "b\n", count: 30))
+        #expect(rig.reason == .refused(reason: "the server answered 429"))
+        #expect((rig.ledger.counts.released, rig.undelivered) == (30, "a1\na2\na3\n"))
+    }
+
+    @Test func liveInputIsNeverGivenUp() throws {
+        let rig = try Rig("-p 0 --backoff -x 0")
+        refusing("abc", times: .max)(rig)
+        rig.put("a\nb\nc\n")
+        rig.scheduler.run()
+        #expect(rig.reason == nil && rig.ledger.counts.failed == 3)
     }
 }
