@@ -94,6 +94,14 @@ package struct Pacer: ~Copyable {
             now: now, orders: steering.orders, isOutputReady: condition == .ready, hasFreeJob: hasFreeJob,
             isAwaitingAnswer: condition == .slow || store?.isAboutToKnow == true,
             isStoreClosed: store?.mightGo(at: now) == false, unhinderedSince: hindrance.end)
+        // The end of a ramp also ends the retries that are left after the input.
+        if lifecycle.allowsRetries, let time = steering.stopTime {
+            guard time > now else {
+                end(.stopped)
+                return .acted
+            }
+            agenda.wait.wake(at: time)
+        }
         switch lifecycle.phase {
         case .reading, .draining:
             return try flow(in: moment)
@@ -110,8 +118,8 @@ package struct Pacer: ~Copyable {
         case .aborting(let ending):
             guard jobs.isEmpty else { return .idle }
             if leaveRest(withMarks: ending.isSignal, in: moment) == .idle { agenda.add(lifecycle.finish(ending)) }
-        case .lingering(let ending) where settings.lingers && ending.allowsLingering && settled > now:
-            agenda.wait.wake(at: settled)
+        case .lingering(let ending) where settings.lingers && ending.allowsLingering && endOfLingering > now:
+            agenda.wait.wake(at: endOfLingering)
             return .idle
         case .lingering(let ending):
             agenda.add(lifecycle.finish(ending))
@@ -139,11 +147,6 @@ package struct Pacer: ~Copyable {
 
     /// The work of a run that is open: release what may go, then let records into the buffer, then read more.
     private mutating func flow(in moment: Moment) throws(Failure) -> Activity {
-        if let time = steering.stopTime, time <= moment.now {
-            end(.stopped)
-            return .acted
-        }
-        agenda.wait.wake(at: steering.stopTime)
         if agenda.isTallyFull { collectDrops(at: moment.now) }
         backlog.dropAged(at: moment.now, agenda: &agenda)
         if agenda.hasSteps { return .acted }
@@ -397,6 +400,8 @@ package struct Pacer: ~Copyable {
     }
 
     // MARK: The run ends
+
+    private var endOfLingering: Duration { min(settled, steering.stopTime ?? settled) }
 
     /// Takes an ending that comes from outside. Running commands may be given time first.
     private mutating func endAfterGrace(_ ending: Ending, at now: Duration) {

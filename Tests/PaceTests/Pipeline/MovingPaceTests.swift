@@ -140,4 +140,14 @@ import Testing
         let times = try Rig("-p 10/s --jitter poisson --limit 12/s").play(lines(1...2000)).releases.map(\.time)
         #expect(times.count == 2000 && zip(times, times.dropFirst(12)).allSatisfy { $1 - $0 >= s(1) })
     }
+
+    @Test(arguments: ["", "-n 1"]) func noRetryGoesAfterARampHasEnded(count: String) throws {
+        let rig = try Rig("-p 2/s --ramp 1s=off \(count) --retry 5 --retry-delay 1ms -x 0 a").play("a\n")
+        #expect(rig.milliseconds.allSatisfy { $0 <= 1000 } && rig.ending?.time == s(1))
+        #expect(rig.reason == .stopped && rig.ledger.counts.unsent == 1)
+    }
+
+    @Test func lingeringDoesNotOutlastARamp() throws {
+        #expect(try Rig("-p 1/s --ramp 1s=off --limit 5/m --linger").play("a\n").ending?.time == s(1))
+    }
 }
