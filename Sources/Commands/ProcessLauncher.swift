@@ -21,6 +21,7 @@ package final class ProcessLauncher: Launcher {
     private let sharesOutput: Bool
     /// Where the output of the commands is stored, if it is collected as results.
     private let scratch: Scratch?
+    private let job: JobIdentity
     private let nullInput: Descriptor
     private var ending: Ending?
     /// The attempts that have not ended, or were abandoned when the run ended, by the position of their first record.
@@ -34,7 +35,7 @@ package final class ProcessLauncher: Launcher {
     /// - Parameter errorSink: Takes the commands' stderr, if a progress line is on the terminal.
     package init(
         _ settings: CommandSettings, style: OutputSettings, to sink: any Sink, errorSink: (any Sink)?,
-        scratch: Scratch?, on loop: EventLoop
+        scratch: Scratch?, job: JobIdentity, on loop: EventLoop
     )
         throws(Failure)
     {
@@ -42,6 +43,7 @@ package final class ProcessLauncher: Launcher {
         template = settings.template
         self.settings = settings
         self.scratch = scratch
+        self.job = job
         table = style.table
         program = try settings.findProgram()
         nullInput = try naming("/dev/null") { try Descriptor(path: "/dev/null", .read) }
@@ -91,7 +93,7 @@ package final class ProcessLauncher: Launcher {
         }
         do {
             let child = try loop.children.start(
-                program, arguments: template.arguments(for: runs), variables: Self.variables(for: release),
+                program, arguments: template.arguments(for: runs), variables: variables(for: release),
                 descriptors: [input?.takeFarEnd() ?? nullInput] + relays.map { $0?.takeFarEnd() },
                 inOwnGroup: settings.hasOwnGroup, observer: attempt.observe)
             attempt.supervise(
@@ -130,11 +132,12 @@ package final class ProcessLauncher: Launcher {
         }
     }
 
-    private static func variables(for release: Release) -> [String: [UInt8]] {
+    private func variables(for release: Release) -> [String: [UInt8]] {
         var variables = [
             "PACE_SEQ": Array("\(release.runs[0].position)".utf8), "PACE_ATTEMPT": Array("\(release.attempt)".utf8),
         ]
         variables["PACE_DROPPED"] = Array("\(release.notes.dropped)".utf8)
+        variables["PACE_ID"] = job.key(for: release.runs)
         variables["PACE_FILE"] = release.runs[0].file
         variables["PACE_KEY"] = release.notes.key.map { Array($0.prefix(4096).prefix { $0 != 0 }) }
         return variables

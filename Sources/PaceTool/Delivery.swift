@@ -3,6 +3,7 @@ import Commands
 import Messages
 import Pacing
 import Platform
+import Records
 import Reports
 import Results
 import Resuming
@@ -73,7 +74,8 @@ struct Delivery {
                 memory: $0.memoryForOutput)
         }
         return try ProcessLauncher(
-            command, style: settings.output, to: sink, errorSink: errorSink, scratch: scratch, on: loop)
+            command, style: settings.output, to: sink, errorSink: errorSink, scratch: scratch,
+            job: state?.claimIdentity() ?? JobIdentity(), on: loop)
     }
 }
 

@@ -28,6 +28,7 @@ package final class JobState: Checkpoint, StateContent {
     private var fingerprinter: Fingerprinter
     private var gauge: InputGauge
     private var changes: [Progress.Entry] = []
+    private var needsSyncBeforeRelease = false
     private var unsavedNextTurn: Duration?
     private unowned var subscriber: SteppingSubscriber?
     private lazy var backlogAlarm: any Alarm = scheduler.makeAlarm(.relaxed, for: self) { $0.commit() }
@@ -91,6 +92,15 @@ package final class JobState: Checkpoint, StateContent {
         subscriber.resume(from: savedRules)
         subscriber.checkpoint = self
         return savedRules
+    }
+
+    /// Returns the identity of the job, which will be on the disk before the first release.
+    package func claimIdentity() -> JobIdentity {
+        // No entry is needed, because the first block of a run holds the whole state.
+        let identity = progress.identity ?? JobIdentity()
+        progress.apply(.identity(identity))
+        needsSyncBeforeRelease = true
+        return identity
     }
 
     /// A message that says where the job resumes, or `nil` if the job starts afresh.
@@ -274,6 +284,7 @@ package final class JobState: Checkpoint, StateContent {
     package func commitBeforeRelease() -> Failure? {
         writer?.begin()
         commit(on: .release)
+        if exchange(&needsSyncBeforeRelease, with: false), writer?.hasSynced == false { writer?.syncNow() }
         return failure
     }
 

@@ -28,6 +28,7 @@ package struct Progress: Equatable {
         /// The name needs no bookmark any more, because its files are gone.
         case forgotten(name: String)
         case times(JobTimes)
+        case identity(JobIdentity)
         case header([UInt8])
         /// An input of a stream that a run could not read, and went on without.
         case leftOut(name: String)
@@ -47,6 +48,7 @@ package struct Progress: Equatable {
     private(set) var leftOut: [String] = []
     package private(set) var stretches: [Stretch] = []
     package private(set) var bookmarks: [String: Bookmark] = [:]
+    private(set) var identity: JobIdentity?
     package private(set) var times: JobTimes?
     /// The header of followed CSV files. It is stored because the file that held the header may have been rotated away.
     package private(set) var header: [UInt8]?
@@ -87,6 +89,7 @@ package struct Progress: Equatable {
         case .stretch(let stretch): stretches.append(stretch)
         case .bookmark(let name, let bookmark): bookmarks[name] = bookmark
         case .forgotten(let name): bookmarks[name] = nil
+        case .identity(let identity): self.identity = identity
         case .times(let times): self.times = times
         case .header(let bytes): header = bytes
         case .results(let entry): results.apply(entry)
@@ -121,6 +124,7 @@ package struct Progress: Equatable {
         }
         entries += failureNotes.values.sorted { $0.position < $1.position }.map(Entry.failure)
         if lostCount > 0 { entries.append(.lost(lostCount)) }
+        if let identity { entries.append(.identity(identity)) }
         if let times { entries.append(.times(times)) }
         if let extent { entries.append(.extent(extent)) }
         entries += stretches.map(Entry.stretch) + leftOut.map(Entry.leftOut) + results.entries.map(Entry.results)

@@ -1,4 +1,5 @@
 import Pacing
+import Records
 import Timing
 
 /// A line of a state file: a word, perhaps a name after an equals sign, and numbers.
@@ -6,7 +7,7 @@ struct StateLine {
     static let words: Set = [
         "input", "clock", "reached", "owed", "failed", "settled", "stretch", "file", "header", "pace", "turn", "window",
         "hold", "left-out", "result", "output", "opening", "due", "written", "size", "failure", "read", "cause", "next",
-        "adapted", "bookmark", "forget", "times", "lost", "end",
+        "adapted", "bookmark", "forget", "times", "lost", "job", "end",
     ]
 
     let word: String
@@ -65,6 +66,7 @@ extension Progress.Entry {
         case .failure(let note): note.line
         case .extent(let extent): StateLine("read", extent.numbers)
         case .forgotten(let name): StateLine("forget", name: name.systemBytes)
+        case .identity(let identity): StateLine("job", identity.halves)
         case .times(let times): StateLine("times", [times.began, times.latestArchive])
         case .header(let bytes): StateLine("header", name: bytes)
         case .stretch(let stretch):
@@ -90,6 +92,7 @@ extension Progress.Entry {
         case ("settled", let positions?, 2): self = .settled(positions)
         case ("lost", _, 1) where (0..<1 << 60).contains(numbers[0]): self = .lost(numbers[0])
         case ("forget", _, 0): self = .forgotten(name: line.text)
+        case ("job", _, 2): self = .identity(JobIdentity(halves: numbers))
         case ("times", _, 2): self = .times(JobTimes(began: numbers[0], latestArchive: numbers[1]))
         case ("header", _, 0): self = .header(line.name ?? [])
         case ("stretch", let positions?, 5...6):

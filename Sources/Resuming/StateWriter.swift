@@ -24,6 +24,7 @@ package final class StateWriter {
     package var companions: [() -> [Descriptor]] = []
     private(set) var failure: Failure?
     private(set) var hasWritten = false
+    private(set) var hasSynced = false
     unowned var content: (any StateContent)?
 
     private let path: String
@@ -128,6 +129,7 @@ package final class StateWriter {
     }
 
     private func finishSync() {
+        hasSynced = true
         for action in exchange(&afterThisSync, with: []) where failure == nil { action() }
         commit()
     }

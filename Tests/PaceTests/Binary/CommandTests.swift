@@ -170,4 +170,25 @@ import Testing
         let run = try await sh("printf '%s,n\\n' id .. . '' ... 7 | pace -p 0 --csv -x echo '\(url)'")
         #expect(run.words == expected && run.err.contains("another path") == (run.lines.count < 5))
     }
+
+    @Test func anIdentifierStaysWithTheSameRecordsOfTheSameJob() async throws {
+        let run = try await sh(
+            """
+            ids() { pace -pq 0 "$@" in -x sh -c 'echo $PACE_ID; false' 2> /dev/null; }
+            printf 'a\\na\\n' > in; ids --state s --retry 1 --retry-delay 1ms; ids --state s
+            ids --state s --batch 2; ids --state other -n 1; ids -n 1; ids -n 1
+            printf 'b\\n' > in; ids --state s
+            """)
+        #expect(run.lines.allSatisfy { $0.wholeMatch(of: /[0-9a-f]{32}/) != nil })
+        #expect(run.lines.map { run.lines.firstIndex(of: $0) } == [0, 0, 2, 2, 0, 2, 6, 7, 8, 9, 10])
+    }
+
+    @Test(needs("strace")) func theIdentityOfAJobIsSyncedBeforeItsFirstCommand() async throws {
+        let run = try await sh(
+            """
+            echo a | strace -fy -o calls -e trace=fsync,execve,write pace 0 --state s -x /bin/true
+            grep -o '/s>, "input\\|fsync([0-9]*<[^>]*/s>\\|bin/true", ' calls | cut -c 1-3 | head -n 3
+            """)
+        #expect(run.words == "/s> fsy bin")
+    }
 }
