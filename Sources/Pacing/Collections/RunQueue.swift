@@ -19,6 +19,8 @@ package struct RunQueue {
         _modify { yield &runs[0] }
     }
 
+    func leadingRuns(_ count: Int) -> [Run] { (0..<min(count, runs.count)).map { runs[$0] } }
+
     package mutating func append(_ run: Run) {
         total += run.cost
         if !runs.isEmpty, runs[runs.count - 1].rejoin(run) {

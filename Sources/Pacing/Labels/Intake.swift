@@ -77,7 +77,7 @@ struct Intake: ~Copyable {
     private mutating func labelAnew(agenda: inout Agenda) throws(Failure) {
         let record = current.firstRecord
         labeller.label(record, &label)
-        try times?.label(record, &label, agenda: &agenda)
+        try times?.label(record, &label, in: current, before: later, agenda: &agenda)
         isLabelled = true
         if let count = keyless {
             keyless = label.hasKey ? nil : count + 1

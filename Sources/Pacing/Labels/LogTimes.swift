@@ -71,24 +71,29 @@ struct LogTimes {
         reader = chosen
     }
 
-    /// Gives a record its offset. A record without a time gets the offset of the record before it.
-    mutating func label(_ record: Record, _ label: inout Label, agenda: inout Agenda) throws(Failure) {
+    /// Gives a record its offset. A record without a time gets the offset of the record before it, and so does one with a stray time.
+    /// - Parameters:
+    ///   - run: It begins with the record.
+    ///   - later: The records that have been read after that run.
+    mutating func label(
+        _ record: Record, _ label: inout Label, in run: borrowing Run, before later: borrowing RunQueue,
+        agenda: inout Agenda
+    ) throws(Failure) {
         defer {
             label.offset = offset
             position = record.position
         }
         guard let found = reader?.read(record.text) else { return noteMissingTime(in: record, agenda: &agenda) }
-        if !found.otherTimes.isEmpty { try checkReadings(of: found, in: record) }
         var opensFile = false
         while !fileStarts.isEmpty, fileStarts[0] <= record.position { opensFile = fileStarts.popFirst() != nil }
-        if let size = replay.advance(to: found.time, opensFile: opensFile),
-            size > (opensFile ? .seconds(1) : Replay.longestStepBack)
+        if !opensFile, let stray = StrayTime(found.time, after: replay.latest), let earlier = reader?.withoutLastTime,
+            stray.isConfirmed(by: times(after: run, later, by: earlier))
         {
-            agenda.add(.stepBack(StepBack(position: record.position, size: size, opensFile: opensFile)))
+            reader = earlier
+        } else {
+            try advance(to: found, in: record, opensFile: opensFile, agenda: &agenda)
         }
-        offset = replay.offset
         untimed = 0
-        if keepsTexts { written = (written.last, Array(record.text[found.range])) }
         guard settings.cutsTime else { return }
         let size = TimeReader.leadingSize(of: found, in: record.text)
         label.hiddenSize = size ?? 0
@@ -98,6 +103,33 @@ struct LogTimes {
                 .notice(
                     "--cut-time: record \(record.position) does not begin with its time, so the time is not removed"))
         }
+    }
+
+    private mutating func advance(to found: TimeReader.Found, in record: Record, opensFile: Bool, agenda: inout Agenda)
+        throws(Failure)
+    {
+        if !found.otherTimes.isEmpty { try checkReadings(of: found, in: record) }
+        if let size = replay.advance(to: found.time, opensFile: opensFile),
+            size > (opensFile ? .seconds(1) : Replay.longestStepBack)
+        {
+            agenda.add(.stepBack(StepBack(position: record.position, size: size, opensFile: opensFile)))
+        }
+        offset = replay.offset
+        if keepsTexts { written = (written.last, Array(record.text[found.range])) }
+    }
+
+    /// The times of the records that follow the first record of `run` in the same file, each read as if it came next.
+    private func times(after run: borrowing Run, _ later: borrowing RunQueue, by reader: TimeReader) -> [Duration] {
+        let end = min(run.position + 1 + Replay.longestDetour, fileStarts.isEmpty ? .max : fileStarts[0])
+        var times: [Duration] = []
+        for var rest in [copy run] + later.leadingRuns(Replay.longestDetour) {
+            _ = rest.removeFirst(records: run.position + 1 - rest.position)
+            rest.removeFirst(records: end - rest.position)?.forEachRecord { record in
+                var trial = reader
+                if let found = trial.read(record.text) { times.append(found.time) }
+            }
+        }
+        return times
     }
 
     private mutating func noteMissingTime(in record: Record, agenda: inout Agenda) {

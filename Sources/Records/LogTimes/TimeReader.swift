@@ -23,6 +23,8 @@ package struct TimeReader {
         var clock = LogClock()
         var previous: Duration?
         var step = Duration.zero
+        /// The clock and the previous time as they were before the last record.
+        var earlier: (clock: LogClock, previous: Duration?) = (LogClock(), nil)
     }
 
     let format: TimeFormat
@@ -63,6 +65,18 @@ package struct TimeReader {
         return advance(to: agreed)
     }
 
+    /// Returns this reader as it was before it read its last time, or `nil` if the log gives only gaps. A stray time must
+    /// be taken back, or it could move a log without dates to the next day.
+    package var withoutLastTime: TimeReader? {
+        guard !format.isDelta else { return nil }
+        var reader = self
+        reader.time -= readings[0].step
+        for index in readings.indices {
+            (reader.readings[index].clock, reader.readings[index].previous) = readings[index].earlier
+        }
+        return reader
+    }
+
     /// Returns the number of bytes taken up by the time, its brackets and one blank after it. Returns `nil` if the time
     /// is not at the start of `text`.
     package static func leadingSize(of found: Found, in text: Bytes) -> Int? {
@@ -86,6 +100,7 @@ package struct TimeReader {
         var written = WrittenTime()
         guard let range = place.search(text, { format.read(text, at: $0, as: readings[index].pattern, into: &written) })
         else { return nil }
+        readings[index].earlier = (readings[index].clock, readings[index].previous)
         let now = readings[index].clock.read(written)
         if format.isDelta {
             readings[index].step = now

@@ -145,4 +145,24 @@ import Testing
             try replay("", ["h [10/Oct/2026:13:55:36 -0700]"]).pipeline.statistics.summary.hasSuffix(
                 "times read as access log after '['\n"))
     }
+
+    @Test(arguments: [
+        (["10:05:00", "10:00:00", "10:05:01"], [0, 0, 1]),
+        (["10:05:00", "03:00:00", "08:00:00", "01:00:00", "10:05:02"], [0, 0, 0, 0, 2]),
+        (["15:00:00", "15:00:01", "02:00:00", "15:00:02"], [0, 1, 1, 2]),
+        (["10:00:00", "10:00:01", "17:30:00", "10:00:02", "10:00:03"], [0, 1, 1, 2, 3]),
+        (["10:00:00", "10:05:00", "10:00:30", "10:05:01"], [0, 300, 300, 301]),
+        (["10:05:00", "10:03:00", "10:03:50", "10:04:40", "10:05:30"], [0, 0, 50, 100, 150]),
+        (["10:05:00"] + (10...20).map { "09:00:\($0)" } + ["10:05:01"], [0] + Array(0...10) + [3891]),
+    ])
+    func aStrayTimeCountsAsNoTime(clock: [String], seconds: [Int]) throws {
+        #expect(times(try replay("", clock.map { $0 + " x" })) == seconds.map { $0 * 1000 })
+    }
+
+    @Test func aReturnFromAStrayTimeIsSeenInLiveInputToo() throws {
+        let rig = try Rig("-p --replay")
+        for (index, time) in ["10:05:00", "10:00:00", "10:05:01"].enumerated() { rig.put(time + " x\n", at: ms(index)) }
+        rig.scheduler.run()
+        #expect(rig.milliseconds == [0, 1, 1000])
+    }
 }
