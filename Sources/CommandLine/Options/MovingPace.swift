@@ -22,6 +22,11 @@ struct MovingPace {
         if let word = firstOperand, (try? Pace(parsing: word)) != nil, (try? FileStatus(path: word)) == nil {
             throw .usage("--at takes the place of the pace; leave out \(word.quoted)")
         }
+        if let zone = Zone.unknownName {
+            throw .usage(
+                "--at: TZ is \(zone.quoted), but this machine knows no such time zone; "
+                    + "correct the name, or install the zone files")
+        }
         // The only pace that can have been given is that of -L, which is a cap.
         let cap = plan.rules.pace.flatMap { $0 == .interval(.zero) ? nil : $0 }
         let paces = entries.compactMap(\.pace)
