@@ -63,12 +63,7 @@ package final class RecordCounter {
     }
 
     private func open(_ operand: String) -> Reader? {
-        guard let file = operand == "-" ? .standardInput : try? Descriptor.ofRegularFile(at: operand) else {
-            return nil
-        }
-        let start = operand == "-" ? startOfStandardInput : 0
-        let head = try? file.peek(TextOpening.size, at: start)
-        let whole = Excerpt(of: file, at: start..<Int.max, place: .start, head: head)
+        guard let whole = Excerpt(wholeOf: operand, from: operand == "-" ? startOfStandardInput : 0) else { return nil }
         return Reader(whole, settings: settings, on: scheduler, console: SilentMessenger()) {}
     }
 }

@@ -22,6 +22,10 @@ extension StreamSettings {
         return state
     }
 
+    func checkOrderOfReplay(on loop: EventLoop) throws(Failure) {
+        if let replay = plan.replay { try OrderCheck(of: input, for: replay, on: loop).check() }
+    }
+
     var filesToWrite: [(option: String, path: String)] {
         let paths = [
             ("--undelivered", reports.undelivered), ("--stats-file", reports.statisticsFile), ("--state", state),

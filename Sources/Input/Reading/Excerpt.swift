@@ -1,4 +1,5 @@
 import Platform
+import Records
 
 /// A range of a regular file, as an input of its own. Reading it does not move the offset at which the run reads the file.
 final class Excerpt: ByteSource {
@@ -20,6 +21,14 @@ final class Excerpt: ByteSource {
         self.place = place
         firstBytes = head
         rest = range
+    }
+
+    /// All of an input from `start` on, or `nil` unless the input is a regular file.
+    convenience init?(wholeOf operand: String, from start: Int) {
+        guard let file = operand == "-" ? .standardInput : try? Descriptor.ofRegularFile(at: operand),
+            (try? file.status.kind) == .regular
+        else { return nil }
+        self.init(of: file, at: start..<Int.max, place: .start, head: try? file.peek(TextOpening.size, at: start))
     }
 
     func head() -> [UInt8]? { firstBytes }

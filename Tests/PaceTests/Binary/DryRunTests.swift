@@ -98,4 +98,30 @@ import Testing
         let run = try await sh("seq 3 > in; pace 0 --dry-run --output in in")
         #expect(run.status == 1 && run.out == "" && run.err.contains("also an input"))
     }
+
+    @Test(arguments: [
+        ("2026-01-01 10:00:%02g x", "", "tac 'in' |"), ("17986024%02g x", "", "tac 'in' |"),
+        ("10:00:%02g", "--csv", "tail -n +2 'in' | tac; } |"),
+    ])
+    func aFileWithItsNewestRecordFirstIsRefused(format: String, options: String, advice: String) async throws {
+        let run = try await sh(
+            """
+            { echo time; seq -f '\(format)' 40 -1 1; } > in; pace --replay \(options) in; echo $?
+            seq -f '\(format)' 10 -1 1 > short; pace --replay --dry-run --time-format '\(format.first == "1" && options.isEmpty ? "%s" : "%T")' short 2> /dev/null | wc -l
+            """)
+        #expect(run.words == "1 10" && run.err.contains("in has its newest record first") && run.err.contains(advice))
+    }
+
+    @Test(arguments: [
+        ("Europe/Berln", 2), (":Europe", 2), ("CEST", 2), ("Europe/Berlin", 0), ("UTC", 0), ("Etc/UTC", 0), ("", 0),
+        ("CET-1CEST,M3.5.0,M10.5.0/3", 0), ("<+03>-3", 0),
+    ])
+    func aTimetableRefusesAZoneThatDoesNotExist(zone: String, status: Int32) async throws {
+        let run = try await sh(
+            """
+            mkdir -p zones/Europe; echo TZif > zones/Europe/Berlin; export TZDIR=$PWD/zones TZ='\(zone)'
+            pace 0 && pace --at 08:00=1/s --at 18:00=2/s
+            """)
+        #expect(run.status == status && run.err.contains("knows no such time zone") == (status == 2))
+    }
 }
