@@ -5,7 +5,7 @@ import Records
 /// Turns the names of fields into `Field`s. Options and placeholders share this code, so that both accept the same
 /// names.
 extension Arguments {
-    private var cells: Cells { Cells(separator: fieldSeparator, unquotes: has("csv") || has("fields")) }
+    private var cells: Cells { Cells(separator: fieldSeparator) }
 
     /// Returns the field that `option` names, or `nil` if the option was not given.
     func field(of option: String) throws(Failure) -> Field? {
@@ -21,11 +21,13 @@ extension Arguments {
     }
 
     var placeholderSyntax: PlaceholderSyntax {
-        cells.unquotes ? syntaxWithFields : PlaceholderSyntax(mark: placeholder, field: nil)
+        has("csv") || has("fields") ? syntaxWithFields : PlaceholderSyntax(mark: placeholder, field: nil)
     }
 
     var syntaxWithFields: PlaceholderSyntax {
-        PlaceholderSyntax(mark: placeholder) { name throws(Failure) in try field(named: name, for: "--exec") }
+        PlaceholderSyntax(mark: placeholder, isForTable: has("csv")) { name throws(Failure) in
+            try field(named: name, for: "--exec")
+        }
     }
 
     /// Under --csv, creates the table whose header tells `fields` their columns. Also refuses a --field-separator that
@@ -43,6 +45,11 @@ extension Arguments {
         input.table = table
         output.table = table
         plan.labels.isEmpty = table.isEmpty
+        guard !fields.isEmpty || has("tag") else { return }
+        plan.labels.objection = {
+            [addsColumn = has("tag"), status = has("exec") ? ExitStatus.commandFailed : .failure] row in
+            table.objection(to: row, addsColumn: addsColumn).map { Failure($0, status: status) }
+        }
     }
 
     private func field(named text: String, for option: String) throws(Failure) -> Field? {

@@ -17,7 +17,7 @@ struct Hints {
     var atStart: [String] {
         [
             hintAtParallelism ?? hintAtBareNumber, hintAtStamps, hintAtTyping, hintAtBraces, hintAtJitter, hintAtBurst,
-            hintAtOff, hintAtNoRoom,
+            hintAtOff, hintAtNoRoom, hintAtFields,
         ].compactMap { $0 }
     }
 
@@ -81,6 +81,11 @@ struct Hints {
                 .first
         else { return nil }
         return "{\(field)} is passed to the command as it stands; to fill in that field of each record, add --fields"
+    }
+
+    private var hintAtFields: String? {
+        guard arguments.has("fields"), !arguments.has("exec") else { return nil }
+        return "--fields has no effect without -x, because a field always loses its quotes"
     }
 
     private var hintAtJitter: String? {

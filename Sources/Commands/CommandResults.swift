@@ -118,11 +118,12 @@ package final class CommandResults: ResultSource {
         let range = 0..<capture.size - (end.last == .newline ? end.lineEnd.count : 0)
         let beginning = try capture.read(range.prefix(ResultText.pieceSize))
         let isLong = range.count > beginning.count
-        // A long cell that begins with a sign is no number that a spreadsheet could hold.
-        let isFormula = ResultColumn.isFormula(isLong ? Array(beginning.prefix(1)) : beginning)
+        let isFormula = ResultColumn.isFormula(beginning, isWhole: !isLong)
         if isFormula { formulaCount += 1 }
         let apostrophe = Part.bytes(isFormula ? Array("'".utf8) : [])
-        guard isLong || column.needsQuotes(beginning) else { return [apostrophe, .bytes(beginning)] }
+        guard isLong || column.needsQuotes(beginning) else {
+            return [.bytes(beginning.isEmpty ? [] : column.padding), apostrophe, .bytes(beginning)]
+        }
         let content = Part.stored(capture, range) { piece in
             Array(piece.split(separator: .quote, omittingEmptySubsequences: false).joined(separator: [.quote, .quote]))
         }

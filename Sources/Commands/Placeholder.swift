@@ -12,6 +12,8 @@ package struct Placeholder {
     let text: String
     var field: Field?
     var form: Form?
+    /// Whether the text is from a table. A spreadsheet may have saved that in an encoding which no server expects.
+    var isFromTable = false
 
     /// The most bytes that one byte of a record can become.
     var growth: Int {
@@ -30,8 +32,11 @@ package struct Placeholder {
         if form == .json, field?.isFlawedLiteral(in: text) == true {
             return "\(value.excerpt) is not valid JSON, which \(self.text) needs"
         }
-        return form == .json && String(validating: value, as: UTF8.self) == nil
-            ? "it is not UTF-8, which \(self.text) needs" : nil
+        guard form == .json || form == .url && isFromTable, String(validating: value, as: UTF8.self) == nil else {
+            return nil
+        }
+        return "it is not UTF-8, which \(self.text) needs; if the file is in Windows-1252, "
+            + "convert it: iconv -f WINDOWS-1252 -t UTF-8 FILE > NEW"
     }
 
     func filled(from text: Bytes) -> [UInt8] {
@@ -68,9 +73,11 @@ package struct PlaceholderSyntax {
     /// Returns the field that a name in braces refers to, or `nil` if the name refers to no field. If there is no such
     /// function, braces other than those of `mark` are ordinary characters.
     let field: ((String) throws(Failure) -> Field?)?
+    private let isForTable: Bool
 
-    package init(mark: String, field: ((String) throws(Failure) -> Field?)?) {
+    package init(mark: String, isForTable: Bool = false, field: ((String) throws(Failure) -> Field?)?) {
         self.mark = mark
+        self.isForTable = isForTable
         self.field = field
     }
 
@@ -120,11 +127,11 @@ package struct PlaceholderSyntax {
             if !name.isEmpty, try field(name) == nil { return nil }
             throw .usage("--exec: \(text) has an unknown suffix; use :json or :url, or write \\{ for a plain brace")
         }
-        guard !name.isEmpty else { return Placeholder(text: text, form: form) }
+        guard !name.isEmpty else { return Placeholder(text: text, form: form, isFromTable: isForTable) }
         guard let named = try field(name) else {
             throw .usage(
                 "--exec: \(text) names a column, which needs --csv; otherwise give a number, or a path like .\(name)")
         }
-        return Placeholder(text: text, field: named, form: form)
+        return Placeholder(text: text, field: named, form: form, isFromTable: isForTable)
     }
 }

@@ -136,7 +136,7 @@ private func readTimes(_ lines: [[UInt8]]) {
     let given = lines.first.flatMap { TimePattern(String(systemBytes: $0)) }.map(TimeFormat.init)
     let field =
         lines.count % 3 == 0
-        ? Field(.number(2), typed: "2", cells: Cells(separator: lines.count % 2 == 0 ? nil : [0x2C], unquotes: false))
+        ? Field(.number(2), typed: "2", cells: Cells(separator: lines.count % 2 == 0 ? nil : [0x2C]))
         : nil
     let choice = TimeChoice(sample: Array(lines.prefix(4)), format: given, field: field)
     guard var reader = choice.reader else { return precondition(!choice.refusal(atSpeed: 1).isEmpty) }
@@ -154,7 +154,7 @@ private func readTimes(_ lines: [[UInt8]]) {
 }
 
 private func readTable(_ bytes: [UInt8]) {
-    let field = Field(.column("a"), typed: "a", cells: Cells(separator: nil, unquotes: true))
+    let field = Field(.column("a"), typed: "a", cells: Cells(separator: nil))
     let table = Table(separator: nil, fields: bytes.count % 2 == 0 ? [field] : [])
     bytes.withUnsafeBytes { text in
         guard let opening = try? table.open(text, isAtEnd: true), let header = table.header else { return }
@@ -168,7 +168,7 @@ private func findPath(_ bytes: [UInt8]) {
     let parts = bytes.split(separator: .newline, maxSplits: 1).map(Array.init)
     guard parts.count == 2, let path = JSONPath(parts[0]) else { return }
     parts[1].withUnsafeBytes { text in
-        _ = Field(.path(path), typed: "", cells: Cells(separator: nil, unquotes: true)).objection(to: text)
+        _ = Field(.path(path), typed: "", cells: Cells(separator: nil)).objection(to: text)
         guard let range = path.range(in: text) else { return }
         var scanner = JSONScanner(text.part(range))
         precondition(scanner.skipValue() && scanner.peek() == nil)

@@ -22,7 +22,7 @@ extension OptionGroup {
             Option("field-separator", takes: "STRING", help: "split fields at STRING instead of at blanks") {
                 $0.fieldSeparator = try [UInt8](unescaping: $1)
             }.needing("key-field", "time-field", "cost-field", "csv", "fields"),
-            Option("fields", help: "unquote fields, and allow {2} and {.id} in a command") { _ in }
+            Option("fields", help: "allow {2} and {.id} in a command") { _ in }
                 .needing("key-field", "time-field", "cost-field", "exec"),
             Option("debounce", takes: "DURATION", help: "release the latest record after DURATION of quiet") {
                 $0.plan.debounce = Debounce(quiet: try Duration(positive: $1))

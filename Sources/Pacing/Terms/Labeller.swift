@@ -28,6 +28,8 @@ package struct Labeller {
     /// argument.
     package var isEmpty: ((Bytes) -> Bool)?
 
+    /// Says why the fields of a record cannot be trusted, if so. Such a record fails alone.
+    package var objection: ((Bytes) -> Failure?)?
     package var passes: ((Bytes) -> Bool)?
     /// The field that holds a record's cost in units.
     package var cost: Field?

@@ -17,12 +17,13 @@ struct RecordCheck {
     init(labeller: Labeller, objection: ((Record) -> String?)?) {
         self.labeller = labeller
         self.objection = objection
-        isNeeded = objection != nil || labeller.cost != nil
+        isNeeded = objection != nil || labeller.cost != nil || labeller.objection != nil
     }
 
     /// Why the first record of a run cannot be delivered, if it cannot.
     func failure(of run: Run) -> Failure? {
         guard isNeeded else { return nil }
+        if let failure = labeller.objection?(run.firstRecord.text) { return failure }
         do {
             _ = try labeller.units(of: run.firstRecord)
             return objection?(run.shown.firstRecord).map { Failure($0, status: .commandFailed) }

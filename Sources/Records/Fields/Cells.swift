@@ -1,13 +1,12 @@
-/// How a text is split into numbered fields.
+/// How a text is split into numbered fields. A cell may stand in quotes, and blanks may precede the opening quote.
 package struct Cells: Equatable {
     /// The bytes between two cells. If this is `nil`, any run of blanks separates cells.
     package var separator: [UInt8]?
-    /// Whether the quotes around a cell are removed from its value. If so, blanks may precede the opening quote.
-    package var unquotes: Bool
+    /// Whether a space after the separator belongs to the separator, as in a table that is typed as `id, name`.
+    var isSpaced = false
 
-    package init(separator: [UInt8]?, unquotes: Bool) {
+    package init(separator: [UInt8]?) {
         self.separator = separator
-        self.unquotes = unquotes
     }
 
     /// Returns the range of cell `number`, including its quotes. Cells are counted from 1.
@@ -22,15 +21,18 @@ package struct Cells: Equatable {
 
     /// Returns the value of every cell in a row.
     func values(in text: Bytes) -> [[UInt8]] {
-        let next = { (last: Range<Int>) in cell(from: last.upperBound + (separator?.count ?? 0), in: text) }
-        guard let first = cell(from: 0, in: text) else { return [] }
-        return sequence(first: first, next: next).map { unquoted(text.part($0)) ?? Array(text[$0]) }
+        ranges(in: text).map { unquoted(text.part($0)) ?? Array(text[$0]) }
     }
 
-    /// Returns the value of a quoted cell, in which two quotes stand for one. Returns `nil` if the cell is not quoted,
-    /// or if `unquotes` is off.
+    func ranges(in text: Bytes) -> [Range<Int>] {
+        let next = { (last: Range<Int>) in cell(from: last.upperBound + (separator?.count ?? 0), in: text) }
+        guard let first = cell(from: 0, in: text) else { return [] }
+        return Array(sequence(first: first, next: next))
+    }
+
+    /// Returns the value of a quoted cell, in which two quotes stand for one. Returns `nil` if the cell is not quoted.
     func unquoted(_ cell: Bytes) -> [UInt8]? {
-        guard unquotes, let opening = openingQuote(at: 0, in: cell),
+        guard let opening = openingQuote(at: 0, in: cell),
             let closing = closingQuote(after: opening, in: cell)
         else { return nil }
         var value: [UInt8] = []
@@ -53,11 +55,11 @@ package struct Cells: Equatable {
             var start = start
             while start < text.count, text[start].isBlank { start += 1 }
             guard start < text.count else { return nil }
-            let searchStart = unquotes ? endOfQuoting(at: start, in: text) : start
-            let end = text.find(.space, or: .tab, from: searchStart) ?? text.count
+            let end = text.find(.space, or: .tab, from: endOfQuoting(at: start, in: text)) ?? text.count
             return start..<end
         }
         guard start <= text.count else { return nil }
+        let start = isSpaced && start > 0 && start < text.count && text[start] == .space ? start + 1 : start
         return start..<(text.find(separator, from: endOfQuoting(at: start, in: text)) ?? text.count)
     }
 
@@ -71,7 +73,7 @@ package struct Cells: Equatable {
 
     private func openingQuote(at start: Int, in text: Bytes) -> Int? {
         var index = start
-        while unquotes, index < text.count, isPadding(text[index]) { index += 1 }
+        while index < text.count, isPadding(text[index]) { index += 1 }
         return index < text.count && text[index] == .quote ? index : nil
     }
 

@@ -40,7 +40,7 @@ package final class Field: Equatable, CustomStringConvertible {
     package func value(in text: Bytes) -> Bytes? {
         guard let written = range(in: text).map(text.part) else { return nil }
         guard path != nil else {
-            guard cells.unquotes, written.first?.isOne(of: "\" \t") == true else { return written }
+            guard written.first?.isOne(of: "\" \t") == true else { return written }
             return cells.unquoted(written).map(storeDecoded) ?? written
         }
         guard written[0] == .quote else { return written[0] == UInt8(ascii: "n") ? nil : written }

@@ -51,9 +51,9 @@ struct TimeAdvice {
         } else {
             if before.isEmpty || pattern == "delta" { trials.append((pattern, nil)) }
             if !word.isEmpty, pattern != "delta" { trials.append((String(systemBytes: word) + pattern, nil)) }
-            let startsInsideField = before.last?.isBlank == false
-            let number = before.split(whereSeparator: \.isBlank).count + (startsInsideField ? 0 : 1)
-            let field = Field(.number(number), typed: "\(number)", cells: Cells(separator: nil, unquotes: false))
+            let number = time.example.text.withUnsafeBytes(Cells(separator: nil).ranges)
+                .count { $0.lowerBound <= before.count }
+            let field = Field(.number(max(number, 1)), typed: "\(number)", cells: Cells(separator: nil))
             trials.append((pattern, field))
         }
         guard let (pattern, field) = trials.first(where: { finds(time, by: $0.pattern, in: $0.field) }) else {

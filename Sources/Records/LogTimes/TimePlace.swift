@@ -35,7 +35,7 @@ enum TimePlace: Equatable {
 
     /// Returns the column, from the second to the 64th, that contains the byte at `index`.
     private static func column(containing index: Int, in text: Bytes, separator: UInt8) -> Field? {
-        let cells = Cells(separator: [separator], unquotes: false)
+        let cells = Cells(separator: [separator])
         for number in 2...64 {
             let column = Field(.number(number), typed: "\(number)", cells: cells)
             if column.range(in: text)?.contains(index) == true { return column }

@@ -6,6 +6,26 @@ package struct Header {
     let names: [String]
     /// Whether the separator cannot be detected from this row alone, so that a `sep=` line has to declare it.
     let needsSeparatorLine: Bool
+    /// How the rows under this header are split.
+    let cells: Cells
+
+    /// - Parameter text: The row without its line end and any byte-order mark.
+    init(bytes: [UInt8], text: [UInt8], separator: [UInt8], needsSeparatorLine: Bool) {
+        var cells = Cells(separator: separator)
+        let later = text.withUnsafeBytes(cells.ranges).dropFirst()
+        cells.isSpaced = !later.isEmpty && later.allSatisfy { text[$0].first == .space }
+        self.bytes = bytes
+        self.separator = separator
+        self.needsSeparatorLine = needsSeparatorLine
+        self.cells = cells
+        names = text.withUnsafeBytes(cells.values).map { String(systemBytes: $0) }
+    }
+
+    /// Whether a row has text beyond the last column, which usually comes from a separator that should have been quoted.
+    func isExceeded(by row: Bytes) -> Bool {
+        guard cells.range(of: names.count + 1, in: row) != nil else { return false }
+        return !cells.values(in: row).dropFirst(names.count).joined().allSatisfy(\.isBlank)
+    }
 
     /// The header for a file that pace will read again, with a `sep=` line before it if one is needed.
     package var selfDescribing: [UInt8] {

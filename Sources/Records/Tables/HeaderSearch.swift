@@ -11,7 +11,7 @@ struct HeaderSearch {
         let nextLine: Int
 
         func values(_ separator: [UInt8]) -> [[UInt8]] {
-            text.withUnsafeBytes(Cells(separator: separator, unquotes: true).values)
+            text.withUnsafeBytes(Cells(separator: separator).values)
         }
 
         func filledCells(_ separator: [UInt8]) -> Int { values(separator).count { !$0.allSatisfy(\.isBlank) } }
@@ -70,7 +70,7 @@ struct HeaderSearch {
         return candidates.map { separator in
             Header(
                 bytes: byteOrderMark + row.bytes + missingLineEnd,
-                separator: separator, names: row.values(separator).map { String(systemBytes: $0) },
+                text: row.text, separator: separator,
                 needsSeparatorLine: detectable != [separator])
         }
     }

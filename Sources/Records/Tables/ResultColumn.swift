@@ -13,25 +13,35 @@ package struct ResultColumn {
         let names = sequence(first: 1) { $0 + 1 }.lazy.map { $0 == 1 ? "output" : "output\($0)" }
         let name = names.first { header.numbers(of: $0).isEmpty } ?? ""
         let ending = row.hasSuffix(lineEnd) ? lineEnd : []
-        return row.dropLast(ending.count) + header.separator + name.utf8 + lineEnd
+        return row.dropLast(ending.count) + header.separator + padding + name.utf8 + lineEnd
     }
 
-    /// All that stands before the new cell: the text of a row, and a separator for each cell that the row lacks.
+    /// What stands between the separator and a value without quotes. A quote has to follow the separator directly, or a
+    /// spreadsheet would not take it for the beginning of the cell.
+    package var padding: [UInt8] { header.cells.isSpaced ? [.space] : [] }
+
+    /// All that stands before the new cell: the text of a row up to its last column, and a separator for each cell that
+    /// the row lacks.
     package func cells(before row: Bytes) -> [UInt8] {
-        let count = Cells(separator: header.separator, unquotes: true).values(in: row).count
-        return Array(row) + repeatElement(header.separator, count: max(header.names.count - count, 0) + 1).joined()
+        let cells = header.cells.ranges(in: row).prefix(header.names.count)
+        let separators = repeatElement(header.separator, count: header.names.count - cells.count + 1)
+        return row.prefix(cells.last?.upperBound ?? 0) + Array(separators.joined())
     }
 
+    /// A spreadsheet may split at another separator than the table has, so every usual separator needs quotes.
     package func needsQuotes(_ value: [UInt8]) -> Bool {
-        value.contains { $0 == header.separator[0] || $0.isOne(of: "\"\r\n") }
+        value.contains { $0 == header.separator[0] || $0.isOne(of: ",;\t\"\r\n") }
     }
 
-    /// Whether a spreadsheet would run a cell with this value as a formula.
-    package static func isFormula(_ value: [UInt8]) -> Bool {
-        guard let first = value.first, first.isOne(of: "=+-@") else { return false }
+    /// Whether a spreadsheet may run a cell as a formula.
+    /// - Parameter isWhole: Whether `value` is the whole cell, and not only its beginning.
+    package static func isFormula(_ value: [UInt8], isWhole: Bool) -> Bool {
+        let text = String(decoding: value, as: UTF8.self).unicodeScalars.drop(while: \.properties.isWhitespace)
+        guard let first = text.first else { return !isWhole }
+        guard "=+-@＝＋－＠".unicodeScalars.contains(first) else { return false }
         // Swift also reads "-inf" and hexadecimal digits as numbers, but a spreadsheet does not.
-        let hasOnlyDecimalSymbols = value.allSatisfy { $0.isDigit || $0.isOne(of: "+-.eE") }
-        return !hasOnlyDecimalSymbols || Double(String(decoding: value, as: UTF8.self)) == nil
+        let hasOnlyDecimalSymbols = text.allSatisfy("0123456789+-.eE".unicodeScalars.contains)
+        return !isWhole || !hasOnlyDecimalSymbols || Double(String(Substring(text))) == nil
     }
 }
 

@@ -16,6 +16,8 @@ package final class Table {
     /// The rows of the first file that have been ruled out as the header. The search starts again after every read, and
     /// this set saves splitting those rows again.
     private var unsuitableRows: Set<[UInt8]> = []
+    /// Whether the header looks like a title, so that the user goes by the numbers of columns that it lacks.
+    private var mayHaveTitleForHeader = false
 
     /// - Parameter fields: Every field that the command line names.
     package init(separator: [UInt8]?, fields: [Field]) {
@@ -28,7 +30,24 @@ package final class Table {
         guard let separator = header?.separator,
             row.allSatisfy({ $0.isBlank || $0 == .quote || separator.contains($0) })
         else { return false }
-        return Cells(separator: separator, unquotes: true).values(in: row).joined().allSatisfy(\.isBlank)
+        return Cells(separator: separator).values(in: row).joined().allSatisfy(\.isBlank)
+    }
+
+    /// Why the cells of a row cannot be trusted to lie in their columns, or `nil` if they can.
+    /// - Parameter addsColumn: Whether a column is to be added after the last one.
+    package func objection(to row: Bytes, addsColumn: Bool) -> String? {
+        guard let header, addsColumn || !mayHaveTitleForHeader, header.isExceeded(by: row) else { return nil }
+        return "it has text beyond the header's \(header.names.count.counting("column")); "
+            + "put quotes around a cell that contains \(String(systemBytes: header.separator).quoted)"
+    }
+
+    /// Whether the first rows of two tables name the same columns, whatever their quotes and line ends.
+    package func haveSameColumns(_ one: [UInt8], _ other: [UInt8]) -> Bool {
+        let headers = [one, other].compactMap { bytes -> Header? in
+            let search = bytes.withUnsafeBytes { HeaderSearch($0, separator: header?.separator, isAtEnd: true) }
+            return search.rows.first.flatMap { search.possibleReadings(of: $0).first }
+        }
+        return headers.count == 2 && headers[0].matches(headers[1])
     }
 
     /// The framing for rows that have no header before them. It is `nil` until a header has been read.
@@ -72,6 +91,7 @@ package final class Table {
         }
         try assignColumns(to: fields, under: found, mayBeTitle: mayBeTitle)
         header = found
+        mayHaveTitleForHeader = mayBeTitle
         unsuitableRows = []
         return opening
     }
@@ -103,7 +123,7 @@ package final class Table {
 
     private func assignColumns(to fields: [Field], under header: Header, mayBeTitle: Bool) throws(Failure) {
         for field in fields {
-            field.cells.separator = header.separator
+            field.cells = header.cells
             if case .column(let name) = field.name {
                 let numbers = header.numbers(of: name)
                 guard numbers.count == 1 else {

@@ -97,4 +97,49 @@ import Testing
     @Test func withoutTheOptionsBracesStayAsTheyAre() async throws {
         #expect(try await sh(#"echo a | pace -p 0 -x echo {1} '\{}' '${}'"#).words == #"{1} \a $a"#)
     }
+
+    @Test(arguments: [(",", "--field-separator ,"), (" ", "")])
+    func quotesNeverMakeAnotherKey(separator: String, option: String) async throws {
+        let run = try await sh(
+            #"printf '1\#(separator)"eu"\n2\#(separator)eu\n' | pace -p 1h --drop --key-field 2 \#(option)"#)
+        #expect(run == Outcome(out: "1\(separator)\"eu\"\n"))
+    }
+
+    @Test(arguments: [
+        ("--tag -x echo {name}", "id,name,output\n8,Bo,Bo\n9,Cy,Cy\n", 123), ("-x echo {2}", "Bo\nCy\n", 123),
+        ("--tag -x echo x", "id,name,output\n8,Bo,x\n9,Cy,x\n", 123),
+        ("--key-field name", "id,name\n8,Bo,, \n9,Cy\n", 1),
+        ("", "id,name\n7,Lee, Ann\n8,Bo,, \n9,Cy\n", 0),
+    ])
+    func aRowWithTextBeyondTheHeaderFailsAlone(options: String, output: String, status: Int32) async throws {
+        let run = try await sh("printf 'id,name\\n7,Lee, Ann\\n8,Bo,, \\n9,Cy\\n' | pace 0 --csv " + options)
+        #expect((run.out, run.status) == (output, status))
+        #expect(run.err.hasPrefix("pace: record 1 failed: it has text beyond the header's 2 columns") == (status != 0))
+    }
+
+    @Test func aSpaceAfterEverySeparatorOfTheHeaderBelongsToTheSeparator() async throws {
+        let run = try await sh(
+            #"""
+            printf 'id, name\n1, Lee\n2,Bo\n3,  Cy\n4, "a,b"\n' | pace 0 --csv --tag -x echo '<{name}>'
+            printf 'id, name,x\n1, Lee\n' | pace 0 --csv -x echo '<{name}>'
+            """#)
+        #expect(
+            run.lines == [
+                "id, name, output", "1, Lee, <Lee>", "2,Bo, <Bo>", "3,  Cy, < Cy>", #"4, "a,b","<a,b>""#, "< Lee>",
+            ])
+    }
+
+    @Test(arguments: ["url", "json"]) func aCellThatIsNotUTF8GoesToNoServer(form: String) async throws {
+        let run = try await sh(#"printf 'name\nM\374ller\nLee\n' | pace 0 --csv -x echo {name:\#(form)}"#)
+        #expect(run.lines.count == 1 && run.status == 123 && run.err.contains("iconv -f WINDOWS-1252 -t UTF-8"))
+    }
+
+    @Test(arguments: [
+        ("\t=1", "\"'\t=1\""), ("\r@a", "\"'\r@a\""), ("\n+a", "\"'\n+a\""), (" =1", "' =1"), ("＝1", "'＝1"),
+        ("\u{3000}－a", "'\u{3000}－a"), (" -5", " -5"), ("a;=1", "\"a;=1\""), ("a\t=1", "\"a\t=1\""),
+    ])
+    func noResultReachesASpreadsheetAsAFormula(result: String, cell: String) async throws {
+        let run = try await sh("printf 'id\\n1\\n' | pace -q 0 --csv --tag -x printf %s '\(result)'")
+        #expect(run == Outcome(out: "id,output\n1,\(cell)\n"))
+    }
 }

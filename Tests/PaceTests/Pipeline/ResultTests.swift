@@ -92,7 +92,7 @@ import Testing
         ("a=b", false), ("", false),
     ])
     func whatASpreadsheetWouldRun(cell: String, isFormula: Bool) {
-        #expect(ResultColumn.isFormula(Array(cell.utf8)) == isFormula)
+        #expect(ResultColumn.isFormula(Array(cell.utf8), isWhole: true) == isFormula)
     }
 
     @Test func resultsWaitForRecordsThatAnEarlierRunLeftUntilALaterRecordIsRead() {

@@ -28,13 +28,9 @@ import Testing
         #expect(try value("--key-field .b", in: #"{"a":\#(deep),"b":1}"#) == "1")
     }
 
-    @Test(arguments: [
-        (#"a,"eu""#, #""eu""#, "eu"), (#"a, "e,""u" ,z"#, #" "e"#, #"e,"u"#), (#"a,5" disk"#, #"5" disk"#, #"5" disk"#),
-        ("a,", "", ""),
-    ])
-    func aCellLosesItsQuotingOnlyWhenAsked(text: String, plain: String, unquoted: String) throws {
-        #expect(try value("--key-field 2 --field-separator ,", in: text) == plain)
-        #expect(try value("--key-field 2 --field-separator , --fields", in: text) == unquoted)
+    @Test(arguments: [(#"a,"eu""#, "eu"), (#"a, "e,""u" ,z"#, #"e,"u"#), (#"a,5" disk"#, #"5" disk"#), ("a,", "")])
+    func aCellLosesItsQuoting(text: String, unquoted: String) throws {
+        #expect(try value("--key-field 2 --field-separator ,", in: text) == unquoted)
     }
 
     @Test func rowsAreTheSameHoweverTheyAreCut() {
