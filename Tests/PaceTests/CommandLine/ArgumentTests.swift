@@ -110,4 +110,18 @@ import Testing
         #expect(Set(names).count == names.count)
         #expect(Set(Option.all.flatMap(\.letters)).count == Option.all.flatMap(\.letters).count)
     }
+
+    @Test(arguments: [
+        ("csh -c {}", true), ("/bin/tcsh -fc {}", true), ("tcsh -c x {}", false), ("pwsh -c x {}", true),
+        ("pwsh -NoProfile -Command {}", true), ("pwsh -cwa x {}", false), ("pwsh -File x -c {}", false),
+        ("su -c {} ann", true), ("su - ann -lc{}", true), ("su ann --session-command={}", true),
+        ("su ann -c x sh {}", false), ("runuser ann -c {}", true), ("runuser -u ann -- grep -c {}", false),
+        ("script -qc {} out", true), ("script --command {}", true), ("script -c x {}", false),
+        ("./script -c {}", false), ("/usr/bin/script -c {}", true),
+        ("flock lock -c {}", true), ("flock -w 5 -x lock --command {}", true), ("flock lock grep -c {}", false),
+        ("flock {} -c x", false), ("sudo flock lock sh -c {}", true),
+    ])
+    func aRecordIsNeverTheScriptOfAProgramThatStartsAShell(command: String, isRefused: Bool) {
+        #expect("\(Result { try settings("1s -x " + command) })".contains("inside a shell script") == isRefused)
+    }
 }
