@@ -15,8 +15,8 @@ package final class Descriptor: Sendable {
         case readAndWrite
         /// Appends to the file, and creates it if it does not exist.
         case append
-        /// Works like `append`, and also allows reading.
-        case appendAndRead
+        /// Works like `append`, and also allows reading. A file that is created is readable only by its owner.
+        case appendPrivately
         /// Creates a file that must not exist, for appending and reading.
         case create(mode: Int)
 
@@ -26,7 +26,7 @@ package final class Descriptor: Sendable {
             case .write: O_WRONLY
             case .readAndWrite: O_RDWR
             case .append: O_WRONLY | O_APPEND | O_CREAT
-            case .appendAndRead: O_RDWR | O_APPEND | O_CREAT
+            case .appendPrivately: O_RDWR | O_APPEND | O_CREAT
             case .create: O_RDWR | O_APPEND | O_CREAT | O_EXCL
             }
         }
@@ -47,7 +47,12 @@ package final class Descriptor: Sendable {
 
     /// Opens a file. The descriptor does not block, and is not inherited by commands.
     package convenience init(path: String, _ access: Access) throws(SystemError) {
-        let mode: mode_t = if case .create(let mode) = access { mode_t(mode) } else { 0o666 }
+        let mode: mode_t =
+            switch access {
+            case .create(let mode): mode_t(mode)
+            case .appendPrivately: 0o600
+            default: 0o666
+            }
         try self.init(adopting: attempt { open(path.cString, access.flags | O_NONBLOCK | O_CLOEXEC | O_NOCTTY, mode) })
     }
 

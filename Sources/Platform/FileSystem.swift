@@ -7,12 +7,15 @@ package enum FileSystem {
     package static let tickOfClock = Duration.milliseconds(10)
 
     /// Replaces the file at `path` with `bytes` in one step, so that a reader sees either the whole old file or the
-    /// whole new one.
+    /// whole new one. The new file has the permissions of the old.
     package static func replace(_ path: String, with bytes: [UInt8]) throws(SystemError) {
         let target = Path.target(of: path)
         let draft = Path.draft(in: Path.parent(of: target))
         do {
-            try Descriptor(path: draft, .create(mode: 0o666)).writeAll(bytes)
+            let old = try? FileStatus(path: target)
+            let file = try Descriptor(path: draft, .create(mode: old == nil ? 0o666 : 0o600))
+            old.map(file.imitate)
+            try file.writeAll(bytes)
             try rename(draft, to: target)
         } catch {
             remove(draft)

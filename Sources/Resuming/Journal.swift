@@ -29,7 +29,7 @@ final class Journal {
         draftPath = Path.join(Path.parent(of: self.path), ".\(Path.lastName(of: self.path)).new")
         // The process that held the lock may have replaced the file between the opening and the locking.
         repeat {
-            file = try Descriptor(path: path, .appendAndRead)
+            file = try Descriptor(path: path, .appendPrivately)
             guard try file.lock(waitingUpTo: Self.lockPatience) else { return nil }
         } while try file.status.identity != (try? FileStatus(path: path).identity)
     }
@@ -135,6 +135,7 @@ final class Journal {
         do {
             let draft = try Descriptor(path: draftPath, .create(mode: 0o600))
             draft.imitate(try file.status)
+            _ = draft.restrictToOwner()
             try draft.writeAll(bytes)
             return try draft.tryLock() ? draft : nil
         } catch {

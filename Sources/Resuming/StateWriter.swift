@@ -58,6 +58,8 @@ package final class StateWriter {
     func begin() {
         guard !exchange(&hasWritten, with: true), let summary = content?.takeSummary() else { return }
         write { () throws(SystemError) in
+            // The keys of a job are often tokens or addresses.
+            _ = journal.makePrivate()
             try journal.cut(to: soundSize)
             try journal.setOpening(StateText.opening)
             try journal.append(summary)

@@ -301,4 +301,14 @@ import Testing
         #expect(run.words.hasPrefix("75 no credit for 2 pace:"))
         #expect(run.words.hasSuffix(" 0 123 s: 1 done, 2 failed, 0 read and still to do"))
     }
+
+    @Test func everyStateIsPrivateAndTheFileOfStatisticsKeepsItsMode() async throws {
+        let run = try await sh(
+            """
+            umask 022; : > old; : > stats; chmod 640 stats; echo other > wrong
+            for state in new old wrong; do echo token | pace -p 1h --key '.*' --state $state --stats-file stats; done 2> err
+            mode new old stats wrong
+            """)
+        #expect(run.words == "token token -rw------- -rw------- -rw-r----- -rw-r--r--")
+    }
 }
