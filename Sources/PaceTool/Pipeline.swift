@@ -23,12 +23,14 @@ final class Pipeline {
         calendar: (any TimeOfDay)? = nil, on scheduler: any Scheduler,
         console: any Messenger, onEnd: @escaping (Ending) -> Void
     ) {
+        var plan = plan
+        results = output as? ResultCollector
+        plan.batchBoundaries = results?.positionsOfWaitingResults ?? []
         self.scheduler = scheduler
         self.plan = plan
         ledger = Ledger(on: scheduler, console: console, tellsOfDrops: !plan.isDryRun, hintAtDrop: plan.hintAtDrop)
         feed = Feed(ledger: ledger, state: state)
         subscriber = SteppingSubscriber(plan, to: output, store: store, ledger: ledger, on: scheduler, onEnd: onEnd)
-        results = output as? ResultCollector
         ledger.onRead = results?.noteRead
         if let timetable = plan.timetable, let calendar {
             timetableClock = TimetableClock(

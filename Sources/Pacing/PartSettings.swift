@@ -25,7 +25,8 @@ extension Backlog {
         let times = plan.replay.map { LogTimes($0, keepsTexts: plan.isWatched) }
         let intake = Intake(labeller: plan.labels, times: times, comparesTexts: plan.dropsDuplicates)
         let admitting = Admitter.Settings(
-            maxAge: plan.maxAge, batch: plan.batch, waitsToCollect: plan.waitsToCollect, runsCommands: plan.jobs != nil,
+            maxAge: plan.maxAge, batch: plan.batch, batchBoundaries: plan.batchBoundaries,
+            waitsToCollect: plan.waitsToCollect, runsCommands: plan.jobs != nil,
             hasQuotas: !plan.quotas.isEmpty, talliesDrops: plan.talliesDrops)
         self.init(
             arrivals: Arrivals(intake, arrivesWhenDue: plan.arrivesWhenDue), buffer: Buffer(plan),

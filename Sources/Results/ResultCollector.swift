@@ -71,6 +71,12 @@ package final class ResultCollector: Output {
     private var vitalWriters: [ResultWriter] { [keeper?.spoolWriter, destination, standardOutput].compactMap { $0 } }
     private var writers: [ResultWriter] { vitalWriters + [standardError] }
 
+    /// Where the results of earlier runs belong in the order. The result of a batch that reached across one of them
+    /// could go neither before it nor after it.
+    package var positionsOfWaitingResults: [Int] {
+        order == nil ? [] : keeper?.state.results.kept.map(\.position).sorted() ?? []
+    }
+
     /// Takes over the results that earlier runs have left waiting.
     package func start() {
         for result in keeper?.begin(with: file) ?? [] { add(.kept(result), at: result.position) }

@@ -1,3 +1,5 @@
+import Pacing
+
 /// A set of record positions that stays quick to change when it holds hundreds of thousands of separate ranges.
 ///
 /// One sorted array would shift all later ranges whenever one is removed. Here the ranges are kept in short chunks, so
@@ -84,17 +86,5 @@ package struct PositionSet: Equatable {
         let chunk = chunks.countOfLeading { $0[$0.count - 1].upperBound <= position }
         guard chunk < chunks.count else { return nil }
         return (chunk, chunks[chunk].countOfLeading { $0.upperBound <= position })
-    }
-}
-
-extension Array {
-    /// Counts by bisection, so all elements that meet the condition must come before those that do not.
-    fileprivate func countOfLeading(where condition: (Element) -> Bool) -> Int {
-        var candidates = indices
-        while !candidates.isEmpty {
-            let middle = candidates.lowerBound + candidates.count / 2
-            candidates = condition(self[middle]) ? middle + 1..<candidates.upperBound : candidates.lowerBound..<middle
-        }
-        return candidates.lowerBound
     }
 }

@@ -7,6 +7,7 @@ struct Admitter {
     struct Settings {
         var maxAge: Duration?
         var batch: Cost?
+        var batchBoundaries: [Int] = []
         /// Whether a record that the rules allow may still wait for the records that follow it.
         var waitsToCollect = false
         var runsCommands = false

@@ -83,7 +83,17 @@ struct DraftFiller {
         if lane.quieted > 0, draft.manner == .paced, buffer.lanes.gathering.endOfQuiet(in: lane) > draft.start {
             draft.room.records = min(draft.room.records, lane.quieted)
         }
-        while let run = buffer.remove(within: draft.room, from: lane) { draft.add(run, from: lane) }
+        let end = lane.queue.isEmpty ? .max : boundary(after: lane.queue.first.position)
+        while !lane.queue.isEmpty, lane.queue.first.position < end,
+            let run = buffer.remove(within: draft.room, from: lane)
+        {
+            draft.add(run, from: lane)
+        }
+    }
+
+    private func boundary(after position: Int) -> Int {
+        let boundaries = admitter.settings.batchBoundaries
+        return boundaries.dropFirst(boundaries.countOfLeading { $0 <= position }).first ?? .max
     }
 
     /// Adds waiting records, oldest first, until one of them cannot go or no lane is ready.

@@ -166,4 +166,15 @@ import Testing
             "for name in a a b; do printf \"$name\\n1\\n\" | pace 0 --csv --output out; done; cat out")
         #expect(run.words == "a 1 1 1" && run.err.matches(of: /has another header/).count == 1)
     }
+
+    @Test func aBatchDoesNotReachAcrossAResultThatIsKept() async throws {
+        let run = try await sh(
+            """
+            printf '1\\n2222222\\n3\\n4\\n5\\n' > in; echo 'tee -a started | { test -e go || grep 2 || exec sleep 99; cat; }' > call
+            options='0 -j 2 --batch-bytes 8 -k --state s --output out in -x sh call'
+            pace --grace 0 $options & await 'grep -q 3 started && grep -q ^result s'; { kill -9 $!; wait $!; } 2> /dev/null
+            touch go; pace $options; cat out
+            """)
+        #expect((run.words, run.err) == ("1 2222222 3 4 5", ""))
+    }
 }
