@@ -73,12 +73,12 @@ package struct Pacer: ~Copyable {
         }
     }
 
-    mutating func next(at now: Duration, output condition: OutputCondition) -> Step {
+    mutating func next(at now: Duration, output condition: OutputCondition, awaiting awaited: Int?) -> Step {
         if !agenda.hasSteps, case .broken(let ending) = condition, !lifecycle.isAborting { end(ending) }
         while !agenda.hasSteps {
             agenda.wait = Wait()
             do {
-                if try advance(at: now, output: condition) == .idle { break }
+                if try advance(at: now, output: condition, awaiting: awaited) == .idle { break }
             } catch {
                 cutInput(because: error)
             }
@@ -87,13 +87,15 @@ package struct Pacer: ~Copyable {
     }
 
     /// Does the most urgent thing that the phase of the run allows.
-    private mutating func advance(at now: Duration, output condition: OutputCondition) throws(Failure) -> Activity {
+    private mutating func advance(at now: Duration, output condition: OutputCondition, awaiting awaited: Int?)
+        throws(Failure) -> Activity
+    {
         let hasFreeJob = condition == .ready && jobs.hasFreePlace
-        hindrance.update(isActive: steering.orders.isPaused || !hasFreeJob, at: now)
+        hindrance.update(isActive: steering.orders.isPaused || !hasFreeJob || awaited != nil, at: now)
         let moment = Moment(
             now: now, orders: steering.orders, isOutputReady: condition == .ready, hasFreeJob: hasFreeJob,
             isAwaitingAnswer: condition == .slow || store?.isAboutToKnow == true,
-            isStoreClosed: store?.mightGo(at: now) == false, unhinderedSince: hindrance.end)
+            isStoreClosed: store?.mightGo(at: now) == false, unhinderedSince: hindrance.end, awaitedPosition: awaited)
         // The end of a ramp also ends the retries that are left after the input.
         if lifecycle.allowsRetries, let time = steering.stopTime {
             guard time > now else {
@@ -219,7 +221,7 @@ package struct Pacer: ~Copyable {
     /// A record that passes goes before a retry, and a retry before any other record, unless it would keep that waiting.
     private func nextContender(in moment: Moment) -> Contender? {
         let mayStart = lifecycle.isOpen && moment.hasFreeJob
-        var next = mayStart ? backlog.nextWaiting(under: moment.orders) : nil
+        var next = mayStart ? backlog.nextWaiting(in: moment) : nil
         if !jobs.resting.isEmpty, moment.orders.allowsTurns {
             let retry = jobs.resting.next(
                 hasFreeJob: moment.hasFreeJob, isStepping: moment.orders.isStepping, at: moment.now)
@@ -451,7 +453,8 @@ package struct Pacer: ~Copyable {
             return .idle
         }
         let mayFindOtherKeys =
-            lifecycle.phase == .reading && backlog.lanes.sole == nil && backlog.wantsInput(in: moment)
+            lifecycle.phase == .reading && backlog.lanes.sole == nil && moment.awaitedPosition == nil
+            && backlog.wantsInput(in: moment)
         guard !mayFindOtherKeys else { return .idle }
         end(holds.lastingRefusal.flatMap { time >= Hold.never ? .refused(reason: $0) : nil } ?? .held(until: time))
         return .acted

@@ -85,7 +85,7 @@ package final class SteppingSubscriber: Subscriber {
         }
         let deadline = scheduler.now + Self.longestStretch
         while case let now = scheduler.now, now < deadline {
-            switch pacer.next(at: now, output: output.condition) {
+            switch pacer.next(at: now, output: output.condition, awaiting: output.awaitedPosition) {
             case .release(let release):
                 deliver(release)
             case .mark(let mark):

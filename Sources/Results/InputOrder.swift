@@ -13,8 +13,8 @@ struct InputOrder<Result> {
         unread = stillToDo
     }
 
-    /// Whether a record that has been read is still on its way, so that results will move without further input.
-    var awaitsRecord: Bool { !unsettled.isEmpty }
+    /// The first record that has been read and is still on its way. If there is one, results move without further input.
+    var awaitedPosition: Int? { unsettled.first }
 
     /// Records are read in order, so any record before these that has not come will not come in this run.
     mutating func noteRead(_ records: Range<Int>) {

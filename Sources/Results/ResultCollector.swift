@@ -34,7 +34,7 @@ package final class ResultCollector: Output {
     private var sizeOfWaiting = 0
     private var isOpened = false
 
-    /// Whether so many results wait that no more input should be read.
+    /// Whether so many results wait that no more input should be read, and no later command should start.
     package private(set) var isCrowded = false
     package var onCrowdingChange: () -> Void = {}
     package var onChange: () -> Void = {} {
@@ -91,6 +91,8 @@ package final class ResultCollector: Output {
     // MARK: As an output
 
     package var limits: OutputLimits { source.output.limits }
+
+    package var awaitedPosition: Int? { isCrowded ? order?.awaitedPosition : nil }
 
     package var condition: OutputCondition {
         if let ending = breakdown { return .broken(ending) }
@@ -162,7 +164,7 @@ package final class ResultCollector: Output {
     private func noteSettled(_ runs: [Run]) {
         for run in runs { order?.noteSettled(run.positions) }
         writeWhatIsReady()
-        let isFull = sizeOfWaiting > settings.memoryForBookkeeping && order?.awaitsRecord == true
+        let isFull = sizeOfWaiting > settings.memoryForBookkeeping && order?.awaitedPosition != nil
         if exchange(&isCrowded, with: isFull) != isFull { onCrowdingChange() }
     }
 

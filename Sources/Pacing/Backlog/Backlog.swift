@@ -96,11 +96,17 @@ struct Backlog: ~Copyable {
 
     /// Brings the order of the lanes up to date, for `nextWaiting` and `nextPassing`.
     mutating func advance(to moment: Moment) {
-        if moment.orders.isHurrying { buffer.lanes.keepAgeOrder() }
+        if moment.orders.isHurrying || moment.awaitedPosition != nil { buffer.lanes.keepAgeOrder() }
         buffer.lanes.advance(to: moment.now)
     }
 
-    func nextWaiting(under orders: Orders) -> Contender? {
+    func nextWaiting(in moment: Moment) -> Contender? {
+        let orders = moment.orders
+        if let awaited = moment.awaitedPosition {
+            guard let lane = lanes.oldest, lane.queue.first.position <= awaited, lanes.mayStart(lane) else {
+                return nil
+            }
+        }
         if lanes.gathering.isMadeOnDemand, buffer.isEmpty, arrivals.intake.isEmpty, let lane = lanes.sole {
             guard orders.allowsTurns, lanes.mayStart(lane) else { return nil }
             let claim = Claim(Cost(records: 1, bytes: 1, units: 0), since: .zero)
@@ -110,7 +116,7 @@ struct Backlog: ~Copyable {
             let claim = Claim(lane.queue.first.firstCost, since: lane.queue.first.arrival)
             return Contender(.waiting, in: lane, claim: claim, manner: .hurried)
         }
-        guard !orders.isPaused, let lane = lanes.next else { return nil }
+        guard !orders.isPaused, let lane = moment.awaitedPosition == nil ? lanes.next : lanes.oldest else { return nil }
         return Contender(.waiting, in: lane, claim: lanes.gathering.claim(of: lane), manner: .paced)
     }
 

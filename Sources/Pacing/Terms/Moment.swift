@@ -12,6 +12,8 @@ struct Moment {
     var isStoreClosed = false
     /// When something other than the rules last stopped keeping records back. Time before this earns no credit.
     var unhinderedSince = Duration.zero
+    /// The only record that may have its first turn, if the output takes no others.
+    var awaitedPosition: Int?
 
     /// Returns a copy whose time is the start of a release, which may be microseconds away.
     func advanced(to time: Duration) -> Moment {

@@ -8,7 +8,9 @@ import Timing
 package protocol Output: AnyObject {
     var limits: OutputLimits { get }
     var condition: OutputCondition { get }
-    /// Is called when `condition` changes outside a call to one of this protocol's methods.
+    /// While too many results wait for an earlier record, the position of that record. No later record starts then.
+    var awaitedPosition: Int? { get }
+    /// Is called when `condition` or `awaitedPosition` changes outside a call to one of this protocol's methods.
     var onChange: () -> Void { get set }
 
     /// Begins the delivery at `release.start`, which may be microseconds away.
@@ -21,6 +23,8 @@ package protocol Output: AnyObject {
 }
 
 extension Output {
+    package var awaitedPosition: Int? { nil }
+
     package func conclude(_ settlement: Settlement, in ledger: any SettlementLog) { ledger.enter(settlement) }
 }
 

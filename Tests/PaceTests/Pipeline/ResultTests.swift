@@ -106,4 +106,14 @@ import Testing
         order.noteSettled(2..<3)
         #expect(order.takeReady() == [3])
     }
+
+    /// The first record takes an hour, and the second has to wait for its key until then.
+    @Test func commandsStopWhileTooManyResultsWait() throws {
+        let rig = try Rig("-p 0 -k -j 4 --key ^. --jobs-per-key 1 --buffer-bytes 8M -x 0")
+        rig.launcher.duration = { $0 == "a1\n" ? s(3600) : .zero }
+        let input = "a1\na2\n" + (1...12000).map { "b\($0)\n" }.joined()
+        rig.play(input)
+        #expect((7000...8200).contains(rig.releases.count { $0.time < s(3600) }))
+        #expect(rig.results.text == input && rig.reason == .finished)
+    }
 }
