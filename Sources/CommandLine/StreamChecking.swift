@@ -44,6 +44,7 @@ extension Arguments {
         guard ["keep-order", "tag", "output"].contains(where: has) else { return nil }
         var results = results
         results.delimiter = output.isJSON ? [.newline] : input.syntax.delimiter
+        results.table = input.table
         results.bufferSize = plan.capacity.bytes
         return results
     }

@@ -43,7 +43,9 @@ struct Delivery {
             }
         if let path = results.file { try settings.refuseClash(of: "--output", at: path) }
         let keeper = try state.map { state throws(Failure) in
-            try ResultKeeper(state, path: results.file, on: loop, console: console)
+            try ResultKeeper(
+                state, path: results.file, form: settings.output.spelled + (results.tags ? " --tag" : ""), on: loop,
+                console: console)
         }
         let file = try results.file.map { path throws(Failure) in
             let file = try AppendedFile(path: path, option: "--output", on: loop, console: console)

@@ -10,6 +10,8 @@ extension StreamSettings {
     /// Opens the state, if there is one, and checks that it belongs to the input.
     func openState(isReadOnly: Bool, clock: (any Scheduler)? = nil, on loop: EventLoop) throws(Failure) -> JobState? {
         guard let path = state else { return nil }
+        // Opening a state tidies its hidden files, so no other option may name one.
+        for (option, path) in filesToWrite { try refuseHiddenFile(of: option, at: path) }
         // The first check keeps an input from being read as a state file. The second is needed because a file that does
         // not exist yet has no identity to compare.
         try refuseClash(of: "--state", at: path)
@@ -32,6 +34,11 @@ extension StreamSettings {
             ("--output", results?.file),
         ]
         return paths.compactMap { option, path in path.map { (option, $0) } }
+    }
+
+    private func refuseHiddenFile(of option: String, at path: String) throws(Failure) {
+        guard let state, HiddenFiles(ofState: state).contains(path) else { return }
+        throw Failure("\(option): \(path) is one of the hidden files of --state; name another file")
     }
 
     /// Refuses a file to be written that is also an input, the output, or another option's file.

@@ -33,6 +33,8 @@ package final class ResultCollector: Output {
     private var ready: [Result] = []
     private var sizeOfWaiting = 0
     private var isOpened = false
+    private var isHeaderChecked = false
+    private var headerFailure: Failure?
 
     /// Whether so many results wait that no more input should be read, and no later command should start.
     package private(set) var isCrowded = false
@@ -84,6 +86,8 @@ package final class ResultCollector: Output {
     }
 
     package func noteRead(_ run: Run) {
+        // The header of the input is known by now, and no record has been sent yet.
+        checkHeader()
         order?.noteRead(run.positions)
         writeWhatIsReady()
     }
@@ -103,7 +107,7 @@ package final class ResultCollector: Output {
     }
 
     private var breakdown: Ending? {
-        if let failure = keeper?.failure { return .broken(failure) }
+        if let failure = headerFailure ?? keeper?.failure { return .broken(failure) }
         for case .broken(let ending) in vitalWriters.map(\.condition) { return ending }
         return nil
     }
@@ -181,13 +185,23 @@ package final class ResultCollector: Output {
         }
     }
 
+    /// Returns whether rows with the header of the results may be appended to the file.
+    @discardableResult
+    private func checkHeader() -> Bool {
+        guard !isHeaderChecked, let header = source.header else { return headerFailure == nil }
+        isHeaderChecked = true
+        guard let file, let table = settings.table, !header.isEmpty,
+            let start = file.peek(0..<4 * header.count + 4096), !start.isEmpty, !table.haveSameColumns(start, header)
+        else { return true }
+        let columns = Array(header.dropLast(header.lineEnd.count)).excerpt
+        headerFailure = file.failure("its header differs from \(columns), so the rows would not fit; name another file")
+        return false
+    }
+
     /// Writes what comes before the first result, if the header is known.
     private func open() {
-        guard !isOpened, let header = source.header else { return }
+        guard !isOpened, let header = source.header, checkHeader() else { return }
         isOpened = true
-        if let file, file.size > 0, file.peek(0..<header.count) ?? header != header {
-            console.notice("--output: \(file.path) has another header, so the new rows may not fit its columns")
-        }
         file?.layout = (header, header.isEmpty ? settings.delimiter : header.lineEnd)
         // A file that has been rotated before the first result gets its opening as it is reopened.
         if keeper == nil { _ = try? file?.follow() }

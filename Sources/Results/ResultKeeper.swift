@@ -24,9 +24,18 @@ package final class ResultKeeper {
     private let repair: FileRepair
 
     /// Repairs the file that the last run wrote to.
-    /// - Parameter path: The file of this run's --output.
-    package init(_ state: JobState, path: String?, on scheduler: any Scheduler, console: any Messenger) throws(Failure)
+    /// - Parameters:
+    ///   - path: The file of this run's --output.
+    ///   - form: The options that give this run's results their form.
+    package init(_ state: JobState, path: String?, form: String, on scheduler: any Scheduler, console: any Messenger)
+        throws(Failure)
     {
+        if let earlier = state.results.form, earlier != form, state.results.keptCount > 0 {
+            throw Failure(
+                "--state: \(state.path) keeps \(state.results.keptCount.counting("result")) of a run with \(earlier), "
+                    + "and this run has \(form); finish the job with \(earlier)")
+        }
+        state.noteResults(.form(form))
         self.state = state
         let spool = state.spool
         spoolWriter = ResultWriter(to: ReadySink(receive: spool.append), on: scheduler) {

@@ -1,8 +1,11 @@
+import Records
+
 /// What -k, --tag and --output ask for.
 package struct ResultSettings {
     package var keepsOrder = false
     package var tags = false
     package var file: String?
+    package var table: Table?
     /// The bytes that end each result.
     package var delimiter: [UInt8] = []
     /// The size of the buffer, from which the memory for waiting results follows.

@@ -26,7 +26,8 @@ final class Journal {
     private init?(path: String, on scheduler: any Scheduler) throws(SystemError) {
         self.path = Path.target(of: path)
         self.scheduler = scheduler
-        draftPath = Path.join(Path.parent(of: self.path), ".\(Path.lastName(of: self.path)).new")
+        let hidden = HiddenFiles(ofState: path)
+        draftPath = Path.join(hidden.directory, hidden.draft)
         // The process that held the lock may have replaced the file between the opening and the locking.
         repeat {
             file = try Descriptor(path: path, .appendPrivately)

@@ -24,9 +24,9 @@ package final class RecordSpool {
     private var unsynced: [Descriptor] = []
 
     init(besideState path: String) {
-        let target = Path.target(of: path)
-        directory = Path.parent(of: target)
-        prefix = ".\(Path.lastName(of: target)).records."
+        let files = HiddenFiles(ofState: path)
+        directory = files.directory
+        prefix = files.recordsPrefix
     }
 
     /// The positions of all records in the spool.

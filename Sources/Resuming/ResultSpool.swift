@@ -23,9 +23,9 @@ package final class ResultSpool {
     private var unfinished: (start: Int, digest: Digest)?
 
     init(besideState path: String) {
-        let target = Path.target(of: path)
-        directory = Path.parent(of: target)
-        prefix = ".\(Path.lastName(of: target)).results."
+        let files = HiddenFiles(ofState: path)
+        directory = files.directory
+        prefix = files.resultsPrefix
     }
 
     /// What has to be synced for the results to be on the disk.

@@ -29,6 +29,8 @@ package struct SavedResults: Equatable {
 
     package enum Entry: Equatable {
         case kept(KeptResult)
+        /// The options that have given the kept results their form.
+        case form(String)
         /// Names the file that results go to from now on. Nothing is due for that file yet.
         case file(File)
         /// These bytes, such as a header, go into the file before the due results.
@@ -41,6 +43,7 @@ package struct SavedResults: Equatable {
     }
 
     package private(set) var file: File?
+    package private(set) var form: String?
     package private(set) var opening: [UInt8] = []
     private var keptByOffset: [Int: KeptResult] = [:]
     private var dueOffsets: ArraySlice<Int> = []
@@ -56,6 +59,8 @@ package struct SavedResults: Equatable {
         switch entry {
         case .kept(let result):
             keptByOffset[result.place.lowerBound] = result
+        case .form(let options):
+            form = options
         case .file(let file):
             self.file = file
             opening = []
@@ -76,6 +81,7 @@ package struct SavedResults: Equatable {
     /// The shortest list of entries that rebuilds this value.
     var entries: [Entry] {
         var entries = file.map { [Entry.file($0)] } ?? []
+        if let form { entries.append(.form(form)) }
         if !opening.isEmpty { entries.append(.opening(opening)) }
         return entries + kept.map(Entry.kept) + dueOffsets.map(Entry.due)
     }
@@ -87,6 +93,7 @@ extension SavedResults.Entry {
         case .kept(let result):
             StateLine("result", [result.place.lowerBound, result.place.count, result.position, result.digest])
         case .file(let file): StateLine("output", name: file.name.systemBytes, [file.size, file.node])
+        case .form(let options): StateLine("form", name: options.systemBytes)
         case .opening(let bytes): StateLine("opening", name: bytes)
         case .due(let offset): StateLine("due", [offset])
         case .written(let offset): StateLine("written", [offset])
@@ -103,6 +110,7 @@ extension SavedResults.Entry {
             self = .kept(KeptResult(place: place, position: numbers[2], digest: numbers[3]))
         case ("output", 2) where isReasonable(numbers[0]):
             self = .file(SavedResults.File(name: line.text, size: numbers[0], node: numbers[1]))
+        case ("form", 0): self = .form(line.text)
         case ("opening", 0): self = .opening(line.name ?? [])
         case ("due", 1): self = .due(offset: numbers[0])
         case ("written", 1): self = .written(offset: numbers[0])

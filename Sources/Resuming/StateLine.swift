@@ -7,7 +7,7 @@ struct StateLine {
     static let words: Set = [
         "input", "clock", "reached", "owed", "failed", "settled", "stretch", "file", "header", "pace", "turn", "window",
         "hold", "left-out", "result", "output", "opening", "due", "written", "size", "failure", "read", "cause", "next",
-        "adapted", "bookmark", "forget", "times", "lost", "job", "end",
+        "adapted", "bookmark", "forget", "times", "lost", "job", "form", "end",
     ]
 
     let word: String

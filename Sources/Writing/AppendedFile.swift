@@ -64,8 +64,10 @@ package final class AppendedFile: Sink {
     package var opening: [UInt8] {
         let size = size
         guard isRegular, size > 0 else { return layout.header }
-        let end = peek(max(size - layout.delimiter.count, 0)..<size)
-        return end == nil || end == layout.delimiter ? [] : layout.delimiter
+        // A table that a spreadsheet has saved again may have other line ends than the input.
+        let delimiter = layout.header.isEmpty ? layout.delimiter : layout.delimiter.suffix(1)
+        let end = peek(max(size - delimiter.count, 0)..<size)
+        return end == nil || end == delimiter ? [] : layout.delimiter
     }
 
     /// Removes half a record that has just been written.

@@ -1,3 +1,4 @@
+import Messages
 import Platform
 import Records
 
@@ -12,6 +13,17 @@ package struct OutputSettings {
     package var table: Table?
 
     package init() {}
+
+    /// The options that give output of this form, in one fixed spelling.
+    package var spelled: String {
+        guard !isJSON else { return "--json" }
+        guard let stamp else { return "-p" }
+        let format =
+            if case .pattern(let pattern) = stamp { String(systemBytes: pattern.source).quoted } else {
+                StampStyle.named.first { $0.value == stamp }?.key ?? ""
+            }
+        return "-t \(format)" + (stampedMoments == .release ? "" : " --timestamp-at \(stampedMoments.rawValue)")
+    }
 
     package func makeFormat(calendar: any TimeOfDay) -> any RecordFormat {
         if isJSON { return JSONFormat(calendar: calendar, showsNotes: showsNotes) }

@@ -25,9 +25,12 @@ package struct StampPattern: Equatable, Sendable {
         + (1...9).map { ("\($0)N", [.decimals($0)]) }
         + ["S", "s", "T"].map { (".\($0)", [.strftime(Array("%\($0).".utf8)), .decimals(6)]) }
 
+    /// The pattern as the user wrote it.
+    package let source: [UInt8]
     private var pieces: [Piece] = []
 
     package init(_ pattern: [UInt8]) throws(Fault) {
+        source = pattern
         var rest = pattern[...]
         var namesTime = false
         while let byte = rest.popFirst() {

@@ -161,10 +161,39 @@ import Testing
         #expect(run == Outcome(out: "8000007\n"))
     }
 
-    @Test func rowsUnderAnotherHeaderBringANotice() async throws {
+    @Test(arguments: [
+        (#"id,name,output\n"#, true), (#"\357\273\277"id","name","output"\r\n0,a,b\r\n"#, true),
+        (#"id,name\n"#, false), (#"name,id,output\n"#, false), (#"id;name;output\n"#, false),
+    ])
+    func nothingIsSentIfTheFileHasOtherColumns(content: String, isAccepted: Bool) async throws {
         let run = try await sh(
-            "for name in a a b; do printf \"$name\\n1\\n\" | pace 0 --csv --output out; done; cat out")
-        #expect(run.words == "a 1 1 1" && run.err.matches(of: /has another header/).count == 1)
+            """
+            printf '\(content)' > out; cp out before; : > sent
+            printf 'id,name\\r\\n1,Ann\\r\\n' | pace 0 --csv --tag --state s --output out -x sh -c 'echo >> sent; echo x'
+            echo $? $(wc -l < sent); tail -c +$(($(wc -c < before) + 1)) out
+            """)
+        #expect(run.out == (isAccepted ? "0 1\n1,Ann,x\r\n" : "1 0\n"))
+        #expect(run.err.contains("out: its header differs from 'id,name,output'") == !isAccepted)
+    }
+
+    @Test(arguments: [
+        ("--json", "--json"), ("--tag", "-p --tag"), ("-t %T --timestamp-at both", "-t '%T' --timestamp-at both"),
+    ])
+    func keptResultsAreNotMixedWithAnotherForm(options: String, spelled: String) async throws {
+        let run = try await sh(
+            """
+            seq 2 > in; echo 'test $1 = 2 -o -e go || exec sleep 99; echo $1' > call
+            pace 0 -j 2 -k --grace 0 --state s --output out \(options) in -x sh call {} 2> err &
+            await grep -q ^result s; kill $!; wait; touch go; pace 0 -k --state s --output out in -x sh call {}; echo $?
+            pace 0 -k --state s --output out \(options) in -x sh call {}; wc -l < out
+            """)
+        #expect(run.words == "1 2" && run.err.hasSuffix("and this run has -p; finish the job with \(spelled)\n"))
+    }
+
+    @Test(arguments: ["--output .s.results.0", "--output ./.s.new", "--undelivered .s.records.7"])
+    func noOptionMayNameAHiddenFileOfTheState(option: String) async throws {
+        let run = try await sh("echo a | pace 0 --state s \(option)")
+        #expect(run.out == "" && run.status == 1 && run.err.contains("is one of the hidden files of --state"))
     }
 
     @Test func aBatchDoesNotReachAcrossAResultThatIsKept() async throws {
