@@ -47,7 +47,29 @@ extension Descriptor {
         do {
             try attempt { fsync(number) }
         } catch {
-            guard [EINVAL, ENOTSUP, EROFS].contains(error.code) else { throw error }
+            // For a regular file, EROFS means that its file system has given up after an error.
+            let isNoFile = error.code == EROFS && (try? status.kind) != .regular
+            guard isNoFile || [EINVAL, ENOTSUP].contains(error.code) else { throw error }
+        }
+    }
+
+    /// Throws the error that closing a regular file would bring, and leaves the file open. NFS and disk quotas report a
+    /// failed write only when a descriptor of the file is closed.
+    package func checkClosing() throws(SystemError) {
+        guard (try? status.kind) == .regular, let twin = try? attempt({ dup(number) }) else { return }
+        if close(twin) != 0, errno != EINTR { throw SystemError(errno) }
+    }
+
+    /// Writes at `offset`, also in a file that is open for appending.
+    package func overwrite(_ bytes: [UInt8], at offset: Int) throws(SystemError) {
+        let flags = fcntl(number, F_GETFL)
+        try attempt { fcntl(number, F_SETFL, flags & ~O_APPEND) }
+        defer { _ = fcntl(number, F_SETFL, flags) }
+        var done = 0
+        while done < bytes.count {
+            done += try attempt {
+                bytes[done...].withUnsafeBytes { pwrite(number, $0.baseAddress, $0.count, off_t(offset + done)) }
+            }
         }
     }
 }

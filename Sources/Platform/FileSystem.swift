@@ -16,6 +16,7 @@ package enum FileSystem {
             let file = try Descriptor(path: draft, .create(mode: old == nil ? 0o666 : 0o600))
             old.map(file.imitate)
             try file.writeAll(bytes)
+            try file.checkClosing()
             try rename(draft, to: target)
         } catch {
             remove(draft)
