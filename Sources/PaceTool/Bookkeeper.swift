@@ -40,7 +40,12 @@ final class Bookkeeper {
             if let failure = undelivered?.failure { pipeline.subscriber.stop(because: .broken(failure)) }
         }
         pipeline.results?.onCrowdingChange = holdBackInput
-        if let undelivered { state?.writer?.companions.append(undelivered.file.takeFilesToSync) }
+        if let file = undelivered?.file {
+            state?.writer?.companions.append(Companion(file.label, isCountedAtOnce: true, files: file.takeFilesToSync))
+        }
+        if (try? Descriptor.standardOutput.status.kind) == .regular {
+            state?.writer?.companions.append(Companion("standard output", isCountedAtOnce: true) { [.standardOutput] })
+        }
         if let state,
             let notice = StoredHoldNotice(
                 state.attach(to: pipeline.subscriber), in: state.path, console: pipeline.ledger.console)

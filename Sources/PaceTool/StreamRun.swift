@@ -127,6 +127,7 @@ final class StreamRun {
                 if !error.isReaderGone { console.report(Failure(writing: error)) }
             }
         }
+        do { try Descriptor.standardOutput.checkClosing() } catch { console.report(Failure(writing: error)) }
         pipeline.ledger.noticeTotals()
         reportLostOutput(at: ending)
         let fatalSignal = report(ending) ?? interruption ?? bookkeeper?.undelivered?.interruption

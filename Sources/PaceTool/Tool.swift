@@ -28,6 +28,7 @@ package enum Tool {
     static func print(_ bytes: [UInt8]) {
         do {
             try Descriptor.standardOutput.writeAll(bytes)
+            try Descriptor.standardOutput.checkClosing()
         } catch {
             fail(Failure(writing: error))
         }

@@ -91,6 +91,14 @@ struct FileRepair {
             let isComplete = wholeCount == texts.count && !state.wasRolledBack
             guard isComplete || size <= end else { throw foreignBytes(in: path, after: wholeEnd) }
             if !isComplete { try file.shorten(by: size - wholeEnd) }
+            // If a sync has failed, the bytes that were compared are only in the cache, and no later sync writes them.
+            var offset = start
+            for var text in texts.prefix(wholeCount).map(\.0) {
+                while !text.isAtEnd, case let piece = try text.takePiece() {
+                    try file.overwrite(piece, at: offset)
+                    offset += piece.count
+                }
+            }
             try file.synchronize()
             for result in due.prefix(max(wholeCount - 1, 0)) {
                 state.noteResults(.written(offset: result.place.lowerBound))

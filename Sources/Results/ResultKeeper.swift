@@ -51,7 +51,8 @@ package final class ResultKeeper {
             file = output
             if state.results.file?.name == repair.storedName(of: output.path) { output.claimEarlierBytes() }
             noteFile(output)
-            state.writer?.companions.append(output.takeFilesToSync)
+            state.writer?.companions.append(
+                Companion(output.label, isCountedAtOnce: false, files: output.takeFilesToSync))
         }
         state.writer?.syncNow()
         guard state.failure == nil else { return [] }

@@ -50,10 +50,8 @@ package struct JobInspection {
         try naming("--state: \(path)") {
             // The summary is appended too, in case the directory does not allow the file to be replaced.
             for file in stored.spool.files { try file.synchronize() }
-            try journal.cut(to: text.soundSize)
-            try journal.setOpening(StateText.opening)
-            try journal.append(summary)
-            try journal.close(summary: StateText.opening + summary, after: [])
+            try journal.begin(with: summary, after: text.soundSize)
+            try journal.close(summary: summary, after: [])
         }
         // The time of the file is the time of the last run, by which the next run judges rotated files.
         journal.file.setModified(to: stored.lastWritten)

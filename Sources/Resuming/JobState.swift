@@ -69,10 +69,16 @@ package final class JobState: Checkpoint, StateContent {
         backlog = try PipeBacklog(besideState: path, kind: kind, on: scheduler)
         // Records that lie beside a state which does not know of them belong to a state that has been removed.
         if progress.reached == 0, progress.extent == nil { backlog.removeAll(fromDisk: !isReadOnly) }
+        if kind == .followed { progress.owe(beyondReached: backlog.spool.positions) }
         progress.prune()
         earlier = progress
         fingerprinter = Fingerprinter(after: kind == .stream ? progress : Progress(kind: kind))
         writer?.content = self
+        let beside = { (what: String) in "--state: the \(what) that are kept beside \(path)" }
+        writer?.companions = [
+            Companion(beside("results"), isCountedAtOnce: true) { [spool] in spool.files },
+            Companion(beside("records"), isCountedAtOnce: false, files: backlog.spool.takeUnsyncedFiles),
+        ]
     }
 
     package var failure: Failure? { writer?.failure ?? (progress.kind == .followed ? keepingFailure : nil) }
@@ -320,8 +326,6 @@ package final class JobState: Checkpoint, StateContent {
             backlogAlarm.set(for: backlogWakeTime)
         }
     }
-
-    func takeFilesToSync() -> [Descriptor] { spool.files + backlog.spool.takeUnsyncedFiles() }
 
     func takeChanges() -> [UInt8]? {
         guard var rules = takeChangedRules() else { return nil }

@@ -5,6 +5,8 @@ import Platform
 /// A locked file that grows by appending, and now and then is replaced by a shorter file with the same meaning. The
 /// replacement is written under another name and then renamed, so it is never seen half written.
 final class Journal {
+    typealias Files = [Syncer<Companion.Label>.File]
+
     /// How many bytes the file may grow beyond twice the size of its last summary before it is replaced.
     private static let slack = 8 << 10
     private static let leastRoom = 1 << 10
@@ -21,11 +23,16 @@ final class Journal {
     private(set) var isSyncing = false
     private(set) var hasUnsyncedChanges = false
     private var isNameSynced = false
+    private let syncer = Syncer<Companion.Label>()
+    private let label: Companion.Label
+    /// The size up to which the file says nothing that depends on a sync which is still to come.
+    private var safeSize = 0
 
     /// Returns `nil` if another process holds the lock.
     private init?(path: String, on scheduler: any Scheduler) throws(SystemError) {
         self.path = Path.target(of: path)
         self.scheduler = scheduler
+        label = Companion.Label(name: "--state: \(path)", isCountedAtOnce: false)
         let hidden = HiddenFiles(ofState: path)
         draftPath = Path.join(hidden.directory, hidden.draft)
         // The process that held the lock may have replaced the file between the opening and the locking.
@@ -61,14 +68,25 @@ final class Journal {
         [file, successor].allSatisfy { $0?.restrictToOwner() != false }
     }
 
-    func cut(to size: Int) throws(SystemError) {
+    private func cut(to size: Int) throws(SystemError) {
         try file.shorten(by: file.status.size - size)
     }
 
-    /// Makes the file begin with `opening`, which takes the place of an older opening of the same length.
-    func setOpening(_ opening: [UInt8]) throws(SystemError) {
-        guard try file.peek(opening.count, at: 0) != opening else { return }
-        try Descriptor(path: path, .write).writeAll(opening)
+    /// Appends the first block of a run. It replaces whatever a crash has left unfinished.
+    /// - Parameter soundSize: How many bytes of the file are whole blocks.
+    func begin(with summary: [UInt8], after soundSize: Int) throws(SystemError) {
+        // The keys of a job are often tokens or addresses.
+        _ = makePrivate()
+        try cut(to: soundSize)
+        // The opening of an earlier version has the same length. A locked file on SMB cannot be written through a second
+        // descriptor.
+        if soundSize == 0 {
+            try file.writeAll(StateText.opening)
+        } else if try file.peek(StateText.opening.count, at: 0) != StateText.opening {
+            try file.overwrite(StateText.opening, at: 0)
+        }
+        try append(summary)
+        safeSize = try file.status.size
     }
 
     func append(_ bytes: [UInt8]) throws(SystemError) {
@@ -87,12 +105,27 @@ final class Journal {
 
     /// Leaves `summary` on the disk in place of the journal.
     /// - Parameter companions: The files whose content the journal relies on. They are synced before the journal is.
-    func close(summary: [UInt8], after companions: [Descriptor]) throws(SystemError) {
+    func close(summary: [UInt8], after companions: Files) throws(Failure) {
+        try syncNow(companions)
         successor = makeSuccessor(with: summary)
-        for file in companions + [successor ?? file] { try file.synchronize() }
+        try syncNow(ownFiles([successor ?? file]))
         switchToSuccessor()
         // Until the directory is on the disk, a power cut can bring the old file back or leave none.
-        try openDirectory()?.synchronize()
+        try syncNow(ownFiles([openDirectory()]))
+    }
+
+    private func ownFiles(_ files: [Descriptor?]) -> Files { files.compactMap { $0.map { (label, $0) } } }
+
+    /// Blocks until these files are on the disk.
+    func syncNow(_ files: Files) throws(Failure) {
+        do { try syncer.sync(files) } catch { throw retreat(from: error) }
+    }
+
+    /// Drops all that depends on a sync which has failed.
+    private func retreat(from fault: Syncer<Companion.Label>.Fault) -> Failure {
+        if successor.take() != nil { FileSystem.remove(draftPath) }
+        if fault.label.isCountedAtOnce, safeSize > 0 { try? cut(to: safeSize) }
+        return Failure("\(fault.label.name): \(fault.error)")
     }
 
     /// A directory that may not be read cannot be synced.
@@ -101,9 +134,8 @@ final class Journal {
     }
 
     /// Blocks until the additions are on the disk.
-    func syncNow() throws(SystemError) {
-        try file.synchronize()
-        if !isNameSynced || isSyncing { try openDirectory()?.synchronize() }
+    func syncNow() throws(Failure) {
+        try syncNow(ownFiles([file, !isNameSynced || isSyncing ? openDirectory() : nil]))
         isNameSynced = true
     }
 
@@ -111,19 +143,18 @@ final class Journal {
     var needsSummary: Bool { (try? file.status.size) ?? 0 > 2 * shortestSize + Self.slack }
 
     /// Sends the additions to the disk without blocking. If there is a summary, it then takes the file's place.
-    func sync(summary: [UInt8]?, after companions: [Descriptor], then done: @escaping (SystemError?) -> Void) {
+    func sync(summary: [UInt8]?, after companions: Files, then done: @escaping (Failure?) -> Void) {
         isSyncing = true
         hasUnsyncedChanges = false
         successor = summary.flatMap(makeSuccessor)
         let directory = isNameSynced ? nil : openDirectory()
         isNameSynced = true
-        let files = companions + [file, successor, directory].compactMap { $0 }
-        scheduler.offload {
-            Result { () throws(SystemError) in for file in files { try file.synchronize() } }
-        } then: { [self] result in
+        let sizes = [file, successor].compactMap { $0 }.map { (file: $0, size: (try? $0.status.size) ?? 0) }
+        syncer.sync(companions + ownFiles([file, successor, directory]), on: scheduler) { [self] fault in
             isSyncing = false
-            if case .failure(let error) = result { return done(error) }
+            if let fault { return done(retreat(from: fault)) }
             switchToSuccessor()
+            safeSize = sizes.first { $0.file === file }?.size ?? safeSize
             done(nil)
         }
     }
@@ -137,7 +168,7 @@ final class Journal {
             let draft = try Descriptor(path: draftPath, .create(mode: 0o600))
             draft.imitate(try file.status)
             _ = draft.restrictToOwner()
-            try draft.writeAll(bytes)
+            try draft.writeAll(StateText.opening + bytes)
             return try draft.tryLock() ? draft : nil
         } catch {
             return nil

@@ -104,6 +104,13 @@ package struct Progress: Equatable {
         (digests, failedTexts, leftOut) = ([:], [:], [])
     }
 
+    /// Takes in records from a pipe that were kept, although the state did not get as far as counting them.
+    mutating func owe(beyondReached kept: [Range<Int>]) {
+        let unknown = kept.map { $0.clamped(to: reached + 1..<Int.max) }.filter { !$0.isEmpty }
+        for positions in unknown { owed.insert(positions) }
+        reached = unknown.map { $0.upperBound - 1 }.max() ?? reached
+    }
+
     /// Forgets the stretches that are settled.
     mutating func prune() {
         var rest = owed.ranges[...]

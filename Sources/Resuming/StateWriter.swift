@@ -8,8 +8,6 @@ protocol StateContent: AnyObject {
     func takeChanges() -> [UInt8]?
     /// Returns a block with the whole state.
     func takeSummary() -> [UInt8]
-    /// Returns the files beside the state that have to be synced before the state is.
-    func takeFilesToSync() -> [Descriptor]
     func stop(because failure: Failure)
 }
 
@@ -20,8 +18,7 @@ package final class StateWriter {
     /// The same, while somebody waits for the change to be on the disk.
     private static let urgentSyncDelay = Duration.milliseconds(100)
 
-    /// Each returns files whose content the state relies on, besides the spools. They are synced before the state is.
-    package var companions: [() -> [Descriptor]] = []
+    package var companions: [Companion] = []
     private(set) var failure: Failure?
     private(set) var hasWritten = false
     private(set) var hasSynced = false
@@ -54,15 +51,11 @@ package final class StateWriter {
         write { () throws(SystemError) in try journal.append(block) }
     }
 
-    /// Writes the first block of a run, which holds the whole state. It replaces whatever a crash has left unfinished.
+    /// Writes the first block of a run, which holds the whole state.
     func begin() {
-        guard !exchange(&hasWritten, with: true), let summary = content?.takeSummary() else { return }
+        guard failure == nil, !exchange(&hasWritten, with: true), let summary = content?.takeSummary() else { return }
         write { () throws(SystemError) in
-            // The keys of a job are often tokens or addresses.
-            _ = journal.makePrivate()
-            try journal.cut(to: soundSize)
-            try journal.setOpening(StateText.opening)
-            try journal.append(summary)
+            try journal.begin(with: summary, after: soundSize)
             try journal.checkForRoom()
         }
     }
@@ -70,9 +63,9 @@ package final class StateWriter {
     func close() {
         guard hasWritten, let summary = content?.takeSummary() else { return }
         do {
-            try journal.close(summary: StateText.opening + summary, after: filesToSync)
+            try journal.close(summary: summary, after: filesToSync)
         } catch {
-            failure = failure ?? Failure("--state: \(path): \(error)")
+            failure = failure ?? error
         }
         for action in afterThisSync + afterNextSync where failure == nil { action() }
     }
@@ -88,30 +81,32 @@ package final class StateWriter {
 
     /// Blocks until all changes are on the disk, which is only for the beginning and the end of a run.
     package func syncNow() {
-        write { () throws(SystemError) in
+        do {
             // A block that holds the whole state cannot be rolled back, so what it counts goes to the disk first.
-            for file in filesToSync { try file.synchronize() }
+            try journal.syncNow(filesToSync)
             begin()
             commit()
             try journal.syncNow()
+        } catch {
+            fail(error)
         }
         afterThisSync += exchange(&afterNextSync, with: [])
         finishSync()
     }
 
-    private var filesToSync: [Descriptor] { companions.flatMap { $0() } + (content?.takeFilesToSync() ?? []) }
+    private var filesToSync: Journal.Files { companions.flatMap { $0.takeFiles() } }
 
     private func write(_ calls: () throws(SystemError) -> Void) {
         do {
             try calls()
             scheduleSync()
         } catch {
-            fail(error)
+            fail(Failure("--state: \(path): \(error)"))
         }
     }
 
     private func scheduleSync() {
-        guard !journal.isSyncing, journal.hasUnsyncedChanges || !afterNextSync.isEmpty else { return }
+        guard failure == nil, !journal.isSyncing, journal.hasUnsyncedChanges || !afterNextSync.isEmpty else { return }
         let time = scheduler.now + (afterNextSync.isEmpty ? Self.syncDelay : Self.urgentSyncDelay)
         syncTime = min(time, syncTime ?? time)
         syncAlarm.set(for: syncTime)
@@ -122,7 +117,7 @@ package final class StateWriter {
         syncTime = nil
         syncAlarm.set(for: nil)
         afterThisSync = exchange(&afterNextSync, with: [])
-        let summary = journal.needsSummary ? content.map { StateText.opening + $0.takeSummary() } : nil
+        let summary = journal.needsSummary ? content?.takeSummary() : nil
         journal.sync(summary: summary, after: filesToSync) { [self] error in
             if let error { return fail(error) }
             finishSync()
@@ -136,8 +131,8 @@ package final class StateWriter {
         commit()
     }
 
-    private func fail(_ error: SystemError) {
-        let failure = Failure("--state: \(path): \(error)")
+    private func fail(_ failure: Failure) {
+        guard self.failure == nil else { return }
         self.failure = failure
         content?.stop(because: failure)
     }

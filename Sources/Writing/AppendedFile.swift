@@ -50,7 +50,10 @@ package final class AppendedFile: Sink {
     package var descriptor: Descriptor { file.descriptor }
     package var size: Int { (try? descriptor.status.size) ?? 0 }
 
-    package func failure(_ reason: some CustomStringConvertible) -> Failure { Failure("\(option): \(path): \(reason)") }
+    /// How a message about the file begins.
+    package var label: String { "\(option): \(path)" }
+
+    package func failure(_ reason: some CustomStringConvertible) -> Failure { Failure("\(label): \(reason)") }
 
     /// Returns `nil` if the file cannot be read.
     package func peek(_ range: Range<Int>) -> [UInt8]? { try? file.reader?.peek(range.count, at: range.lowerBound) }
@@ -99,6 +102,7 @@ package final class AppendedFile: Sink {
         let old = file
         let unsaved = try judgeChange()
         try old.descriptor.synchronize()
+        try old.descriptor.checkClosing()
         file = try OpenFile(path: path, on: loop)
         try descriptor.writeAll(opening)
         let start = size
@@ -115,8 +119,9 @@ package final class AppendedFile: Sink {
         return true
     }
 
-    /// Reports a loss that has happened since the last write, without beginning another file.
+    /// Reports a loss that has happened since the last write, or that shows only when the file is closed.
     package func checkAtEnd() {
+        do { try descriptor.checkClosing() } catch { console.report(failure(error)) }
         guard isRegular, let status = try? descriptor.status,
             status.isRemoved || status.size < counted.upperBound
         else { return }

@@ -15,6 +15,7 @@ import Testing
             prelude + """
                 feed seq 50000; pace -pq 1h -f --state s \(output) < pipe &
                 await 'test "$(status)" = "1 done, 0 failed, 49999 read and still to do"'; await has out 1
+                await '! ls .s.results.*' > /dev/null
                 kill -\(signal) $!; wait $! 2> /dev/null; mode .s.records.* | uniq
                 seq 50001 50003 | pace 0 -f --state s --json \(output.hasPrefix("--output") ? "--output rest" : "> rest")
                 sed 's/{"seq":\\([0-9]*\\),.*"record":"\\1"}/\\1/' rest | cat out - | cmp - <(seq 50003); status; ls -A | grep records
