@@ -55,7 +55,7 @@ fuzz:
 sanitize:
 	rm -rf .build/races && mkdir -p .build/races
 	TSAN_OPTIONS=log_path=$(CURDIR)/.build/races/race swift test --sanitize thread --scratch-path .build/sanitize \
-	    --skip 'PairTests|EffectTests|memoryStaysWithinTwiceTheBuffer'
+	    --skip 'PairTests|EffectTests|memoryStaysWithinTwiceTheBuffer|aFailedRecordTakes'
 	! grep -r '' .build/races
 
 soak: all

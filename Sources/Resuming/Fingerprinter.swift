@@ -9,8 +9,8 @@ package struct Fingerprinter {
     private static let smallRun = 16 << 10
 
     private let earlier: Progress
-    /// The positions whose digests have yet to be compared.
-    private var checkpoints: ArraySlice<Int>
+    /// The next position whose digest has to be compared: that of an owed record, or of the last settled one.
+    private var nextCheckpoint: Int?
     private var digest = Digest()
     /// The records that have been read but are not in the digest yet.
     private var undigested = RunQueue()
@@ -21,11 +21,11 @@ package struct Fingerprinter {
 
     package init(after earlier: Progress) {
         self.earlier = earlier
-        checkpoints = ArraySlice(earlier.owed.ranges.joined()) + (earlier.reached > 0 ? [earlier.reached] : [])
+        nextCheckpoint = Self.checkpoint(after: 0, in: earlier)
     }
 
     /// Whether the input has matched every digest that the earlier run saved.
-    package var hasMatched: Bool { checkpoints.isEmpty }
+    package var hasMatched: Bool { nextCheckpoint == nil }
 
     /// Checks the next records of the input. Those that still have to be released are appended to `unsettled`, as far
     /// as the input has matched.
@@ -33,12 +33,12 @@ package struct Fingerprinter {
     package mutating func take(_ run: Run, header: [UInt8]?, unsettled: inout [Run]) -> Bool {
         if run.position == 1 { header?.withUnsafeBytes { digest.add($0) } }
         var rest = run
-        while rest.count > 0, let checkpoint = checkpoints.first {
+        while rest.count > 0, let checkpoint = nextCheckpoint {
             if let settled = rest.removeFirst(records: checkpoint - rest.position) { digest.add(settled) }
             guard let record = rest.removeFirst(records: 1) else { break }
             guard add(record, expecting: earlier.digests[checkpoint] ?? earlier.digest) else { return false }
             for record in earlier.unsettled(in: record) { unsettled.join(record) }
-            checkpoints = checkpoints.dropFirst()
+            nextCheckpoint = Self.checkpoint(after: checkpoint, in: earlier)
             position = checkpoint
         }
         guard rest.count > 0 else { return true }
@@ -69,6 +69,10 @@ package struct Fingerprinter {
             position = max(position, last)
         }
         return owed + [.reached(last, digest: last < position ? digests[last - reached - 1] : digest.value)]
+    }
+
+    private static func checkpoint(after position: Int, in earlier: Progress) -> Int? {
+        earlier.owed.first(after: position) ?? (earlier.reached > position ? earlier.reached : nil)
     }
 
     private mutating func add(_ record: Run, expecting expected: Int) -> Bool {

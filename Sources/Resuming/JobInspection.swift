@@ -46,7 +46,8 @@ package struct JobInspection {
         var rules = text.takeSavedRules(at: .zero, present: present)
         guard let progress = text.progress, rules.histories.values.contains(where: { $0.hold != nil }) else { return }
         for key in rules.histories.keys { rules.histories[key]?.hold = nil }
-        let summary = StateText.block(progress.kind, progress.entries, RulesToSave(rules), at: .zero, present: present)
+        let summary = StateBlock(
+            kind: progress.kind, entries: progress.entries, rules: RulesToSave(rules), now: .zero, present: present)
         try naming("--state: \(path)") {
             // The summary is appended too, in case the directory does not allow the file to be replaced.
             for file in stored.spool.files { try file.synchronize() }

@@ -327,7 +327,7 @@ package final class JobState: Checkpoint, StateContent {
         }
     }
 
-    func takeChanges() -> [UInt8]? {
+    func takeChanges() -> StateBlock? {
         guard var rules = takeChangedRules() else { return nil }
         unsavedNextTurn = rules.nextTurn ?? unsavedNextTurn
         // A next turn alone must not write the state while the input may still be refused, or bookmarks may move.
@@ -336,16 +336,18 @@ package final class JobState: Checkpoint, StateContent {
         }
         rules.nextTurn = unsavedNextTurn.take()
         noteExtent()
-        return StateText.block(nil, exchange(&changes, with: []), rules, at: scheduler.now, present: .now())
+        return StateBlock(
+            entries: AnySequence(exchange(&changes, with: [])), rules: rules, now: scheduler.now, present: .now())
     }
 
-    func takeSummary() -> [UInt8] {
+    func takeSummary() -> StateBlock {
         noteExtent()
         changes = []
         unsavedNextTurn = nil
         progress.prune()
         let savedRules = subscriber?.takeSavedRules(isWhole: true) ?? .nothing
-        return StateText.block(progress.kind, progress.entries, savedRules, at: scheduler.now, present: .now())
+        return StateBlock(
+            kind: progress.kind, entries: progress.entries, rules: savedRules, now: scheduler.now, present: .now())
     }
 
     func stop(because failure: Failure) {

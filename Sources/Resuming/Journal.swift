@@ -74,7 +74,7 @@ final class Journal {
 
     /// Appends the first block of a run. It replaces whatever a crash has left unfinished.
     /// - Parameter soundSize: How many bytes of the file are whole blocks.
-    func begin(with summary: [UInt8], after soundSize: Int) throws(SystemError) {
+    func begin(with summary: StateBlock, after soundSize: Int) throws(SystemError) {
         // The keys of a job are often tokens or addresses.
         _ = makePrivate()
         try cut(to: soundSize)
@@ -89,9 +89,11 @@ final class Journal {
         safeSize = try file.status.size
     }
 
-    func append(_ bytes: [UInt8]) throws(SystemError) {
-        try file.writeAll(bytes)
-        if (try? successor?.writeAll(bytes)) == nil { successor = nil }
+    func append(_ block: StateBlock) throws(SystemError) {
+        try block.write { bytes throws(SystemError) in
+            try file.writeAll(bytes)
+            if (try? successor?.writeAll(bytes)) == nil { successor = nil }
+        }
         hasUnsyncedChanges = true
     }
 
@@ -105,7 +107,7 @@ final class Journal {
 
     /// Leaves `summary` on the disk in place of the journal.
     /// - Parameter companions: The files whose content the journal relies on. They are synced before the journal is.
-    func close(summary: [UInt8], after companions: Files) throws(Failure) {
+    func close(summary: StateBlock, after companions: Files) throws(Failure) {
         try syncNow(companions)
         successor = makeSuccessor(with: summary)
         try syncNow(ownFiles([successor ?? file]))
@@ -143,7 +145,7 @@ final class Journal {
     var needsSummary: Bool { (try? file.status.size) ?? 0 > 2 * shortestSize + Self.slack }
 
     /// Sends the additions to the disk without blocking. If there is a summary, it then takes the file's place.
-    func sync(summary: [UInt8]?, after companions: Files, then done: @escaping (Failure?) -> Void) {
+    func sync(summary: StateBlock?, after companions: Files, then done: @escaping (Failure?) -> Void) {
         isSyncing = true
         hasUnsyncedChanges = false
         successor = summary.flatMap(makeSuccessor)
@@ -161,14 +163,17 @@ final class Journal {
 
     /// Writes the file that will replace the journal. Returns `nil` if that fails, as in a directory without write
     /// permission. The journal then simply keeps growing.
-    private func makeSuccessor(with bytes: [UInt8]) -> Descriptor? {
-        shortestSize = bytes.count
+    private func makeSuccessor(with summary: StateBlock) -> Descriptor? {
+        // If this fails, the next try comes when the journal has doubled.
+        shortestSize = (try? file.status.size) ?? 0
         FileSystem.remove(draftPath)
         do {
             let draft = try Descriptor(path: draftPath, .create(mode: 0o600))
             draft.imitate(try file.status)
             _ = draft.restrictToOwner()
-            try draft.writeAll(StateText.opening + bytes)
+            try draft.writeAll(StateText.opening)
+            try summary.write(with: draft.writeAll)
+            shortestSize = try draft.status.size
             return try draft.tryLock() ? draft : nil
         } catch {
             return nil

@@ -36,6 +36,20 @@ package struct PositionSet: Equatable {
         firstRange(reaching: position).map { chunks[$0.chunk][$0.index].contains(position) } == true
     }
 
+    /// Ranges that make up the set, in ascending order and without taking any memory.
+    /// - Parameter limit: The most positions in one range.
+    func pieces(ofAtMost limit: Int) -> some Sequence<Range<Int>> {
+        chunks.joined().lazy.flatMap { range in
+            stride(from: range.lowerBound, to: range.upperBound, by: limit).lazy.map {
+                ($0..<range.upperBound).prefix(limit)
+            }
+        }
+    }
+
+    func first(after position: Int) -> Int? {
+        firstRange(reaching: position + 1).map { max(chunks[$0.chunk][$0.index].lowerBound, position + 1) }
+    }
+
     /// The parts of `bounds` that are in the set, in ascending order.
     func ranges(in bounds: Range<Int>) -> [Range<Int>] {
         var found: [Range<Int>] = []
@@ -55,9 +69,11 @@ package struct PositionSet: Equatable {
         let (chunk, index) = firstRange(reaching: positions.lowerBound) ?? (lastChunk, chunks[lastChunk].count)
         if index > 0, case let previous = chunks[chunk][index - 1], previous.upperBound == positions.lowerBound {
             chunks[chunk][index - 1] = previous.lowerBound..<positions.upperBound
+        } else if index == chunks[chunk].count {
+            chunks.appendToLastChunk(positions, holdingAtMost: Self.mostRangesInAChunk)
         } else {
             chunks[chunk].insert(positions, at: index)
-            balance(chunk)
+            chunks.balanceChunk(chunk, holdingAtMost: Self.mostRangesInAChunk)
         }
     }
 
@@ -68,17 +84,8 @@ package struct PositionSet: Equatable {
             let cut = positions.clamped(to: range)
             let rests = [range.lowerBound..<cut.lowerBound, cut.upperBound..<range.upperBound]
             chunks[chunk].replaceSubrange(index...index, with: rests.filter { !$0.isEmpty })
-            balance(chunk)
+            chunks.balanceChunk(chunk, holdingAtMost: Self.mostRangesInAChunk)
         }
-    }
-
-    /// Removes a chunk that has become empty, and halves one that has become too long.
-    private mutating func balance(_ chunk: Int) {
-        let count = chunks[chunk].count
-        if count == 0 { chunks.remove(at: chunk) }
-        guard count > Self.mostRangesInAChunk else { return }
-        chunks.insert(Array(chunks[chunk].suffix(count / 2)), at: chunk + 1)
-        chunks[chunk].removeLast(count / 2)
     }
 
     /// Finds the first range that holds `position` or a later one.

@@ -37,14 +37,16 @@ package struct Progress: Equatable {
         case extent(InputExtent)
     }
 
+    private static let mostDigestsInAnEntry = 1024
+
     package var kind: Kind
     package private(set) var reached = 0
     private(set) var digest = 0
     package private(set) var owed = PositionSet()
-    private(set) var digests: [Int: Int] = [:]
+    private(set) var digests = DigestTable()
     private(set) var failed = PositionSet()
-    /// The digests of the texts of failed records. They matter beyond `reached`, where the input may be edited.
-    private var failedTexts: [Int: Int] = [:]
+    /// The digests of the texts of failed records. They are kept only beyond `reached`, where the input may be edited.
+    private var failedTexts = DigestTable()
     private(set) var leftOut: [String] = []
     package private(set) var stretches: [Stretch] = []
     package private(set) var bookmarks: [String: Bookmark] = [:]
@@ -70,17 +72,20 @@ package struct Progress: Equatable {
         case .reached(let position, let digest):
             reached = position
             self.digest = digest
+            if !failedTexts.isEmpty { failedTexts.remove(0..<position + 1) }
         case .owed(let positions, let digests):
             owed.insert(positions)
-            for (position, digest) in zip(positions, digests) { self.digests[position] = digest }
+            for (position, digest) in zip(positions, digests) { self.digests.set(digest, at: position) }
         case .failed(let positions, let digests):
             failed.insert(positions)
-            for (position, digest) in zip(positions, digests) { failedTexts[position] = digest }
+            for (position, digest) in zip(positions, digests) where position > reached {
+                failedTexts.set(digest, at: position)
+            }
         case .settled(let positions):
             owed.remove(positions)
             failed.remove(positions)
-            digests.removeValues(at: positions)
-            failedTexts.removeValues(at: positions)
+            digests.remove(positions)
+            failedTexts.remove(positions)
             failureNotes.removeValues(at: positions)
         case .lost(let count): lostCount = count
         case .failure(let note): failureNotes[note.position] = note
@@ -101,7 +106,7 @@ package struct Progress: Equatable {
         let read = max(extent?.read ?? 0, failed.last ?? 0, reached)
         owed.insert(reached + 1..<read + 1)
         (kind, reached, digest, extent) = (.followed, read, 0, nil)
-        (digests, failedTexts, leftOut) = ([:], [:], [])
+        (digests, failedTexts, leftOut) = (DigestTable(), DigestTable(), [])
     }
 
     /// Takes in records from a pipe that were kept, although the state did not get as far as counting them.
@@ -113,22 +118,30 @@ package struct Progress: Equatable {
 
     /// Forgets the stretches that are settled.
     mutating func prune() {
-        var rest = owed.ranges[...]
-        stretches = stretches.filter { stretch in
-            rest = rest.drop { $0.upperBound <= stretch.positions.lowerBound }
-            return rest.first?.overlaps(stretch.positions) == true
+        stretches.removeAll { [owed] in
+            owed.first(after: $0.positions.lowerBound - 1) ?? .max >= $0.positions.upperBound
         }
     }
 
-    /// The shortest list of entries that rebuilds this progress.
-    var entries: [Entry] {
-        var entries = [Entry.reached(reached, digest: digest)] + (header.map { [.header($0)] } ?? [])
-        entries += owed.ranges.map { .owed($0, digests: kind == .stream ? $0.compactMap { digests[$0] } : []) }
-        for positions in failed.ranges {
-            let needsDigests = positions.lowerBound > reached && !failedTexts.isEmpty
-            let digests = needsDigests ? positions.compactMap { failedTexts[$0] } : []
-            entries.append(.failed(positions, digests: digests.count == positions.count ? digests : []))
+    /// Entries that rebuild this progress. Those about single records are made only when they are needed, because there
+    /// may be millions.
+    var entries: AnySequence<Entry> {
+        let limit = kind == .stream ? Self.mostDigestsInAnEntry : .max
+        let owedEntries = owed.pieces(ofAtMost: limit).lazy.map { positions in
+            Entry.owed(positions, digests: kind == .stream ? positions.compactMap { digests[$0] } : [])
         }
+        let failedEntries = failed.pieces(ofAtMost: limit).lazy.map { positions in
+            let digests = failedTexts.isEmpty ? [] : positions.compactMap { failedTexts[$0] }
+            return Entry.failed(positions, digests: digests.count == positions.count ? digests : [])
+        }
+        let first = [Entry.reached(reached, digest: digest)]
+        return AnySequence(
+            [AnySequence(first), AnySequence(owedEntries), AnySequence(failedEntries), AnySequence(otherEntries)]
+                .joined())
+    }
+
+    private var otherEntries: [Entry] {
+        var entries = header.map { [Entry.header($0)] } ?? []
         entries += failureNotes.values.sorted { $0.position < $1.position }.map(Entry.failure)
         if lostCount > 0 { entries.append(.lost(lostCount)) }
         if let identity { entries.append(.identity(identity)) }

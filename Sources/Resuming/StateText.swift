@@ -26,58 +26,77 @@ struct StateText {
 
     /// - Parameter lost: A result that has not reached the disk. The progress is then that before the block which kept
     ///   the result. The turns of the later blocks still count.
-    init(parsing bytes: [UInt8], before lost: KeptResult? = nil) throws(Fault) {
-        guard !Self.knownOpenings.contains(where: { $0.starts(with: bytes) }) else { return }
-        let first = StateLine(parsing: bytes.prefix { $0 != .newline }.prefix(40))
-        guard Self.knownOpenings.contains(where: { bytes.starts(with: $0) }) else {
-            throw first?.word == "pace-state" && first?.numbers.first ?? 0 > Self.version ? .newer : .damaged
+    /// - Throws: A `Fault`, or the error of `source`.
+    init(reading source: @escaping StateLines.Source, before lost: KeptResult? = nil) throws {
+        let head = try source(0..<40)
+        guard !Self.knownOpenings.contains(where: { $0.starts(with: head) }) else { return }
+        guard Self.knownOpenings.contains(where: { head.starts(with: $0) }) else {
+            let first = StateLine(parsing: head.prefix { $0 != .newline })
+            throw first?.word == "pace-state" && first?.numbers.first ?? 0 > Self.version ? Fault.newer : .damaged
         }
-        // A power cut can leave NULs where the last blocks should be.
-        let body = bytes.dropFirst(Self.opening.count).prefix { $0 != 0 }
-        var rest = body
-        var blockStart = body.startIndex
-        var isRolledBack = false
-        while let end = rest.firstIndex(of: .newline) {
-            if rest.starts(with: "end ".utf8) {
-                let block = body[blockStart..<rest.startIndex]
-                var digest = Digest()
-                block.withUnsafeBytes { digest.add($0) }
-                guard try Self.line(rest[..<end]).numbers == [digest.value] else { throw .damaged }
-                let texts = block.split(separator: .newline)
-                if block.starts(with: "input ".utf8) {
-                    isRolledBack = false
-                } else if let lost, !isRolledBack {
-                    isRolledBack = texts.contains {
-                        StateLine(parsing: $0).flatMap(SavedResults.Entry.init) == .kept(lost)
-                    }
-                }
-                for text in texts { try take(Self.line(text), withProgress: !isRolledBack) }
-                blockStart = end + 1
-                soundSize = blockStart
-            }
-            rest = rest[(end + 1)...]
+        let layout = try Self.layout(of: source, lostLine: lost.map { SavedResults.Entry.kept($0).line })
+        soundSize = layout.soundSize
+        var lines = StateLines(of: source, from: layout.lastSummary)
+        while case let start = lines.offset, start < soundSize, let text = try lines.next() {
+            if !text.starts(with: "end ".utf8) { try take(Self.line(text), withProgress: start < layout.rollBack) }
         }
         // What follows the last whole block must look like the beginning of one.
-        var unfinished: [StateLine] = []
-        for text in body[blockStart..<rest.startIndex].split(separator: .newline) {
-            unfinished.append(try Self.line(text))
-        }
-        guard progress != nil || Self.isStartOfJob(unfinished + [StateLine(parsing: rest)].compactMap { $0 }) else {
-            throw .damaged
+        var isStartOfJob = true
+        while let text = try lines.next() { isStartOfJob = try Self.mayBeInFirstWrite(Self.line(text)) && isStartOfJob }
+        guard progress != nil || isStartOfJob && StateLine(parsing: lines.rest).map(Self.mayBeInFirstWrite) != false
+        else {
+            throw Fault.damaged
         }
     }
 
+    /// Where the blocks that matter lie.
+    private struct Layout {
+        var lastSummary = StateText.opening.count
+        /// The beginning of the first later block that counts a lost result.
+        var rollBack = Int.max
+        var soundSize = 0
+    }
+
+    /// Checks the digest of every whole block.
+    private static func layout(of source: @escaping StateLines.Source, lostLine: StateLine?) throws -> Layout {
+        var lost: [UInt8] = []
+        lostLine?.append(to: &lost)
+        var layout = Layout()
+        var lines = StateLines(of: source, from: opening.count)
+        var block = (start: lines.offset, digest: Digest(), isSummary: false, countsLost: false)
+        while case let start = lines.offset, let text = try lines.next() {
+            guard text.starts(with: "end ".utf8) else {
+                text.withUnsafeBytes { block.digest.add($0) }
+                if start == block.start { block.isSummary = text.starts(with: "input ".utf8) }
+                if text.elementsEqual(lost) { block.countsLost = true }
+                continue
+            }
+            guard try line(text).numbers == [block.digest.value] else { throw Fault.damaged }
+            if block.isSummary {
+                layout = Layout(lastSummary: block.start)
+            } else if block.countsLost {
+                layout.rollBack = min(layout.rollBack, block.start)
+            }
+            layout.soundSize = lines.offset
+            block = (lines.offset, Digest(), false, false)
+        }
+        return layout
+    }
+
     private static func line(_ text: ArraySlice<UInt8>) throws(Fault) -> StateLine {
-        guard let line = StateLine(parsing: text), StateLine.words.contains(line.word) else { throw .damaged }
+        guard let line = StateLine(parsing: text.dropLast()), StateLine.words.contains(line.word) else {
+            throw .damaged
+        }
         return line
     }
 
     private static func opening(ofVersion version: Int) -> [UInt8] { Array("pace-state \(version)\n".utf8) }
 
-    /// Whether the lines of an unfinished block can be a job's first write. That write comes no later than right after
-    /// the first record, so a block that has got further belongs to a file that was cut by something other than a crash.
-    private static func isStartOfJob(_ lines: [StateLine]) -> Bool {
-        lines.allSatisfy { $0.word != "reached" || $0.numbers.first ?? 0 <= 1 }
+    /// Whether a line of an unfinished block can belong to a job's first write. That write comes no later than right
+    /// after the first record, so a block that has got further belongs to a file that was cut by something other than a
+    /// crash.
+    private static func mayBeInFirstWrite(_ line: StateLine) -> Bool {
+        line.word != "reached" || line.numbers.first ?? 0 <= 1
     }
 
     private mutating func take(_ line: StateLine, withProgress: Bool) throws(Fault) {
@@ -106,23 +125,5 @@ struct StateText {
         let elapsed = clocks.boot == present.boot ? present.uptime - clocks.uptime : present.wall - clocks.wall
         saved.shift(by: now - max(elapsed, .zero) - clocks.uptime)
         return saved
-    }
-
-    /// - Parameter kind: Is given for a block that tells everything anew.
-    static func block(
-        _ kind: Progress.Kind?, _ entries: [Progress.Entry], _ savedRules: RulesToSave, at now: Duration,
-        present: MachineClocks
-    ) -> [UInt8] {
-        var bytes: [UInt8] = []
-        bytes.reserveCapacity(512)
-        if let kind { StateLine("input", name: Array(kind.rawValue.utf8)).append(to: &bytes) }
-        for entry in entries { entry.line.append(to: &bytes) }
-        if !savedRules.isEmpty {
-            let clocks = [present.uptime.nanoseconds, present.wall.nanoseconds]
-            StateLine("clock", name: Array(present.boot.utf8), clocks).append(to: &bytes)
-            savedRules.appendLines(shiftedBy: present.uptime - now, to: &bytes)
-        }
-        StateLine("end", [Digest(bytes).value]).append(to: &bytes)
-        return bytes
     }
 }

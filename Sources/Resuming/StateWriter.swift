@@ -5,9 +5,9 @@ import Platform
 /// What a `StateWriter` writes.
 protocol StateContent: AnyObject {
     /// Returns a block with all that has changed since the last block, or `nil` if nothing has.
-    func takeChanges() -> [UInt8]?
+    func takeChanges() -> StateBlock?
     /// Returns a block with the whole state.
-    func takeSummary() -> [UInt8]
+    func takeSummary() -> StateBlock
     func stop(because failure: Failure)
 }
 

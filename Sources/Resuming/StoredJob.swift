@@ -20,7 +20,7 @@ struct StoredJob {
                 return nil
             }
         }
-        text = try Self.parse(file.map { file throws(Failure) in try Self.read(file, at: path) } ?? [], at: path)
+        text = try Self.parse(file, at: path)
         lastWritten = (try? file?.status.modified) ?? .max
         spool = ResultSpool(besideState: path)
         wasRolledBack = false
@@ -28,17 +28,16 @@ struct StoredJob {
 
     init(in journal: Journal, at path: String) throws(Failure) {
         lastWritten = (try? journal.file.status.modified) ?? .max
-        let bytes = try Self.read(journal.file, at: path)
         let spool = ResultSpool(besideState: path)
         func firstDamagedResult(in text: StateText) throws(Failure) -> KeptResult? {
             try naming("--state: the results that are kept beside \(path)") {
                 try spool.firstDamaged(among: text.progress?.results.kept ?? [])
             }
         }
-        var text = try Self.parse(bytes, at: path)
+        var text = try Self.parse(journal.file, at: path)
         let lost = try firstDamagedResult(in: text)
         if let lost {
-            text = try Self.parse(bytes, at: path, before: lost)
+            text = try Self.parse(journal.file, at: path, before: lost)
             guard try firstDamagedResult(in: text) == nil else {
                 throw Failure(
                     """
@@ -58,21 +57,16 @@ struct StoredJob {
         }
     }
 
-    /// Of a file that is no state, such as a large input named by mistake, only the beginning is read.
-    private static func read(_ file: Descriptor, at path: String) throws(Failure) -> [UInt8] {
-        try naming("--state: \(path)") {
-            let head = try file.peek(64, at: 0)
-            let isState = StateText.knownOpenings.contains { head.starts(with: $0) }
-            return isState ? try file.peek(file.status.size, at: 0) : head
-        }
-    }
-
-    private static func parse(_ bytes: [UInt8], at path: String, before lost: KeptResult? = nil) throws(Failure)
+    private static func parse(_ file: Descriptor?, at path: String, before lost: KeptResult? = nil) throws(Failure)
         -> StateText
     {
         do {
-            return try StateText(parsing: bytes, before: lost)
-        } catch .newer {
+            return try StateText(
+                reading: { range throws(SystemError) in try file?.peek(range.count, at: range.lowerBound) ?? [] },
+                before: lost)
+        } catch let error as SystemError {
+            throw Failure("--state: \(path): \(error)")
+        } catch StateText.Fault.newer {
             throw Failure("--state: \(path) was written by a newer pace; upgrade this one, or name another file")
         } catch {
             throw Failure(

@@ -231,3 +231,19 @@ private func parseJob(_ bytes: [UInt8]) {
     let again = StateText.block(progress.kind, progress.entries, .nothing, at: .zero, present: clocks)
     precondition((try? StateText(parsing: StateText.opening + again))?.progress?.owed == progress.owed)
 }
+
+extension StateText {
+    init(parsing bytes: [UInt8]) throws {
+        try self.init { Array(bytes[$0.clamped(to: bytes.indices)]) }
+    }
+
+    static func block(
+        _ kind: Progress.Kind, _ entries: some Sequence<Progress.Entry>, _ rules: RulesToSave, at now: Duration,
+        present: MachineClocks
+    ) -> [UInt8] {
+        var bytes: [UInt8] = []
+        try? StateBlock(kind: kind, entries: AnySequence(Array(entries)), rules: rules, now: now, present: present)
+            .write { bytes += $0 }
+        return bytes
+    }
+}

@@ -36,4 +36,20 @@ import Testing
         #expect(rig.milliseconds == [0, 0, 9000, 9000])
         #expect(rig.messages.text.matches(of: /record 3 .* raise --buffer-bytes/).count == 1)
     }
+
+    /// Every second record fails, because it has no cost. The second run reads the state that the first has left.
+    @Test func aFailedRecordTakesAtMostAHundredBytes() async throws {
+        let run = try await sh(
+            """
+            peak() {
+                rm -f q; mkfifo q; exec 9<> q; : > out; pace -pq 1000Munits/s --cost-field 1 --state $1 in q > out 2> /dev/null 9>&- &
+                seq $3 >&9; await has out $2; sleep 0.7; awk '/VmHWM/ { print $2 }' /proc/$!/status; exec 9>&-; wait $!
+            }
+            text=$(printf %0200d 0); yes "1 $text" | head -n 4000 > in; peak small 4001 1
+            yes "1 $text"$'\\n'"x $text" | head -n 60000 > in; peak s 30001 1; peak s 1 2
+            """)
+        let peaks = run.lines.compactMap { Int($0) }
+        try #require(peaks.count == 3, "\(run)")
+        #expect((max(peaks[1], peaks[2]) - peaks[0]) * 1024 < 30000 * 100)
+    }
 }

@@ -1,0 +1,39 @@
+import Pacing
+import Platform
+import Records
+
+/// A block of a state file that is about to be written.
+struct StateBlock {
+    private static let pieceSize = 64 << 10
+
+    /// Is given for a block that tells everything anew.
+    var kind: Progress.Kind?
+    let entries: AnySequence<Progress.Entry>
+    let rules: RulesToSave
+    /// The time of the run and the machine's clocks, at one moment.
+    let now: Duration
+    let present: MachineClocks
+
+    /// Passes the bytes to `write` in pieces, so that a large block is never in memory as a whole.
+    func write(with write: ([UInt8]) throws(SystemError) -> Void) throws(SystemError) {
+        var bytes: [UInt8] = []
+        var digest = Digest()
+        bytes.reserveCapacity(512)
+        if let kind { StateLine("input", name: Array(kind.rawValue.utf8)).append(to: &bytes) }
+        for entry in entries {
+            entry.line.append(to: &bytes)
+            guard bytes.count >= Self.pieceSize else { continue }
+            bytes.withUnsafeBytes { digest.add($0) }
+            try write(bytes)
+            bytes.removeAll(keepingCapacity: true)
+        }
+        if !rules.isEmpty {
+            let clocks = [present.uptime.nanoseconds, present.wall.nanoseconds]
+            StateLine("clock", name: Array(present.boot.utf8), clocks).append(to: &bytes)
+            rules.appendLines(shiftedBy: present.uptime - now, to: &bytes)
+        }
+        bytes.withUnsafeBytes { digest.add($0) }
+        StateLine("end", [digest.value]).append(to: &bytes)
+        try write(bytes)
+    }
+}

@@ -1,0 +1,19 @@
+@testable import Pacing
+@testable import Platform
+@testable import Resuming
+
+extension StateText {
+    init(parsing bytes: [UInt8]) throws {
+        try self.init { Array(bytes[$0.clamped(to: bytes.indices)]) }
+    }
+
+    static func block(
+        _ kind: Resuming.Progress.Kind, _ entries: some Sequence<Resuming.Progress.Entry>, _ rules: RulesToSave,
+        at now: Duration, present: MachineClocks
+    ) -> [UInt8] {
+        var bytes: [UInt8] = []
+        try? StateBlock(kind: kind, entries: AnySequence(Array(entries)), rules: rules, now: now, present: present)
+            .write { bytes += $0 }
+        return bytes
+    }
+}
