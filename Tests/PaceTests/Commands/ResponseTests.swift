@@ -126,7 +126,7 @@ import Testing
 
     @Test(arguments: [
         ("curl -fsSL", true), ("/usr/bin/curl --location", true), ("curl -fsS", false), ("curl -oLog", false),
-        ("curl -H -L", false), ("curl -L --no-location", false), ("wget -L", false),
+        ("curl -H -L", false), ("curl -L --no-location", false), ("wget -L", false), ("timeout 5 curl -L", true),
     ])
     func aRedirectInABatchIsFollowedOnlyByCurlWithL(command: String, isFollowed: Bool) throws {
         let judge = try #require(try settings("0 --backoff --batch 2 -x \(command) -D /dev/fd/3 {}").command?.judge)
@@ -146,7 +146,8 @@ import Testing
     @Test(arguments: [
         ("--backoff -x curl -s --url {}", true), ("--adapt -x curl {}", true), ("--backoff-on 418 -x curl {}", true),
         ("--backoff-on 22 -x curl -f {}", false), ("--backoff -x curl -sD/dev/fd/3 {}", false),
-        ("--backoff -x curl -sK conf {}", false), ("--backoff -x ./send {}", false),
+        ("--backoff -x curl -sK conf {}", false), ("--backoff -x ./send curl {}", false),
+        ("--backoff -x env A=1 curl {}", true),
     ])
     func backingOffIsRefusedIfCurlTellsNothing(options: String, isRefused: Bool) {
         let failure = Result { try settings("1s " + options) }
