@@ -56,7 +56,9 @@ extension Descriptor {
     /// Throws the error that closing a regular file would bring, and leaves the file open. NFS and disk quotas report a
     /// failed write only when a descriptor of the file is closed.
     package func checkClosing() throws(SystemError) {
-        guard (try? status.kind) == .regular, let twin = try? attempt({ dup(number) }) else { return }
+        guard (try? status.kind) == .regular, let twin = try? attempt({ fcntl(number, F_DUPFD_CLOEXEC, 0) }) else {
+            return
+        }
         if close(twin) != 0, errno != EINTR { throw SystemError(errno) }
     }
 

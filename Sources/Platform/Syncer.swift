@@ -35,7 +35,10 @@ package final class Syncer<Label: Sendable>: @unchecked Sendable {
 
     private func work(on files: [File]) -> Fault? {
         for file in files where fault == nil {
-            do { try file.descriptor.synchronize() } catch { fault = Fault(label: file.label, error: error) }
+            do {
+                try file.descriptor.synchronize()
+                try file.descriptor.checkClosing()
+            } catch { fault = Fault(label: file.label, error: error) }
         }
         return fault
     }

@@ -64,4 +64,10 @@ import Testing
                 """)
         #expect(run.words == "1 pace-state 3")
     }
+
+    @Test func recordsWhoseFileFailsToCloseAreNotDone() async throws {
+        let run = try await sh(
+            prelude + "failing out close:error=EDQUOT pace -p 0 --state s in > out; echo $?; pace -p 0 --state s in")
+        #expect(run.words == "1 1 2 3")
+    }
 }
