@@ -81,7 +81,7 @@ package final class InputSource {
         }[...]
         isShared = Set(upcoming.map(\.series)).count > 1
         guard let state = feed.state else { return }
-        _ = state.earlier.header?.withUnsafeBytes { try? settings.table?.open($0, isAtEnd: true) }
+        _ = try state.earlier.header?.withUnsafeBytes { try settings.table?.open($0, isAtEnd: true) }
         recall = Recall(
             state, operands: upcoming.map(\.operand), settings: settings, finder: following.finder, on: clock,
             console: console

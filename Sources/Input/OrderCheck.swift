@@ -22,7 +22,7 @@ package struct OrderCheck {
     }
 
     package func check() throws(Failure) {
-        for operand in input.operands where !input.follows && isNewestFirst(firstTexts(of: operand)) {
+        for operand in input.operands where !input.startsFromEnd && isNewestFirst(firstTexts(of: operand)) {
             let file =
                 operand == "-"
                 ? "FILE"

@@ -38,7 +38,7 @@ final class DryRun {
         console = Console(isQuiet: settings.stream.reports.isQuiet, on: loop)
         forecast = Forecast(for: settings.plan)
         for (option, path) in settings.stream.filesToWrite { try settings.stream.refuseClash(of: option, at: path) }
-        try settings.stream.checkOrderOfReplay(on: loop)
+        try settings.stream.checkInput(on: loop)
         state = try settings.stream.openState(isReadOnly: true, clock: clock, on: loop)
         output = try Self.makeOutput(for: settings.stream, calendar: calendar, on: clock, printer: printer)
 

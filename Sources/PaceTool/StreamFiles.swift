@@ -3,6 +3,7 @@ import Flow
 import Input
 import Messages
 import Platform
+import Records
 import Resuming
 
 /// The files that the options of a stream name.
@@ -24,7 +25,15 @@ extension StreamSettings {
         return state
     }
 
-    func checkOrderOfReplay(on loop: EventLoop) throws(Failure) {
+    /// Checks what can be known of the input before it is read, and has the rest checked as soon as its header is.
+    func checkInput(on loop: EventLoop) throws(Failure) {
+        if let table = input.table, let path = reports.undelivered,
+            let start = try? Descriptor.ofRegularFile(at: path)?.peek(TextOpening.size, at: 0), !start.isEmptyText
+        {
+            table.expectedHeader = (
+                start, Failure("its header differs from that in \(path); name another file for --undelivered")
+            )
+        }
         if let replay = plan.replay { try OrderCheck(of: input, for: replay, on: loop).check() }
     }
 

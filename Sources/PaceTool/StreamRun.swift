@@ -39,7 +39,7 @@ final class StreamRun {
         guard Descriptor.standardOutput.isOpenForWriting else { throw Failure(writing: SystemError.badDescriptor) }
         console = Console(isQuiet: settings.reports.isQuiet, on: loop)
         sink = DescriptorSink(.standardOutput, on: loop)
-        try settings.checkOrderOfReplay(on: loop)
+        try settings.checkInput(on: loop)
         state = try settings.openState(isReadOnly: false, on: loop)
         delivery = try Delivery(settings, to: sink, state: state, on: loop, console: console)
         if settings.input.isTicking {

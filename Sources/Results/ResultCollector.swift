@@ -191,7 +191,8 @@ package final class ResultCollector: Output {
         guard !isHeaderChecked, let header = source.header else { return headerFailure == nil }
         isHeaderChecked = true
         guard let file, let table = settings.table, !header.isEmpty,
-            let start = file.peek(0..<4 * header.count + 4096), !start.isEmpty, !table.haveSameColumns(start, header)
+            let start = file.peek(0..<4 * header.count + 4096), !start.isEmptyText,
+            !table.haveSameColumns(start, header)
         else { return true }
         let columns = Array(header.dropLast(header.lineEnd.count)).excerpt
         headerFailure = file.failure("its header differs from \(columns), so the rows would not fit; name another file")

@@ -67,6 +67,9 @@ package final class AppendedFile: Sink {
     package var opening: [UInt8] {
         let size = size
         guard isRegular, size > 0 else { return layout.header }
+        if let mark = peek(0..<4), mark.isEmptyText, !layout.header.isEmpty {
+            return Array(layout.header.dropFirst(layout.header.starts(with: mark) ? mark.count : 0))
+        }
         // A table that a spreadsheet has saved again may have other line ends than the input.
         let delimiter = layout.header.isEmpty ? layout.delimiter : layout.delimiter.suffix(1)
         let end = peek(max(size - delimiter.count, 0)..<size)

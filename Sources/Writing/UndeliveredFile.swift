@@ -57,7 +57,7 @@ package final class UndeliveredFile {
             file.layout.header = header
             // A file that has been rotated before its first record gets the header as it is reopened.
             if (try? file.follow()) == true { noteLastBytes() }
-            if lastBytes.isEmpty { append(Run(copying: header, syntax: run.syntax)) }
+            if lastBytes.isEmptyText { append(Run(copying: file.opening, syntax: run.syntax), isContinuation: true) }
         }
         queue.append(Piece(run: run, isContinuation: isContinuation))
         guard queue.count == 1 else { return queue[queue.count - 1].run.compact() }

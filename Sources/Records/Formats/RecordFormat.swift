@@ -78,8 +78,8 @@ package struct StampedFormat: RecordFormat {
 
     /// Appends the stamps for one record, each followed by a space or by the table's separator.
     package mutating func appendStamps(arrival: Duration, release: Duration, to output: inout [UInt8]) {
-        Self.append(&self.arrival, arrival, separator: table?.header?.separator, to: &output)
-        Self.append(&self.release, release, separator: table?.header?.separator, to: &output)
+        Self.append(&self.arrival, arrival, separator: table?.header?.fullSeparator, to: &output)
+        Self.append(&self.release, release, separator: table?.header?.fullSeparator, to: &output)
     }
 
     private static func append(_ stamp: inout Stamp?, _ moment: Duration, separator: [UInt8]?, to output: inout [UInt8])

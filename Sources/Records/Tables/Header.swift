@@ -21,6 +21,9 @@ package struct Header {
         names = text.withUnsafeBytes(cells.values).map { String(systemBytes: $0) }
     }
 
+    /// The separator, with the space that belongs to it if there is one.
+    var fullSeparator: [UInt8] { separator + (cells.isSpaced ? [.space] : []) }
+
     /// Whether a row has text beyond the last column, which usually comes from a separator that should have been quoted.
     func isExceeded(by row: Bytes) -> Bool {
         guard cells.range(of: names.count + 1, in: row) != nil else { return false }
@@ -35,7 +38,7 @@ package struct Header {
 
     /// Returns the header row with `columns` inserted before its first column.
     package func bytes(after columns: [String]) -> [UInt8] {
-        bytes.dropLast(body.count) + columns.flatMap { $0.utf8 + separator } + body
+        bytes.dropLast(body.count) + columns.flatMap { $0.utf8 + fullSeparator } + body
     }
 
     private var body: ArraySlice<UInt8> {
@@ -49,9 +52,11 @@ package struct Header {
     }
 
     func matches(_ other: Header) -> Bool {
-        separator == other.separator
-            && names.elementsEqual(other.names) { Self.comparable($0) == Self.comparable($1) }
+        separator == other.separator && comparableNames == other.comparableNames
     }
+
+    /// A spreadsheet pads the header with empty cells if any row is longer.
+    private var comparableNames: [String] { names.map(Self.comparable).reversed().drop(while: \.isEmpty).reversed() }
 
     private static func comparable(_ name: String) -> String {
         var trimmed = name.drop(while: \.isWhitespace)

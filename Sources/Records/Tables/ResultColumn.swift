@@ -13,7 +13,7 @@ package struct ResultColumn {
         let names = sequence(first: 1) { $0 + 1 }.lazy.map { $0 == 1 ? "output" : "output\($0)" }
         let name = names.first { header.numbers(of: $0).isEmpty } ?? ""
         let ending = row.hasSuffix(lineEnd) ? lineEnd : []
-        return row.dropLast(ending.count) + header.separator + padding + name.utf8 + lineEnd
+        return row.dropLast(ending.count) + header.fullSeparator + name.utf8 + lineEnd
     }
 
     /// What stands between the separator and a value without quotes. A quote has to follow the separator directly, or a
@@ -51,6 +51,9 @@ extension [UInt8] {
         if hasSuffix([.carriageReturn, .newline]) { return [.carriageReturn, .newline] }
         return last == .carriageReturn ? [.carriageReturn] : [.newline]
     }
+
+    /// Whether this is the content of an empty file, as an editor saves it with or without a byte-order mark.
+    package var isEmptyText: Bool { isEmpty || self == Syntax.byteOrderMark }
 
     package func hasSuffix(_ end: [UInt8]) -> Bool { suffix(end.count).elementsEqual(end) }
 }

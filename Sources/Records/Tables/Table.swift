@@ -11,6 +11,8 @@ package final class Table {
     }
 
     package private(set) var header: Header?
+    /// The beginning of a file that rows are to be appended to, and the failure if the input has other columns.
+    package var expectedHeader: (bytes: [UInt8], refusal: Failure)?
     private let separator: [UInt8]?
     private let fields: [Field]
     /// The rows of the first file that have been ruled out as the header. The search starts again after every read, and
@@ -43,8 +45,12 @@ package final class Table {
 
     /// Whether the first rows of two tables name the same columns, whatever their quotes and line ends.
     package func haveSameColumns(_ one: [UInt8], _ other: [UInt8]) -> Bool {
+        haveSameColumns(one, other, separator: header?.separator)
+    }
+
+    private func haveSameColumns(_ one: [UInt8], _ other: [UInt8], separator: [UInt8]?) -> Bool {
         let headers = [one, other].compactMap { bytes -> Header? in
-            let search = bytes.withUnsafeBytes { HeaderSearch($0, separator: header?.separator, isAtEnd: true) }
+            let search = bytes.withUnsafeBytes { HeaderSearch($0, separator: separator, isAtEnd: true) }
             return search.rows.first.flatMap { search.possibleReadings(of: $0).first }
         }
         return headers.count == 2 && headers[0].matches(headers[1])
@@ -88,6 +94,9 @@ package final class Table {
         if mayBeTitle {
             opening.notice =
                 "the header \(row.text.excerpt) looks like a title; to skip it, name a column of the real header, for example with --key-field"
+        }
+        if let (bytes, refusal) = expectedHeader, !haveSameColumns(bytes, found.bytes, separator: found.separator) {
+            throw refusal
         }
         try assignColumns(to: fields, under: found, mayBeTitle: mayBeTitle)
         header = found

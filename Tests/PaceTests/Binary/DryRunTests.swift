@@ -100,14 +100,14 @@ import Testing
     }
 
     @Test(arguments: [
-        ("2026-01-01 10:00:%02g x", "", "tac 'in' |"), ("17986024%02g x", "", "tac 'in' |"),
+        ("2026-01-01 10:00:%02g x", "", "tac 'in' |"), ("17986024%02g x", "-f --once", "tac 'in' |"),
         ("10:00:%02g", "--csv", "tail -n +2 'in' | tac; } |"),
     ])
     func aFileWithItsNewestRecordFirstIsRefused(format: String, options: String, advice: String) async throws {
         let run = try await sh(
             """
             { echo time; seq -f '\(format)' 40 -1 1; } > in; pace --replay \(options) in; echo $?
-            seq -f '\(format)' 10 -1 1 > short; pace --replay --dry-run --time-format '\(format.first == "1" && options.isEmpty ? "%s" : "%T")' short 2> /dev/null | wc -l
+            seq -f '\(format)' 10 -1 1 > short; pace --replay --dry-run --time-format '\(format.hasPrefix("179") ? "%s" : "%T")' short 2> /dev/null | wc -l
             """)
         #expect(run.words == "1 10" && run.err.contains("in has its newest record first") && run.err.contains(advice))
     }

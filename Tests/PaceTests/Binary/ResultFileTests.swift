@@ -163,7 +163,8 @@ import Testing
 
     @Test(arguments: [
         (#"id,name,output\n"#, true), (#"\357\273\277"id","name","output"\r\n0,a,b\r\n"#, true),
-        (#"id,name\n"#, false), (#"name,id,output\n"#, false), (#"id;name;output\n"#, false),
+        (#"id,name,output,,\n"#, true), (#"id,name\n"#, false), (#"name,id,output\n"#, false),
+        (#"id;name;output\n"#, false),
     ])
     func nothingIsSentIfTheFileHasOtherColumns(content: String, isAccepted: Bool) async throws {
         let run = try await sh(

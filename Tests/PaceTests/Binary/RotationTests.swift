@@ -286,4 +286,12 @@ import Testing
                 """)
         #expect((run.words, run.err) == ("/ 1 / 2 / 3 / 4 / 5 / 6 / 7 / /", ""))
     }
+
+    @Test func aMistypedColumnGivesNoRecordUp() async throws {
+        let run = try await sh(
+            prelude + """
+                printf 'id\\n1\\n2\\n' > log; once -n 1 --csv log; once --csv log -x echo {di}; once --csv log -x echo {id}
+                """)
+        #expect(run.words == "id 1 / / 2 /" && run.err.count { $0 == "\n" } == 1)
+    }
 }

@@ -142,4 +142,23 @@ import Testing
         let run = try await sh("printf 'id\\n1\\n' | pace -q 0 --csv --tag -x printf %s '\(result)'")
         #expect(run == Outcome(out: "id,output\n1,\(cell)\n"))
     }
+
+    @Test(arguments: ["--output", "--undelivered"], ["", #"\357\273\277"#])
+    func anEmptyFileGetsTheHeaderHoweverItWasSaved(option: String, mark: String) async throws {
+        let run = try await sh(
+            #"printf '\#(mark)' > f; printf 'id\n1\n2\n' | pace 0 -n 1 --csv \#(option) f > out; tr -cd 'a-z0-9\n' < f"#
+        )
+        #expect(run == Outcome(out: option == "--output" ? "id\n1\n" : "id\n2\n"))
+    }
+
+    @Test func nothingIsSentIfTheUndeliveredFileHasOtherColumns() async throws {
+        let run = try await sh(
+            "printf 'id,name\\n1,a\\n' > in; echo x,y > u; pace 0 --csv --undelivered u in; echo $?; cat u")
+        #expect(run.words == "1 x,y" && run.err.contains("in: its header differs from that in u"))
+    }
+
+    @Test func aStampKeepsATableSpaced() async throws {
+        let run = try await sh("printf 'id, name\\n1, Lee\\n' | pace 0 -t x%Y --csv | sed 's/x[0-9]*/T/'")
+        #expect(run == Outcome(out: "released, id, name\nT, 1, Lee\n"))
+    }
 }
