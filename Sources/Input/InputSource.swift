@@ -185,6 +185,7 @@ package final class InputSource {
         }
     }
 
+    /// - Parameter areFitToKeep: Whether a later run may send the records, if they come from a pipe.
     func put(_ runs: [Run], from reader: Reader, areFitToKeep: Bool = true) {
         let runs = feed.number(runs, arrivedAt: reader.lastRead)
         if let state = feed.state, settings.follows {
@@ -200,7 +201,7 @@ package final class InputSource {
         }
         feed.publish(runs) { runs in
             guard let state = feed.state, reader.isPipe, !runs.isEmpty else { return }
-            guard areFitToKeep else { return state.noteUnkept(runs[0].position..<feed.nextPosition) }
+            guard areFitToKeep else { return state.backlog.leaveOut(runs[0].position..<feed.nextPosition) }
             awaitsKeeping = settings.keeping == .afterShortWait
             state.keepWhileWaiting(runs, settings.keeping) { [unowned self] in
                 if exchange(&awaitsKeeping, with: false) { updateInterest() }

@@ -87,19 +87,8 @@ extension InputSource {
     /// Has the state keep what a pipe holds at this moment.
     private func empty(_ reader: Reader, into state: JobState) {
         guard let pipe = (reader.input as? FileInput)?.descriptor else { return }
-        func read(upTo size: Int) -> Bool {
-            guard !reader.isAtEnd, reader.failure == nil, let runs = try? reader.read(upTo: size) else { return false }
-            put(runs, from: reader)
-            return true
-        }
-        for left in stride(from: pipe.unreadCount, to: 0, by: -settings.readSize) {
-            _ = read(upTo: min(left, settings.readSize))
-        }
-        // A writer that the full pipe has stopped in the middle of a record now goes on.
-        let deadline = WallClock.now + Self.patienceForEndOfRecord
-        while reader.isInsideRecord, case let patience = deadline - WallClock.now, patience > .zero,
-            pipe.wait(until: .readable, for: patience), read(upTo: 1)
-        {}
+        PipeDrain(reader: reader, pipe: pipe).drain { put($0, from: reader) }
+        // A record that is too long has stopped the reading, and must not be sent in part.
         let isFitToKeep = reader.failure == nil
         guard let unfinished = reader.takeUnfinished() else { return }
         put([unfinished], from: reader, areFitToKeep: isFitToKeep)
@@ -108,6 +97,4 @@ extension InputSource {
             "\(reader.input.name): the last record that is kept beside \(state.path) is incomplete, because its end had not come"
         )
     }
-
-    private static let patienceForEndOfRecord = Duration.milliseconds(100)
 }

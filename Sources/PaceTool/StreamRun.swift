@@ -52,7 +52,7 @@ final class StreamRun {
         observers = try Observers(settings, pipeline: pipeline, on: loop, console: console)
         prepareOutput()
         for hint in settings.reports.hints { console.hint(hint, on: hint) }
-        if let resumption = state?.resumption { console.hint(resumption, on: "state") }
+        if let state, let place = state.advice.place(after: state.earlier) { console.hint(place, on: "state") }
         pipeline.start()
         source?.start()
     }

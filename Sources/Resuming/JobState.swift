@@ -18,7 +18,7 @@ package final class JobState: Checkpoint, StateContent {
     package let wasRolledBack: Bool
     /// It is `nil` if the state is only read, as for a dry run.
     package let writer: StateWriter?
-    private let names: [String]
+    package let advice: ResumingAdvice
     /// The followed names that this run has marked.
     private var markedNames: Set<String> = []
     private let table: Table?
@@ -33,8 +33,6 @@ package final class JobState: Checkpoint, StateContent {
     private unowned var subscriber: SteppingSubscriber?
     private lazy var backlogAlarm: any Alarm = scheduler.makeAlarm(.relaxed, for: self) { $0.commit() }
     private var backlogWakeTime: Duration?
-    /// Whether all the input comes from pipes, or from other things that cannot be read again.
-    private let readsPipes: Bool
 
     /// - Parameters:
     ///   - names: The operands.
@@ -46,9 +44,8 @@ package final class JobState: Checkpoint, StateContent {
         throws(Failure)
     {
         self.path = path
-        self.names = names
         self.table = table
-        readsPipes = kind != .ticks && names.allSatisfy { (try? FileStatus(operand: $0).kind) ?? .regular != .regular }
+        advice = ResumingAdvice(forState: path, operands: names, kind: kind)
         gauge = InputGauge(size: inputSize)
         self.scheduler = scheduler
         let journal = isReadOnly ? nil : try Journal.locking(path, on: scheduler)
@@ -59,12 +56,8 @@ package final class JobState: Checkpoint, StateContent {
         wasRolledBack = stored.wasRolledBack
         lastRun = stored.lastWritten
         progress = text.progress ?? Progress(kind: kind)
-        if kind == .followed, progress.isFromPipe, readsPipes { progress.follow() }
-        if progress.kind != kind, progress.reached > 0 {
-            let option = [progress.kind, kind].contains(.ticks) ? "--tick" : "--follow"
-            let side = progress.kind == .ticks || kind == .stream ? "with" : "without"
-            throw Failure("--state: \(path) belongs to a job \(side) \(option); run it that way, or name another file")
-        }
+        if kind == .followed, progress.isFromPipe, advice.readsPipes { progress.follow() }
+        if progress.kind != kind, progress.reached > 0 { throw advice.refusal(of: kind, after: progress.kind) }
         if progress.kind != kind { progress = Progress(kind: kind) }
         backlog = try PipeBacklog(besideState: path, kind: kind, on: scheduler)
         // Records that lie beside a state which does not know of them belong to a state that has been removed.
@@ -109,13 +102,6 @@ package final class JobState: Checkpoint, StateContent {
         return identity
     }
 
-    /// A message that says where the job resumes, or `nil` if the job starts afresh.
-    package var resumption: String? {
-        guard earlier.reached > 0 else { return nil }
-        let first = earlier.owed.first ?? earlier.reached + 1
-        return "\(path): resuming at record \(first), with \(earlier.doneCount) already done"
-    }
-
     // MARK: Reading
 
     /// Checks the next records of a stream, and appends those that still have to be released to `unsettled`. Throws if
@@ -134,26 +120,7 @@ package final class JobState: Checkpoint, StateContent {
         return fingerprinter.hasMatched ? nil : mismatch
     }
 
-    package var mismatch: Failure {
-        let difference =
-            """
-            --state: the input differs from the one recorded in \(path), \
-            within its first \(earlier.reached.counting("record"))
-            """
-        let misplaced = Set(names.dropLast()).intersection(earlier.leftOut)
-        if misplaced.isEmpty, earlier.isFromPipe, readsPipes {
-            return Failure(
-                """
-                \(difference); if the pipe repeats its data, give the same input, or remove \(path) to start afresh; \
-                only if the pipe brings new data, add -f, which skips nothing
-                """)
-        }
-        guard !misplaced.isEmpty else {
-            return Failure("\(difference); give the same input, or remove \(path) to start afresh")
-        }
-        let list = earlier.leftOut.filter(misplaced.contains).joined(separator: " ")
-        return Failure("\(difference); an earlier run left out \(list), so put \(list) at the end of the command line")
-    }
+    package var mismatch: Failure { advice.mismatch(with: earlier) }
 
     /// Notes an input of a stream that could not be read while later inputs can.
     /// - Returns: What the user has to do to have that input read by a later run.
@@ -180,16 +147,6 @@ package final class JobState: Checkpoint, StateContent {
     package func keepWhileWaiting(_ runs: [Run], _ urgency: PipeBacklog.Urgency, onSafe: @escaping () -> Void) {
         guard writer != nil, !runs.isEmpty else { return onSafe() }
         backlog.take(runs, urgency: urgency, onSafe: onSafe)
-    }
-
-    /// Notes records from a pipe that are not fit to be sent by a later run.
-    package func noteUnkept(_ positions: Range<Int>) { backlog.leaveOut(positions) }
-
-    /// The records that earlier runs have left owed, and that are neither in a file nor kept.
-    package var untraceable: [Range<Int>] {
-        var positions = earlier.owed
-        for found in earlier.stretches.map(\.positions) + backlog.spool.positions { positions.remove(found) }
-        return positions.ranges
     }
 
     private func noteHeader() {
@@ -269,9 +226,7 @@ package final class JobState: Checkpoint, StateContent {
         guard failure == nil, progress.kind == .followed ? !progress.owed.isEmpty : fingerprinter.hasMatched else {
             return nil
         }
-        let sameCommand = "the same command goes on from there"
-        guard progress.kind == .stream, readsPipes, backlog.error == nil else { return sameCommand }
-        return "if the pipe repeats its data, \(sameCommand); only if it brings new data, add -f, which skips nothing"
+        return advice.wayOn(for: progress.kind, areKept: backlog.error == nil)
     }
 
     package var results: SavedResults { progress.results }

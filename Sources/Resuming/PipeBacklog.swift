@@ -59,7 +59,15 @@ package final class PipeBacklog {
         if urgency == .afterShortWait, deadline == nil { deadline = scheduler.now + Self.shortWait }
     }
 
-    func leaveOut(_ positions: Range<Int>) {
+    /// The records that `earlier` has as owed, and that are neither in a followed file nor kept.
+    package func untraceable(in earlier: Progress) -> [Range<Int>] {
+        var positions = earlier.owed
+        for found in earlier.stretches.map(\.positions) + spool.positions { positions.remove(found) }
+        return positions.ranges
+    }
+
+    /// Notes records that are not fit to be sent by a later run.
+    package func leaveOut(_ positions: Range<Int>) {
         unkept.insert(positions)
     }
 

@@ -19,7 +19,7 @@ struct KeptRecords {
         self.syntax = syntax
         self.console = console
         segments = state.backlog.spool.segments[...]
-        let count = state.untraceable.reduce(0) { $0 + state.giveUp($1) }
+        let count = state.backlog.untraceable(in: state.earlier).reduce(0) { $0 + state.giveUp($1) }
         guard count > 0 else { return }
         console.report(
             Failure("\(count.counting("record")) from a pipe may be lost, because the last run could not keep them"))

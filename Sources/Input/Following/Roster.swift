@@ -52,8 +52,8 @@ final class Roster {
             }
         }
         if !isNewJob { list += enrol(namesOfNewArchives(among: found)) }
-        noteArchives(
-            among: found.map(\.operand) + gone.flatMap { name in Compression.all.map { name.operand + $0.suffix } })
+        let missing = list.map(\.operand).filter(FileSystem.isCertainlyGone)
+        noteArchives(among: found.map(\.operand) + missing.flatMap { name in Compression.all.map { name + $0.suffix } })
         return list
     }
 
@@ -113,10 +113,9 @@ final class Roster {
 
     /// The logs that a file is named like a rotation of, the shortest name first.
     private static func logs(of path: String) -> [(name: String, rank: Int)] {
-        RotationName.readings(of: Path.lastName(of: path)).filter(\.isUnmistakable).sorted {
-            $0.log.count < $1.log.count
-        }
-        .map { (Path.sibling(String(systemBytes: $0.log), of: path), $0.rank) }
+        let readings = RotationName.readings(of: Path.lastName(of: path)).filter(\.isUnmistakable)
+        return readings.sorted { $0.log.count < $1.log.count }
+            .map { (Path.sibling(String(systemBytes: $0.log), of: path), $0.rank) }
     }
 
     /// Finds the files that had another followed name in the last run. A rotation stays with that name, and any other
