@@ -83,7 +83,7 @@ package struct AdaptiveRate: Sendable {
         measuringSince = measuringSince ?? began
         shareRefused *= 1 - Self.weightOfLatestAttempt
         // The rate is measured over a second, or over eight attempts if those take longer.
-        let present = min(rate ?? .infinity, ceiling ?? .infinity)
+        let present = max(min(rate ?? .infinity, ceiling ?? .infinity), Self.lowestRate)
         let window = max(1, 8 / present)
         if let refusals, isAfterRefusals {
             self.refusals = nil

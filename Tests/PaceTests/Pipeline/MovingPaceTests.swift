@@ -8,6 +8,11 @@ import Testing
 @testable import Timing
 
 @Suite struct RampTests {
+    @Test func aCommandUnderAnAdaptiveRateMayEndAfterTheRamp() throws {
+        let rig = try Rig("-p 1s --ramp 3s=off --adapt -x 2").play(lines(1...9))
+        #expect(rig.released == "1 2" && rig.reason == .stopped)
+    }
+
     /// The area under 10/s rising to 100/s over a minute, staying for a minute, and falling to nothing in 30 s.
     func area(at time: Double) -> Double {
         let fall = max(time - 120, 0)
