@@ -27,6 +27,8 @@ import Testing
         "share": "{ rm -r store/x || rm -r .local/state/pace/x; } 2> /dev/null",
         "state": "grep -q ^reached state", "control": "! test -e socket", "tick": "! grep -aq '10:00:00 a' out",
         "output": "test -s results", "from-end": "! tail -n 1 out | grep -aq old", "replace": "! grep -aq cat- out",
+        "tag": "grep -aq -e '\t' -e ,output -e ' output' out", "ramp": "grep -q 'present pace' err",
+        "at": "grep -q 'present pace' err", "adapt": "grep -q throttled err",
     ]
 
     static let options = Option.all.filter { $0.modes.contains(.stream) }
@@ -44,6 +46,7 @@ import Testing
             words.append(!names.contains("from-end") ? "input" : names.contains("null") ? "nulls" : "growing")
         }
         if names.contains("at") { words += ["--at", "12:00=2ms"] }
+        if !names.isDisjoint(with: ["ramp", "at", "adapt"]) { words.append("--stats") }
         if names.contains("cost-field") { words += ["--limit", "9units/5ms"] }
         if names.isSuperset(of: ["once", "from-end"]) { words.append("--state=begun") }
         if names.contains("follow") && names.contains("null") && !names.contains("from-end") {
@@ -63,7 +66,9 @@ import Testing
             printf '10:00:00 a 1\\n10:00:00 b 1\\n' > input; printf '10:00:00 a 1\\0' > nulls; echo '10:00:00 old 1' > growing
             while sleep 0.02; do echo '10:00:00 a 1' >> growing; printf '10:00:00 a 1\\0' >> nulls; done &
             trap 'kill $!' EXIT; pace 0 -f --once --from-end --state begun growing > out; await has growing 2
-            try() { rm -f state; : > results; pace "${@:2}" > out 2> err && cat results >> out && test -s out && eval "$1" || echo "$* -> $? $(cat err)"; }
+            # Only a run that listens on the socket removes the one that a killed run has left.
+            perl -MIO::Socket::UNIX -e 'IO::Socket::UNIX->new(Local => "stale") or die'
+            try() { rm -f state; test -e socket || ln stale socket; : > results; pace "${@:2}" > out 2> err && cat results >> out && test -s out && eval "$1" || echo "$* -> $? $(cat err)"; }
 
             """
         for (index, first) in Self.options.enumerated() where index % 4 == part {

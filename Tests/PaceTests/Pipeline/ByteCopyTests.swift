@@ -58,7 +58,7 @@ import Testing
         let rig = try copy("-L 5000", [0: 2100]) { rig in
             rig.scheduler.at(ms(10)) {
                 #expect(throws: (any Error).self) { try rig.subscriber.steer(.set(.interval(s(1)))) {} }
-                try? rig.subscriber.steer(.set(.rate(Quota(50000, .bytes, per: s(1))))) {}
+                rig.steer(.set(.rate(Quota(50000, .bytes, per: s(1)))))
             }
         }
         #expect(pieces(of: rig) == ["100@0", "1000@10", "1000@30"])

@@ -12,9 +12,9 @@ import Testing
     @Test(arguments: [false, true]) func aStoppedOrPausedReplayShifts(isPaused: Bool) throws {
         let rig = try Rig("-p --replay")
         rig.scheduler.at(ms(1500)) {
-            if isPaused { try? rig.subscriber.steer(.pause) {} } else { rig.scheduler.freeze(until: ms(4500)) }
+            if isPaused { rig.steer(.pause) } else { rig.scheduler.freeze(until: ms(4500)) }
         }
-        rig.scheduler.at(ms(4500)) { try? rig.subscriber.steer(.resume) {} }
+        rig.scheduler.at(ms(4500)) { rig.steer(.resume) }
         #expect(rig.play(Self.log).milliseconds == [0, 1000, 4500, 5500, 6500, 7500])
     }
 

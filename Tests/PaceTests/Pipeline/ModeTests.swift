@@ -58,8 +58,9 @@ import Testing
     /// Twelve records of two keys, whose own times are a second apart. Half come at the start, and half after 8 s.
     static let records = (0..<12).map { "10:00:\(10 + $0) \($0 % 2 == 0 ? "a" : "b") 1 #\($0)" }
 
-    func play(_ mode: Mode, output: String, _ trouble: Trouble) throws -> Rig {
+    func play(_ mode: Mode, output: String, _ trouble: Trouble, prepare: (Rig) -> Void = { _ in }) throws -> Rig {
         let rig = try Rig("-pq \(mode.options) \(output)")
+        prepare(rig)
         rig.put(Self.records[..<6].map { $0 + "\n" }.joined())
         rig.put(Self.records[6...].map { $0 + "\n" }.joined(), at: mode.options.contains("replay") ? .zero : s(8))
         rig.close(at: s(8))
@@ -89,14 +90,39 @@ import Testing
         return Array(Dictionary(grouping: paced) { mode.options.contains("--key") ? $0.number % 2 : 0 }.values)
     }
 
+    func expectNoTurnIsEarly(in rig: Rig, _ mode: Mode, _ comment: Comment) {
+        for lane in lanes(of: rig, mode) {
+            let turns = mode.options.contains("--batch") ? Set(lane.map(\.time)).sorted() : lane.map(\.time)
+            #expect(zip(turns, turns.dropFirst()).allSatisfy { $1 - $0 >= mode.gap }, comment)
+        }
+        let times = rig.releases.map(\.time)
+        #expect(zip(times, times.dropFirst(mode.quota)).allSatisfy { $1 - $0 >= s(5) }, comment)
+    }
+
     @Test(arguments: modes) func neverEarlyAndNoCredit(mode: Mode) throws {
-        try forEachCase(of: mode) { rig, _, _, comment in
-            for lane in lanes(of: rig, mode) {
-                let turns = mode.options.contains("--batch") ? Set(lane.map(\.time)).sorted() : lane.map(\.time)
-                #expect(zip(turns, turns.dropFirst()).allSatisfy { $1 - $0 >= mode.gap }, comment)
+        try forEachCase(of: mode) { rig, _, _, comment in expectNoTurnIsEarly(in: rig, mode, comment) }
+    }
+
+    /// Every first attempt fails, and so does every attempt with the last record.
+    @Test(arguments: modes, [0, 2]) func failuresAndRetriesKeepTheGuarantees(mode: Mode, retries: Int) throws {
+        for trouble in Trouble.allCases {
+            var attempts: [String: Int] = [:]
+            let rig = try play(mode, output: "-j 2 --retry \(retries) --retry-delay 300ms -x 0", trouble) {
+                $0.launcher.fails = { text, attempt in
+                    attempts[text, default: 0] += 1
+                    return attempt == 1 || text.contains("#11")
+                }
             }
-            let times = rig.releases.map(\.time)
-            #expect(zip(times, times.dropFirst(mode.quota)).allSatisfy { $1 - $0 >= s(5) }, comment)
+            let comment: Comment = "\(trouble): \(rig.released) at \(rig.milliseconds)"
+            // A replay times only the first attempts, and has no pace for the others.
+            if mode.options != "--replay" { expectNoTurnIsEarly(in: rig, mode, comment) }
+            let succeeded = attempts.filter { $0.value == 2 && !$0.key.contains("#11") }.keys.joined()
+            #expect(
+                (succeeded + rig.undelivered).split(separator: "\n").map(String.init).sorted() == Self.records, comment)
+            #expect(rig.ledger.counts.waiting == 0 && rig.ending != nil && !attempts.isEmpty, comment)
+            guard trouble != .signal else { continue }
+            #expect(attempts.allSatisfy { $1 == ($0.contains("#11") ? retries : min(retries, 1)) + 1 }, comment)
+            #expect(rig.ledger.counts.unsent == 0, comment)
         }
     }
 

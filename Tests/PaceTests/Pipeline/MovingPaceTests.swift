@@ -48,15 +48,15 @@ import Testing
 
     @Test func aPauseStopsTheClockOfTheRamp() throws {
         try expect("2s --ramp 4s=2s --ramp 0s=1s", input: "(abcde)|", output: "a-----b-cde|") { rig in
-            rig.scheduler.at(s(1)) { try? rig.subscriber.steer(.pause) {} }
-            rig.scheduler.at(s(5)) { try? rig.subscriber.steer(.resume) {} }
+            rig.scheduler.at(s(1)) { rig.steer(.pause) }
+            rig.scheduler.at(s(5)) { rig.steer(.resume) }
         }
     }
 
     @Test func aBurstAndALimitStillApplyAndSetReplacesTheRamp() throws {
         try expect("1s --ramp 0s=1s --burst 2 --limit 3/5s", input: "(abcd)|", output: "(ab)c---d|")
         try expect("1s --ramp 3s=off", input: "(abc)|", output: "a---b---c|") { rig in
-            rig.scheduler.at(s(1)) { try? rig.subscriber.steer(.set(.interval(s(4)))) {} }
+            rig.scheduler.at(s(1)) { rig.steer(.set(.interval(s(4)))) }
         }
     }
 
@@ -86,7 +86,7 @@ import Testing
 
     @Test func theLastEntryHoldsAroundMidnightAndSetReplacesTheTimetable() throws {
         let rig = try Rig("-pq --at 12:00=1s --at 22:00=off --at 12:30=1h")
-        rig.scheduler.at(s(5)) { try? rig.subscriber.steer(.set(.interval(s(3000)))) {} }
+        rig.scheduler.at(s(5)) { rig.steer(.set(.interval(s(3000)))) }
         #expect(rig.play(lines(1...3)).milliseconds == [5000, 3_005_000, 6_005_000])
     }
 
@@ -99,7 +99,7 @@ import Testing
                 nextTurns.append(rig.subscriber.takeSavedRules(isWhole: false).nextTurn.map { Int($0.seconds) })
             }
         }
-        rig.scheduler.at(s(30)) { try? rig.subscriber.steer(.set(.interval(s(100)))) {} }
+        rig.scheduler.at(s(30)) { rig.steer(.set(.interval(s(100)))) }
         rig.play(lines(1...2))
         #expect(nextTurns == [3600, 6 * 3600 + 41 * 60 + 9, nil, 100])
     }

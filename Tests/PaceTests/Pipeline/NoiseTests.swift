@@ -38,8 +38,8 @@ import Testing
             input: "(ab)X|",
             output: "a--(Xb)|",
             prepare: { rig in
-                rig.scheduler.at(ms(500)) { try? rig.subscriber.steer(.pause) {} }
-                rig.scheduler.at(s(3)) { try? rig.subscriber.steer(.resume) {} }
+                rig.scheduler.at(ms(500)) { rig.steer(.pause) }
+                rig.scheduler.at(s(3)) { rig.steer(.resume) }
             })
     }
 
@@ -162,7 +162,7 @@ import Testing
         ] {
             let rig = try Rig("-p " + options)
             for (time, doublings) in speeds {
-                rig.scheduler.at(s(time)) { try? rig.subscriber.steer(.speed(doublings: doublings)) {} }
+                rig.scheduler.at(s(time)) { rig.steer(.speed(doublings: doublings)) }
             }
             #expect(rig.play(records).milliseconds == times.map { Int($0 * 1000) })
         }
@@ -171,7 +171,7 @@ import Testing
     @Test func catchingUpDropsWhatWaitsAndTheBacklogButNotWhatPasses() throws {
         let rig = try Rig("-p 1s -b 5 --pass X")
         rig.put(lines(1...100) + "X\n")
-        rig.scheduler.at(ms(1500)) { try? rig.subscriber.steer(.catchUp) {} }
+        rig.scheduler.at(ms(1500)) { rig.steer(.catchUp) }
         rig.put(lines(101...2000), at: ms(1510))
         rig.put("live\n", at: ms(1700))
         rig.scheduler.run()

@@ -74,7 +74,7 @@ import Testing
 
     @Test func stopStartsNothingMoreAndWaitsForCommands() throws {
         let rig = try Rig("-p 1s -j 3 --retry 1 -x 3 a")
-        rig.scheduler.at(ms(1500)) { try? rig.subscriber.steer(.stop) {} }
+        rig.scheduler.at(ms(1500)) { rig.steer(.stop) }
         #expect(rig.play("a\nb\nc\n").released == "a b")
         #expect((rig.undelivered, rig.ledger.counts.unsent, rig.ending?.time) == ("a\nc\n", 2, s(4)))
     }

@@ -69,6 +69,8 @@ final class ScriptedLauncher: Launcher {
     var respond: ((_ text: String, _ attempt: Int) -> String)?
     /// What that attempt prints, if results are collected.
     var answer: (_ text: String, _ attempt: Int) -> String = { text, _ in text }
+    /// Whether the attempt with this text and number fails, besides those that the command line names.
+    var fails: (_ text: String, _ attempt: Int) -> Bool = { _, _ in false }
     /// How long the command takes for a text, if that is not the same for all.
     var duration: ((String) -> Duration)?
     private let scratch = Scratch(directory: "/nowhere", memory: .max)
@@ -87,7 +89,8 @@ final class ScriptedLauncher: Launcher {
         dropped.append(release.notes.dropped)
         for run in runs { _ = sink.write(run.bytes) }
         let text = runs[0].string
-        let fails = words.dropFirst().joined().contains { $0 == "!" ? text.contains($0) : text.first == $0 }
+        let isNamed = words.dropFirst().joined().contains { $0 == "!" ? text.contains($0) : text.first == $0 }
+        let fails = isNamed || fails(runs.map(\.string).joined(), release.attempt)
         var verdict = Verdict(status: fails ? 1 : 0, fault: fails ? "scripted" : nil)
         verdict.responses = respond.map { ResponseLog($0(String(text.dropLast()), release.attempt)) }
         verdict.capture = Capture(in: scratch)
@@ -161,6 +164,7 @@ final class Rig {
     private(set) var ending: (time: Duration, failure: Failure?)?
     private(set) var reason: Ending?
     private(set) var undelivered = ""
+    var onSettle: (Settlement) -> Void = { _ in }
 
     init(
         _ commandLine: String, on scheduler: VirtualScheduler = VirtualScheduler(), store: (any TurnStore)? = nil,
@@ -206,7 +210,9 @@ final class Rig {
             (ending, reason) = ((scheduler.now, $0.failure), $0)
             pipeline.results?.close(after: $0) { false }
         }
-        ledger.onSettle = { [unowned self] in if $0.fate != .released { undelivered += $0.runs.map(\.string).joined() }
+        ledger.onSettle = { [unowned self] in
+            if $0.fate != .released { undelivered += $0.runs.map(\.string).joined() }
+            onSettle($0)
         }
         if settings.input.isTicking { _ = Ticks(into: feed, syntax: .lines, on: scheduler) }
         scheduler.at(.zero) { [unowned self] in pipeline.start() }
@@ -215,6 +221,11 @@ final class Rig {
     var ledger: Ledger { pipeline.ledger }
     var feed: Feed { pipeline.feed }
     var subscriber: SteppingSubscriber { pipeline.subscriber }
+
+    /// Gives an order that the pacer has to accept.
+    func steer(_ order: Order, sourceLocation: SourceLocation = #_sourceLocation) {
+        #expect(throws: Never.self, sourceLocation: sourceLocation) { try subscriber.steer(order) {} }
+    }
 
     func interrupt() {
         pipeline.subscriber.stop(because: .signalled(15, isFromTerminal: false))

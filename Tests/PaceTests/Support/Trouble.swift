@@ -1,3 +1,5 @@
+import Testing
+
 @testable import Pacing
 
 /// What can get in the way of a run. A signal comes at 8.5 s, and the other troubles last from 2.5 s to 6.5 s.
@@ -13,8 +15,8 @@ enum Trouble: CaseIterable {
             rig.scheduler.at(end) { rig.output.room = .max }
         case .stop: rig.scheduler.at(begin) { rig.scheduler.freeze(until: end) }
         case .pause:
-            rig.scheduler.at(begin) { try? rig.subscriber.steer(.pause) {} }
-            rig.scheduler.at(end) { try? rig.subscriber.steer(.resume) {} }
+            rig.scheduler.at(begin) { rig.steer(.pause) }
+            rig.scheduler.at(end) { rig.steer(.resume) }
         case .signal: rig.scheduler.at(ms(8500), rig.interrupt)
         }
     }
