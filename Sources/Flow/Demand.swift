@@ -1,14 +1,9 @@
-/// The most records and bytes that a subscriber wants in answer to one request. A publisher may always send one record,
-/// even if that record is larger than `bytes`.
-package struct Demand: Equatable, Sendable {
-    /// Accepts everything that one read of the input brings.
-    package static let unlimited = Demand(records: .max, bytes: .max)
-
-    package var records: Int
-    package var bytes: Int
-
-    package init(records: Int, bytes: Int) {
-        self.records = records
-        self.bytes = bytes
-    }
+/// What a subscriber asks of its publisher. Nothing else holds the input back: a publisher that has no demand to serve
+/// does not read.
+package enum Demand: Equatable, Sendable {
+    /// Whatever the next read of the input brings.
+    case more
+    /// The records of a turn that has come, from a publisher that makes its records only then. One record may always
+    /// be sent, even if it is larger than `bytes`.
+    case turn(records: Int, bytes: Int)
 }

@@ -4,7 +4,7 @@ import Records
 /// A source of records for one subscriber. Every publisher keeps these rules:
 ///
 /// - **Asked first.** The publisher answers each request at most once, and sends no records without a request.
-/// - **Within demand.** An answer holds at least one record, and beyond that no more records than fit the demand.
+/// - **Within demand.** An answer holds the records of one read or of one turn, and at least one record.
 /// - **The end comes last.** The publisher reports success or failure once, after the last record, without a request.
 /// - **Cancel is final.** After `cancel`, the publisher sends nothing more.
 package protocol Publisher: Subscription {

@@ -2,14 +2,13 @@ import Flow
 import Pacing
 import Records
 import Resuming
-import Timing
 
-/// The head of a pipeline: it numbers the records that are put into it, and publishes them on demand.
+/// The head of a pipeline: it numbers the records that are put into it, and passes them on at once. It keeps no
+/// records, so a source reads only while the feed wants some.
 package final class Feed: Publisher {
     private let ledger: Ledger
     private var subscriber: (any Subscriber)?
     private var demand: Demand?
-    private var queue = RunQueue()
     private var completion: Completion?
     /// The job's saved state. The feed leaves out the records that earlier runs have settled.
     package let state: JobState?
@@ -40,7 +39,7 @@ package final class Feed: Publisher {
         guard self.completion == nil else { return }
         self.completion =
             completion == .finished ? state?.noteEndOfInput().map(Completion.failed) ?? .finished : completion
-        serveDemand()
+        passOnEnd()
     }
 
     func noteNextFile() { subscriber?.noteFile(at: nextPosition) }
@@ -59,56 +58,51 @@ package final class Feed: Publisher {
         return runs
     }
 
-    /// Queues records for the subscriber. The records must already have been numbered.
-    /// - Parameter willQueue: Is shown the records that no earlier run has settled, before any of them can be released.
-    func publish(_ runs: [Run], willQueue: ([Run]) -> Void = { _ in }) {
+    /// Passes records to the subscriber. The records must already have been numbered.
+    /// - Parameter willSend: Is shown the records that no earlier run has settled, before any of them can be released.
+    func publish(_ runs: [Run], willSend: ([Run]) -> Void = { _ in }) {
         guard let state, state.earlier.kind == .stream else {
-            willQueue(runs)
-            return enqueue(runs)
+            willSend(runs)
+            return send(runs)
         }
         guard completion == nil else { return }
         var unsettled: [Run] = []
         do {
             for run in runs { try state.sift(run, unsettled: &unsettled) }
             ledger.bytesSkipped += runs.size - unsettled.size
-            willQueue(unsettled)
-            enqueue(unsettled)
+            willSend(unsettled)
+            send(unsettled)
         } catch {
-            enqueue(unsettled)
+            send(unsettled)
             finish(.failed(error))
         }
     }
 
-    private func enqueue(_ runs: [Run]) {
-        for run in runs {
-            ledger.read(run)
-            if isOpen { queue.append(run) } else { ledger.leaveUnsent([run]) }
-        }
-        serveDemand()
+    private func send(_ runs: [Run]) {
+        for run in runs { ledger.read(run) }
+        guard isOpen else { return ledger.leaveUnsent(runs) }
+        guard !runs.isEmpty else { return }
+        demand = nil
+        subscriber?.receive(runs)
     }
 
     package func subscribe(_ subscriber: any Subscriber) {
         self.subscriber = subscriber
         subscriber.begin(self)
+        passOnEnd()
     }
 
     package func request(_ demand: Demand) {
         self.demand = demand
-        serveDemand()
         onChange()
     }
 
     package func cancel() {
         subscriber = nil
-        ledger.leaveUnsent(queue.remove(within: .unlimited))
         onChange()
     }
 
-    private func serveDemand() {
-        if !queue.isEmpty, let demand = demand.take() {
-            let runs = queue.remove(within: Cost(records: demand.records, bytes: demand.bytes))
-            subscriber?.receive(runs.isEmpty ? queue.remove(within: .oneRecord) : runs)
-        }
-        if queue.isEmpty, let completion { subscriber.take()?.end(completion) }
+    private func passOnEnd() {
+        if let completion { subscriber.take()?.end(completion) }
     }
 }

@@ -36,11 +36,6 @@ package final class InputSource {
     /// Reads the records of followed files that an earlier run left owed. They go out before any new records.
     private var recall: Recall?
     private lazy var leaseAlarm: any Alarm = loop.makeAlarm(.relaxed, for: self) { $0.openUpcoming() }
-    /// Keeps the input from being read, whatever the demand.
-    package var isHeldBack = false {
-        didSet { updateInterest() }
-    }
-
     /// Whether the records of the last read from a pipe have to be done or kept before more is read.
     private var awaitsKeeping = false
 
@@ -119,10 +114,10 @@ package final class InputSource {
         return nil
     }
 
-    private var wantsMore: Bool { feed.wanted != nil && !isHeldBack && !awaitsKeeping && recall == nil }
+    private var wantsMore: Bool { feed.wanted != nil && !awaitsKeeping && recall == nil }
 
     private func updateInterest() {
-        if let recall, feed.wanted != nil, !isHeldBack {
+        if let recall, feed.wanted != nil {
             if let runs = recall.next() { return feed.publish(runs) }
             guard recall.isFinished else { return }
             self.recall = nil

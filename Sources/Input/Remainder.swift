@@ -8,7 +8,7 @@ package protocol RemainderFile: AnyObject {
     var path: String { get }
     var failure: Failure? { get }
     /// - Parameter isContinuation: Whether the bytes continue the record that was appended last.
-    func append(_ run: Run, isContinuation: Bool)
+    func appendUnread(_ run: Run, isContinuation: Bool)
     /// Blocks until everything appended has been written, and returns whether the writing succeeded.
     func drain(wasSignalled: Bool) -> Bool
 }
@@ -53,7 +53,7 @@ extension InputSource {
             do {
                 try reader.readRest { run, isContinuation in
                     guard file.drain(wasSignalled: wasSignalled) else { return false }
-                    file.append(run, isContinuation: isContinuation)
+                    file.appendUnread(run, isContinuation: isContinuation)
                     return true
                 }
             } catch {

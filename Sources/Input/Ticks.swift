@@ -20,7 +20,7 @@ package final class Ticks {
     }
 
     private func make() {
-        guard let demand = feed.wanted else { return }
+        guard case .turn(let mostRecords, let mostBytes) = feed.wanted else { return }
         if let position = owed.popFirst() {
             var run = Run(copying: "\(position)".utf8 + syntax.delimiter, syntax: syntax)
             run.position = position
@@ -29,11 +29,11 @@ package final class Ticks {
         }
         var bytes: [UInt8] = []
         var sizes: [Int] = []
-        while sizes.count < min(demand.records, Self.longestRun) {
+        while sizes.count < min(mostRecords, Self.longestRun) {
             let start = bytes.count
             bytes.append(decimal: feed.nextPosition + sizes.count)
             bytes += syntax.delimiter
-            guard bytes.count <= demand.bytes || sizes.isEmpty else { break }
+            guard bytes.count <= mostBytes || sizes.isEmpty else { break }
             sizes.append(bytes.count - start)
         }
         publish(feed.number([Run(copying: bytes, recordSizes: sizes, syntax: syntax)], arrivedAt: scheduler.now)[0])

@@ -51,13 +51,8 @@ final class DryRun {
         } else {
             source = InputSource(input, into: pipeline.feed, clock: clock, on: loop, console: console)
         }
-        if let state {
-            state.attach(to: pipeline.subscriber)
-            // The state forgets each record that it is told of, which keeps the memory bounded.
-            pipeline.ledger.onSettle = { settlement in
-                for run in settlement.runs where settlement.fate != .unsent { state.settle(run) }
-            }
-        }
+        state?.attach(to: pipeline.subscriber)
+        if state != nil { pipeline.subscriber.books = self }
         pipeline.subscriber.waitObservers.append(forecast)
         for hint in settings.stream.reports.hints { console.hint(hint, on: hint) }
         pipeline.start()
@@ -90,7 +85,7 @@ final class DryRun {
     }
 
     private func end(_ ending: Ending) {
-        if ending == .finished, let header = (output as? Writer)?.unwrittenOpening { printer.print(header) }
+        if ending == .finished, let header = output.unwrittenOpening { printer.print(header) }
         printer.flush()
         let counts = pipeline.ledger.counts
         if let failure = ending.failure { console.report(failure) }
@@ -108,6 +103,18 @@ final class DryRun {
         console.drain(patience: nil)
         Tool.exit(console.exitStatus)
     }
+}
+
+/// The state of a dry run is only read. It forgets each record and turn that it is told of, which bounds the memory.
+extension DryRun: Bookkeeping {
+    var isBehind: Bool { false }
+
+    func enter(_ settlement: Settlement) {
+        for run in settlement.runs where settlement.fate != .unsent { state?.settle(run) }
+    }
+
+    func commit() { state?.commit() }
+    func commitBeforeRelease() -> Failure? { state?.commitBeforeRelease() }
 }
 
 /// Writes to standard output in large pieces, and blocks until they are written.

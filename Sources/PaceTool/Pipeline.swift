@@ -4,17 +4,16 @@ import Messages
 import Pacing
 import Records
 import Reports
-import Results
 import Resuming
 
 /// The stages from a feed to an output. It makes no system call of its own, so it also runs on a virtual clock.
 final class Pipeline {
+    let plan: Plan
     let ledger: Ledger
     let feed: Feed
     let subscriber: SteppingSubscriber
-    let results: ResultCollector?
+    let output: any Output
     private let scheduler: any Scheduler
-    private let plan: Plan
     private var timetableClock: TimetableClock?
 
     /// - Parameter calendar: Is needed only for a timetable.
@@ -23,15 +22,13 @@ final class Pipeline {
         calendar: (any TimeOfDay)? = nil, on scheduler: any Scheduler,
         console: any Messenger, onEnd: @escaping (Ending) -> Void
     ) {
-        var plan = plan
-        results = output as? ResultCollector
-        plan.batchBoundaries = results?.positionsOfWaitingResults ?? []
+        self.output = output
         self.scheduler = scheduler
         self.plan = plan
         ledger = Ledger(on: scheduler, console: console, tellsOfDrops: !plan.isDryRun, hintAtDrop: plan.hintAtDrop)
         feed = Feed(ledger: ledger, state: state)
         subscriber = SteppingSubscriber(plan, to: output, store: store, ledger: ledger, on: scheduler, onEnd: onEnd)
-        ledger.onRead = results?.noteRead
+        ledger.onRead = output.noteRead
         if let timetable = plan.timetable, let calendar {
             timetableClock = TimetableClock(
                 timetable, steering: subscriber, calendar: calendar, on: scheduler,
@@ -48,7 +45,7 @@ final class Pipeline {
     var statistics: Statistics { Statistics(ledger, subscriber.pacer, plan: plan, at: scheduler.now) }
 
     func start() {
-        results?.start()
+        output.start()
         timetableClock?.check()
         feed.subscribe(subscriber)
     }

@@ -5,6 +5,7 @@ import Messages
 import Platform
 import Records
 import Resuming
+import Writing
 
 /// The files that the options of a stream name.
 extension StreamSettings {
@@ -23,6 +24,13 @@ extension StreamSettings {
         try refuseClash(of: "--state", at: path)
         try state.check(input, on: loop)
         return state
+    }
+
+    func openUndelivered(on loop: EventLoop, console: any Messenger) throws(Failure) -> UndeliveredFile? {
+        guard let path = reports.undelivered else { return nil }
+        let file = try UndeliveredFile(path: path, table: input.table, on: loop, console: console)
+        try refuseClash(of: "--undelivered", at: path)
+        return file
     }
 
     /// Checks what can be known of the input before it is read, and has the rest checked as soon as its header is.

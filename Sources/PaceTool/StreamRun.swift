@@ -47,7 +47,8 @@ final class StreamRun {
         } else {
             source = InputSource(settings.input, into: pipeline.feed, clock: loop, on: loop, console: console)
         }
-        bookkeeper = try Bookkeeper(settings, state: state, pipeline: pipeline, source: source, on: loop)
+        let undelivered = try settings.openUndelivered(on: loop, console: console)
+        bookkeeper = Bookkeeper(for: pipeline, state: state, undelivered: undelivered, source: source)
         handleSignals()
         observers = try Observers(settings, pipeline: pipeline, on: loop, console: console)
         prepareOutput()
@@ -85,6 +86,9 @@ final class StreamRun {
         if areBothTerminals || status.identity == (try? Descriptor.standardError.status.identity) {
             sink.neighbour = console
         }
+        if status.kind == .regular {
+            state?.writer?.companions.append(Companion("standard output", isCountedAtOnce: true) { [.standardOutput] })
+        }
         if settings.isFast, delivery.uptake == nil, settings.plan.capacity.overflow == .block {
             Descriptor.standardOutput.enlargePipe(to: Descriptor.largePipeSize)
         }
@@ -101,7 +105,7 @@ final class StreamRun {
         readerWatch?.isOn = false
         // A reader that leaves after the last record has cut nothing short. One more read finds out whether only the
         // end of the input was left.
-        (delivery.output as? Writer)?.completeIfTaken()
+        delivery.output.noteReaderLeaving()
         source?.read()
         pipeline.subscriber.stop(because: .readerLeft)
     }
@@ -117,10 +121,29 @@ final class StreamRun {
 
     private func end(_ ending: Ending) -> Never {
         observers?.releaseTerminal()
-        delivery.uptake?.close()
-        let interruption = closeResults(after: ending)
+        let interruption = closeDelivery(after: ending)
         bookkeeper?.close(after: ending)
-        if ending == .finished, let header = (delivery.output as? Writer)?.unwrittenOpening {
+        closeStandardOutput(after: ending)
+        pipeline.ledger.noticeTotals()
+        reportLostOutput(at: ending)
+        let fatalSignal = report(ending) ?? interruption ?? bookkeeper?.undelivered?.interruption
+        observers?.close()
+        exit(after: ending, by: fatalSignal)
+    }
+
+    /// Returns the signal that has cut the writing short, if one has come meanwhile.
+    private func closeDelivery(after ending: Ending) -> Signal? {
+        var interruption: Signal?
+        delivery.output.close(after: ending) {
+            interruption = interruption ?? loop.waitForSignal(for: .milliseconds(1))
+            return ending.signal == nil && interruption == nil
+        }
+        return interruption
+    }
+
+    /// Writes the header of a table that has no rows, and reports an error that shows only when a file is closed.
+    private func closeStandardOutput(after ending: Ending) {
+        if ending == .finished, let header = delivery.output.unwrittenOpening {
             do {
                 try Descriptor.standardOutput.writeAll(header)
             } catch {
@@ -128,26 +151,15 @@ final class StreamRun {
             }
         }
         do { try Descriptor.standardOutput.checkClosing() } catch { console.report(Failure(writing: error)) }
-        pipeline.ledger.noticeTotals()
-        reportLostOutput(at: ending)
-        let fatalSignal = report(ending) ?? interruption ?? bookkeeper?.undelivered?.interruption
-        observers?.close()
+    }
+
+    private func exit(after ending: Ending, by fatalSignal: Signal?) -> Never {
         // Nothing is left to account for, so from here on a signal may end the process at once.
         for signal in Signal.endings where console.hasPending || observers?.keyboard != nil { signal.restore() }
         console.drain(patience: fatalSignal == nil ? nil : .milliseconds(100))
         if ending.signal == nil { observers?.keyboard?.outlastPager(closingOutput: sink.close) }
         fatalSignal?.endProcess()
         Tool.exit(console.exitStatus)
-    }
-
-    /// Returns the signal that has cut the writing short, if one has come meanwhile.
-    private func closeResults(after ending: Ending) -> Signal? {
-        var interruption: Signal?
-        pipeline.results?.close(after: ending) {
-            interruption = interruption ?? loop.waitForSignal(for: .milliseconds(1))
-            return ending.signal == nil && interruption == nil
-        }
-        return interruption
     }
 
     private func reportLostOutput(at ending: Ending) {

@@ -38,11 +38,12 @@ package struct Pacer: ~Copyable {
     private var jobs: Jobs
     private var ruleLog: RuleLog
     private var agenda: Agenda
+    private var isCongested = false
 
     init(_ plan: Plan, output: OutputLimits, longestHeadStart: Duration) {
         settings = Settings(plan, output: output)
         steering = Steering(plan)
-        backlog = Backlog(plan)
+        backlog = Backlog(plan, output: output)
         check = RecordCheck(labeller: plan.labels, objection: output.objection)
         turns = Turns(plan, output: output, checksRecords: check.isNeeded, longestHeadStart: longestHeadStart)
         store = StoreTurn(plan)
@@ -73,7 +74,11 @@ package struct Pacer: ~Copyable {
         }
     }
 
-    mutating func next(at now: Duration, output condition: OutputCondition, awaiting awaited: Int?) -> Step {
+    /// - Parameter isCongested: Whether a stage behind the pacer is so far behind that no more should be read.
+    mutating func next(at now: Duration, output condition: OutputCondition, awaiting awaited: Int?, isCongested: Bool)
+        -> Step
+    {
+        self.isCongested = isCongested || awaited != nil
         if !agenda.hasSteps, case .broken(let ending) = condition, !lifecycle.isAborting { end(ending) }
         while !agenda.hasSteps {
             agenda.wait = Wait()
@@ -163,10 +168,11 @@ package struct Pacer: ~Copyable {
             markIdleLane(in: moment) == .idle, giveUp(onHoldUntil: heldUntil, in: moment) == .idle
         else { return .acted }
         backlog.notePeak()
-        guard lifecycle.phase == .reading, !lifecycle.isAskingForInput, backlog.wantsInput(in: moment) else {
+        guard lifecycle.phase == .reading, !lifecycle.isAskingForInput, !isCongested, backlog.wantsInput(in: moment)
+        else {
             return .idle
         }
-        read(.unlimited)
+        read(.more)
         return .acted
     }
 
@@ -296,7 +302,7 @@ package struct Pacer: ~Copyable {
         switch contender.kind {
         case .unmade:
             let room = draft.entries[0].room.capped(by: draft.room)
-            read(Demand(records: room.records, bytes: room.bytes))
+            read(.turn(records: room.records, bytes: room.bytes))
         case .retry(let number):
             jobs.retry(number, as: draft, agenda: &agenda) { backlog.lanes.replaceLoad($1, with: $2, in: $0) }
         case .waiting, .passing:

@@ -21,11 +21,11 @@ extension Steering {
 }
 
 extension Backlog {
-    init(_ plan: Plan) {
+    init(_ plan: Plan, output: OutputLimits) {
         let times = plan.replay.map { LogTimes($0, keepsTexts: plan.isWatched) }
         let intake = Intake(labeller: plan.labels, times: times, comparesTexts: plan.dropsDuplicates)
         let admitting = Admitter.Settings(
-            maxAge: plan.maxAge, batch: plan.batch, batchBoundaries: plan.batchBoundaries,
+            maxAge: plan.maxAge, batch: plan.batch, batchBoundaries: output.batchBoundaries,
             waitsToCollect: plan.waitsToCollect, runsCommands: plan.jobs != nil,
             hasQuotas: !plan.quotas.isEmpty, talliesDrops: plan.talliesDrops)
         self.init(

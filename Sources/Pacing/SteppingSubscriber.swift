@@ -26,8 +26,10 @@ package final class SteppingSubscriber: Subscriber {
     /// What the pacer last said that it waits for.
     package private(set) var wait = Wait()
     package var waitObservers: [any WaitObserver] = []
-    /// Saves what has been settled, before each release and each wait.
-    package unowned var checkpoint: (any Checkpoint)?
+    /// Is told of each settlement, and saves them before each release and each wait.
+    package unowned var books: (any Bookkeeping)? {
+        didSet { ledger.books = books }
+    }
     private lazy var alarm: any Alarm = scheduler.makeAlarm(precision, for: self) { $0.step() }
 
     package init(
@@ -75,17 +77,21 @@ package final class SteppingSubscriber: Subscriber {
         step()
     }
 
-    /// A loop rather than recursion: what a step sets off at once only tells the pacer, and is acted on here.
-    private func step() {
+    /// Takes steps until the pacer waits. This is a loop rather than a recursion: an event that a step causes at once is
+    /// only passed to the pacer, and is acted on here.
+    package func step() {
         // A request for input would be lost before there is a subscription.
         guard hasBegun, !exchange(&isStepping, with: true) else { return }
         defer {
             isStepping = false
-            checkpoint?.commit()
+            books?.commit()
         }
         let deadline = scheduler.now + Self.longestStretch
         while case let now = scheduler.now, now < deadline {
-            switch pacer.next(at: now, output: output.condition, awaiting: output.awaitedPosition) {
+            switch pacer.next(
+                at: now, output: output.condition, awaiting: output.awaitedPosition,
+                isCongested: books?.isBehind == true)
+            {
             case .release(let release):
                 deliver(release)
             case .mark(let mark):
@@ -113,7 +119,7 @@ package final class SteppingSubscriber: Subscriber {
     }
 
     private func deliver(_ release: Release) {
-        if let failure = checkpoint?.commitBeforeRelease() {
+        if let failure = books?.commitBeforeRelease() {
             return handle(.outcome(of: release.number, .impossible(failure)))
         }
         store?.noteUse()

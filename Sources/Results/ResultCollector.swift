@@ -37,8 +37,7 @@ package final class ResultCollector: Output {
     private var headerFailure: Failure?
 
     /// Whether so many results wait that no more input should be read, and no later command should start.
-    package private(set) var isCrowded = false
-    package var onCrowdingChange: () -> Void = {}
+    private var isCrowded = false
     package var onChange: () -> Void = {} {
         didSet {
             source.output.onChange = onChange
@@ -73,12 +72,6 @@ package final class ResultCollector: Output {
     private var vitalWriters: [ResultWriter] { [keeper?.spoolWriter, destination, standardOutput].compactMap { $0 } }
     private var writers: [ResultWriter] { vitalWriters + [standardError] }
 
-    /// Where the results of earlier runs belong in the order. The result of a batch that reached across one of them
-    /// could go neither before it nor after it.
-    package var positionsOfWaitingResults: [Int] {
-        order == nil ? [] : keeper?.state.results.kept.map(\.position).sorted() ?? []
-    }
-
     /// Takes over the results that earlier runs have left waiting.
     package func start() {
         for result in keeper?.begin(with: file) ?? [] { add(.kept(result), at: result.position) }
@@ -94,7 +87,12 @@ package final class ResultCollector: Output {
 
     // MARK: As an output
 
-    package var limits: OutputLimits { source.output.limits }
+    package var limits: OutputLimits {
+        var limits = source.output.limits
+        // The result of a batch that reached across a result of an earlier run could go neither before it nor after it.
+        if order != nil { limits.batchBoundaries = keeper?.state.results.kept.map(\.position).sorted() ?? [] }
+        return limits
+    }
 
     package var awaitedPosition: Int? { isCrowded ? order?.awaitedPosition : nil }
 
@@ -168,8 +166,7 @@ package final class ResultCollector: Output {
     private func noteSettled(_ runs: [Run]) {
         for run in runs { order?.noteSettled(run.positions) }
         writeWhatIsReady()
-        let isFull = sizeOfWaiting > settings.memoryForBookkeeping && order?.awaitedPosition != nil
-        if exchange(&isCrowded, with: isFull) != isFull { onCrowdingChange() }
+        isCrowded = sizeOfWaiting > settings.memoryForBookkeeping
     }
 
     private func writeWhatIsReady() {
@@ -218,11 +215,9 @@ package final class ResultCollector: Output {
     // MARK: The end of a run
 
     /// Blocks until every result that may go has been written, and reports what went wrong meanwhile.
-    /// - Parameter mayWait: Says whether to go on waiting for a reader that takes nothing.
     package func close(after ending: Ending, mayWait: () -> Bool) {
         let earlierBreakdown = ending.failure.map(Ending.broken) ?? ending
         onChange = {}
-        onCrowdingChange = {}
         keeper?.spoolWriter.drain(while: mayWait)
         if ending == .finished { order?.noteEndOfInput() }
         // A result that is not kept for a later run is written now, whatever is missing before it.

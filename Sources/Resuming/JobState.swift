@@ -6,7 +6,7 @@ import Records
 
 /// What --state keeps: which records are settled, and what the rules remember. Changes are gathered, and written
 /// before the next release or wait.
-package final class JobState: Checkpoint, StateContent {
+package final class JobState: StateContent {
     package let path: String
     /// The progress as it was when this run began.
     package let earlier: Progress
@@ -89,7 +89,6 @@ package final class JobState: Checkpoint, StateContent {
         let present = MachineClocks.now()
         let savedRules = text.takeSavedRules(at: scheduler.now, present: present)
         subscriber.resume(from: savedRules)
-        subscriber.checkpoint = self
         return savedRules
     }
 

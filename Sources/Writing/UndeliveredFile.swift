@@ -32,10 +32,9 @@ package final class UndeliveredFile {
     package private(set) var unsaved = 0
     /// The first signal that arrived while `drain` was waiting for the file, if any.
     package private(set) var interruption: Signal?
-    /// Is called when the file has stalled, caught up or failed.
+    /// Is called when a file that had stalled has taken more, or has failed.
     package var onChange: () -> Void = {}
-    /// Is called with records once they have been written completely.
-    package var onSave: (Run) -> Void = { _ in }
+    private var saved: [Run] = []
 
     package init(path: String, table: Table?, on loop: EventLoop, console: any Messenger) throws(Failure) {
         self.table = table
@@ -62,8 +61,10 @@ package final class UndeliveredFile {
         queue.append(Piece(run: run, isContinuation: isContinuation))
         guard queue.count == 1 else { return queue[queue.count - 1].run.compact() }
         flush()
-        if isStalled || failure != nil { onChange() }
     }
+
+    /// The records that have been written completely since the last call.
+    package func takeSaved() -> [Run] { exchange(&saved, with: []) }
 
     /// Blocks at the end of a run until everything has been written, and returns whether that succeeded. After one
     /// signal it gives up on a stalled pipe. After a second signal it gives up at once.
@@ -95,7 +96,7 @@ package final class UndeliveredFile {
             }
             while !queue.isEmpty, try writeFirst() {
                 try followName()
-                if let run = queue.popFirst()?.run { onSave(run) }
+                if let run = queue.popFirst()?.run { saved.append(run) }
                 writtenBefore += exchange(&written, with: 0)
             }
             guard isStalled else { return }
@@ -153,12 +154,12 @@ package final class UndeliveredFile {
             if let whole = first.removeFirst(records: .max, bytes: written) {
                 written -= whole.size
                 writtenBefore = 0
-                onSave(whole)
+                saved.append(whole)
             }
             if written + writtenBefore > 0, (try? file.takeBack(written + writtenBefore)) == nil,
                 file.writeLast(first.bytes.part(written..<first.firstSize)) == first.firstSize - written
             {
-                first.removeFirst(records: 1).map(onSave)
+                if let completed = first.removeFirst(records: 1) { saved.append(completed) }
             }
             unsaved += first.count
         }

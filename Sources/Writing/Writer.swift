@@ -83,8 +83,10 @@ package final class Writer: Output {
         proceed()
     }
 
-    /// The bytes that precede the first record, such as a header, if no record has been written.
     package var unwrittenOpening: [UInt8]? { hasBegun ? nil : format.opening }
+
+    package func noteReaderLeaving() { completeIfTaken() }
+    package func close(after ending: Ending, mayWait: () -> Bool) { uptake?.close() }
 
     package func abort(for ending: Ending) {
         guard var write = current.take() else { return }
@@ -159,9 +161,7 @@ package final class Writer: Output {
         onChange()
     }
 
-    /// Completes the current release if the reader has taken it. This is also called when the reader leaves, because a
-    /// reader may leave right after taking the last record.
-    package func completeIfTaken() {
+    private func completeIfTaken() {
         guard isAwaitingUptake, uptake?.unread == 0, let write = current else { return }
         isAwaitingUptake = false
         complete(write)

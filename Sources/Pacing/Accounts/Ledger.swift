@@ -41,6 +41,7 @@ package final class Ledger: SettlementLog {
     package var onChange: (() -> Void)?
     package var onRead: ((Run) -> Void)?
     package var onSettle: ((Settlement) -> Void)?
+    unowned var books: (any SettlementLog)?
 
     package init(
         on scheduler: any Scheduler, console: any Messenger, tellsOfDrops: Bool = true, hintAtDrop: String? = nil
@@ -82,6 +83,7 @@ package final class Ledger: SettlementLog {
         let count = runs.recordCount
         bytesSettled += runs.size
         defer {
+            books?.enter(settlement)
             onSettle?(settlement)
             onChange?()
         }

@@ -13,6 +13,13 @@ package protocol Output: AnyObject {
     /// Is called when `condition` or `awaitedPosition` changes outside a call to one of this protocol's methods.
     var onChange: () -> Void { get set }
 
+    /// The bytes that precede the first record, such as a header, if no record has been written.
+    var unwrittenOpening: [UInt8]? { get }
+
+    /// Takes up what earlier runs have left. It is called before any record is read.
+    func start()
+    /// Tells the output of records that have been read. Each of them will be concluded.
+    func noteRead(_ run: Run)
     /// Begins the delivery at `release.start`, which may be microseconds away.
     func deliver(_ release: Release, promise: Promise<Outcome>)
     /// Tells the output that there will be no further attempt with these records. The output enters them in the ledger,
@@ -20,11 +27,21 @@ package protocol Output: AnyObject {
     func conclude(_ settlement: Settlement, in ledger: any SettlementLog)
     /// Gives up on what is under way, and keeps its promises as soon as it can.
     func abort(for ending: Ending)
+    /// Completes a delivery that the reader took just before it left.
+    func noteReaderLeaving()
+    /// Blocks until all that the output still holds has been written.
+    /// - Parameter mayWait: Says whether to go on waiting for a reader that takes nothing.
+    func close(after ending: Ending, mayWait: () -> Bool)
 }
 
 extension Output {
     package var awaitedPosition: Int? { nil }
+    package var unwrittenOpening: [UInt8]? { nil }
 
+    package func start() {}
+    package func noteRead(_ run: Run) {}
+    package func noteReaderLeaving() {}
+    package func close(after ending: Ending, mayWait: () -> Bool) {}
     package func conclude(_ settlement: Settlement, in ledger: any SettlementLog) { ledger.enter(settlement) }
 }
 
@@ -33,6 +50,8 @@ package struct OutputLimits {
     package var room: Cost
     /// The most that one batch can carry.
     package var batch: Cost
+    /// No batch has records on both sides of one of these positions, which are in ascending order.
+    package var batchBoundaries: [Int] = []
     /// The most releases that can be under way at once.
     package var jobs: Int
     /// Whether a release lasts until its reader has taken it.

@@ -14,8 +14,6 @@ package struct Plan {
     package var count: Int?
     /// The most that one turn carries, if that is more than one record.
     package var batch: Cost?
-    /// No batch has records on both sides of one of these positions, which are in ascending order.
-    package var batchBoundaries: [Int] = []
     /// How long the first record of a batch that is not full waits for others.
     package var batchWait: Duration?
     /// Whether each byte is a record, as under -L. A batch then carries what the pace allows in a short time.

@@ -34,46 +34,40 @@ import Testing
         feed.subscribe(probe)
     }
 
-    func supply(_ source: String) {
-        if source == "ticks" {
-            _ = Ticks(into: feed, syntax: .lines, on: scheduler)
-        } else {
-            feed.put(runs("1\n2\n3\n"), arrivedAt: .zero)
-        }
+    @Test func askedFirst() {
+        _ = Ticks(into: feed, syntax: .lines, on: scheduler)
+        #expect(probe.answers == [] && feed.wanted == nil)
+        probe.subscription?.request(.turn(records: 1, bytes: .max))
+        #expect(probe.answers == ["1\n"] && feed.wanted == nil)
     }
 
-    func request(records: Int = .max, bytes: Int = .max) {
-        probe.subscription?.request(Demand(records: records, bytes: bytes))
+    @Test func aReadUsesUpTheDemandUnlessItBringsNoRecord() {
+        probe.subscription?.request(.more)
+        feed.put([], arrivedAt: .zero)
+        #expect(probe.answers == [] && feed.wanted == .more)
+        feed.put(runs("1\n2\n"), arrivedAt: .zero)
+        #expect(probe.answers == ["1\n2\n"] && feed.wanted == nil)
     }
 
-    @Test(arguments: ["reads", "ticks"]) func askedFirst(source: String) {
-        supply(source)
-        #expect(probe.answers == [])
-        request(records: 1)
-        supply(source)
-        #expect(probe.answers == ["1\n"])
-    }
-
-    @Test(arguments: ["reads", "ticks"], [(2, 99, "1\n2\n"), (9, 5, "1\n2\n"), (9, 3, "1\n"), (9, 1, "1\n")])
-    func withinDemand(source: String, demand: (records: Int, bytes: Int, answer: String)) {
-        supply(source)
-        request(records: demand.records, bytes: demand.bytes)
-        #expect(probe.answers == [demand.answer])
+    @Test(arguments: [(2, 99, "1\n2\n"), (9, 5, "1\n2\n"), (9, 3, "1\n"), (9, 1, "1\n")])
+    func withinDemand(records: Int, bytes: Int, answer: String) {
+        _ = Ticks(into: feed, syntax: .lines, on: scheduler)
+        probe.subscription?.request(.turn(records: records, bytes: bytes))
+        #expect(probe.answers == [answer])
     }
 
     @Test(arguments: [Completion.finished, .failed(Failure("broken"))]) func theEndComesLast(completion: Completion) {
-        supply("reads")
         feed.finish(completion)
-        #expect(probe.endings == [])
-        request()
-        request()
-        #expect(probe.answers == ["1\n2\n3\n"] && probe.endings == [completion])
+        feed.finish(.finished)
+        feed.put(runs("1\n"), arrivedAt: .zero)
+        #expect(probe.answers == [] && probe.endings == [completion] && ledger.counts.unsent == 1)
     }
 
-    @Test(arguments: ["reads", "ticks"]) func cancelIsFinal(source: String) {
-        supply(source)
+    @Test func cancelIsFinal() {
+        probe.subscription?.request(.more)
         probe.subscription?.cancel()
-        request()
+        #expect(feed.wanted == nil)
+        feed.put(runs("1\n"), arrivedAt: .zero)
         feed.finish(.finished)
         #expect(probe.answers == [] && probe.endings == [] && ledger.counts.waiting == 0)
     }

@@ -69,10 +69,13 @@ import Testing
     @Test func tooManyWaitingResultsHoldTheInputBack() throws {
         let rig = try rig("0 -j 2 -k --buffer-bytes 1M -x 0")
         rig.launcher.duration = { s($0.hasPrefix("a") ? 9 : 0) }
-        var changes: [Bool] = []
-        rig.pipeline.results?.onCrowdingChange = { changes.append(rig.pipeline.results?.isCrowded == true) }
-        rig.play("a\n" + lines(1...9000))
-        #expect(changes == [true, false] && rig.results.text == "a\n" + lines(1...9000))
+        rig.put("a\n" + lines(1...9000))
+        rig.put("b\n", at: s(1))
+        rig.put("c\n", at: s(2))
+        rig.close(at: s(2))
+        rig.scheduler.at(s(8)) { #expect(rig.ledger.counts.read <= 9002 && rig.feed.wanted == nil) }
+        rig.scheduler.run()
+        #expect(rig.results.text == "a\n" + lines(1...9000) + "b\nc\n")
     }
 
     @Test(arguments: [

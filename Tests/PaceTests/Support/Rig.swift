@@ -164,6 +164,8 @@ final class Rig {
     private(set) var ending: (time: Duration, failure: Failure?)?
     private(set) var reason: Ending?
     private(set) var undelivered = ""
+    private var unread: [Run] = []
+    private var isInputClosed = false
     var onSettle: (Settlement) -> Void = { _ in }
 
     init(
@@ -208,12 +210,13 @@ final class Rig {
         ) {
             [unowned self] in
             (ending, reason) = ((scheduler.now, $0.failure), $0)
-            pipeline.results?.close(after: $0) { false }
+            pipeline.output.close(after: $0) { false }
         }
         ledger.onSettle = { [unowned self] in
             if $0.fate != .released { undelivered += $0.runs.map(\.string).joined() }
             onSettle($0)
         }
+        feed.onChange = { [unowned self] in serveFeed() }
         if settings.input.isTicking { _ = Ticks(into: feed, syntax: .lines, on: scheduler) }
         scheduler.at(.zero) { [unowned self] in pipeline.start() }
     }
@@ -231,13 +234,25 @@ final class Rig {
         pipeline.subscriber.stop(because: .signalled(15, isFromTerminal: false))
     }
 
-    /// Makes `text` arrive in one read.
+    /// Makes `text` arrive. It is read when the feed next wants records, together with all else that has arrived.
     func put(_ text: String, at time: Duration = .zero) {
-        scheduler.at(time) { [unowned self] in if feed.isOpen { feed.put(runs(text), arrivedAt: scheduler.now) } }
+        scheduler.at(time) { [unowned self] in
+            guard feed.isOpen, !isInputClosed else { return }
+            unread += feed.number(runs(text), arrivedAt: scheduler.now)
+            serveFeed()
+        }
     }
 
     func close(at time: Duration = .zero) {
-        scheduler.at(time) { [unowned self] in feed.finish(.finished) }
+        scheduler.at(time) { [unowned self] in
+            isInputClosed = true
+            serveFeed()
+        }
+    }
+
+    private func serveFeed() {
+        if !unread.isEmpty, feed.wanted != nil || !feed.isOpen { feed.publish(exchange(&unread, with: [])) }
+        if unread.isEmpty, isInputClosed { feed.finish(.finished) }
     }
 
     /// Runs the whole of `text` through, from one read at the start.

@@ -1,7 +1,10 @@
 import Messages
 
-/// Where the progress of a run is saved.
-package protocol Checkpoint: AnyObject {
+/// Keeps the books of a run outside the process: its progress, and the records that were not delivered.
+package protocol Bookkeeping: SettlementLog {
+    /// Whether settled records are still waiting to be written. No more input is asked for meanwhile.
+    var isBehind: Bool { get }
+
     /// Saves what has changed since the last call.
     func commit()
     /// Saves what has changed, and makes sure that more can be saved.
