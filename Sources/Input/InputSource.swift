@@ -18,6 +18,8 @@ package final class InputSource {
     private let clock: any Scheduler
     private(set) var upcoming: ArraySlice<Assignment>
     private(set) var readers: [Reader] = []
+    /// The file that each reader follows, for the readers of followed regular files. Those wait for a turn to be read.
+    private var followedFiles: [ObjectIdentifier: FollowedFile] = [:]
     /// Describes standard input if it is seekable: the file offset at which reading began, the number of bytes skipped
     /// before the first record, and the offsets in the feed at which its records start and end.
     private(set) var seekable: (fileOffset: Int, skipped: Int, start: Int, end: Int)?
@@ -85,7 +87,7 @@ package final class InputSource {
 
     /// Reads once more from the open inputs, if the feed has room.
     package func read() {
-        for reader in readers where reader.input is FileInput { serve(reader) }
+        for reader in readers where followedFile(of: reader) == nil { serve(reader) }
         for _ in readers where wantsMore { readNextInOrder() }
     }
 
@@ -96,9 +98,11 @@ package final class InputSource {
         weak var reader: Reader?
         let onNews = { [unowned self] in if let reader { serve(reader) } }
         do {
+            let file = try follow(assignment, onNews: onNews)
             let made = Reader(
-                try open(assignment, onNews: onNews), of: operand, settings: settings, on: clock, console: console,
+                try file ?? open(operand, onNews: onNews), of: operand, settings: settings, on: clock, console: console,
                 onPause: onNews)
+            followedFiles[ObjectIdentifier(made)] = file
             reader = made
             return made
         } catch let error as SystemError {
@@ -113,6 +117,8 @@ package final class InputSource {
         }
         return nil
     }
+
+    private func followedFile(of reader: Reader) -> FollowedFile? { followedFiles[ObjectIdentifier(reader)] }
 
     private var wantsMore: Bool { feed.wanted != nil && !awaitsKeeping && recall == nil }
 
@@ -130,7 +136,7 @@ package final class InputSource {
     /// Reads an input that may have news, if the feed has room. A followed file has to wait for its turn instead.
     private func serve(_ reader: Reader) {
         guard !reader.isAtEnd else { return }
-        guard let file = reader.input as? FollowedFile else {
+        guard let file = followedFile(of: reader) else {
             if wantsMore { read(reader) }
             return updateInterest()
         }
@@ -140,7 +146,7 @@ package final class InputSource {
     }
 
     private func readNextInOrder() {
-        if let reader = readingOrder.removeNext(), !reader.isAtEnd, let file = reader.input as? FollowedFile {
+        if let (reader, file) = readingOrder.removeNext(), !reader.isAtEnd {
             read(reader)
             if !reader.isAtEnd, file.hasNews || file.isUnpacking { readingOrder.insert(reader, of: file) }
         }
@@ -156,8 +162,8 @@ package final class InputSource {
             runs = reader.finish()
         }
         // Records decoded from UTF-16 differ in size from their bytes in the file, so no offset can be handed back.
-        if reader.isDecoding, reader.isStandardInput { seekable = nil }
-        if reader.isStandardInput { seekable?.skipped = reader.skipped }
+        if reader.isDecoding, reader.input.isStandardInput { seekable = nil }
+        if reader.input.isStandardInput { seekable?.skipped = reader.skipped }
         // A record should go out together with its delimiter. So if an input ends without a delimiter and more records
         // are expected, the delimiter is added now.
         let endsWithoutDelimiter = reader.isAtEnd && runs.last?.isOpenEnded == true
@@ -170,9 +176,9 @@ package final class InputSource {
         } else if reader.isAtEnd {
             readers.removeAll { $0 === reader }
             demandObservers.removeAll { $0 === reader }
-            if reader.isStandardInput, seekable?.end == .max { seekable?.end = feed.offset }
+            if reader.input.isStandardInput, seekable?.end == .max { seekable?.end = feed.offset }
             if !upcoming.isEmpty, settings.tellsOfFiles { feed.noteNextFile() }
-            if let file = reader.input as? FollowedFile {
+            if let file = followedFiles.removeValue(forKey: ObjectIdentifier(reader)) {
                 if reader.isReplaced { upcoming.append(file.assignment) }
                 if file.isSpent { following?.retire(file.operand) }
             }
@@ -184,7 +190,7 @@ package final class InputSource {
     func put(_ runs: [Run], from reader: Reader, areFitToKeep: Bool = true) {
         let runs = feed.number(runs, arrivedAt: reader.lastRead)
         if let state = feed.state, settings.follows {
-            let followed = reader.input as? FollowedFile
+            let followed = followedFile(of: reader)
             if !runs.isEmpty {
                 let stretch = followed.flatMap { file in
                     reader.lastPlace.map { Stretch(of: runs, at: $0, in: file.storedName, modified: file.modified) }
@@ -195,7 +201,7 @@ package final class InputSource {
             if runs.isEmpty { state.commit() }
         }
         feed.publish(runs) { runs in
-            guard let state = feed.state, reader.isPipe, !runs.isEmpty else { return }
+            guard let state = feed.state, reader.input.pipe != nil, !runs.isEmpty else { return }
             guard areFitToKeep else { return state.backlog.leaveOut(runs[0].position..<feed.nextPosition) }
             awaitsKeeping = settings.keeping == .afterShortWait
             state.keepWhileWaiting(runs, settings.keeping) { [unowned self] in
@@ -224,22 +230,18 @@ package final class InputSource {
             && upcoming.allSatisfy { (try? FileStatus(operand: $0.operand).kind) ?? .regular == .regular }
     }
 
-    private var areOpenInputsFinite: Bool {
-        readers.allSatisfy { ($0.input as? FileInput).map { $0.isFinite || $0.hasEnded } ?? settings.isOnce }
-    }
-
     private func checkIfFinite() {
-        guard watchesForEnd, areUpcomingInputsFinite, areOpenInputsFinite else { return }
+        guard watchesForEnd, areUpcomingInputsFinite, readers.allSatisfy(\.input.hasKnownEnd) else { return }
         watchesForEnd = false
         feed.noteFiniteInput()
     }
 
     private func add(_ reader: Reader) {
         readers.append(reader)
-        if reader.input is FileInput || settings.recordStart != nil { demandObservers.append(reader) }
-        guard let file = reader.input as? FollowedFile else { return }
+        if followedFile(of: reader) == nil || settings.recordStart != nil { demandObservers.append(reader) }
+        guard let file = followedFile(of: reader) else { return }
         file.opener?.onShortage = { [unowned self] in
-            _ = readers.contains { ($0.input as? FollowedFile)?.closeFormerFile() == true }
+            _ = readers.contains { followedFile(of: $0)?.closeFormerFile() == true }
         }
         saveBookmark(of: file, holdingBack: 0)
         readingOrder.insert(reader, of: file)
@@ -250,16 +252,19 @@ package final class InputSource {
         state.mark(file.storedName, bookmark)
     }
 
-    private func open(_ assignment: Assignment, onNews: @escaping () -> Void) throws -> any ByteSource {
-        let operand = assignment.operand
-        let status = try? FileStatus(operand: operand)
+    /// Returns `nil` unless the input is to be followed as a regular file.
+    private func follow(_ assignment: Assignment, onNews: @escaping () -> Void) throws -> FollowedFile? {
+        let status = try? FileStatus(operand: assignment.operand)
         if status?.isStandardOutput == true {
-            throw Failure(
-                "\(FileInput.name(of: operand)) is also the output, so it would never end; write to another file")
+            let name = FileInput.name(of: assignment.operand)
+            throw Failure("\(name) is also the output, so it would never end; write to another file")
         }
-        if let following, status == nil || status?.kind == .regular {
-            return try FollowedFile(assignment, among: following, onNews: onNews)
-        }
+        guard let following, status == nil || status?.kind == .regular else { return nil }
+        return try FollowedFile(assignment, among: following, onNews: onNews)
+    }
+
+    private func open(_ operand: String, onNews: @escaping () -> Void) throws -> any ByteSource {
+        let status = try? FileStatus(operand: operand)
         // A pipe that the shell made, as for <(command), has no name by which another writer could come.
         let isNamedPipe =
             status?.kind == .pipe

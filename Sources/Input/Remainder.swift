@@ -30,25 +30,19 @@ extension InputSource {
     /// Whether input is known to be there that has not been read. A followed file does not count, because it has no end.
     package var hasUnreadInput: Bool {
         guard !settings.follows, !feed.isExhausted else { return false }
-        return !upcoming.isEmpty
-            || readers.compactMap { $0.input as? FileInput }.contains { input in
-                guard let offset = input.start.flatMap({ _ in input.descriptor.offset }) else {
-                    return input.descriptor.unreadCount > 0
-                }
-                return offset < (try? input.descriptor.status.size) ?? 0
-            }
+        return !upcoming.isEmpty || readers.contains(where: \.input.hasUnreadBytes)
     }
 
     /// Marks the pipes whose writers have gone as finite, so that `closeEarly` saves their unread rest too. This is for
     /// a run that a long hold ends, where nobody has asked for the run to end.
     package func takeEndedPipesForFinite() {
-        for case let input as FileInput in readers.map(\.input) { input.isTakenForFinite = input.hasEnded }
+        for reader in readers { reader.input.takeForFiniteIfEnded() }
     }
 
     /// Accounts for half-read records, and appends the unread rest of regular files to `file`.
     package func closeEarly(savingTo file: (any RemainderFile)?, keepingStandardInput: Bool, wasSignalled: Bool) {
         func save(_ reader: Reader) {
-            let isKept = keepingStandardInput && reader.isStandardInput && seekable != nil
+            let isKept = keepingStandardInput && reader.input.isStandardInput && seekable != nil
             guard let file, !isKept, reader.failure?.status != .usage else { return }
             do {
                 try reader.readRest { run, isContinuation in
@@ -63,7 +57,7 @@ extension InputSource {
         // With --state the next run reads the rest, so nothing is saved. The exception is a followed pipe, which cannot
         // be read a second time.
         if let state = feed.state {
-            for reader in readers where settings.follows && reader.isPipe { empty(reader, into: state) }
+            for reader in readers where settings.follows { empty(reader, into: state) }
             return
         }
         for reader in readers {
@@ -86,7 +80,7 @@ extension InputSource {
 
     /// Has the state keep what a pipe holds at this moment.
     private func empty(_ reader: Reader, into state: JobState) {
-        guard let pipe = (reader.input as? FileInput)?.descriptor else { return }
+        guard let pipe = reader.input.pipe else { return }
         PipeDrain(reader: reader, pipe: pipe).drain { put($0, from: reader) }
         // A record that is too long has stopped the reading, and must not be sent in part.
         let isFitToKeep = reader.failure == nil

@@ -11,6 +11,7 @@ final class FollowedFile: ByteSource {
     /// The name under which the job's state stores the bookmark.
     let storedName: String
     var isWanted = false
+    var hasKnownEnd: Bool { settings.isOnce }
     /// Whether a read is worth trying.
     private(set) var hasNews = true
     /// A file of this name that was last written by this time has been read, or is about to be.

@@ -33,7 +33,7 @@ struct ReadingOrder {
     }
 
     /// Returns `nil` if the next series has to wait for a file to be unpacked. Inserting that file again ends the wait.
-    mutating func removeNext() -> Reader? {
+    mutating func removeNext() -> (reader: Reader, file: FollowedFile)? {
         guard let series = turns.popFirst() else { return nil }
         seriesWithTurn.remove(series)
         guard entries[series]?.last?.file.isUnpacking == false, let entry = entries[series]?.popLast() else {
@@ -42,7 +42,7 @@ struct ReadingOrder {
         waiting.remove(ObjectIdentifier(entry.file))
         lastRead = ObjectIdentifier(entry.file)
         if entries[series]?.isEmpty == true { entries[series] = nil } else { giveTurn(to: series) }
-        return entry.reader
+        return (entry.reader, entry.file)
     }
 
     private mutating func giveTurn(to series: String) {

@@ -1,3 +1,5 @@
+import Platform
+
 /// A source of bytes that never blocks.
 protocol ByteSource: AnyObject {
     var name: String { get }
@@ -11,7 +13,25 @@ protocol ByteSource: AnyObject {
     var place: Place { get }
     /// The byte offset in its file at which the next read begins. Only a followed file tells it.
     var offset: Int? { get }
+    /// The descriptor, if what has been read cannot be read again, as from a pipe, a socket or a terminal.
+    var pipe: Descriptor? { get }
+    var isStandardInput: Bool { get }
+    /// Whether the source is known to have an end, although its writer may only just have reached that end.
+    var hasKnownEnd: Bool { get }
+    /// Whether bytes are known to be there that have not been read.
+    var hasUnreadBytes: Bool { get }
+    /// Makes a pipe count as finite if its writers have gone.
+    func takeForFiniteIfEnded()
     func read(into space: UnsafeMutableRawBufferPointer) throws -> Reading
+}
+
+/// The answers of a source that pace has opened as a regular file.
+extension ByteSource {
+    var pipe: Descriptor? { nil }
+    var isStandardInput: Bool { false }
+    var hasKnownEnd: Bool { isFinite }
+    var hasUnreadBytes: Bool { false }
+    func takeForFiniteIfEnded() {}
 }
 
 enum Place {

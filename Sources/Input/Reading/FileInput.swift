@@ -14,8 +14,8 @@ final class FileInput: ByteSource {
     private var isKnownReady = false
     private var endWatch: Watch?
     /// Whether the input is a pipe whose writers have all closed it.
-    private(set) var hasEnded = false
-    var isTakenForFinite = false
+    private var hasEnded = false
+    private var isTakenForFinite = false
 
     init(operand: String, _ access: Descriptor.Access, on loop: EventLoop, onReadable: @escaping () -> Void)
         throws(SystemError)
@@ -51,6 +51,16 @@ final class FileInput: ByteSource {
     /// Always the start, because the reader asks for the place only before its first read.
     let place = Place.start
     var isFinite: Bool { start != nil || isTakenForFinite }
+    var hasKnownEnd: Bool { isFinite || hasEnded }
+    var pipe: Descriptor? { start == nil ? descriptor : nil }
+    var isStandardInput: Bool { descriptor === Descriptor.standardInput }
+
+    var hasUnreadBytes: Bool {
+        guard start != nil, let offset = descriptor.offset else { return descriptor.unreadCount > 0 }
+        return offset < (try? descriptor.status.size) ?? 0
+    }
+
+    func takeForFiniteIfEnded() { isTakenForFinite = hasEnded }
 
     var isWanted: Bool {
         get { watch?.isOn == true }

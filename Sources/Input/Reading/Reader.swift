@@ -81,9 +81,6 @@ final class Reader {
             && (framer.syntax.delimiter.isEmpty || !framer.pending.hasSuffix(framer.syntax.delimiter))
     }
     var isDecoding: Bool { decoder != nil }
-    /// Whether what has been read cannot be read again, as from a pipe, a socket or a terminal.
-    var isPipe: Bool { (input as? FileInput).map { $0.start == nil } == true }
-    var isStandardInput: Bool { (input as? FileInput)?.descriptor === Descriptor.standardInput }
 
     /// Why no more records can come, although there is more input.
     var failure: Failure? {
