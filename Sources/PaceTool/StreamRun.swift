@@ -17,6 +17,7 @@ final class StreamRun {
     private let loop: EventLoop
     private let console: Console
     private let sink: DescriptorSink
+    private let launcher: ProcessLauncher?
     private let delivery: Delivery
     private var source: InputSource?
     private let state: JobState?
@@ -41,7 +42,10 @@ final class StreamRun {
         sink = DescriptorSink(.standardOutput, on: loop)
         try settings.checkInput(on: loop)
         state = try settings.openState(isReadOnly: false, on: loop)
-        delivery = try Delivery(settings, to: sink, state: state, on: loop, console: console)
+        launcher = try settings.makeLauncher(to: sink, state: state, on: loop, console: console)
+        let outlets = try settings.makeOutlets(standardOutput: sink, launcher: launcher, on: loop, console: console)
+        delivery = try Delivery(
+            settings, to: outlets, state: state, calendar: WallClock(for: loop), on: loop, console: console)
         if settings.input.isTicking {
             _ = Ticks(into: pipeline.feed, syntax: settings.input.syntax, on: loop)
         } else {
@@ -89,7 +93,7 @@ final class StreamRun {
         if status.kind == .regular {
             state?.writer?.companions.append(Companion("standard output", isCountedAtOnce: true) { [.standardOutput] })
         }
-        if settings.isFast, delivery.uptake == nil, settings.plan.capacity.overflow == .block {
+        if settings.isFast, !settings.output.isLockstep, settings.plan.capacity.overflow == .block {
             Descriptor.standardOutput.enlargePipe(to: Descriptor.largePipeSize)
         }
         if status.kind == .pipe || status.kind == .socket, settings.results?.file == nil {
@@ -163,7 +167,7 @@ final class StreamRun {
     }
 
     private func reportLostOutput(at ending: Ending) {
-        guard let lost = delivery.launcher?.closeOutput(), !lost.isEmpty, ending != .readerLeft else { return }
+        guard let lost = launcher?.closeOutput(), !lost.isEmpty, ending != .readerLeft else { return }
         let records = (lost.count == 1 ? "record " : "records ") + lost.map(String.init).joined(separator: ", ")
         console.report(Failure("the output for \(records) was lost, because pace's output was not being read"))
     }

@@ -25,7 +25,7 @@ package final class StateWriter {
     unowned var content: (any StateContent)?
 
     private let path: String
-    private let journal: Journal
+    let journal: Journal
     /// How many bytes of the journal were whole blocks when the run began.
     private let soundSize: Int
     private let scheduler: any Scheduler

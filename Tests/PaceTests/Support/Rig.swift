@@ -10,6 +10,7 @@ import Testing
 @testable import Records
 @testable import Reports
 @testable import Results
+@testable import Resuming
 @testable import Sharing
 @testable import Writing
 
@@ -153,6 +154,9 @@ extension Run {
 
 /// The real pipeline for a command line, on virtual time.
 final class Rig {
+    /// A regular file always has room, so its loop never has to run.
+    private static let idleLoop = try! EventLoop()
+
     let scheduler: VirtualScheduler
     let output: TestSink
     let messages: TestSink
@@ -164,6 +168,7 @@ final class Rig {
     private(set) var ending: (time: Duration, failure: Failure?)?
     private(set) var reason: Ending?
     private(set) var undelivered = ""
+    private var bookkeeper: Bookkeeper?
     private var unread: [Run] = []
     private var isInputClosed = false
     var onSettle: (Settlement) -> Void = { _ in }
@@ -186,32 +191,36 @@ final class Rig {
         let command = commandLine.split(separator: " ").drop { $0 != "-x" }.dropFirst().map(String.init)
         launcher = ScriptedLauncher(command, output)
         results = TestSink(on: scheduler)
-        var destination: any Output =
-            command.isEmpty
-            ? Writer(
-                format: settings.output.makeFormat(calendar: FixedTimeOfDay()), to: output,
-                uptake: settings.output.isLockstep ? output : nil, on: scheduler)
-            : CommandRunner(
-                launcher: launcher, judge: settings.command!.judge, calendar: FixedTimeOfDay(), on: scheduler,
-                console: console)
-        if let collecting = settings.results, let runner = destination as? CommandRunner {
-            let source = CommandResults(
-                of: runner, settings: collecting, style: settings.output, calendar: FixedTimeOfDay(), on: scheduler)
-            destination = ResultCollector(
-                source, settings: collecting, file: nil, standardOutput: results, standardError: messages, keeper: nil,
-                on: scheduler, console: console)
+        let state = try settings.state.map {
+            try JobState(
+                path: $0, kind: .stream, names: ["-"], table: nil, inputSize: nil, isReadOnly: false, on: scheduler)
         }
+        if let journal = state?.writer?.journal {
+            scheduler.awaitsThread = { [weak journal] in journal?.isSyncing == true }
+        }
+        let outlets = Delivery.Outlets(
+            standardOutput: settings.results == nil ? output : results,
+            uptake: settings.output.isLockstep ? output : nil,
+            launcher: launcher, openStandardError: { messages },
+            openResultFile: { path throws(Failure) in
+                try AppendedFile(path: path, option: "--output", on: Self.idleLoop, console: console)
+            })
+        let delivery = try Delivery(
+            settings, to: outlets, state: state, calendar: FixedTimeOfDay(), on: scheduler, console: console)
         let turns = settings.share.map {
             SharedTurns(
                 $0, store: store ?? MemoryStore(on: scheduler), patience: s(30), on: scheduler, console: console)
         }
         pipeline = Pipeline(
-            settings.plan, to: destination, store: turns, calendar: calendar, on: scheduler, console: console
+            settings.plan, to: delivery.output, store: turns, state: state, calendar: calendar, on: scheduler,
+            console: console
         ) {
             [unowned self] in
             (ending, reason) = ((scheduler.now, $0.failure), $0)
             pipeline.output.close(after: $0) { false }
+            bookkeeper?.close(after: $0)
         }
+        bookkeeper = Bookkeeper(for: pipeline, state: state, undelivered: nil, source: nil)
         ledger.onSettle = { [unowned self] in
             if $0.fate != .released { undelivered += $0.runs.map(\.string).joined() }
             onSettle($0)

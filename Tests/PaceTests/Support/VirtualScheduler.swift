@@ -1,4 +1,5 @@
 import Flow
+import Foundation
 
 /// The virtual clock, with timers as late as a test likes, and with events from outside the program.
 final class VirtualScheduler: Scheduler, @unchecked Sendable {
@@ -19,6 +20,10 @@ final class VirtualScheduler: Scheduler, @unchecked Sendable {
     private(set) var wakeUps = 0
     var lateness: () -> Duration = { .zero }
     var longestSpin = Duration.zero
+    /// Whether another thread is working for the program, and will reply through `perform`. Its work takes no time.
+    var awaitsThread = { false }
+    private var reply: (() -> Void)?
+    private let hasReply = DispatchSemaphore(value: 0)
     var now: Duration { clock.now }
 
     func makeAlarm(_ precision: Precision, _ action: @escaping () -> Void) -> any Alarm {
@@ -33,7 +38,11 @@ final class VirtualScheduler: Scheduler, @unchecked Sendable {
     }
 
     func spin(until time: Duration) { clock.spin(until: time) }
-    func perform(_ action: @escaping @Sendable () -> Void) { action() }
+
+    func perform(_ action: @escaping @Sendable () -> Void) {
+        reply = action
+        hasReply.signal()
+    }
 
     /// Something that happens outside the program, on time.
     func at(_ time: Duration, _ action: @escaping () -> Void) {
@@ -42,7 +51,12 @@ final class VirtualScheduler: Scheduler, @unchecked Sendable {
     }
 
     func run(until end: Duration = .seconds(1 << 30)) {
-        while clock.ringNext(until: end) {}
+        while clock.ringNext(until: end) {
+            while awaitsThread() {
+                hasReply.wait()
+                reply.take()?()
+            }
+        }
     }
 
     /// Lets time pass without anything running, as for a stopped process.

@@ -1,0 +1,49 @@
+import CommandLine
+import Commands
+import Messages
+import Platform
+import Records
+import Reports
+import Results
+import Resuming
+import Writing
+
+/// The ways out of this process.
+extension StreamSettings {
+    func makeOutlets(standardOutput: any Sink, launcher: ProcessLauncher?, on loop: EventLoop, console: Console)
+        throws(Failure) -> Delivery.Outlets
+    {
+        Delivery.Outlets(
+            standardOutput: standardOutput,
+            uptake: output.isLockstep ? try Descriptor.standardOutput.makeUptake(on: loop) : nil,
+            launcher: launcher,
+            openStandardError: {
+                let sink = DescriptorSink(.standardError, on: loop)
+                sink.neighbour = console
+                return sink
+            },
+            openResultFile: { path throws(Failure) in
+                try AppendedFile(path: path, option: "--output", on: loop, console: console)
+            })
+    }
+
+    func makeLauncher(
+        to sink: any Sink, state: JobState?, on loop: EventLoop, console: Console
+    )
+        throws(Failure) -> ProcessLauncher?
+    {
+        guard let command else { return nil }
+        let hasStatusLine =
+            (reports.showsProgress || reports.isInteractive)
+            && Descriptor.standardError.isSmartTerminal
+        let errorSink = hasStatusLine ? ReadySink { console.print(Array($0)) } : nil
+        let scratch = results.map {
+            Scratch(
+                directory: state?.spool.directory ?? ThisProcess.temporaryDirectory,
+                memory: $0.memoryForOutput)
+        }
+        return try ProcessLauncher(
+            command, style: output, to: sink, errorSink: errorSink, scratch: scratch,
+            job: state?.claimIdentity() ?? JobIdentity(), on: loop)
+    }
+}
