@@ -9,14 +9,14 @@ import Timing
 extension Arguments {
     consuming func checked() throws(Failure) -> Invocation {
         if let reply { return .reply(reply) }
-        if has("rate-limit") { try checkByteCopy() }
+        if has(.rateLimit) { try checkByteCopy() }
         try checkPairs()
         switch mode {
         case .stream:
             try takeRules()
             let settings = try checkedStream()
-            guard has("dry-run") else { return .stream(settings) }
-            return .dryRun(DryRunSettings(settings, hasOwnStamps: has("plain") || has("timestamp")))
+            guard has(.dryRun) else { return .stream(settings) }
+            return .dryRun(DryRunSettings(settings, hasOwnStamps: has(.plain) || has(.timestamp)))
         case .demo:
             try takeRules()
             try refuseOperands()
@@ -30,24 +30,24 @@ extension Arguments {
     }
 
     private mutating func takeRules() throws(Failure) {
-        if has("at") { try movingPace.setTimetable(in: &plan, firstOperand: operands.first) }
+        if has(.at) { try movingPace.setTimetable(in: &plan, firstOperand: operands.first) }
         try takePace()
-        if has("ramp") { try movingPace.setRamp(in: &plan) }
+        if has(.ramp) { try movingPace.setRamp(in: &plan) }
         try checkVariedPace()
         try checkRules()
-        if has("jitter") { plan.seed = .random(in: 0 ... .max) }
+        if has(.jitter) { plan.seed = .random(in: 0 ... .max) }
     }
 
     /// Refuses the options that vary a pace, unless there is a pace to vary.
     private func checkVariedPace() throws(Failure) {
         let hasPace = plan.rules.rate(at: .zero) != nil
-        if has("adapt"), !hasPace {
+        if has(.adapt), !hasPace {
             throw .usage("--adapt starts at the pace and never exceeds it; give a pace other than 0, such as 100/s")
         }
         if plan.rules.jitter == .poisson, !hasPace {
             throw .usage("--jitter poisson makes random gaps whose mean is the pace; give a pace other than 0")
         }
-        if plan.rules.jitter == .poisson, has("share") {
+        if plan.rules.jitter == .poisson, has(.share) {
             throw .usage("--jitter poisson and --share cannot be used together, because a store allows no short gaps")
         }
     }
@@ -58,7 +58,7 @@ extension Arguments {
                 throw .usage("--\(option.name) and --\(other) cannot be used together; leave one out")
             }
             if mode == .stream, let missing = option.needs.first(where: { !$0.contains(where: has) }) {
-                throw .usage("--\(option.name) has no effect without \(missing.map { "--" + $0 }.listed())")
+                throw .usage("--\(option.name) has no effect without \(missing.map { "--\($0)" }.listed())")
             }
         }
     }
@@ -66,7 +66,7 @@ extension Arguments {
     /// Takes the pace from the first operand, unless an option has already set the pace.
     private mutating func takePace() throws(Failure) {
         guard plan.rules.pace == nil else { return }
-        let isPaceOptional = ["limit", "key-limit", "debounce", "replay"].contains(where: has)
+        let isPaceOptional = [OptionName.limit, .keyLimit, .debounce, .replay].contains(where: has)
         guard let word = operands.first else {
             if isPaceOptional { return }
             if let sharedName, mode != .stream {
@@ -77,7 +77,7 @@ extension Arguments {
                 plan.rules.pace = .interval(.seconds(1))
                 return
             }
-            let way = has("exec") ? "; \(Corrections.paceForCommands(reading: nil))" : "; see 'pace --help'"
+            let way = has(.exec) ? "; \(Corrections.paceForCommands(reading: nil))" : "; see 'pace --help'"
             throw .usage("a pace is needed: an interval as in 'pace 1s', or a rate as in 'pace 30/m'\(way)")
         }
         let isFile = { (try? FileStatus(path: word)) != nil || word == "-" }
@@ -91,7 +91,7 @@ extension Arguments {
             if isPaceOptional, error.isUnrecognized || isFile() { return }
             let looksLikeFileName = word.contains(".") && word.first?.isDigit == false
             if error.isUnrecognized, isFile() || looksLikeFileName {
-                let way = has("exec") ? "; \(Corrections.paceForCommands(reading: word))" : ""
+                let way = has(.exec) ? "; \(Corrections.paceForCommands(reading: word))" : ""
                 throw .usage("\(word.quoted) is not a pace; put one before the file, as in: pace 1s \(word)\(way)")
             }
             if let meant = Corrections.paceWithJitter(forRange: word) {
@@ -116,7 +116,7 @@ extension Arguments {
             }
         }
         try checkCosts()
-        if has("jitter"), plan.quotas.isEmpty {
+        if has(.jitter), plan.quotas.isEmpty {
             throw .usage(
                 "--jitter lengthens the waits of a pace or a --limit, not those of --debounce or --replay; "
                     + "add a pace, if only 0")
@@ -130,7 +130,7 @@ extension Arguments {
     /// Refuses a cost without a rule in units, and a rule in units without a cost. Also notes the smallest limit in
     /// units, which no single cost may exceed.
     private mutating func checkCosts() throws(Failure) {
-        let option = mode == .wait || mode == .try ? "cost" : "cost-field"
+        let option: OptionName = mode == .wait || mode == .try ? .cost : .costField
         let quotaInUnits = plan.quotas.first { $0.measure == .units }
         if let quotaInUnits, !has(option) {
             throw .usage("\(quotaInUnits.spelled) needs to know what each turn costs; say so with --\(option)")
@@ -167,32 +167,32 @@ extension Arguments {
     /// Checks the arguments of `pace ctl`, which addresses a running pace, the state of a job or a shared name.
     private func checkedControl() throws(Failure) -> Invocation {
         if let state {
-            if let other = ["share", "store"].first(where: has) {
+            if let other = [OptionName.share, .store].first(where: has) {
                 throw .usage("ctl --state and --\(other) cannot be used together; leave one out")
             }
             guard operands.count == 1, let command = JobCommand(rawValue: operands[0]),
-                command != .clearHolds || !has("json")
+                command != .clearHolds || !has(.json)
             else {
                 throw .usage(
                     "ctl --state takes status or failed, each also with --json, or clear-holds, as in: "
                         + "pace ctl --state job.state status")
             }
-            return .job(state: state, command, asJSON: has("json"))
+            return .job(state: state, command, asJSON: has(.json))
         }
         if let sharedName {
-            guard operands == ["status"] || operands == ["reset"] && !has("json") else {
+            guard operands == ["status"] || operands == ["reset"] && !has(.json) else {
                 throw .usage("ctl --share takes status, status --json or reset, as in: pace ctl --share github status")
             }
             return .survey(
                 try ShareSettings(name: sharedName, store: store, rules: Rules()), resets: operands == ["reset"],
-                asJSON: has("json"))
+                asJSON: has(.json))
         }
-        guard !has("store") else { throw .usage("--store has no effect without --share") }
+        guard !has(.store) else { throw .usage("--store has no effect without --share") }
         guard let path = operands.first else {
             throw .usage("a socket and a command are needed, as in: pace ctl PATH status")
         }
         // The command is parsed before it is sent, so that a mistake is reported even if no pace listens on the socket.
-        let words = Array(operands.dropFirst()) + (has("json") ? ["--json"] : [])
+        let words = Array(operands.dropFirst()) + (has(.json) ? ["--json"] : [])
         _ = try ControlCommand(words: words)
         return .control(path: path, words: words)
     }

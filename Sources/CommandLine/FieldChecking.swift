@@ -8,9 +8,9 @@ extension Arguments {
     private var cells: Cells { Cells(separator: fieldSeparator) }
 
     /// Returns the field that `option` names, or `nil` if the option was not given.
-    func field(of option: String) throws(Failure) -> Field? {
+    func field(of option: OptionName) throws(Failure) -> Field? {
         guard let text = fieldNames[option] else { return nil }
-        if let field = try field(named: text, for: "--" + option) { return field }
+        if let field = try field(named: text, for: "--\(option)") { return field }
         // A field's number may be written like any other count, so it may end in k.
         if let number = try? Int(count: text), number > 0 { return Field(.number(number), typed: text, cells: cells) }
         let way =
@@ -21,11 +21,11 @@ extension Arguments {
     }
 
     var placeholderSyntax: PlaceholderSyntax {
-        has("csv") || has("fields") ? syntaxWithFields : PlaceholderSyntax(mark: placeholder, field: nil)
+        has(.csv) || has(.fields) ? syntaxWithFields : PlaceholderSyntax(mark: placeholder, field: nil)
     }
 
     var syntaxWithFields: PlaceholderSyntax {
-        PlaceholderSyntax(mark: placeholder, isForTable: has("csv")) { name throws(Failure) in
+        PlaceholderSyntax(mark: placeholder, isForTable: has(.csv)) { name throws(Failure) in
             try field(named: name, for: "--exec")
         }
     }
@@ -33,9 +33,9 @@ extension Arguments {
     /// Under --csv, creates the table whose header tells `fields` their columns. Also refuses a --field-separator that
     /// cannot work or has no effect.
     mutating func checkTable(for fields: [Field]) throws(Failure) {
-        guard has("csv") else {
+        guard has(.csv) else {
             let areAllPaths = fields.allSatisfy { if case .path = $0.name { true } else { false } }
-            guard has("field-separator"), !has("fields"), areAllPaths else { return }
+            guard has(.fieldSeparator), !has(.fields), areAllPaths else { return }
             throw .usage("--field-separator has no effect on the path \(fields[0]); leave it out")
         }
         guard fieldSeparator?.contains(where: { $0.isOne(of: "\"\r\n") }) != true else {
@@ -45,9 +45,9 @@ extension Arguments {
         input.table = table
         output.table = table
         plan.labels.isEmpty = table.isEmpty
-        guard !fields.isEmpty || has("tag") else { return }
+        guard !fields.isEmpty || has(.tag) else { return }
         plan.labels.objection = {
-            [addsColumn = has("tag"), status = has("exec") ? ExitStatus.commandFailed : .failure] row in
+            [addsColumn = has(.tag), status = has(.exec) ? ExitStatus.commandFailed : .failure] row in
             table.objection(to: row, addsColumn: addsColumn).map { Failure($0, status: status) }
         }
     }
@@ -57,7 +57,7 @@ extension Arguments {
             let number = try Self.reading(text, for: option) { try Int(count: text, in: 1...Amount.largest) }
             return Field(.number(number), typed: text, cells: cells)
         }
-        let name = has("csv") ? Field.Name.column(text) : JSONPath(text.systemBytes).map { .path($0) }
+        let name = has(.csv) ? Field.Name.column(text) : JSONPath(text.systemBytes).map { .path($0) }
         return name.map { Field($0, typed: text, cells: cells) }
     }
 }

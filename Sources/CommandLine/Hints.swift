@@ -23,7 +23,7 @@ struct Hints {
 
     /// The hint for the first record that --drop drops, if a limit may have been meant instead of a rate.
     var atDrop: String? {
-        guard arguments.has("drop"), !arguments.has("burst"), !plan.hasMovingPace,
+        guard arguments.has(.drop), !arguments.has(.burst), !plan.hasMovingPace,
             case .rate(let quota) = plan.rules.pace, quota.count > 1,
             quota.measure == .records
         else { return nil }
@@ -34,7 +34,7 @@ struct Hints {
 
     /// The hint for the first command that fails under --backoff without having written to descriptor 3.
     var atSilentFailure: String? {
-        guard arguments.jobs.backsOff, !arguments.has("backoff-on"),
+        guard arguments.jobs.backsOff, !arguments.has(.backoffOn),
             !arguments.commandWords.contains(where: { $0.hasSuffix("/dev/fd/3") })
         else {
             return nil
@@ -45,7 +45,7 @@ struct Hints {
 
     private var hintAtParallelism: String? {
         let ownWords = arguments.words.dropLast(arguments.commandWords.count)
-        guard arguments.has("exec"),
+        guard arguments.has(.exec),
             let count = ownWords.drop(while: { $0 != "-P" }).dropFirst().first.flatMap({ Int($0) }),
             count > 0
         else { return nil }
@@ -60,21 +60,21 @@ struct Hints {
     }
 
     private var hintAtStamps: String? {
-        guard arguments.input.isStamped, arguments.input.isPacedByBytes, !arguments.has("timestamp"),
-            !arguments.has("timestamp-at")
+        guard arguments.input.isStamped, arguments.input.isPacedByBytes, !arguments.has(.timestamp),
+            !arguments.has(.timestampAt)
         else { return nil }
         return "each line gets a timestamp, even with a rate in bytes; for an exact copy, use -L"
     }
 
     private var hintAtTyping: String? {
-        guard arguments.has("exec"), !arguments.has("tick"), arguments.operands.isEmpty,
+        guard arguments.has(.exec), !arguments.has(.tick), arguments.operands.isEmpty,
             Descriptor.standardInput.isTerminal
         else { return nil }
         return "waiting for you to type lines; to run the command again and again without input, add --tick"
     }
 
     private var hintAtBraces: String? {
-        guard arguments.has("exec"), !arguments.has("fields"), !arguments.has("csv"),
+        guard arguments.has(.exec), !arguments.has(.fields), !arguments.has(.csv),
             let field = try? CommandTemplate(
                 words: arguments.commandWords, syntax: arguments.syntaxWithFields, isBatched: false
             ).fields
@@ -84,12 +84,12 @@ struct Hints {
     }
 
     private var hintAtFields: String? {
-        guard arguments.has("fields"), !arguments.has("exec") else { return nil }
+        guard arguments.has(.fields), !arguments.has(.exec) else { return nil }
         return "--fields has no effect without -x, because a field always loses its quotes"
     }
 
     private var hintAtJitter: String? {
-        guard arguments.has("jitter"), plan.rules.pace == nil, let limit = plan.quotas.first else { return nil }
+        guard arguments.has(.jitter), plan.rules.pace == nil, let limit = plan.quotas.first else { return nil }
         return "--jitter has no effect on records that a limit lets through at once; "
             + "to spread the records out, give a pace, such as \(limit.spelled)"
     }
@@ -100,14 +100,15 @@ struct Hints {
     }
 
     private var hintAtNoRoom: String? {
-        guard plan.capacity.records == 0, let option = ["batch-wait", "debounce"].first(where: arguments.has) else {
+        guard plan.capacity.records == 0, let option = [OptionName.batchWait, .debounce].first(where: arguments.has)
+        else {
             return nil
         }
         return "--\(option) needs records to wait in the buffer, but -b 0 lets none wait; raise -b, or leave it out"
     }
 
     private var hintAtBurst: String? {
-        guard arguments.has("burst"), plan.rules.pace == .interval(.zero) else { return nil }
+        guard arguments.has(.burst), plan.rules.pace == .interval(.zero) else { return nil }
         return "--burst has no effect with a pace of 0, which never waits; give a pace, such as 1s"
     }
 }

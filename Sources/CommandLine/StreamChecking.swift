@@ -11,12 +11,12 @@ extension Arguments {
     mutating func checkedStream() throws(Failure) -> StreamSettings {
         try checkInput()
         try checkWaiting()
-        let command = has("exec") ? try checkedCommand() : nil
+        let command = has(.exec) ? try checkedCommand() : nil
         try checkTable(for: checkLabels() + (command?.template.fields ?? []))
         let share = try checkedShare()
         let results = checkedResults()
-        let omitsDefaultStamp = has("null") || has("record-size") || has("csv") || command != nil && results != nil
-        if omitsDefaultStamp, !has("timestamp"), !has("timestamp-at") {
+        let omitsDefaultStamp = has(.null) || has(.recordSize) || has(.csv) || command != nil && results != nil
+        if omitsDefaultStamp, !has(.timestamp), !has(.timestampAt) {
             output.stamp = nil
         }
         try checkMarks()
@@ -41,7 +41,7 @@ extension Arguments {
     }
 
     private func checkedResults() -> ResultSettings? {
-        guard ["keep-order", "tag", "output"].contains(where: has) else { return nil }
+        guard [OptionName.keepOrder, .tag, .output].contains(where: has) else { return nil }
         var results = results
         results.delimiter = output.isJSON ? [.newline] : input.syntax.delimiter
         results.table = input.table
@@ -62,8 +62,8 @@ extension Arguments {
     }
 
     private mutating func checkMarks() throws(Failure) {
-        guard has("mark-drops") else { return }
-        if !output.isJSON, let other = ["exec", "csv", "null", "record-size"].first(where: has) {
+        guard has(.markDrops) else { return }
+        if !output.isJSON, let other = [OptionName.exec, .csv, .null, .recordSize].first(where: has) {
             throw .usage(
                 "--mark-drops would spoil the output of --\(other); add --json, which reports drops as dropped_before")
         }
@@ -72,7 +72,7 @@ extension Arguments {
     }
 
     private mutating func checkInput() throws(Failure) {
-        if has("tick"), let file = operands.first { throw .usage("--tick reads no input; leave out \(file.quoted)") }
+        if has(.tick), let file = operands.first { throw .usage("--tick reads no input; leave out \(file.quoted)") }
         plan.isMadeOnDemand = input.isTicking
         if !operands.isEmpty { input.operands = operands }
         input.ownFiles = [state, results.file, reports.undelivered, reports.statisticsFile].compactMap { $0 }
@@ -85,15 +85,15 @@ extension Arguments {
 
     private mutating func checkWaiting() throws(Failure) {
         plan.debounce?.longestWait = longestDebounce
-        if has("debounce"), plan.batch == nil, let other = ["unique", "buffer"].first(where: has) {
+        if has(.debounce), plan.batch == nil, let other = [OptionName.unique, .buffer].first(where: has) {
             throw .usage(
                 "--debounce keeps only the latest record, so --\(other) has no effect; add --batch to collect them all")
         }
         if let batch = plan.batch {
-            if !has("buffer"), !has("drop") {
+            if !has(.buffer), !has(.drop) {
                 plan.capacity.records = max(plan.capacity.records, min(batch.records, batch.bytes))
             }
-            if !has("buffer-bytes"), has("batch-bytes") { plan.capacity.bytes = max(plan.capacity.bytes, batch.bytes) }
+            if !has(.bufferBytes), has(.batchBytes) { plan.capacity.bytes = max(plan.capacity.bytes, batch.bytes) }
         }
         if let wait = plan.batchWait, let age = plan.maxAge, age <= wait {
             throw .usage("--max-age would drop records that wait for their batch; make it longer than --batch-wait")
@@ -104,17 +104,17 @@ extension Arguments {
         // with a full buffer would stop the reading for all keys. With --pass, a full buffer would keep out the records
         // that should pass. With --debounce, input that is left unread would be mistaken for a quiet period. And what
         // is left in a followed pipe dies with pace, whereas the state keeps what has been read.
-        let hasKeys = keyPattern != nil || has("key-field")
-        let keepsPipe = input.follows && has("state") && input.hasPipe
-        let wouldBlockOtherRecords = (hasKeys || has("pass") || keepsPipe) && plan.capacity.overflow == .block
-        if !has("buffer"), has("debounce") || wouldBlockOtherRecords {
+        let hasKeys = keyPattern != nil || has(.keyField)
+        let keepsPipe = input.follows && has(.state) && input.hasPipe
+        let wouldBlockOtherRecords = (hasKeys || has(.pass) || keepsPipe) && plan.capacity.overflow == .block
+        if !has(.buffer), has(.debounce) || wouldBlockOtherRecords {
             plan.capacity.records = .max
         }
     }
 
     /// Sets up how a record's key, time and cost are read, and which records pass. Returns the fields that are read.
     private mutating func checkLabels() throws(Failure) -> [Field] {
-        let keyField = try field(of: "key-field")
+        let keyField = try field(of: .keyField)
         if let keyPattern {
             plan.labels.key = { text in keyPattern.capture(in: text).map(text.part) }
         } else {
@@ -123,9 +123,9 @@ extension Arguments {
         if !passPatterns.isEmpty {
             plan.labels.passes = { [passPatterns] text in passPatterns.contains { $0.matches(text) } }
         }
-        replay.field = try field(of: "time-field")
+        replay.field = try field(of: .timeField)
         plan.replay = isReplay ? replay : nil
-        plan.labels.cost = try field(of: "cost-field")
+        plan.labels.cost = try field(of: .costField)
         return [keyField, replay.field, plan.labels.cost].compactMap { $0 }
     }
 
@@ -136,10 +136,10 @@ extension Arguments {
                 "--exec needs a command, and takes all the words after it; put pace's own options before --exec")
         }
         let template = try CommandTemplate(words: words, syntax: placeholderSyntax, isBatched: plan.batch != nil)
-        if has("replace"), !template.uses(placeholder) {
+        if has(.replace), !template.uses(placeholder) {
             throw .usage("--replace: \(placeholder.quoted) is nowhere in the command of --exec")
         }
-        if has("state"), !has("grace") { jobs.grace = .seconds(10) }
+        if has(.state), !has(.grace) { jobs.grace = .seconds(10) }
         plan.jobs = jobs
         if template.hasPlaceholder { plan.labels.isEmpty = { $0.allSatisfy(\.isBlank) } }
         var command = CommandSettings(template, environment: ShareSettings.scrubbedEnvironment)
@@ -149,7 +149,7 @@ extension Arguments {
         command.judge.hintAtSilentFailure = Hints(for: self).atSilentFailure
         let curl = CurlOptions(words)
         if jobs.backsOff, curl?.mayPassHeadersOn == false, !judge.knowsThrottlingByExitCode {
-            let option = ["backoff", "adapt", "backoff-on"].first(where: has) ?? "backoff"
+            let option = [OptionName.backoff, .adapt, .backoffOn].first(where: has) ?? .backoff
             throw .usage("--\(option) cannot see the server's answers; add -D /dev/fd/3 to the arguments of curl")
         }
         command.judge.followsRedirects = curl?.followsRedirects == true

@@ -23,7 +23,7 @@ struct Arguments {
     var passPatterns: [Pattern] = []
     /// The field that each option names, keyed by the option's name. The fields are kept as the user typed them,
     /// because --csv changes their meaning and may come later.
-    var fieldNames: [String: String] = [:]
+    var fieldNames: [OptionName: String] = [:]
     var fieldSeparator: [UInt8]?
     var isReplay = false
     var replay = ReplaySettings()
@@ -83,11 +83,11 @@ struct Arguments {
     /// Returns `failure` with the command that was meant, if the mistake is a known one.
     func advice(on failure: Failure) -> Failure {
         guard mode == .stream else { return failure }
-        return Corrections(words: words, unknownOption: unknownOption, possibleCommands: has("exec") ? [] : operands)
+        return Corrections(words: words, unknownOption: unknownOption, possibleCommands: has(.exec) ? [] : operands)
             .advice(on: failure)
     }
 
-    func has(_ name: String) -> Bool {
+    func has(_ name: OptionName) -> Bool {
         given.contains { $0.name == name }
     }
 
@@ -107,13 +107,17 @@ struct Arguments {
         // character with the sign, but the mark belongs to the value.
         let parts = word.unicodeScalars.split(separator: "=", maxSplits: 1, omittingEmptySubsequences: false).map(
             String.init)
-        guard let option = Option.all.first(where: { $0.name == parts[0] }) else { throw refuseUnknown("--", parts[0]) }
+        guard let option = Option.all.first(where: { $0.name.rawValue == parts[0] }) else {
+            throw refuseUnknown("--", parts[0])
+        }
         if option.value == nil, parts.count > 1 { throw .usage("--\(option.name) takes no value; write it alone") }
         try apply(option, attached: parts.dropFirst().first)
     }
 
     private mutating func parseLetters(_ word: Substring) throws(Failure) {
-        if word.count > 2, Option.all.contains(where: { $0.name == word }) { throw refuseUnknown("-", String(word)) }
+        if word.count > 2, Option.all.contains(where: { $0.name.rawValue == word }) {
+            throw refuseUnknown("-", String(word))
+        }
         var letters = word.unicodeScalars
         while let letter = letters.popFirst() {
             guard let option = Option.all.first(where: { $0.letters.unicodeScalars.contains(letter) }) else {
@@ -159,7 +163,7 @@ struct Arguments {
 
     private mutating func refuseUnknown(_ dashes: String, _ name: String) -> Failure {
         unknownOption = dashes + name
-        let guess = name.nearest(among: Option.all.map(\.name)).map { "did you mean --\($0)?" }
+        let guess = name.nearest(among: Option.all.map(\.name.rawValue)).map { "did you mean --\($0)?" }
         return .usage("\(dashes)\(name) is not an option; \(guess ?? "see 'pace --help'")")
     }
 }

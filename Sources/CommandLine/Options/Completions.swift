@@ -48,7 +48,7 @@ enum Shell: String, CaseIterable {
                 return "        \(option.spellings.joined(separator: "|"))) \(reply); return ;;"
             }
         }
-        let names = branches { "names='\(options(in: $0).map { "--" + $0.name }.joined(separator: " "))'" }
+        let names = branches { "names='\(options(in: $0).map { "--\($0.name)" }.joined(separator: " "))'" }
         let targets = controlTargets.map {
             """
                 elif [[ ${COMP_WORDS[1]} == ctl && " ${COMP_WORDS[*]}" == *" \($0.option)"* ]]; then
@@ -197,7 +197,7 @@ enum Shell: String, CaseIterable {
 }
 
 extension Option {
-    fileprivate var spellings: [String] { letters.map { "-\($0)" } + ["--" + name] }
+    fileprivate var spellings: [String] { letters.map { "-\($0)" } + ["--\(name)"] }
 
     fileprivate func help(escaping special: String) -> String {
         help.map { special.contains($0) ? "\\\($0)" : "\($0)" }.joined()

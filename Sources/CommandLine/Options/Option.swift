@@ -21,7 +21,7 @@ struct Option: Sendable {
         var isCommand: Bool { placeholder == "COMMAND..." }
     }
 
-    let name: String
+    let name: OptionName
     let letters: String
     let value: Value?
     let help: String
@@ -29,15 +29,15 @@ struct Option: Sendable {
     private(set) var modes: [Mode] = [.stream]
     /// The options without which this option has no effect in a stream. At least one option from each inner list must
     /// be given.
-    private(set) var needs: [[String]] = []
+    private(set) var needs: [[OptionName]] = []
     /// The options that cannot be used together with this option.
-    private(set) var excludes: [String] = []
+    private(set) var excludes: [OptionName] = []
     /// Whether `pace --help` describes the option. `--help-all` describes every option.
     private(set) var isInSummary = false
     /// The help line for each subcommand in which the option means something else than it does in a stream.
     private(set) var helpInModes: [Mode: String] = [:]
 
-    init(_ name: String, _ letters: String = "", help: String, set: @escaping @Sendable (inout Arguments) -> Void) {
+    init(_ name: OptionName, _ letters: String = "", help: String, set: @escaping @Sendable (inout Arguments) -> Void) {
         self.name = name
         self.letters = letters
         self.help = help
@@ -46,7 +46,7 @@ struct Option: Sendable {
     }
 
     init(
-        _ name: String, _ letters: String = "", takes placeholder: String, choices: [String] = [], help: String,
+        _ name: OptionName, _ letters: String = "", takes placeholder: String, choices: [String] = [], help: String,
         parse: @escaping @Sendable (inout Arguments, String) throws -> Void
     ) {
         self.name = name
@@ -60,8 +60,8 @@ struct Option: Sendable {
     func also(in mode: Mode, help: String) -> Option { also(in: mode).changing { $0.helpInModes[mode] = help } }
     func inSummary() -> Option { changing { $0.isInSummary = true } }
     func only(in modes: Mode...) -> Option { changing { $0.modes = modes } }
-    func needing(_ names: String...) -> Option { changing { $0.needs.append(names) } }
-    func excluding(_ names: String...) -> Option { changing { $0.excludes = names } }
+    func needing(_ names: OptionName...) -> Option { changing { $0.needs.append(names) } }
+    func excluding(_ names: OptionName...) -> Option { changing { $0.excludes = names } }
     func inEveryMode() -> Option { changing { $0.modes = Mode.allCases } }
 
     private func changing(_ change: (inout Option) -> Void) -> Option {

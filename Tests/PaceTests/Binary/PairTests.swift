@@ -39,7 +39,7 @@ import Testing
     }
 
     func words(for options: [Option]) throws -> [String] {
-        let names = Set(options.map(\.name))
+        let names = Set(options.map(\.name.rawValue))
         var words = names.isDisjoint(with: ["interval", "rate", "rate-limit", "at"]) ? ["1ms"] : []
         if !names.isDisjoint(with: ["follow", "tick"]) { words += ["-n", "1"] }
         if !names.contains("tick") {
@@ -52,10 +52,10 @@ import Testing
         if names.contains("follow") && names.contains("null") && !names.contains("from-end") {
             words[words.count - 1] = "nulls"
         }
-        for option in Self.options where names.contains(option.name) && option.name != "exec" {
+        for option in Self.options where names.contains(option.name.rawValue) && option.name != .exec {
             words +=
-                ["--" + option.name]
-                + (option.value == nil ? [] : [try #require(Self.samples[option.name], "\(option.name)")])
+                ["--\(option.name)"]
+                + (option.value == nil ? [] : [try #require(Self.samples[option.name.rawValue], "\(option.name)")])
         }
         return words
             + (!names.contains("exec") ? [] : names.contains("replace") ? ["-x", "echo", "cat-"] : ["-x", "cat"])
@@ -82,12 +82,14 @@ import Testing
                     // These cut the samples' cost away from its place.
                     let cutting = ["--field-separator", "--delimiter", "--record-size", "--csv", "--null"]
                     if words.contains("--cost-field"), words.contains(where: cutting.contains) { continue }
-                    let effects = [first, second].compactMap { Self.effects[$0.name] } + ["true"]
+                    let effects = [first, second].compactMap { Self.effects[$0.name.rawValue] } + ["true"]
                     script +=
                         "try \"\(effects.joined(separator: " && "))\" \(words.map { "'\($0)'" }.joined(separator: " "))\n"
                 } catch {
                     let named = Set(error.message.matches(of: /--([a-z-]+)/).map { String($0.1) })
-                    #expect(sides.allSatisfy { !named.isDisjoint(with: $0.map(\.name)) }, "\(words): \(error.message)")
+                    #expect(
+                        sides.allSatisfy { !named.isDisjoint(with: $0.map(\.name.rawValue)) },
+                        "\(words): \(error.message)")
                 }
             }
         }

@@ -85,7 +85,7 @@ import Testing
     }
 
     @Test func theLongHelpNamesEveryOptionAndNoHelpIsTooWide() {
-        #expect(Option.all.map(\.name).filter { !Help.everything.contains("--" + $0) } == [])
+        #expect(Option.all.map(\.name).filter { !Help.everything.contains("--\($0)") } == [])
         let all = Help.everything + Mode.allCases.map(Help.text).joined()
         #expect(all.split(separator: "\n").filter { $0.count > 80 } == [])
     }
@@ -100,14 +100,12 @@ import Testing
         let page = try String(contentsOfFile: projectRoot + "/man/pace.1", encoding: .utf8)
         let items = page.split(separator: "\n").filter { $0.hasPrefix(".It Fl") }
         let described = items.map { item in item.matches(of: /Fl (\S+)/).map { String($0.1) } }
-        let expected = Option.all.map { $0.letters.map(String.init) + ["-" + $0.name] }
+        let expected = Option.all.map { $0.letters.map(String.init) + ["-\($0.name)"] }
         #expect(Set(described).symmetricDifference(expected) == [])
     }
 
-    @Test func theTableRefersOnlyToItsOwnOptions() {
-        let names = Option.all.map(\.name)
-        #expect(Set(Option.all.flatMap { $0.needs.joined() + $0.excludes }).subtracting(names) == [])
-        #expect(Set(names).count == names.count)
+    @Test func theTableHasOneRowForEachNameAndLetter() {
+        #expect(Option.all.map(\.name.rawValue).sorted() == OptionName.allCases.map(\.rawValue).sorted())
         #expect(Set(Option.all.flatMap(\.letters)).count == Option.all.flatMap(\.letters).count)
     }
 

@@ -65,7 +65,7 @@ import Testing
     }
 
     @Test(arguments: samples.keys.sorted()) func anOptionShowsBesideEveryOther(name: String) throws {
-        let option = try #require(Option.all.first { $0.name == name })
+        let option = try #require(Option.all.first { $0.name.rawValue == name })
         var words = Self.samples[name]!.split(separator: " ").map(String.init)
         let index = try #require(words.firstIndex { $0 == "--" + name || $0 == "-" + option.letters })
         words.removeSubrange(index...index + (option.value == nil ? 0 : 1))
