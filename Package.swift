@@ -16,46 +16,57 @@ let package = Package(
     targets: [
         .target(name: "CSystem"),
         .target(name: "Libc"),
-        .target(name: "Messages"),
-        .target(name: "Records", dependencies: ["Libc", "Messages"], swiftSettings: onOneQueue),
-        .target(name: "Timing", dependencies: ["Libc", "Messages"], swiftSettings: onOneQueue),
-        .target(name: "Flow", dependencies: ["Messages", "Records"]),
-        .target(name: "Pacing", dependencies: ["Messages", "Records", "Timing", "Flow"], swiftSettings: onOneQueue),
-        .target(name: "Platform", dependencies: ["CSystem", "Libc", "Messages", "Flow"]),
-        .target(name: "Writing", dependencies: ["Messages", "Records", "Timing", "Flow", "Pacing", "Platform"]),
-        .target(name: "Resuming", dependencies: ["Messages", "Records", "Timing", "Flow", "Pacing", "Platform"]),
+        .target(name: "Units"),
+        .target(name: "Messages", dependencies: ["Units"]),
+        .target(name: "Records", dependencies: ["Libc", "Units", "Messages"], swiftSettings: onOneQueue),
+        .target(name: "Timing", dependencies: ["Libc", "Units", "Messages"], swiftSettings: onOneQueue),
+        .target(name: "Flow", dependencies: ["Units", "Messages", "Records"]),
+        .target(
+            name: "Pacing", dependencies: ["Units", "Messages", "Records", "Timing", "Flow"], swiftSettings: onOneQueue),
+        .target(name: "Platform", dependencies: ["CSystem", "Libc", "Units", "Messages", "Flow"]),
+        .target(
+            name: "Writing", dependencies: ["Units", "Messages", "Records", "Timing", "Flow", "Pacing", "Platform"]),
+        .target(
+            name: "Resuming", dependencies: ["Units", "Messages", "Records", "Timing", "Flow", "Pacing", "Platform"]),
         .target(
             name: "Input",
-            dependencies: ["Messages", "Records", "Timing", "Flow", "Pacing", "Platform", "Resuming"]),
+            dependencies: ["Units", "Messages", "Records", "Timing", "Flow", "Pacing", "Platform", "Resuming"]),
         .target(
             name: "Results",
-            dependencies: ["Messages", "Records", "Timing", "Flow", "Pacing", "Platform", "Writing", "Resuming"]),
+            dependencies: [
+                "Units", "Messages", "Records", "Timing", "Flow", "Pacing", "Platform", "Writing", "Resuming",
+            ]),
         .target(
             name: "Commands",
-            dependencies: ["Messages", "Records", "Timing", "Flow", "Pacing", "Platform", "Writing", "Results"]),
+            dependencies: [
+                "Units", "Messages", "Records", "Timing", "Flow", "Pacing", "Platform", "Writing", "Results",
+            ]),
         .target(
-            name: "Reports", dependencies: ["Messages", "Records", "Timing", "Flow", "Pacing", "Platform", "Writing"]),
-        .target(name: "Sharing", dependencies: ["Records", "Messages", "Timing", "Flow", "Pacing", "Platform"]),
+            name: "Reports",
+            dependencies: ["Units", "Messages", "Records", "Timing", "Flow", "Pacing", "Platform", "Writing"]),
+        .target(
+            name: "Sharing", dependencies: ["Records", "Units", "Messages", "Timing", "Flow", "Pacing", "Platform"]),
         .target(
             name: "CommandLine",
             dependencies: [
-                "Messages", "Records", "Timing", "Pacing", "Platform", "Writing", "Input", "Results", "Commands",
+                "Units", "Messages", "Records", "Timing", "Pacing", "Platform", "Writing", "Input", "Results",
+                "Commands",
                 "Reports", "Sharing",
             ]),
         .target(
             name: "Control",
-            dependencies: ["Messages", "Records", "Timing", "Pacing", "Platform", "Resuming", "CommandLine"]),
+            dependencies: ["Units", "Messages", "Records", "Timing", "Pacing", "Platform", "Resuming", "CommandLine"]),
         .target(
             name: "PaceTool",
             dependencies: [
-                "Messages", "Records", "Flow", "Pacing", "Platform", "Writing", "Resuming", "Input", "Results",
+                "Units", "Messages", "Records", "Flow", "Pacing", "Platform", "Writing", "Resuming", "Input", "Results",
                 "Commands", "Reports", "Sharing", "CommandLine", "Control",
             ]),
         .executableTarget(name: "pace", dependencies: ["PaceTool"]),
         .testTarget(
             name: "PaceTests",
             dependencies: [
-                "Messages", "Records", "Timing", "Flow", "Pacing", "Platform", "Writing", "Resuming", "Input",
+                "Units", "Messages", "Records", "Timing", "Flow", "Pacing", "Platform", "Writing", "Resuming", "Input",
                 "Results", "Commands", "Reports", "Sharing", "CommandLine", "PaceTool", "pace",
             ]),
     ]

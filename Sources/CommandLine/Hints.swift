@@ -3,6 +3,7 @@ import Messages
 import Pacing
 import Platform
 import Timing
+import Units
 
 /// Advice for command lines that run, but probably do not do what their author meant. Only a terminal shows hints.
 struct Hints {

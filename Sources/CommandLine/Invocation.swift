@@ -5,6 +5,7 @@ import Pacing
 import Reports
 import Results
 import Sharing
+import Units
 import Writing
 
 /// What a command line asks for, once it has been checked.
@@ -53,7 +54,7 @@ package struct StreamSettings {
 package struct TurnSettings {
     package var units: Int
     /// The longest time to wait for a turn. With zero, a turn is taken only if one is free now.
-    package var timeout: Duration?
+    package var timeout: Time?
     package var isVerbose: Bool
     package var isQuiet: Bool
 }

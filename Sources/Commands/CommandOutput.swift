@@ -1,6 +1,7 @@
 import Platform
 import Records
 import Results
+import Units
 
 /// A pipe from a command's output, read no faster than its destination takes it.
 final class CommandOutput {
@@ -19,7 +20,7 @@ final class CommandOutput {
 
     private let destination: Destination
     /// The position and the time of arrival of the command's first record.
-    let source: (position: Int, arrival: Duration)
+    let source: (position: Int, arrival: Time)
     private let pipe: Descriptor
     private var farEnd: Descriptor?
     private var watch: Watch?
@@ -33,7 +34,7 @@ final class CommandOutput {
 
     var onEnd: () -> Void = {}
 
-    init(to destination: Destination, source: (position: Int, arrival: Duration), on loop: EventLoop)
+    init(to destination: Destination, source: (position: Int, arrival: Time), on loop: EventLoop)
         throws(SystemError)
     {
         self.destination = destination

@@ -3,10 +3,11 @@ import Messages
 import Pacing
 import Platform
 import Records
+import Units
 
 /// The output that starts a command for each release, and reports the outcome of each attempt.
 package final class CommandRunner: Output {
-    private static let shortageDelay = Duration.milliseconds(100)
+    private static let shortageDelay = Time.milliseconds(100)
 
     private let launcher: any Launcher
     private let judge: Judge

@@ -1,11 +1,12 @@
 import Messages
 import Platform
+import Units
 
 package struct CommandSettings {
     package var template: CommandTemplate
     /// Every `NAME=value` that commands get.
     package var environment: [String]
-    package var timeout: Duration?
+    package var timeout: Time?
     package var judge = Judge()
     /// Whether each command gets a descriptor 3, to which it can write the HTTP responses that it receives.
     package var takesResponses = false

@@ -3,12 +3,13 @@ import Pacing
 import Records
 import Results
 import Timing
+import Units
 
 /// The JSON objects of a command's records, each with the whole output of the command.
 final class JSONResult {
     private let format: JSONFormat
     private let output: Capture
-    private let began: Duration
+    private let began: Time
     private let outcome: JSONObject
     private let error: JSONObject
     private var notes: Notes

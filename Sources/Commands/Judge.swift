@@ -1,4 +1,5 @@
 import Pacing
+import Units
 
 /// Decides the result of an attempt from how the command ended and from the responses that the command reported.
 package struct Judge {
@@ -10,7 +11,7 @@ package struct Judge {
     struct Ruling: Equatable {
         let result: AttemptResult
         /// How long the server has asked pace to wait before the next request.
-        let wait: Duration?
+        let wait: Time?
         /// A quota reset, as the server wrote it, that was ignored because it is implausibly far in the future.
         var ignoredReset: String?
         /// The status of a redirect that was not followed, and counts as a success all the same.
@@ -42,7 +43,7 @@ package struct Judge {
     package var knowsThrottlingByExitCode: Bool { furtherSignsOfThrottling.contains { $0 < 256 } }
 
     /// - Parameter now: The time since 1970.
-    func ruling(on verdict: Verdict, at now: Duration) -> Ruling {
+    func ruling(on verdict: Verdict, at now: Time) -> Ruling {
         guard let log = verdict.responses else { return Ruling(result: resultOfExit(verdict), wait: nil) }
         let answers = responsesThatCount(in: log).map {
             (status: $0.status ?? 0, waits: NamedWaits(in: $0, at: now))

@@ -2,6 +2,7 @@ import Pacing
 import Platform
 import Records
 import Results
+import Units
 
 /// Starts the attempts of a command, and handles their input and output.
 package protocol Launcher: AnyObject {
@@ -14,7 +15,7 @@ package protocol Launcher: AnyObject {
     /// - Throws: A `Failure` if the command cannot be run at all.
     func launch(_ release: Release, onEnd: @escaping (Verdict) -> Void) throws -> any Attempt
     /// Reports the final verdict on records that will get no further attempt.
-    func conclude(_ runs: [Run], startedAt: Duration, attempts: Int, notes: Notes, verdict: Verdict)
+    func conclude(_ runs: [Run], startedAt: Time, attempts: Int, notes: Notes, verdict: Verdict)
 }
 
 package protocol Attempt: AnyObject {
@@ -37,7 +38,7 @@ package struct Verdict {
     var hasTimedOut = false
     /// The responses that the command wrote to descriptor 3, if it had that descriptor.
     var responses: ResponseLog?
-    var duration = Duration.zero
+    var duration = Time.zero
     package var output: [UInt8] = []
     var isOutputCut = false
     /// All of the output, if it is collected as a result.

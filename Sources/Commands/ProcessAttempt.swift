@@ -1,25 +1,26 @@
 import Flow
 import Messages
 import Platform
+import Units
 
 /// One process of the command, from its start until it has ended and its output has been passed on.
 final class ProcessAttempt: Attempt {
     /// How long a process has between being asked to end and being killed.
-    private static let timeToEnd = Duration.seconds(2)
+    private static let timeToEnd = Time.seconds(2)
     /// How long an interrupted process has to end by itself before it is sent SIGTERM.
-    private static let delayBeforeTerminating = Duration.milliseconds(100)
+    private static let delayBeforeTerminating = Time.milliseconds(100)
     /// How often pace checks whether processes are left in the group of a command that has ended.
-    private static let survivorInterval = Duration.milliseconds(20)
+    private static let survivorInterval = Time.milliseconds(20)
 
     private let name: String
     private let scheduler: any Scheduler
-    private let began: Duration
+    private let began: Time
     private var input: CommandInput?
     private var outputs: [CommandOutput]
     private var onEnd: ((Verdict) -> Void)?
     private var child: Children.Child?
-    private var terminateAt: Duration?
-    private var killAt: Duration?
+    private var terminateAt: Time?
+    private var killAt: Time?
     private var timeout: Timeout?
     /// A reason for failure that the exit status would not show.
     private var fault: String?

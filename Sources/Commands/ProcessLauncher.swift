@@ -4,6 +4,7 @@ import Platform
 import Records
 import Results
 import Timing
+import Units
 import Writing
 
 /// Runs the command as real processes.
@@ -113,7 +114,7 @@ package final class ProcessLauncher: Launcher {
             .filter { unfinished[$0]?.wasCutOff != true }.sorted()
     }
 
-    package func conclude(_ runs: [Run], startedAt: Duration, attempts: Int, notes: Notes, verdict: Verdict) {
+    package func conclude(_ runs: [Run], startedAt: Time, attempts: Int, notes: Notes, verdict: Verdict) {
         guard let json else { return }
         var outcome = verdict.members(attempts: attempts)
         verdict.output.withUnsafeBytes { outcome.add("output", text: $0) }

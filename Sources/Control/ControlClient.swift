@@ -1,10 +1,11 @@
 import Messages
 import Platform
 import Records
+import Units
 
 /// Implements `pace ctl`, which sends one command to a running pace.
 package struct ControlClient {
-    private static let answerTimeout = Duration.seconds(10)
+    private static let answerTimeout = Time.seconds(10)
 
     package let path: String
     package let words: [String]

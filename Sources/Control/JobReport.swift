@@ -3,6 +3,7 @@ import Pacing
 import Records
 import Resuming
 import Timing
+import Units
 
 /// Words and JSON for `pace ctl --state FILE status` and `failed`.
 package struct JobReport {
@@ -23,7 +24,7 @@ package struct JobReport {
             .filter { $0.1.until > .zero }.sorted { $0.1.until > $1.1.until }
     }
 
-    private var nextTurn: Duration {
+    private var nextTurn: Time {
         // The first version of the state tells only when the whole burst is available again.
         let afterLastTurn = job.rules.pace.hasSuffix(",1") ? job.rules.histories[nil]?.turns.last?.paceSettled : nil
         let holdOnAll = holds.first { $0.key == nil }?.hold.until

@@ -1,14 +1,16 @@
+import Units
+
 /// A clock and a place to run. All stages run on one scheduler, one at a time, and so need no locks.
 package protocol Scheduler: AnyObject, Sendable {
     /// The monotonic time since the start. Every moment in the program is given this way.
-    var now: Duration { get }
+    var now: Time { get }
 
     func makeAlarm(_ precision: Precision, _ action: @escaping () -> Void) -> any Alarm
 
     /// The longest time for which `spin` may keep everything else waiting.
-    var longestSpin: Duration { get }
+    var longestSpin: Time { get }
     /// Returns at `time`, having run nothing else meanwhile.
-    func spin(until time: Duration)
+    func spin(until time: Time)
 
     /// Runs `action` on the scheduler: at once if the caller is already on it. Any thread may call this.
     func perform(_ action: @escaping @Sendable () -> Void)
@@ -28,7 +30,7 @@ extension Scheduler {
 /// A one-shot timer that can be set again and again. It never rings early, and never inside `set`.
 package protocol Alarm: AnyObject {
     /// Replaces the deadline; `nil` turns the alarm off.
-    func set(for deadline: Duration?)
+    func set(for deadline: Time?)
 }
 
 package enum Precision {

@@ -1,10 +1,12 @@
+import Units
+
 /// A scheduler whose time jumps from one alarm to the next. A dry run uses it to do in a moment what would take days,
 /// and the tests use it to check timing exactly.
 package final class VirtualClock: Scheduler, @unchecked Sendable {
     private final class VirtualAlarm: Alarm {
         let action: () -> Void
         let clock: VirtualClock
-        var deadline: Duration?
+        var deadline: Time?
 
         init(on clock: VirtualClock, action: @escaping () -> Void) {
             self.clock = clock
@@ -13,7 +15,7 @@ package final class VirtualClock: Scheduler, @unchecked Sendable {
 
         deinit { withdraw() }
 
-        func set(for deadline: Duration?) {
+        func set(for deadline: Time?) {
             defer { clock.onSetting() }
             guard exchange(&self.deadline, with: deadline) != deadline else { return }
             withdraw()
@@ -30,10 +32,10 @@ package final class VirtualClock: Scheduler, @unchecked Sendable {
 
     /// The alarms that are set, in the order in which they will ring. As with a real timer, an alarm that nobody keeps
     /// does not ring.
-    private var pending: [(time: Duration, alarm: Unmanaged<VirtualAlarm>)] = []
+    private var pending: [(time: Time, alarm: Unmanaged<VirtualAlarm>)] = []
     private let onSetting: () -> Void
-    package private(set) var now = Duration.zero
-    package let longestSpin = Duration.zero
+    package private(set) var now = Time.zero
+    package let longestSpin = Time.zero
 
     /// - Parameter onSetting: Is called whenever an alarm is set or turned off.
     package init(onSetting: @escaping () -> Void = {}) {
@@ -44,11 +46,11 @@ package final class VirtualClock: Scheduler, @unchecked Sendable {
         VirtualAlarm(on: self, action: action)
     }
 
-    package func spin(until time: Duration) { now = max(now, time) }
+    package func spin(until time: Time) { now = max(now, time) }
     package func perform(_ action: @escaping @Sendable () -> Void) { action() }
 
     /// Moves the time on to the next alarm and rings it, unless it is later than `end`. Returns whether an alarm rang.
-    package func ringNext(until end: Duration?) -> Bool {
+    package func ringNext(until end: Time?) -> Bool {
         guard let time = pending.first?.time, time <= end ?? time else { return false }
         let alarm = pending.removeFirst().alarm.takeUnretainedValue()
         now = max(now, time)

@@ -2,6 +2,7 @@ import Flow
 import Pacing
 import Records
 import Resuming
+import Units
 
 /// The head of a pipeline: it numbers the records that are put into it, and passes them on at once. It keeps no
 /// records, so a source reads only while the feed wants some.
@@ -31,7 +32,7 @@ package final class Feed: Publisher {
     /// What the subscriber has asked for and not been given.
     package var wanted: Demand? { isOpen ? demand : nil }
 
-    package func put(_ runs: [Run], arrivedAt time: Duration) {
+    package func put(_ runs: [Run], arrivedAt time: Time) {
         publish(number(runs, arrivedAt: time))
     }
 
@@ -46,7 +47,7 @@ package final class Feed: Publisher {
     func noteFiniteInput() { subscriber?.noteFiniteInput() }
 
     /// Gives the records their positions and byte offsets in the input, and their time of arrival.
-    func number(_ runs: [Run], arrivedAt time: Duration) -> [Run] {
+    func number(_ runs: [Run], arrivedAt time: Time) -> [Run] {
         var runs = runs
         for index in runs.indices {
             runs[index].position = nextPosition

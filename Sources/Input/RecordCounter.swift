@@ -2,12 +2,13 @@ import Flow
 import Messages
 import Platform
 import Records
+import Units
 
 /// Counts the records of regular files beside the run, a little at a time, so that the progress line knows how many are
 /// left. The size of the records that have been read says little about those that follow.
 package final class RecordCounter {
     /// How long one turn of counting may keep a release waiting.
-    private static let longestStretch = Duration.microseconds(500)
+    private static let longestStretch = Time.microseconds(500)
 
     private let settings: InputSettings
     private let totalSize: Int

@@ -1,3 +1,5 @@
+import Units
+
 /// The exit statuses of pace. When several apply to one run, the case that is declared last wins.
 package enum ExitStatus: Int32, CaseIterable, Comparable {
     case success = 0
@@ -43,7 +45,7 @@ package protocol Messenger: AnyObject {
     /// for each topic.
     /// - Parameter until: A moment of the run. If it is given, the message ends with "until" and that moment's time of
     ///   day.
-    func hint(_ message: String, on topic: String, until: Duration?)
+    func hint(_ message: String, on topic: String, until: Time?)
     /// Shows an error, and counts its status toward the exit status of the run.
     func report(_ failure: Failure)
 }
@@ -57,6 +59,6 @@ package final class SilentMessenger: Messenger {
     package init() {}
     package func notice(_ message: String) {}
     package func warn(_ message: String) {}
-    package func hint(_ message: String, on topic: String, until: Duration?) {}
+    package func hint(_ message: String, on topic: String, until: Time?) {}
     package func report(_ failure: Failure) {}
 }

@@ -1,3 +1,5 @@
+import Units
+
 extension String {
     /// The text in a form that is safe to show on a terminal. Control characters, and bytes that are not UTF-8, are
     /// written as backslash escapes.
@@ -104,7 +106,7 @@ extension Double {
     }
 }
 
-extension Duration {
+extension Time {
     /// The units of time, from the largest to the smallest. Each unit's names are separated by spaces, and its usual
     /// name comes first.
     package static let units: [(nanoseconds: Int, names: String)] = [
@@ -127,9 +129,6 @@ extension Duration {
         }
         return text.isEmpty ? "0s" : text
     }
-
-    package var nanoseconds: Int { Int(clamping: attoseconds / 1_000_000_000) }
-    package var seconds: Double { self / .seconds(1) }
 
     /// The duration rounded for reading at a glance: `12.3ms`, `4.5s`, `1h02m`.
     package var rough: String {

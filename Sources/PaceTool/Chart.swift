@@ -1,4 +1,5 @@
 import Messages
+import Units
 
 /// The demo's timelines, one above the other on a common scale.
 struct Chart {
@@ -17,9 +18,9 @@ struct Chart {
     private static let margin = 9
     private static let legend = "A to F are lines as they arrive (erratic) and leave (paced); | is the end."
 
-    private var marks: [Side: [(symbol: Character, time: Duration)]] = [:]
+    private var marks: [Side: [(symbol: Character, time: Time)]] = [:]
 
-    mutating func mark(_ symbol: Character, on side: Side, at time: Duration) {
+    mutating func mark(_ symbol: Character, on side: Side, at time: Time) {
         marks[side, default: []].append((symbol, time))
     }
 

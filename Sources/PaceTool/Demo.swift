@@ -3,6 +3,7 @@ import Messages
 import Pacing
 import Records
 import Reports
+import Units
 import Writing
 
 /// Plays six erratic arrivals through the real pipeline, and shows them against their releases.
@@ -15,7 +16,7 @@ final class Demo {
     private let isColoured: Bool
     private let print: (String) -> Void
     private var pipeline: Pipeline?
-    private var start: Duration?
+    private var start: Time?
     private var upcoming = Demo.script[...]
     private var chart = Chart()
     private lazy var alarm: any Alarm = scheduler.makeAlarm(.exact, for: self) { $0.arrive() }

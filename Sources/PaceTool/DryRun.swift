@@ -8,6 +8,7 @@ import Platform
 import Records
 import Reports
 import Resuming
+import Units
 import Writing
 
 /// Shows what a stream would release and when, and changes nothing. The real pipeline runs on a virtual clock, while the
@@ -15,6 +16,8 @@ import Writing
 final class DryRun {
     /// How many alarms ring before the event loop gets its turn again.
     private static let alarmsAtOnce = 4096
+    /// How far a dry run looks ahead. The dates beyond that would soon leave the range of `Time`.
+    private static let horizon = Time.seconds(200 * 36525 * 864)
 
     private let settings: DryRunSettings
     private let clock: VirtualClock
@@ -25,6 +28,7 @@ final class DryRun {
     private let state: JobState?
     private let output: any Output
     private var source: InputSource?
+    private var isPastHorizon = false
     /// Calls `advance` for as long as it is on, because its descriptor is always readable.
     private var driver: Watch?
     private lazy var pipeline: Pipeline = Pipeline(
@@ -77,10 +81,12 @@ final class DryRun {
     /// The whole input counts as ready, so no time passes while the pipeline waits for input.
     private func advance() {
         for _ in 0..<Self.alarmsAtOnce {
-            guard clock.ringNext(until: source != nil && pipeline.feed.wanted != nil ? clock.now : nil) else {
-                driver?.isOn = false
-                return
-            }
+            let awaitsInput = source != nil && pipeline.feed.wanted != nil
+            if clock.ringNext(until: awaitsInput ? clock.now : Self.horizon) { continue }
+            driver?.isOn = false
+            guard !awaitsInput else { return }
+            isPastHorizon = true
+            return pipeline.subscriber.stop(because: .stopped)
         }
     }
 
@@ -95,7 +101,9 @@ final class DryRun {
         }
         if console.exitStatus != .usage {
             console.print(forecast.summary(of: counts, at: clock.now, calendar: calendar).asMessage)
-            if ending == .stopped, counts.unsent > 0 {
+            if isPastHorizon {
+                console.notice("dry run: the rest would go more than 200 years from now, and is not shown")
+            } else if ending == .stopped, counts.unsent > 0 {
                 console.notice("dry run: the ramp would stop the run before the end of the input")
             }
             for assumption in settings.assumptions { console.notice("dry run: " + assumption) }

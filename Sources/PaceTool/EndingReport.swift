@@ -2,6 +2,7 @@ import Messages
 import Pacing
 import Records
 import Resuming
+import Units
 
 /// Tells the user why a run has ended, what is left, and how to go on.
 struct EndingReport {
@@ -29,7 +30,7 @@ struct EndingReport {
     }
 
     /// Tells of a run that gives up rather than wait out a hold.
-    func tell(ofHoldUntil time: Duration, at now: Duration, calendar: any TimeOfDay) {
+    func tell(ofHoldUntil time: Time, at now: Time, calendar: any TimeOfDay) {
         let length = "for \((time - now).rough); run pace again at \(calendar.spelled(time))"
         let way = state.map { "; if the hold is a mistake, run 'pace ctl --state \($0.path) clear-holds'" } ?? ""
         console.report(

@@ -3,11 +3,12 @@ import Messages
 import Pacing
 import Records
 import Timing
+import Units
 
 /// Tells the pacer, which knows no time of day, when the timetable of --at gives another pace.
 final class TimetableClock {
     /// Nothing tells a process that the wall clock has been set or that the machine has slept, so it looks this often.
-    private static let checkInterval = Duration.seconds(55)
+    private static let checkInterval = Time.seconds(55)
 
     private let timetable: Timetable
     private let subscriber: SteppingSubscriber
@@ -33,7 +34,7 @@ final class TimetableClock {
         guard subscriber.pacer.status.followsTimetable else { return }
         let now = scheduler.now
         let wallTime = calendar.wallTime(at: now)
-        let second = Int(wallTime.components.seconds)
+        let second = wallTime.wholeSeconds
         let earlier = period
         let present =
             earlier.flatMap { $0.times.contains(second) ? $0 : nil }

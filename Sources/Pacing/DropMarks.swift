@@ -1,17 +1,17 @@
 import Records
+import Units
 
 /// Tells the output of drops: in a note on the next release of their key, or in a line of their own.
 struct DropMarks {
     private static let longestKeyInMark = 1024
     /// Behind a stalled reader marks must not pile up. Beyond this many, they are summed up without their keys.
     private static let mostLooseMarks = 1000
-    private static let never = Duration.zero - .distantPast
 
     /// How the user has asked for drops to be shown. Commands are told of drops even without that.
     private let style: DropStyle?
     private let hasKeys: Bool
     /// The lanes with untold drops, by the soonest that a mark may be due.
-    private var due = Heap<Lane, Duration>(slot: LaneSlot.mark)
+    private var due = Heap<Lane, Time>(slot: LaneSlot.mark)
     /// The drops of keys that have no lane any more.
     private var loose = Deque<(key: [UInt8], drops: Int)>()
     /// The drops of keys that found no room.
@@ -34,7 +34,7 @@ struct DropMarks {
     }
 
     /// Takes note of the latest drops.
-    mutating func collect(_ tally: Agenda.DropTally, forgotten: [ForgottenDrops], at now: Duration) {
+    mutating func collect(_ tally: Agenda.DropTally, forgotten: [ForgottenDrops], at now: Time) {
         if style != nil { for drops in forgotten { mostDropped.add(drops.count, for: drops.lane.key.bytes) } }
         guard style == .lines else { return }
         withoutKey += tally.withoutLane
@@ -62,7 +62,7 @@ struct DropMarks {
     }
 
     /// The mark that has to come before a lane's next release: the lane's own, or that of the keys without room.
-    mutating func takeMark(before lane: Lane, at now: Duration) -> Release? {
+    mutating func takeMark(before lane: Lane, at now: Time) -> Release? {
         guard style == .lines else { return nil }
         guard lane.drops.untold > 0 else { return takeMarkWithoutKey(at: now) }
         due.remove(lane)
@@ -71,11 +71,11 @@ struct DropMarks {
 
     /// A mark that no release will bring, because its key's pace has passed with nothing to release.
     /// - Parameter opening: The soonest that any record could go, apart from its own lane's rules.
-    mutating func takeIdleMark(opening: Duration, at now: Duration, wait: inout Wait) -> Release? {
+    mutating func takeIdleMark(opening: Time, at now: Time, wait: inout Wait) -> Release? {
         if let (key, drops) = loose.popFirst() { return mark(drops, key: key, at: now) }
         while let (filed, lane) = due.first {
             guard filed <= now else {
-                if filed < Self.never { wait.wake(at: filed) }
+                if filed < .never { wait.wake(at: filed) }
                 return nil
             }
             due.remove(lane)
@@ -83,13 +83,13 @@ struct DropMarks {
             let time = max(lane.opening, opening)
             if time <= now, lane.queue.isEmpty { return takeMark(before: lane, at: now) }
             // A lane that has records gets its mark with the first of them, or is filed again if they are dropped.
-            due.insert(lane, priority: time > now ? time : Self.never)
+            due.insert(lane, priority: time > now ? time : .never)
         }
         return nil
     }
 
     /// Any mark that is left at the end of the run.
-    mutating func takeFinalMark(at now: Duration) -> Release? {
+    mutating func takeFinalMark(at now: Time) -> Release? {
         if let (key, drops) = loose.popFirst() { return mark(drops, key: key, at: now) }
         if let mark = takeMarkWithoutKey(at: now) { return mark }
         while let (_, lane) = due.first {
@@ -99,7 +99,7 @@ struct DropMarks {
         return nil
     }
 
-    private mutating func takeMarkWithoutKey(at now: Duration) -> Release? {
+    private mutating func takeMarkWithoutKey(at now: Time) -> Release? {
         withoutKey > 0 ? mark(exchange(&withoutKey, with: 0), key: [], at: now) : nil
     }
 
@@ -110,7 +110,7 @@ struct DropMarks {
     }
 
     /// A mark belongs to no job, and takes no turn.
-    private func mark(_ drops: Int, key: some Collection<UInt8>, at now: Duration) -> Release {
+    private func mark(_ drops: Int, key: some Collection<UInt8>, at now: Time) -> Release {
         let name = key.isEmpty ? "" : ": " + String(systemBytes: key.prefix(Self.longestKeyInMark)).escaped
         var run = Run(copying: "[\(drops) dropped\(name)]".utf8 + syntax.delimiter, syntax: syntax)
         run.arrival = now

@@ -1,4 +1,5 @@
 import Messages
+import Units
 
 /// Where a run stands between its first read and its end, and which of several reasons to end prevails.
 struct Lifecycle {
@@ -9,7 +10,7 @@ struct Lifecycle {
         /// Nothing new starts. The jobs under way are seen through, perhaps with their retries.
         case closing(Ending, retries: Bool)
         /// A signal has come, and running commands have until then to finish.
-        case grace(Ending, until: Duration)
+        case grace(Ending, until: Time)
         /// The output has been told to give up what is under way.
         case aborting(Ending)
         /// All that is left is to wait out the pace, if --linger asks for that.
@@ -78,7 +79,7 @@ struct Lifecycle {
     /// Whether running commands may be given time before this ending takes effect. A second signal gives none.
     func allowsGrace(for ending: Ending) -> Bool { ending.allowsGrace && !isAborting && !isInGrace }
 
-    mutating func beginGrace(for ending: Ending, until time: Duration) { phase = .grace(ending, until: time) }
+    mutating func beginGrace(for ending: Ending, until time: Time) { phase = .grace(ending, until: time) }
     mutating func noteDrained(_ ending: Ending) { phase = .closing(ending, retries: true) }
     mutating func beginLingering(_ ending: Ending) { phase = .lingering(ending) }
 

@@ -2,6 +2,7 @@ import Flow
 import Messages
 import Records
 import Timing
+import Units
 
 /// Decides which records go next, and when. Events go in with the time, and steps come out. The pacer has no timer,
 /// calls nobody back, and makes no system call.
@@ -12,7 +13,7 @@ package struct Pacer: ~Copyable {
     /// The few settings that the pacer needs for itself. Each part has its own.
     struct Settings {
         let runsCommands: Bool
-        let grace: Duration
+        let grace: Time
         let batch: Cost?
         /// Whether any rule counts something other than turns.
         let isWeighed: Bool
@@ -23,7 +24,7 @@ package struct Pacer: ~Copyable {
     }
 
     /// A job that reads files exits rather than wait out a hold longer than this, so that cron can run it again later.
-    private static let longestHold = Duration.seconds(2 * 3600)
+    private static let longestHold = Time.seconds(2 * 3600)
 
     let settings: Settings
     private(set) var lifecycle = Lifecycle()
@@ -40,7 +41,7 @@ package struct Pacer: ~Copyable {
     private var agenda: Agenda
     private var isCongested = false
 
-    init(_ plan: Plan, output: OutputLimits, longestHeadStart: Duration) {
+    init(_ plan: Plan, output: OutputLimits, longestHeadStart: Time) {
         settings = Settings(plan, output: output)
         steering = Steering(plan)
         backlog = Backlog(plan, output: output)
@@ -57,7 +58,7 @@ package struct Pacer: ~Copyable {
 
     // MARK: Events in, steps out
 
-    mutating func handle(_ event: Event, at now: Duration) {
+    mutating func handle(_ event: Event, at now: Time) {
         do throws(Failure) {
             switch event {
             case .arrived(let runs): try receive(runs, at: now)
@@ -75,7 +76,7 @@ package struct Pacer: ~Copyable {
     }
 
     /// - Parameter isCongested: Whether a stage behind the pacer is so far behind that no more should be read.
-    mutating func next(at now: Duration, output condition: OutputCondition, awaiting awaited: Int?, isCongested: Bool)
+    mutating func next(at now: Time, output condition: OutputCondition, awaiting awaited: Int?, isCongested: Bool)
         -> Step
     {
         self.isCongested = isCongested || awaited != nil
@@ -92,7 +93,7 @@ package struct Pacer: ~Copyable {
     }
 
     /// Does the most urgent thing that the phase of the run allows.
-    private mutating func advance(at now: Duration, output condition: OutputCondition, awaiting awaited: Int?)
+    private mutating func advance(at now: Time, output condition: OutputCondition, awaiting awaited: Int?)
         throws(Failure) -> Activity
     {
         let hasFreeJob = condition == .ready && jobs.hasFreePlace
@@ -138,7 +139,7 @@ package struct Pacer: ~Copyable {
 
     // MARK: A record is read
 
-    private mutating func receive(_ runs: [Run], at now: Duration) throws(Failure) {
+    private mutating func receive(_ runs: [Run], at now: Time) throws(Failure) {
         lifecycle.isAskingForInput = false
         steering.noteRead(runs, at: now)
         if let syntax = runs.last?.syntax { marks.syntax = syntax }
@@ -186,7 +187,7 @@ package struct Pacer: ~Copyable {
     private enum ReleaseResult {
         case acted
         /// Nothing can go now. If the next record is held, this has the end of that hold.
-        case idle(heldUntil: Duration?)
+        case idle(heldUntil: Time?)
     }
 
     /// Starts a release if one may go, and otherwise notes when one may.
@@ -237,7 +238,7 @@ package struct Pacer: ~Copyable {
     }
 
     /// Deals with a record that can never go, so that no turn is waited for on its account.
-    private mutating func refuseIfImpossible(_ contender: Contender, at now: Duration) -> Activity {
+    private mutating func refuseIfImpossible(_ contender: Contender, at now: Time) -> Activity {
         if case .waiting = contender.kind, check.isNeeded, let failure = check.failure(of: contender.lane.queue.first),
             let record = backlog.removeFirst(from: contender.lane)
         {
@@ -251,7 +252,7 @@ package struct Pacer: ~Copyable {
     }
 
     /// What to do for a contender that this process's own rules allow at `time`.
-    private mutating func advice(for contender: Contender, at time: Duration, in moment: Moment) throws(Failure)
+    private mutating func advice(for contender: Contender, at time: Time, in moment: Moment) throws(Failure)
         -> StoreTurn.Advice
     {
         guard store != nil else {
@@ -273,7 +274,7 @@ package struct Pacer: ~Copyable {
         return store?.advice(on: bid, readyAt: time, at: moment.now) ?? .go
     }
 
-    private mutating func take(_ answer: StoreAnswer, at now: Duration) throws(Failure) {
+    private mutating func take(_ answer: StoreAnswer, at now: Time) throws(Failure) {
         let lane = (store?.bid?.key ?? []).withUnsafeBytes { backlog.lanes.lane(for: $0) }
         store?.take(answer)
         switch answer {
@@ -290,7 +291,7 @@ package struct Pacer: ~Copyable {
 
     // MARK: It is released
 
-    private mutating func start(_ contender: Contender, at start: Duration, creditFrom: Duration, in moment: Moment)
+    private mutating func start(_ contender: Contender, at start: Time, creditFrom: Time, in moment: Moment)
         throws(Failure)
     {
         collectDrops(at: moment.now)
@@ -330,7 +331,7 @@ package struct Pacer: ~Copyable {
     /// Tells every rule of a job's turn. The turn of a command ends when it has begun, and that of a write when the
     /// write is complete.
     /// - Parameter countsTurn: Whether the turn also counts toward -n, which one that was cut short does not.
-    private mutating func charge(_ job: Job, countsTurn: Bool, at now: Duration) {
+    private mutating func charge(_ job: Job, countsTurn: Bool, at now: Time) {
         guard let draft = job.turn.take() else { return }
         let wasDelayed = settings.waitsForReader || hindrance.isActive && !settings.runsCommands
         backlog.charge(draft, wasDelayed: wasDelayed, at: now)
@@ -353,7 +354,7 @@ package struct Pacer: ~Copyable {
 
     // MARK: It has an outcome
 
-    private mutating func take(_ outcome: Outcome, of job: Job, at now: Duration) {
+    private mutating func take(_ outcome: Outcome, of job: Job, at now: Time) {
         charge(job, countsTurn: !outcome.isCutShort, at: now)
         var hold: Holds.Imposed?
         if case .attempted(let result, let wait) = outcome {
@@ -374,7 +375,7 @@ package struct Pacer: ~Copyable {
         giveUpRetriesIfEnding()
     }
 
-    private mutating func impose(_ hold: Holds.Imposed, on lane: Lane, at now: Duration) {
+    private mutating func impose(_ hold: Holds.Imposed, on lane: Lane, at now: Time) {
         bar(lane)
         ruleLog.noteHold(of: lane)
         if store != nil, hold.length > .zero { agenda.add(.shareHold(hold.length, key: key(of: lane))) }
@@ -393,7 +394,7 @@ package struct Pacer: ~Copyable {
 
     // MARK: It is dropped
 
-    private mutating func collectDrops(at now: Duration) {
+    private mutating func collectDrops(at now: Time) {
         guard settings.talliesDrops else { return }
         marks.collect(agenda.takeDropTally(), forgotten: backlog.lanes.takeForgottenDrops(), at: now)
     }
@@ -409,10 +410,10 @@ package struct Pacer: ~Copyable {
 
     // MARK: The run ends
 
-    private var endOfLingering: Duration { min(settled, steering.stopTime ?? settled) }
+    private var endOfLingering: Time { min(settled, steering.stopTime ?? settled) }
 
     /// Takes an ending that comes from outside. Running commands may be given time first.
-    private mutating func endAfterGrace(_ ending: Ending, at now: Duration) {
+    private mutating func endAfterGrace(_ ending: Ending, at now: Time) {
         guard settings.grace > .zero, jobs.runningCount > 0, lifecycle.allowsGrace(for: ending) else {
             return end(ending)
         }
@@ -454,7 +455,7 @@ package struct Pacer: ~Copyable {
     }
 
     /// Ends a finite job that could do nothing but wait out a long hold.
-    private mutating func giveUp(onHoldUntil time: Duration?, in moment: Moment) -> Activity {
+    private mutating func giveUp(onHoldUntil time: Time?, in moment: Moment) -> Activity {
         guard let time, time - moment.now > Self.longestHold, jobs.runningCount == 0, !lifecycle.isInputLive else {
             return .idle
         }
@@ -482,7 +483,7 @@ package struct Pacer: ~Copyable {
     // MARK: Steering and resuming
 
     /// - Parameter lastRead: The position of the last record that has been read.
-    mutating func steer(_ order: Order, lastRead: Int, at now: Duration) throws(Failure) {
+    mutating func steer(_ order: Order, lastRead: Int, at now: Time) throws(Failure) {
         if let objection = steering.objection(to: order, isInputLive: lifecycle.isInputLive) { throw .usage(objection) }
         steering.obey(order, lastRead: lastRead, at: now)
         switch order {
@@ -499,12 +500,12 @@ package struct Pacer: ~Copyable {
     }
 
     /// Tells the lanes when the clock of a ramp has started or stopped.
-    private mutating func followRamp(at now: Duration) {
+    private mutating func followRamp(at now: Time) {
         if let ramp = steering.updateRamp(at: now) { backlog.lanes.follow(ramp) }
     }
 
     /// Goes on from an earlier run, and from now on notes each change for the next.
-    mutating func resume(from earlier: SavedRules, at now: Duration) {
+    mutating func resume(from earlier: SavedRules, at now: Time) {
         let (histories, isSamePace) = ruleLog.begin(after: earlier, under: backlog.lanes.rules)
         for (key, history) in histories {
             guard let lane = key?.withUnsafeBytes({ backlog.lanes.add(key: $0) }) ?? backlog.lanes.sole else {
@@ -524,7 +525,7 @@ package struct Pacer: ~Copyable {
     }
 
     /// What has been added since the last call or, if `isWhole`, all that still matters.
-    mutating func takeSavedRules(isWhole: Bool, at now: Duration) -> RulesToSave {
+    mutating func takeSavedRules(isWhole: Bool, at now: Time) -> RulesToSave {
         let nextTurn = max(self.nextTurn, now)
         guard isWhole else { return ruleLog.takeChanges(under: backlog.lanes.rules, nextTurn: nextTurn) }
         return ruleLog.takeWhole(

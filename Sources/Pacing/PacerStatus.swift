@@ -1,4 +1,5 @@
 import Timing
+import Units
 
 /// A snapshot of the pacer, for the reports.
 package struct PacerStatus {
@@ -22,13 +23,13 @@ package struct PacerStatus {
     package let peak: Int
     package let throttledAttempts: Int
     /// The end of the longest hold, which may lie in the past.
-    package let heldUntil: Duration
+    package let heldUntil: Time
     /// What --replay takes for the records' times, and the last two times as they are written.
     package let timeFormat: String?
     package let lastTimes: (before: [UInt8], last: [UInt8])?
 
     /// How long the longest hold still lasts, if there is one.
-    package func hold(at now: Duration) -> Duration? { heldUntil > now ? heldUntil - now : nil }
+    package func hold(at now: Time) -> Time? { heldUntil > now ? heldUntil - now : nil }
 }
 
 /// What the pacer tells an observer. The answers that take time in proportion to the keys are not in the snapshot.
@@ -47,11 +48,11 @@ extension Pacer {
             timeFormat: backlog.arrivals.intake.times?.description, lastTimes: backlog.arrivals.intake.times?.written)
     }
 
-    package var oldestArrival: Duration? { backlog.oldestArrival }
+    package var oldestArrival: Time? { backlog.oldestArrival }
 
     /// What the pace allows for each second at `now`, in its own measure. If --adapt has found a lower rate of attempts,
     /// it is that rate, and with keys the lowest of them.
-    package func presentRate(at now: Duration) -> (perSecond: Double, measure: Cost.Measure)? {
+    package func presentRate(at now: Time) -> (perSecond: Double, measure: Cost.Measure)? {
         let rules = backlog.lanes.rules
         let measure = rules.pace?.quota.measure ?? .records
         let paced = steering.orders.isPaused ? 0 : rules.rate(at: now)
@@ -63,14 +64,14 @@ extension Pacer {
     package var mostDroppedKeys: [(key: [UInt8], drops: Int)]? { marks.mostDroppedKeys(counting: backlog.lanes.all) }
 
     /// When the rules allow another turn, apart from any hold: for the key that is next or, if none waits, for a new key.
-    var nextTurn: Duration {
+    var nextTurn: Time {
         let lane = backlog.lanes.sole ?? backlog.lanes.next
         let ofLane = lane?.schedule.openingWithoutBarrier ?? .distantPast
         return max(turns.overall.openingWithoutBarrier, ofLane, steering.offUntil ?? .distantPast)
     }
 
     /// When another run could start without breaking the rules.
-    var settled: Duration { backlog.lanes.all.reduce(turns.overall.settled) { max($0, $1.schedule.settled) } }
+    var settled: Time { backlog.lanes.all.reduce(turns.overall.settled) { max($0, $1.schedule.settled) } }
 
     /// Lends out the schedule that every record has to keep to.
     package func withCommonSchedule<Value>(_ body: (borrowing Schedule) -> Value) -> Value {

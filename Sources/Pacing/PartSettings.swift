@@ -1,4 +1,5 @@
 import Timing
+import Units
 
 // This file alone reads the plan for the pacer. It hands each part the settings that the part needs.
 
@@ -52,7 +53,7 @@ extension Buffer {
 }
 
 extension Turns {
-    init(_ plan: Plan, output: OutputLimits, checksRecords: Bool, longestHeadStart: Duration) {
+    init(_ plan: Plan, output: OutputLimits, checksRecords: Bool, longestHeadStart: Time) {
         let marksEachKey = plan.hasKeys && plan.dropMarks != nil
         let releasesByTurn = plan.batch != nil || plan.jobs != nil || plan.isShared || checksRecords || marksEachKey
         let settings = Settings(

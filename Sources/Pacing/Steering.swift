@@ -1,5 +1,6 @@
 import Records
 import Timing
+import Units
 
 /// What a running pacer can be told to do.
 package enum Order: Equatable, Sendable {
@@ -7,7 +8,7 @@ package enum Order: Equatable, Sendable {
     /// The timetable has reached an entry with this pace.
     case timetable(Pace)
     /// The timetable has reached an entry that is off, and expects the next pace at this time.
-    case off(until: Duration)
+    case off(until: Time)
     case pause
     case resume
     case step
@@ -23,7 +24,7 @@ package enum Order: Equatable, Sendable {
 struct Steering {
     /// A backlog is known by coming at once and in large reads. It is skipped for no longer than `longestSkip`.
     private static let backlog = (
-        longestPause: Duration.milliseconds(50), leastSize: 2048, longestSkip: Duration.seconds(2)
+        longestPause: Time.milliseconds(50), leastSize: 2048, longestSkip: Time.seconds(2)
     )
 
     private let burst: Int
@@ -38,11 +39,11 @@ struct Steering {
     private(set) var ramp: Ramp?
     private(set) var followsTimetable: Bool
     /// While the timetable is off, the time of its next pace.
-    private(set) var offUntil: Duration?
+    private(set) var offUntil: Time?
     private var isPausedByUser = false
     private var hasHadTurn = false
     /// While a backlog is skipped: when the skipping began, and when the last read came.
-    private var skipping: (began: Duration, last: Duration)?
+    private var skipping: (began: Time, last: Time)?
 
     init(
         pace: Pace?, ramp: Ramp? = nil, followsTimetable: Bool = false, burst: Int, hasCosts: Bool, isShared: Bool,
@@ -60,7 +61,7 @@ struct Steering {
     var pace: Pace? { askedPace?.doubled(times: doublings) }
 
     /// When the run is to stop by itself, because its pace has slowed to nothing.
-    var stopTime: Duration? { ramp?.end }
+    var stopTime: Time? { ramp?.end }
 
     /// Why an order cannot be obeyed, if it cannot.
     func objection(to order: Order, isInputLive: Bool) -> String? {
@@ -89,7 +90,7 @@ struct Steering {
     }
 
     /// - Parameter lastRead: The position of the last record that has been read.
-    mutating func obey(_ order: Order, lastRead: Int, at now: Duration) {
+    mutating func obey(_ order: Order, lastRead: Int, at now: Time) {
         switch order {
         case .set(let pace):
             askedPace = pace
@@ -115,7 +116,7 @@ struct Steering {
     }
 
     /// Has the records of a read skipped too, if they continue a backlog that is being skipped.
-    mutating func noteRead(_ runs: [Run], at now: Duration) {
+    mutating func noteRead(_ runs: [Run], at now: Time) {
         guard let (began, last) = skipping.take(), now - last < Self.backlog.longestPause,
             let end = runs.last?.positions.upperBound
         else { return }
@@ -129,7 +130,7 @@ struct Steering {
     }
 
     /// Starts or stops the clock of the ramp if that is due, and returns the ramp if it has changed.
-    mutating func updateRamp(at now: Duration) -> Ramp? {
+    mutating func updateRamp(at now: Time) -> Ramp? {
         let shouldRun = hasHadTurn && !orders.isPaused
         guard let old = ramp, old.isRunning != shouldRun else { return nil }
         ramp = old.running(shouldRun, from: now)

@@ -1,17 +1,18 @@
 import Flow
 import Messages
 import Records
+import Units
 
 /// Is shown each wait of the pacer.
 package protocol WaitObserver: AnyObject {
     /// - Returns: When the observer wants to be shown the wait again, if the wait lasts that long.
-    func observe(_ wait: Wait, of pacer: borrowing Pacer, at now: Duration) -> Duration?
+    func observe(_ wait: Wait, of pacer: borrowing Pacer, at now: Time) -> Time?
 }
 
 /// Takes the pacer's steps one at a time, and waits between them on the pipeline's one timer.
 package final class SteppingSubscriber: Subscriber {
     /// How long it goes on before signals and other events get their turn.
-    private static let longestStretch = Duration.milliseconds(10)
+    private static let longestStretch = Time.milliseconds(10)
 
     package private(set) var pacer: Pacer
     private let output: any Output

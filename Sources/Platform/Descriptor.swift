@@ -1,4 +1,5 @@
 import Libc
+import Units
 
 /// An open file, which is closed when the last reference to it goes. The three standard descriptors are never closed,
 /// because static properties refer to them.
@@ -209,11 +210,11 @@ package final class Descriptor: Sendable {
     }
 
     /// Blocks until the descriptor is ready or has failed. Returns `false` if the timeout passes first.
-    package func wait(until event: Watch.Event, for timeout: Duration?) -> Bool {
+    package func wait(until event: Watch.Event, for timeout: Time?) -> Bool {
         Self.wait(until: [(self, event)], for: timeout)
     }
 
-    static func wait(until events: [(Descriptor, Watch.Event)], for timeout: Duration?) -> Bool {
+    static func wait(until events: [(Descriptor, Watch.Event)], for timeout: Time?) -> Bool {
         var entries = events.map { pollfd(fd: $0.number, events: $1.mask, revents: 0) }
         let milliseconds = timeout.map { Int32(clamping: Int((max($0, .zero) / .milliseconds(1)).rounded(.up))) }
         return (try? attempt { Readiness.native.wait(for: &entries, milliseconds: milliseconds) }) != 0

@@ -1,24 +1,25 @@
 import Dispatch
 import Flow
+import Units
 
 /// An alarm on a one-shot Dispatch timer. A timer lands some tens of microseconds late, so an exact alarm wakes that
 /// much before its time and watches the clock for the rest.
 final class DispatchAlarm: Alarm {
     /// How far a repeating timer may fall behind its deadlines, because its period is rounded, before it is set anew.
-    private static let longestDrift = Duration.microseconds(10)
+    private static let longestDrift = Time.microseconds(10)
 
     private let loop: EventLoop
     private let precision: Precision
     private let action: () -> Void
     private var timer: (any DispatchSourceTimer)?
-    private var deadline: Duration?
-    private var wakeTime = Duration.zero
+    private var deadline: Time?
+    private var wakeTime = Time.zero
     /// Settles where one wake-up in three is early. More would cost more processor time than it gains.
-    private var lead = Duration.microseconds(150)
+    private var lead = Time.microseconds(150)
     /// The deadline that rang last, and how long after the deadline before it.
-    private var lastRing = (deadline: Duration.zero, period: Duration.zero)
+    private var lastRing = (deadline: Time.zero, period: Time.zero)
     /// While the timer repeats by itself: its period, and when it fires next.
-    private var repetition: (period: Duration, next: Duration)?
+    private var repetition: (period: Time, next: Time)?
 
     init(on loop: EventLoop, precision: Precision, action: @escaping () -> Void) {
         self.loop = loop
@@ -28,7 +29,7 @@ final class DispatchAlarm: Alarm {
 
     deinit { timer?.cancel() }
 
-    func set(for deadline: Duration?) {
+    func set(for deadline: Time?) {
         guard deadline != self.deadline else { return }
         self.deadline = deadline
         guard let deadline else { return stop() }
@@ -63,7 +64,7 @@ final class DispatchAlarm: Alarm {
     private func ring() {
         // The timer may have fired for a deadline that has since been replaced.
         guard let deadline, loop.now >= wakeTime else { return }
-        let step = Duration.microseconds(loop.now < deadline ? -6 : 3)
+        let step = Time.microseconds(loop.now < deadline ? -6 : 3)
         lead = min(max(deadline - wakeTime + step, .zero), .microseconds(400))
         loop.spin(until: deadline)
         self.deadline = nil

@@ -1,4 +1,5 @@
 import Libc
+import Units
 
 /// Locking and synchronizing, for a file that must survive crashes and that other processes may try to use.
 extension Descriptor {
@@ -9,8 +10,8 @@ extension Descriptor {
     }
 
     /// Blocks until the lock is free or `patience` has passed, and says whether the lock was taken.
-    package func lock(waitingUpTo patience: Duration) throws(SystemError) -> Bool {
-        let pause = Duration.milliseconds(5)
+    package func lock(waitingUpTo patience: Time) throws(SystemError) -> Bool {
+        let pause = Time.milliseconds(5)
         for _ in 0..<Int(patience / pause) {
             if try tryLock() { return true }
             ThisProcess.sleep(for: pause)

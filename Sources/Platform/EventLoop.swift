@@ -1,6 +1,7 @@
 import Dispatch
 import Flow
 import Libc
+import Units
 
 /// The real scheduler: one serial queue, with Dispatch timers for time and `poll` for descriptors.
 ///
@@ -30,11 +31,11 @@ package final class EventLoop: Scheduler, @unchecked Sendable {
         queue.setSpecific(key: onQueue, value: ())
     }
 
-    package var now: Duration { .nanoseconds(DispatchTime.now().uptimeNanoseconds - start) }
+    package var now: Time { .nanoseconds(Int(DispatchTime.now().uptimeNanoseconds - start)) }
 
-    package var longestSpin: Duration { .microseconds(125) }
+    package var longestSpin: Time { .microseconds(125) }
 
-    package func spin(until time: Duration) {
+    package func spin(until time: Time) {
         while now < time {}
     }
 
@@ -87,13 +88,13 @@ package final class EventLoop: Scheduler, @unchecked Sendable {
 
     /// For the last steps of a run, when nothing else is served: blocks until `descriptor` has room or the time is up.
     /// - Returns: The signal, if one that ends the run has come.
-    package func waitForSignal(orRoomIn descriptor: Descriptor, for timeout: Duration?) -> Signal? {
+    package func waitForSignal(orRoomIn descriptor: Descriptor, for timeout: Time?) -> Signal? {
         _ = Descriptor.wait(until: [(descriptor, .writable), (wakePipe.reader, .readable)], for: timeout)
         return takeEndingSignal()
     }
 
     /// For the last steps of a run: blocks until a signal that ends the run has come, or the time is up.
-    package func waitForSignal(for timeout: Duration) -> Signal? {
+    package func waitForSignal(for timeout: Time) -> Signal? {
         let deadline = now + timeout
         repeat {
             _ = wakePipe.reader.wait(until: .readable, for: max(deadline - now, .zero))

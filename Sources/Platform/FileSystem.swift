@@ -1,10 +1,11 @@
 import CSystem
 import Libc
+import Units
 
 /// Operations on files and directories that are named by their paths.
 package enum FileSystem {
     /// The longest step of the clock that Linux stamps files with.
-    package static let tickOfClock = Duration.milliseconds(10)
+    package static let tickOfClock = Time.milliseconds(10)
 
     /// Replaces the file at `path` with `bytes` in one step, so that a reader sees either the whole old file or the
     /// whole new one. The new file has the permissions of the old.

@@ -1,14 +1,15 @@
 import Libc
+import Units
 
 /// A reading of the clocks that all processes on a machine share.
 package struct MachineClocks {
     /// An identifier that differs from one boot to the next.
     package var boot: String
     /// The time since the boot, including any time for which the machine was suspended.
-    package var uptime: Duration
-    package var wall: Duration
+    package var uptime: Time
+    package var wall: Time
 
-    package init(boot: String, uptime: Duration, wall: Duration) {
+    package init(boot: String, uptime: Time, wall: Time) {
         self.boot = boot
         self.uptime = uptime
         self.wall = wall
@@ -20,7 +21,7 @@ package struct MachineClocks {
         #else
             let clock = CLOCK_MONOTONIC
         #endif
-        return MachineClocks(boot: boot, uptime: Duration(clock: clock), wall: WallClock.now)
+        return MachineClocks(boot: boot, uptime: Time(clock: clock), wall: WallClock.now)
     }
 
     /// If the system has no identifier for the boot, each process makes up a random one. Every process then looks like

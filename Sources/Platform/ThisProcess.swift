@@ -1,5 +1,6 @@
 import CSystem
 import Libc
+import Units
 
 package enum ThisProcess {
     /// The arguments after the program's name.
@@ -33,9 +34,8 @@ package enum ThisProcess {
     }
 
     /// Blocks the thread, so it is only for the moments before and after a run.
-    package static func sleep(for duration: Duration) {
-        var rest = timespec(
-            tv_sec: Int(duration.components.seconds), tv_nsec: Int(duration.components.attoseconds / 1_000_000_000))
+    package static func sleep(for duration: Time) {
+        var rest = timespec(tv_sec: duration.wholeSeconds, tv_nsec: duration.nanoseconds % 1_000_000_000)
         while case var wanted = rest, nanosleep(&wanted, &rest) == -1, errno == EINTR {}
     }
 

@@ -1,11 +1,12 @@
 import Flow
 import Libc
+import Units
 
 /// Converts the scheduler's times to the time of day, in the time zone that TZ names.
 package final class WallClock {
     private let scheduler: any Scheduler
     /// The wall time at which the scheduler's clock read zero.
-    private var origin = Duration.zero
+    private var origin = Time.zero
     private let isVirtual: Bool
     private var cached: (second: Int, fields: tm)?
 
@@ -17,16 +18,16 @@ package final class WallClock {
     }
 
     /// The time since 1970.
-    package static var now: Duration { Duration(clock: CLOCK_REALTIME) }
+    package static var now: Time { Time(clock: CLOCK_REALTIME) }
 
-    package func wallTime(at moment: Duration) -> Duration {
+    package func wallTime(at moment: Time) -> Time {
         guard !isVirtual else { return origin + moment }
         // Two clocks cannot be read at the same instant, so each measurement of the origin differs slightly. The origin
         // is kept until the wall clock is set, so that the gaps between time stamps are the scheduler's own.
         let before = scheduler.now
         let wall = Self.now
         let after = scheduler.now
-        let tolerance = Duration.microseconds(100)
+        let tolerance = Time.microseconds(100)
         let wasClockSet = origin < wall - after - tolerance || origin > wall - before + tolerance
         if wasClockSet { origin = wall - after }
         return origin + moment
@@ -59,7 +60,7 @@ package final class WallClock {
     }
 }
 
-extension Duration {
+extension Time {
     init(clock: clockid_t) {
         var time = timespec()
         clock_gettime(clock, &time)

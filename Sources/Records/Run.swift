@@ -1,3 +1,5 @@
+import Units
+
 /// Consecutive records that arrived together and lie in one stretch of memory. The stages of the pipeline pass runs
 /// rather than single records, so that a fast stream needs no work for each record. The end of each record is located
 /// only when a stage asks for it.
@@ -13,7 +15,7 @@ package struct Run {
     package var position = 0
     /// The number of bytes in all records before this run.
     package var offset = 0
-    package var arrival = Duration.zero
+    package var arrival = Time.zero
     /// The cost in units that the record's cost field states. Only a run of one record has a cost.
     package var units = 0
     private var firstIndex: Int32 = 0

@@ -1,6 +1,7 @@
 import Messages
 import Platform
 import Records
+import Units
 import Writing
 
 /// Writes to standard error. A message never blocks the pipeline: bytes that cannot be written yet are buffered, up to
@@ -44,7 +45,7 @@ package final class Console: Messenger, Neighbour {
         print(message.asMessage)
     }
 
-    package func hint(_ message: String, on topic: String, until: Duration?) {
+    package func hint(_ message: String, on topic: String, until: Time?) {
         guard let watcher, topics.insert(topic).inserted else { return }
         notice(message + (until.map { " until \(watcher.spelled($0))" } ?? ""))
     }
@@ -73,7 +74,7 @@ package final class Console: Messenger, Neighbour {
     package var hasPending: Bool { !pending.isEmpty }
 
     /// Writes what is left before the program ends or stops, waiting at most `patience` at a time for the reader.
-    package func drain(patience: Duration?) {
+    package func drain(patience: Time?) {
         isRecordUnfinished = false
         flush()
         while !pending.isEmpty, sink.waitUntilWritable(for: patience) { flush() }

@@ -1,5 +1,6 @@
 import Pacing
 import Timing
+import Units
 
 /// Estimates how long the rules will take to let the rest of the input through.
 struct Estimator {
@@ -18,7 +19,7 @@ struct Estimator {
     }
 
     /// Returns `nil` where the answer depends on records that have not been read.
-    func time(for work: Cost, under pacer: borrowing Pacer, from now: Duration) -> Duration? {
+    func time(for work: Cost, under pacer: borrowing Pacer, from now: Time) -> Time? {
         guard !isUnpredictable else { return nil }
         var longest = pacer.withCommonSchedule { $0.estimate(turns(for: work), from: now) }
         let status = pacer.status

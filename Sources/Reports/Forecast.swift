@@ -2,28 +2,29 @@ import Messages
 import Pacing
 import Records
 import Timing
+import Units
 
 /// Sums up a dry run: how long the job would take, what it would mostly wait for, and what that assumes.
 package final class Forecast: WaitObserver {
     private let plan: Plan
     /// How long the run has waited for each cause, by the words that name the cause.
-    private var waited: [String: Duration] = [:]
-    private var present: (cause: Wait.Cause?, since: Duration)?
-    private var offSince: Duration?
-    private var waitedForPace = Duration.zero
+    private var waited: [String: Time] = [:]
+    private var present: (cause: Wait.Cause?, since: Time)?
+    private var offSince: Time?
+    private var waitedForPace = Time.zero
 
     package init(for plan: Plan) {
         self.plan = plan
     }
 
-    package func observe(_ wait: Wait, of pacer: borrowing Pacer, at now: Duration) -> Duration? {
+    package func observe(_ wait: Wait, of pacer: borrowing Pacer, at now: Time) -> Time? {
         endWait(at: now)
         present = wait.nextRelease == nil ? nil : (wait.cause, now)
         offSince = plan.timetable != nil && pacer.status.isPaused ? now : nil
         return nil
     }
 
-    package func summary(of counts: Ledger.Counts, at end: Duration, calendar: any TimeOfDay) -> String {
+    package func summary(of counts: Ledger.Counts, at end: Time, calendar: any TimeOfDay) -> String {
         endWait(at: end)
         var summary = "dry run: \(counts.released.counting(plan.copiesBytes ? "byte" : "record")) would "
         summary += end == .zero ? "go at once" : "take \(end.inTwoUnits), until \(Self.time(at: end, in: calendar))"
@@ -35,7 +36,7 @@ package final class Forecast: WaitObserver {
         return summary
     }
 
-    private func endWait(at now: Duration) {
+    private func endWait(at now: Time) {
         if let since = offSince.take() { waited["the time in which --at is off", default: .zero] += now - since }
         guard let (cause, since) = present.take() else { return }
         switch cause {
@@ -47,18 +48,18 @@ package final class Forecast: WaitObserver {
         }
     }
 
-    private static func time(at moment: Duration, in calendar: any TimeOfDay) -> String {
+    private static func time(at moment: Time, in calendar: any TimeOfDay) -> String {
         let pattern = moment < .seconds(6 * 86400) ? "%a %H:%M" : "%Y-%m-%d %H:%M"
-        let second = Int(calendar.wallTime(at: moment).components.seconds)
+        let second = calendar.wallTime(at: moment).wholeSeconds
         return String(decoding: calendar.format(second: second, pattern: Array(pattern.utf8)), as: UTF8.self)
     }
 }
 
-extension Duration {
+extension Time {
     /// The duration in its two largest units that are not zero, such as `2d 16m`.
     fileprivate var inTwoUnits: String {
         guard self >= .seconds(60) else { return rough }
-        var left = Int(clamping: components.seconds)
+        var left = wholeSeconds
         var parts: [String] = []
         for (size, name) in [(86400, "d"), (3600, "h"), (60, "m"), (1, "s")] where left >= size {
             parts.append("\(left / size)\(name)")

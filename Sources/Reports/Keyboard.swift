@@ -2,6 +2,7 @@ import Flow
 import Messages
 import Pacing
 import Platform
+import Units
 
 /// Reads single keys from the terminal while this job is in the foreground and no pager is using the terminal.
 package final class Keyboard {
@@ -13,7 +14,7 @@ package final class Keyboard {
         """
     /// How often to check whether the terminal is free. No signal reports that a job has been brought to the
     /// foreground, or that a pager has ended.
-    private static let backgroundInterval = Duration.milliseconds(250)
+    private static let backgroundInterval = Time.milliseconds(250)
     /// How often the speed can be halved or doubled: from about a thousandth to about a million times the original.
     private static let doublings = -10...20
 

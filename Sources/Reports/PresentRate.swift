@@ -1,6 +1,7 @@
 import Messages
 import Pacing
 import Timing
+import Units
 
 /// The rate that a moving pace allows at one moment.
 struct PresentRate {
@@ -8,7 +9,7 @@ struct PresentRate {
     private let measure: Cost.Measure
 
     /// Returns `nil` if the pace does not move, or has no bound at present.
-    init?(of pacer: borrowing Pacer, plan: Plan, at now: Duration) {
+    init?(of pacer: borrowing Pacer, plan: Plan, at now: Time) {
         guard plan.showsPresentRate, let rate = pacer.presentRate(at: now) else { return nil }
         perSecond = rate.perSecond
         measure = rate.measure

@@ -1,6 +1,7 @@
 import Flow
 import Messages
 import Platform
+import Units
 
 /// Keeps the progress line up to date on a terminal, and elsewhere prints one now and then.
 package final class ProgressDisplay {
@@ -11,7 +12,7 @@ package final class ProgressDisplay {
     private let runsCommands: Bool
     package let isOnTerminal = Descriptor.standardError.isSmartTerminal
     private var isDrawDue = true
-    private var lastWrite = Duration.seconds(-1)
+    private var lastWrite = Time.seconds(-1)
     private lazy var alarm: any Alarm = loop.makeAlarm(.relaxed, for: self) { $0.draw() }
 
     package init(on loop: EventLoop, console: Console, runsCommands: Bool, line: @escaping () -> ProgressLine) {
@@ -24,7 +25,7 @@ package final class ProgressDisplay {
         loop.handle(.windowChanged) { [self] _ in draw() }
     }
 
-    private var interval: Duration { isOnTerminal ? .milliseconds(200) : .seconds(10) }
+    private var interval: Time { isOnTerminal ? .milliseconds(200) : .seconds(10) }
 
     package func noteChange() {
         if !isDrawDue { alarm.set(for: loop.now + interval) }

@@ -1,5 +1,6 @@
 import Messages
 import Pacing
+import Units
 
 /// What the progress display says, fitted to a width.
 package struct ProgressLine {
@@ -10,13 +11,13 @@ package struct ProgressLine {
     var fill: Double
     /// The current pace, and how far the output is behind the input. They are shown only when the user steers by
     /// keyboard.
-    package var steered: (tempo: String, lag: Duration?)?
+    package var steered: (tempo: String, lag: Time?)?
     var isPaused = false
-    var hold: Duration?
-    var next: Duration?
+    var hold: Time?
+    var next: Time?
     /// How much of the input is done, from 0 to 1, and how long the rest will take.
     var done: Double?
-    var remaining: Duration?
+    var remaining: Time?
     /// It is given only if the pace counts bytes.
     var bytesReleased: Int?
     /// Whether each byte is a record, so that all counts are sizes.
@@ -59,7 +60,7 @@ package struct ProgressLine {
         let gauge = Self.gauge(fill, width: isTerse ? 3 : 5)
         let bufferText = detail == .full ? "\(gauge) \(amount(counts.waiting)) waiting" : gauge
         let droppedText = "\(amount(counts.dropped)) \(isTerse ? "drop" : "dropped")"
-        let lag: Duration? = steered?.lag
+        let lag: Time? = steered?.lag
         let lagText: String = lag.map { $0 < .seconds(1) ? "0s" : $0.rough } ?? "0s"
         let nextText: String? = next.map { "next \($0 < .seconds(60) ? $0.seconds.fixed(1) + "s" : $0.rough)" }
         let parts: [(String?, Int)] = [

@@ -1,5 +1,6 @@
 import Pacing
 import Timing
+import Units
 
 /// Works out how far a run has come.
 package struct ProgressMeter {
@@ -10,7 +11,7 @@ package struct ProgressMeter {
     /// The size of the whole input, if that is known.
     private let total: Int?
     /// Recent counts, so that the rate shown falls when the reader stalls.
-    private var samples: [(time: Duration, released: Int)] = []
+    private var samples: [(time: Time, released: Int)] = []
 
     package init(_ plan: Plan, inputSize: Int?, isSteered: Bool = false, ledger: Ledger) {
         self.isSteered = isSteered
@@ -22,7 +23,7 @@ package struct ProgressMeter {
     /// - Parameter census: How many records this run has to deal with in all, and which share of them takes a turn, if
     ///   the records have been counted. Otherwise their number is guessed from the size of those read so far.
     package mutating func line(
-        for subscriber: SteppingSubscriber, census: (records: Double, shareWithTurn: Double)? = nil, at now: Duration
+        for subscriber: SteppingSubscriber, census: (records: Double, shareWithTurn: Double)? = nil, at now: Time
     ) -> ProgressLine {
         let status = subscriber.pacer.status
         let counts = ledger.counts
@@ -75,7 +76,7 @@ package struct ProgressMeter {
     }
 
     /// The rate over the last few seconds, or the last two releases if those are further apart.
-    private mutating func recentRate(at now: Duration) -> Double {
+    private mutating func recentRate(at now: Time) -> Double {
         let released = countsBytes ? ledger.bytesReleased : ledger.counts.released
         if samples.last?.released != released { samples.append((ledger.lastRelease, released)) }
         while samples.count > 2, now - samples[1].time > .seconds(5) { samples.removeFirst() }

@@ -1,21 +1,22 @@
 import Messages
 import Pacing
 import Records
+import Units
 
 /// The state of a run at one moment, for people and for programs.
 package struct Statistics {
     package var counts: Ledger.Counts
-    var elapsed: Duration
+    var elapsed: Time
     /// Records per second, measured over `span`.
     package var rate: Double
     /// The time from the first release to the last.
-    package var span: Duration
+    package var span: Time
     var bufferPeak: Int
     var waits: WaitHistogram
     var isPaused: Bool
     /// How many attempts were throttled, under --backoff, and how long the longest hold still lasts.
     var throttled: Int?
-    var hold: Duration?
+    var hold: Time?
     var mostDropped: [(key: [UInt8], drops: Int)]?
     /// A description of the time format that --replay has found in the records.
     var timeFormat: String?
@@ -23,7 +24,7 @@ package struct Statistics {
     let copiesBytes: Bool
     var presentRate: PresentRate?
 
-    package init(_ ledger: Ledger, _ pacer: borrowing Pacer, plan: Plan, at now: Duration) {
+    package init(_ ledger: Ledger, _ pacer: borrowing Pacer, plan: Plan, at now: Time) {
         copiesBytes = plan.copiesBytes
         presentRate = PresentRate(of: pacer, plan: plan, at: now)
         let status = pacer.status

@@ -1,6 +1,7 @@
 import Flow
 import Messages
 import Platform
+import Units
 
 /// Keeps the statistics in a file, which is replaced at most once a second while they change.
 package final class StatisticsFile {
@@ -8,7 +9,7 @@ package final class StatisticsFile {
     private let scheduler: any Scheduler
     private let console: Console
     private let statistics: () -> Statistics
-    private var lastWrite = Duration.zero
+    private var lastWrite = Time.zero
     private var isWriteDue = false
     private var hasFailed = false
     private lazy var alarm: any Alarm = scheduler.makeAlarm(.relaxed, for: self) { $0.update() }

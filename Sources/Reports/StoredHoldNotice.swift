@@ -1,10 +1,11 @@
 import Messages
 import Pacing
+import Units
 
 /// Tells the user once that the run waits for a hold which an earlier run has left, and how to lift it.
 package final class StoredHoldNotice: WaitObserver {
     /// The cause of each stored hold, by the time at which the hold ends.
-    private var causes: [Duration: String?]
+    private var causes: [Time: String?]
     private let path: String
     private let console: any Messenger
 
@@ -17,7 +18,7 @@ package final class StoredHoldNotice: WaitObserver {
         if causes.isEmpty { return nil }
     }
 
-    package func observe(_ wait: Wait, of pacer: borrowing Pacer, at now: Duration) -> Duration? {
+    package func observe(_ wait: Wait, of pacer: borrowing Pacer, at now: Time) -> Time? {
         guard case .hold(let until) = wait.cause, let cause = causes[until] else { return nil }
         causes = [:]
         console.notice(

@@ -1,24 +1,25 @@
 import Messages
 import Pacing
 import Timing
+import Units
 
 /// Explains to a person at a terminal why the run looks hung. The console shows each kind of hint only once.
 package final class WaitHints: WaitObserver {
-    private static let longWait = Duration.seconds(10)
-    private static let longLag = Duration.seconds(60)
+    private static let longWait = Time.seconds(10)
+    private static let longLag = Time.seconds(60)
 
     private let console: any Messenger
     /// Whether to give a hint when a record has waited long. This is off if records are meant to wait, and after the
     /// hint has been given.
     private var watchesLag: Bool
-    private var nextLagCheck: Duration?
+    private var nextLagCheck: Time?
 
     package init(for plan: Plan, console: any Messenger) {
         self.console = console
         watchesLag = plan.replay == nil && !plan.waitsToCollect
     }
 
-    package func observe(_ wait: Wait, of pacer: borrowing Pacer, at now: Duration) -> Duration? {
+    package func observe(_ wait: Wait, of pacer: borrowing Pacer, at now: Time) -> Time? {
         if let time = wait.nextRelease, time - now > Self.longWait {
             explain(wait.cause, until: time, status: pacer.status, at: now)
         }
@@ -27,7 +28,7 @@ package final class WaitHints: WaitObserver {
         return nextLagCheck
     }
 
-    private func explain(_ cause: Wait.Cause?, until time: Duration, status: PacerStatus, at now: Duration) {
+    private func explain(_ cause: Wait.Cause?, until time: Time, status: PacerStatus, at now: Time) {
         let length = (time - now).rough
         switch cause {
         case .limit(let limit, let isPerKey):
@@ -45,7 +46,7 @@ package final class WaitHints: WaitObserver {
     }
 
     /// Returns when to check again. Finding the oldest record takes time, so it is done about once a minute.
-    private func checkLag(of pacer: borrowing Pacer, at now: Duration) -> Duration? {
+    private func checkLag(of pacer: borrowing Pacer, at now: Time) -> Time? {
         let status = pacer.status
         guard status.isInputLive, status.hasBacklog, !status.isPaused else { return nil }
         let margin = Self.longLag + .milliseconds(1)

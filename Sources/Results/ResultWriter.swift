@@ -2,6 +2,7 @@ import Flow
 import Messages
 import Pacing
 import Platform
+import Units
 import Writing
 
 /// Writes results to a sink, one whole result after another, without ever blocking.
@@ -14,7 +15,7 @@ final class ResultWriter {
     /// How many pieces are written before signals and timers get their turn.
     private static let piecesAtOnce = 64
     /// How long a reader may take nothing before a run that has been told to end gives up on it.
-    private static let patience = Duration.milliseconds(200)
+    private static let patience = Time.milliseconds(200)
 
     private let sink: any Sink
     private let scheduler: any Scheduler

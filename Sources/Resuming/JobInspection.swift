@@ -2,6 +2,7 @@ import Flow
 import Messages
 import Pacing
 import Platform
+import Units
 
 /// A job as its state describes it at one moment, for `pace ctl --state`. All times count from that moment.
 package struct JobInspection {
@@ -9,7 +10,7 @@ package struct JobInspection {
     package let progress: Progress
     package let rules: SavedRules
     /// How long ago a run last wrote the state.
-    package let age: Duration
+    package let age: Time
 
     /// Reads the state without changing it, and without keeping a run from starting.
     package init(at path: String) throws(Failure) {

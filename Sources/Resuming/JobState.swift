@@ -3,6 +3,7 @@ import Messages
 import Pacing
 import Platform
 import Records
+import Units
 
 /// What --state keeps: which records are settled, and what the rules remember. Changes are gathered, and written
 /// before the next release or wait.
@@ -29,10 +30,10 @@ package final class JobState: StateContent {
     private var gauge: InputGauge
     private var changes: [Progress.Entry] = []
     private var needsSyncBeforeRelease = false
-    private var unsavedNextTurn: Duration?
+    private var unsavedNextTurn: Time?
     private unowned var subscriber: SteppingSubscriber?
     private lazy var backlogAlarm: any Alarm = scheduler.makeAlarm(.relaxed, for: self) { $0.commit() }
-    private var backlogWakeTime: Duration?
+    private var backlogWakeTime: Time?
 
     /// - Parameters:
     ///   - names: The operands.

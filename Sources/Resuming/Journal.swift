@@ -1,6 +1,7 @@
 import Flow
 import Messages
 import Platform
+import Units
 
 /// A locked file that grows by appending, and now and then is replaced by a shorter file with the same meaning. The
 /// replacement is written under another name and then renamed, so it is never seen half written.
@@ -11,7 +12,7 @@ final class Journal {
     private static let slack = 8 << 10
     private static let leastRoom = 1 << 10
     /// A command that was being started when pace was killed holds the lock until its own program has been loaded.
-    private static let lockPatience = Duration.milliseconds(400)
+    private static let lockPatience = Time.milliseconds(400)
 
     private let path: String
     private let draftPath: String

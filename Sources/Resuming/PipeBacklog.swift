@@ -2,6 +2,7 @@ import Flow
 import Messages
 import Platform
 import Records
+import Units
 
 /// Keeps the records from a pipe beside the state for as long as they have to wait, because a pipe cannot be read again.
 /// A record that is done before anything waits never reaches the disk.
@@ -22,21 +23,21 @@ package final class PipeBacklog {
         case end
     }
 
-    private static let shortWait = Duration.milliseconds(10)
-    private static let timeBetweenTidyings = Duration.milliseconds(500)
+    private static let shortWait = Time.milliseconds(10)
+    private static let timeBetweenTidyings = Time.milliseconds(500)
 
     package let spool: RecordSpool
     private let scheduler: any Scheduler
     private var urgency = Urgency.beforeWait
     /// The records that are only in memory so far.
     private var fresh: [Run] = []
-    private var deadline: Duration?
+    private var deadline: Time?
     private var onSafe: (() -> Void)?
     /// The segments of an earlier run of a stream. They hold its only copy of the records until this run turns out to
     /// read the same input.
     private var inherited: Set<Int> = []
     private var obsoleteFiles: [String] = []
-    private var nextTidying: Duration?
+    private var nextTidying: Time?
     /// The records that no later run will find.
     private(set) var unkept = PositionSet()
     private(set) var error: SystemError?
@@ -49,7 +50,7 @@ package final class PipeBacklog {
     }
 
     /// When `keep` or `tidy` has work to do even if nothing else happens.
-    var wakeTime: Duration? { [deadline, nextTidying].compactMap { $0 }.min() }
+    var wakeTime: Time? { [deadline, nextTidying].compactMap { $0 }.min() }
 
     /// - Parameter onSafe: Is called once the records are done or kept.
     func take(_ runs: [Run], urgency: Urgency, onSafe: @escaping () -> Void) {

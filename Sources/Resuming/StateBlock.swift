@@ -1,6 +1,7 @@
 import Pacing
 import Platform
 import Records
+import Units
 
 /// A block of a state file that is about to be written.
 struct StateBlock {
@@ -11,7 +12,7 @@ struct StateBlock {
     let entries: AnySequence<Progress.Entry>
     let rules: RulesToSave
     /// The time of the run and the machine's clocks, at one moment.
-    let now: Duration
+    let now: Time
     let present: MachineClocks
 
     /// Passes the bytes to `write` in pieces, so that a large block is never in memory as a whole.

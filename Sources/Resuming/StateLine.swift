@@ -1,6 +1,7 @@
 import Pacing
 import Records
 import Timing
+import Units
 
 /// A line of a state file: a word, perhaps a name after an equals sign, and numbers.
 struct StateLine {
@@ -113,7 +114,7 @@ extension Progress.Entry {
 
 extension RulesToSave {
     /// - Parameter shift: What is added to every time.
-    func appendLines(shiftedBy shift: Duration, to bytes: inout [UInt8]) {
+    func appendLines(shiftedBy shift: Time, to bytes: inout [UInt8]) {
         // The line names the pace of the latest turns, so a new pace is not named before it has had one.
         if !histories.isEmpty { StateLine("pace", name: Array(pace.utf8)).append(to: &bytes) }
         if let nextTurn { StateLine("next", [(nextTurn + shift).nanoseconds]).append(to: &bytes) }
@@ -129,7 +130,7 @@ extension SavedRules {
     /// Takes in a line about the rules. Returns `false` for any other line.
     mutating func take(_ line: StateLine) -> Bool {
         let numbers = line.numbers
-        let times = numbers.map { Duration.nanoseconds($0) }
+        let times = numbers.map { Time.nanoseconds($0) }
         switch (line.word, numbers.count) {
         case ("pace", 0):
             pace = line.text
@@ -161,7 +162,7 @@ extension SavedRules {
         return true
     }
 
-    mutating func shift(by shift: Duration) {
+    mutating func shift(by shift: Time) {
         nextTurn = nextTurn.map { $0 + shift }
         for index in histories.values.indices { histories.values[index] = histories.values[index].shifted(by: shift) }
     }

@@ -1,6 +1,7 @@
 import Pacing
 import Platform
 import Records
+import Units
 
 /// The text of a state file: its version, and then blocks of lines that each end in their digest. A block that opens
 /// with `input` tells everything anew, and any other tells what has changed. pace-formats(5) describes it.
@@ -119,7 +120,7 @@ struct StateText {
     /// Hands over what the rules remember, on the clock of a run for which it is `now` at `present`.
     /// Within one boot the uptime tells how much time has passed, and across boots the wall clock does. A clock that
     /// has been set back counts as no time having passed.
-    mutating func takeSavedRules(at now: Duration, present: MachineClocks) -> SavedRules {
+    mutating func takeSavedRules(at now: Time, present: MachineClocks) -> SavedRules {
         var saved = exchange(&savedRules, with: SavedRules())
         guard let clocks else { return saved }
         let elapsed = clocks.boot == present.boot ? present.uptime - clocks.uptime : present.wall - clocks.wall

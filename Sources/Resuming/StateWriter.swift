@@ -1,6 +1,7 @@
 import Flow
 import Messages
 import Platform
+import Units
 
 /// What a `StateWriter` writes.
 protocol StateContent: AnyObject {
@@ -14,9 +15,9 @@ protocol StateContent: AnyObject {
 /// Writes the changes of a job to its journal, and sends them to the disk soon afterwards.
 package final class StateWriter {
     /// How long a change may wait before it is sent to the disk.
-    private static let syncDelay = Duration.milliseconds(500)
+    private static let syncDelay = Time.milliseconds(500)
     /// The same, while somebody waits for the change to be on the disk.
-    private static let urgentSyncDelay = Duration.milliseconds(100)
+    private static let urgentSyncDelay = Time.milliseconds(100)
 
     package var companions: [Companion] = []
     private(set) var failure: Failure?
@@ -29,7 +30,7 @@ package final class StateWriter {
     /// How many bytes of the journal were whole blocks when the run began.
     private let soundSize: Int
     private let scheduler: any Scheduler
-    private var syncTime: Duration?
+    private var syncTime: Time?
     /// What is to be done after the sync that is under way, and after the next one.
     private var afterThisSync: [() -> Void] = []
     private var afterNextSync: [() -> Void] = []

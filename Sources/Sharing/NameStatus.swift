@@ -1,5 +1,6 @@
 import Records
 import Timing
+import Units
 
 /// The report that `pace ctl --share NAME status` prints.
 package struct NameStatus {
@@ -7,8 +8,8 @@ package struct NameStatus {
     private struct Part {
         var key: [UInt8]?
         var rules: [(rule: SharedRule, used: Int)] = []
-        var hold = Duration.zero
-        var nextTurn = Duration.zero
+        var hold = Time.zero
+        var nextTurn = Time.zero
         var waiters = 0
 
         mutating func add(_ item: Survey.Item) {

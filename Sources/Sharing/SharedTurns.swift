@@ -2,37 +2,38 @@ import Flow
 import Messages
 import Pacing
 import Timing
+import Units
 
 /// Gets one turn after another from a store, and rides out the store's outages.
 package final class SharedTurns: TurnSource {
-    private static let retryInterval = Duration.milliseconds(250)
+    private static let retryInterval = Time.milliseconds(250)
 
     private let settings: ShareSettings
     private let store: any TurnStore
     private let scheduler: any Scheduler
     private let console: any Messenger
-    private let patience: Duration
+    private let patience: Time
     private let caller = Int.random(in: 1..<1 << 52)
-    private var outageStart: Duration?
+    private var outageStart: Time?
     private var lateAnswers = 0
     private var mentioned: [SharedRule] = []
 
     /// The request for a turn that is, or may be, this caller's and has not been used.
     private var unused: TurnRequest?
     /// The end of each hold that the store has not heard of yet, by the key that is held.
-    private var holds: [[UInt8]?: Duration] = [:]
+    private var holds: [[UInt8]?: Time] = [:]
     private var isAsking = false
     private var backlog = Deque<() -> Void>()
-    private var lastHoldNoticed = Duration.zero
-    private var trip = Duration.zero
+    private var lastHoldNoticed = Time.zero
+    private var trip = Time.zero
     private lazy var forfeit: any Alarm = scheduler.makeAlarm(.relaxed, for: self) { $0.handBack() }
     /// A turn that is not used within this time, beyond the usual trip, is handed back. Used later, it would
     /// come too close to the next turn.
-    var turnLifetime = Duration.milliseconds(50)
+    var turnLifetime = Time.milliseconds(50)
 
     /// - Parameter patience: How long an outage may last.
     package init(
-        _ settings: ShareSettings, store: any TurnStore, patience: Duration, on scheduler: any Scheduler,
+        _ settings: ShareSettings, store: any TurnStore, patience: Time, on scheduler: any Scheduler,
         console: any Messenger
     ) {
         self.settings = settings
@@ -73,7 +74,7 @@ package final class SharedTurns: TurnSource {
         forfeit.set(for: nil)
     }
 
-    package func hold(for length: Duration, key: [UInt8]?) {
+    package func hold(for length: Time, key: [UInt8]?) {
         holds[key] = max(holds[key] ?? .zero, scheduler.now + length)
         sendHolds { _ in }
     }
@@ -148,9 +149,9 @@ package final class SharedTurns: TurnSource {
         return .granted(from: now + reply.wait, until: end, trip: min(trip, usualTrip))
     }
 
-    private func explainWait(in reply: TurnReply, at now: Duration) {
+    private func explainWait(in reply: TurnReply, at now: Time) {
         let subject = (reply.decision.isAboutKey ? "a key of " : "") + settings.name.quoted
-        let hold = Duration.microseconds(reply.decision.hold)
+        let hold = Time.microseconds(reply.decision.hold)
         if now + hold > max(lastHoldNoticed, now) + .seconds(1) {
             lastHoldNoticed = now + hold
             console.notice("\(subject) is held for \(hold.rough), because a server asked another process to wait")
@@ -162,7 +163,7 @@ package final class SharedTurns: TurnSource {
         }
     }
 
-    private func refusal(in reply: TurnReply, at now: Duration) -> StoreAnswer {
+    private func refusal(in reply: TurnReply, at now: Time) -> StoreAnswer {
         let heldUntil = reply.decision.hold > 0 ? now + .microseconds(reply.decision.hold) : nil
         guard !reply.decision.isAboutKey else { return .keyRefused(nextTurn: now + reply.wait, heldUntil: heldUntil) }
         // Anyone may reset the name meanwhile, so a long wait is taken in naps.

@@ -2,29 +2,30 @@ import Flow
 import Messages
 import Pacing
 import Timing
+import Units
 
 /// Takes the one turn that `pace wait` or `pace try` asks for, and reports the result.
 package final class SingleTurn {
     package enum Result: Equatable {
         case granted
-        case refused(nextIn: Duration)
+        case refused(nextIn: Time)
         case failed(Failure)
     }
 
     private let turns: SharedTurns
     private let bid: StoreBid
     private let scheduler: any Scheduler
-    private let deadline: Duration?
-    private let answerDeadline: Duration?
+    private let deadline: Time?
+    private let answerDeadline: Time?
     private let onEnd: (Result) -> Void
     private var turn = StoreTurn(lead: StoreTurn.longestLead, queues: true)
     /// The time of the next turn, if the store refused the last request.
-    private var nextTurnAfterRefusal: Duration?
+    private var nextTurnAfterRefusal: Time?
     private lazy var alarm: any Alarm = scheduler.makeAlarm(.exact, for: self) { $0.advance() }
 
     /// - Parameter timeout: Zero takes a turn only if it is free now.
     package init(
-        _ turns: SharedTurns, units: Int, timeout: Duration?, on scheduler: any Scheduler,
+        _ turns: SharedTurns, units: Int, timeout: Time?, on scheduler: any Scheduler,
         onEnd: @escaping (Result) -> Void
     ) {
         self.turns = turns

@@ -1,3 +1,5 @@
+import Units
+
 /// Finds the rate that a server allows, from which of its attempts succeed and which are refused.
 ///
 /// A run of refusals is one event. While it lasts, attempts go with growing pauses. When it ends, the rate is set once,
@@ -6,7 +8,7 @@
 package struct AdaptiveRate: Sendable {
     private struct Refusals {
         /// When the first refused attempt began.
-        let start: Duration
+        let start: Time
         var count = 0
     }
 
@@ -28,7 +30,7 @@ package struct AdaptiveRate: Sendable {
     /// Attempts a second, or `nil` until the first refusal.
     package private(set) var rate: Double?
     /// No attempt begins before this time.
-    package private(set) var opening = Duration.distantPast
+    package private(set) var opening = Time.distantPast
 
     /// The rate that was last set, the measured rate that it came from, and for how many seconds it stays.
     private var base = 0.0
@@ -39,9 +41,9 @@ package struct AdaptiveRate: Sendable {
     private var shareRefused = 0.0
     private var refusals: Refusals?
     /// The recent successes. Those within a few milliseconds share an element, which bounds the memory.
-    private var successes: [(time: Duration, count: Int)] = []
+    private var successes: [(time: Time, count: Int)] = []
     /// Successes before this time say nothing of the present limit.
-    private var measuringSince: Duration?
+    private var measuringSince: Time?
 
     /// - Parameter rate: The rate that an earlier run has found.
     package init(rate: Double? = nil) {
@@ -53,7 +55,7 @@ package struct AdaptiveRate: Sendable {
     /// Whether refusals have gone on for so long that a lower rate is no answer to them.
     package var isShutOut: Bool { refusals?.count ?? 0 > Self.mostProbes }
 
-    package mutating func noteTurn(at now: Duration) {
+    package mutating func noteTurn(at now: Time) {
         if let rate { opening = (now - opening > Rate.longestCatchUp ? now : opening) + .seconds(1 / rate) }
         // After a pause, one attempt finds out whether the refusals are over before others follow it.
         if let refusals, now - refusals.start > .seconds(Self.usualPause) {
@@ -62,7 +64,7 @@ package struct AdaptiveRate: Sendable {
     }
 
     /// Notes a refusal. Of attempts that were under way together, only the first refusal is to be noted.
-    package mutating func noteRefusal(ofAttemptBegunAt began: Duration, at now: Duration) {
+    package mutating func noteRefusal(ofAttemptBegunAt began: Time, at now: Time) {
         let count = (refusals?.count ?? 0) + 1
         refusals = Refusals(start: refusals?.start ?? began, count: count)
         measuringSince = measuringSince ?? began
@@ -78,7 +80,7 @@ package struct AdaptiveRate: Sendable {
     ///   - isAfterRefusals: Whether the attempt began after the latest refusal was noted.
     ///   - ceiling: The attempts a second that the pace allows, if the pace counts attempts.
     package mutating func noteSuccess(
-        ofAttemptBegunAt began: Duration, isAfterRefusals: Bool, ceiling: Double?, at now: Duration
+        ofAttemptBegunAt began: Time, isAfterRefusals: Bool, ceiling: Double?, at now: Time
     ) {
         measuringSince = measuringSince ?? began
         shareRefused *= 1 - Self.weightOfLatestAttempt
@@ -101,8 +103,7 @@ package struct AdaptiveRate: Sendable {
         }
     }
 
-    private mutating func slowDown(after refusals: Refusals, until end: Duration, from present: Double, window: Double)
-    {
+    private mutating func slowDown(after refusals: Refusals, until end: Time, from present: Double, window: Double) {
         let length = (end - refusals.start).seconds
         let start = max(refusals.start - .seconds(window), measuringSince ?? .distantPast)
         let count = successes.reduce(0) { $0 + ($1.time >= start ? $1.count : 0) }

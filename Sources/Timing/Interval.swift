@@ -1,30 +1,38 @@
+import Units
+
 /// Keeps every gap at least `length` long, except within a burst.
 struct Interval: Rule {
-    private let length: Duration
+    private let length: Time
     private let burst: Int
-    /// How long before `settled` a record may go: one interval for each record of the burst after the first.
-    private let reserve: Duration
-    /// When the whole burst is available again.
-    var settled = Duration.distantPast
+    /// The last moment at which the whole burst was available, and how many records have gone since. Their sum is not
+    /// kept as a time, because a large burst can take longer to refill than `Time` can tell.
+    private var origin = Time.distantPast
+    private var spent = 0
 
-    init(_ length: Duration, burst: Int) {
+    init(_ length: Time, burst: Int) {
         self.length = length
         self.burst = burst
-        reserve = length * (burst - 1)
     }
 
-    func earliest(for claim: Claim) -> Duration {
-        settled - reserve
+    /// When the whole burst is available again.
+    var settled: Time {
+        get { origin + length * spent }
+        set { (origin, spent) = (newValue, 0) }
     }
 
-    func allowance(for claim: Claim, at now: Duration) -> Cost {
+    func earliest(for claim: Claim) -> Time {
+        origin + length * (spent - burst + 1)
+    }
+
+    func allowance(for claim: Claim, at now: Time) -> Cost {
         guard length > .zero else { return Cost.unlimited }
         guard now < settled else { return Cost(records: burst) }
-        return Cost(records: burst + (now - settled).steps(of: length))
+        return Cost(records: burst - spent + Spacing(length, for: 1).amount(in: now - origin))
     }
 
     mutating func spend(_ charge: Charge) {
         // Counted from the end of the write: a reader that stalled must not get two records back to back.
-        settled = max(settled, charge.ended) + Duration(attoseconds: length.attoseconds * Int128(charge.cost.records))
+        if settled <= charge.ended { settled = charge.ended }
+        spent += charge.cost.records
     }
 }

@@ -1,9 +1,10 @@
 import Libc
+import Units
 
 /// How waits are varied at random.
 package enum Jitter: Equatable, Sendable {
     /// These two give the most by which a wait is lengthened.
-    case upTo(Duration)
+    case upTo(Time)
     case shareOfWait(Double)
     /// Gaps are exponentially distributed around the pace, as the arrivals of independent users are.
     case poisson
@@ -19,7 +20,7 @@ package enum Jitter: Equatable, Sendable {
 
     /// The time that is added to a wait.
     /// - Parameter luck: A random fraction from 0 to 1.
-    func extra(on wait: Duration, luck: Double) -> Duration {
+    func extra(on wait: Time, luck: Double) -> Time {
         switch self {
         case .upTo(let longest): longest * luck
         case .shareOfWait(let share): wait * (share * luck)

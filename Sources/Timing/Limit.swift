@@ -1,3 +1,5 @@
+import Units
+
 /// Keeps a quota in every window, and adds no spacing of its own.
 struct Limit: Rule {
     private let quota: Quota
@@ -5,28 +7,28 @@ struct Limit: Rule {
 
     init(_ quota: Quota, cells: Int) {
         self.quota = quota
-        window = Window(quota, spacing: .zero, cells: cells)
+        window = Window(quota, spacing: .none, cells: cells)
     }
 
     var historySize: Int { window.size }
-    var settled: Duration { window.opening(for: quota.count) }
+    var settled: Time { window.opening(for: quota.count) }
 
-    func earliest(for claim: Claim) -> Duration {
+    func earliest(for claim: Claim) -> Time {
         window.opening(for: min(claim.cost[quota.measure], quota.count))
     }
 
-    func allowance(for claim: Claim, at now: Duration) -> Cost {
+    func allowance(for claim: Claim, at now: Time) -> Cost {
         Cost(window.room(at: now), quota.measure)
     }
 
     /// The earliest time at which the last part of `work` could be released.
-    func end(of work: Cost, from now: Duration) -> Duration {
+    func end(of work: Cost, from now: Time) -> Time {
         let room = window.room(at: now)
         let beyond = work[quota.measure] - room
         guard beyond > 0 else { return now }
         let (periods, rest) = (beyond - 1).quotientAndRemainder(dividingBy: quota.count)
         let withinOnePeriod = room + rest < quota.count ? window.opening(for: room + rest + 1) : now + quota.period
-        return withinOnePeriod + quota.period.repeated(periods)
+        return withinOnePeriod + quota.period * periods
     }
 
     mutating func spend(_ charge: Charge) {
@@ -41,7 +43,7 @@ struct Limit: Rule {
     }
 
     mutating func resume(from history: ScheduleHistory) {
-        var latest = Duration.distantPast
+        var latest = Time.distantPast
         for (time, amount) in history.spending(toward: quota) {
             latest = max(latest, time)
             window.add(amount, at: latest)

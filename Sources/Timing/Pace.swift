@@ -1,12 +1,13 @@
 import Messages
+import Units
 
 /// A number of records, bytes or units for each period.
 package struct Quota: Equatable, Sendable {
     package var count: Int
-    package var period: Duration
+    package var period: Time
     package var measure: Cost.Measure
 
-    package init(_ count: Int, _ measure: Cost.Measure = .records, per period: Duration) {
+    package init(_ count: Int, _ measure: Cost.Measure = .records, per period: Time) {
         self.count = count
         self.period = period
         self.measure = measure
@@ -30,7 +31,7 @@ package struct Quota: Equatable, Sendable {
 
 package enum Pace: Equatable, Sendable {
     /// The shortest gap allowed between two releases.
-    case interval(Duration)
+    case interval(Time)
     /// Releases are spread evenly, and keep to the quota on average.
     case rate(Quota)
 
@@ -55,26 +56,5 @@ package enum Pace: Equatable, Sendable {
         case .interval(let interval): Quota(1, per: interval)
         case .rate(let quota): quota
         }
-    }
-}
-
-extension Duration {
-    /// Earlier than any moment of a run.
-    package static let distantPast = Duration.seconds(-1 << 40)
-
-    /// No one will wait out a century, and without a bound a sum or product of waits could overflow.
-    static var longestWait: Duration { .seconds(36525 * 86400) }
-
-    /// This duration `count` times over, up to the longest wait.
-    func repeated(_ count: Int) -> Duration {
-        let (product, overflows) = attoseconds.multipliedReportingOverflow(by: Int128(count))
-        return overflows ? .longestWait : Swift.min(Duration(attoseconds: product), .longestWait)
-    }
-
-    /// How many whole `step`s fit, rounded down and kept well inside `Int`.
-    func steps(of step: Duration) -> Int {
-        guard self != .zero else { return 0 }
-        let (quotient, remainder) = attoseconds.quotientAndRemainder(dividingBy: step.attoseconds)
-        return Int(Swift.max(-1 << 60, Swift.min(remainder < 0 ? quotient - 1 : quotient, 1 << 60)))
     }
 }

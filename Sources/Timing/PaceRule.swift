@@ -1,3 +1,5 @@
+import Units
+
 /// The rule that keeps a pace. Each key has its own rule, so an interval is stored inline to avoid an allocation.
 enum PaceRule: Rule {
     case interval(Interval)
@@ -16,7 +18,7 @@ enum PaceRule: Rule {
         }
     }
 
-    var settled: Duration {
+    var settled: Time {
         switch self {
         case .interval(let rule): rule.settled
         case .rate(let rule): rule.settled
@@ -24,7 +26,7 @@ enum PaceRule: Rule {
         }
     }
 
-    func earliest(for claim: Claim) -> Duration {
+    func earliest(for claim: Claim) -> Time {
         switch self {
         case .interval(let rule): rule.earliest(for: claim)
         case .rate(let rule): rule.earliest(for: claim)
@@ -32,7 +34,7 @@ enum PaceRule: Rule {
         }
     }
 
-    func allowance(for claim: Claim, at now: Duration) -> Cost {
+    func allowance(for claim: Claim, at now: Time) -> Cost {
         switch self {
         case .interval(let rule): rule.allowance(for: claim, at: now)
         case .rate(let rule): rule.allowance(for: claim, at: now)
@@ -62,7 +64,7 @@ enum PaceRule: Rule {
     }
 
     /// Continues from an earlier rule that had the same pace and was settled at `time`.
-    mutating func resume(settledAt time: Duration) {
+    mutating func resume(settledAt time: Time) {
         switch consume self {
         case .interval(var rule):
             rule.settled = time

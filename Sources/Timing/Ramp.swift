@@ -1,14 +1,16 @@
+import Units
+
 /// A rate that moves in straight lines from one pace to the next, on a clock that can be stopped.
 ///
 /// The area under the rate is the amount that may be released, so a ramp converts between times and areas. It is a class
 /// only so that the schedules of many keys can share it; it never changes.
 package final class Ramp: Equatable, Sendable {
     package struct Stage: Equatable, Sendable {
-        package let length: Duration
+        package let length: Time
         /// The pace at the end of the stage. `nil` is a rate of nothing, and ends the ramp.
         package let pace: Pace?
 
-        package init(length: Duration, pace: Pace?) {
+        package init(length: Time, pace: Pace?) {
             self.length = length
             self.pace = pace
         }
@@ -24,8 +26,8 @@ package final class Ramp: Equatable, Sendable {
 
     private struct Clock: Equatable {
         /// The moment of the run at which the clock read zero.
-        let origin: Duration
-        let stoppedAt: Duration?
+        let origin: Time
+        let stoppedAt: Time?
         /// The area that had built up at the starting rate before the clock was first started.
         let areaAtOrigin: Double
     }
@@ -65,7 +67,7 @@ package final class Ramp: Equatable, Sendable {
     package var isRunning: Bool { clock != nil && clock?.stoppedAt == nil }
 
     /// Returns this ramp with its clock started or stopped at `now`.
-    package func running(_ isRunning: Bool, from now: Duration) -> Ramp {
+    package func running(_ isRunning: Bool, from now: Time) -> Ramp {
         let reading = clock.map { ($0.stoppedAt ?? now) - $0.origin } ?? .zero
         let changed = Clock(
             origin: now - reading, stoppedAt: isRunning ? nil : now, areaAtOrigin: clock?.areaAtOrigin ?? area(at: now))
@@ -73,24 +75,24 @@ package final class Ramp: Equatable, Sendable {
     }
 
     /// When the rate has slowed to nothing, if it ever does and the clock is running.
-    package var end: Duration? {
+    package var end: Time? {
         guard isRunning, let last = lines.last, last.rate == 0 else { return nil }
         return moment(ofReading: last.start)
     }
 
     /// The amount for each second.
-    package func rate(at now: Duration) -> Double {
+    package func rate(at now: Time) -> Double {
         let (line, elapsed) = place(of: now)
         return max(line.rate + line.slope * elapsed, 0)
     }
 
-    func area(at now: Duration) -> Double {
+    func area(at now: Time) -> Double {
         let (line, elapsed) = place(of: now)
         return (clock?.areaAtOrigin ?? 0) + line.areaBefore + (line.rate + line.slope * elapsed / 2) * elapsed
     }
 
     /// When the area is reached. An area that the ramp never reaches gives a time just after its end.
-    func time(ofArea area: Double) -> Duration {
+    func time(ofArea area: Double) -> Time {
         guard let clock else { return moment(ofReading: area / lines[0].rate) }
         let area = area - clock.areaAtOrigin
         let line = lines.last { $0.areaBefore <= area } ?? lines[0]
@@ -101,15 +103,14 @@ package final class Ramp: Equatable, Sendable {
         return moment(ofReading: line.start + 2 * rest / (line.rate + root))
     }
 
-    private func place(of now: Duration) -> (line: Line, elapsed: Double) {
+    private func place(of now: Time) -> (line: Line, elapsed: Double) {
         guard let clock else { return (lines[0], now.seconds) }
         let reading = (min(now, clock.stoppedAt ?? now) - clock.origin).seconds
         let line = lines.last { $0.start <= reading } ?? lines[0]
         return (line, reading - line.start)
     }
 
-    private func moment(ofReading seconds: Double) -> Duration {
-        let bound = Duration.longestWait.seconds
-        return (clock?.origin ?? .zero) + .nanoseconds(Int((min(max(seconds, -bound), bound) * 1e9).rounded()))
+    private func moment(ofReading seconds: Double) -> Time {
+        (clock?.origin ?? .zero) + .seconds(seconds)
     }
 }

@@ -1,3 +1,5 @@
+import Units
+
 /// Turns the times written in a log into offsets from its first record.
 package struct Replay: Equatable, Sendable {
     /// Logs are often written a little out of order. A step back larger than this means another clock or another file.
@@ -9,17 +11,19 @@ package struct Replay: Equatable, Sendable {
     /// Where the log was before it stepped back, and how many more records may bring it back there.
     private struct Detour: Equatable {
         let time: Duration
-        let offset: Duration
+        let offset: Time
         var recordsLeft = Replay.longestDetour
     }
 
     package var speed = 1.0
-    package var longestGap: Duration?
+    package var longestGap: Time?
     /// The latest time of the log since the schedule last started afresh.
     package private(set) var latest: Duration?
     private var detour: Detour?
     /// When the last record is due, counted from the first.
-    package private(set) var offset = Duration.zero
+    package private(set) var offset = Time.zero
+    /// The fraction of a nanosecond that rounding has left out of `offset`.
+    private var remainder = 0.0
 
     package init() {}
 
@@ -48,7 +52,7 @@ package struct Replay: Equatable, Sendable {
             offset = max(offset, start.offset + gap(for: max(time - start.time, .zero)))
         } else {
             latest = time
-            offset += gap(for: step)
+            offset = offset + gap(for: step)
         }
         return nil
     }
@@ -58,16 +62,13 @@ package struct Replay: Equatable, Sendable {
         step > longestStepBack && time >= place - longestStepBack
     }
 
-    private func gap(for step: Duration) -> Duration {
-        min(speed == 1 ? step : scaled(step), longestGap ?? .longestWait)
-    }
-
-    /// Divides `step` by the speed. The standard library's division is avoided for short results, because it takes
-    /// longer than parsing a record's time.
-    private func scaled(_ step: Duration) -> Duration {
+    /// Divides `step` by the speed. The standard library's division would take longer than parsing a record's time.
+    private mutating func gap(for step: Duration) -> Time {
         let high = Int64(step.attoseconds >> 64)
         let low = UInt64(truncatingIfNeeded: step.attoseconds)
-        let attoseconds = (Double(high) * 0x1p64 + Double(low)) / speed
-        return attoseconds < 1e15 ? Duration(attoseconds: Int128(Int64(attoseconds.rounded()))) : step / speed
+        let nanoseconds = (Double(high) * 0x1p64 + Double(low)) / 1e9 / speed + remainder
+        let gap = Time.nanoseconds(1) * nanoseconds
+        remainder = gap == .never ? 0 : nanoseconds - Double(gap.nanoseconds)
+        return min(gap, longestGap ?? gap)
     }
 }

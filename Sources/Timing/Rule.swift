@@ -1,10 +1,12 @@
+import Units
+
 /// A record's request for a turn.
 package struct Claim: Sendable {
     package var cost: Cost
     /// The time since which only the rules have held the record back. Time before this earns no credit.
-    package var since: Duration
+    package var since: Time
 
-    package init(_ cost: Cost, since: Duration) {
+    package init(_ cost: Cost, since: Time) {
         self.cost = cost
         self.since = since
     }
@@ -16,11 +18,11 @@ package struct Charge: Sendable {
     package var claim: Claim
     package var cost: Cost
     /// When the last byte had been written.
-    package var ended: Duration
+    package var ended: Time
     /// Under --jitter poisson, the random factor by which the pace multiplies the wait after this release.
     var weight: Double?
 
-    package init(_ claim: Claim, cost: Cost, ended: Duration) {
+    package init(_ claim: Claim, cost: Cost, ended: Time) {
         self.claim = claim
         self.cost = cost
         self.ended = ended
@@ -29,10 +31,10 @@ package struct Charge: Sendable {
 
 /// Says when the next record may go. A rule is a pure value: it is told the time, and what was released.
 protocol Rule: Sendable {
-    func earliest(for claim: Claim) -> Duration
+    func earliest(for claim: Claim) -> Time
     /// How much may go at `now`, which is not before `earliest`.
-    func allowance(for claim: Claim, at now: Duration) -> Cost
+    func allowance(for claim: Claim, at now: Time) -> Cost
     mutating func spend(_ charge: Charge)
     /// The time at which earlier releases stop mattering, so that a fresh rule could replace this one.
-    var settled: Duration { get }
+    var settled: Time { get }
 }

@@ -1,3 +1,5 @@
+import Units
+
 /// The timing that the user asked for.
 package struct Rules: Equatable, Sendable {
     package var pace: Pace?
@@ -18,7 +20,7 @@ package struct Rules: Equatable, Sendable {
     package var quotas: [Quota] { [pace?.quota].compactMap { $0 } + limits }
 
     /// What the pace allows for each second at `now`, or `nil` if it has no bound.
-    package func rate(at now: Duration) -> Double? {
+    package func rate(at now: Time) -> Double? {
         ramp?.rate(at: now) ?? pace.flatMap { $0 == .interval(.zero) ? nil : $0.quota.perSecond }
     }
 
@@ -45,13 +47,13 @@ package struct Schedule: ~Copyable, Sendable {
     package private(set) var rules: Rules
     private var pace: PaceRule?
     private var limits: [Limit]
-    private var last: (cost: Cost, ended: Duration)?
+    private var last: (cost: Cost, ended: Time)?
     private var generator: SeededGenerator
     /// The random fraction of the jitter, from 0 to 1, that is added to the current wait.
     private var jitterFraction = 0.0
     private let isLean: Bool
     /// Nothing is released before this time, for a reason outside the rules. Waiting for the barrier earns no credit.
-    package var barrier = Duration.distantPast
+    package var barrier = Time.distantPast
 
     /// - Parameter isLean: Whether the schedule is one of many, and so must keep its history in little memory.
     package init(_ rules: Rules, seed: UInt64, isLean: Bool = false) {
@@ -63,32 +65,32 @@ package struct Schedule: ~Copyable, Sendable {
     }
 
     /// The time at which earlier releases stop mattering, so that a fresh schedule could replace this one.
-    package var settled: Duration {
+    package var settled: Time {
         limits.reduce(max(pace?.settled ?? barrier, barrier)) { max($0, $1.settled) }
     }
 
     /// When the pace and the limits allow the smallest record.
-    package var openingWithoutBarrier: Duration {
+    package var openingWithoutBarrier: Time {
         let claim = Claim(.least, since: .distantPast)
         return limits.reduce(pace?.earliest(for: claim) ?? .distantPast) { max($0, $1.earliest(for: claim)) }
     }
 
-    package func earliest(for claim: Claim) -> Duration {
+    package func earliest(for claim: Claim) -> Time {
         let claim = delayed(claim)
         return max(claim.since, pace?.earliest(for: claim) ?? .distantPast)
     }
 
-    package func allowance(for claim: Claim, at now: Duration) -> Cost {
+    package func allowance(for claim: Claim, at now: Time) -> Cost {
         let paced = pace?.allowance(for: delayed(claim), at: now) ?? Cost.unlimited
         let allowed = paced.capped(by: allowanceUnderLimits(for: claim, at: now))
         return rules.jitter == nil ? allowed : allowed.capped(by: Cost(records: 1))
     }
 
-    package func earliestUnderLimits(for claim: Claim) -> Duration {
+    package func earliestUnderLimits(for claim: Claim) -> Time {
         limits.reduce(max(claim.since, barrier)) { max($0, $1.earliest(for: claim)) }
     }
 
-    package func allowanceUnderLimits(for claim: Claim, at now: Duration) -> Cost {
+    package func allowanceUnderLimits(for claim: Claim, at now: Time) -> Cost {
         limits.reduce(Cost.unlimited) { $0.capped(by: $1.allowance(for: claim, at: now)) }
     }
 
@@ -107,7 +109,7 @@ package struct Schedule: ~Copyable, Sendable {
     }
 
     /// The limit that keeps a claim waiting until `time`, if one does.
-    package func limit(delaying claim: Claim, until time: Duration) -> Quota? {
+    package func limit(delaying claim: Claim, until time: Time) -> Quota? {
         zip(limits, rules.limits).first { $0.0.earliest(for: claim) >= time }?.1
     }
 
@@ -144,7 +146,7 @@ package struct Schedule: ~Copyable, Sendable {
     package var historySize: Int { limits.reduce(0) { $0 + $1.historySize } }
 
     /// Describes a turn that has just been charged, in the form that a history stores.
-    package func turn(costing cost: Cost, ended: Duration) -> ScheduleHistory.Turn {
+    package func turn(costing cost: Cost, ended: Time) -> ScheduleHistory.Turn {
         ScheduleHistory.Turn(cost: cost, ended: ended, paceSettled: max(pace?.settled ?? ended, ended))
     }
 
@@ -164,16 +166,16 @@ package struct Schedule: ~Copyable, Sendable {
     }
 
     /// Estimates how long it takes to release `work`, if all of its records are ready.
-    package func estimate(_ work: Cost, from now: Duration) -> Duration {
+    package func estimate(_ work: Cost, from now: Time) -> Time {
         guard work.records > 0 else { return .zero }
         let claim = Claim(work.perRecord, since: now)
         var end = limits.reduce(max(now, barrier)) { max($0, $1.end(of: work, from: now)) }
         if let pace, let quota = rules.pace?.quota {
             let afterFirst = (work - claim.cost)[quota.measure]
-            let jitter = rules.jitter?.extra(on: quota.period / quota.count, luck: 0.5) ?? .zero
-            let start = max(pace.earliest(for: claim), barrier, now - quota.period / quota.count * (rules.burst - 1))
-            end = max(
-                end, start + (quota.period / quota.count).repeated(afterFirst) + jitter.repeated(work.records - 1))
+            let spacing = Spacing(quota)
+            let jitter = rules.jitter?.extra(on: spacing.time(for: 1), luck: 0.5) ?? .zero
+            let start = max(pace.earliest(for: claim), barrier, now - spacing.time(for: rules.burst - 1))
+            end = max(end, start + spacing.time(for: afterFirst) + jitter * (work.records - 1))
         }
         return end - now
     }
@@ -186,7 +188,7 @@ package struct Schedule: ~Copyable, Sendable {
         return Claim(claim.cost, since: max(ready, endOfJitter(for: claim)))
     }
 
-    private func endOfJitter(for claim: Claim) -> Duration {
+    private func endOfJitter(for claim: Claim) -> Time {
         guard let jitter = rules.jitter, !jitter.scalesWaits, let began = last?.ended else { return .distantPast }
         let waiting = Claim(claim.cost, since: .distantPast)
         var end = max(earliestUnderLimits(for: waiting), pace?.earliest(for: waiting) ?? .distantPast)

@@ -1,12 +1,14 @@
+import Units
+
 /// What a schedule remembers, in a form that can be saved and then resumed, even under different rules.
 package struct ScheduleHistory: Equatable, Sendable {
     package struct Turn: Equatable, Sendable {
         package var cost: Cost
-        package var ended: Duration
+        package var ended: Time
         /// When the pace has its whole burst available again after this turn.
-        package var paceSettled: Duration
+        package var paceSettled: Time
 
-        package init(cost: Cost, ended: Duration, paceSettled: Duration) {
+        package init(cost: Cost, ended: Time, paceSettled: Time) {
             self.cost = cost
             self.ended = ended
             self.paceSettled = paceSettled
@@ -16,13 +18,13 @@ package struct ScheduleHistory: Equatable, Sendable {
     /// What was released within the window of one limit.
     package struct Usage: Equatable, Sendable {
         package var measure: Cost.Measure
-        package var period: Duration
-        package var times: [Duration]
+        package var period: Time
+        package var times: [Time]
         package var amounts: [Int]
         /// How many of the history's turns are already included in `amounts`.
         package var turnsCounted: Int
 
-        package init(measure: Cost.Measure, period: Duration, times: [Duration], amounts: [Int], turnsCounted: Int) {
+        package init(measure: Cost.Measure, period: Time, times: [Time], amounts: [Int], turnsCounted: Int) {
             self.measure = measure
             self.period = period
             self.times = times
@@ -33,13 +35,13 @@ package struct ScheduleHistory: Equatable, Sendable {
 
     /// A period during which the service that the commands call has asked not to be called.
     package struct Hold: Equatable, Sendable {
-        package var until: Duration
+        package var until: Time
         /// How many holds have followed each other without an attempt that got through.
         package var streak: Int
         /// Why the hold began, in words for the user. The first version of the state does not have this.
         package var cause: String?
 
-        package init(until: Duration, streak: Int, cause: String? = nil) {
+        package init(until: Time, streak: Int, cause: String? = nil) {
             self.cause = cause
             self.until = until
             self.streak = streak
@@ -56,7 +58,7 @@ package struct ScheduleHistory: Equatable, Sendable {
     package init() {}
 
     /// Returns this history on another clock, with `shift` added to every time.
-    package func shifted(by shift: Duration) -> ScheduleHistory {
+    package func shifted(by shift: Time) -> ScheduleHistory {
         var history = self
         history.hold?.until += shift
         history.turns = turns.map { Turn(cost: $0.cost, ended: $0.ended + shift, paceSettled: $0.paceSettled + shift) }
@@ -65,7 +67,7 @@ package struct ScheduleHistory: Equatable, Sendable {
     }
 
     /// The known releases that count toward `quota`, oldest first.
-    func spending(toward quota: Quota) -> [(time: Duration, amount: Int)] {
+    func spending(toward quota: Quota) -> [(time: Time, amount: Int)] {
         let alike = usages.filter { $0.measure == quota.measure }.sorted { $0.period < $1.period }
         let usage = alike.first { $0.period >= quota.period } ?? alike.last
         return (usage.map { Array(zip($0.times, $0.amounts)) } ?? [])

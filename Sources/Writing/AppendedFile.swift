@@ -1,6 +1,7 @@
 import Messages
 import Platform
 import Records
+import Units
 
 /// The file of --output or --undelivered. Others may rotate, edit or remove it during a run, so the writer checks that
 /// the name still leads to the open file before it counts anything as written.
@@ -177,6 +178,6 @@ package final class AppendedFile: Sink {
     }
 
     package func whenWritable(_ action: @escaping () -> Void) { file.sink.whenWritable(action) }
-    package func waitUntilWritable(for timeout: Duration?) -> Bool { file.sink.waitUntilWritable(for: timeout) }
+    package func waitUntilWritable(for timeout: Time?) -> Bool { file.sink.waitUntilWritable(for: timeout) }
     package func stretch(by size: Int) { file.sink.stretch(by: size) }
 }

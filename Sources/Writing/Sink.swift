@@ -1,5 +1,6 @@
 import Platform
 import Records
+import Units
 
 /// A destination that accepts bytes without blocking.
 package protocol Sink: AnyObject {
@@ -10,7 +11,7 @@ package protocol Sink: AnyObject {
     /// Calls `action` once, when there is room again.
     func whenWritable(_ action: @escaping () -> Void)
     /// Blocks until there is room. Returns `false` if the timeout passes first.
-    func waitUntilWritable(for timeout: Duration?) -> Bool
+    func waitUntilWritable(for timeout: Time?) -> Bool
     /// Tries to make room for `size` more bytes without the reader's help.
     func stretch(by size: Int)
     /// How many bytes the sink is sure to accept in one write: `now`, and `ever` once it is empty. The value is `nil`
@@ -72,7 +73,7 @@ package final class DescriptorSink: Sink {
         watch.isOn = true
     }
 
-    package func waitUntilWritable(for timeout: Duration?) -> Bool {
+    package func waitUntilWritable(for timeout: Time?) -> Bool {
         outlet.descriptor.wait(until: .writable, for: timeout)
     }
 
@@ -102,6 +103,6 @@ package final class ReadySink: Sink {
     }
 
     package func whenWritable(_ action: @escaping () -> Void) { action() }
-    package func waitUntilWritable(for timeout: Duration?) -> Bool { true }
+    package func waitUntilWritable(for timeout: Time?) -> Bool { true }
     package func stretch(by size: Int) {}
 }

@@ -2,12 +2,13 @@ import Messages
 import Pacing
 import Platform
 import Records
+import Units
 
 /// The file that keeps every record that was not released, so that the records can be fed back in. The file may be a
 /// pipe whose reader stalls.
 package final class UndeliveredFile {
     /// How long to wait, after a signal, for a pipe that accepts nothing.
-    private static let patience = Duration.milliseconds(200)
+    private static let patience = Time.milliseconds(200)
 
     private struct Piece {
         var run: Run
@@ -26,7 +27,7 @@ package final class UndeliveredFile {
     private var writtenBefore = 0
     /// The last bytes in the file, which tell whether its last record has its delimiter.
     private var lastBytes: [UInt8] = []
-    private var lastCheck: Duration?
+    private var lastCheck: Time?
     package private(set) var failure: Failure?
     /// How many records were appended but could not be saved.
     package private(set) var unsaved = 0
@@ -73,8 +74,8 @@ package final class UndeliveredFile {
         while failure == nil {
             let before = (queue.count, written)
             let isUrgent = wasSignalled || interruption != nil
-            let longestStall: Duration? = isUrgent ? Self.patience : nil
-            let signal = loop.waitForSignal(orRoomIn: file.descriptor, for: isStalled ? longestStall : Duration.zero)
+            let longestStall: Time? = isUrgent ? Self.patience : nil
+            let signal = loop.waitForSignal(orRoomIn: file.descriptor, for: isStalled ? longestStall : Time.zero)
             interruption = interruption ?? signal
             flush()
             if before != (queue.count, written) { lastProgress = loop.now }

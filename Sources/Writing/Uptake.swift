@@ -1,6 +1,7 @@
 import Flow
 import Messages
 import Platform
+import Units
 
 /// Tells when a reader has taken all that was written.
 package protocol Uptake: AnyObject {
@@ -33,7 +34,7 @@ private final class PipeUptake: Uptake {
     private let pipe: Descriptor
     private let loop: EventLoop
     private let formerSize: Int
-    private var waiting: (since: Duration, action: () -> Void)?
+    private var waiting: (since: Time, action: () -> Void)?
     private lazy var watch: Watch = Watch(pipe, for: .writable, on: loop, owner: self) {
         $0.checkWhetherEmpty(hasRoom: true)
     }

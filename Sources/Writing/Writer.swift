@@ -2,11 +2,12 @@ import Flow
 import Pacing
 import Records
 import Timing
+import Units
 
 /// The output that writes records, without ever blocking.
 package final class Writer: Output {
     /// A write that has made no progress for this long has a stalled reader.
-    private static let stallTime = Duration.milliseconds(100)
+    private static let stallTime = Time.milliseconds(100)
     /// Bounds the memory that stamps can add to one write.
     private static let mostRecordsToFormat = 4096
 
@@ -21,7 +22,7 @@ package final class Writer: Output {
         var isVerbatim: Bool
         var written = 0
         /// When the reader last made room, if the write has had to wait for it.
-        var waitingSince: Duration?
+        var waitingSince: Time?
 
         var isInPlace: Bool { isVerbatim && release.runs.count == 1 }
     }

@@ -1,5 +1,6 @@
 import Platform
 import Timing
+import Units
 
 @testable import CommandLine
 @testable import Commands
@@ -60,8 +61,8 @@ private func parseArguments(_ words: [String]) {
 
 private func parseQuantities(_ text: String) {
     precondition(String(systemBytes: text.systemBytes) == text)
-    if let duration = try? Duration(parsing: text) {
-        precondition((try? Duration(parsing: duration.spelled)) == duration)
+    if let duration = try? Time(parsing: text) {
+        precondition((try? Time(parsing: duration.spelled)) == duration)
     }
     _ = (try? Int(count: text), try? Int(size: text), try? Jitter(parsing: text), try? Double(speed: text))
     _ = try? [UInt8](unescaping: text)
@@ -238,7 +239,7 @@ extension StateText {
     }
 
     static func block(
-        _ kind: Progress.Kind, _ entries: some Sequence<Progress.Entry>, _ rules: RulesToSave, at now: Duration,
+        _ kind: Progress.Kind, _ entries: some Sequence<Progress.Entry>, _ rules: RulesToSave, at now: Time,
         present: MachineClocks
     ) -> [UInt8] {
         var bytes: [UInt8] = []

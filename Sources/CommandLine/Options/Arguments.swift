@@ -6,6 +6,7 @@ import Platform
 import Records
 import Reports
 import Results
+import Units
 import Writing
 
 /// A parsed command line, whose options have not yet been checked against each other.
@@ -31,11 +32,11 @@ struct Arguments {
     var placeholder = "{}"
     var jobs = JobRules()
     var judge = Judge()
-    var timeout: Duration?
+    var timeout: Time?
     /// The value of --burst as the user typed it, because the pace decides whether the value is a count or a size.
     var burst: String?
     var movingPace = MovingPace()
-    var longestDebounce: Duration?
+    var longestDebounce: Time?
     var sharedName: String?
     var cost = 0
     var isVerbose = false

@@ -1,5 +1,6 @@
 import Messages
 import Platform
+import Units
 
 /// Shows the command that was meant, where a command line has failed because of a habit from another tool.
 struct Corrections {
@@ -63,7 +64,7 @@ struct Corrections {
         guard ends.count == 2 else { return nil }
         // In `1-3m` the unit belongs to both numbers.
         let unit = ends[0].last?.isDigit == true ? ends[1].drop { !$0.isLetter } : ""
-        guard let shortest = try? Duration(parsing: ends[0] + unit), let longest = try? Duration(parsing: ends[1]),
+        guard let shortest = try? Time(parsing: ends[0] + unit), let longest = try? Time(parsing: ends[1]),
             shortest < longest
         else { return nil }
         return "\(shortest.spelled) --jitter \((longest - shortest).spelled)"

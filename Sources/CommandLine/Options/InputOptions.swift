@@ -1,6 +1,7 @@
 import Platform
 import Records
 import Timing
+import Units
 
 /// The options that say where records come from, and what pace reads from their content.
 extension OptionGroup {
@@ -25,10 +26,10 @@ extension OptionGroup {
             Option(.fields, help: "allow {2} and {.id} in a command") { _ in }
                 .needing(.keyField, .timeField, .costField, .exec),
             Option(.debounce, takes: "DURATION", help: "release the latest record after DURATION of quiet") {
-                $0.plan.debounce = Debounce(quiet: try Duration(positive: $1))
+                $0.plan.debounce = Debounce(quiet: try Time(positive: $1))
             },
             Option(.maxWait, takes: "DURATION", help: "stop waiting for quiet after DURATION") {
-                $0.longestDebounce = try Duration(positive: $1)
+                $0.longestDebounce = try Time(positive: $1)
             }.needing(.debounce),
             Option(.unique, help: "drop a record that equals one that still waits") {
                 $0.plan.dropsDuplicates = true
@@ -40,7 +41,7 @@ extension OptionGroup {
                 $0.replay.replay.speed = try Double(speed: $1)
             }.needing(.replay),
             Option(.maxGap, takes: "DURATION", help: "wait at most DURATION between replayed records") {
-                $0.replay.replay.longestGap = try Duration(parsing: $1)
+                $0.replay.replay.longestGap = try Time(parsing: $1)
             }.needing(.replay),
             Option(.timeField, takes: "FIELD", help: "read each record's time from FIELD") {
                 $0.fieldNames[.timeField] = $1
@@ -91,7 +92,7 @@ extension OptionGroup {
                 $0.input.recordStart = try Pattern.parsing($1)
             },
             Option(.recordTimeout, takes: "DURATION", help: "end such a record after DURATION of silence (250ms)") {
-                $0.input.recordTimeout = try Duration(positive: $1)
+                $0.input.recordTimeout = try Time(positive: $1)
             }.needing(.recordStart),
             Option(.maxRecord, takes: "SIZE", help: "refuse a record longer than SIZE (default 16MiB)") {
                 $0.input.longestRecord = try Int(size: $1)

@@ -1,5 +1,6 @@
 import Commands
 import Records
+import Units
 
 /// The options for the output, for running commands, for sharing a quota, and for watching or steering a run.
 extension OptionGroup {
@@ -57,7 +58,7 @@ extension OptionGroup {
                 $0.jobs.retries = try Int(count: $1)
             }.needing(.exec).inSummary(),
             Option(.retryDelay, takes: "DURATION", help: "wait DURATION to retry, doubled each time (1s)") {
-                $0.jobs.retryDelay = try Duration(parsing: $1)
+                $0.jobs.retryDelay = try Time(parsing: $1)
             }.needing(.retry, .backoff, .backoffOn, .adapt),
             Option(.retryOn, takes: "CODES", help: "retry only after these exit codes, or 'timeout'") {
                 $0.judge.retriesOn = try Judge.Cause.list(parsing: $1)
@@ -75,10 +76,10 @@ extension OptionGroup {
             }.needing(.exec),
             Option(.timeout, takes: "DURATION", help: "end a command that runs longer than DURATION") {
                 $0.timeout =
-                    $0.mode == .wait ? try Duration(parsing: $1) : try Duration(positive: $1)
+                    $0.mode == .wait ? try Time(parsing: $1) : try Time(positive: $1)
             }.needing(.exec).also(in: .wait, help: "give up after DURATION, and exit 75"),
             Option(.grace, takes: "DURATION", help: "after a signal, give running commands DURATION") {
-                $0.jobs.grace = try Duration(parsing: $1)
+                $0.jobs.grace = try Time(parsing: $1)
             }.needing(.exec),
         ])
 

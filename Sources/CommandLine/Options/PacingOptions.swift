@@ -2,6 +2,7 @@ import Pacing
 import Platform
 import Records
 import Timing
+import Units
 
 /// The options that say when records are released, and which records may wait in the buffer.
 extension OptionGroup {
@@ -10,10 +11,10 @@ extension OptionGroup {
         options: [
             Option(.interval, "i", takes: "DURATION", help: "wait at least DURATION between records") {
                 guard !$1.contains("/") else { throw ValueError(reason: "is a rate; give it to --rate") }
-                $0.plan.rules.pace = .interval(try Duration(parsing: $1))
+                $0.plan.rules.pace = .interval(try Time(parsing: $1))
             }.also(in: .demo, .wait, .try).excluding(.rate),
             Option(.rate, "r", takes: "RATE", help: "spread records evenly at RATE") {
-                guard (try? Duration(parsing: $1)) == nil else {
+                guard (try? Time(parsing: $1)) == nil else {
                     throw ValueError(reason: "has no slash; write a rate like 30/m, or give it to --interval")
                 }
                 $0.plan.rules.pace = .rate(try Quota(parsing: $1))
@@ -50,7 +51,7 @@ extension OptionGroup {
                 $0.plan.batch = Cost(records: $0.plan.batch?.records ?? .max, bytes: try Int(size: $1))
             },
             Option(.batchWait, takes: "DURATION", help: "wait up to DURATION for a batch to fill") {
-                $0.plan.batchWait = try Duration(positive: $1)
+                $0.plan.batchWait = try Time(positive: $1)
             }.needing(.batch, .batchBytes).excluding(.debounce),
             Option(.linger, help: "after the last record, wait until another may go") {
                 $0.plan.lingers = true
@@ -83,7 +84,7 @@ extension OptionGroup {
                 $0.plan.capacity.overflow = try $1.choice(of: "a policy")
             }.also(in: .demo),
             Option(.maxAge, takes: "DURATION", help: "drop a record that has waited longer than DURATION") {
-                $0.plan.maxAge = try Duration(positive: $1)
+                $0.plan.maxAge = try Time(positive: $1)
             }.also(in: .demo),
         ])
 }

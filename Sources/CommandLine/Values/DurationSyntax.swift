@@ -1,7 +1,8 @@
 import Records
+import Units
 
-extension Duration {
-    static let longestAllowed = Duration.seconds(366 * 86400)
+extension Time {
+    static let longestAllowed = Time.seconds(366 * 86400)
 
     /// Reads a duration such as `250ms`, `1.5`, `1h30m` or `2 hours` from `part` of `text`, or from the whole of `text`
     /// if `part` is `nil`.
@@ -26,7 +27,7 @@ extension Duration {
             lastUnit = unit
             if name.isEmpty, !rest.isEmpty { throw unrecognized }
         } while !rest.isEmpty
-        guard total <= Self.longestAllowed.attoseconds / 1_000_000_000 else {
+        guard total <= Self.longestAllowed.nanoseconds else {
             throw ValueError(reason: "is longer than 366 days, which is the longest duration allowed")
         }
         self = .nanoseconds(Int(total))

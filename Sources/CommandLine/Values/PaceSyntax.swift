@@ -1,4 +1,5 @@
 import Timing
+import Units
 
 extension Quota {
     /// Reads a rate such as `30/m`, `5/2s` or `1MiB/s`. If the count is a fraction, the count and the period are
@@ -10,9 +11,9 @@ extension Quota {
         guard let slash = text.firstIndex(of: "/"),
             let amount = try Amount(parsing: text[..<slash], of: text, unit: unit)
         else { throw unrecognized }
-        let period: Duration
+        let period: Time
         do {
-            period = try Duration(parsing: text, part: text[slash...].dropFirst(), impliesOne: true)
+            period = try Time(parsing: text, part: text[slash...].dropFirst(), impliesOne: true)
         } catch {
             throw error.isUnrecognized ? unrecognized : error
         }
@@ -20,7 +21,7 @@ extension Quota {
             throw ValueError(reason: "would let nothing through; give more than 0")
         }
         guard period > .zero else { throw ValueError(reason: "has no period; write one after the slash, as in 30/m") }
-        guard amount.value.denominator <= Duration.longestAllowed.attoseconds / period.attoseconds else {
+        guard amount.value.denominator <= Time.longestAllowed.nanoseconds / period.nanoseconds else {
             throw ValueError(
                 reason: "needs a period of more than 366 days to make its count a whole number; round the count")
         }
@@ -31,7 +32,7 @@ extension Quota {
 extension Pace {
     init(parsing text: String) throws(ValueError) {
         do {
-            self = text.contains("/") ? .rate(try Quota(parsing: text)) : .interval(try Duration(parsing: text))
+            self = text.contains("/") ? .rate(try Quota(parsing: text)) : .interval(try Time(parsing: text))
         } catch {
             throw error.rewording(unrecognizedAs: "is not a pace; write an interval like 1s or a rate like 30/m")
         }
@@ -58,7 +59,7 @@ extension Jitter {
     init(parsing text: String) throws(ValueError) {
         guard text.last == "%" else {
             do {
-                self = text == "poisson" ? .poisson : .upTo(try Duration(parsing: text))
+                self = text == "poisson" ? .poisson : .upTo(try Time(parsing: text))
             } catch {
                 throw error.rewording(unrecognizedAs: "is not a jitter; write a duration like 250ms, 20%, or poisson")
             }
@@ -90,7 +91,7 @@ extension Ramp.Stage {
     init(parsing text: String) throws(ValueError) {
         let (length, pace) = try text.splitBeforePace(like: "1m=100/s or 30s=off")
         do {
-            self.init(length: try Duration(parsing: length), pace: pace)
+            self.init(length: try Time(parsing: length), pace: pace)
         } catch {
             throw error.rewording(unrecognizedAs: "does not begin with a duration; write a stage like 1m=100/s")
         }

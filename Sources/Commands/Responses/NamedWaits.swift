@@ -1,22 +1,24 @@
+import Units
+
 /// How long a response asks its caller to wait.
 struct NamedWaits {
     /// A reset that is further away than this is taken for a mistake, or for a unit that pace does not know.
-    static let furthestReset = Duration.seconds(32 * 86400)
+    static let furthestReset = Time.seconds(32 * 86400)
     private static let longestWait = 366.0 * 86400
 
     /// The wait in a `Retry-After` header or one of its variants.
-    let retryAfter: Duration?
+    let retryAfter: Time?
     /// The time until every quota that is used up has been reset.
-    let quotaReset: Duration?
+    let quotaReset: Time?
     /// A reset, as it was written, that has been ignored because it is too far away.
     let ignoredReset: String?
 
     /// - Parameter now: The time since 1970.
-    init(in response: Response, at now: Duration) {
+    init(in response: Response, at now: Time) {
         let headers = response.headers
         // A response from a cache tells of the quota as it was when somebody else asked.
         let isCached = headers["age"].flatMap(Double.init(header:)) ?? 0 > 0
-        let date = headers["date"].flatMap { Duration(date: $0.utf8) }
+        let date = headers["date"].flatMap { Time(date: $0.utf8) }
         retryAfter =
             isCached && response.status == 200 ? nil : Self.secondsToRetry(in: headers, at: date ?? now).map(Self.wait)
 
@@ -31,19 +33,19 @@ struct NamedWaits {
     }
 
     /// The wait before a request that was turned away is made again.
-    var afterRefusal: Duration? { retryAfter ?? quotaReset }
+    var afterRefusal: Time? { retryAfter ?? quotaReset }
 
-    private static func secondsToRetry(in headers: [String: String], at now: Duration) -> Double? {
+    private static func secondsToRetry(in headers: [String: String], at now: Time) -> Double? {
         for name in ["retry-after-ms", "x-ms-retry-after-ms"] {
             if let milliseconds = headers[name].flatMap(Double.init(header:)) { return milliseconds / 1000 }
         }
         guard let text = headers["retry-after"] else { return nil }
-        return Double(header: text) ?? Duration(date: text.utf8).map { ($0 - now).seconds }
+        return Double(header: text) ?? Time(date: text.utf8).map { ($0 - now).seconds }
     }
 
     private static func seconds(untilReset text: String, from present: Double) -> Double? {
         guard let number = Double(header: text) else {
-            return Duration(date: text.utf8).map { $0.seconds - present } ?? seconds(inDuration: text)
+            return Time(date: text.utf8).map { $0.seconds - present } ?? seconds(inDuration: text)
         }
         // The size of an epoch time tells its unit: nanoseconds, microseconds, milliseconds or seconds.
         guard let perSecond = [1e9, 1e6, 1e3, 1].first(where: { number / $0 >= 1e9 }) else { return number }
@@ -58,7 +60,7 @@ struct NamedWaits {
             let digits = rest.prefix { !$0.isLetter }
             let name = rest[digits.endIndex...].prefix(while: \.isLetter)
             guard let number = Double(header: digits),
-                let unit = Duration.units.first(where: { $0.names.split(separator: " ").contains(name) })
+                let unit = Time.units.first(where: { $0.names.split(separator: " ").contains(name) })
             else { return nil }
             sum = (sum ?? 0) + number * Double(unit.nanoseconds) / 1e9
             rest = rest[name.endIndex...]
@@ -66,7 +68,7 @@ struct NamedWaits {
         return sum
     }
 
-    private static func wait(seconds: Double) -> Duration {
+    private static func wait(seconds: Double) -> Time {
         .microseconds(Int((min(max(seconds, 0), longestWait) * 1e6).rounded()))
     }
 }

@@ -1,13 +1,14 @@
 import Platform
 import Resuming
+import Units
 
 /// The open files that have had one followed name: those still to be read, in order, and those that have been left.
 struct FileQueue {
-    private typealias Former = (file: GrowingFile, leftAt: Duration)
+    private typealias Former = (file: GrowingFile, leftAt: Time)
 
     static let mostOpenFiles = 64
     private static let mostLeftSpots = 4
-    static let formerLifetime = Duration.seconds(60)
+    static let formerLifetime = Time.seconds(60)
 
     /// The first file is the one being read.
     private(set) var files: [GrowingFile] = []
@@ -49,7 +50,7 @@ struct FileQueue {
         closedSpots + formers.suffix(Self.mostLeftSpots).map { $0.file.spot(.left) }
     }
 
-    mutating func resume(with resumption: Resumption, at now: Duration) {
+    mutating func resume(with resumption: Resumption, at now: Time) {
         files = resumption.files
         formers = resumption.formers.map { ($0, now) }
         closedSpots = resumption.closedSpots.sorted { $0.modified < $1.modified }
@@ -113,7 +114,7 @@ struct FileQueue {
     }
 
     /// - Parameter keepingFormers: Whether there are descriptors to spare for the files that have been left.
-    mutating func leaveFirst(at now: Duration, keepingFormers: Bool) {
+    mutating func leaveFirst(at now: Time, keepingFormers: Bool) {
         formers.append((files.removeFirst(), now))
         let kept = formers.suffix(keepingFormers ? max(Self.mostOpenFiles - files.count, 0) : 0).map(\.file)
         let needsArchives = files.first?.isPrepared == false
@@ -130,7 +131,7 @@ struct FileQueue {
     }
 
     /// Closes the former files that have waited long enough for a late write, and returns whether there were any.
-    mutating func closeExpiredFormers(at now: Duration) -> Bool {
+    mutating func closeExpiredFormers(at now: Time) -> Bool {
         closeFormers { now - $0.leftAt > Self.formerLifetime && !$0.file.hasUnread }
     }
 

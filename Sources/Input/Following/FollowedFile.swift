@@ -2,6 +2,7 @@ import Messages
 import Platform
 import Records
 import Resuming
+import Units
 
 /// A name that is followed through growth, rotation and truncation. Every file that has had the name is held open until
 /// it has been read, however far the reading lags behind the writer.
@@ -59,7 +60,7 @@ final class FollowedFile: ByteSource {
     var name: String { losses.name }
     var hasFoundItsFiles: Bool { hasBegun && !needsToResume && !isUnpacking }
     private var settings: InputSettings { following.settings }
-    private var now: Duration { following.loop.now }
+    private var now: Time { following.loop.now }
 
     /// Whether the name was followed only for its files, and those are gone. A log that has rotations is expected back,
     /// and its bookmark tells which of them have been read.

@@ -1,6 +1,7 @@
 import Messages
 import Records
 import Resuming
+import Units
 
 /// The records from pipes that earlier runs have kept beside the state, in order.
 struct KeptRecords {
@@ -28,7 +29,7 @@ struct KeptRecords {
     var isFinished: Bool { runs.isEmpty && segments.isEmpty }
 
     /// The next records that come before `position`, or `nil` if there are none.
-    mutating func take(before position: Int, at now: Duration) -> [Run]? {
+    mutating func take(before position: Int, at now: Time) -> [Run]? {
         while runs.isEmpty, let segment = segments.popFirst() { load(segment) }
         let taken = runs.prefix { $0.position < position }
         runs = runs.dropFirst(taken.count)

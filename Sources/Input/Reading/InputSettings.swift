@@ -1,6 +1,7 @@
 import Platform
 import Records
 import Resuming
+import Units
 
 package struct InputSettings {
     package enum Boundary: Equatable {
@@ -25,7 +26,7 @@ package struct InputSettings {
     package var boundary = Boundary.lines
     package var table: Table?
     package var recordStart: Pattern?
-    package var recordTimeout = Duration.milliseconds(250)
+    package var recordTimeout = Time.milliseconds(250)
     package var longestRecord = 16 << 20
     /// Whether input is consumed as fast as it comes, which makes large reads and large pipes worthwhile. With a slower
     /// consumer they would only hide the backlog.

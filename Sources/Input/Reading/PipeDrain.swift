@@ -1,10 +1,11 @@
 import Platform
 import Records
+import Units
 
 /// Reads what a pipe holds at the end of a run, because that would die with pace.
 struct PipeDrain {
     private static let readSize = 64 << 10
-    private static let patienceForEndOfRecord = Duration.milliseconds(100)
+    private static let patienceForEndOfRecord = Time.milliseconds(100)
 
     let reader: Reader
     let pipe: Descriptor

@@ -3,6 +3,7 @@ import Messages
 import Pacing
 import Platform
 import Records
+import Units
 
 /// Turns the bytes of one input into records. For text it also detects the encoding and the line endings.
 final class Reader {
@@ -41,7 +42,7 @@ final class Reader {
     private var isPaused = false
     private(set) var isAtEnd = false
     private(set) var isReplaced = false
-    private(set) var lastRead = Duration.zero
+    private(set) var lastRead = Time.zero
     private lazy var pauseAlarm: any Alarm = scheduler.makeAlarm(.relaxed, for: self) { $0.pause() }
 
     /// - Parameters:

@@ -1,4 +1,5 @@
 import Platform
+import Units
 
 /// The files of one directory, indexed so that each of a thousand followed names finds its own at once.
 final class DirectoryListing {

@@ -1,6 +1,7 @@
 import Flow
 import Messages
 import Records
+import Units
 
 /// Accounts for every record that was read, and tells the user of drops and of steps back in time.
 package final class Ledger: SettlementLog {
@@ -26,7 +27,7 @@ package final class Ledger: SettlementLog {
     private var stepsBack = 0
     private var hasAdvisedMerging = false
     private var stepNotice = RecurringNotice()
-    private var firstRelease: (time: Duration, count: Int)?
+    private var firstRelease: (time: Time, count: Int)?
 
     package private(set) var counts = Counts()
     package private(set) var bytesRead = 0
@@ -37,7 +38,7 @@ package final class Ledger: SettlementLog {
     /// The bytes of all records that are no longer waiting.
     package private(set) var bytesSettled = 0
     package private(set) var waits = WaitHistogram()
-    package private(set) var lastRelease = Duration.zero
+    package private(set) var lastRelease = Time.zero
     package var onChange: (() -> Void)?
     package var onRead: ((Run) -> Void)?
     package var onSettle: ((Settlement) -> Void)?
@@ -53,7 +54,7 @@ package final class Ledger: SettlementLog {
     }
 
     /// The time from the first release to the last or, if all went at once, that of the whole run.
-    package var span: Duration {
+    package var span: Time {
         firstRelease.flatMap { lastRelease > $0.time ? lastRelease - $0.time : nil } ?? scheduler.now
     }
 
@@ -137,7 +138,7 @@ package final class Ledger: SettlementLog {
         if overflowed + aged > 0 { console.notice("dropped \(drops) in all") }
     }
 
-    private func release(_ runs: [Run], at time: Duration) {
+    private func release(_ runs: [Run], at time: Time) {
         for run in runs {
             counts.released += run.count
             bytesReleased += run.size

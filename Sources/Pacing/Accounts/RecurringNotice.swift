@@ -1,3 +1,5 @@
+import Units
+
 /// Decides when to report an event that keeps recurring: the first time, and then at most every ten seconds with the
 /// count so far.
 struct RecurringNotice {
@@ -6,11 +8,11 @@ struct RecurringNotice {
         case again
     }
 
-    private static let interval = Duration.seconds(10)
+    private static let interval = Time.seconds(10)
 
-    private var last: Duration?
+    private var last: Time?
 
-    mutating func occasion(at now: Duration) -> Occasion? {
+    mutating func occasion(at now: Time) -> Occasion? {
         guard last.map({ now - $0 >= Self.interval }) != false else { return nil }
         return exchange(&last, with: now) == nil ? .first : .again
     }

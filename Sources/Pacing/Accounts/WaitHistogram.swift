@@ -1,13 +1,15 @@
+import Units
+
 /// How long records waited, in fixed memory: each doubling of the time has 32 buckets, so a quantile is within 2%.
 package struct WaitHistogram {
     private static let precision = 5
 
     private var buckets: [Int] = []
     private var total = 0
-    package private(set) var longest = Duration.zero
+    package private(set) var longest = Time.zero
 
-    package mutating func add(_ wait: Duration, times count: Int) {
-        let microseconds = Int(clamping: max(wait, .zero).attoseconds / 1_000_000_000_000)
+    package mutating func add(_ wait: Time, times count: Int) {
+        let microseconds = max(wait.nanoseconds, 0) / 1000
         let shift = max(Int.bitWidth - microseconds.leadingZeroBitCount - Self.precision - 1, 0)
         let index = shift << Self.precision + microseconds >> shift
         if index >= buckets.count { buckets += repeatElement(0, count: index + 1 - buckets.count) }
@@ -17,7 +19,7 @@ package struct WaitHistogram {
     }
 
     /// The wait that this share of the records did not exceed.
-    package func quantile(_ share: Double) -> Duration {
+    package func quantile(_ share: Double) -> Time {
         var left = Int((Double(total) * share).rounded(.up))
         for (index, count) in buckets.enumerated() {
             left -= count

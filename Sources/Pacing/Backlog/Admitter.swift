@@ -1,11 +1,12 @@
 import Messages
 import Records
 import Timing
+import Units
 
 /// Decides what becomes of each record that arrives: it is dropped, passes, or waits in the lane of its key.
 struct Admitter {
     struct Settings {
-        var maxAge: Duration?
+        var maxAge: Time?
         var batch: Cost?
         var batchBoundaries: [Int] = []
         /// Whether a record that the rules allow may still wait for the records that follow it.
@@ -100,7 +101,7 @@ struct Admitter {
     /// Whether the buffer has dealt with a record. If the record is held, this asks to be woken when that could change.
     /// The arrivals and the buffer are `inout` only because the compiler would copy them for each record to lend them.
     func isDone(
-        _ admission: Buffer.Admission, _ arrivals: inout Arrivals, _ buffer: inout Buffer, at now: Duration,
+        _ admission: Buffer.Admission, _ arrivals: inout Arrivals, _ buffer: inout Buffer, at now: Time,
         agenda: inout Agenda
     ) throws(Failure) -> Bool {
         switch admission {
@@ -116,17 +117,17 @@ struct Admitter {
     }
 
     /// The first moment at which a record has waited too long.
-    func expiry(ofArrival arrival: Duration) -> Duration? {
+    func expiry(ofArrival arrival: Time) -> Time? {
         settings.maxAge.map { arrival + $0 + .nanoseconds(1) }
     }
 
-    private func wakeAtExpiryOfKey(in buffer: borrowing Buffer, at now: Duration, agenda: inout Agenda) {
+    private func wakeAtExpiryOfKey(in buffer: borrowing Buffer, at now: Time, agenda: inout Agenda) {
         if let expiry = buffer.lanes.keys.nextExpiry, expiry > now { agenda.wait.wake(at: expiry) }
     }
 
     /// A record that passes is never dropped, so without room it holds the input back under every policy.
     private mutating func letPass(
-        key: Bytes, size: Int, from intake: inout Intake, to buffer: inout Buffer, at now: Duration,
+        key: Bytes, size: Int, from intake: inout Intake, to buffer: inout Buffer, at now: Time,
         agenda: inout Agenda
     ) -> Buffer.Admission {
         guard buffer.hasRoomToPass(recordOfSize: size) else { return .held }

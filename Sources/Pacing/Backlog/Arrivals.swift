@@ -1,6 +1,7 @@
 import Messages
 import Records
 import Timing
+import Units
 
 /// The records that have been read, up to the moment at which they count as having arrived. That is at once, except in
 /// a replay, where a record stays here until it is due.
@@ -22,7 +23,7 @@ struct Arrivals: ~Copyable {
     var holdsEarlyRecords: Bool { isReplay && !arrivesWhenDue }
 
     /// Until when the replay kept back a record whose arrival does not tell.
-    var heldBackUntil: Duration { arrivesWhenDue ? .zero : gate.lastPassage }
+    var heldBackUntil: Time { arrivesWhenDue ? .zero : gate.lastPassage }
 
     /// Labels the first record, and returns it if it has arrived.
     /// - Parameter isWayClear: Whether no earlier record waits, or the record could join the release being drafted.

@@ -1,6 +1,7 @@
 import Messages
 import Records
 import Timing
+import Units
 
 /// All records that have been read and have not had a turn. They come through `Arrivals`, wait in the `Buffer`, and
 /// leave in a `Draft`.
@@ -30,7 +31,7 @@ struct Backlog: ~Copyable {
     var isEmpty: Bool { arrivals.intake.isEmpty && buffer.isEmpty && buffer.lanes.totalPassing.records == 0 }
 
     /// When the record arrived that has waited longest, not counting one that waits for its time in a replay.
-    var oldestArrival: Duration? {
+    var oldestArrival: Time? {
         if !buffer.isEmpty { return buffer.lanes.oldest?.queue.first.arrival }
         return arrivals.intake.isEmpty || arrivals.isReplay ? nil : arrivals.intake.arrival
     }
@@ -130,7 +131,7 @@ struct Backlog: ~Copyable {
         (!lane.queue.isEmpty || lanes.gathering.isMadeOnDemand) && lanes.hasRoomForJob(lane)
     }
 
-    mutating func changeSpeed(to pace: Pace?, doublings: Int, at now: Duration) {
+    mutating func changeSpeed(to pace: Pace?, doublings: Int, at now: Time) {
         if let pace { buffer.lanes.change(to: pace) }
         arrivals.gate.changeSpeed(doublings: doublings, at: now)
     }
@@ -138,7 +139,7 @@ struct Backlog: ~Copyable {
     // MARK: Going out
 
     /// Lets a replay see how late a release is, so that it can tell a stall.
-    mutating func noteProgress(of draft: Draft, at now: Duration) {
+    mutating func noteProgress(of draft: Draft, at now: Time) {
         if arrivals.isReplay { arrivals.gate.noteProgress(allowedAt: draft.allowedSince, at: now) }
     }
 
@@ -154,7 +155,7 @@ struct Backlog: ~Copyable {
     }
 
     /// Charges each lane of a release for its part, and takes the lanes back into the order.
-    mutating func charge(_ draft: Draft, wasDelayed: Bool, at now: Duration) {
+    mutating func charge(_ draft: Draft, wasDelayed: Bool, at now: Time) {
         for entry in draft.entries {
             buffer.lanes.checkIn(entry.lane) { schedule in
                 guard entry.cost.records > 0 else { return }
@@ -165,7 +166,7 @@ struct Backlog: ~Copyable {
 
     // MARK: Leaving without a turn
 
-    mutating func dropAged(at now: Duration, agenda: inout Agenda) {
+    mutating func dropAged(at now: Time, agenda: inout Agenda) {
         guard admitter.expiry(ofArrival: now) != nil else { return }
         buffer.lanes.keepAgeOrder()
         while let lane = lanes.oldest, let expiry = admitter.expiry(ofArrival: lane.queue.first.arrival) {

@@ -1,5 +1,6 @@
 import Records
 import Timing
+import Units
 
 /// Where records wait: a lane for each key, and the overflow policy over all lanes.
 struct Buffer: ~Copyable {
@@ -87,7 +88,7 @@ struct Buffer: ~Copyable {
     }
 
     /// Finds or makes the lane of a key. Returns `nil` if the key is new, and forgetting others makes no room for it.
-    mutating func makeLane(for key: Bytes, at now: Duration) -> Lane? {
+    mutating func makeLane(for key: Bytes, at now: Time) -> Lane? {
         if let lane = lanes.lane(for: key) { return lane }
         let size = key.count + lanes.keys.sizeOfKey
         let roomForKeys = capacity.bytes - size
@@ -98,7 +99,7 @@ struct Buffer: ~Copyable {
     }
 
     /// Forgets idle keys if the bytes are running out, and returns what may then join a lane without overflowing.
-    mutating func makeRoom(in lane: Lane, at now: Duration) -> Cost {
+    mutating func makeRoom(in lane: Lane, at now: Time) -> Cost {
         let records = capacity.records - (lane.queue.count - lane.allowed)
         guard records > 0 else { return .nothing }
         // One record always fits, whatever its size.
@@ -112,7 +113,7 @@ struct Buffer: ~Copyable {
     // MARK: Coming in
 
     /// Moves the first records of the intake into their lane, under the overflow policy.
-    mutating func admit(from intake: inout Intake, to lane: Lane, at now: Duration, agenda: inout Agenda) -> Admission {
+    mutating func admit(from intake: inout Intake, to lane: Lane, at now: Time, agenda: inout Agenda) -> Admission {
         if keeping == .latest, !lane.queue.isEmpty {
             replaceRecord(in: lane, from: &intake, agenda: &agenda)
             return .done

@@ -1,6 +1,7 @@
 import Messages
 import Records
 import Timing
+import Units
 
 /// Puts the contender's records into its draft, and any other records that may go with them.
 struct DraftFiller {
@@ -97,7 +98,7 @@ struct DraftFiller {
     }
 
     /// Adds waiting records, oldest first, until one of them cannot go or no lane is ready.
-    private func fillFromLanes(_ draft: inout Draft, in buffer: inout Buffer, creditFrom start: Duration) -> Filling {
+    private func fillFromLanes(_ draft: inout Draft, in buffer: inout Buffer, creditFrom start: Time) -> Filling {
         var next: Lane? = draft.entries[0].lane
         while let lane = next {
             guard
@@ -146,7 +147,7 @@ struct DraftFiller {
     /// Has a lane join a draft if its rules allow the claim, and returns what the lane may give.
     @inline(__always)
     private func join(
-        _ lane: Lane, _ claim: Claim, creditFrom start: Duration, to draft: inout Draft, in buffer: borrowing Buffer
+        _ lane: Lane, _ claim: Claim, creditFrom start: Time, to draft: inout Draft, in buffer: borrowing Buffer
     )
         -> Cost?
     {

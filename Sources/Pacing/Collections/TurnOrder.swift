@@ -1,3 +1,5 @@
+import Units
+
 /// Says who goes next: of the members whose time has come, the one with the least rank, or else the one whose time
 /// comes first.
 ///
@@ -5,7 +7,7 @@
 /// corrected when the member comes to the front, so a busy member costs no sorting for each change.
 struct TurnOrder<Member: HeapMember> {
     private var ready: Heap<Member, Int>
-    private var waiting: Heap<Member, Duration>
+    private var waiting: Heap<Member, Time>
 
     /// - Parameter firstSlot: The first of the two `heapIndices` that this order uses.
     init(firstSlot: Int) {
@@ -19,7 +21,7 @@ struct TurnOrder<Member: HeapMember> {
 
     func isReady(_ member: Member) -> Bool { ready.contains(member) }
 
-    mutating func insert(_ member: Member, notBefore time: Duration) {
+    mutating func insert(_ member: Member, notBefore time: Time) {
         waiting.insert(member, priority: time)
     }
 
@@ -34,7 +36,7 @@ struct TurnOrder<Member: HeapMember> {
 
     /// Makes the members ready whose time has come.
     @inline(__always)
-    mutating func advance(to now: Duration, time: (Member) -> Duration, rank: (Member) -> Int) {
+    mutating func advance(to now: Time, time: (Member) -> Time, rank: (Member) -> Int) {
         while let (filed, member) = waiting.first {
             let actual = time(member)
             if actual == filed, actual > now { return }

@@ -1,10 +1,11 @@
 import Timing
+import Units
 
 /// Works out for how long a lane is held after a server has refused an attempt, or a store has refused its key.
 struct Holds {
     /// A hold that an attempt has led to.
     struct Imposed: Equatable {
-        let length: Duration
+        let length: Time
         /// What to tell the user, if the hold is worth a notice.
         var reason: String?
         /// Whether the server named this length.
@@ -12,10 +13,10 @@ struct Holds {
     }
 
     /// A hold that no refusal has earned is worth a notice from this length on.
-    private static let noticeableLength = Duration.seconds(10)
+    private static let noticeableLength = Time.seconds(10)
     /// How soon a store is asked again about the keys that it has refused, since anyone may reset it meanwhile.
     /// The time grows with the number of keys, so that asking stays a small part of the work.
-    private static let recheckDelay = (least: Duration.seconds(5), perKey: Duration.milliseconds(10))
+    private static let recheckDelay = (least: Time.seconds(5), perKey: Time.milliseconds(10))
     private static let leastLengthToPrune = 64
     /// After one record has used up its refusals, this many refusals of another show that the server refuses them all.
     private static let refusalsToGiveUp = 3
@@ -25,21 +26,21 @@ struct Holds {
     private(set) var throttledCount = 0
     /// What the server last answered in a lane that has been given up.
     private(set) var lastingRefusal: String?
-    private var latestOwnEnd = Duration.distantPast
-    private var latestEndFromStore = Duration.distantPast
+    private var latestOwnEnd = Time.distantPast
+    private var latestEndFromStore = Time.distantPast
     private var refusedByStore: [Lane] = []
     /// When `refusedByStore` grows to this length, the refusals that have passed are taken out of it.
     private var lengthToPruneAt = Self.leastLengthToPrune
-    private var firstRefusalByStore = Duration.zero
+    private var firstRefusalByStore = Time.zero
 
     init(_ rules: JobRules) {
         self.rules = rules
     }
 
     /// The end of the longest hold.
-    var latestEnd: Duration { max(latestOwnEnd, latestEndFromStore) }
+    var latestEnd: Time { max(latestOwnEnd, latestEndFromStore) }
 
-    func end(in lane: Lane) -> Duration? {
+    func end(in lane: Lane) -> Time? {
         lane.hold.map { max($0.end, $0.fromStore?.heldUntil ?? $0.until) }
     }
 
@@ -49,7 +50,7 @@ struct Holds {
     /// - Parameters:
     ///   - namedWait: The wait that the server named, or the reset of a quota that the attempt has used up.
     ///   - mayGiveUp: Whether a later run can get the records again, so that this one need not go on asking.
-    mutating func note(_ result: AttemptResult, of job: Job, namedWait: Duration?, mayGiveUp: Bool, at now: Duration)
+    mutating func note(_ result: AttemptResult, of job: Job, namedWait: Time?, mayGiveUp: Bool, at now: Time)
         -> Imposed?
     {
         if let namedWait { Self.hold(of: job.lane).namedUntil = max(job.lane.hold?.namedUntil ?? now, now + namedWait) }
@@ -90,7 +91,7 @@ struct Holds {
     }
 
     /// What pace has only guessed is forgotten, so that a run after the trouble has been put right starts at once.
-    private mutating func giveUp(_ lane: Lane, because reason: String, at now: Duration) -> Imposed {
+    private mutating func giveUp(_ lane: Lane, because reason: String, at now: Time) -> Imposed {
         let hold = Self.hold(of: lane)
         lastingRefusal = reason
         hold.isGivenUp = true
@@ -101,7 +102,7 @@ struct Holds {
     }
 
     /// Under --adapt, counts a turn against the rate of its lane.
-    func noteTurn(in lane: Lane, at now: Duration) {
+    func noteTurn(in lane: Lane, at now: Time) {
         guard rules.adapts else { return }
         let hold = Self.hold(of: lane)
         if hold.adaptiveRate == nil { hold.adaptiveRate = AdaptiveRate() }
@@ -109,7 +110,7 @@ struct Holds {
     }
 
     /// Takes over the rate that an earlier run has found, and the time of that run's last turn.
-    func restore(in lane: Lane, rate: Double, lastTurn: Duration?) {
+    func restore(in lane: Lane, rate: Double, lastTurn: Time?) {
         guard rules.adapts else { return }
         var adaptiveRate = AdaptiveRate(rate: rate)
         if let lastTurn { adaptiveRate.noteTurn(at: lastTurn) }
@@ -117,16 +118,16 @@ struct Holds {
     }
 
     /// Takes over a hold from an earlier run.
-    mutating func restore(in lane: Lane, until time: Duration, streak: Int, cause: String?) {
+    mutating func restore(in lane: Lane, until time: Time, streak: Int, cause: String?) {
         extend(lane, until: time, because: cause)
         lane.hold?.streak = streak
     }
 
-    private static func hold(named wait: Duration?, because reason: String) -> Imposed? {
+    private static func hold(named wait: Time?, because reason: String) -> Imposed? {
         wait.map { Imposed(length: $0, reason: $0 < noticeableLength ? nil : reason) }
     }
 
-    private func holdAfterRefusal(of job: Job, because reason: String, namedWait: Duration?, at now: Duration)
+    private func holdAfterRefusal(of job: Job, because reason: String, namedWait: Time?, at now: Time)
         -> Imposed
     {
         let isNewHold = job.beganAfterLatestHold
@@ -144,7 +145,7 @@ struct Holds {
         return imposed
     }
 
-    private mutating func extend(_ lane: Lane, until time: Duration, because cause: String?) {
+    private mutating func extend(_ lane: Lane, until time: Time, because cause: String?) {
         let hold = Self.hold(of: lane)
         if time > hold.until { hold.cause = cause }
         hold.until = max(hold.until, time)
@@ -159,7 +160,7 @@ struct Holds {
 
     // MARK: Stores
 
-    mutating func noteRefusalByStore(of lane: Lane, nextTurn: Duration, heldUntil: Duration?, at now: Duration) {
+    mutating func noteRefusalByStore(of lane: Lane, nextTurn: Time, heldUntil: Time?, at now: Time) {
         if refusedByStore.count >= lengthToPruneAt { forgetPassedRefusalsByStore(at: now) }
         if refusedByStore.isEmpty { firstRefusalByStore = now }
         let hold = Self.hold(of: lane)
@@ -169,7 +170,7 @@ struct Holds {
     }
 
     /// When the store is to be asked again about the keys that it has refused.
-    var recheckTime: Duration? {
+    var recheckTime: Time? {
         guard !refusedByStore.isEmpty else { return nil }
         return firstRefusalByStore + Self.recheckDelay.least + Self.recheckDelay.perKey * (refusedByStore.count - 1)
     }
@@ -183,7 +184,7 @@ struct Holds {
     }
 
     /// Without this, a steady flow of refused keys would put the recheck off for ever, and keep all their lanes.
-    private mutating func forgetPassedRefusalsByStore(at now: Duration) {
+    private mutating func forgetPassedRefusalsByStore(at now: Time) {
         for lane in refusedByStore {
             guard let (nextTurn, heldUntil) = lane.hold?.fromStore else { continue }
             if max(nextTurn, heldUntil ?? nextTurn) <= now { lane.hold?.fromStore = nil }

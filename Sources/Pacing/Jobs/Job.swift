@@ -1,5 +1,6 @@
 import Records
 import Timing
+import Units
 
 /// A release from its first attempt to its last: one write, or one command with its retries.
 final class Job: HeapMember {
@@ -27,7 +28,7 @@ final class Job: HeapMember {
         }
 
         var kind: Kind
-        var until: Duration
+        var until: Time
         /// What went wrong with the last attempt.
         let reason: String
     }
@@ -36,7 +37,7 @@ final class Job: HeapMember {
     var runs: [Run]
     /// The lane whose rules a further attempt keeps to.
     let lane: Lane
-    let began: Duration
+    let began: Time
     let passes: Bool
     /// What the rules count for one attempt.
     let turnCost: Cost
@@ -45,7 +46,7 @@ final class Job: HeapMember {
     /// The turn of the attempt under way, until the rules have been charged for it.
     var turn: Draft?
     var attempts = 0
-    var attemptBegan = Duration.zero
+    var attemptBegan = Time.zero
     var failures = 0
     /// How many attempts in a row have been throttled.
     var throttles = 0

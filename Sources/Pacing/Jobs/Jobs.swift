@@ -1,6 +1,7 @@
 import Messages
 import Records
 import Timing
+import Units
 
 /// The releases that are under way. It decides what the outcome of an attempt leads to: a retry, or the settlement of
 /// the job's records.
@@ -37,7 +38,7 @@ struct Jobs {
 
     func runningJob(_ number: Int) -> Job? { running.last { $0.number == number } }
 
-    mutating func advance(to now: Duration, isStepping: Bool, hasOtherRecord: (Lane) -> Bool) {
+    mutating func advance(to now: Time, isStepping: Bool, hasOtherRecord: (Lane) -> Bool) {
         resting.advance(to: now, isStepping: isStepping, hasOtherRecord: hasOtherRecord)
     }
 
@@ -72,7 +73,7 @@ struct Jobs {
     }
 
     /// Fails a record that can never be delivered.
-    mutating func refuse(_ refusal: RecordCheck.Refusal, at now: Duration, agenda: inout Agenda) {
+    mutating func refuse(_ refusal: RecordCheck.Refusal, at now: Time, agenda: inout Agenda) {
         lastNumber += 1
         let release = (number: lastNumber, began: now, attempts: 0)
         agenda.add(.settle(Settlement(runs: [refusal.record], fate: .failed(refusal.failure), release: release)))
@@ -97,7 +98,7 @@ struct Jobs {
     ///   - isWaitNamed: Whether a throttled attempt has led to a hold that the server named, rather than to a guess.
     ///   - isInGrace: Whether a signal has come, so that a command that a signal has killed has not failed.
     mutating func take(
-        _ outcome: Outcome, of job: Job, isWaitNamed: Bool, isInGrace: Bool, at now: Duration, agenda: inout Agenda,
+        _ outcome: Outcome, of job: Job, isWaitNamed: Bool, isInGrace: Bool, at now: Time, agenda: inout Agenda,
         noteLoad: LoadChange
     ) {
         switch outcome {
@@ -134,7 +135,7 @@ struct Jobs {
     }
 
     private mutating func noteFailure(
-        of job: Job, because reason: String, mayRetry: Bool, at now: Duration, agenda: inout Agenda,
+        of job: Job, because reason: String, mayRetry: Bool, at now: Time, agenda: inout Agenda,
         noteLoad: LoadChange
     ) {
         job.failures += 1
@@ -148,7 +149,7 @@ struct Jobs {
     }
 
     private mutating func noteThrottling(
-        of job: Job, because reason: String, isWaitNamed: Bool, at now: Duration, agenda: inout Agenda,
+        of job: Job, because reason: String, isWaitNamed: Bool, at now: Time, agenda: inout Agenda,
         noteLoad: LoadChange
     ) {
         job.throttles += 1
@@ -166,7 +167,7 @@ struct Jobs {
     }
 
     /// Tells the jobs that yield in a lane how an attempt has gone that they let go first.
-    mutating func informYieldingJobs(of result: AttemptResult, of other: Job, at now: Duration, noteLoad: LoadChange) {
+    mutating func informYieldingJobs(of result: AttemptResult, of other: Job, at now: Time, noteLoad: LoadChange) {
         for job in resting.yielding(in: other.lane) {
             guard var rest = job.rest else { continue }
             rest.until = now

@@ -1,7 +1,9 @@
+import Units
+
 /// The jobs that wait for a further attempt, in the order in which they come due.
 struct RestingJobs {
     /// How often a job that yields looks whether the records that it yields to have gone without an attempt.
-    private static let yieldInterval = Duration.seconds(1)
+    private static let yieldInterval = Time.seconds(1)
 
     private var byNumber: [Int: Job] = [:]
     private var inPlace = TurnOrder<Job>(firstSlot: 0)
@@ -47,8 +49,8 @@ struct RestingJobs {
 
     /// Brings the order up to date, for `next`.
     /// - Parameter hasOtherRecord: Whether a lane has a record that could go before a job that yields.
-    mutating func advance(to now: Duration, isStepping: Bool, hasOtherRecord: (Lane) -> Bool) {
-        func time(_ job: Job) -> Duration { job.contender(isStepping: isStepping).time }
+    mutating func advance(to now: Time, isStepping: Bool, hasOtherRecord: (Lane) -> Bool) {
+        func time(_ job: Job) -> Time { job.contender(isStepping: isStepping).time }
         func givesWay(_ job: Job) -> Bool {
             let load = job.lane.load
             return job.rest?.kind == .yielding && (load.running + load.throttled > 0 || hasOtherRecord(job.lane))
@@ -64,12 +66,12 @@ struct RestingJobs {
     }
 
     /// Of the jobs that may go the oldest, or else the one that may go soonest.
-    func next(hasFreeJob: Bool, isStepping: Bool, at now: Duration) -> Contender? {
+    func next(hasFreeJob: Bool, isStepping: Bool, at now: Time) -> Contender? {
         let jobs = [inPlace.first, hasFreeJob ? aside.first : nil].compactMap { $0 }.sorted { $0.number < $1.number }
         return jobs.map { $0.contender(isStepping: isStepping) }.min { max($0.time, now) < max($1.time, now) }
     }
 
-    private mutating func postpone(_ job: Job, until time: Duration?) {
+    private mutating func postpone(_ job: Job, until time: Time?) {
         guard var rest = job.rest else { return }
         rest.until = time ?? rest.until
         remove(job)

@@ -1,6 +1,7 @@
 import Messages
 import Records
 import Timing
+import Units
 
 /// The part of the first record's label that decides where the record goes. It is small, because it is passed on for
 /// each record.
@@ -32,7 +33,7 @@ struct Intake: ~Copyable {
     private var unseen = 0
     private(set) var times: LogTimes?
     /// When the first record counts as having arrived, if that is not when it was read.
-    var dueArrival: Duration?
+    var dueArrival: Time?
 
     init(labeller: Labeller, times: LogTimes?, comparesTexts: Bool) {
         self.labeller = labeller
@@ -45,7 +46,7 @@ struct Intake: ~Copyable {
     var total: Cost { current.cost + later.total }
     /// The first record's position and arrival.
     var position: Int { current.position }
-    var arrival: Duration { dueArrival ?? current.arrival }
+    var arrival: Time { dueArrival ?? current.arrival }
 
     mutating func append(_ run: Run) {
         times?.sample(run)
@@ -63,7 +64,7 @@ struct Intake: ~Copyable {
     }
 
     /// When the first record is due in a replay, once it has been labelled.
-    var offset: Duration? { label.offset }
+    var offset: Time? { label.offset }
 
     /// Labels the first record, unless that has been done. The intake must not be empty.
     @inline(__always)

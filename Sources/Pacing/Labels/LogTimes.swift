@@ -1,11 +1,12 @@
 import Messages
 import Records
 import Timing
+import Units
 
 /// Finds out how a log writes its times, and then when each of its records is due.
 struct LogTimes {
     /// How long records without a time are held at the start, in case the rest of the sample is about to arrive.
-    static let sampleWait = Duration.milliseconds(100)
+    static let sampleWait = Time.milliseconds(100)
     private static let sampleSize = 100
     /// This many consecutive records without a time are too many for a stack trace, and cause a notice.
     private static let untimedRecordsForNotice = 1000
@@ -18,7 +19,7 @@ struct LogTimes {
     private var reader: TimeReader?
     private(set) var description: String?
     private var replay: Replay
-    private var offset: Duration?
+    private var offset: Time?
     /// The position of the last record that has been labelled.
     private var position = 0
     /// How many consecutive records have had no time.
@@ -112,7 +113,7 @@ struct LogTimes {
         if let size = replay.advance(to: found.time, opensFile: opensFile),
             size > (opensFile ? .seconds(1) : Replay.longestStepBack)
         {
-            agenda.add(.stepBack(StepBack(position: record.position, size: size, opensFile: opensFile)))
+            agenda.add(.stepBack(StepBack(position: record.position, size: Time(size), opensFile: opensFile)))
         }
         offset = replay.offset
         if keepsTexts { written = (written.last, Array(record.text[found.range])) }

@@ -1,5 +1,6 @@
 import Records
 import Timing
+import Units
 
 /// The waiting records of one key, and that key's pace. A stream without keys has one lane.
 ///
@@ -11,12 +12,12 @@ final class Lane: HeapMember {
     fileprivate(set) var passing = RunQueue()
     fileprivate(set) var schedule: Schedule
     /// No record can go before this, however small.
-    fileprivate(set) var opening = Duration.distantPast
+    fileprivate(set) var opening = Time.distantPast
     /// How many leading records the pace has allowed. They wait only for a job, and are no overflow.
     fileprivate(set) var allowed = 0
     fileprivate(set) var load = Load()
     /// For a debounce: the first and the latest arrival that have not had their quiet.
-    fileprivate(set) var arrivals = (first: Duration.zero, latest: Duration.zero)
+    fileprivate(set) var arrivals = (first: Time.zero, latest: Time.zero)
     /// For a debounce: how many leading records have had their quiet.
     fileprivate(set) var quieted = 0
     /// While the lane is checked out to a release, its index among the lanes of that release.
@@ -85,7 +86,7 @@ struct Lanes: ~Copyable {
         return lane
     }
 
-    mutating func forgetKeys(at now: Duration, toFit room: Int, sparing spared: Lane? = nil) {
+    mutating func forgetKeys(at now: Time, toFit room: Int, sparing spared: Lane? = nil) {
         let countBefore = keys.count
         keys.forget(at: now, toFit: room, sparing: spared)
         mostForgottenInPinning += countBefore - keys.count
@@ -111,7 +112,7 @@ struct Lanes: ~Copyable {
     func mayStart(_ lane: Lane) -> Bool { lane.load.throttled == 0 && hasRoomForJob(lane) }
     func hasRoomForJob(_ lane: Lane) -> Bool { Int(lane.load.jobs) < jobsPerKey }
 
-    mutating func advance(to now: Duration) {
+    mutating func advance(to now: Time) {
         paced.advance(to: now, time: gathering.time, rank: \.queue.first.position)
         passing.advance(
             to: now, time: { $0.schedule.earliestUnderLimits(for: $0.passingClaim) }, rank: \.passing.first.position)

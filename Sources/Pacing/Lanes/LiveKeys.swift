@@ -1,4 +1,5 @@
 import Records
+import Units
 
 /// The lanes by their keys. It counts the memory that the keys take, and forgets those that no longer matter.
 struct LiveKeys {
@@ -9,9 +10,9 @@ struct LiveKeys {
     var sizeOfKey: Int
     private var table = LaneTable()
     /// The lanes that have been seen without records, by the soonest that their pace can have passed.
-    private var idle = Heap<Lane, Duration>(slot: LaneSlot.idle)
+    private var idle = Heap<Lane, Time>(slot: LaneSlot.idle)
     /// The lanes that are kept only for their untold drops.
-    private var spent = Heap<Lane, Duration>(slot: LaneSlot.spent)
+    private var spent = Heap<Lane, Time>(slot: LaneSlot.spent)
     /// The lane that was added last. It usually gets a record at once, so it joins `idle` only if it has got none by
     /// the time that keys are next added or forgotten.
     private var newest: Lane?
@@ -26,7 +27,7 @@ struct LiveKeys {
     var count: Int { table.count }
     var lanes: [Lane] { table.lanes }
     /// The soonest that a key could be forgotten.
-    var nextExpiry: Duration? { idle.first?.priority }
+    var nextExpiry: Time? { idle.first?.priority }
 
     subscript(key: Bytes) -> Lane? { table[key] }
 
@@ -52,7 +53,7 @@ struct LiveKeys {
 
     /// Forgets keys whose pace has passed, until the rest take at most `room` bytes and are few.
     /// Keys with untold drops go last, and only to free bytes.
-    mutating func forget(at now: Duration, toFit room: Int, sparing spared: Lane?) {
+    mutating func forget(at now: Time, toFit room: Int, sparing spared: Lane?) {
         fileNewest()
         defer { if let spared, spared.isIdle { noteIdle(spared, mayExpireSooner: false) } }
         while size > room || table.count > Self.fewKeys, let (time, lane) = idle.first, time <= now {

@@ -1,5 +1,6 @@
 import Flow
 import Records
+import Units
 
 /// What the pacer tells its subscriber to do.
 enum Step {
@@ -15,7 +16,7 @@ enum Step {
     case stopReading
     case ask(StoreQuestion)
     /// Tell the processes that share the name to start nothing for this long, of one key or at all.
-    case shareHold(Duration, key: [UInt8]?)
+    case shareHold(Time, key: [UInt8]?)
     /// Have the output give up what is under way.
     case abort(Ending)
     case wait(Wait)

@@ -1,4 +1,5 @@
 import Timing
+import Units
 
 /// What the pacer waits for when it has nothing to do.
 package struct Wait {
@@ -6,24 +7,24 @@ package struct Wait {
     package enum Cause: Equatable {
         case limit(Quota, isPerKey: Bool)
         /// The server has asked to be left alone.
-        case hold(until: Duration)
+        case hold(until: Time)
         /// The record at this position is not due in the replay yet.
         case replay(position: Int)
     }
 
     /// When the pacer wants to be asked again. With `nil` it waits for the next event.
-    package private(set) var wakeTime: Duration?
+    package private(set) var wakeTime: Time?
     /// When the next record may go, if a record is waiting only for its time.
-    package private(set) var nextRelease: Duration?
+    package private(set) var nextRelease: Time?
     package private(set) var cause: Cause?
 
     /// Of several times the soonest counts.
-    mutating func wake(at time: Duration?) {
+    mutating func wake(at time: Time?) {
         if let time { wakeTime = min(time, wakeTime ?? time) }
     }
 
     /// Of several times the soonest counts.
-    mutating func expectRelease(at time: Duration, because cause: Cause?) {
+    mutating func expectRelease(at time: Time, because cause: Cause?) {
         if let nextRelease, nextRelease <= time { return }
         nextRelease = time
         self.cause = cause

@@ -2,6 +2,7 @@ import Flow
 import Messages
 import Records
 import Timing
+import Units
 
 /// What the pacer is told.
 package enum Event {
@@ -28,7 +29,7 @@ package enum Ending: Equatable {
     /// A command failed under --halt.
     case halted
     /// All remaining records are under a hold that is too long to wait for.
-    case held(until: Duration)
+    case held(until: Time)
     /// The server has refused one record after another, and gives no sign of ever taking one.
     case refused(reason: String)
     case failed(Failure)

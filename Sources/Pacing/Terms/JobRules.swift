@@ -1,19 +1,21 @@
+import Units
+
 /// How many commands run at once, and what a failure leads to.
 package struct JobRules {
-    private static let longestRetryDelay = Duration.seconds(300)
+    private static let longestRetryDelay = Time.seconds(300)
 
     package var count = 1
     package var countPerKey: Int?
     /// The number of consecutive failed records after which no more commands start.
     package var haltsAfter: Int?
     package var retries = 0
-    package var retryDelay = Duration.seconds(1)
+    package var retryDelay = Time.seconds(1)
     /// Whether pace backs off when a command reports that it was throttled.
     package var backsOff = false
     /// Whether a throttled command also lowers the rate.
     package var adapts = false
     /// How long running commands may go on after a signal.
-    package var grace = Duration.zero
+    package var grace = Time.zero
 
     package init() {}
 
@@ -23,7 +25,7 @@ package struct JobRules {
     /// Whether a throttled record must go before the records behind it, however often it is refused.
     var keepsStrictOrder: Bool { count == 1 || countPerKey == 1 }
 
-    package func delay(afterFailure number: Int) -> Duration {
+    package func delay(afterFailure number: Int) -> Time {
         min(retryDelay * (1 << min(number - 1, 40)), max(Self.longestRetryDelay, retryDelay))
     }
 }

@@ -1,6 +1,7 @@
 import Messages
 import Records
 import Timing
+import Units
 
 /// What is worked out once for a record, when it comes to the front of the intake.
 struct Label {
@@ -12,7 +13,7 @@ struct Label {
     var key = Bytes.none
     var hasKey = false
     /// When the record is due in a replay, counted from the first record that has a time.
-    var offset: Duration?
+    var offset: Time?
     var hiddenSize = 0
     /// Whether an option asks for this record to be left out.
     var isUnwanted = false

@@ -1,6 +1,8 @@
+import Units
+
 /// What the parts of the pacer need to know of each other, as it stands at one instant.
 struct Moment {
-    private(set) var now: Duration
+    private(set) var now: Time
     var orders = Orders()
     /// Whether the output takes anything now, and whether it also has a place for another job.
     var isOutputReady = true
@@ -11,12 +13,12 @@ struct Moment {
     /// Whether the store is known to have no turn free now.
     var isStoreClosed = false
     /// When something other than the rules last stopped keeping records back. Time before this earns no credit.
-    var unhinderedSince = Duration.zero
+    var unhinderedSince = Time.zero
     /// The only record that may have its first turn, if the output takes no others.
     var awaitedPosition: Int?
 
     /// Returns a copy whose time is the start of a release, which may be microseconds away.
-    func advanced(to time: Duration) -> Moment {
+    func advanced(to time: Time) -> Moment {
         var moment = self
         moment.now = time
         return moment

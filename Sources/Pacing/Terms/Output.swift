@@ -2,6 +2,7 @@ import Flow
 import Messages
 import Records
 import Timing
+import Units
 
 /// Where released records go. An output only delivers. The pacer decides when to deliver, how often to try, and what
 /// follows.
@@ -82,7 +83,7 @@ package struct Release {
     /// Identifies the release. All attempts with these records have the same number.
     package let number: Int
     package let runs: [Run]
-    package let start: Duration
+    package let start: Time
     /// The number of this attempt, counted from 1.
     package let attempt: Int
     package let notes: Notes
@@ -95,9 +96,9 @@ package enum Outcome {
     case delivered
     /// A command has ended. `wait` is how long the service that it called has asked pace to wait, if the service said
     /// so.
-    case attempted(AttemptResult, wait: Duration?)
+    case attempted(AttemptResult, wait: Time?)
     /// The release could not be tried now. This does not count as a failed attempt.
-    case comeBack(after: Duration, reason: String)
+    case comeBack(after: Time, reason: String)
     /// The release was abandoned after `delivered` of its records had been delivered.
     case cutShort(delivered: Int)
     /// Neither these nor any other records can be delivered.

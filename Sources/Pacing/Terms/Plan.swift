@@ -1,5 +1,6 @@
 import Flow
 import Timing
+import Units
 
 /// All that the pacer is asked to do.
 package struct Plan {
@@ -15,12 +16,12 @@ package struct Plan {
     /// The most that one turn carries, if that is more than one record.
     package var batch: Cost?
     /// How long the first record of a batch that is not full waits for others.
-    package var batchWait: Duration?
+    package var batchWait: Time?
     /// Whether each byte is a record, as under -L. A batch then carries what the pace allows in a short time.
     package var copiesBytes = false
     package var lingers = false
     package var capacity = Capacity()
-    package var maxAge: Duration?
+    package var maxAge: Time?
     package var debounce: Debounce?
     package var dropsDuplicates = false
     /// Whether records are meant to be dropped on overflow, as a way to sample them. Such drops cause no notice.

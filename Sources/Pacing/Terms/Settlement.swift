@@ -1,5 +1,6 @@
 import Messages
 import Records
+import Units
 
 /// The final result for some records.
 package struct Settlement {
@@ -7,13 +8,13 @@ package struct Settlement {
     package let fate: Fate
     /// The release that carried the records, if any: its number, when its first attempt began, and how often it was
     /// tried.
-    package var release: (number: Int, began: Duration, attempts: Int)?
+    package var release: (number: Int, began: Time, attempts: Int)?
     package var notes = Notes()
     /// For a command that has failed, the reason in a few words, such as `exit 22, HTTP 404`.
     package var briefReason: String?
 
     package init(
-        runs: [Run], fate: Fate, release: (number: Int, began: Duration, attempts: Int)? = nil, notes: Notes = Notes()
+        runs: [Run], fate: Fate, release: (number: Int, began: Time, attempts: Int)? = nil, notes: Notes = Notes()
     ) {
         self.runs = runs
         self.fate = fate

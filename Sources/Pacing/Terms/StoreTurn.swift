@@ -1,5 +1,6 @@
 import Messages
 import Timing
+import Units
 
 /// A store that grants turns to several processes.
 package protocol TurnSource: AnyObject {
@@ -8,7 +9,7 @@ package protocol TurnSource: AnyObject {
     /// Notes that the most recently granted turn has been used. An unused turn is handed back to the store.
     func noteUse()
     /// Keeps all processes from starting anything for `length`. If `key` is given, the hold applies only to that key.
-    func hold(for length: Duration, key: [UInt8]?)
+    func hold(for length: Time, key: [UInt8]?)
     /// Ends the use of the store. Unless `isUrgent` is set, `done` is called only after the store has been told of
     /// every hold.
     func close(isUrgent: Bool, then done: @escaping () -> Void)
@@ -31,19 +32,19 @@ package struct StoreBid {
 package struct StoreQuestion {
     package var bid: StoreBid
     /// How long it will be until the caller can use a turn.
-    package var delay: Duration
+    package var delay: Time
     /// How far ahead a turn may be granted.
-    package var lead: Duration
+    package var lead: Time
     package var joinsQueue: Bool
 }
 
 package enum StoreAnswer {
     /// A turn that may be used between these times, and how long the answer took.
-    case granted(from: Duration, until: Duration, trip: Duration)
-    case refused(nextTurn: Duration, comeBack: Duration, heldUntil: Duration?)
+    case granted(from: Time, until: Time, trip: Time)
+    case refused(nextTurn: Time, comeBack: Time, heldUntil: Time?)
     /// A refusal for a reason that concerns only this key.
-    case keyRefused(nextTurn: Duration, heldUntil: Duration?)
-    case unreachable(comeBack: Duration)
+    case keyRefused(nextTurn: Time, heldUntil: Time?)
+    case unreachable(comeBack: Time)
     case failed(Failure)
 }
 
@@ -51,35 +52,35 @@ package enum StoreAnswer {
 package struct StoreTurn {
     package enum Advice {
         case go
-        case wait(until: Duration)
+        case wait(until: Time)
         case ask(StoreQuestion)
         case awaitAnswer
     }
 
     private enum State {
-        case free(from: Duration)
+        case free(from: Time)
         case asking
-        case granted(from: Duration, until: Duration)
+        case granted(from: Time, until: Time)
     }
 
     /// The furthest ahead that a turn is granted. Within this time, turns go in the order of asking, and the round trip
     /// to the store causes no delay. Beyond it callers queue, so that a caller that is killed while waiting has not
     /// used up a turn.
-    package static let longestLead = Duration.milliseconds(100)
+    package static let longestLead = Time.milliseconds(100)
 
-    package var lead: Duration
+    package var lead: Time
     /// When the next turn is, as far as the store has told.
-    package private(set) var expected: Duration?
+    package private(set) var expected: Time?
     package var queues: Bool
     /// What the latest question was about.
     private(set) var bid: StoreBid?
     /// The end of a hold on all records, as far as the store has told.
-    private(set) var heldUntil: Duration?
+    private(set) var heldUntil: Time?
     private var state = State.free(from: .zero)
     private var isUnreachable = false
-    private var trip = Duration.zero
+    private var trip = Time.zero
 
-    package init(lead: Duration, queues: Bool) {
+    package init(lead: Time, queues: Bool) {
         self.lead = lead
         self.queues = queues
     }
@@ -91,7 +92,7 @@ package struct StoreTurn {
     var isAboutToKnow: Bool { if case .asking = state { !isUnreachable } else { false } }
 
     /// Whether a turn right now is not ruled out.
-    func mightGo(at now: Duration) -> Bool {
+    func mightGo(at now: Time) -> Bool {
         switch state {
         case .free(let time), .granted(let time, _): time <= now
         case .asking: false
@@ -99,7 +100,7 @@ package struct StoreTurn {
     }
 
     /// What to do for a caller who could use a turn from `earliest` on.
-    package mutating func advice(on wanted: StoreBid, readyAt earliest: Duration, at now: Duration) -> Advice {
+    package mutating func advice(on wanted: StoreBid, readyAt earliest: Time, at now: Time) -> Advice {
         switch state {
         case .asking:
             return .awaitAnswer

@@ -1,5 +1,6 @@
 import Records
 import Timing
+import Units
 
 /// How a release stands to the pace. Every release keeps to the limits.
 enum Manner {
@@ -9,7 +10,7 @@ enum Manner {
     /// The release neither waits for the pace nor uses it.
     case passing
 
-    func earliest(for claim: Claim, in schedule: borrowing Schedule) -> Duration {
+    func earliest(for claim: Claim, in schedule: borrowing Schedule) -> Time {
         self == .paced ? schedule.earliest(for: claim) : schedule.earliestUnderLimits(for: claim)
     }
 }
@@ -32,7 +33,7 @@ struct Contender {
     let claim: Claim
     let manner: Manner
     /// When the lane's own rules allow the turn.
-    let time: Duration
+    let time: Time
 
     init(_ kind: Kind, in lane: Lane, claim: Claim, manner: Manner) {
         self.kind = kind
@@ -43,7 +44,7 @@ struct Contender {
     }
 
     /// Chooses `preferred`, unless `other` can go sooner.
-    static func choose(_ preferred: Contender?, over other: Contender?, at now: Duration) -> Contender? {
+    static func choose(_ preferred: Contender?, over other: Contender?, at now: Time) -> Contender? {
         guard let preferred, let other else { return preferred ?? other }
         return max(other.time, now) < preferred.time ? other : preferred
     }
@@ -60,13 +61,13 @@ struct Draft {
         var cost = Cost.nothing
     }
 
-    let start: Duration
+    let start: Time
     /// The claim of the first record, as the rules over all lanes see it.
     let claim: Claim
     /// Since when the rules have allowed the release.
-    let allowedSince: Duration
+    let allowedSince: Time
     /// A further lane that joins earns no credit for the time before this, which the limits over all lanes have cost.
-    let creditOfLanesFrom: Duration
+    let creditOfLanesFrom: Time
     let manner: Manner
     /// Whether the release is one turn of one lane, rather than all the records that may go.
     let isOneTurn: Bool
@@ -104,7 +105,7 @@ struct Draft {
 
     /// Counts the release in one schedule.
     /// - Parameter wasDelayed: Whether the write had to wait for its reader. The rules must not make up for that wait.
-    func charge(_ cost: Cost, on claim: Claim, to schedule: inout Schedule, wasDelayed: Bool, at now: Duration) {
+    func charge(_ cost: Cost, on claim: Claim, to schedule: inout Schedule, wasDelayed: Bool, at now: Time) {
         let charge = Charge(Claim(claim.cost, since: wasDelayed ? now : claim.since), cost: cost, ended: now)
         switch manner {
         case .paced: schedule.spend(charge)

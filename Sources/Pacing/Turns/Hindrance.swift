@@ -1,17 +1,19 @@
+import Units
+
 /// Follows whether something other than the rules keeps records back: a pause, a slow reader, or busy jobs.
 /// The rules must give no credit for such time.
 struct Hindrance {
     private(set) var isActive = false
     /// When the last hindrance ended.
-    private(set) var end = Duration.zero
+    private(set) var end = Time.zero
 
-    mutating func update(isActive: Bool, at now: Duration) {
+    mutating func update(isActive: Bool, at now: Time) {
         if self.isActive, !isActive { end = now }
         self.isActive = isActive
     }
 
     /// Has the time until now earn no credit, as after a change of the pace.
-    mutating func forfeitCredit(at now: Duration) {
+    mutating func forfeitCredit(at now: Time) {
         end = now
     }
 }

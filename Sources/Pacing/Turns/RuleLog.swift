@@ -1,4 +1,5 @@
 import Timing
+import Units
 
 /// Collects the turns and holds that --state has yet to save, and says what of an earlier run still applies.
 struct RuleLog {
@@ -31,7 +32,7 @@ struct RuleLog {
 
     /// Notes a release that the rules have just been charged for.
     /// - Parameter whole: The schedule of all records.
-    mutating func noteTurn(of draft: Draft, whole: borrowing Schedule, at now: Duration) {
+    mutating func noteTurn(of draft: Draft, whole: borrowing Schedule, at now: Time) {
         guard changes != nil else { return }
         changes?[nil, default: ScheduleHistory()].turns.append(whole.turn(costing: draft.turnCost, ended: now))
         if case let lane = draft.entries[0].lane, let rate = lane.hold?.adaptiveRate?.rate {
@@ -54,7 +55,7 @@ struct RuleLog {
     }
 
     /// What has been added since the last call.
-    mutating func takeChanges(under rules: Rules, nextTurn: Duration) -> RulesToSave {
+    mutating func takeChanges(under rules: Rules, nextTurn: Time) -> RulesToSave {
         guard let changes, !changes.isEmpty || hasUnsavedOrder else { return .nothing }
         self.changes = [:]
         hasUnsavedOrder = false
@@ -63,7 +64,7 @@ struct RuleLog {
 
     /// All that still matters, which takes the place of the changes so far.
     mutating func takeWhole(
-        of lanes: [Lane], overall: borrowing Schedule, under rules: Rules, nextTurn: Duration, at now: Duration
+        of lanes: [Lane], overall: borrowing Schedule, under rules: Rules, nextTurn: Time, at now: Time
     ) -> RulesToSave {
         changes = [:]
         hasUnsavedOrder = false

@@ -1,4 +1,5 @@
 import Timing
+import Units
 
 /// What the rules remember, for a later run to go on from.
 package struct SavedRules: Equatable {
@@ -7,7 +8,7 @@ package struct SavedRules: Equatable {
     /// The history of each key. The one without a key is that of all records.
     package var histories: [[UInt8]?: ScheduleHistory] = [:]
     /// When the pace, the limits and a timetable allow the next turn, apart from any hold. Only `pace ctl` needs this.
-    package var nextTurn: Duration?
+    package var nextTurn: Time?
 
     package init() {}
 }
@@ -19,7 +20,7 @@ package struct RulesToSave {
 
     package var pace = ""
     package var histories = Histories([])
-    package var nextTurn: Duration?
+    package var nextTurn: Time?
 
     package var isEmpty: Bool { histories.isEmpty && nextTurn == nil }
 }

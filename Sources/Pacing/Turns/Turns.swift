@@ -1,5 +1,6 @@
 import Messages
 import Timing
+import Units
 
 /// The rules over all lanes and the count of -n. It says when a contender may go, and how much may go with it.
 struct Turns: ~Copyable {
@@ -14,12 +15,12 @@ struct Turns: ~Copyable {
         /// The limits that each key keeps by itself, to tell them from the others.
         var keyLimits: [Quota] = []
         var output = OutputLimits()
-        var longestHeadStart = Duration.zero
+        var longestHeadStart = Time.zero
     }
 
     /// How much time one piece of a copy stands for. Longer pieces would make the flow jerky, and shorter ones would
     /// cost more wake-ups.
-    private static let lengthOfPiece = Duration.milliseconds(20)
+    private static let lengthOfPiece = Time.milliseconds(20)
 
     private let settings: Settings
     private(set) var overall: Schedule
@@ -37,23 +38,22 @@ struct Turns: ~Copyable {
     // MARK: Asking
 
     /// The soonest that the rules over all lanes allow any record.
-    var opening: Duration { overall.earliest(for: Claim(.least, since: .distantPast)) }
+    var opening: Time { overall.earliest(for: Claim(.least, since: .distantPast)) }
 
     /// When both the lane's rules and those over all lanes allow a contender.
-    func time(of contender: Contender, creditFrom start: Duration) -> Duration {
+    func time(of contender: Contender, creditFrom start: Time) -> Time {
         contender.manner.earliest(for: Claim(contender.claim.cost, since: max(contender.time, start)), in: overall)
     }
 
     /// Under an interval lateness is never made up, so a release is handed over this much early, to be got ready.
     /// The output watches the clock for the rest of that time, which costs at most half a percent of a core.
-    func headStart(under pace: Pace?) -> Duration {
+    func headStart(under pace: Pace?) -> Time {
         guard case .interval(let length) = pace else { return .zero }
-        // Dividing a duration is slow, and is needed only for short intervals.
-        return length >= settings.longestHeadStart * 200 ? settings.longestHeadStart : length / 200
+        return min(length / 200, settings.longestHeadStart)
     }
 
     /// The limit that keeps a contender waiting until `time`, if one does.
-    func limit(delaying contender: Contender, until time: Duration) -> Wait.Cause? {
+    func limit(delaying contender: Contender, until time: Time) -> Wait.Cause? {
         let limit =
             contender.lane.schedule.limit(delaying: contender.claim, until: time)
             ?? overall.limit(delaying: contender.claim, until: time)
@@ -77,7 +77,7 @@ struct Turns: ~Copyable {
     }
 
     /// The most that one turn may carry. Only the limits cut a turn short; a rate waits the longer afterwards instead.
-    func roomInOneTurn(for claim: Claim, in lane: Lane, at start: Duration, isStepping: Bool) -> Cost {
+    func roomInOneTurn(for claim: Claim, in lane: Lane, at start: Time, isStepping: Bool) -> Cost {
         var underLimits = overall.allowanceUnderLimits(for: claim, at: start)
             .capped(by: lane.schedule.allowanceUnderLimits(for: claim, at: start))
         underLimits.records = .max
@@ -94,7 +94,7 @@ struct Turns: ~Copyable {
     ///   - heldBackUntil: Until when a store or a replay kept the contender back.
     ///   - grant: The most that a store has granted.
     func draft(
-        for contender: Contender, at start: Duration, creditFrom creditStart: Duration, heldBackUntil: Duration,
+        for contender: Contender, at start: Time, creditFrom creditStart: Time, heldBackUntil: Time,
         grant: Cost, orders: Orders
     ) -> Draft {
         let cost = contender.claim.cost
@@ -129,7 +129,7 @@ struct Turns: ~Copyable {
 
     // MARK: Telling
 
-    mutating func charge(_ draft: Draft, wasDelayed: Bool, at now: Duration) {
+    mutating func charge(_ draft: Draft, wasDelayed: Bool, at now: Time) {
         draft.charge(draft.turnCost, on: draft.claim, to: &overall, wasDelayed: wasDelayed, at: now)
     }
 

@@ -1,5 +1,6 @@
 import Flow
 import Libc
+import Units
 
 /// Delivers the kernel's notifications about files and directories to any number of listeners, through one descriptor.
 /// Notifications are not available on every system, nor for every file.
@@ -31,7 +32,7 @@ package final class FileNews {
     }
 
     /// How often to look where notifications do not work.
-    static let pollingInterval = Duration.milliseconds(250)
+    static let pollingInterval = Time.milliseconds(250)
 
     private let source = NewsSource()
     private let onOverflow: () -> Void

@@ -1,7 +1,9 @@
+import Units
+
 /// Provides the wall clock and the local time zone, which stamps need.
 package protocol TimeOfDay: AnyObject {
     /// The time since 1970 at a moment of the run.
-    func wallTime(at moment: Duration) -> Duration
+    func wallTime(at moment: Time) -> Time
     /// The local zone's offset, in seconds east of UTC, at a time given in seconds since 1970.
     func zoneOffset(atSecond second: Int) -> Int
     /// Formats a time given in seconds since 1970 as local time, with a pattern of strftime(3).
@@ -10,7 +12,7 @@ package protocol TimeOfDay: AnyObject {
 
 extension TimeOfDay {
     /// A moment of the run as a local date and time, for a message. It is rounded up to the second.
-    package func spelled(_ moment: Duration) -> String {
+    package func spelled(_ moment: Time) -> String {
         let second = wallTime(at: moment).wholeSeconds + 1
         let text = format(second: second, pattern: Array("%Y-%m-%d %H:%M:%S %Z".utf8))
         return String(decoding: text, as: UTF8.self)
@@ -47,25 +49,23 @@ extension CivilDate {
     }
 }
 
-extension Duration {
-    var wholeSeconds: Int { Int(components.seconds) }
-
+extension Time {
     /// Returns the first `digits` decimals of the seconds as a whole number. `digits` is at most nine.
     func decimals(_ digits: Int) -> Int {
-        (digits..<9).reduce(Int(components.attoseconds / 1_000_000_000)) { fraction, _ in fraction / 10 }
+        (digits..<9).reduce(nanoseconds % 1_000_000_000) { fraction, _ in fraction / 10 }
     }
 }
 
 extension Array where Element == UInt8 {
     /// Appends a time that is not negative, in seconds with six decimals.
-    package mutating func append(seconds time: Duration) {
+    package mutating func append(seconds time: Time) {
         append(decimal: time.wholeSeconds)
         append(UInt8(ascii: "."))
         append(decimal: time.decimals(6), width: 6)
     }
 
     /// Appends a time since 1970 as in RFC 3339, in UTC if there is no `zoneOffset`.
-    mutating func append(date time: Duration, zoneOffset: Int?, decimals: Int) {
+    mutating func append(date time: Time, zoneOffset: Int?, decimals: Int) {
         let localSeconds = Swift.max(time.wholeSeconds + (zoneOffset ?? 0), 0)
         let (days, second) = localSeconds.quotientAndRemainder(dividingBy: 86400)
         let date = CivilDate(daysSince1970: days)

@@ -1,3 +1,5 @@
+import Units
+
 /// Writes one JSON object on one line, a member at a time.
 package struct JSONObject {
     private var bytes: [UInt8] = []
@@ -10,7 +12,7 @@ package struct JSONObject {
         add(key, literal: number.map(String.init) ?? "null")
     }
 
-    package mutating func add(_ key: String, seconds: Duration) {
+    package mutating func add(_ key: String, seconds: Time) {
         begin(key)
         bytes.append(seconds: seconds)
     }
@@ -47,7 +49,7 @@ package struct JSONObject {
         bytes.append("]")
     }
 
-    mutating func add(_ key: String, date: Duration, zoneOffset: Int) {
+    mutating func add(_ key: String, date: Time, zoneOffset: Int) {
         begin(key)
         quoting { $0.append(date: date, zoneOffset: zoneOffset, decimals: 6) }
     }

@@ -1,3 +1,5 @@
+import Units
+
 /// Writes JSON Lines: one object for each record, with the record's number, times and text.
 package struct JSONFormat: RecordFormat {
     package let isVerbatim = false
@@ -11,14 +13,13 @@ package struct JSONFormat: RecordFormat {
 
     package func separator(after run: Run) -> [UInt8] { [] }
 
-    package func append(_ run: Run, releasedAt now: Duration, notes: Notes, to output: inout [UInt8], ends: inout [Int])
-    {
+    package func append(_ run: Run, releasedAt now: Time, notes: Notes, to output: inout [UInt8], ends: inout [Int]) {
         append(run, releasedAt: now, notes: notes, adding: JSONObject(), to: &output) { ends.append($0) }
     }
 
     /// Appends each record's object, with the members of `extra` after its own.
     package func append(
-        _ run: Run, releasedAt now: Duration, notes: Notes, adding extra: JSONObject, to output: inout [UInt8],
+        _ run: Run, releasedAt now: Time, notes: Notes, adding extra: JSONObject, to output: inout [UInt8],
         noteEnd: (Int) -> Void
     ) {
         // The records of a run share their times, so only the number and the text are formatted for each record.

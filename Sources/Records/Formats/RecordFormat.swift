@@ -1,4 +1,5 @@
 import Messages
+import Units
 
 /// Facts about released records that the pacer knows, and that are not in the records' text.
 package struct Notes {
@@ -23,7 +24,7 @@ package protocol RecordFormat {
     /// Appends the records of `run` to `output`. For each record, appends to `ends` the offset in `output` at which the
     /// record ends.
     mutating func append(
-        _ run: Run, releasedAt now: Duration, notes: Notes, to output: inout [UInt8], ends: inout [Int])
+        _ run: Run, releasedAt now: Time, notes: Notes, to output: inout [UInt8], ends: inout [Int])
 }
 
 extension RecordFormat {
@@ -46,8 +47,7 @@ package struct PlainFormat: RecordFormat {
 
     package var opening: [UInt8]? { table?.header?.bytes }
 
-    package func append(_ run: Run, releasedAt now: Duration, notes: Notes, to output: inout [UInt8], ends: inout [Int])
-    {
+    package func append(_ run: Run, releasedAt now: Time, notes: Notes, to output: inout [UInt8], ends: inout [Int]) {
         run.forEachRecord { record in
             output.append(contentsOf: record.bytes)
             ends.append(output.count)
@@ -77,13 +77,12 @@ package struct StampedFormat: RecordFormat {
     }
 
     /// Appends the stamps for one record, each followed by a space or by the table's separator.
-    package mutating func appendStamps(arrival: Duration, release: Duration, to output: inout [UInt8]) {
+    package mutating func appendStamps(arrival: Time, release: Time, to output: inout [UInt8]) {
         Self.append(&self.arrival, arrival, separator: table?.header?.fullSeparator, to: &output)
         Self.append(&self.release, release, separator: table?.header?.fullSeparator, to: &output)
     }
 
-    private static func append(_ stamp: inout Stamp?, _ moment: Duration, separator: [UInt8]?, to output: inout [UInt8])
-    {
+    private static func append(_ stamp: inout Stamp?, _ moment: Time, separator: [UInt8]?, to output: inout [UInt8]) {
         let start = output.count
         guard stamp?.append(moment, to: &output) != nil else { return }
         guard let separator else { return output.append(.space) }
@@ -95,7 +94,7 @@ package struct StampedFormat: RecordFormat {
     }
 
     package mutating func append(
-        _ run: Run, releasedAt now: Duration, notes: Notes, to output: inout [UInt8], ends: inout [Int]
+        _ run: Run, releasedAt now: Time, notes: Notes, to output: inout [UInt8], ends: inout [Int]
     ) {
         var stamps: [UInt8] = []
         run.forEachRecord { record in
@@ -124,7 +123,7 @@ package struct PieceFormat: RecordFormat {
     }
 
     package mutating func append(
-        _ run: Run, releasedAt now: Duration, notes: Notes, to output: inout [UInt8], ends: inout [Int]
+        _ run: Run, releasedAt now: Time, notes: Notes, to output: inout [UInt8], ends: inout [Int]
     ) {
         stamps?.appendStamps(arrival: run.arrival, release: now, to: &output)
         output.append(run.size.counting("byte") + "\n")

@@ -1,3 +1,5 @@
+import Units
+
 /// The ways in which a stamp can show a time.
 package enum StampStyle: Equatable, Sendable {
     case iso
@@ -23,14 +25,14 @@ package enum StampedMoments: String, CaseIterable, Sendable {
 struct Stamp {
     private let style: StampStyle
     private let calendar: any TimeOfDay
-    private var previous = Duration.zero
+    private var previous = Time.zero
 
     init(_ style: StampStyle, calendar: any TimeOfDay) {
         self.style = style
         self.calendar = calendar
     }
 
-    mutating func append(_ moment: Duration, to output: inout [UInt8]) {
+    mutating func append(_ moment: Time, to output: inout [UInt8]) {
         switch style {
         case .iso:
             let time = calendar.wallTime(at: moment)

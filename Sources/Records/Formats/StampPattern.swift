@@ -1,3 +1,5 @@
+import Units
+
 /// A strftime pattern, extended with the conversions that ts(1) and date(1) add for fractions of a second and for the
 /// zone.
 package struct StampPattern: Equatable, Sendable {
@@ -72,7 +74,7 @@ package struct StampPattern: Equatable, Sendable {
         }
     }
 
-    func append(_ time: Duration, calendar: any TimeOfDay, to output: inout [UInt8]) {
+    func append(_ time: Time, calendar: any TimeOfDay, to output: inout [UInt8]) {
         for piece in pieces {
             switch piece {
             case .strftime(let pattern): output += calendar.format(second: time.wholeSeconds, pattern: pattern)

@@ -1,4 +1,6 @@
-extension Duration {
+import Units
+
+extension Time {
     private static let datePatterns = [
         "%a, %d %b %Y %T", "%a, %d-%b-%y %T", "%a %b %d %T %Y", "%FT%T", "%F %T", "%FT%H:%M", "%F %H:%M",
     ]

@@ -37,7 +37,7 @@ struct TimeAdvice {
         let times = time.times.compactMap { $0 }
         let first = Double(String(decoding: time.example.text[time.example.found.range], as: UTF8.self)) ?? .infinity
         let spread = (times.max() ?? .zero) - (times.min() ?? .zero)
-        return first < max(60, 2 * spread.seconds)
+        return first < max(60, 2 * (spread / .seconds(1)))
     }
 
     /// Returns the first set of options that finds the candidate's times. It tries the pattern alone, then the pattern

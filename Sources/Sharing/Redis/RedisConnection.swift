@@ -1,10 +1,11 @@
 import Flow
 import Platform
+import Units
 
 /// One connection to Redis. Commands are answered in the order in which they were sent. After a failure the connection
 /// cannot be used again.
 final class RedisConnection {
-    private static let patience = Duration.seconds(5)
+    private static let patience = Time.seconds(5)
 
     private let loop: EventLoop
     /// The addresses that are left to try. The list is emptied once a write to one address has succeeded.
@@ -16,7 +17,7 @@ final class RedisConnection {
     private var socket: Descriptor?
     private var failure: StoreError?
     private lazy var alarm: any Alarm = loop.makeAlarm(.relaxed, for: self) {
-        $0.fail("no answer in \(Self.patience.components.seconds) s")
+        $0.fail("no answer in \(Self.patience.wholeSeconds) s")
     }
 
     init(to endpoint: RedisLocation.Endpoint, on loop: EventLoop) {

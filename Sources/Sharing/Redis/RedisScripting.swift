@@ -1,4 +1,5 @@
 import Platform
+import Units
 
 /// Runs one Lua script on a Redis server. It logs in, loads the script, and follows a cluster's redirections to the
 /// node that has the keys.
@@ -6,9 +7,9 @@ final class RedisScripting {
     /// The value that the script returned, with the timing of the call.
     struct Answer {
         let value: RESP
-        let askedAt: Duration
+        let askedAt: Time
         /// How long the server took to answer the previous command.
-        let usualTrip: Duration
+        let usualTrip: Time
     }
 
     typealias Reply = (Result<Answer, StoreError>) -> Void
@@ -28,7 +29,7 @@ final class RedisScripting {
     private var connection: RedisConnection?
     /// The SHA-1 digest by which the server knows the script. It is `nil` until the script has been loaded.
     private var digest: [UInt8]?
-    private var lastTrip = Duration.zero
+    private var lastTrip = Time.zero
 
     init(_ source: String, at location: RedisLocation, on loop: EventLoop) {
         self.source = source

@@ -1,12 +1,13 @@
 import Timing
+import Units
 
 /// Shared times are whole microseconds, which Redis's Lua can hold exactly.
 typealias Microseconds = Int
 
 extension Microseconds {
     /// Rounds up, so that no wait gets shorter.
-    init(_ duration: Duration) {
-        self.init(clamping: (duration.attoseconds + 999_999_999_999) / 1_000_000_000_000)
+    init(_ duration: Time) {
+        self = (duration + .nanoseconds(999)).nanoseconds / 1000
     }
 }
 

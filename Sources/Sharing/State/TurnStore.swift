@@ -1,5 +1,6 @@
 import Pacing
 import Timing
+import Units
 
 /// Where the turns of a name are decided and remembered.
 package protocol TurnStore: AnyObject {
@@ -92,14 +93,14 @@ struct Decision: Equatable {
 package struct TurnReply {
     let decision: Decision
     /// The last moment that is known to be before the decision, on the caller's clock.
-    package let askedAt: Duration
+    package let askedAt: Time
     /// How long the store took to answer the previous command.
-    var usualTrip = Duration.zero
+    var usualTrip = Time.zero
     var notice: String?
 
     package var isGranted: Bool { decision.isGranted }
-    package var wait: Duration { .microseconds(decision.wait) }
-    package var comeBack: Duration { .microseconds(decision.comeBack) }
+    package var wait: Time { .microseconds(decision.wait) }
+    package var comeBack: Time { .microseconds(decision.comeBack) }
     package var foreignRule: SharedRule? { decision.foreignRule }
 }
 

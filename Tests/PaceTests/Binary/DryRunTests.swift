@@ -76,7 +76,7 @@ import Testing
         ("1s -f in", 3, "contain now"), ("1s --drop in", 1, "2 more would be dropped"), ("-L 100 in", 3, "6 bytes"),
         ("5/s --ramp 20s=20/s --ramp 0s=off --tick", 250, "250 records"),
         ("1s --ramp 3s=off in", 2, "before the end of the input"),
-        ("366d --tick -n 1000 -t iso", 1000, "until 3"),
+        ("366d --tick -n 100 -t iso", 100, "until 2"),
     ])
     func everyRunComesToAnEnd(options: String, lines: Int, summary: String) async throws {
         let run = try await sh("seq 3 > in; pace --dry-run \(options)")
@@ -123,5 +123,10 @@ import Testing
             pace 0 && pace --at 08:00=1/s --at 18:00=2/s
             """)
         #expect(run.status == status && run.err.contains("knows no such time zone") == (status == 2))
+    }
+
+    @Test func itLooksNoFurtherAheadThan200Years() async throws {
+        let run = try await sh("seq 1000 | pace 365d --dry-run")
+        #expect(run.status == 0 && run.lines.count == 201 && run.err.contains("more than 200 years from now"))
     }
 }

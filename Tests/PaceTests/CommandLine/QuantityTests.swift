@@ -1,4 +1,5 @@
 import Testing
+import Units
 
 @testable import CommandLine
 @testable import Messages
@@ -11,7 +12,7 @@ import Testing
         ("3µs", 3e-6), ("2SEC", 2), ("1Min", 60), ("5MS", 0.005), ("366d", 31_622_400), ("0", 0), ("0.1ns", 1e-9),
     ])
     func durations(text: String, seconds: Double) throws {
-        #expect(abs(try Duration(parsing: text).seconds - seconds) < 1e-12)
+        #expect(abs(try Time(parsing: text).seconds - seconds) < 1e-12)
     }
 
     @Test(arguments: [
@@ -25,7 +26,7 @@ import Testing
 
     @Test func aFigureThatRoundsUpMovesToTheNextUnit() {
         #expect([999.4, 999.6, 999_940, 999_960].map(\Double.rough) == ["999", "1.0k", "999.9k", "1.0M"])
-        #expect([999_940, 999_960].map { Duration.microseconds($0).rough } == ["999.9ms", "1.0s"])
+        #expect([999_940, 999_960].map { Time.microseconds($0).rough } == ["999.9ms", "1.0s"])
         #expect([99.94, 99.96].map(\Double.roughRate) == ["99.9/s", "100/s"])
     }
 

@@ -1,4 +1,5 @@
 import Testing
+import Units
 
 @testable import Commands
 @testable import Pacing
@@ -8,7 +9,7 @@ import Testing
     let now = s(1_798_193_930)
 
     func outcome(_ text: String, exit: Int = 0, judge: Judge = Judge()) -> (
-        result: AttemptResult, wait: Duration?
+        result: AttemptResult, wait: Time?
     ) {
         var verdict = Verdict(status: exit, fault: exit == 0 ? nil : "exit")
         verdict.responses = ResponseLog(text)

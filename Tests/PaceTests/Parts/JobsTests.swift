@@ -1,4 +1,5 @@
 import Testing
+import Units
 
 @testable import Pacing
 @testable import Records
@@ -28,7 +29,7 @@ private func makeLane() -> Lane { Lane(key: Text(borrowing: .none), schedule: Sc
             jobs.start(draft(1, in: lane), refusing: [], notes: Notes(), agenda: &agenda) { load.replace($1, with: $2) }
         }
 
-        func end(_ result: AttemptResult, at now: Duration) {
+        func end(_ result: AttemptResult, at now: Time) {
             jobs.take(
                 .attempted(result, wait: nil), of: jobs.runningJob(1)!, isWaitNamed: false, isInGrace: false, at: now,
                 agenda: &agenda
@@ -38,7 +39,7 @@ private func makeLane() -> Lane { Lane(key: Text(borrowing: .none), schedule: Sc
         }
 
         /// Starts the next attempt, and returns the time from which it was allowed.
-        func retry() -> Duration? {
+        func retry() -> Time? {
             let time = jobs.resting.next(hasFreeJob: true, isStepping: false, at: .zero)?.time
             jobs.retry(1, as: draft(1, in: lane), agenda: &agenda) { load.replace($1, with: $2) }
             return time
@@ -114,7 +115,7 @@ private func makeLane() -> Lane { Lane(key: Text(borrowing: .none), schedule: Sc
         let heldLane = makeLane()
         holds.noteRefusalByStore(of: heldLane, nextTurn: s(900), heldUntil: s(900), at: .zero)
         for number in 0..<10_000 {
-            let now = Duration.milliseconds(number)
+            let now = Time.milliseconds(number)
             holds.noteRefusalByStore(of: makeLane(), nextTurn: now + .milliseconds(50), heldUntil: nil, at: now)
         }
         let lanes = holds.forgetRefusalsByStore()

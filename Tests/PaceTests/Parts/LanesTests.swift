@@ -1,4 +1,5 @@
 import Testing
+import Units
 
 @testable import Pacing
 @testable import Records
@@ -26,7 +27,7 @@ func record(_ text: String, at position: Int) -> Run {
         }
     }
 
-    func next(of lanes: inout Lanes, at now: Duration) -> Lane? {
+    func next(of lanes: inout Lanes, at now: Time) -> Lane? {
         lanes.advance(to: now)
         return lanes.next
     }

@@ -1,4 +1,5 @@
 import Testing
+import Units
 
 @testable import Pacing
 @testable import Timing
@@ -6,10 +7,10 @@ import Testing
 @Suite struct TurnOrderTests {
     final class Member: HeapMember {
         let rank: Int
-        var time: Duration
+        var time: Time
         var heapIndices = SIMD8<Int32>(repeating: -1)
 
-        init(rank: Int, time: Duration) {
+        init(rank: Int, time: Time) {
             self.rank = rank
             self.time = time
         }
@@ -20,7 +21,7 @@ import Testing
         var order = TurnOrder<Member>(firstSlot: 2)
         var members = (0..<60).map { Member(rank: $0, time: ms(.random(in: 0..<100_000, using: &random) * 60 + $0)) }
         for member in members { order.insert(member, notBefore: member.time) }
-        var now = Duration.zero
+        var now = Time.zero
         while !members.isEmpty {
             // A member that is put off is not filed again.
             if let member = members.randomElement(using: &random), !order.isReady(member) { member.time += s(600) }

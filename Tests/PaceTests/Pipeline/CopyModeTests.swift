@@ -1,4 +1,5 @@
 import Testing
+import Units
 
 @testable import CommandLine
 @testable import Input
@@ -46,7 +47,7 @@ import Testing
         return rig
     }
 
-    func mostBytes(of rig: Rig, within span: Duration) -> Int {
+    func mostBytes(of rig: Rig, within span: Time) -> Int {
         let writes = rig.output.writes
         return writes.indices.map { first in
             writes[first...].prefix { $0.time < writes[first].time + span }.reduce(0) { $0 + $1.text.utf8.count }

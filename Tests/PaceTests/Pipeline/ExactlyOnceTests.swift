@@ -1,5 +1,6 @@
 import Foundation
 import Testing
+import Units
 
 @testable import Pacing
 
@@ -18,7 +19,7 @@ import Testing
     }
 
     /// Runs the job until it ends at `time`.
-    func run(_ mode: ModeTests.Mode, in folder: String, until time: Duration, _ end: End) throws {
+    func run(_ mode: ModeTests.Mode, in folder: String, until time: Time, _ end: End) throws {
         let rig = try makeRig(mode, in: folder)
         if end == .signal { rig.scheduler.at(time, rig.interrupt) }
         rig.scheduler.run(until: end == .kill ? time : s(3600))

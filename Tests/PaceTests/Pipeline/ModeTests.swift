@@ -1,4 +1,5 @@
 import Testing
+import Units
 
 @testable import CommandLine
 @testable import Pacing
@@ -84,7 +85,7 @@ import Testing
     }
 
     /// The times and numbers of the records that keep to the pace, for each key.
-    func lanes(of rig: Rig, _ mode: Mode) -> [[(time: Duration, number: Int)]] {
+    func lanes(of rig: Rig, _ mode: Mode) -> [[(time: Time, number: Int)]] {
         let releases = rig.releases.map { (time: $0.time, number: Int($0.text.split(separator: "#")[1])!) }
         let paced = releases.filter { !mode.exempt.contains($0.number) }
         return Array(Dictionary(grouping: paced) { mode.options.contains("--key") ? $0.number % 2 : 0 }.values)

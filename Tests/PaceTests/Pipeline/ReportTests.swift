@@ -1,6 +1,7 @@
 import Foundation
 import Testing
 import Timing
+import Units
 
 @testable import PaceTool
 @testable import Pacing

@@ -1,5 +1,6 @@
 import Foundation
 import Testing
+import Units
 
 @testable import Messages
 @testable import Platform
@@ -13,7 +14,7 @@ import Testing
 
     init() { store = MemoryStore(on: scheduler) }
 
-    func join(_ options: String, records: Int = 0, at time: Duration = .zero) throws -> Rig {
+    func join(_ options: String, records: Int = 0, at time: Time = .zero) throws -> Rig {
         let rig = try Rig("-p --share x --store s " + options, on: scheduler, store: store)
         if records > 0 { rig.put(lines(1...records), at: time) }
         return rig

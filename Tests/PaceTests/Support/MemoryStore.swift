@@ -1,3 +1,5 @@
+import Units
+
 @testable import Sharing
 
 /// The deciding states alone, on virtual time.
@@ -6,7 +8,7 @@ final class MemoryStore: TurnStore {
     let scheduler: VirtualScheduler
     var states: [String: SharedState] = [:]
     var grants = 0
-    var outage = Duration.zero..<Duration.zero
+    var outage = Time.zero..<Time.zero
 
     init(on scheduler: VirtualScheduler) { self.scheduler = scheduler }
 
@@ -29,7 +31,7 @@ final class MemoryStore: TurnStore {
 
 extension TurnRequest {
     /// A plain request for one turn.
-    init(caller: Int, rules: [SharedRule], lead: Duration = .zero, joinsQueue: Bool = false) {
+    init(caller: Int, rules: [SharedRule], lead: Time = .zero, joinsQueue: Bool = false) {
         self.init(caller: caller, rules: rules, keyRules: [], key: nil, cost: .least)
         (self.lead, self.joinsQueue, ticket) = (
             Microseconds(lead), joinsQueue, SharedState.firstTicket + .random(in: 0..<1 << 40)

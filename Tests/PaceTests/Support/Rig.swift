@@ -1,5 +1,6 @@
 import Messages
 import Testing
+import Units
 
 @testable import CommandLine
 @testable import Commands
@@ -18,7 +19,7 @@ import Testing
 final class TestSink: Sink, Uptake {
     let preferredSize = 1 << 16
     let scheduler: VirtualScheduler
-    var writes: [(time: Duration, text: String)] = []
+    var writes: [(time: Time, text: String)] = []
     private var onWritable: (() -> Void)?
     var room = Int.max {
         didSet { if room > oldValue { onWritable.take()?() } }
@@ -36,11 +37,11 @@ final class TestSink: Sink, Uptake {
     }
 
     func whenWritable(_ action: @escaping () -> Void) { onWritable = action }
-    func waitUntilWritable(for timeout: Duration?) -> Bool { room > 0 }
+    func waitUntilWritable(for timeout: Time?) -> Bool { room > 0 }
     func stretch(by size: Int) {}
 
     /// Under --lockstep, how long the reader takes to come for each write.
-    var readingTime = Duration.zero
+    var readingTime = Time.zero
     var unread = 0
 
     func whenTaken(_ action: @escaping () -> Void) {
@@ -73,7 +74,7 @@ final class ScriptedLauncher: Launcher {
     /// Whether the attempt with this text and number fails, besides those that the command line names.
     var fails: (_ text: String, _ attempt: Int) -> Bool = { _, _ in false }
     /// How long the command takes for a text, if that is not the same for all.
-    var duration: ((String) -> Duration)?
+    var duration: ((String) -> Time)?
     private let scratch = Scratch(directory: "/nowhere", memory: .max)
     private let words: [String]
     private let sink: TestSink
@@ -83,7 +84,7 @@ final class ScriptedLauncher: Launcher {
         self.sink = sink
     }
 
-    func conclude(_ runs: [Run], startedAt: Duration, attempts: Int, notes: Notes, verdict: Verdict) {}
+    func conclude(_ runs: [Run], startedAt: Time, attempts: Int, notes: Notes, verdict: Verdict) {}
 
     func launch(_ release: Release, onEnd: @escaping (Verdict) -> Void) -> any Attempt {
         let runs = release.runs
@@ -104,9 +105,9 @@ final class ScriptedLauncher: Launcher {
 /// 2026-12-25T10:18:50.123456789Z at the start, one hour east.
 final class FixedTimeOfDay: TimeOfDay {
     /// By how much the clock has been set.
-    var shift = Duration.zero
+    var shift = Time.zero
 
-    func wallTime(at moment: Duration) -> Duration { s(1_798_193_930) + .nanoseconds(123_456_789) + moment + shift }
+    func wallTime(at moment: Time) -> Time { s(1_798_193_930) + .nanoseconds(123_456_789) + moment + shift }
     func zoneOffset(atSecond second: Int) -> Int { 3600 }
     func format(second: Int, pattern: [UInt8]) -> [UInt8] { Array("<".utf8) + pattern + Array(">".utf8) }
 }
@@ -165,7 +166,7 @@ final class Rig {
     let launcher: ScriptedLauncher
     let calendar = FixedTimeOfDay()
     private(set) var pipeline: Pipeline!
-    private(set) var ending: (time: Duration, failure: Failure?)?
+    private(set) var ending: (time: Time, failure: Failure?)?
     private(set) var reason: Ending?
     private(set) var undelivered = ""
     private var bookkeeper: Bookkeeper?
@@ -244,7 +245,7 @@ final class Rig {
     }
 
     /// Makes `text` arrive. It is read when the feed next wants records, together with all else that has arrived.
-    func put(_ text: String, at time: Duration = .zero) {
+    func put(_ text: String, at time: Time = .zero) {
         scheduler.at(time) { [unowned self] in
             guard feed.isOpen, !isInputClosed else { return }
             unread += feed.number(runs(text), arrivedAt: scheduler.now)
@@ -252,7 +253,7 @@ final class Rig {
         }
     }
 
-    func close(at time: Duration = .zero) {
+    func close(at time: Time = .zero) {
         scheduler.at(time) { [unowned self] in
             isInputClosed = true
             serveFeed()
@@ -273,7 +274,7 @@ final class Rig {
         return self
     }
 
-    var releases: [(time: Duration, text: String)] {
+    var releases: [(time: Time, text: String)] {
         output.writes.flatMap { write in write.text.split(separator: "\n").map { (write.time, String($0)) } }
     }
 

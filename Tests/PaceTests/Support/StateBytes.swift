@@ -1,3 +1,5 @@
+import Units
+
 @testable import Pacing
 @testable import Platform
 @testable import Resuming
@@ -9,7 +11,7 @@ extension StateText {
 
     static func block(
         _ kind: Resuming.Progress.Kind, _ entries: some Sequence<Resuming.Progress.Entry>, _ rules: RulesToSave,
-        at now: Duration, present: MachineClocks
+        at now: Time, present: MachineClocks
     ) -> [UInt8] {
         var bytes: [UInt8] = []
         try? StateBlock(kind: kind, entries: AnySequence(Array(entries)), rules: rules, now: now, present: present)

@@ -1,14 +1,15 @@
 import Flow
 import Foundation
+import Units
 
 /// The virtual clock, with timers as late as a test likes, and with events from outside the program.
 final class VirtualScheduler: Scheduler, @unchecked Sendable {
     private final class LateAlarm: Alarm {
         weak var scheduler: VirtualScheduler?
         var alarm: (any Alarm)?
-        var deadline: Duration?
+        var deadline: Time?
 
-        func set(for deadline: Duration?) {
+        func set(for deadline: Time?) {
             guard let scheduler, deadline != self.deadline else { return }
             self.deadline = deadline
             alarm?.set(for: deadline.map { max($0, scheduler.now) + scheduler.lateness() })
@@ -18,13 +19,13 @@ final class VirtualScheduler: Scheduler, @unchecked Sendable {
     private let clock = VirtualClock()
     private var events: [any Alarm] = []
     private(set) var wakeUps = 0
-    var lateness: () -> Duration = { .zero }
-    var longestSpin = Duration.zero
+    var lateness: () -> Time = { .zero }
+    var longestSpin = Time.zero
     /// Whether another thread is working for the program, and will reply through `perform`. Its work takes no time.
     var awaitsThread = { false }
     private var reply: (() -> Void)?
     private let hasReply = DispatchSemaphore(value: 0)
-    var now: Duration { clock.now }
+    var now: Time { clock.now }
 
     func makeAlarm(_ precision: Precision, _ action: @escaping () -> Void) -> any Alarm {
         let late = LateAlarm()
@@ -37,7 +38,7 @@ final class VirtualScheduler: Scheduler, @unchecked Sendable {
         return late
     }
 
-    func spin(until time: Duration) { clock.spin(until: time) }
+    func spin(until time: Time) { clock.spin(until: time) }
 
     func perform(_ action: @escaping @Sendable () -> Void) {
         reply = action
@@ -45,12 +46,12 @@ final class VirtualScheduler: Scheduler, @unchecked Sendable {
     }
 
     /// Something that happens outside the program, on time.
-    func at(_ time: Duration, _ action: @escaping () -> Void) {
+    func at(_ time: Time, _ action: @escaping () -> Void) {
         events.append(clock.makeAlarm(.exact, action))
         events.last?.set(for: time)
     }
 
-    func run(until end: Duration = .seconds(1 << 30)) {
+    func run(until end: Time = .seconds(1 << 30)) {
         while clock.ringNext(until: end) {
             while awaitsThread() {
                 hasReply.wait()
@@ -60,8 +61,8 @@ final class VirtualScheduler: Scheduler, @unchecked Sendable {
     }
 
     /// Lets time pass without anything running, as for a stopped process.
-    func freeze(until time: Duration) { clock.spin(until: time) }
+    func freeze(until time: Time) { clock.spin(until: time) }
 }
 
-func ms(_ milliseconds: Int) -> Duration { .milliseconds(milliseconds) }
-func s(_ seconds: Int) -> Duration { .seconds(seconds) }
+func ms(_ milliseconds: Int) -> Time { .milliseconds(milliseconds) }
+func s(_ seconds: Int) -> Time { .seconds(seconds) }

@@ -1,9 +1,10 @@
 import Testing
 import Timing
+import Units
 
 @Suite struct ScheduleTests {
     struct Entry {
-        var time: Duration
+        var time: Time
         var turns: Int
         var bytes: Int
     }
@@ -12,8 +13,8 @@ import Timing
     func drive(_ commandLine: String, seed: UInt64, releases: Int = 600) throws -> [Entry] {
         var random = SeededGenerator(seed: seed)
         var schedule = Schedule(try settings(commandLine).plan.rules, seed: seed)
-        var (now, since, log) = (Duration.zero, Duration.zero, [Entry]())
-        func sometimes(oneIn odds: Int, upTo longest: Duration) -> Duration {
+        var (now, since, log) = (Time.zero, Time.zero, [Entry]())
+        func sometimes(oneIn odds: Int, upTo longest: Time) -> Time {
             Int.random(in: 0..<odds, using: &random) == 0 ? longest * Double.random(in: 0...1, using: &random) : .zero
         }
         for _ in 0..<releases {
@@ -32,7 +33,7 @@ import Timing
         return log
     }
 
-    func fullest(_ log: [Entry], in period: Duration, _ amount: (Entry) -> Int) -> Int {
+    func fullest(_ log: [Entry], in period: Time, _ amount: (Entry) -> Int) -> Int {
         var (most, held, oldest) = (0, 0, 0)
         for entry in log {
             held += amount(entry)
@@ -81,7 +82,7 @@ import Timing
         var random = SeededGenerator(seed: 9)
         var schedule = Schedule(try settings("10k/s").plan.rules, seed: 0)
         let claim = Claim(Cost(records: 1, bytes: 1), since: .zero)
-        var (now, total) = (Duration.zero, 0)
+        var (now, total) = (Time.zero, 0)
         while now < s(8) {
             now = max(now, schedule.earliest(for: claim)) + .microseconds(Int.random(in: 50...400, using: &random))
             let turns = schedule.allowance(for: claim, at: now).records
@@ -103,5 +104,29 @@ import Timing
             #expect(allowance.records >= 1 && allowance.bytes >= claim.cost.bytes)
             schedule.spend(Charge(claim, cost: Cost(records: 1, bytes: claim.cost.bytes), ended: now))
         }
+    }
+
+    @Test func aRateAboveOneANanosecondKeepsItsRemainder() throws {
+        var schedule = Schedule(try settings("7/ns --burst 2").plan.rules, seed: 0)
+        let claim = Claim(.least, since: .zero)
+        var now = Time.zero
+        for _ in 0..<7002 {
+            now = schedule.earliest(for: claim)
+            schedule.spend(Charge(claim, cost: .least, ended: now))
+        }
+        #expect(now == .nanoseconds(1000))
+    }
+
+    @Test(arguments: ["366d", "1/366d"]) func aBurstThatTakesCenturiesToRefillStillEnds(pace: String) throws {
+        var schedule = Schedule(try settings("\(pace) --burst 1000").plan.rules, seed: 0)
+        let claim = Claim(.least, since: .zero)
+        for _ in 0..<1000 { schedule.spend(Charge(claim, cost: .least, ended: schedule.earliest(for: claim))) }
+        #expect(schedule.earliest(for: claim) == s(366 * 86400))
+    }
+
+    @Test func sumsAndProductsOfTimesSaturate() {
+        let long = s(200 * 365 * 86400)
+        #expect([long + long, long * 2, long * 1e30, long - .distantPast].allSatisfy { $0 == .never })
+        #expect([.zero - long - long, long * -2, long * -1e30].allSatisfy { $0 == .distantPast })
     }
 }
