@@ -35,7 +35,7 @@ struct Hints {
 
     /// The hint for the first command that fails under --backoff without having written to descriptor 3.
     var atSilentFailure: String? {
-        guard arguments.jobs.backsOff, !arguments.has(.backoffOn),
+        guard arguments.commandRules.backsOff, !arguments.has(.backoffOn),
             !arguments.commandWords.contains(where: { $0.hasSuffix("/dev/fd/3") })
         else {
             return nil

@@ -139,24 +139,24 @@ extension Arguments {
         if has(.replace), !template.uses(placeholder) {
             throw .usage("--replace: \(placeholder.quoted) is nowhere in the command of --exec")
         }
-        if has(.state), !has(.grace) { jobs.grace = .seconds(10) }
-        plan.jobs = jobs
+        if has(.state), !has(.grace) { commandRules.grace = .seconds(10) }
+        plan.commands = commandRules
         if template.hasPlaceholder { plan.labels.isEmpty = { $0.allSatisfy(\.isBlank) } }
         var command = CommandSettings(template, environment: ShareSettings.scrubbedEnvironment)
         command.timeout = timeout
-        command.runsOneAtATime = jobs.count == 1
+        command.runsOneAtATime = commandRules.count == 1
         command.judge = judge
         command.judge.hintAtSilentFailure = Hints(for: self).atSilentFailure
         let curl = CurlOptions(words)
-        if jobs.backsOff, curl?.mayPassHeadersOn == false, !judge.knowsThrottlingByExitCode {
+        if commandRules.backsOff, curl?.mayPassHeadersOn == false, !judge.knowsThrottlingByExitCode {
             let option = [OptionName.backoff, .adapt, .backoffOn].first(where: has) ?? .backoff
             throw .usage("--\(option) cannot see the server's answers; add -D /dev/fd/3 to the arguments of curl")
         }
         command.judge.followsRedirects = curl?.followsRedirects == true
         command.judge.collectsResults = checkedResults() != nil
-        command.takesResponses = jobs.backsOff
+        command.takesResponses = commandRules.backsOff
         command.judge.expectsResponsePerRecord = plan.batch != nil && template.hasPlaceholder
-        command.hasOwnGroup = timeout != nil || jobs.grace > .zero
+        command.hasOwnGroup = timeout != nil || commandRules.grace > .zero
         return command
     }
 }

@@ -6,13 +6,13 @@ final class CommandInput {
     private var farEnd: Descriptor?
     private var watch: Watch?
     /// The records left to write. They are not copied into one buffer, because a batch can be large.
-    private var runs: ArraySlice<Run>
+    private var parcels: ArraySlice<Parcel>
     private var written = 0
 
-    init(_ runs: [Run], on loop: EventLoop) throws(SystemError) {
+    init(_ parcels: [Parcel], on loop: EventLoop) throws(SystemError) {
         let (reader, writer) = try Descriptor.makePipe()
         farEnd = reader
-        self.runs = runs.dropLast().map { $0.closed() } + runs.suffix(1)
+        self.parcels = parcels.dropLast().map { $0.closed() } + parcels.suffix(1)
         watch = Watch(writer.nonBlocking(), for: .writable, on: loop, owner: self) { $0.write(to: writer) }
         write(to: writer)
     }
@@ -23,13 +23,13 @@ final class CommandInput {
 
     private func write(to pipe: Descriptor) {
         // A failed write is not an error, because a command that closes its input has read all that it wants.
-        while let run = runs.first, let count = try? pipe.write(run.bytes.part(written..<run.size)) ?? 0 {
+        while let parcel = parcels.first, let count = try? pipe.write(parcel.bytes.part(written..<parcel.size)) ?? 0 {
             written += count
-            guard written == run.size else {
+            guard written == parcel.size else {
                 watch?.isOn = true
                 return
             }
-            runs = runs.dropFirst()
+            parcels = parcels.dropFirst()
             written = 0
         }
         watch = nil

@@ -27,7 +27,7 @@ package final class CommandPreview: Output {
         print: @escaping ([UInt8]) -> Void
     ) throws(Failure) {
         template = settings.template
-        limits = template.limits(for: try settings.findProgram(), jobs: .max)
+        limits = template.limits(for: try settings.findProgram(), slots: .max)
         table = style.table
         json = style.isJSON ? JSONFormat(calendar: calendar, showsNotes: style.showsNotes) : nil
         stamps = style.makeStamps(calendar: calendar)
@@ -37,17 +37,19 @@ package final class CommandPreview: Output {
     }
 
     package func deliver(_ release: Release, promise: Promise<Outcome>) {
-        let arguments = template.arguments(for: release.runs)
+        let arguments = template.arguments(for: release.parcels)
         var input: [UInt8]?
         if !template.hasPlaceholder {
             input = table?.header?.bytes ?? []
-            for run in release.runs.dropLast().map({ $0.closed() }) + release.runs.suffix(1) { input? += run.bytes }
+            for parcel in release.parcels.dropLast().map({ $0.closed() }) + release.parcels.suffix(1) {
+                input? += parcel.bytes
+            }
         }
         var line: [UInt8] = []
         if let json {
             append(release, arguments: arguments, input: input, as: json, to: &line)
         } else {
-            stamps?.appendStamps(arrival: release.runs[0].arrival, release: release.start, to: &line)
+            stamps?.appendStamps(arrival: release.parcels[0].arrival, release: release.start, to: &line)
             line += shell.line(arguments: arguments, input: input)
         }
         print(line)
@@ -70,8 +72,8 @@ package final class CommandPreview: Output {
         var members = JSONObject()
         members.add("command", texts: arguments)
         input?.withUnsafeBytes { members.add("input", text: $0) }
-        if release.runs.recordCount > 1 { members.add("records", release.runs.recordCount) }
-        var records = release.runs[0]
+        if release.parcels.recordCount > 1 { members.add("records", release.parcels.recordCount) }
+        var records = release.parcels[0]
         guard let first = records.removeFirst(records: 1) else { return }
         json.append(first, releasedAt: release.start, notes: release.notes, adding: members, to: &line) { _ in }
     }

@@ -53,7 +53,7 @@ package final class CommandResults: ResultSource {
         if let json {
             product.text = ResultText(JSONResult(json, of: settlement, verdict: verdict, output: capture).parts)
         } else if settlement.fate == .released {
-            product.text = ResultText(result(from: capture, of: settlement.runs[0].shown))
+            product.text = ResultText(result(from: capture, of: settlement.parcels[0].shown))
         }
         if settlement.fate != .released { product.briefReason = verdict.briefReason }
         if settlement.fate != .released, capture.size > 0 {
@@ -62,26 +62,26 @@ package final class CommandResults: ResultSource {
         return product
     }
 
-    private func result(from capture: Capture, of run: Run) -> [Part] {
-        defer { withExtendedLifetime(run) {} }
+    private func result(from capture: Capture, of parcel: Parcel) -> [Part] {
+        defer { withExtendedLifetime(parcel) {} }
         if let header = table?.header {
             let column = ResultColumn(after: header)
-            let cells = stamp(for: run) + column.cells(before: run.firstRecord.text)
+            let cells = stamp(for: parcel) + column.cells(before: parcel.firstRecord.text)
             return [.bytes(cells), .later { [self] in try cell(from: capture, in: column) }, .bytes(column.lineEnd)]
         }
         guard settings.tags || stamps != nil else { return Self.whole(capture, endingIn: settings.delimiter) }
-        let tag = settings.tags ? Array(run.firstRecord.text) + "\t".utf8 : []
+        let tag = settings.tags ? Array(parcel.firstRecord.text) + "\t".utf8 : []
         guard capture.size > 0 else {
             let ending = settings.delimiter.isEmpty ? [.newline] : settings.delimiter
-            return settings.tags ? [.bytes(stamp(for: run) + tag + ending)] : []
+            return settings.tags ? [.bytes(stamp(for: parcel) + tag + ending)] : []
         }
         // The second stamp differs from the first only in the delta style, where it is zero.
-        return lines(of: capture, firstPrefix: stamp(for: run) + tag, laterPrefix: stamp(for: run) + tag)
+        return lines(of: capture, firstPrefix: stamp(for: parcel) + tag, laterPrefix: stamp(for: parcel) + tag)
     }
 
-    private func stamp(for run: Run) -> [UInt8] {
+    private func stamp(for parcel: Parcel) -> [UInt8] {
         var bytes: [UInt8] = []
-        stamps?.appendStamps(arrival: run.arrival, release: scheduler.now, to: &bytes)
+        stamps?.appendStamps(arrival: parcel.arrival, release: scheduler.now, to: &bytes)
         return bytes
     }
 

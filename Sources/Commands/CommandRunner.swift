@@ -76,7 +76,7 @@ package final class CommandRunner: Output {
         ledger.enter(settlement)
         guard let (_, began, attempts) = settlement.release, let verdict else { return }
         launcher.conclude(
-            settlement.runs.map(\.shown), startedAt: began, attempts: attempts, notes: settlement.notes,
+            settlement.parcels.map(\.shown), startedAt: began, attempts: attempts, notes: settlement.notes,
             verdict: verdict)
     }
 

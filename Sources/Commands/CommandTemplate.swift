@@ -73,15 +73,15 @@ package struct CommandTemplate {
     /// Builds the arguments for a batch of records. Neighbouring words with placeholders form a group, which is
     /// repeated for each record. If every placeholder stands for the plain whole text, each such word is instead
     /// expanded to all the records on its own.
-    package func arguments(for runs: [Run]) -> [[UInt8]] {
+    package func arguments(for parcels: [Parcel]) -> [[UInt8]] {
         var arguments: [[UInt8]] = []
         var rest = words[...]
         while let word = rest.first {
             var group = rest.prefix { !$0.placeholders.isEmpty }
             if placeholders.allSatisfy({ $0.field == nil && $0.form == nil }) { group = group.prefix(1) }
             if group.isEmpty { arguments.append(word.filled(from: .none)) }
-            for run in runs where !group.isEmpty {
-                run.forEachRecord { record in arguments += group.map { $0.filled(from: record.text) } }
+            for parcel in parcels where !group.isEmpty {
+                parcel.forEachRecord { record in arguments += group.map { $0.filled(from: record.text) } }
             }
             rest = rest.dropFirst(max(group.count, 1))
         }
@@ -89,13 +89,13 @@ package struct CommandTemplate {
     }
 
     /// Says which records and batches fit into the arguments of `program`.
-    func limits(for program: Program, jobs: Int) -> OutputLimits {
-        guard hasPlaceholder else { return OutputLimits(jobs: jobs) }
+    func limits(for program: Program, slots: Int) -> OutputLimits {
+        guard hasPlaceholder else { return OutputLimits(slots: slots) }
         // Half of the argument space is for the records' texts, and half is for their pointers and terminators.
         let half = (program.argumentSpace - fixedSize) / 2
         let overhead = placeholders.reduce(0) { $0 + ($1.form == .json ? 11 : 9) }
         let batch = Cost(records: max(half / overhead, 1), bytes: half / placeholders.reduce(0) { $0 + $1.growth })
-        return OutputLimits(batch: batch, jobs: jobs) { objection(to: $0.text, space: program.argumentSpace) }
+        return OutputLimits(batch: batch, slots: slots) { objection(to: $0.text, space: program.argumentSpace) }
     }
 
     /// Why a record cannot be put into the arguments, or `nil` if it can.

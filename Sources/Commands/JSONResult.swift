@@ -13,7 +13,7 @@ final class JSONResult {
     private let outcome: JSONObject
     private let error: JSONObject
     private var notes: Notes
-    private var records = RunQueue()
+    private var records = ParcelQueue()
     private var isText = true
     /// The last character of the output that has been examined, which the next piece may continue.
     private var lastCharacter: [UInt8] = []
@@ -27,9 +27,9 @@ final class JSONResult {
         verdict.addError(to: &error)
         self.error = error
         notes = settlement.notes
-        for var run in settlement.runs {
-            run.compact()
-            records.append(run.shown)
+        for var parcel in settlement.parcels {
+            parcel.compact()
+            records.append(parcel.shown)
         }
     }
 

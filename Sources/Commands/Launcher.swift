@@ -15,7 +15,7 @@ package protocol Launcher: AnyObject {
     /// - Throws: A `Failure` if the command cannot be run at all.
     func launch(_ release: Release, onEnd: @escaping (Verdict) -> Void) throws -> any Attempt
     /// Reports the final verdict on records that will get no further attempt.
-    func conclude(_ runs: [Run], startedAt: Time, attempts: Int, notes: Notes, verdict: Verdict)
+    func conclude(_ parcels: [Parcel], startedAt: Time, attempts: Int, notes: Notes, verdict: Verdict)
 }
 
 package protocol Attempt: AnyObject {

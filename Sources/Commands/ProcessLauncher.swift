@@ -66,7 +66,7 @@ package final class ProcessLauncher: Launcher {
         // timer.
         let pipes = [!template.hasPlaceholder, !sharesOutput, errors != nil, settings.takesResponses].count { $0 }
         let jobs = max((ThisProcess.descriptorLimit - 40) / max(pipes, 1), 1)
-        return template.limits(for: program, jobs: jobs)
+        return template.limits(for: program, slots: jobs)
     }
 
     /// Where a command's standard output goes, or `nil` if the command writes directly to pace's standard output.
@@ -78,28 +78,30 @@ package final class ProcessLauncher: Launcher {
     }
 
     package func launch(_ release: Release, onEnd: @escaping (Verdict) -> Void) throws -> any Attempt {
-        let runs = release.runs
-        let header = table?.header.map { [Run(copying: $0.bytes, syntax: runs[0].syntax)] } ?? []
-        let input = template.hasPlaceholder ? nil : try CommandInput(header + runs, on: loop)
+        let parcels = release.parcels
+        let header = table?.header.map { [Parcel(copying: $0.bytes, syntax: parcels[0].syntax)] } ?? []
+        let input = template.hasPlaceholder ? nil : try CommandInput(header + parcels, on: loop)
         let destination = outputDestination
         let relays = try [destination, errors.map { .lines($0) }, settings.takesResponses ? .response : nil].map {
             destination in
-            try destination.map { try CommandOutput(to: $0, source: (runs[0].position, runs[0].arrival), on: loop) }
+            try destination.map {
+                try CommandOutput(to: $0, source: (parcels[0].position, parcels[0].arrival), on: loop)
+            }
         }
         let attempt = ProcessAttempt(name: template.name, input: input, outputs: relays.compactMap { $0 }, on: loop) {
             [self] in
             if $0.fault != nil, scratch == nil, Descriptor.standardOutput.hasLostReader { ending = .readerLeft }
-            if unfinished[runs[0].position]?.isAbandoned == false { unfinished[runs[0].position] = nil }
+            if unfinished[parcels[0].position]?.isAbandoned == false { unfinished[parcels[0].position] = nil }
             onEnd($0)
         }
         do {
             let child = try loop.children.start(
-                program, arguments: template.arguments(for: runs), variables: variables(for: release),
+                program, arguments: template.arguments(for: parcels), variables: variables(for: release),
                 descriptors: [input?.takeFarEnd() ?? nullInput] + relays.map { $0?.takeFarEnd() },
                 inOwnGroup: settings.hasOwnGroup, observer: attempt.observe)
             attempt.supervise(
                 child, timeout: settings.timeout.map { Timeout($0, sharesOutput: sharesOutput, at: loop.now) })
-            unfinished[runs[0].position] = attempt
+            unfinished[parcels[0].position] = attempt
             return attempt
         } catch {
             guard !error.isAboutThisStart else { throw error }
@@ -114,17 +116,17 @@ package final class ProcessLauncher: Launcher {
             .filter { unfinished[$0]?.wasCutOff != true }.sorted()
     }
 
-    package func conclude(_ runs: [Run], startedAt: Time, attempts: Int, notes: Notes, verdict: Verdict) {
+    package func conclude(_ parcels: [Parcel], startedAt: Time, attempts: Int, notes: Notes, verdict: Verdict) {
         guard let json else { return }
         var outcome = verdict.members(attempts: attempts)
         verdict.output.withUnsafeBytes { outcome.add("output", text: $0) }
         if verdict.isOutputCut { outcome.add("output_cut", literal: "true") }
         verdict.addError(to: &outcome)
-        var rest = RunQueue()
+        var rest = ParcelQueue()
         var notes = notes
-        for run in runs { rest.append(run) }
+        for parcel in parcels { rest.append(parcel) }
         // The JSON objects are made one at a time to save memory, because each object of a batch repeats the output.
-        output.enqueue(for: runs[0].position) {
+        output.enqueue(for: parcels[0].position) {
             guard let record = rest.remove(within: .oneRecord).first else { return nil }
             var line: [UInt8] = []
             json.append(record, releasedAt: startedAt, notes: notes, adding: outcome, to: &line) { _ in }
@@ -135,11 +137,11 @@ package final class ProcessLauncher: Launcher {
 
     private func variables(for release: Release) -> [String: [UInt8]] {
         var variables = [
-            "PACE_SEQ": Array("\(release.runs[0].position)".utf8), "PACE_ATTEMPT": Array("\(release.attempt)".utf8),
+            "PACE_SEQ": Array("\(release.parcels[0].position)".utf8), "PACE_ATTEMPT": Array("\(release.attempt)".utf8),
         ]
         variables["PACE_DROPPED"] = Array("\(release.notes.dropped)".utf8)
-        variables["PACE_ID"] = job.key(for: release.runs)
-        variables["PACE_FILE"] = release.runs[0].file
+        variables["PACE_ID"] = job.key(for: release.parcels)
+        variables["PACE_FILE"] = release.parcels[0].file
         variables["PACE_KEY"] = release.notes.key.map { Array($0.prefix(4096).prefix { $0 != 0 }) }
         return variables
     }

@@ -20,7 +20,7 @@ package protocol Subscription: AnyObject {
 /// Receives the records that it requests from a publisher, and then the end of the stream.
 package protocol Subscriber: AnyObject {
     func begin(_ subscription: any Subscription)
-    func receive(_ runs: [Run])
+    func receive(_ parcels: [Parcel])
     /// The next of several files begins at this position.
     func noteFile(at position: Int)
     /// All the input that is left could be read right now.

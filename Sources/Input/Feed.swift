@@ -32,8 +32,8 @@ package final class Feed: Publisher {
     /// What the subscriber has asked for and not been given.
     package var wanted: Demand? { isOpen ? demand : nil }
 
-    package func put(_ runs: [Run], arrivedAt time: Time) {
-        publish(number(runs, arrivedAt: time))
+    package func put(_ parcels: [Parcel], arrivedAt time: Time) {
+        publish(number(parcels, arrivedAt: time))
     }
 
     package func finish(_ completion: Completion) {
@@ -47,30 +47,30 @@ package final class Feed: Publisher {
     func noteFiniteInput() { subscriber?.noteFiniteInput() }
 
     /// Gives the records their positions and byte offsets in the input, and their time of arrival.
-    func number(_ runs: [Run], arrivedAt time: Time) -> [Run] {
-        var runs = runs
-        for index in runs.indices {
-            runs[index].position = nextPosition
-            runs[index].offset = offset
-            runs[index].arrival = time
-            nextPosition += runs[index].count
-            offset += runs[index].size
+    func number(_ parcels: [Parcel], arrivedAt time: Time) -> [Parcel] {
+        var parcels = parcels
+        for index in parcels.indices {
+            parcels[index].position = nextPosition
+            parcels[index].offset = offset
+            parcels[index].arrival = time
+            nextPosition += parcels[index].count
+            offset += parcels[index].size
         }
-        return runs
+        return parcels
     }
 
     /// Passes records to the subscriber. The records must already have been numbered.
     /// - Parameter willSend: Is shown the records that no earlier run has settled, before any of them can be released.
-    func publish(_ runs: [Run], willSend: ([Run]) -> Void = { _ in }) {
+    func publish(_ parcels: [Parcel], willSend: ([Parcel]) -> Void = { _ in }) {
         guard let state, state.earlier.kind == .stream else {
-            willSend(runs)
-            return send(runs)
+            willSend(parcels)
+            return send(parcels)
         }
         guard completion == nil else { return }
-        var unsettled: [Run] = []
+        var unsettled: [Parcel] = []
         do {
-            for run in runs { try state.sift(run, unsettled: &unsettled) }
-            ledger.bytesSkipped += runs.size - unsettled.size
+            for parcel in parcels { try state.sift(parcel, unsettled: &unsettled) }
+            ledger.bytesSkipped += parcels.size - unsettled.size
             willSend(unsettled)
             send(unsettled)
         } catch {
@@ -79,12 +79,12 @@ package final class Feed: Publisher {
         }
     }
 
-    private func send(_ runs: [Run]) {
-        for run in runs { ledger.read(run) }
-        guard isOpen else { return ledger.leaveUnsent(runs) }
-        guard !runs.isEmpty else { return }
+    private func send(_ parcels: [Parcel]) {
+        for parcel in parcels { ledger.read(parcel) }
+        guard isOpen else { return ledger.leaveUnsent(parcels) }
+        guard !parcels.isEmpty else { return }
         demand = nil
-        subscriber?.receive(runs)
+        subscriber?.receive(parcels)
     }
 
     package func subscribe(_ subscriber: any Subscriber) {

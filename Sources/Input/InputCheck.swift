@@ -17,12 +17,12 @@ extension JobState {
             let input = try naming(FileInput.name(of: operand)) { try FileInput(operand: operand, .read, on: loop) {} }
             let reader = Reader(input, settings: settings, on: loop, console: SilentMessenger()) {}
             try naming(input.name) {
-                try reader.readRest { run, _ in
-                    var run = run
-                    var unsettled: [Run] = []
-                    run.position = position
-                    position += run.count
-                    isSame = fingerprinter.take(run, header: settings.table?.header?.bytes, unsettled: &unsettled)
+                try reader.readRest { parcel, _ in
+                    var parcel = parcel
+                    var unsettled: [Parcel] = []
+                    parcel.position = position
+                    position += parcel.count
+                    isSame = fingerprinter.take(parcel, header: settings.table?.header?.bytes, unsettled: &unsettled)
                     return isSame && !fingerprinter.hasMatched
                 }
             }

@@ -124,7 +124,7 @@ package final class InputSource {
 
     private func updateInterest() {
         if let recall, feed.wanted != nil {
-            if let runs = recall.next() { return feed.publish(runs) }
+            if let parcels = recall.next() { return feed.publish(parcels) }
             guard recall.isFinished else { return }
             self.recall = nil
             return openUpcoming()
@@ -154,23 +154,23 @@ package final class InputSource {
     }
 
     private func read(_ reader: Reader) {
-        var runs: [Run]
+        var parcels: [Parcel]
         do {
-            runs = try reader.read(upTo: isShared ? Self.sharedReadSize : settings.readSize)
+            parcels = try reader.read(upTo: isShared ? Self.sharedReadSize : settings.readSize)
         } catch {
             console.report(error as? Failure ?? Failure("\(reader.input.name): \(error)"))
-            runs = reader.finish()
+            parcels = reader.finish()
         }
         // Records decoded from UTF-16 differ in size from their bytes in the file, so no offset can be handed back.
         if reader.isDecoding, reader.input.isStandardInput { seekable = nil }
         if reader.input.isStandardInput { seekable?.skipped = reader.skipped }
         // A record should go out together with its delimiter. So if an input ends without a delimiter and more records
         // are expected, the delimiter is added now.
-        let endsWithoutDelimiter = reader.isAtEnd && runs.last?.isOpenEnded == true
+        let endsWithoutDelimiter = reader.isAtEnd && parcels.last?.isOpenEnded == true
         if endsWithoutDelimiter, readers.count > 1 || upcoming.contains(where: { Self.isFileWithContent($0.operand) }) {
-            runs = runs.map { $0.closed() }
+            parcels = parcels.map { $0.closed() }
         }
-        put(runs, from: reader)
+        put(parcels, from: reader)
         if let failure = reader.failure {
             feed.finish(.failed(failure))
         } else if reader.isAtEnd {
@@ -187,24 +187,24 @@ package final class InputSource {
     }
 
     /// - Parameter areFitToKeep: Whether a later run may send the records, if they come from a pipe.
-    func put(_ runs: [Run], from reader: Reader, areFitToKeep: Bool = true) {
-        let runs = feed.number(runs, arrivedAt: reader.lastRead)
+    func put(_ parcels: [Parcel], from reader: Reader, areFitToKeep: Bool = true) {
+        let parcels = feed.number(parcels, arrivedAt: reader.lastRead)
         if let state = feed.state, settings.follows {
             let followed = followedFile(of: reader)
-            if !runs.isEmpty {
+            if !parcels.isEmpty {
                 let stretch = followed.flatMap { file in
-                    reader.lastPlace.map { Stretch(of: runs, at: $0, in: file.storedName, modified: file.modified) }
+                    reader.lastPlace.map { Stretch(of: parcels, at: $0, in: file.storedName, modified: file.modified) }
                 }
-                state.noteRead(runs[0].position..<feed.nextPosition, stretch)
+                state.noteRead(parcels[0].position..<feed.nextPosition, stretch)
             }
             if let followed { saveBookmark(of: followed, holdingBack: reader.heldSize) }
-            if runs.isEmpty { state.commit() }
+            if parcels.isEmpty { state.commit() }
         }
-        feed.publish(runs) { runs in
-            guard let state = feed.state, reader.input.pipe != nil, !runs.isEmpty else { return }
-            guard areFitToKeep else { return state.backlog.leaveOut(runs[0].position..<feed.nextPosition) }
+        feed.publish(parcels) { parcels in
+            guard let state = feed.state, reader.input.pipe != nil, !parcels.isEmpty else { return }
+            guard areFitToKeep else { return state.backlog.leaveOut(parcels[0].position..<feed.nextPosition) }
             awaitsKeeping = settings.keeping == .afterShortWait
-            state.keepWhileWaiting(runs, settings.keeping) { [unowned self] in
+            state.keepWhileWaiting(parcels, settings.keeping) { [unowned self] in
                 if exchange(&awaitsKeeping, with: false) { updateInterest() }
             }
         }

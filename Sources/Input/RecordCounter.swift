@@ -50,17 +50,17 @@ package final class RecordCounter {
                 reader = open(operand)
                 continue
             }
-            let runs = try? reader.read(upTo: settings.readSize)
-            for run in runs ?? [] { count(run) }
-            if runs == nil || reader.isAtEnd || reader.failure != nil { self.reader = nil }
+            let parcels = try? reader.read(upTo: settings.readSize)
+            for parcel in parcels ?? [] { count(parcel) }
+            if parcels == nil || reader.isAtEnd || reader.failure != nil { self.reader = nil }
         }
         alarm.set(for: scheduler.now)
     }
 
-    private func count(_ run: Run) {
-        counted.records += run.count
-        counted.bytes += run.size
-        if let isLeftOut { run.forEachRecord { if isLeftOut($0.text) { counted.leftOut += 1 } } }
+    private func count(_ parcel: Parcel) {
+        counted.records += parcel.count
+        counted.bytes += parcel.size
+        if let isLeftOut { parcel.forEachRecord { if isLeftOut($0.text) { counted.leftOut += 1 } } }
     }
 
     private func open(_ operand: String) -> Reader? {

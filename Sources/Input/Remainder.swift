@@ -8,16 +8,16 @@ package protocol RemainderFile: AnyObject {
     var path: String { get }
     var failure: Failure? { get }
     /// - Parameter isContinuation: Whether the bytes continue the record that was appended last.
-    func appendUnread(_ run: Run, isContinuation: Bool)
+    func appendUnread(_ parcel: Parcel, isContinuation: Bool)
     /// Blocks until everything appended has been written, and returns whether the writing succeeded.
     func drain(wasSignalled: Bool) -> Bool
 }
 
 /// What becomes of the input that an early end leaves unread.
 extension InputSource {
-    /// Whether `run` came from a seekable standard input, which can be rewound for the next program to read.
-    package func canHandBack(_ run: Run) -> Bool {
-        seekable.map { $0.start <= run.offset && run.offset < $0.end } == true
+    /// Whether `parcel` came from a seekable standard input, which can be rewound for the next program to read.
+    package func canHandBack(_ parcel: Parcel) -> Bool {
+        seekable.map { $0.start <= parcel.offset && parcel.offset < $0.end } == true
     }
 
     /// Leaves a seekable standard input just after the record that ends at `offset` in the feed, as head(1) does.
@@ -45,9 +45,9 @@ extension InputSource {
             let isKept = keepingStandardInput && reader.input.isStandardInput && seekable != nil
             guard let file, !isKept, reader.failure?.status != .usage else { return }
             do {
-                try reader.readRest { run, isContinuation in
+                try reader.readRest { parcel, isContinuation in
                     guard file.drain(wasSignalled: wasSignalled) else { return false }
-                    file.appendUnread(run, isContinuation: isContinuation)
+                    file.appendUnread(parcel, isContinuation: isContinuation)
                     return true
                 }
             } catch {

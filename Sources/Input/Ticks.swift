@@ -3,7 +3,7 @@ import Records
 
 /// Puts the records 1, 2, 3 and so on into a feed. Each tick is made only on demand, so that no tick waits in a queue.
 package final class Ticks {
-    private static let longestRun = 4096
+    private static let longestParcel = 4096
 
     private let feed: Feed
     private let syntax: Syntax
@@ -22,24 +22,24 @@ package final class Ticks {
     private func make() {
         guard case .turn(let mostRecords, let mostBytes) = feed.wanted else { return }
         if let position = owed.popFirst() {
-            var run = Run(copying: "\(position)".utf8 + syntax.delimiter, syntax: syntax)
-            run.position = position
-            run.arrival = scheduler.now
-            return publish(run)
+            var parcel = Parcel(copying: "\(position)".utf8 + syntax.delimiter, syntax: syntax)
+            parcel.position = position
+            parcel.arrival = scheduler.now
+            return publish(parcel)
         }
         var bytes: [UInt8] = []
         var sizes: [Int] = []
-        while sizes.count < min(mostRecords, Self.longestRun) {
+        while sizes.count < min(mostRecords, Self.longestParcel) {
             let start = bytes.count
             bytes.append(decimal: feed.nextPosition + sizes.count)
             bytes += syntax.delimiter
             guard bytes.count <= mostBytes || sizes.isEmpty else { break }
             sizes.append(bytes.count - start)
         }
-        publish(feed.number([Run(copying: bytes, recordSizes: sizes, syntax: syntax)], arrivedAt: scheduler.now)[0])
+        publish(feed.number([Parcel(copying: bytes, recordSizes: sizes, syntax: syntax)], arrivedAt: scheduler.now)[0])
     }
 
-    private func publish(_ run: Run) {
-        feed.publish(feed.state?.earlier.unsettled(in: run) ?? [run])
+    private func publish(_ parcel: Parcel) {
+        feed.publish(feed.state?.earlier.unsettled(in: parcel) ?? [parcel])
     }
 }

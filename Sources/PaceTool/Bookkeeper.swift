@@ -47,32 +47,32 @@ final class Bookkeeper: Bookkeeping {
     func commitBeforeRelease() -> Failure? { state?.commitBeforeRelease() }
 
     func enter(_ settlement: Settlement) {
-        for run in settlement.runs {
+        for parcel in settlement.parcels {
             switch settlement.fate {
-            case .released: state?.settle(run)
-            case .dropped where undelivered == nil: state?.settle(run)
+            case .released: state?.settle(parcel)
+            case .dropped where undelivered == nil: state?.settle(parcel)
             case .failed(let failure) where undelivered == nil:
-                state?.noteFailure(of: run, because: settlement.briefReason ?? failure.message)
-            case .unsent where state?.canReadAgain(run) == true: break
-            case .dropped, .failed, .unsent: save(run)
+                state?.noteFailure(of: parcel, because: settlement.briefReason ?? failure.message)
+            case .unsent where state?.canReadAgain(parcel) == true: break
+            case .dropped, .failed, .unsent: save(parcel)
             }
         }
     }
 
-    private func save(_ run: Run) {
+    private func save(_ parcel: Parcel) {
         guard let undelivered else { return }
-        let isFromSeekableInput = source?.canHandBack(run) == true
-        let willBeHandedBack = isFromSeekableInput && handsBackInput && run.offset >= handBackOffset
+        let isFromSeekableInput = source?.canHandBack(parcel) == true
+        let willBeHandedBack = isFromSeekableInput && handsBackInput && parcel.offset >= handBackOffset
         guard !willBeHandedBack else { return }
         let hadFailed = undelivered.failure != nil
-        undelivered.append(run)
+        undelivered.append(parcel)
         if !hadFailed { followUndelivered() }
-        if isFromSeekableInput { savedOffset = max(savedOffset, run.offset + run.size) }
+        if isFromSeekableInput { savedOffset = max(savedOffset, parcel.offset + parcel.size) }
     }
 
     /// Settles the records that the undelivered file has saved, and ends the run if that file has failed.
     private func followUndelivered() {
-        for run in undelivered?.takeSaved() ?? [] { state?.settle(run) }
+        for parcel in undelivered?.takeSaved() ?? [] { state?.settle(parcel) }
         if let failure = undelivered?.failure { subscriber.stop(because: .broken(failure)) }
     }
 
@@ -103,7 +103,7 @@ final class Bookkeeper: Bookkeeping {
     private func closeUndelivered(wasSignalled: Bool) {
         guard let undelivered else { return }
         _ = undelivered.drain(wasSignalled: wasSignalled)
-        for run in undelivered.takeSaved() { state?.settle(run) }
+        for parcel in undelivered.takeSaved() { state?.settle(parcel) }
         undelivered.file.checkAtEnd()
     }
 
@@ -130,8 +130,8 @@ final class Bookkeeper: Bookkeeping {
 
 /// The rest of the input has no positions, so nothing is settled when it has been saved.
 extension UndeliveredFile: RemainderFile {
-    package func appendUnread(_ run: Run, isContinuation: Bool) {
-        append(run, isContinuation: isContinuation)
+    package func appendUnread(_ parcel: Parcel, isContinuation: Bool) {
+        append(parcel, isContinuation: isContinuation)
         _ = takeSaved()
     }
 }

@@ -39,8 +39,8 @@ final class Demo {
             onEnd(ending)
         }
         pipeline?.ledger.onSettle = { [unowned self] settlement in
-            for run in settlement.runs where settlement.fate != .released {
-                run.forEachRecord { note(.dropped, $0.text) }
+            for parcel in settlement.parcels where settlement.fate != .released {
+                parcel.forEachRecord { note(.dropped, $0.text) }
             }
         }
         pipeline?.start()
@@ -51,10 +51,10 @@ final class Demo {
         guard let feed = pipeline?.feed, feed.isOpen, let (name, _) = upcoming.popFirst() else { return }
         let start = start ?? scheduler.now
         self.start = start
-        let run = Run(copying: Array("\(name)\n".utf8))
-        run.forEachRecord { note(.erratic, $0.text) }
+        let parcel = Parcel(copying: Array("\(name)\n".utf8))
+        parcel.forEachRecord { note(.erratic, $0.text) }
         if upcoming.isEmpty { note(.erratic, nil) }
-        feed.put([run], arrivedAt: scheduler.now)
+        feed.put([parcel], arrivedAt: scheduler.now)
         guard let next = upcoming.first else { return feed.finish(.finished) }
         alarm.set(for: start + .milliseconds(next.milliseconds))
     }

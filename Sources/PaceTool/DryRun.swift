@@ -118,7 +118,7 @@ extension DryRun: Bookkeeping {
     var isBehind: Bool { false }
 
     func enter(_ settlement: Settlement) {
-        for run in settlement.runs where settlement.fate != .unsent { state?.settle(run) }
+        for parcel in settlement.parcels where settlement.fate != .unsent { state?.settle(parcel) }
     }
 
     func commit() { state?.commit() }

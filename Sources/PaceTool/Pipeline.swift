@@ -35,9 +35,9 @@ final class Pipeline {
                 console: plan.isDryRun ? nil : console)
         }
         if plan.isWatched { subscriber.waitObservers.append(WaitHints(for: plan, console: console)) }
-        if let jobs = plan.jobs, jobs.count > output.limits.jobs {
+        if let jobs = plan.commands, jobs.count > output.limits.slots {
             console.notice(
-                "--jobs: the limit on open files allows only \(output.limits.jobs.counting("command")) at once; for more, raise ulimit -n"
+                "--jobs: the limit on open files allows only \(output.limits.slots.counting("command")) at once; for more, raise ulimit -n"
             )
         }
     }

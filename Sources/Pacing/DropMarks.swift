@@ -112,8 +112,8 @@ struct DropMarks {
     /// A mark belongs to no job, and takes no turn.
     private func mark(_ drops: Int, key: some Collection<UInt8>, at now: Time) -> Release {
         let name = key.isEmpty ? "" : ": " + String(systemBytes: key.prefix(Self.longestKeyInMark)).escaped
-        var run = Run(copying: "[\(drops) dropped\(name)]".utf8 + syntax.delimiter, syntax: syntax)
-        run.arrival = now
-        return Release(number: 0, runs: [run], start: now, attempt: 1, notes: Notes())
+        var parcel = Parcel(copying: "[\(drops) dropped\(name)]".utf8 + syntax.delimiter, syntax: syntax)
+        parcel.arrival = now
+        return Release(number: 0, parcels: [parcel], start: now, attempt: 1, notes: Notes())
     }
 }

@@ -48,9 +48,9 @@ package struct Pacer: ~Copyable {
         check = RecordCheck(labeller: plan.labels, objection: output.objection)
         turns = Turns(plan, output: output, checksRecords: check.isNeeded, longestHeadStart: longestHeadStart)
         store = StoreTurn(plan)
-        holds = Holds(plan.jobs ?? JobRules())
+        holds = Holds(plan.commands ?? CommandRules())
         marks = DropMarks(style: plan.dropMarks, hasKeys: plan.hasKeys)
-        jobs = Jobs(plan.jobs ?? JobRules(), places: output.jobs, cutsTime: plan.replay?.cutsTime == true)
+        jobs = Jobs(plan.commands ?? CommandRules(), places: output.slots, cutsTime: plan.replay?.cutsTime == true)
         ruleLog = RuleLog(hasKeys: plan.hasKeys, sharedName: plan.sharedName)
         agenda = Agenda(talliesDrops: plan.talliesDrops)
         if turns.left == 0 { end(.countReached) }
@@ -61,7 +61,7 @@ package struct Pacer: ~Copyable {
     mutating func handle(_ event: Event, at now: Time) {
         do throws(Failure) {
             switch event {
-            case .arrived(let runs): try receive(runs, at: now)
+            case .arrived(let parcels): try receive(parcels, at: now)
             case .inputEnded(let completion): try endInput(completion)
             case .fileBegins(let position): backlog.noteFile(at: position)
             case .inputIsFinite: lifecycle.noteFiniteInput()
@@ -139,11 +139,11 @@ package struct Pacer: ~Copyable {
 
     // MARK: A record is read
 
-    private mutating func receive(_ runs: [Run], at now: Time) throws(Failure) {
+    private mutating func receive(_ parcels: [Parcel], at now: Time) throws(Failure) {
         lifecycle.isAskingForInput = false
-        steering.noteRead(runs, at: now)
-        if let syntax = runs.last?.syntax { marks.syntax = syntax }
-        try backlog.receive(runs)
+        steering.noteRead(parcels, at: now)
+        if let syntax = parcels.last?.syntax { marks.syntax = syntax }
+        try backlog.receive(parcels)
     }
 
     private mutating func endInput(_ completion: Completion) throws(Failure) {
@@ -316,7 +316,7 @@ package struct Pacer: ~Copyable {
 
     private mutating func startJob(for draft: inout Draft) {
         let refusals = check.removeRefused(from: &draft)
-        if draft.runs.isEmpty {
+        if draft.parcels.isEmpty {
             backlog.charge(draft, wasDelayed: false, at: draft.start)
             for refusal in refusals { jobs.refuse(refusal, at: draft.start, agenda: &agenda) }
         } else {
@@ -346,7 +346,7 @@ package struct Pacer: ~Copyable {
         }
         steering.noteTurn()
         followRamp(at: now)
-        guard countsTurn, !draft.runs.isEmpty else { return }
+        guard countsTurn, !draft.parcels.isEmpty else { return }
         backlog.noteProgress(of: draft, at: now)
         turns.count(draft)
         if turns.left == 0 { end(.countReached) }

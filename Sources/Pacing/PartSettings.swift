@@ -6,7 +6,7 @@ import Units
 extension Pacer.Settings {
     init(_ plan: Plan, output: OutputLimits) {
         self.init(
-            runsCommands: plan.jobs != nil, grace: plan.jobs?.grace ?? .zero, batch: plan.batch,
+            runsCommands: plan.commands != nil, grace: plan.commands?.grace ?? .zero, batch: plan.batch,
             isWeighed: plan.isWeighed, talliesDrops: plan.talliesDrops, lingers: plan.lingers,
             waitsForReader: output.waitsForReader)
     }
@@ -27,7 +27,7 @@ extension Backlog {
         let intake = Intake(labeller: plan.labels, times: times, comparesTexts: plan.dropsDuplicates)
         let admitting = Admitter.Settings(
             maxAge: plan.maxAge, batch: plan.batch, batchBoundaries: output.batchBoundaries,
-            waitsToCollect: plan.waitsToCollect, runsCommands: plan.jobs != nil,
+            waitsToCollect: plan.waitsToCollect, runsCommands: plan.commands != nil,
             hasQuotas: !plan.quotas.isEmpty, talliesDrops: plan.talliesDrops)
         self.init(
             arrivals: Arrivals(intake, arrivesWhenDue: plan.arrivesWhenDue), buffer: Buffer(plan),
@@ -45,7 +45,7 @@ extension Buffer {
             isMadeOnDemand: plan.isMadeOnDemand)
         let lanes = Lanes(
             rules: plan.dividedRules.lane, hasKeys: plan.hasKeys, gathering: gathering,
-            jobsPerKey: plan.jobs?.countPerKey, adapts: plan.jobs?.adapts == true, seed: plan.seed)
+            jobsPerKey: plan.commands?.countPerKey, adapts: plan.commands?.adapts == true, seed: plan.seed)
         var keeping = plan.debounce != nil && plan.batch == nil ? Keeping.latest : .all
         if plan.dropsDuplicates { keeping = .distinct }
         self.init(plan.capacity, keeping: keeping, overflowCause: plan.overflowCause, lanes: lanes)
@@ -55,7 +55,7 @@ extension Buffer {
 extension Turns {
     init(_ plan: Plan, output: OutputLimits, checksRecords: Bool, longestHeadStart: Time) {
         let marksEachKey = plan.hasKeys && plan.dropMarks != nil
-        let releasesByTurn = plan.batch != nil || plan.jobs != nil || plan.isShared || checksRecords || marksEachKey
+        let releasesByTurn = plan.batch != nil || plan.commands != nil || plan.isShared || checksRecords || marksEachKey
         let settings = Settings(
             count: plan.count, batch: plan.batch, copiesBytes: plan.copiesBytes, releasesByTurn: releasesByTurn,
             keyLimits: plan.keyLimits,

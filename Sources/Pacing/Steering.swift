@@ -116,12 +116,12 @@ struct Steering {
     }
 
     /// Has the records of a read skipped too, if they continue a backlog that is being skipped.
-    mutating func noteRead(_ runs: [Run], at now: Time) {
+    mutating func noteRead(_ parcels: [Parcel], at now: Time) {
         guard let (began, last) = skipping.take(), now - last < Self.backlog.longestPause,
-            let end = runs.last?.positions.upperBound
+            let end = parcels.last?.positions.upperBound
         else { return }
         orders.skippedPosition = end - 1
-        if runs.size >= Self.backlog.leastSize, now - began < Self.backlog.longestSkip { skipping = (began, now) }
+        if parcels.size >= Self.backlog.leastSize, now - began < Self.backlog.longestSkip { skipping = (began, now) }
     }
 
     mutating func noteTurn() {

@@ -53,7 +53,7 @@ package final class SteppingSubscriber: Subscriber {
         step()
     }
 
-    package func receive(_ runs: [Run]) { handle(.arrived(runs)) }
+    package func receive(_ parcels: [Parcel]) { handle(.arrived(parcels)) }
     package func end(_ completion: Completion) { handle(.inputEnded(completion)) }
     package func noteFile(at position: Int) { handle(.fileBegins(at: position)) }
     package func noteFiniteInput() { handle(.inputIsFinite) }

@@ -31,7 +31,7 @@ package final class Syntax: Sendable {
     }
 }
 
-/// A piece of memory that several runs can share. The bytes that a run covers never change. The bytes are stored in the
+/// A piece of memory that several parcels can share. The bytes that a parcel covers never change. The bytes are stored in the
 /// object itself, so that a short record that has to wait costs only one small allocation.
 final class Block: ManagedBuffer<(size: Int, syntax: Syntax, file: [UInt8]?), UInt8> {
     static func make(size: Int, syntax: Syntax, file: [UInt8]? = nil, opening: Bytes = .none) -> Block {

@@ -38,12 +38,12 @@ package struct Digest {
         storeInRest(bytes.part(end..<bytes.count), at: 0)
     }
 
-    /// Adds the bytes of `run`. If the last record lacks its delimiter, the delimiter is added too, so that the digest
+    /// Adds the bytes of `parcel`. If the last record lacks its delimiter, the delimiter is added too, so that the digest
     /// stays the same when the input gains that delimiter later.
-    package mutating func add(_ run: Run) {
-        add(run.bytes)
-        if run.isOpenEnded { run.delimiter.withUnsafeBytes { add($0) } }
-        withExtendedLifetime(run) {}
+    package mutating func add(_ parcel: Parcel) {
+        add(parcel.bytes)
+        if parcel.isOpenEnded { parcel.delimiter.withUnsafeBytes { add($0) } }
+        withExtendedLifetime(parcel) {}
     }
 
     private mutating func storeInRest(_ bytes: Bytes, at offset: Int) {

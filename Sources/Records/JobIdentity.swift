@@ -9,13 +9,13 @@ package struct JobIdentity: Equatable {
     }
 
     /// 32 hexadecimal digits that depend on nothing but the job, and the positions and texts of the records.
-    package func key(for runs: [Run]) -> [UInt8] {
+    package func key(for parcels: [Parcel]) -> [UInt8] {
         halves.flatMap { half -> [UInt8] in
             var digest = Digest()
             func add(_ number: Int) { withUnsafeBytes(of: number.littleEndian) { digest.add($0) } }
             add(half)
-            for run in runs {
-                run.forEachRecord { record in
+            for parcel in parcels {
+                parcel.forEachRecord { record in
                     add(record.position)
                     add(record.text.count)
                     digest.add(record.text)

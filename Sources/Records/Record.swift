@@ -1,4 +1,4 @@
-/// A view of one record, valid for as long as its run is kept.
+/// A view of one record, valid for as long as its parcel is kept.
 package struct Record {
     /// All bytes of the record, exactly as they were read.
     package let bytes: Bytes

@@ -58,7 +58,7 @@ package struct ProgressMeter {
             return line
         }
         // If something other than the rules sets the pace, the estimate also uses the speed of the run so far.
-        let isPacedByRules = byRules > .zero && plan.jobs == nil && !plan.isShared
+        let isPacedByRules = byRules > .zero && plan.commands == nil && !plan.isShared
         line.remaining = isPacedByRules || settled == 0 ? byRules : max(byRules, now * (left / settled))
         return line
     }

@@ -35,7 +35,7 @@ package struct Statistics {
         bufferPeak = status.peak
         waits = ledger.waits
         isPaused = status.isPaused
-        throttled = plan.jobs?.backsOff == true ? status.throttledAttempts : nil
+        throttled = plan.commands?.backsOff == true ? status.throttledAttempts : nil
         hold = status.hold(at: now)
         mostDropped = pacer.mostDroppedKeys
         timeFormat = status.timeFormat

@@ -78,10 +78,10 @@ package final class ResultCollector: Output {
         writeWhatIsReady()
     }
 
-    package func noteRead(_ run: Run) {
+    package func noteRead(_ parcel: Parcel) {
         // The header of the input is known by now, and no record has been sent yet.
         checkHeader()
-        order?.noteRead(run.positions)
+        order?.noteRead(parcel.positions)
         writeWhatIsReady()
     }
 
@@ -122,8 +122,10 @@ package final class ResultCollector: Output {
         let product = source.takeProduct(of: settlement)
         if settlement.fate == .released, let text = product.text {
             let settlement = keeper == nil ? settlement.compacted() : settlement
-            return collect(text, at: settlement.runs[0].position, of: settlement.runs, size: 2 * settlement.runs.size) {
-                ledger.enter($0 ? settlement : Settlement(runs: settlement.runs, fate: .unsent))
+            return collect(
+                text, at: settlement.parcels[0].position, of: settlement.parcels, size: 2 * settlement.parcels.size
+            ) {
+                ledger.enter($0 ? settlement : Settlement(parcels: settlement.parcels, fate: .unsent))
             }
         }
         if let text = product.failedOutput { standardError.write(text) }
@@ -133,28 +135,30 @@ package final class ResultCollector: Output {
         if let text = product.text, file != nil {
             standardOutput.write(text)
         } else if let text = product.text {
-            add(.loose(text, size: 2 * settlement.runs.size, onEnd: { _ in }), at: settlement.runs[0].position)
+            add(.loose(text, size: 2 * settlement.parcels.size, onEnd: { _ in }), at: settlement.parcels[0].position)
         }
         // The results behind a record that the next run will send go on waiting for that record.
-        let comesBack = { [self] (run: Run) in settlement.fate == .unsent && keeper?.state.canReadAgain(run) == true }
-        noteSettled(settlement.runs.filter { !comesBack($0) })
+        let comesBack = { [self] (parcel: Parcel) in
+            settlement.fate == .unsent && keeper?.state.canReadAgain(parcel) == true
+        }
+        noteSettled(settlement.parcels.filter { !comesBack($0) })
     }
 
     // MARK: The way of a result
 
     /// - Parameter onEnd: Is told whether the result has become safe.
     private func collect(
-        _ text: ResultText, at position: Int, of runs: [Run] = [], size: Int, onEnd: @escaping (Bool) -> Void
+        _ text: ResultText, at position: Int, of parcels: [Parcel] = [], size: Int, onEnd: @escaping (Bool) -> Void
     ) {
         guard let keeper else {
             add(.loose(text, size: size, onEnd: onEnd), at: position)
-            return noteSettled(runs)
+            return noteSettled(parcels)
         }
         keeper.keep(text, at: position) { [self] keeping in
             if case .failed = keeping { return onEnd(false) }
             onEnd(true)
             if case .kept(let result) = keeping { add(.kept(result), at: position) }
-            noteSettled(runs)
+            noteSettled(parcels)
         }
     }
 
@@ -163,8 +167,8 @@ package final class ResultCollector: Output {
         if order == nil { ready.append(result) } else { order?.add(result, at: position) }
     }
 
-    private func noteSettled(_ runs: [Run]) {
-        for run in runs { order?.noteSettled(run.positions) }
+    private func noteSettled(_ parcels: [Parcel]) {
+        for parcel in parcels { order?.noteSettled(parcel.positions) }
         writeWhatIsReady()
         isCrowded = sizeOfWaiting > settings.memoryForBookkeeping
     }
@@ -253,7 +257,7 @@ extension Settlement {
     /// A copy whose records do not keep alive the large blocks that they were read in.
     fileprivate func compacted() -> Settlement {
         var copy = self
-        for index in runs.indices { copy.runs[index].compact() }
+        for index in parcels.indices { copy.parcels[index].compact() }
         return copy
     }
 }

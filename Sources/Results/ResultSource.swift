@@ -58,13 +58,13 @@ package final class RecordResults: ResultSource, Output {
         var bytes: [UInt8] = []
         var ends: [Int] = []
         var notes = release.notes
-        for run in release.runs {
+        for parcel in release.parcels {
             if format.isVerbatim {
-                bytes.append(contentsOf: run.bytes)
+                bytes.append(contentsOf: parcel.bytes)
             } else {
-                format.append(run, releasedAt: release.start, notes: notes, to: &bytes, ends: &ends)
+                format.append(parcel, releasedAt: release.start, notes: notes, to: &bytes, ends: &ends)
             }
-            bytes += format.separator(after: run)
+            bytes += format.separator(after: parcel)
             notes.dropped = 0
         }
         latest = ResultText([.bytes(bytes)])

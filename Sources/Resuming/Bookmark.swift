@@ -86,12 +86,12 @@ package struct Stretch: Equatable {
 }
 
 extension Stretch {
-    package init(of runs: [Run], at place: Range<Int>, in name: String, modified: Int) {
+    package init(of parcels: [Parcel], at place: Range<Int>, in name: String, modified: Int) {
         var digest = Digest()
-        for run in runs { digest.add(run) }
-        let first = runs.first?.position ?? 0
+        for parcel in parcels { digest.add(parcel) }
+        let first = parcels.first?.position ?? 0
         self.init(
-            name: name, positions: first..<first + runs.recordCount, place: place, digest: digest.value,
+            name: name, positions: first..<first + parcels.recordCount, place: place, digest: digest.value,
             modified: modified)
     }
 }

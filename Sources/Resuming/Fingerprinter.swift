@@ -6,14 +6,14 @@ import Timing
 /// records as they settle.
 package struct Fingerprinter {
     /// A run below this size is copied, so that it does not keep alive the whole block that it was read into.
-    private static let smallRun = 16 << 10
+    private static let smallParcel = 16 << 10
 
     private let earlier: Progress
     /// The next position whose digest has to be compared: that of an owed record, or of the last settled one.
     private var nextCheckpoint: Int?
     private var digest = Digest()
     /// The records that have been read but are not in the digest yet.
-    private var undigested = RunQueue()
+    private var undigested = ParcelQueue()
     /// The position of the last record that is in the digest.
     private var position = 0
     /// The digest of the input up to each record that is in the digest but comes after the last settled record.
@@ -30,9 +30,9 @@ package struct Fingerprinter {
     /// Checks the next records of the input. Those that still have to be released are appended to `unsettled`, as far
     /// as the input has matched.
     /// - Returns: Whether the input has matched so far.
-    package mutating func take(_ run: Run, header: [UInt8]?, unsettled: inout [Run]) -> Bool {
-        if run.position == 1 { header?.withUnsafeBytes { digest.add($0) } }
-        var rest = run
+    package mutating func take(_ parcel: Parcel, header: [UInt8]?, unsettled: inout [Parcel]) -> Bool {
+        if parcel.position == 1 { header?.withUnsafeBytes { digest.add($0) } }
+        var rest = parcel
         while rest.count > 0, let checkpoint = nextCheckpoint {
             if let settled = rest.removeFirst(records: checkpoint - rest.position) { digest.add(settled) }
             guard let record = rest.removeFirst(records: 1) else { break }
@@ -42,7 +42,7 @@ package struct Fingerprinter {
             position = checkpoint
         }
         guard rest.count > 0 else { return true }
-        if rest.size < Self.smallRun { rest.compact() }
+        if rest.size < Self.smallParcel { rest.compact() }
         undigested.append(rest)
         unsettled += earlier.unsettled(in: rest)
         return true
@@ -63,7 +63,7 @@ package struct Fingerprinter {
         let last = positions.upperBound - 1
         passOver(through: gap.upperBound - 1)
         let owed = gap.isEmpty ? [] : [Progress.Entry.owed(gap, digests: Array(digests.prefix(gap.count)))]
-        for run in undigested.remove(within: Cost(records: last - position)) { digest.add(run) }
+        for parcel in undigested.remove(within: Cost(records: last - position)) { digest.add(parcel) }
         defer {
             digests.removeFirst(min(last - reached, digests.count))
             position = max(position, last)
@@ -75,7 +75,7 @@ package struct Fingerprinter {
         earlier.owed.first(after: position) ?? (earlier.reached > position ? earlier.reached : nil)
     }
 
-    private mutating func add(_ record: Run, expecting expected: Int) -> Bool {
+    private mutating func add(_ record: Parcel, expecting expected: Int) -> Bool {
         // A last line that had no line ending in the earlier run may have been given a CRLF since.
         var bare = digest
         bare.add(record.firstRecord.text)

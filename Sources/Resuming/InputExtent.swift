@@ -31,12 +31,12 @@ struct InputGauge {
         return InputExtent(read: read, bytes: size.flatMap { size in left.map { (size, $0) } })
     }
 
-    mutating func noteRead(_ run: Run, doneBefore: Int) {
-        read = run.positions.upperBound - 1
-        bytesRead += run.size
+    mutating func noteRead(_ parcel: Parcel, doneBefore: Int) {
+        read = parcel.positions.upperBound - 1
+        bytesRead += parcel.size
         bytesDone += doneBefore
     }
 
-    mutating func noteDone(_ run: Run) { bytesDone += run.size }
+    mutating func noteDone(_ parcel: Parcel) { bytesDone += parcel.size }
     mutating func noteEnd() { isAtEnd = true }
 }

@@ -106,11 +106,11 @@ package final class JobState: StateContent {
 
     /// Checks the next records of a stream, and appends those that still have to be released to `unsettled`. Throws if
     /// the input differs from that of the earlier run.
-    package func sift(_ run: Run, unsettled: inout [Run]) throws(Failure) {
+    package func sift(_ parcel: Parcel, unsettled: inout [Parcel]) throws(Failure) {
         let sizeBefore = unsettled.size
-        guard fingerprinter.take(run, header: table?.header?.bytes, unsettled: &unsettled) else { throw mismatch }
-        if fingerprinter.hasMatched, run.positions.upperBound > earlier.reached + 1 { backlog.discardInherited() }
-        gauge.noteRead(run, doneBefore: run.size - (unsettled.size - sizeBefore))
+        guard fingerprinter.take(parcel, header: table?.header?.bytes, unsettled: &unsettled) else { throw mismatch }
+        if fingerprinter.hasMatched, parcel.positions.upperBound > earlier.reached + 1 { backlog.discardInherited() }
+        gauge.noteRead(parcel, doneBefore: parcel.size - (unsettled.size - sizeBefore))
     }
 
     /// Returns the failure to report if the stream has ended before all that the earlier run read has been matched.
@@ -144,9 +144,9 @@ package final class JobState: StateContent {
 
     /// Has records from a pipe kept beside the state, unless they are done before their time comes.
     /// - Parameter onSafe: Is called once the records are done or kept.
-    package func keepWhileWaiting(_ runs: [Run], _ urgency: PipeBacklog.Urgency, onSafe: @escaping () -> Void) {
-        guard writer != nil, !runs.isEmpty else { return onSafe() }
-        backlog.take(runs, urgency: urgency, onSafe: onSafe)
+    package func keepWhileWaiting(_ parcels: [Parcel], _ urgency: PipeBacklog.Urgency, onSafe: @escaping () -> Void) {
+        guard writer != nil, !parcels.isEmpty else { return onSafe() }
+        backlog.take(parcels, urgency: urgency, onSafe: onSafe)
     }
 
     private func noteHeader() {
@@ -167,8 +167,9 @@ package final class JobState: StateContent {
 
     // MARK: Settling
 
-    package func canReadAgain(_ run: Run) -> Bool {
-        progress.kind != .followed || progress.owed.contains(run.position) && !backlog.unkept.contains(run.position)
+    package func canReadAgain(_ parcel: Parcel) -> Bool {
+        progress.kind != .followed
+            || progress.owed.contains(parcel.position) && !backlog.unkept.contains(parcel.position)
     }
 
     /// Settles the owed records among `positions` as lost, and returns how many there are.
@@ -180,9 +181,9 @@ package final class JobState: StateContent {
         return count
     }
 
-    package func settle(_ run: Run) {
-        if run.position > 0 { gauge.noteDone(run) }
-        settle(run.positions)
+    package func settle(_ parcel: Parcel) {
+        if parcel.position > 0 { gauge.noteDone(parcel) }
+        settle(parcel.positions)
     }
 
     private func settle(_ positions: Range<Int>) {
@@ -201,23 +202,24 @@ package final class JobState: StateContent {
         backlog.noteSettled()
     }
 
-    package func noteFailure(of run: Run, because reason: String) {
-        guard canReadAgain(run) else { return }
-        if !run.isSecondTry {
+    package func noteFailure(of parcel: Parcel, because reason: String) {
+        guard canReadAgain(parcel) else { return }
+        if !parcel.isSecondTry {
             var digests: [Int] = []
-            if progress.kind == .stream { run.forEachRecord { digests.append(Progress.digest(of: $0)) } }
-            note(.failed(run.positions, digests: digests))
+            if progress.kind == .stream { parcel.forEachRecord { digests.append(Progress.digest(of: $0)) } }
+            note(.failed(parcel.positions, digests: digests))
         }
-        run.forEachRecord { record in
+        parcel.forEachRecord { record in
             let earlierTries = progress.failureNotes[record.position]?.tries
             // Records can contain secrets, so their text goes only into a file that nobody else can read.
             guard earlierTries != nil || progress.failureNotes.count < FailureNote.mostKept,
                 writer?.makePrivate() == true
             else { return }
             note(
-                .failure(FailureNote(of: record, tries: run.isSecondTry ? (earlierTries ?? 1) + 1 : 1, reason: reason)))
+                .failure(
+                    FailureNote(of: record, tries: parcel.isSecondTry ? (earlierTries ?? 1) + 1 : 1, reason: reason)))
         }
-        fingerprinter.passOver(through: run.positions.upperBound - 1)
+        fingerprinter.passOver(through: parcel.positions.upperBound - 1)
     }
 
     package var failedCount: Int { progress.failed.count }

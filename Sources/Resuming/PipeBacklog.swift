@@ -30,7 +30,7 @@ package final class PipeBacklog {
     private let scheduler: any Scheduler
     private var urgency = Urgency.beforeWait
     /// The records that are only in memory so far.
-    private var fresh: [Run] = []
+    private var fresh: [Parcel] = []
     private var deadline: Time?
     private var onSafe: (() -> Void)?
     /// The segments of an earlier run of a stream. They hold its only copy of the records until this run turns out to
@@ -53,8 +53,8 @@ package final class PipeBacklog {
     var wakeTime: Time? { [deadline, nextTidying].compactMap { $0 }.min() }
 
     /// - Parameter onSafe: Is called once the records are done or kept.
-    func take(_ runs: [Run], urgency: Urgency, onSafe: @escaping () -> Void) {
-        fresh += runs
+    func take(_ parcels: [Parcel], urgency: Urgency, onSafe: @escaping () -> Void) {
+        fresh += parcels
         self.urgency = urgency
         self.onSafe = onSafe
         if urgency == .afterShortWait, deadline == nil { deadline = scheduler.now + Self.shortWait }
@@ -83,7 +83,7 @@ package final class PipeBacklog {
             if !waiting.isEmpty { try spool.append(waiting) }
         } catch {
             self.error = error
-            for run in waiting { unkept.insert(run.positions) }
+            for parcel in waiting { unkept.insert(parcel.positions) }
         }
         onSafe.take()?()
         return !waiting.isEmpty

@@ -157,20 +157,20 @@ package struct Progress: Equatable {
         return owed.ranges(in: positions) + (beyond.isEmpty ? [] : [beyond])
     }
 
-    /// The records of `run` that are not settled, in as few runs as possible.
-    package func unsettledParts(of run: Run) -> [Run] {
-        var rest = run
-        return unsettled(in: run.positions).compactMap { positions in
+    /// The records of `parcel` that are not settled, in as few parcels as possible.
+    package func unsettledParts(of parcel: Parcel) -> [Parcel] {
+        var rest = parcel
+        return unsettled(in: parcel.positions).compactMap { positions in
             _ = rest.removeFirst(records: positions.lowerBound - rest.position)
             return rest.removeFirst(records: positions.count)
         }
     }
 
-    /// Returns the records of `run` that still have to be released, each marked if it has failed before.
-    package func unsettled(in run: Run) -> [Run] {
-        guard run.position <= max(reached, failed.last ?? 0) else { return [run] }
-        var rest = run
-        var kept: [Run] = []
+    /// Returns the records of `parcel` that still have to be released, each marked if it has failed before.
+    package func unsettled(in parcel: Parcel) -> [Parcel] {
+        guard parcel.position <= max(reached, failed.last ?? 0) else { return [parcel] }
+        var rest = parcel
+        var kept: [Parcel] = []
         while var record = rest.removeFirst(records: 1) {
             record.isSecondTry = hasFailedBefore(record)
             if record.position > reached || owed.contains(record.position) { kept.join(record) }
@@ -185,7 +185,7 @@ package struct Progress: Equatable {
     }
 
     /// A record that has been edited since it failed counts as a new one.
-    private func hasFailedBefore(_ record: Run) -> Bool {
+    private func hasFailedBefore(_ record: Parcel) -> Bool {
         guard failed.contains(record.position) else { return false }
         return failedTexts[record.position].map { $0 == Self.digest(of: record.firstRecord) } ?? true
     }

@@ -9,14 +9,14 @@ struct RecordGroup {
     private let file: [UInt8]?
     private let body: ArraySlice<UInt8>
 
-    static func append(_ run: Run, to bytes: inout [UInt8]) {
+    static func append(_ parcel: Parcel, to bytes: inout [UInt8]) {
         var body: [UInt8] = []
-        body.reserveCapacity(run.count * sizeOfSize + run.size)
-        run.forEachRecord { record in
+        body.reserveCapacity(parcel.count * sizeOfSize + parcel.size)
+        parcel.forEachRecord { record in
             withUnsafeBytes(of: UInt32(truncatingIfNeeded: record.bytes.count).littleEndian) { body += $0 }
         }
-        body += run.bytes
-        StateLine("records", name: run.file, run.positions.numbers + [body.count, Digest(body).value]).append(
+        body += parcel.bytes
+        StateLine("records", name: parcel.file, parcel.positions.numbers + [body.count, Digest(body).value]).append(
             to: &bytes)
         bytes += body
     }
@@ -39,15 +39,15 @@ struct RecordGroup {
         return groups
     }
 
-    func run(syntax: Syntax) -> Run {
+    func run(syntax: Syntax) -> Parcel {
         let sizes = body.withUnsafeBytes { body in
             (0..<positions.count).map {
                 Int(UInt32(littleEndian: body.loadUnaligned(fromByteOffset: $0 * Self.sizeOfSize, as: UInt32.self)))
             }
         }
         let bytes = Array(body.dropFirst(positions.count * Self.sizeOfSize))
-        var run = Run(copying: bytes, recordSizes: sizes, syntax: syntax, file: file)
-        run.position = positions.lowerBound
-        return run
+        var parcel = Parcel(copying: bytes, recordSizes: sizes, syntax: syntax, file: file)
+        parcel.position = positions.lowerBound
+        return parcel
     }
 }

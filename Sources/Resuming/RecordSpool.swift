@@ -47,11 +47,11 @@ package final class RecordSpool {
         segments.sort { ($0.firstPosition, $0.number) < ($1.firstPosition, $1.number) }
     }
 
-    package func records(in segment: Segment, syntax: Syntax) throws(SystemError) -> [Run] {
+    package func records(in segment: Segment, syntax: Syntax) throws(SystemError) -> [Parcel] {
         try RecordGroup.parse(bytes(of: segment)).map { $0.run(syntax: syntax) }
     }
 
-    func append(_ runs: [Run]) throws(SystemError) {
+    func append(_ parcels: [Parcel]) throws(SystemError) {
         // Segments grow with the spool, so that a large spool does not use up the descriptors before it is synced.
         let fullSize = max(Self.smallestFullSegment, segments.reduce(0) { $0 + $1.size } / 32)
         // After a failed write the end of the file is not known, so the file takes no more.
@@ -61,7 +61,7 @@ package final class RecordSpool {
             segments.append(fresh.segment)
             file = fresh.file
         }
-        if let file { try write(runs, to: file, of: &segments[segments.count - 1]) }
+        if let file { try write(parcels, to: file, of: &segments[segments.count - 1]) }
         openFile = file
     }
 
@@ -106,10 +106,10 @@ package final class RecordSpool {
 
     private func rewrite(_ segment: Segment, by progress: Progress) throws(SystemError) -> Segment {
         // The sizes of the records are stored, so their syntax does not matter here.
-        let runs = try records(in: segment, syntax: .lines).flatMap(progress.unsettledParts)
+        let parcels = try records(in: segment, syntax: .lines).flatMap(progress.unsettledParts)
         var fresh = try makeSegment()
         do {
-            try write(runs, to: fresh.file, of: &fresh.segment)
+            try write(parcels, to: fresh.file, of: &fresh.segment)
         } catch {
             FileSystem.remove(path(of: fresh.segment))
             throw error
@@ -123,12 +123,12 @@ package final class RecordSpool {
         return (segment, try Descriptor(path: path(of: segment), .create(mode: 0o600)))
     }
 
-    private func write(_ runs: [Run], to file: Descriptor, of segment: inout Segment) throws(SystemError) {
+    private func write(_ parcels: [Parcel], to file: Descriptor, of segment: inout Segment) throws(SystemError) {
         var bytes: [UInt8] = []
-        for run in runs { RecordGroup.append(run, to: &bytes) }
+        for parcel in parcels { RecordGroup.append(parcel, to: &bytes) }
         if !unsynced.contains(where: { $0 === file }) { unsynced.append(file) }
         try file.writeAll(bytes)
-        for run in runs { segment.positions.insert(run.positions) }
+        for parcel in parcels { segment.positions.insert(parcel.positions) }
         segment.size += bytes.count
     }
 

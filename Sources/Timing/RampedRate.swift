@@ -33,7 +33,7 @@ struct RampedRate: Rule {
     mutating func spend(_ charge: Charge) {
         let amount = Double(charge.cost[ramp.measure])
         nextSlot = slot(for: charge.claim, at: charge.ended) + amount * (charge.weight ?? 1)
-        // Gathering records into runs would spoil random gaps.
+        // Gathering records into parcels would spoil random gaps.
         guard charge.weight == nil, case let rate = ramp.rate(at: charge.ended), rate >= 1000 else { return }
         let spacing = Spacing(.seconds(1), for: Int(min(rate, 1e18)))
         gatherUntil = Rate.endOfGathering(

@@ -68,16 +68,16 @@ struct Rate: Rule {
         return slot == nextSlot ? grid : (slot, 0)
     }
 
-    /// Until when to let slots accumulate after a release, so that their records are released as one run.
+    /// Until when to let slots accumulate after a release, so that their records are released as one parcel.
     static func endOfGathering(after charge: Charge, measure: Cost.Measure, spacing: Spacing, nextSlot: Time)
         -> Time
     {
         let length = spacing.time(for: charge.cost[measure])
         let records = max(charge.cost.records, 1)
         guard resolution * records > length, charge.ended - nextSlot <= resolution else { return charge.ended }
-        // A run is full with 4096 records or with half a mebibyte, which is about the most that one write takes.
-        let fullRun = min(length * 4096 / records, measure == .bytes ? spacing.time(for: 512 << 10) : .never)
-        // A run that is over within a timer's own delay is not worth a timer.
-        return charge.ended + (fullRun > .microseconds(50) ? min(fullRun, resolution) : .zero)
+        // A parcel is full with 4096 records or with half a mebibyte, which is about the most that one write takes.
+        let fullParcel = min(length * 4096 / records, measure == .bytes ? spacing.time(for: 512 << 10) : .never)
+        // A parcel that is over within a timer's own delay is not worth a timer.
+        return charge.ended + (fullParcel > .microseconds(50) ? min(fullParcel, resolution) : .zero)
     }
 }

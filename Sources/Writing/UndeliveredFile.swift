@@ -11,7 +11,7 @@ package final class UndeliveredFile {
     private static let patience = Time.milliseconds(200)
 
     private struct Piece {
-        var run: Run
+        var parcel: Parcel
         /// Whether this piece continues a record that the previous piece began.
         let isContinuation: Bool
     }
@@ -35,7 +35,7 @@ package final class UndeliveredFile {
     package private(set) var interruption: Signal?
     /// Is called when a file that had stalled has taken more, or has failed.
     package var onChange: () -> Void = {}
-    private var saved: [Run] = []
+    private var saved: [Parcel] = []
 
     package init(path: String, table: Table?, on loop: EventLoop, console: any Messenger) throws(Failure) {
         self.table = table
@@ -47,25 +47,27 @@ package final class UndeliveredFile {
     package var path: String { file.path }
     package var isStalled: Bool { !queue.isEmpty }
 
-    package func append(_ run: Run, isContinuation: Bool = false) {
+    package func append(_ parcel: Parcel, isContinuation: Bool = false) {
         guard failure == nil else {
-            unsaved += isContinuation ? 0 : run.count
+            unsaved += isContinuation ? 0 : parcel.count
             return
         }
-        file.layout.delimiter = run.delimiter
+        file.layout.delimiter = parcel.delimiter
         if let header = table.take()?.header?.selfDescribing {
             file.layout.header = header
             // A file that has been rotated before its first record gets the header as it is reopened.
             if (try? file.follow()) == true { noteLastBytes() }
-            if lastBytes.isEmptyText { append(Run(copying: file.opening, syntax: run.syntax), isContinuation: true) }
+            if lastBytes.isEmptyText {
+                append(Parcel(copying: file.opening, syntax: parcel.syntax), isContinuation: true)
+            }
         }
-        queue.append(Piece(run: run, isContinuation: isContinuation))
-        guard queue.count == 1 else { return queue[queue.count - 1].run.compact() }
+        queue.append(Piece(parcel: parcel, isContinuation: isContinuation))
+        guard queue.count == 1 else { return queue[queue.count - 1].parcel.compact() }
         flush()
     }
 
     /// The records that have been written completely since the last call.
-    package func takeSaved() -> [Run] { exchange(&saved, with: []) }
+    package func takeSaved() -> [Parcel] { exchange(&saved, with: []) }
 
     /// Blocks at the end of a run until everything has been written, and returns whether that succeeded. After one
     /// signal it gives up on a stalled pipe. After a second signal it gives up at once.
@@ -97,7 +99,7 @@ package final class UndeliveredFile {
             }
             while !queue.isEmpty, try writeFirst() {
                 try followName()
-                if let run = queue.popFirst()?.run { saved.append(run) }
+                if let parcel = queue.popFirst()?.parcel { saved.append(parcel) }
                 writtenBefore += exchange(&written, with: 0)
             }
             guard isStalled else { return }
@@ -125,7 +127,7 @@ package final class UndeliveredFile {
         let piece = queue[0]
         if written == 0, !piece.isContinuation {
             writtenBefore = 0
-            let delimiter = piece.run.delimiter
+            let delimiter = piece.parcel.delimiter
             if !lastBytes.isEmpty, !lastBytes.suffix(delimiter.count).elementsEqual(delimiter) {
                 guard
                     try delimiter.withUnsafeBytes({ bytes in Result { () throws(SystemError) in try write(bytes) } })
@@ -133,12 +135,13 @@ package final class UndeliveredFile {
                 else { return false }
             }
         }
-        while written < piece.run.size, case let count = try write(piece.run.bytes.part(written..<piece.run.size)),
+        while written < piece.parcel.size,
+            case let count = try write(piece.parcel.bytes.part(written..<piece.parcel.size)),
             count > 0
         {
             written += count
         }
-        return written == piece.run.size
+        return written == piece.parcel.size
     }
 
     private func write(_ bytes: Bytes) throws(SystemError) -> Int {
@@ -151,7 +154,7 @@ package final class UndeliveredFile {
     /// a whole record.
     private func giveUp(because reason: String) {
         failure = file.failure(reason)
-        if var first = queue.popFirst()?.run {
+        if var first = queue.popFirst()?.parcel {
             if let whole = first.removeFirst(records: .max, bytes: written) {
                 written -= whole.size
                 writtenBefore = 0
@@ -164,6 +167,6 @@ package final class UndeliveredFile {
             }
             unsaved += first.count
         }
-        while let piece = queue.popFirst() { unsaved += piece.run.count }
+        while let piece = queue.popFirst() { unsaved += piece.parcel.count }
     }
 }

@@ -24,7 +24,7 @@ package final class Writer: Output {
         /// When the reader last made room, if the write has had to wait for it.
         var waitingSince: Time?
 
-        var isInPlace: Bool { isVerbatim && release.runs.count == 1 }
+        var isInPlace: Bool { isVerbatim && release.parcels.count == 1 }
     }
 
     package private(set) var condition = OutputCondition.ready
@@ -68,7 +68,7 @@ package final class Writer: Output {
     package func deliver(_ release: Release, promise: Promise<Outcome>) {
         if !exchange(&hasBegun, with: true) { separator = format.opening ?? [] }
         let isVerbatim =
-            format.isVerbatim && separator.isEmpty && !release.runs.dropLast().contains(where: \.isOpenEnded)
+            format.isVerbatim && separator.isEmpty && !release.parcels.dropLast().contains(where: \.isOpenEnded)
         let write = Write(release: release, promise: promise, isVerbatim: isVerbatim)
         if !write.isVerbatim {
             render(release)
@@ -77,7 +77,7 @@ package final class Writer: Output {
             // The capacity is reserved in one step, because growing by doubling would leave the pages of the smaller
             // arrays in memory.
             output.reserveCapacity(min(sink.preferredSize, 1 << 20))
-            for run in release.runs { output.append(contentsOf: run.bytes) }
+            for parcel in release.parcels { output.append(contentsOf: parcel.bytes) }
         }
         current = write
         scheduler.spin(until: release.start)
@@ -102,23 +102,23 @@ package final class Writer: Output {
         output.removeAll(keepingCapacity: true)
         ends.removeAll(keepingCapacity: true)
         var notes = release.notes
-        for run in release.runs {
+        for parcel in release.parcels {
             output += separator
-            format.append(run, releasedAt: release.start, notes: notes, to: &output, ends: &ends)
+            format.append(parcel, releasedAt: release.start, notes: notes, to: &output, ends: &ends)
             notes.dropped = 0
-            separator = format.separator(after: run)
+            separator = format.separator(after: parcel)
         }
     }
 
     private func proceed() {
         guard var write = current else { return }
-        let size = write.isInPlace ? write.release.runs[0].size : output.count
+        let size = write.isInPlace ? write.release.parcels[0].size : output.count
         let rest = write.written..<safeEnd(of: &write, size: size)
         current = write
         do {
             let written =
                 write.isInPlace
-                ? try sink.write(write.release.runs[0].bytes.part(rest))
+                ? try sink.write(write.release.parcels[0].bytes.part(rest))
                 : try output.withUnsafeBytes { try sink.write($0.part(rest)) }
             current?.written += written
             if write.written + written == size { return uptake == nil ? complete(write) : awaitUptake() }
@@ -149,7 +149,7 @@ package final class Writer: Output {
     private func complete(_ write: Write) {
         current = nil
         condition = .ready
-        if let last = write.release.runs.last { separator = format.separator(after: last) }
+        if let last = write.release.parcels.last { separator = format.separator(after: last) }
         write.promise.keep(.delivered)
     }
 

@@ -30,7 +30,7 @@ struct Arguments {
     var replay = ReplaySettings()
     var commandWords: [String] = []
     var placeholder = "{}"
-    var jobs = JobRules()
+    var commandRules = CommandRules()
     var judge = Judge()
     var timeout: Time?
     /// The value of --burst as the user typed it, because the pace decides whether the value is a count or a size.

@@ -43,43 +43,43 @@ extension OptionGroup {
                 $0.placeholder = $1
             }.needing(.exec),
             Option(.jobs, "j", takes: "N", help: "run up to N commands at once") {
-                $0.jobs.count = try Int(count: $1, in: 1...1000)
+                $0.commandRules.count = try Int(count: $1, in: 1...1000)
             }.needing(.exec).inSummary(),
             Option(.jobsPerKey, takes: "N", help: "run up to N commands at once for each key") {
-                $0.jobs.countPerKey = try Int(count: $1, in: 1...1000)
+                $0.commandRules.countPerKey = try Int(count: $1, in: 1...1000)
             }.needing(.exec).needing(.key, .keyField),
             Option(.halt, help: "start no more commands after one has failed") {
-                $0.jobs.haltsAfter = 1
+                $0.commandRules.haltsAfter = 1
             }.needing(.exec),
             Option(.haltAfter, takes: "N", help: "start no more commands after N failures in a row") {
-                $0.jobs.haltsAfter = try Int(count: $1, in: 1...Amount.largest)
+                $0.commandRules.haltsAfter = try Int(count: $1, in: 1...Amount.largest)
             }.needing(.exec).excluding(.halt),
             Option(.retry, takes: "N", help: "run a failed command up to N more times") {
-                $0.jobs.retries = try Int(count: $1)
+                $0.commandRules.retries = try Int(count: $1)
             }.needing(.exec).inSummary(),
             Option(.retryDelay, takes: "DURATION", help: "wait DURATION to retry, doubled each time (1s)") {
-                $0.jobs.retryDelay = try Time(parsing: $1)
+                $0.commandRules.retryDelay = try Time(parsing: $1)
             }.needing(.retry, .backoff, .backoffOn, .adapt),
             Option(.retryOn, takes: "CODES", help: "retry only after these exit codes, or 'timeout'") {
                 $0.judge.retriesOn = try Judge.Cause.list(parsing: $1)
             }.needing(.retry),
             Option(.backoff, help: "wait out an HTTP 429; curl needs -D /dev/fd/3") {
-                $0.jobs.backsOff = true
+                $0.commandRules.backsOff = true
             }.needing(.exec).inSummary(),
             Option(.backoffOn, takes: "LIST", help: "also back off after these exit codes or statuses") {
-                $0.jobs.backsOff = true
+                $0.commandRules.backsOff = true
                 $0.judge.furtherSignsOfThrottling = try Judge.signsOfThrottling(parsing: $1)
             }.needing(.exec),
             Option(.adapt, help: "back off, and find the rate that the server allows") {
-                $0.jobs.backsOff = true
-                $0.jobs.adapts = true
+                $0.commandRules.backsOff = true
+                $0.commandRules.adapts = true
             }.needing(.exec),
             Option(.timeout, takes: "DURATION", help: "end a command that runs longer than DURATION") {
                 $0.timeout =
                     $0.mode == .wait ? try Time(parsing: $1) : try Time(positive: $1)
             }.needing(.exec).also(in: .wait, help: "give up after DURATION, and exit 75"),
             Option(.grace, takes: "DURATION", help: "after a signal, give running commands DURATION") {
-                $0.jobs.grace = try Time(parsing: $1)
+                $0.commandRules.grace = try Time(parsing: $1)
             }.needing(.exec),
         ])
 

@@ -10,7 +10,7 @@ struct KeptRecords {
     private let console: any Messenger
     private var segments: ArraySlice<RecordSpool.Segment>
     /// The records of the present segment that have not been taken.
-    private var runs: ArraySlice<Run> = []
+    private var parcels: ArraySlice<Parcel> = []
     /// A crash can leave a record in two segments, so only the records from this position on count.
     private var nextPosition = 0
 
@@ -26,28 +26,28 @@ struct KeptRecords {
             Failure("\(count.counting("record")) from a pipe may be lost, because the last run could not keep them"))
     }
 
-    var isFinished: Bool { runs.isEmpty && segments.isEmpty }
+    var isFinished: Bool { parcels.isEmpty && segments.isEmpty }
 
     /// The next records that come before `position`, or `nil` if there are none.
-    mutating func take(before position: Int, at now: Time) -> [Run]? {
-        while runs.isEmpty, let segment = segments.popFirst() { load(segment) }
-        let taken = runs.prefix { $0.position < position }
-        runs = runs.dropFirst(taken.count)
+    mutating func take(before position: Int, at now: Time) -> [Parcel]? {
+        while parcels.isEmpty, let segment = segments.popFirst() { load(segment) }
+        let taken = parcels.prefix { $0.position < position }
+        parcels = parcels.dropFirst(taken.count)
         guard !taken.isEmpty else { return nil }
-        return taken.map { run in
-            var run = run.closed()
-            run.arrival = now
-            return run
+        return taken.map { parcel in
+            var parcel = parcel.closed()
+            parcel.arrival = now
+            return parcel
         }
     }
 
     private mutating func load(_ segment: RecordSpool.Segment) {
         do {
-            for var run in try state.backlog.spool.records(in: segment, syntax: syntax) {
-                _ = run.removeFirst(records: nextPosition - run.position)
-                guard run.count > 0 else { continue }
-                nextPosition = run.positions.upperBound
-                runs += state.earlier.unsettled(in: run)
+            for var parcel in try state.backlog.spool.records(in: segment, syntax: syntax) {
+                _ = parcel.removeFirst(records: nextPosition - parcel.position)
+                guard parcel.count > 0 else { continue }
+                nextPosition = parcel.positions.upperBound
+                parcels += state.earlier.unsettled(in: parcel)
             }
         } catch {
             console.report(

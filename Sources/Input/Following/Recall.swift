@@ -8,7 +8,7 @@ import Resuming
 /// those from pipes, which are kept beside the state.
 final class Recall {
     private enum Finding {
-        case records([Run])
+        case records([Parcel])
         case gone
         /// The records may still exist, but cannot be read now.
         case outOfReach(reason: String)
@@ -54,12 +54,12 @@ final class Recall {
 
     /// The owed records of the next stretch that can be found. It is `nil` while a file is being unpacked, and when there
     /// are no more. A stretch that cannot be found is reported. Its records are given up only if they are certainly gone.
-    func next() -> [Run]? {
+    func next() -> [Parcel]? {
         guard unpackings.allSatisfy({ $0.result != nil }) else { return nil }
         while true {
-            if let runs = kept.take(before: stretches.first?.positions.lowerBound ?? .max, at: scheduler.now) {
+            if let parcels = kept.take(before: stretches.first?.positions.lowerBound ?? .max, at: scheduler.now) {
                 reportMissing()
-                return runs
+                return parcels
             }
             guard let stretch = stretches.first else { break }
             let finding = find(stretch)
@@ -69,10 +69,10 @@ final class Recall {
                 return nil
             }
             stretches.removeFirst()
-            if case .records(let runs) = finding {
+            if case .records(let parcels) = finding {
                 unpackings = []
                 reportMissing()
-                return runs.flatMap(state.earlier.unsettled)
+                return parcels.flatMap(state.earlier.unsettled)
             }
             var reason = "and will not be tried again: the file is gone"
             if case .outOfReach(let obstacle) = finding {
@@ -100,7 +100,7 @@ final class Recall {
     }
 
     private func find(_ stretch: Stretch) -> Finding {
-        if let lastFile, let runs = try? read(stretch, from: lastFile) { return .records(runs) }
+        if let lastFile, let parcels = try? read(stretch, from: lastFile) { return .records(parcels) }
         let finding = find(stretch, beside: stretch.name)
         if case .records = finding { return finding }
         if case .unpacking = finding { return finding }
@@ -136,14 +136,14 @@ final class Recall {
             ? rotations.archives(writtenSince: stretch.modified) : rotations.named.filter(\.isCompressed)
 
         var obstacle = rotations.listingError.map { "the directory cannot be listed: \($0)" }
-        func search(_ files: some Sequence<Sibling>, countsErrors: Bool) throws -> [Run]? {
+        func search(_ files: some Sequence<Sibling>, countsErrors: Bool) throws -> [Parcel]? {
             for sibling in files {
                 do {
                     switch try sibling.open(isText: settings.isText).unpacked(by: finder.unpacker) {
                     case .success(let file):
-                        guard let runs = try read(stretch, from: file) else { continue }
+                        guard let parcels = try read(stretch, from: file) else { continue }
                         lastFile = file
-                        return runs
+                        return parcels
                     case .failure(let failure):
                         let outlook = LossReport.outlook(forPacked: sibling.path)
                         obstacle = obstacle ?? "\(sibling.path) cannot be unpacked: \(failure.message); \(outlook)"
@@ -155,18 +155,18 @@ final class Recall {
             }
             return nil
         }
-        let runs =
+        let parcels =
             try search(likely.filter(isLongEnough), countsErrors: true)
             ?? search(archives, countsErrors: true)
             ?? search(rotations.others.lazy.filter(isLongEnough).prefix(Self.mostOtherFiles), countsErrors: false)
-        if let runs { return .records(runs) }
+        if let parcels { return .records(parcels) }
         if rotations.current == nil, !Path.isAbsolute(name) {
             obstacle = obstacle ?? "the file is not here; run the job from the directory where it ran before"
         }
         return obstacle.map(Finding.outOfReach) ?? .gone
     }
 
-    private func read(_ stretch: Stretch, from file: GrowingFile) throws -> [Run]? {
+    private func read(_ stretch: Stretch, from file: GrowingFile) throws -> [Parcel]? {
         let excerpt = Excerpt(of: file.descriptor, at: stretch.place, place: .inside, head: file.head())
         let operand = operandsByLastName[Path.lastName(of: stretch.name)]?.first {
             Bookmark.storedName(of: $0) == stretch.name
@@ -174,16 +174,16 @@ final class Recall {
         let reader = Reader(
             excerpt, of: operand ?? stretch.name, settings: settings, on: scheduler, console: SilentMessenger()
         ) {}
-        var runs: [Run] = []
-        try reader.readRest { run, _ in
-            var run = run.closed()
-            run.position = runs.last?.positions.upperBound ?? stretch.positions.lowerBound
-            run.arrival = scheduler.now
-            run.compact()
-            runs.append(run)
+        var parcels: [Parcel] = []
+        try reader.readRest { parcel, _ in
+            var parcel = parcel.closed()
+            parcel.position = parcels.last?.positions.upperBound ?? stretch.positions.lowerBound
+            parcel.arrival = scheduler.now
+            parcel.compact()
+            parcels.append(parcel)
             return true
         }
-        return Stretch(of: runs, at: stretch.place, in: stretch.name, modified: stretch.modified) == stretch
-            ? runs : nil
+        return Stretch(of: parcels, at: stretch.place, in: stretch.name, modified: stretch.modified) == stretch
+            ? parcels : nil
     }
 }

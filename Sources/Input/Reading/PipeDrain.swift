@@ -12,10 +12,12 @@ struct PipeDrain {
 
     /// Passes the records to `take`. The pipe may never end, so this reads no further than the end of the record that is
     /// last in the pipe now.
-    func drain(_ take: ([Run]) -> Void) {
+    func drain(_ take: ([Parcel]) -> Void) {
         func read(upTo size: Int) -> Bool {
-            guard !reader.isAtEnd, reader.failure == nil, let runs = try? reader.read(upTo: size) else { return false }
-            take(runs)
+            guard !reader.isAtEnd, reader.failure == nil, let parcels = try? reader.read(upTo: size) else {
+                return false
+            }
+            take(parcels)
             return true
         }
         for left in stride(from: pipe.unreadCount, to: 0, by: -Self.readSize) {

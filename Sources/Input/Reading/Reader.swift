@@ -98,7 +98,7 @@ final class Reader {
     }
 
     /// Reads once, and returns the records that this completes.
-    func read(upTo size: Int) throws -> [Run] {
+    func read(upTo size: Int) throws -> [Parcel] {
         switch try fill(upTo: size) {
         case .bytes:
             defer { restartSilence() }
@@ -108,14 +108,14 @@ final class Reader {
             isPaused = false
             return frameAtPause()
         case .endOfFile:
-            let runs = locate(frameRest()).map { $0.closed() }
+            let parcels = locate(frameRest()).map { $0.closed() }
             if !framer.isStuck {
                 framer = settings.makeFramer(file: file)
                 decoder = nil
                 leftOutSize = 0
                 stage = settings.isText ? .encoding : .records
             }
-            return runs
+            return parcels
         case .pause:
             isAtEnd = true
             // No further rows will come in this run to show where the header is.
@@ -130,19 +130,19 @@ final class Reader {
     }
 
     /// Ends the input here, and returns what is left of it.
-    func finish() -> [Run] {
+    func finish() -> [Parcel] {
         isAtEnd = true
         return locate(frameRest())
     }
 
     /// The bytes that have been read and belong to no record yet, as one record.
-    func takeUnfinished() -> Run? {
+    func takeUnfinished() -> Parcel? {
         framer.takeUnfinished()
     }
 
     /// Passes the rest of a finite input to `take`, for as long as `take` returns true. Once a record is too long, the
     /// remaining bytes are passed in pieces that ignore the boundaries of records.
-    func readRest(_ take: (Run, _ isContinuation: Bool) -> Bool) throws {
+    func readRest(_ take: (Parcel, _ isContinuation: Bool) -> Bool) throws {
         while !isAtEnd, failure == nil {
             guard try read(upTo: settings.readSize).allSatisfy({ take($0, false) }) else { return }
         }
@@ -175,7 +175,7 @@ final class Reader {
         return reading
     }
 
-    private func frame(isAtEnd: Bool) -> [Run] {
+    private func frame(isAtEnd: Bool) -> [Parcel] {
         if stage == .header { findHeader(isAtEnd: isAtEnd) }
         if stage == .leftOut {
             leftOutSize = heldSize - (decoder?.heldSize ?? 0)
@@ -190,26 +190,26 @@ final class Reader {
             framer = settings.makeFramer(file: file)
             framer.append(pending)
         }
-        let run = framer.frame()
-        if run != nil { mayNeedHint = false }
+        let parcel = framer.frame()
+        if parcel != nil { mayNeedHint = false }
         if framer.pending.count >= TextOpening.size || framer.isStuck { hintAtCarriageReturns() }
-        return run.map { [$0] } ?? []
+        return parcel.map { [$0] } ?? []
     }
 
-    private func frameAtPause() -> [Run] {
+    private func frameAtPause() -> [Parcel] {
         locate(stage == .records ? framer.frameAtPause(isEnd: false).map { [$0] } ?? [] : [])
     }
 
     /// Sets `lastPlace` to the place in the file of the records that have just been framed, and returns the records.
-    private func locate(_ runs: [Run]) -> [Run] {
-        guard let end = readEnd.map({ $0 - heldSize }) else { return runs }
-        lastPlace = max(runs.reduce(end) { $0 - encodedSize(of: $1.bytes) }, 0)..<max(end, 0)
-        return runs
+    private func locate(_ parcels: [Parcel]) -> [Parcel] {
+        guard let end = readEnd.map({ $0 - heldSize }) else { return parcels }
+        lastPlace = max(parcels.reduce(end) { $0 - encodedSize(of: $1.bytes) }, 0)..<max(end, 0)
+        return parcels
     }
 
     private func encodedSize(of text: Bytes) -> Int { isDecoding ? UTF16Decoder.encodedSize(of: text) : text.count }
 
-    private func frameRest() -> [Run] {
+    private func frameRest() -> [Parcel] {
         if stage == .encoding { examineOpening(isComplete: true) }
         decode { $0.finish() }
         let complete = frame(isAtEnd: true)

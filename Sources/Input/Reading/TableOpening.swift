@@ -24,7 +24,7 @@ struct TableOpening {
                 let opening = place == .restart ? try? table.open(pending, isAtEnd: true) : nil
                 return (opening?.framing ?? table.framing).map { .rows($0, skipping: opening?.size ?? 0) } ?? .needsMore
             }
-            let first = place == .inside ? Run(copying: head()) : nil
+            let first = place == .inside ? Parcel(copying: head()) : nil
             defer { withExtendedLifetime(first) {} }
             guard let opening = try table.open(first?.bytes ?? pending, isAtEnd: isAtEnd || first != nil) else {
                 return isAtEnd ? .leftOut : .needsMore

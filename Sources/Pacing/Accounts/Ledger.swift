@@ -40,7 +40,7 @@ package final class Ledger: SettlementLog {
     package private(set) var waits = WaitHistogram()
     package private(set) var lastRelease = Time.zero
     package var onChange: (() -> Void)?
-    package var onRead: ((Run) -> Void)?
+    package var onRead: ((Parcel) -> Void)?
     package var onSettle: ((Settlement) -> Void)?
     unowned var books: (any SettlementLog)?
 
@@ -66,23 +66,23 @@ package final class Ledger: SettlementLog {
         return Double(counts.released - (lastRelease > first.time ? first.count : 0)) / max(span.seconds, 1e-6)
     }
 
-    package func read(_ run: Run) {
-        counts.read += run.count
-        bytesRead += run.size
-        lastPosition = run.positions.upperBound - 1
-        onRead?(run)
+    package func read(_ parcel: Parcel) {
+        counts.read += parcel.count
+        bytesRead += parcel.size
+        lastPosition = parcel.positions.upperBound - 1
+        onRead?(parcel)
         onChange?()
     }
 
     /// Accounts for records that never reached the pacer.
-    package func leaveUnsent(_ runs: [Run]) {
-        if !runs.isEmpty { enter(Settlement(runs: runs, fate: .unsent)) }
+    package func leaveUnsent(_ parcels: [Parcel]) {
+        if !parcels.isEmpty { enter(Settlement(parcels: parcels, fate: .unsent)) }
     }
 
     package func enter(_ settlement: Settlement) {
-        let runs = settlement.runs
-        let count = runs.recordCount
-        bytesSettled += runs.size
+        let parcels = settlement.parcels
+        let count = parcels.recordCount
+        bytesSettled += parcels.size
         defer {
             books?.enter(settlement)
             onSettle?(settlement)
@@ -90,7 +90,7 @@ package final class Ledger: SettlementLog {
         }
         switch settlement.fate {
         case .released:
-            return release(runs, at: settlement.release?.began ?? scheduler.now)
+            return release(parcels, at: settlement.release?.began ?? scheduler.now)
         case .dropped(let cause):
             counts.dropped += count
             if cause == .overflow { overflowed += count }
@@ -100,7 +100,8 @@ package final class Ledger: SettlementLog {
         case .failed(let failure):
             counts.failed += count
             let records =
-                count == 1 ? "record \(runs[0].position)" : "the batch of \(count) from record \(runs[0].position)"
+                count == 1
+                ? "record \(parcels[0].position)" : "the batch of \(count) from record \(parcels[0].position)"
             let tries = settlement.release.flatMap { $0.attempts > 1 ? " after \($0.attempts) attempts" : nil } ?? ""
             console.report(Failure("\(records) failed\(tries): \(failure.message)", status: failure.status))
         case .unsent:
@@ -138,12 +139,12 @@ package final class Ledger: SettlementLog {
         if overflowed + aged > 0 { console.notice("dropped \(drops) in all") }
     }
 
-    private func release(_ runs: [Run], at time: Time) {
-        for run in runs {
-            counts.released += run.count
-            bytesReleased += run.size
-            unitsReleased += Double(run.units)
-            waits.add(time - run.arrival, times: run.count)
+    private func release(_ parcels: [Parcel], at time: Time) {
+        for parcel in parcels {
+            counts.released += parcel.count
+            bytesReleased += parcel.size
+            unitsReleased += Double(parcel.units)
+            waits.add(time - parcel.arrival, times: parcel.count)
         }
         lastRelease = max(lastRelease, time)
         if firstRelease == nil { firstRelease = (time, counts.released) }

@@ -57,11 +57,11 @@ struct Admitter {
                 guard try isDone(admission, &arrivals, &buffer, at: now, agenda: &agenda) else { break admitting }
                 activity = .acted
             case .record(let cost, let lane):
-                if let run = takeAllowed(
+                if let parcel = takeAllowed(
                     costing: cost, from: &arrivals, for: lane, in: &buffer, overall: overall, in: moment)
                 {
-                    buffer.lanes.allow(run.count, in: lane)
-                    buffer.append(run, to: lane)
+                    buffer.lanes.allow(parcel.count, in: lane)
+                    buffer.append(parcel, to: lane)
                     if moment.hasFreeJob { return .acted }
                 } else {
                     let admission = buffer.admit(from: &arrivals.intake, to: lane, at: now, agenda: &agenda)
@@ -164,7 +164,7 @@ struct Admitter {
     private func takeAllowed(
         costing cost: Cost, from arrivals: inout Arrivals, for lane: Lane, in buffer: inout Buffer,
         overall: borrowing Schedule, in moment: Moment
-    ) -> Run? {
+    ) -> Parcel? {
         let now = moment.now
         guard !settings.waitsToCollect, lane.queue.count == lane.allowed || settings.runsCommands else { return nil }
         if moment.orders.hurries(arrivals.intake.position) {

@@ -45,12 +45,12 @@ struct Backlog: ~Copyable {
         return buffer.capacity.overflow == .block ? arrivals.intake.total.fits(in: earlyRoom) : !moment.isAwaitingAnswer
     }
 
-    mutating func receive(_ runs: [Run]) throws(Failure) {
-        for run in runs {
-            if buffer.unpinBlocks(beforeOneOfSize: run.pinnedSize) == .acted, arrivals.holdsEarlyRecords {
+    mutating func receive(_ parcels: [Parcel]) throws(Failure) {
+        for parcel in parcels {
+            if buffer.unpinBlocks(beforeOneOfSize: parcel.pinnedSize) == .acted, arrivals.holdsEarlyRecords {
                 arrivals.intake.compact()
             }
-            arrivals.intake.append(run)
+            arrivals.intake.append(parcel)
         }
         try arrivals.intake.settleTimes(isAtEnd: false)
     }
@@ -143,7 +143,7 @@ struct Backlog: ~Copyable {
         if arrivals.isReplay { arrivals.gate.noteProgress(allowedAt: draft.allowedSince, at: now) }
     }
 
-    mutating func removeFirst(from lane: Lane) -> Run? { buffer.remove(within: .oneRecord, from: lane) }
+    mutating func removeFirst(from lane: Lane) -> Parcel? { buffer.remove(within: .oneRecord, from: lane) }
 
     mutating func fill(_ draft: inout Draft, in moment: Moment, agenda: inout Agenda) throws(Failure) {
         try DraftFiller(admitter: admitter, moment: moment).fill(&draft, from: &arrivals, &buffer, agenda: &agenda)
@@ -170,13 +170,13 @@ struct Backlog: ~Copyable {
         guard admitter.expiry(ofArrival: now) != nil else { return }
         buffer.lanes.keepAgeOrder()
         while let lane = lanes.oldest, let expiry = admitter.expiry(ofArrival: lane.queue.first.arrival) {
-            guard expiry <= now, let (run, _) = buffer.removeOldest() else { return agenda.wait.wake(at: expiry) }
-            agenda.drop(run, from: lane, for: .age)
+            guard expiry <= now, let (parcel, _) = buffer.removeOldest() else { return agenda.wait.wake(at: expiry) }
+            agenda.drop(parcel, from: lane, for: .age)
         }
     }
 
     mutating func dropAllWaiting(agenda: inout Agenda) {
-        while let (run, lane) = buffer.removeOldest() { agenda.drop(run, from: lane, for: .intended) }
+        while let (parcel, lane) = buffer.removeOldest() { agenda.drop(parcel, from: lane, for: .intended) }
         arrivals.gate.restart()
     }
 
@@ -192,8 +192,8 @@ struct Backlog: ~Copyable {
     /// Settles the oldest records as unsent, in the order of the input. A full buffer takes many calls, so that it is
     /// never held twice.
     mutating func leaveSomeUnsent(agenda: inout Agenda) {
-        var unsent: [Run] = []
-        while unsent.count < 1024, let (run, _) = buffer.removeOldest() { unsent.append(run) }
+        var unsent: [Parcel] = []
+        while unsent.count < 1024, let (parcel, _) = buffer.removeOldest() { unsent.append(parcel) }
         let end = buffer.isEmpty ? .max : unsent.last?.position ?? 0
         for lane in lanes.totalPassing.records > 0 ? lanes.all : [] {
             while !lane.passing.isEmpty, lane.passing.first.position < end {
@@ -217,18 +217,18 @@ struct Backlog: ~Copyable {
         guard buffer.capacity.overflow != .block else { return }
         let dropsOldest = buffer.capacity.overflow == .dropOldest
         let isOverfull = !arrivals.intake.isEmpty && !arrivals.intake.total.fits(in: earlyRoom)
-        if dropsOldest, isOverfull, let (run, lane) = buffer.removeOldest() {
-            try shed([run], from: lane, agenda: &agenda)
+        if dropsOldest, isOverfull, let (parcel, lane) = buffer.removeOldest() {
+            try shed([parcel], from: lane, agenda: &agenda)
         }
         let excess = arrivals.intake.trim(to: earlyRoom.raised(to: .nothing), fromFront: dropsOldest)
         try shed(excess, from: lanes.sole, agenda: &agenda)
     }
 
-    private func shed(_ excess: [Run], from lane: Lane?, agenda: inout Agenda) throws(Failure) {
+    private func shed(_ excess: [Parcel], from lane: Lane?, agenda: inout Agenda) throws(Failure) {
         if buffer.capacity.overflow == .fail, let first = excess.first {
             agenda.settle(excess, as: .unsent)
             throw Failure(overflowAt: first.position)
         }
-        for run in excess { agenda.drop(run, from: lane, for: buffer.overflowCause) }
+        for parcel in excess { agenda.drop(parcel, from: lane, for: buffer.overflowCause) }
     }
 }

@@ -26,8 +26,8 @@ struct Buffer: ~Copyable {
     private static let keyReserve = 256 << 10
     /// How much memory that was read may stay pinned by a few records, which are often gone before copying them pays.
     private static let mostPinned = 1 << 20
-    /// About what the bookkeeping of a run takes, and that of a text in a set.
-    private static let overheadOfRun = 160
+    /// About what the bookkeeping of a parcel takes, and that of a text in a set.
+    private static let overheadOfParcel = 160
     private static let overheadOfText = 128
     /// Without keys, this much bookkeeping is not counted, so that a small buffer holds as many bytes as it says.
     private static let freeOverhead = 2 << 20
@@ -38,7 +38,7 @@ struct Buffer: ~Copyable {
     var lanes: Lanes
     /// The texts of the waiting records, if those are kept distinct.
     private(set) var texts: Set<Text> = []
-    /// With keys, records wait one by one, so each is counted as a run.
+    /// With keys, records wait one by one, so each is counted as a parcel.
     private let overheadOfRecord: Int
     private var pinned = 0
 
@@ -46,7 +46,7 @@ struct Buffer: ~Copyable {
         self.capacity = capacity
         self.keeping = keeping
         self.overflowCause = overflowCause
-        overheadOfRecord = lanes.sole == nil ? Self.overheadOfRun : 0
+        overheadOfRecord = lanes.sole == nil ? Self.overheadOfParcel : 0
         self.lanes = lanes
         if capacity.overflow == .dropOldest { self.lanes.keepAgeOrder() }
     }
@@ -59,7 +59,7 @@ struct Buffer: ~Copyable {
 
     // MARK: Room
 
-    private var sizeOfPassing: Int { lanes.totalPassing.bytes + lanes.totalPassing.records * Self.overheadOfRun }
+    private var sizeOfPassing: Int { lanes.totalPassing.bytes + lanes.totalPassing.records * Self.overheadOfParcel }
 
     private var freeBytes: Int {
         let records = lanes.total.bytes + count * overheadOfRecord + sizeOfPassing + lanes.load.bytesAside
@@ -67,9 +67,9 @@ struct Buffer: ~Copyable {
     }
 
     private func countedOverhead(withFurtherTexts furtherTexts: Int) -> Int {
-        let runs = lanes.sole?.queue.runCount ?? 0
+        let parcels = lanes.sole?.queue.parcelCount ?? 0
         return max(
-            runs * Self.overheadOfRun + (texts.count + furtherTexts) * Self.overheadOfText - Self.freeOverhead, 0)
+            parcels * Self.overheadOfParcel + (texts.count + furtherTexts) * Self.overheadOfText - Self.freeOverhead, 0)
     }
 
     /// How much may wait outside the buffer on its account, as the records of a replay do before they are due.
@@ -122,14 +122,14 @@ struct Buffer: ~Copyable {
         if keeping == .latest { room.records = min(room.records, 1) }
         // Even a buffer of size 0 takes one record under this policy, or no record would ever ask for a turn.
         if capacity.overflow == .block, isEmpty { room = room.raised(to: .oneRecord) }
-        if room.records > 0, let run = intake.take(within: room) {
-            append(run, to: lane)
+        if room.records > 0, let parcel = intake.take(within: room) {
+            append(parcel, to: lane)
             return .done
         }
         guard capacity.overflow == .dropOldest, capacity.records > 0 else {
             return refuse(from: &intake, to: lane, records: room.records > 0 ? 1 : .max, agenda: &agenda)
         }
-        if let run = intake.take(within: keeping == .latest ? .oneRecord : .unlimited) { append(run, to: lane) }
+        if let parcel = intake.take(within: keeping == .latest ? .oneRecord : .unlimited) { append(parcel, to: lane) }
         dropOldest(in: lane, agenda: &agenda)
         return .done
     }
@@ -146,9 +146,9 @@ struct Buffer: ~Copyable {
     }
 
     /// Adds records whatever the capacity.
-    mutating func append(_ run: Run, to lane: Lane) {
-        if keeping == .distinct { texts.insert(Text(copying: run.firstRecord.text)) }
-        lanes.append(run, to: lane)
+    mutating func append(_ parcel: Parcel, to lane: Lane) {
+        if keeping == .distinct { texts.insert(Text(copying: parcel.firstRecord.text)) }
+        lanes.append(parcel, to: lane)
     }
 
     /// Notes that a read has brought a block of this size, and frees the older blocks if they have become too many.
@@ -163,26 +163,26 @@ struct Buffer: ~Copyable {
 
     // MARK: Going out
 
-    /// Removes as much of a lane's first run as fits.
-    mutating func remove(within room: Cost, from lane: Lane) -> Run? {
-        let run = lanes.remove(within: room, from: lane)
-        if let run { forgetTexts(of: run) }
-        return run
+    /// Removes as much of a lane's first parcel as fits.
+    mutating func remove(within room: Cost, from lane: Lane) -> Parcel? {
+        let parcel = lanes.remove(within: room, from: lane)
+        if let parcel { forgetTexts(of: parcel) }
+        return parcel
     }
 
     /// Removes records that have waited longest, as far as they arrived together and fit.
-    mutating func removeOldest(within room: Cost = .unlimited) -> (run: Run, lane: Lane)? {
+    mutating func removeOldest(within room: Cost = .unlimited) -> (parcel: Parcel, lane: Lane)? {
         lanes.keepAgeOrder()
-        guard let lane = lanes.oldest, let run = remove(within: room, from: lane) else { return nil }
-        return (run, lane)
+        guard let lane = lanes.oldest, let parcel = remove(within: room, from: lane) else { return nil }
+        return (parcel, lane)
     }
 
     /// Counts all of a lane's records against the capacity again, and removes and returns those that are then too many.
-    mutating func disallow(_ lane: Lane) -> [Run] {
+    mutating func disallow(_ lane: Lane) -> [Parcel] {
         lanes.allow(-lane.allowed, in: lane)
         guard capacity.overflow != .block else { return [] }
         let excess = lanes.trim(lane, to: capacity.records, fromFront: capacity.overflow == .dropOldest)
-        for run in excess { forgetTexts(of: run) }
+        for parcel in excess { forgetTexts(of: parcel) }
         return excess
     }
 
@@ -192,27 +192,27 @@ struct Buffer: ~Copyable {
         if intake.labelledCount > 1 {
             intake.drop(within: Cost(records: intake.labelledCount - 1), from: lane, for: .intended, agenda: &agenda)
         }
-        if let run = intake.take(within: .oneRecord) { lanes.replaceRecord(in: lane, with: run) }
+        if let parcel = intake.take(within: .oneRecord) { lanes.replaceRecord(in: lane, with: parcel) }
         if capacity.overflow == .dropOldest { dropOldest(in: lane, agenda: &agenda) }
     }
 
-    private mutating func forgetTexts(of run: Run) {
-        if keeping == .distinct { run.forEachRecord { texts.remove(Text(borrowing: $0.text)) } }
+    private mutating func forgetTexts(of parcel: Parcel) {
+        if keeping == .distinct { parcel.forEachRecord { texts.remove(Text(borrowing: $0.text)) } }
     }
 
     /// Drops a lane's oldest records while it has too many, and those of any lane while the bytes are too many.
     private mutating func dropOldest(in lane: Lane, agenda: inout Agenda) {
         if lane.queue.count - lane.allowed > capacity.records {
-            for run in lanes.trim(lane, to: capacity.records, fromFront: true) {
-                forgetTexts(of: run)
-                agenda.drop(run, from: lane, for: overflowCause)
+            for parcel in lanes.trim(lane, to: capacity.records, fromFront: true) {
+                forgetTexts(of: parcel)
+                agenda.drop(parcel, from: lane, for: overflowCause)
             }
         }
         while freeBytes < 0, count > 1 {
             let goesOneByOne = overheadOfRecord > 0 || countedOverhead(withFurtherTexts: 0) > 0
             let excess = Cost(records: goesOneByOne ? 1 : count - 1, bytes: -freeBytes)
-            if let (run, lane) = removeOldest(within: excess) ?? removeOldest(within: .oneRecord) {
-                agenda.drop(run, from: lane, for: overflowCause)
+            if let (parcel, lane) = removeOldest(within: excess) ?? removeOldest(within: .oneRecord) {
+                agenda.drop(parcel, from: lane, for: overflowCause)
             }
         }
     }

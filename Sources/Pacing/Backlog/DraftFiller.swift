@@ -20,7 +20,7 @@ struct DraftFiller {
         buffer.lanes.checkOut(lane, asIndex: 0)
         if draft.manner == .passing {
             let hasRival = buffer.lanes.nextReady != nil
-            for run in buffer.lanes.removePassing(within: draft.room, from: lane) { draft.add(run, from: lane) }
+            for parcel in buffer.lanes.removePassing(within: draft.room, from: lane) { draft.add(parcel, from: lane) }
             // Reading on would put later records before a record that may go, or before the mark of a drop.
             guard !draft.isOneTurn, !hasRival, buffer.lanes.totalPassing.records == 0, !admitter.settings.talliesDrops,
                 !admitter.settings.waitsToCollect
@@ -49,8 +49,8 @@ struct DraftFiller {
                 from: &arrivals, to: &buffer, isJoining: true, in: moment, agenda: &agenda)
         {
             let room = lane === target ? batch - lane.queue.total : buffer.makeRoom(in: lane, at: moment.now)
-            guard let run = arrivals.intake.take(within: room) else { return }
-            buffer.append(run, to: lane)
+            guard let parcel = arrivals.intake.take(within: room) else { return }
+            buffer.append(parcel, to: lane)
         }
     }
 
@@ -65,7 +65,7 @@ struct DraftFiller {
             switch try admitter.next(from: &arrivals, to: &buffer, isJoining: true, in: moment, agenda: &agenda) {
             case .passing(let key, _):
                 guard buffer.lanes.lane(for: key) === lane,
-                    let cost = arrivals.intake.move(within: draft.room, to: &draft.runs)
+                    let cost = arrivals.intake.move(within: draft.room, to: &draft.parcels)
                 else { return }
                 draft.count(cost, from: lane)
             case .record(_, let other) where other.opening > draft.start:
@@ -86,9 +86,9 @@ struct DraftFiller {
         }
         let end = lane.queue.isEmpty ? .max : boundary(after: lane.queue.first.position)
         while !lane.queue.isEmpty, lane.queue.first.position < end,
-            let run = buffer.remove(within: draft.room, from: lane)
+            let parcel = buffer.remove(within: draft.room, from: lane)
         {
-            draft.add(run, from: lane)
+            draft.add(parcel, from: lane)
         }
     }
 
@@ -106,8 +106,8 @@ struct DraftFiller {
                     ?? join(lane, buffer.lanes.gathering.claim(of: lane), creditFrom: start, to: &draft, in: buffer),
                 lane.queue.first.firstCost.fits(in: draft.room)
             else { return .isBlocked }
-            if let run = buffer.remove(within: room, from: lane) {
-                draft.add(run, from: lane)
+            if let parcel = buffer.remove(within: room, from: lane) {
+                draft.add(parcel, from: lane)
                 if !lane.queue.isEmpty, draft.room(in: lane)?.records != 0 { buffer.lanes.offerAgain(lane) }
             }
             buffer.lanes.advance(to: draft.start)
@@ -132,7 +132,7 @@ struct DraftFiller {
                     ?? join(
                         lane, buffer.lanes.gathering.claim(firstCost, arrival: arrivals.intake.arrival),
                         creditFrom: max(moment.unhinderedSince, arrivals.heldBackUntil), to: &draft, in: buffer),
-                let cost = arrivals.intake.move(within: room, to: &draft.runs)
+                let cost = arrivals.intake.move(within: room, to: &draft.parcels)
             {
                 draft.count(cost, from: lane)
                 continue

@@ -21,7 +21,7 @@ struct Holds {
     /// After one record has used up its refusals, this many refusals of another show that the server refuses them all.
     private static let refusalsToGiveUp = 3
 
-    private let rules: JobRules
+    private let rules: CommandRules
     /// How many attempts have been throttled.
     private(set) var throttledCount = 0
     /// What the server last answered in a lane that has been given up.
@@ -33,7 +33,7 @@ struct Holds {
     private var lengthToPruneAt = Self.leastLengthToPrune
     private var firstRefusalByStore = Time.zero
 
-    init(_ rules: JobRules) {
+    init(_ rules: CommandRules) {
         self.rules = rules
     }
 
@@ -58,7 +58,7 @@ struct Holds {
         var cause = "the server says that its quota is used up"
         if case .throttled(let reason) = result {
             throttledCount += 1
-            cause = "record \(job.runs[0].position): \(reason)"
+            cause = "record \(job.parcels[0].position): \(reason)"
             if isRefusedForGood(job), mayGiveUp { return giveUp(job.lane, because: reason, at: now) }
             imposed =
                 job.isRefusedAlone

@@ -34,7 +34,7 @@ final class Job: HeapMember {
     }
 
     let number: Int
-    var runs: [Run]
+    var parcels: [Parcel]
     /// The lane whose rules a further attempt keeps to.
     let lane: Lane
     let began: Time
@@ -63,7 +63,7 @@ final class Job: HeapMember {
     init(number: Int, of draft: Draft, notes: Notes) {
         self.number = number
         self.notes = notes
-        runs = draft.runs
+        parcels = draft.parcels
         lane = draft.entries[0].lane
         began = draft.start
         passes = draft.manner == .passing
@@ -73,7 +73,7 @@ final class Job: HeapMember {
     var rest: Rest? { if case .resting(let rest) = state { rest } else { nil } }
 
     /// Whether all the records have failed in an earlier run. They must not keep the job from ever getting past them.
-    var isSecondTry: Bool { runs.allSatisfy(\.isSecondTry) }
+    var isSecondTry: Bool { parcels.allSatisfy(\.isSecondTry) }
 
     /// An attempt that began before the lane's latest hold says nothing about whether that hold was long enough.
     var beganAfterLatestHold: Bool { holdsSeen == lane.hold?.count ?? 0 }
@@ -84,7 +84,7 @@ final class Job: HeapMember {
         case .over: Load()
         case .running: Load(jobs: 1, running: 1)
         case .resting(let rest) where rest.kind == .inPlace: Load(jobs: 1)
-        case .resting(let rest): Load(jobs: 1, throttled: rest.kind == .throttled ? 1 : 0, bytesAside: runs.size)
+        case .resting(let rest): Load(jobs: 1, throttled: rest.kind == .throttled ? 1 : 0, bytesAside: parcels.size)
         }
     }
 
@@ -94,7 +94,7 @@ final class Job: HeapMember {
         return Contender(.retry(job: number), in: lane, claim: claim, manner: passes ? .passing : paced)
     }
 
-    func settlement(of runs: [Run], as fate: Fate) -> Settlement {
-        Settlement(runs: runs, fate: fate, release: (number, began, attempts), notes: notes)
+    func settlement(of parcels: [Parcel], as fate: Fate) -> Settlement {
+        Settlement(parcels: parcels, fate: fate, release: (number, began, attempts), notes: notes)
     }
 }

@@ -13,7 +13,7 @@ struct Jobs {
     /// When this many other records have been refused too, the server refuses everyone, and a job stops yielding.
     private static let mostYields = 3
 
-    let rules: JobRules
+    let rules: CommandRules
     private let places: Int
     private let cutsTime: Bool
     private var running: [Job] = []
@@ -22,7 +22,7 @@ struct Jobs {
     private var lastNumber = 0
 
     /// - Parameter places: How many releases the output can have under way at once.
-    init(_ rules: JobRules, places: Int, cutsTime: Bool) {
+    init(_ rules: CommandRules, places: Int, cutsTime: Bool) {
         self.rules = rules
         self.places = min(rules.count, places)
         self.cutsTime = cutsTime
@@ -55,7 +55,7 @@ struct Jobs {
         let job = Job(number: lastNumber, of: draft, notes: notes)
         attempt(job, as: draft, agenda: &agenda, noteLoad: noteLoad)
         // Failures are counted in the order of the input, in which the refused records lie among the job's own.
-        var accepted = draft.runs[...]
+        var accepted = draft.parcels[...]
         for refusal in refusals {
             let before = accepted.prefix { $0.position < refusal.record.position }
             if !before.isEmpty { failures.noteRecord(of: job.number) }
@@ -68,7 +68,7 @@ struct Jobs {
     mutating func retry(_ number: Int, as draft: Draft, agenda: inout Agenda, noteLoad: LoadChange) {
         guard let job = resting[number] else { return }
         var draft = draft
-        draft.entries[0].cost = job.runs.cost
+        draft.entries[0].cost = job.parcels.cost
         attempt(job, as: draft, agenda: &agenda, noteLoad: noteLoad)
     }
 
@@ -76,7 +76,7 @@ struct Jobs {
     mutating func refuse(_ refusal: RecordCheck.Refusal, at now: Time, agenda: inout Agenda) {
         lastNumber += 1
         let release = (number: lastNumber, began: now, attempts: 0)
-        agenda.add(.settle(Settlement(runs: [refusal.record], fate: .failed(refusal.failure), release: release)))
+        agenda.add(.settle(Settlement(parcels: [refusal.record], fate: .failed(refusal.failure), release: release)))
         if !refusal.record.isSecondTry { failures.noteRefusal() }
     }
 
@@ -86,10 +86,11 @@ struct Jobs {
         job.attempts += 1
         job.attemptBegan = draft.start
         job.turn = draft
-        let runs = cutsTime ? job.runs.map(\.shown) : job.runs
+        let parcels = cutsTime ? job.parcels.map(\.shown) : job.parcels
         agenda.add(
             .release(
-                Release(number: job.number, runs: runs, start: draft.start, attempt: job.attempts, notes: job.notes)))
+                Release(
+                    number: job.number, parcels: parcels, start: draft.start, attempt: job.attempts, notes: job.notes)))
     }
 
     // MARK: Outcomes
@@ -105,7 +106,7 @@ struct Jobs {
         case .delivered, .attempted(.succeeded, _):
             failures.noteSuccess(of: job.number)
             move(job, to: .over, noteLoad: noteLoad)
-            agenda.add(.settle(job.settlement(of: job.runs, as: .released)))
+            agenda.add(.settle(job.settlement(of: job.parcels, as: .released)))
         case .cutShort(let delivered):
             cutShort(job, delivered: delivered, agenda: &agenda, noteLoad: noteLoad)
         case .impossible:
@@ -126,11 +127,11 @@ struct Jobs {
     /// Settles a job whose first `delivered` records went out. Any others are unsent.
     private mutating func cutShort(_ job: Job, delivered: Int, agenda: inout Agenda, noteLoad: LoadChange) {
         move(job, to: .over, noteLoad: noteLoad)
-        var queue = RunQueue()
-        for run in job.runs { queue.append(run) }
+        var queue = ParcelQueue()
+        for parcel in job.parcels { queue.append(parcel) }
         for (count, fate) in [(delivered, Fate.released), (.max, .unsent)] {
-            let runs = queue.remove(within: Cost(records: count))
-            if !runs.isEmpty { agenda.add(.settle(job.settlement(of: runs, as: fate))) }
+            let parcels = queue.remove(within: Cost(records: count))
+            if !parcels.isEmpty { agenda.add(.settle(job.settlement(of: parcels, as: fate))) }
         }
     }
 
@@ -190,15 +191,16 @@ struct Jobs {
             move(job, to: .over, noteLoad: noteLoad)
             agenda.add(
                 .settle(
-                    job.settlement(of: job.runs, as: isCutOff || rest.kind.isThrottled ? .unsent : .failed(failure))))
+                    job.settlement(of: job.parcels, as: isCutOff || rest.kind.isThrottled ? .unsent : .failed(failure)))
+            )
         }
     }
 
     private mutating func fail(_ job: Job, because reason: String, agenda: inout Agenda, noteLoad: LoadChange) {
         // Records that failed in an earlier run as well must not keep the job from ever getting past them.
-        failures.noteFailure(of: job.number, records: job.runs.filter { !$0.isSecondTry }.recordCount)
+        failures.noteFailure(of: job.number, records: job.parcels.filter { !$0.isSecondTry }.recordCount)
         move(job, to: .over, noteLoad: noteLoad)
-        agenda.add(.settle(job.settlement(of: job.runs, as: .failed(Failure(reason, status: .commandFailed)))))
+        agenda.add(.settle(job.settlement(of: job.parcels, as: .failed(Failure(reason, status: .commandFailed)))))
     }
 
     private mutating func move(_ job: Job, to state: Job.State, noteLoad: LoadChange) {
@@ -210,7 +212,7 @@ struct Jobs {
         case .running:
             running.append(job)
         case .resting(let rest):
-            for index in job.runs.indices { job.runs[index].compact() }
+            for index in job.parcels.indices { job.parcels[index].compact() }
             resting.insert(job, for: rest)
         case .over:
             break

@@ -15,14 +15,14 @@ struct Front {
 
 /// Records that have been read, and have not yet gone or been given a place in the buffer.
 struct Intake: ~Copyable {
-    private static var nothing: Run { Run(copying: [], recordSizes: [], syntax: .lines) }
+    private static var nothing: Parcel { Parcel(copying: [], recordSizes: [], syntax: .lines) }
 
     private let labeller: Labeller
-    /// Whether each record needs a label of its own. Otherwise a whole run shares one label, and is never taken apart.
+    /// Whether each record needs a label of its own. Otherwise a whole parcel shares one label, and is never taken apart.
     private let labelsEach: Bool
-    /// The run that is being worked through. It is empty only if the whole intake is.
+    /// The parcel that is being worked through. It is empty only if the whole intake is.
     private var current = Intake.nothing
-    private var later = RunQueue()
+    private var later = ParcelQueue()
     /// The first record's label, so that no record is labelled twice.
     private var label = Label()
     private var isLabelled = false
@@ -48,10 +48,10 @@ struct Intake: ~Copyable {
     var position: Int { current.position }
     var arrival: Time { dueArrival ?? current.arrival }
 
-    mutating func append(_ run: Run) {
-        times?.sample(run)
-        unseen += run.count
-        if isEmpty { current = run } else { later.append(run) }
+    mutating func append(_ parcel: Parcel) {
+        times?.sample(parcel)
+        unseen += parcel.count
+        if isEmpty { current = parcel } else { later.append(parcel) }
     }
 
     /// Chooses how times are read if the records so far show it, and throws if they never will.
@@ -97,37 +97,37 @@ struct Intake: ~Copyable {
     var labelledCount: Int { labelsEach ? 1 : current.count }
 
     /// Removes the records that share the first label, as far as they fit.
-    mutating func take(within room: Cost) -> Run? {
-        var run: Run?
+    mutating func take(within room: Cost) -> Parcel? {
+        var parcel: Parcel?
         if labelsEach {
             guard label.cost.fits(in: room) else { return nil }
-            run = current.removeFirst(records: 1, ofSize: label.size)
-            run?.hiddenSize = Int16(label.hiddenSize)
-            run?.units = label.cost.units
-            if let due = dueArrival.take() { run?.arrival = due }
+            parcel = current.removeFirst(records: 1, ofSize: label.size)
+            parcel?.hiddenSize = Int16(label.hiddenSize)
+            parcel?.units = label.cost.units
+            if let due = dueArrival.take() { parcel?.arrival = due }
         } else {
-            run = current.removeFirst(within: room)
+            parcel = current.removeFirst(within: room)
         }
         isLabelled = false
         if isEmpty { moveOn() }
-        return run
+        return parcel
     }
 
-    /// Does as `take`, appends the records to `runs`, and returns their cost. A record that follows on from the last
-    /// of `runs` only makes that run longer.
+    /// Does as `take`, appends the records to `parcels`, and returns their cost. A record that follows on from the last
+    /// of `parcels` only makes that parcel longer.
     @inline(__always)
-    mutating func move(within room: Cost, to runs: inout [Run]) -> Cost? {
-        if labelsEach, dueArrival == nil, !runs.isEmpty, label.hiddenSize | label.cost.units == 0,
+    mutating func move(within room: Cost, to parcels: inout [Parcel]) -> Cost? {
+        if labelsEach, dueArrival == nil, !parcels.isEmpty, label.hiddenSize | label.cost.units == 0,
             label.cost.fits(in: room),
-            runs[runs.count - 1].takeOver(recordOfSize: label.size, from: &current)
+            parcels[parcels.count - 1].takeOver(recordOfSize: label.size, from: &current)
         {
             isLabelled = false
             if isEmpty { moveOn() }
             return label.cost
         }
-        guard let run = take(within: room) else { return nil }
-        runs.join(run)
-        return run.cost
+        guard let parcel = take(within: room) else { return nil }
+        parcels.join(parcel)
+        return parcel.cost
     }
 
     mutating func drop(within room: Cost, from lane: Lane?, for cause: DropCause, agenda: inout Agenda) {
@@ -135,7 +135,7 @@ struct Intake: ~Copyable {
     }
 
     /// Removes records from one end until the rest fit.
-    mutating func trim(to room: Cost, fromFront: Bool) -> [Run] {
+    mutating func trim(to room: Cost, fromFront: Bool) -> [Parcel] {
         guard !isEmpty else { return [] }
         later.prepend(current)
         let excess = later.trim(to: room, fromFront: fromFront)
@@ -152,8 +152,8 @@ struct Intake: ~Copyable {
         let seen = total.records - exchange(&unseen, with: 0)
         guard !isEmpty, seen < total.records else { return }
         _ = texts.insert(current.firstRecord, front: position)
-        for var run in trim(to: Cost(records: max(seen, 1)), fromFront: false) {
-            while let one = run.removeFirst(records: 1) {
+        for var parcel in trim(to: Cost(records: max(seen, 1)), fromFront: false) {
+            while let one = parcel.removeFirst(records: 1) {
                 if !waiting.contains(Text(borrowing: one.firstRecord.text)),
                     texts.insert(one.firstRecord, front: position)
                 {
@@ -171,6 +171,6 @@ struct Intake: ~Copyable {
     }
 
     private mutating func moveOn() {
-        current = later.removeRun(within: .unlimited) ?? Self.nothing
+        current = later.removeParcel(within: .unlimited) ?? Self.nothing
     }
 }

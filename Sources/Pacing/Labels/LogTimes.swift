@@ -40,8 +40,8 @@ struct LogTimes {
     /// Whether more records would help to choose the time format.
     var wantsSample: Bool { !isSettled && sample.count < Self.sampleSize }
 
-    mutating func sample(_ run: Run) {
-        var rest = run
+    mutating func sample(_ parcel: Parcel) {
+        var rest = parcel
         rest.removeFirst(records: Self.sampleSize - sample.count)?.forEachRecord {
             sample.append(($0.position, Array($0.text.prefix(settings.field == nil ? TimeReader.reach : .max))))
         }
@@ -74,10 +74,10 @@ struct LogTimes {
 
     /// Gives a record its offset. A record without a time gets the offset of the record before it, and so does one with a stray time.
     /// - Parameters:
-    ///   - run: It begins with the record.
-    ///   - later: The records that have been read after that run.
+    ///   - parcel: It begins with the record.
+    ///   - later: The records that have been read after that parcel.
     mutating func label(
-        _ record: Record, _ label: inout Label, in run: borrowing Run, before later: borrowing RunQueue,
+        _ record: Record, _ label: inout Label, in parcel: borrowing Parcel, before later: borrowing ParcelQueue,
         agenda: inout Agenda
     ) throws(Failure) {
         defer {
@@ -88,7 +88,7 @@ struct LogTimes {
         var opensFile = false
         while !fileStarts.isEmpty, fileStarts[0] <= record.position { opensFile = fileStarts.popFirst() != nil }
         if !opensFile, let stray = StrayTime(found.time, after: replay.latest), let earlier = reader?.withoutLastTime,
-            stray.isConfirmed(by: times(after: run, later, by: earlier))
+            stray.isConfirmed(by: times(after: parcel, later, by: earlier))
         {
             reader = earlier
         } else {
@@ -119,12 +119,14 @@ struct LogTimes {
         if keepsTexts { written = (written.last, Array(record.text[found.range])) }
     }
 
-    /// The times of the records that follow the first record of `run` in the same file, each read as if it came next.
-    private func times(after run: borrowing Run, _ later: borrowing RunQueue, by reader: TimeReader) -> [Duration] {
-        let end = min(run.position + 1 + Replay.longestDetour, fileStarts.isEmpty ? .max : fileStarts[0])
+    /// The times of the records that follow the first record of `parcel` in the same file, each read as if it came next.
+    private func times(after parcel: borrowing Parcel, _ later: borrowing ParcelQueue, by reader: TimeReader)
+        -> [Duration]
+    {
+        let end = min(parcel.position + 1 + Replay.longestDetour, fileStarts.isEmpty ? .max : fileStarts[0])
         var times: [Duration] = []
-        for var rest in [copy run] + later.leadingRuns(Replay.longestDetour) {
-            _ = rest.removeFirst(records: run.position + 1 - rest.position)
+        for var rest in [copy parcel] + later.leadingParcels(Replay.longestDetour) {
+            _ = rest.removeFirst(records: parcel.position + 1 - rest.position)
             rest.removeFirst(records: end - rest.position)?.forEachRecord { record in
                 var trial = reader
                 if let found = trial.read(record.text) { times.append(found.time) }

@@ -7,9 +7,9 @@ import Units
 /// Whatever bears on a lane's place in the order can be changed only by `Lanes`, which then moves the lane.
 final class Lane: HeapMember {
     let key: Text
-    fileprivate(set) var queue = RunQueue()
+    fileprivate(set) var queue = ParcelQueue()
     /// The records that match --pass. They keep to the lane's limits and holds, but not to its pace.
-    fileprivate(set) var passing = RunQueue()
+    fileprivate(set) var passing = ParcelQueue()
     fileprivate(set) var schedule: Schedule
     /// No record can go before this, however small.
     fileprivate(set) var opening = Time.distantPast
@@ -127,42 +127,42 @@ struct Lanes: ~Copyable {
 
     // MARK: Records
 
-    mutating func append(_ run: Run, to lane: Lane) {
+    mutating func append(_ parcel: Parcel, to lane: Lane) {
         let wasEmpty = lane.queue.isEmpty
         let wasFull = gathering.hasFullBatch(lane)
         if gathering.debounce != nil {
-            if gathering.endOfQuiet(in: lane) <= run.arrival { lane.quieted = lane.queue.count }
-            if lane.quieted == lane.queue.count { lane.arrivals.first = run.arrival }
-            lane.arrivals.latest = run.arrival
+            if gathering.endOfQuiet(in: lane) <= parcel.arrival { lane.quieted = lane.queue.count }
+            if lane.quieted == lane.queue.count { lane.arrivals.first = parcel.arrival }
+            lane.arrivals.latest = parcel.arrival
         }
-        enqueue(run, in: lane)
+        enqueue(parcel, in: lane)
         let isPutOff = gathering.debounce != nil && paced.isReady(lane)
         if wasEmpty || isPutOff || gathering.hasFullBatch(lane) != wasFull { refile(lane) }
     }
 
     /// Puts a record in the place of the one that waits in a debounced lane.
-    mutating func replaceRecord(in lane: Lane, with run: Run) {
-        total -= lane.queue.removeRun(within: .oneRecord)?.cost ?? .nothing
-        lane.arrivals.latest = run.arrival
-        enqueue(run, in: lane)
+    mutating func replaceRecord(in lane: Lane, with parcel: Parcel) {
+        total -= lane.queue.removeParcel(within: .oneRecord)?.cost ?? .nothing
+        lane.arrivals.latest = parcel.arrival
+        enqueue(parcel, in: lane)
         if paced.isReady(lane) { refile(lane) } else { byAge?.update(lane) }
     }
 
-    /// Removes as much of a lane's first run as fits.
-    mutating func remove(within room: Cost, from lane: Lane) -> Run? {
+    /// Removes as much of a lane's first parcel as fits.
+    mutating func remove(within room: Cost, from lane: Lane) -> Parcel? {
         defer { refile(lane) }
-        guard let run = lane.queue.removeRun(within: room) else { return nil }
-        allow(-min(run.count, lane.allowed), in: lane)
-        lane.quieted = max(lane.quieted - run.count, 0)
-        total -= run.cost
-        return run
+        guard let parcel = lane.queue.removeParcel(within: room) else { return nil }
+        allow(-min(parcel.count, lane.allowed), in: lane)
+        lane.quieted = max(lane.quieted - parcel.count, 0)
+        total -= parcel.cost
+        return parcel
     }
 
     /// Removes records from one end of a lane until at most `count` wait, besides those that the pace has allowed.
-    mutating func trim(_ lane: Lane, to count: Int, fromFront: Bool) -> [Run] {
+    mutating func trim(_ lane: Lane, to count: Int, fromFront: Bool) -> [Parcel] {
         let spared = lane.queue.remove(within: Cost(records: lane.allowed))
         let excess = lane.queue.trim(to: Cost(records: count), fromFront: fromFront)
-        for run in spared.reversed() { lane.queue.prepend(run) }
+        for parcel in spared.reversed() { lane.queue.prepend(parcel) }
         if fromFront { lane.quieted = max(lane.quieted - excess.recordCount, 0) }
         total -= excess.cost
         refile(lane)
@@ -175,19 +175,19 @@ struct Lanes: ~Copyable {
         allowed += records
     }
 
-    mutating func appendPassing(_ run: Run, to lane: Lane) {
+    mutating func appendPassing(_ parcel: Parcel, to lane: Lane) {
         let wasEmpty = lane.passing.isEmpty
-        lane.passing.append(run)
-        totalPassing += run.cost
+        lane.passing.append(parcel)
+        totalPassing += parcel.cost
         notePinning(by: lane)
         if wasEmpty { refile(lane) }
     }
 
-    mutating func removePassing(within room: Cost, from lane: Lane) -> [Run] {
-        let runs = lane.passing.remove(within: room)
-        totalPassing -= runs.cost
+    mutating func removePassing(within room: Cost, from lane: Lane) -> [Parcel] {
+        let parcels = lane.passing.remove(within: room)
+        totalPassing -= parcels.cost
         refile(lane)
-        return runs
+        return parcels
     }
 
     /// Copies waiting records out of the large blocks that they were read in, so that the blocks can be freed.
@@ -254,9 +254,9 @@ struct Lanes: ~Copyable {
 
     // MARK: Keeping the order
 
-    private mutating func enqueue(_ run: Run, in lane: Lane) {
-        total += run.cost
-        lane.queue.append(run)
+    private mutating func enqueue(_ parcel: Parcel, in lane: Lane) {
+        total += parcel.cost
+        lane.queue.append(parcel)
         notePinning(by: lane)
     }
 

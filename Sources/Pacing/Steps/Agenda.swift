@@ -13,7 +13,7 @@ struct Agenda {
     var wait = Wait()
     private var steps = Deque<Step>()
     /// Records that are dropped in a row, for one cause, make one step.
-    private var dropped: [Run] = []
+    private var dropped: [Parcel] = []
     private var cause = DropCause.overflow
     private let talliesDrops: Bool
     private var tally = DropTally()
@@ -32,19 +32,19 @@ struct Agenda {
         steps.append(step)
     }
 
-    mutating func settle(_ runs: [Run], as fate: Fate) {
-        if !runs.isEmpty { add(.settle(Settlement(runs: runs, fate: fate))) }
+    mutating func settle(_ parcels: [Parcel], as fate: Fate) {
+        if !parcels.isEmpty { add(.settle(Settlement(parcels: parcels, fate: fate))) }
     }
 
-    mutating func drop(_ run: Run, from lane: Lane?, for cause: DropCause) {
+    mutating func drop(_ parcel: Parcel, from lane: Lane?, for cause: DropCause) {
         drop(from: lane, for: cause) {
-            $0.join(run)
-            return run.count
+            $0.join(parcel)
+            return parcel.count
         }
     }
 
     /// Lets `append` put records behind those that have just been dropped, and return how many it has put there.
-    mutating func drop(from lane: Lane?, for cause: DropCause, by append: (inout [Run]) -> Int) {
+    mutating func drop(from lane: Lane?, for cause: DropCause, by append: (inout [Parcel]) -> Int) {
         if cause != self.cause { closeDrops() }
         self.cause = cause
         let count = append(&dropped)
@@ -70,6 +70,6 @@ struct Agenda {
 
     private mutating func closeDrops() {
         guard !dropped.isEmpty else { return }
-        steps.append(.settle(Settlement(runs: exchange(&dropped, with: []), fate: .dropped(cause))))
+        steps.append(.settle(Settlement(parcels: exchange(&dropped, with: []), fate: .dropped(cause))))
     }
 }

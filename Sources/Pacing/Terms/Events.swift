@@ -6,7 +6,7 @@ import Units
 
 /// What the pacer is told.
 package enum Event {
-    case arrived([Run])
+    case arrived([Parcel])
     case inputEnded(Completion)
     /// An input file other than the first begins at this record position.
     case fileBegins(at: Int)

@@ -20,7 +20,7 @@ package protocol Output: AnyObject {
     /// Takes up what earlier runs have left. It is called before any record is read.
     func start()
     /// Tells the output of records that have been read. Each of them will be concluded.
-    func noteRead(_ run: Run)
+    func noteRead(_ parcel: Parcel)
     /// Begins the delivery at `release.start`, which may be microseconds away.
     func deliver(_ release: Release, promise: Promise<Outcome>)
     /// Tells the output that there will be no further attempt with these records. The output enters them in the ledger,
@@ -40,7 +40,7 @@ extension Output {
     package var unwrittenOpening: [UInt8]? { nil }
 
     package func start() {}
-    package func noteRead(_ run: Run) {}
+    package func noteRead(_ parcel: Parcel) {}
     package func noteReaderLeaving() {}
     package func close(after ending: Ending, mayWait: () -> Bool) {}
     package func conclude(_ settlement: Settlement, in ledger: any SettlementLog) { ledger.enter(settlement) }
@@ -54,18 +54,18 @@ package struct OutputLimits {
     /// No batch has records on both sides of one of these positions, which are in ascending order.
     package var batchBoundaries: [Int] = []
     /// The most releases that can be under way at once.
-    package var jobs: Int
+    package var slots: Int
     /// Whether a release lasts until its reader has taken it.
     package var waitsForReader = false
     /// Says why a record cannot be delivered at all, if so.
     package var objection: ((Record) -> String?)?
 
     package init(
-        room: Cost = .oneRecord, batch: Cost = .unlimited, jobs: Int = 1, objection: ((Record) -> String?)? = nil
+        room: Cost = .oneRecord, batch: Cost = .unlimited, slots: Int = 1, objection: ((Record) -> String?)? = nil
     ) {
         self.room = room
         self.batch = batch
-        self.jobs = jobs
+        self.slots = slots
         self.objection = objection
     }
 }
@@ -82,7 +82,7 @@ package enum OutputCondition: Equatable {
 package struct Release {
     /// Identifies the release. All attempts with these records have the same number.
     package let number: Int
-    package let runs: [Run]
+    package let parcels: [Parcel]
     package let start: Time
     /// The number of this attempt, counted from 1.
     package let attempt: Int

@@ -32,7 +32,7 @@ package struct Plan {
     package var labels = Labeller()
     package var replay: ReplaySettings?
     /// How commands are run, if records go to commands.
-    package var jobs: JobRules?
+    package var commands: CommandRules?
     /// The name under which turns are shared with other processes.
     package var sharedName: String?
     /// Whether records are made when their turn has come, so that none ever waits.
@@ -51,7 +51,7 @@ package struct Plan {
     package var hasMovingPace: Bool { rules.ramp != nil || timetable != nil }
 
     /// Whether the reports show the present rate, because the command line does not tell it.
-    package var showsPresentRate: Bool { hasMovingPace || jobs?.adapts == true }
+    package var showsPresentRate: Bool { hasMovingPace || commands?.adapts == true }
 
     package var isShared: Bool { sharedName != nil }
     package var hasKeys: Bool { labels.key != nil }
@@ -59,7 +59,7 @@ package struct Plan {
     var isWeighed: Bool { quotas.contains { $0.measure != .records } }
     /// Whether a long hold is possible, because a throttled command or another process that shares the turns may ask
     /// for one.
-    package var mayBeHeld: Bool { jobs?.backsOff == true || isShared }
+    package var mayBeHeld: Bool { commands?.backsOff == true || isShared }
     package var quotas: [Quota] { rules.quotas + keyLimits }
 
     /// A rate makes up for a late timer, unless its window is so short that the lateness matters.
@@ -87,7 +87,7 @@ package struct Plan {
     package var waitsToCollect: Bool { debounce != nil || batchWait != nil }
     var overflowCause: DropCause { samples ? .sampling : .overflow }
     /// Whether each key's drops are counted until they have been reported.
-    var talliesDrops: Bool { dropMarks != nil || jobs != nil }
+    var talliesDrops: Bool { dropMarks != nil || commands != nil }
     /// Whether records leave in another order than that of the input.
     package var reorders: Bool { hasKeys || labels.passes != nil }
 }

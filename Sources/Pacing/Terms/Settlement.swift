@@ -4,7 +4,7 @@ import Units
 
 /// The final result for some records.
 package struct Settlement {
-    package var runs: [Run]
+    package var parcels: [Parcel]
     package let fate: Fate
     /// The release that carried the records, if any: its number, when its first attempt began, and how often it was
     /// tried.
@@ -14,9 +14,9 @@ package struct Settlement {
     package var briefReason: String?
 
     package init(
-        runs: [Run], fate: Fate, release: (number: Int, began: Time, attempts: Int)? = nil, notes: Notes = Notes()
+        parcels: [Parcel], fate: Fate, release: (number: Int, began: Time, attempts: Int)? = nil, notes: Notes = Notes()
     ) {
-        self.runs = runs
+        self.parcels = parcels
         self.fate = fate
         self.release = release
         self.notes = notes

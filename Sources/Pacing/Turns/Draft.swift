@@ -78,19 +78,19 @@ struct Draft {
     /// The first entry is that of the contender.
     var entries: [Entry]
     /// A further attempt has no runs, because its records have had their first turn.
-    var runs: [Run] = []
+    var parcels: [Parcel] = []
 
     /// What a lane may still give, if it has joined.
     func room(in lane: Lane) -> Cost? {
         lane.indexInDraft.map { entries[Int($0)].room.capped(by: room) }
     }
 
-    mutating func add(_ run: Run, from lane: Lane) {
-        count(run.cost, from: lane)
-        runs.join(run)
+    mutating func add(_ parcel: Parcel, from lane: Lane) {
+        count(parcel.cost, from: lane)
+        parcels.join(parcel)
     }
 
-    /// Notes that records have been added to `runs`.
+    /// Notes that records have been added to `parcels`.
     mutating func count(_ cost: Cost, from lane: Lane) {
         guard let index = lane.indexInDraft.map(Int.init) else { preconditionFailure("a lane joins before it gives") }
         entries[index].room -= cost

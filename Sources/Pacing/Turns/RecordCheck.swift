@@ -5,7 +5,7 @@ import Timing
 /// Finds the records that can never be delivered, such as one that lacks a field. Each fails alone, and takes no turn.
 struct RecordCheck {
     struct Refusal {
-        let record: Run
+        let record: Parcel
         let failure: Failure
     }
 
@@ -20,13 +20,13 @@ struct RecordCheck {
         isNeeded = objection != nil || labeller.cost != nil || labeller.objection != nil
     }
 
-    /// Why the first record of a run cannot be delivered, if it cannot.
-    func failure(of run: Run) -> Failure? {
+    /// Why the first record of a parcel cannot be delivered, if it cannot.
+    func failure(of parcel: Parcel) -> Failure? {
         guard isNeeded else { return nil }
-        if let failure = labeller.objection?(run.firstRecord.text) { return failure }
+        if let failure = labeller.objection?(parcel.firstRecord.text) { return failure }
         do {
-            _ = try labeller.units(of: run.firstRecord)
-            return objection?(run.shown.firstRecord).map { Failure($0, status: .commandFailed) }
+            _ = try labeller.units(of: parcel.firstRecord)
+            return objection?(parcel.shown.firstRecord).map { Failure($0, status: .commandFailed) }
         } catch {
             return error
         }
@@ -35,13 +35,13 @@ struct RecordCheck {
     func removeRefused(from draft: inout Draft) -> [Refusal] {
         guard isNeeded else { return [] }
         var refusals: [Refusal] = []
-        for var run in exchange(&draft.runs, with: []) {
-            while let record = run.removeFirst(records: 1) {
+        for var parcel in exchange(&draft.parcels, with: []) {
+            while let record = parcel.removeFirst(records: 1) {
                 if let failure = failure(of: record) {
                     refusals.append(Refusal(record: record, failure: failure))
                     draft.entries[0].cost -= record.cost
                 } else {
-                    draft.runs.join(record)
+                    draft.parcels.join(record)
                 }
             }
         }

@@ -135,8 +135,8 @@ struct Turns: ~Copyable {
 
     /// Counts a release toward -n. Records that failed in an earlier run of the job do not count.
     mutating func count(_ draft: Draft) {
-        if let last = draft.runs.last { takenOffset = max(takenOffset, last.offset + last.size) }
-        let newRecords = draft.runs.reduce(0) { $0 + ($1.isSecondTry ? 0 : $1.count) }
+        if let last = draft.parcels.last { takenOffset = max(takenOffset, last.offset + last.size) }
+        let newRecords = draft.parcels.reduce(0) { $0 + ($1.isSecondTry ? 0 : $1.count) }
         left -= draft.isBatch ? min(newRecords, 1) : newRecords
     }
 

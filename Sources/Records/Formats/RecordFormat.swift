@@ -18,20 +18,20 @@ package protocol RecordFormat {
     /// The bytes to write before the first record, such as a CSV header. This is `nil` if there are none, or if they
     /// are not known yet.
     var opening: [UInt8]? { get }
-    /// Returns the bytes to write between `run` and the next run, so that a reader can tell where the last record of
-    /// `run` ends.
-    func separator(after run: Run) -> [UInt8]
-    /// Appends the records of `run` to `output`. For each record, appends to `ends` the offset in `output` at which the
+    /// Returns the bytes to write between `parcel` and the next parcel, so that a reader can tell where the last record of
+    /// `parcel` ends.
+    func separator(after parcel: Parcel) -> [UInt8]
+    /// Appends the records of `parcel` to `output`. For each record, appends to `ends` the offset in `output` at which the
     /// record ends.
     mutating func append(
-        _ run: Run, releasedAt now: Time, notes: Notes, to output: inout [UInt8], ends: inout [Int])
+        _ parcel: Parcel, releasedAt now: Time, notes: Notes, to output: inout [UInt8], ends: inout [Int])
 }
 
 extension RecordFormat {
     package var opening: [UInt8]? { nil }
 
-    package func separator(after run: Run) -> [UInt8] {
-        run.isOpenEnded ? run.delimiter : []
+    package func separator(after parcel: Parcel) -> [UInt8] {
+        parcel.isOpenEnded ? parcel.delimiter : []
     }
 }
 
@@ -47,8 +47,10 @@ package struct PlainFormat: RecordFormat {
 
     package var opening: [UInt8]? { table?.header?.bytes }
 
-    package func append(_ run: Run, releasedAt now: Time, notes: Notes, to output: inout [UInt8], ends: inout [Int]) {
-        run.forEachRecord { record in
+    package func append(
+        _ parcel: Parcel, releasedAt now: Time, notes: Notes, to output: inout [UInt8], ends: inout [Int]
+    ) {
+        parcel.forEachRecord { record in
             output.append(contentsOf: record.bytes)
             ends.append(output.count)
         }
@@ -94,15 +96,15 @@ package struct StampedFormat: RecordFormat {
     }
 
     package mutating func append(
-        _ run: Run, releasedAt now: Time, notes: Notes, to output: inout [UInt8], ends: inout [Int]
+        _ parcel: Parcel, releasedAt now: Time, notes: Notes, to output: inout [UInt8], ends: inout [Int]
     ) {
         var stamps: [UInt8] = []
-        run.forEachRecord { record in
-            // The records of a run share their times, so the second record's stamps serve for all later records. The
+        parcel.forEachRecord { record in
+            // The records of a parcel share their times, so the second record's stamps serve for all later records. The
             // first record's stamps can differ, because a delta stamp is zero from the second record on.
-            if record.position - run.position < 2 {
+            if record.position - parcel.position < 2 {
                 stamps.removeAll(keepingCapacity: true)
-                appendStamps(arrival: run.arrival, release: now, to: &stamps)
+                appendStamps(arrival: parcel.arrival, release: now, to: &stamps)
             }
             if !record.body.isEmpty {
                 output.append(contentsOf: stamps)
@@ -123,9 +125,9 @@ package struct PieceFormat: RecordFormat {
     }
 
     package mutating func append(
-        _ run: Run, releasedAt now: Time, notes: Notes, to output: inout [UInt8], ends: inout [Int]
+        _ parcel: Parcel, releasedAt now: Time, notes: Notes, to output: inout [UInt8], ends: inout [Int]
     ) {
-        stamps?.appendStamps(arrival: run.arrival, release: now, to: &output)
-        output.append(run.size.counting("byte") + "\n")
+        stamps?.appendStamps(arrival: parcel.arrival, release: now, to: &output)
+        output.append(parcel.size.counting("byte") + "\n")
     }
 }

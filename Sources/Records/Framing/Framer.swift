@@ -1,10 +1,10 @@
-/// Collects the bytes of one input and turns them into runs. The bytes are left where they were read whenever possible,
+/// Collects the bytes of one input and turns them into parcels. The bytes are left where they were read whenever possible,
 /// to avoid copying.
 package struct Framer {
     private var framing: any Framing
     private let longestRecord: Int
     private var block: Block
-    /// Earlier blocks, which are reused once no run refers to them. Allocating a block for each read would fragment the
+    /// Earlier blocks, which are reused once no parcel refers to them. Allocating a block for each read would fragment the
     /// heap.
     private var spares: [Block] = []
     private var pendingRange = 0..<0
@@ -21,7 +21,7 @@ package struct Framer {
         block = Block.make(size: 0, syntax: framing.syntax, file: file)
     }
 
-    /// The bytes that belong to no run yet. They are valid until the framer next changes.
+    /// The bytes that belong to no parcel yet. They are valid until the framer next changes.
     package var pending: Bytes { block[pendingRange] }
     package var syntax: Syntax { block.syntax }
     package var awaitsPause: Bool { framing.awaitsPause }
@@ -44,36 +44,36 @@ package struct Framer {
     }
 
     /// Returns the pending records that are complete, or `nil` if there are none.
-    package mutating func frame() -> Run? {
+    package mutating func frame() -> Parcel? {
         guard !isStuck else { return nil }
-        let run = take(framing.cut(pending))
+        let parcel = take(framing.cut(pending))
         if framing.leastLength(ofUnfinished: pending) > longestRecord { isStuck = true }
-        return run
+        return parcel
     }
 
     /// Returns the records that count as complete only because the input has paused or ended.
-    package mutating func frameAtPause(isEnd: Bool) -> Run? {
+    package mutating func frameAtPause(isEnd: Bool) -> Parcel? {
         guard !isStuck else { return nil }
         defer { if isEnd, !pendingRange.isEmpty { isStuck = true } }
         return take(framing.cutAtPause(pending, isEnd: isEnd))
     }
 
     /// Stops framing for good, and returns the pending bytes as if they were one record.
-    package mutating func takeUnfinished() -> Run? {
+    package mutating func takeUnfinished() -> Parcel? {
         defer {
             pendingRange = pendingRange.dropFirst(pendingRange.count)
             isStuck = true
         }
         guard !pendingRange.isEmpty else { return nil }
-        return Run(Cut(sizes: [pendingRange.count]), in: block, from: pendingRange.lowerBound)
+        return Parcel(Cut(sizes: [pendingRange.count]), in: block, from: pendingRange.lowerBound)
     }
 
-    private mutating func take(_ cut: Cut) -> Run? {
+    private mutating func take(_ cut: Cut) -> Parcel? {
         guard cut.count > 0 else { return nil }
         let hasMark =
             isAtStart && block.syntax.isTextFile && pending.part(0..<cut.size).starts(with: Syntax.byteOrderMark)
-        var run = Run(cut, in: block, from: pendingRange.lowerBound, hasMark: hasMark)
-        guard let accepted = run.removeFirst(records: acceptableRecords(in: run)) else { return nil }
+        var parcel = Parcel(cut, in: block, from: pendingRange.lowerBound, hasMark: hasMark)
+        guard let accepted = parcel.removeFirst(records: acceptableRecords(in: parcel)) else { return nil }
         isAtStart = false
         recordCount += accepted.count
         pendingRange = pendingRange.dropFirst(accepted.size)
@@ -81,11 +81,11 @@ package struct Framer {
     }
 
     /// Counts the records before the first one that is too long. If a record is too long, the framer becomes stuck.
-    private mutating func acceptableRecords(in run: Run) -> Int {
-        guard run.size > longestRecord else { return run.count }
+    private mutating func acceptableRecords(in parcel: Parcel) -> Int {
+        guard parcel.size > longestRecord else { return parcel.count }
         var count = 0
-        let delimiter = run.delimiter
-        run.forEachRecord { record in
+        let delimiter = parcel.delimiter
+        parcel.forEachRecord { record in
             let length = record.bytes.count - (record.bytes.hasSuffix(delimiter) ? delimiter.count : 0)
             if length > longestRecord { isStuck = true }
             if !isStuck { count += 1 }

@@ -17,7 +17,7 @@ import Testing
         var endings: [Completion] = []
 
         func begin(_ subscription: any Subscription) { self.subscription = subscription }
-        func receive(_ runs: [Run]) { answers.append(runs.map(\.string).joined()) }
+        func receive(_ parcels: [Parcel]) { answers.append(parcels.map(\.string).joined()) }
         func noteFile(at position: Int) {}
         func noteFiniteInput() {}
         func end(_ completion: Completion) { endings.append(completion) }
@@ -45,7 +45,7 @@ import Testing
         probe.subscription?.request(.more)
         feed.put([], arrivedAt: .zero)
         #expect(probe.answers == [] && feed.wanted == .more)
-        feed.put(runs("1\n2\n"), arrivedAt: .zero)
+        feed.put(parcels("1\n2\n"), arrivedAt: .zero)
         #expect(probe.answers == ["1\n2\n"] && feed.wanted == nil)
     }
 
@@ -59,7 +59,7 @@ import Testing
     @Test(arguments: [Completion.finished, .failed(Failure("broken"))]) func theEndComesLast(completion: Completion) {
         feed.finish(completion)
         feed.finish(.finished)
-        feed.put(runs("1\n"), arrivedAt: .zero)
+        feed.put(parcels("1\n"), arrivedAt: .zero)
         #expect(probe.answers == [] && probe.endings == [completion] && ledger.counts.unsent == 1)
     }
 
@@ -67,7 +67,7 @@ import Testing
         probe.subscription?.request(.more)
         probe.subscription?.cancel()
         #expect(feed.wanted == nil)
-        feed.put(runs("1\n"), arrivedAt: .zero)
+        feed.put(parcels("1\n"), arrivedAt: .zero)
         feed.finish(.finished)
         #expect(probe.answers == [] && probe.endings == [] && ledger.counts.waiting == 0)
     }
@@ -100,7 +100,7 @@ import Testing
             _ in
         }
         pipeline.start()
-        pipeline.feed.put(runs(lines(1...9999)), arrivedAt: .zero)
+        pipeline.feed.put(parcels(lines(1...9999)), arrivedAt: .zero)
         #expect(pipeline.ledger.counts.released == 9999 && depths.count == 1)
     }
 }

@@ -10,7 +10,7 @@ private func draft(_ position: Int, in lane: Lane) -> Draft {
     return Draft(
         start: .zero, claim: claim, allowedSince: .zero, creditOfLanesFrom: .zero, manner: .paced, isOneTurn: true,
         isBatch: false, room: .nothing, entries: [Draft.Entry(lane: lane, claim: claim, room: .nothing, cost: .least)],
-        runs: [record("x", at: position)])
+        parcels: [record("x", at: position)])
 }
 
 private func makeLane() -> Lane { Lane(key: Text(borrowing: .none), schedule: Schedule(Rules(), seed: 0)) }
@@ -23,7 +23,7 @@ private func makeLane() -> Lane { Lane(key: Text(borrowing: .none), schedule: Sc
         var load = Load()
 
         init(retries: Int) {
-            var rules = JobRules()
+            var rules = CommandRules()
             rules.retries = retries
             jobs = Jobs(rules, places: .max, cutsTime: false)
             jobs.start(draft(1, in: lane), refusing: [], notes: Notes(), agenda: &agenda) { load.replace($1, with: $2) }
@@ -97,7 +97,7 @@ private func makeLane() -> Lane { Lane(key: Text(borrowing: .none), schedule: Sc
     }
 
     @Test func onlyAnAttemptThatBeganAfterAHoldDoublesTheNext() {
-        var holds = Holds(JobRules())
+        var holds = Holds(CommandRules())
         let lane = makeLane()
         let together = [attempt(in: lane), attempt(in: lane)]
         #expect(
@@ -111,7 +111,7 @@ private func makeLane() -> Lane { Lane(key: Text(borrowing: .none), schedule: Sc
     }
 
     @Test func refusalsByAStoreThatHavePassedDoNotPileUp() {
-        var holds = Holds(JobRules())
+        var holds = Holds(CommandRules())
         let heldLane = makeLane()
         holds.noteRefusalByStore(of: heldLane, nextTurn: s(900), heldUntil: s(900), at: .zero)
         for number in 0..<10_000 {
@@ -123,7 +123,7 @@ private func makeLane() -> Lane { Lane(key: Text(borrowing: .none), schedule: Sc
     }
 
     @Test func whatAStoreSaidIsForgottenAndAServersHoldIsNot() {
-        var holds = Holds(JobRules())
+        var holds = Holds(CommandRules())
         let lane = makeLane()
         holds.restore(in: lane, until: s(60), streak: 1, cause: nil)
         holds.noteRefusalByStore(of: lane, nextTurn: s(900), heldUntil: s(900), at: s(1))
@@ -141,7 +141,7 @@ private func makeLane() -> Lane { Lane(key: Text(borrowing: .none), schedule: Sc
         for position in [1, 2] { agenda.drop(record("x", at: position), from: lane, for: .intended) }
         marks.collect(agenda.takeDropTally(), forgotten: [], at: .zero)
         #expect(marks.takeIdleMark(opening: s(3), at: .zero, wait: &agenda.wait) == nil && agenda.wait.wakeTime == s(3))
-        #expect(marks.takeIdleMark(opening: s(3), at: s(3), wait: &agenda.wait)?.runs[0].string == "[2 dropped]\n")
+        #expect(marks.takeIdleMark(opening: s(3), at: s(3), wait: &agenda.wait)?.parcels[0].string == "[2 dropped]\n")
         #expect(marks.takeFinalMark(at: s(4)) == nil)
     }
 
@@ -158,7 +158,7 @@ private func makeLane() -> Lane { Lane(key: Text(borrowing: .none), schedule: Sc
             marks.collect(Agenda.DropTally(), forgotten: [ForgottenDrops(lane: lane, count: 1)], at: s(1))
         }
         #expect(weakLane == nil)
-        #expect(marks.takeFinalMark(at: s(1))?.runs[0].string == "[1 dropped]\n")
+        #expect(marks.takeFinalMark(at: s(1))?.parcels[0].string == "[1 dropped]\n")
     }
 
     @Test func theDropsOfAForgottenKeyAreStillTold() {
@@ -166,7 +166,7 @@ private func makeLane() -> Lane { Lane(key: Text(borrowing: .none), schedule: Sc
         let lane = Lane(key: Array("k".utf8).withUnsafeBytes(Text.init(copying:)), schedule: Schedule(Rules(), seed: 0))
         marks.collect(Agenda.DropTally(withoutLane: 4), forgotten: [ForgottenDrops(lane: lane, count: 3)], at: .zero)
         #expect(
-            (0..<3).map { _ in marks.takeFinalMark(at: .zero)?.runs[0].string } == [
+            (0..<3).map { _ in marks.takeFinalMark(at: .zero)?.parcels[0].string } == [
                 "[3 dropped: k]\n", "[4 dropped]\n", nil,
             ])
         #expect(marks.mostDroppedKeys(counting: [])?.map(\.drops) == [3])

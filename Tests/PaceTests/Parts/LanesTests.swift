@@ -5,10 +5,10 @@ import Units
 @testable import Records
 @testable import Timing
 
-func record(_ text: String, at position: Int) -> Run {
-    var run = Run(copying: Array("\(text)\n".utf8))
-    run.position = position
-    return run
+func record(_ text: String, at position: Int) -> Parcel {
+    var parcel = Parcel(copying: Array("\(text)\n".utf8))
+    parcel.position = position
+    return parcel
 }
 
 @Suite struct LanesTests {
@@ -54,8 +54,8 @@ func record(_ text: String, at position: Int) -> Run {
         lanes.append(record("y", at: 3), to: all[0])
         if keepsOrder { lanes.keepAgeOrder() }
         var positions: [Int] = []
-        while let lane = lanes.oldest, let run = lanes.remove(within: .oneRecord, from: lane) {
-            positions.append(run.position)
+        while let lane = lanes.oldest, let parcel = lanes.remove(within: .oneRecord, from: lane) {
+            positions.append(parcel.position)
         }
         #expect(positions == [1, 2, 3])
     }

@@ -103,8 +103,8 @@ import Testing
                 rig.launcher.answer = { text, _ in "\(text.count)" }
                 rig.onSettle = { settlement in
                     guard settlement.fate == .released else { return }
-                    let text = settlement.runs.map(\.shown.string).joined().dropLast()
-                    succeeded.append((settlement.runs[0].position, (tags ? "\(text)\t" : "") + "\(text.count)\n"))
+                    let text = settlement.parcels.map(\.shown.string).joined().dropLast()
+                    succeeded.append((settlement.parcels[0].position, (tags ? "\(text)\t" : "") + "\(text.count)\n"))
                 }
             }
             #expect(rig.results.text == succeeded.sorted { $0.position < $1.position }.map(\.text).joined())

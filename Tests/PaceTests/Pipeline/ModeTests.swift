@@ -174,7 +174,7 @@ import Units
             most = max(most, rig.ledger.counts.waiting)
             guard rig.feed.wanted != nil, reads < 100 else { return }
             reads += 1
-            rig.feed.put(runs(text), arrivedAt: rig.scheduler.now)
+            rig.feed.put(parcels(text), arrivedAt: rig.scheduler.now)
         }
         // A timetable never stops looking at the wall clock.
         rig.scheduler.run(until: s(mode.options.contains("--at") ? 7200 : 1 << 30))

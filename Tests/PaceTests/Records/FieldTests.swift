@@ -41,7 +41,7 @@ import Testing
             var (framer, rest, seen) = (
                 Framer(RowFraming(.lines, separators: [[0x2C]]), longestRecord: 99), bytes[...], [String]()
             )
-            func note(_ run: Run?) { run?.forEachRecord { seen.append(String(decoding: $0.bytes, as: UTF8.self)) } }
+            func note(_ run: Parcel?) { run?.forEachRecord { seen.append(String(decoding: $0.bytes, as: UTF8.self)) } }
             while !rest.isEmpty {
                 let size = longest == 999 ? longest : Int.random(in: 1...longest, using: &random)
                 framer.append(Array(rest.prefix(size)))

@@ -12,7 +12,7 @@ import Timing
         var random = SeededGenerator(seed: 7)
         for most in [Int.max, 1, 2, 3, 5, 40] {
             var framer = Framer(framing, longestRecord: longest)
-            var (rest, runs) = (Array(input.utf8)[...], [Run?]())
+            var (rest, runs) = (Array(input.utf8)[...], [Parcel?]())
             while !rest.isEmpty {
                 let piece = rest.prefix(most == .max ? most : Int.random(in: 1...most, using: &random))
                 rest = rest.dropFirst(piece.count)
@@ -84,7 +84,7 @@ import Timing
     @Test func aRunSplitsAnywhere() throws {
         var random = SeededGenerator(seed: 2)
         let records = (0..<3000).map { _ in String(repeating: "x", count: .random(in: 0...30, using: &random)) + "\n" }
-        var (run, rest) = (runs(records.joined())[0], records[...])
+        var (run, rest) = (parcels(records.joined())[0], records[...])
         while !rest.isEmpty {
             let (count, size) = (Int.random(in: 1...700, using: &random), Int.random(in: 31...9000, using: &random))
             var left = size
@@ -99,7 +99,7 @@ import Timing
     }
 
     @Test func aWaitingRecordDoesNotPinItsBlock() throws {
-        var whole = runs(PaceTests.lines(1...999))[0]
+        var whole = parcels(PaceTests.lines(1...999))[0]
         var record = whole.removeFirst(records: 1, bytes: .max)!
         let shared = record.bytes.baseAddress
         record.compact()

@@ -63,7 +63,7 @@ final class ScriptedLauncher: Launcher {
         func interrupt(by signal: Signal?) {}
     }
 
-    let limits = OutputLimits(jobs: .max)
+    let limits = OutputLimits(slots: .max)
     let condition = OutputCondition.ready
     var onChange = {}
     var dropped: [Int] = []
@@ -84,19 +84,19 @@ final class ScriptedLauncher: Launcher {
         self.sink = sink
     }
 
-    func conclude(_ runs: [Run], startedAt: Time, attempts: Int, notes: Notes, verdict: Verdict) {}
+    func conclude(_ parcels: [Parcel], startedAt: Time, attempts: Int, notes: Notes, verdict: Verdict) {}
 
     func launch(_ release: Release, onEnd: @escaping (Verdict) -> Void) -> any Attempt {
-        let runs = release.runs
+        let parcels = release.parcels
         dropped.append(release.notes.dropped)
-        for run in runs { _ = sink.write(run.bytes) }
-        let text = runs[0].string
+        for parcel in parcels { _ = sink.write(parcel.bytes) }
+        let text = parcels[0].string
         let isNamed = words.dropFirst().joined().contains { $0 == "!" ? text.contains($0) : text.first == $0 }
-        let fails = isNamed || fails(runs.map(\.string).joined(), release.attempt)
+        let fails = isNamed || fails(parcels.map(\.string).joined(), release.attempt)
         var verdict = Verdict(status: fails ? 1 : 0, fault: fails ? "scripted" : nil)
         verdict.responses = respond.map { ResponseLog($0(String(text.dropLast()), release.attempt)) }
         verdict.capture = Capture(in: scratch)
-        verdict.capture?.append(Array(answer(String(runs.map(\.string).joined().dropLast()), release.attempt).utf8))
+        verdict.capture?.append(Array(answer(String(parcels.map(\.string).joined().dropLast()), release.attempt).utf8))
         sink.scheduler.at(sink.scheduler.now + (duration?(text) ?? s(Int(words[0])!))) { onEnd(verdict) }
         return Running()
     }
@@ -133,7 +133,7 @@ func playDemo(_ options: String) throws -> [String] {
     return printed
 }
 
-func runs(_ text: String) -> [Run] {
+func parcels(_ text: String) -> [Parcel] {
     var framer = Framer(DelimitedFraming(.lines), longestRecord: 1 << 30)
     framer.append(Array(text.utf8))
     return [framer.frame(), framer.frameAtPause(isEnd: true)].compactMap { $0 }
@@ -149,7 +149,7 @@ extension ResponseLog {
     }
 }
 
-extension Run {
+extension Parcel {
     var string: String { String(decoding: bytes, as: UTF8.self) }
 }
 
@@ -170,7 +170,7 @@ final class Rig {
     private(set) var reason: Ending?
     private(set) var undelivered = ""
     private var bookkeeper: Bookkeeper?
-    private var unread: [Run] = []
+    private var unread: [Parcel] = []
     private var isInputClosed = false
     var onSettle: (Settlement) -> Void = { _ in }
 
@@ -223,7 +223,7 @@ final class Rig {
         }
         bookkeeper = Bookkeeper(for: pipeline, state: state, undelivered: nil, source: nil)
         ledger.onSettle = { [unowned self] in
-            if $0.fate != .released { undelivered += $0.runs.map(\.string).joined() }
+            if $0.fate != .released { undelivered += $0.parcels.map(\.string).joined() }
             onSettle($0)
         }
         feed.onChange = { [unowned self] in serveFeed() }
@@ -248,7 +248,7 @@ final class Rig {
     func put(_ text: String, at time: Time = .zero) {
         scheduler.at(time) { [unowned self] in
             guard feed.isOpen, !isInputClosed else { return }
-            unread += feed.number(runs(text), arrivedAt: scheduler.now)
+            unread += feed.number(parcels(text), arrivedAt: scheduler.now)
             serveFeed()
         }
     }

@@ -1,7 +1,7 @@
 import Units
 
 /// How many commands run at once, and what a failure leads to.
-package struct JobRules {
+package struct CommandRules {
     private static let longestRetryDelay = Time.seconds(300)
 
     package var count = 1

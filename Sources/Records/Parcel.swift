@@ -1,25 +1,25 @@
 import Units
 
-/// Consecutive records that arrived together and lie in one stretch of memory. The stages of the pipeline pass runs
+/// Consecutive records that arrived together and lie in one stretch of memory. The stages of the pipeline pass parcels
 /// rather than single records, so that a fast stream needs no work for each record. The end of each record is located
 /// only when a stage asks for it.
-package struct Run {
+package struct Parcel {
     private var block: Block
-    /// The bytes of all the records. They stay valid for as long as the run is kept.
+    /// The bytes of all the records. They stay valid for as long as the parcel is kept.
     package private(set) var bytes: Bytes
-    /// The sizes of the records. The size of this run's first record is at `firstIndex`. If `sizes` is `nil`, each
+    /// The sizes of the records. The size of this parcel's first record is at `firstIndex`. If `sizes` is `nil`, each
     /// record ends in the syntax's terminator or, if the syntax has no terminator, all records have the same size.
     private var sizes: [Int]?
     package private(set) var count: Int
-    /// The number of the run's first record in the input, counted from 1.
+    /// The number of the parcel's first record in the input, counted from 1.
     package var position = 0
-    /// The number of bytes in all records before this run.
+    /// The number of bytes in all records before this parcel.
     package var offset = 0
     package var arrival = Time.zero
-    /// The cost in units that the record's cost field states. Only a run of one record has a cost.
+    /// The cost in units that the record's cost field states. Only a parcel of one record has a cost.
     package var units = 0
     private var firstIndex: Int32 = 0
-    /// How many bytes at the start of the text the output leaves out, as under --cut-time. Only a run of one record
+    /// How many bytes at the start of the text the output leaves out, as under --cut-time. Only a parcel of one record
     /// hides any bytes.
     package var hiddenSize: Int16 = 0
     /// Whether these records failed when the job was run before.
@@ -35,7 +35,7 @@ package struct Run {
         count = cut.count
     }
 
-    /// Makes a run of records that pace generates or has stored. Any bytes beyond the sum of `recordSizes` are left out.
+    /// Makes a parcel of records that pace generates or has stored. Any bytes beyond the sum of `recordSizes` are left out.
     /// - Parameter file: The name of the file that stored records were read from.
     package init(copying bytes: [UInt8], recordSizes: [Int], syntax: Syntax, file: [UInt8]? = nil) {
         let cut = Cut(sizes: recordSizes)
@@ -45,7 +45,7 @@ package struct Run {
         self.init(cut, in: block, hasMark: syntax.isTextFile && bytes.starts(with: Syntax.byteOrderMark))
     }
 
-    /// Makes a run of one record that pace generates rather than reads.
+    /// Makes a parcel of one record that pace generates rather than reads.
     package init(copying bytes: [UInt8], syntax: Syntax = .lines) {
         self.init(copying: bytes, recordSizes: [bytes.count], syntax: syntax)
     }
@@ -53,7 +53,7 @@ package struct Run {
     package var size: Int { bytes.count }
     package var positions: Range<Int> { position..<position + count }
     package var firstSize: Int { size(ofFirst: 1) }
-    /// The number of bytes of memory that the run keeps from being freed.
+    /// The number of bytes of memory that the parcel keeps from being freed.
     package var pinnedSize: Int { block.bytes.count }
     package var syntax: Syntax { block.syntax }
     /// The name of the file that the records were read from, as the user gave it. Standard input has no name.
@@ -78,7 +78,7 @@ package struct Run {
 
     /// Removes and returns as many leading records as fit both limits, which may be all the records. Returns `nil` if
     /// no record fits.
-    package mutating func removeFirst(records: Int, bytes limit: Int = .max) -> Run? {
+    package mutating func removeFirst(records: Int, bytes limit: Int = .max) -> Parcel? {
         var taken = min(records, count)
         guard taken > 0 else { return nil }
         var length = size(ofFirst: taken)
@@ -91,7 +91,7 @@ package struct Run {
     }
 
     /// Removes and returns leading records whose total size the caller already knows.
-    package mutating func removeFirst(records: Int, ofSize size: Int) -> Run {
+    package mutating func removeFirst(records: Int, ofSize size: Int) -> Parcel {
         var head = self
         head.bytes = bytes.part(0..<size)
         head.count = records
@@ -99,17 +99,17 @@ package struct Run {
         return head
     }
 
-    /// Appends `next` if `next` was split off the end of this run. Returns whether `next` was appended.
-    package mutating func rejoin(_ next: Run) -> Bool {
+    /// Appends `next` if `next` was split off the end of this parcel. Returns whether `next` was appended.
+    package mutating func rejoin(_ next: Parcel) -> Bool {
         guard isContinued(by: next) else { return false }
         bytes = Bytes(start: bytes.baseAddress, count: size + next.size)
         count += next.count
         return true
     }
 
-    /// Moves the first record of `next` to the end of this run, if `next` was split off the end of this run. Returns
+    /// Moves the first record of `next` to the end of this parcel, if `next` was split off the end of this parcel. Returns
     /// whether the record was moved.
-    package mutating func takeOver(recordOfSize length: Int, from next: inout Run) -> Bool {
+    package mutating func takeOver(recordOfSize length: Int, from next: inout Parcel) -> Bool {
         guard isContinued(by: next) else { return false }
         bytes = Bytes(start: bytes.baseAddress, count: size + length)
         count += 1
@@ -117,9 +117,9 @@ package struct Run {
         return true
     }
 
-    /// Whether `next` follows this run directly, in the input and in memory, and one run can describe the records of
+    /// Whether `next` follows this parcel directly, in the input and in memory, and one parcel can describe the records of
     /// both.
-    private func isContinued(by next: Run) -> Bool {
+    private func isContinued(by next: Parcel) -> Bool {
         let isNextInInput = position + count == next.position
         let isNextInMemory = bytes.baseAddress?.advanced(by: size) == next.bytes.baseAddress
         guard isNextInInput, isNextInMemory, block === next.block else { return false }
@@ -128,8 +128,8 @@ package struct Run {
         return sizes == nil ? next.sizes == nil : next.firstIndex == Int(firstIndex) + count
     }
 
-    /// Copies the run into a block of its own if its present block is more than an eighth larger than the run. A
-    /// waiting run then does not keep a large block alive.
+    /// Copies the parcel into a block of its own if its present block is more than an eighth larger than the parcel. A
+    /// waiting parcel then does not keep a large block alive.
     package mutating func compact() {
         guard size + size / 8 < pinnedSize else { return }
         move(toBlockOfSize: size)
@@ -137,24 +137,24 @@ package struct Run {
         firstIndex = 0
     }
 
-    /// The run without its `hiddenSize` leading bytes, as the output writes it.
-    package var shown: Run {
+    /// The parcel without its `hiddenSize` leading bytes, as the output writes it.
+    package var shown: Parcel {
         guard hiddenSize > 0 else { return self }
-        var run = self
+        var parcel = self
         let start = Int(hiddenSize) + (hasMark ? Syntax.markSize : 0)
-        run.bytes = bytes.part(start..<size)
-        run.hiddenSize = 0
-        run.hasMark = false
-        return run
+        parcel.bytes = bytes.part(start..<size)
+        parcel.hiddenSize = 0
+        parcel.hasMark = false
+        return parcel
     }
 
-    /// Returns the run with a delimiter after its last record, so that another record can follow.
-    package func closed() -> Run {
+    /// Returns the parcel with a delimiter after its last record, so that another record can follow.
+    package func closed() -> Parcel {
         guard isOpenEnded else { return self }
-        var run = self
-        run.move(toBlockOfSize: size + delimiter.count)
-        run.block.bytes[size...].copyBytes(from: delimiter)
-        return run
+        var parcel = self
+        parcel.move(toBlockOfSize: size + delimiter.count)
+        parcel.block.bytes[size...].copyBytes(from: delimiter)
+        return parcel
     }
 
     private mutating func move(toBlockOfSize size: Int) {
@@ -180,7 +180,7 @@ package struct Run {
         return bytes.end(ofOccurrence: records, of: terminator)
     }
 
-    /// Counts the records that end within the first `limit` bytes. `limit` must be less than the size of the run.
+    /// Counts the records that end within the first `limit` bytes. `limit` must be less than the size of the parcel.
     private func wholeRecords(within limit: Int) -> Int {
         if let sizes {
             var left = limit
