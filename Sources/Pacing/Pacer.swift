@@ -32,11 +32,10 @@ package struct Pacer: ~Copyable {
     private(set) var backlog: Backlog
     private(set) var turns: Turns
     private(set) var store: StoreTurn?
-    private(set) var holds: Holds
     private(set) var marks: DropMarks
     private var hindrance = Hindrance()
     private let check: RecordCheck
-    private var jobs: Jobs
+    private(set) var jobs: Jobs
     private var ruleLog: RuleLog
     private var agenda: Agenda
     private var isCongested = false
@@ -48,7 +47,6 @@ package struct Pacer: ~Copyable {
         check = RecordCheck(labeller: plan.labels, objection: output.objection)
         turns = Turns(plan, output: output, checksRecords: check.isNeeded, longestHeadStart: longestHeadStart)
         store = StoreTurn(plan)
-        holds = Holds(plan.commands ?? CommandRules())
         marks = DropMarks(style: plan.dropMarks, hasKeys: plan.hasKeys)
         jobs = Jobs(plan.commands ?? CommandRules(), places: output.slots, cutsTime: plan.replay?.cutsTime == true)
         ruleLog = RuleLog(hasKeys: plan.hasKeys, sharedName: plan.sharedName)
@@ -207,16 +205,18 @@ package struct Pacer: ~Copyable {
         case .wait(let wakeTime): agenda.wait.wake(at: wakeTime)
         case .awaitAnswer: break
         }
-        let heldUntil = max(holds.end(in: contender.lane) ?? .distantPast, store?.heldUntil ?? .distantPast)
+        let heldUntil = max(
+            contender.lane.schedule.restraint?.heldUntil ?? .distantPast, store?.heldUntil ?? .distantPast)
         let cause = heldUntil >= time ? .hold(until: heldUntil) : turns.limit(delaying: contender, until: time)
         agenda.wait.expectRelease(at: max(time, store?.expected ?? time), because: cause)
-        agenda.wait.wake(at: holds.recheckTime)
+        agenda.wait.wake(at: store?.recheckTime)
         return agenda.hasSteps ? .acted : .idle(heldUntil: heldUntil)
     }
 
     private mutating func updateOrder(in moment: Moment) {
-        if let time = holds.recheckTime, time <= moment.now {
-            for lane in holds.forgetRefusalsByStore() { bar(lane) }
+        if let time = store?.recheckTime, time <= moment.now {
+            store?.forgetRefusedKeys()
+            backlog.lanes.forgetRefusalsByStore()
             jobs.reorder()
         }
         backlog.advance(to: moment)
@@ -283,8 +283,9 @@ package struct Pacer: ~Copyable {
         case .refused, .unreachable: break
         case .keyRefused(let nextTurn, let heldUntil):
             guard let lane else { return }
-            holds.noteRefusalByStore(of: lane, nextTurn: nextTurn, heldUntil: heldUntil, at: now)
-            bar(lane)
+            let isNew = lane.schedule.restraint?.storeRefusal == nil
+            store?.noteRefusedKey(isNew: isNew, heldUntil: heldUntil, among: backlog.lanes.keys.count, at: now)
+            backlog.lanes.changeSchedule(of: lane) { $0.note(.init(nextTurn: nextTurn, heldUntil: heldUntil)) }
         }
         if let lane, lifecycle.isOpen { try backlog.disallow(lane, agenda: &agenda) }
     }
@@ -337,8 +338,6 @@ package struct Pacer: ~Copyable {
         backlog.charge(draft, wasDelayed: wasDelayed, at: now)
         turns.charge(draft, wasDelayed: wasDelayed, at: now)
         store?.spend()
-        holds.noteTurn(in: job.lane, at: now)
-        bar(job.lane)
         if let lane = backlog.lanes.sole {
             ruleLog.noteTurn(of: draft, whole: lane.schedule, at: now)
         } else {
@@ -356,14 +355,17 @@ package struct Pacer: ~Copyable {
 
     private mutating func take(_ outcome: Outcome, of job: Job, at now: Time) {
         charge(job, countsTurn: !outcome.isCutShort, at: now)
-        var hold: Holds.Imposed?
+        var hold: Hold.Imposed?
         if case .attempted(let result, let wait) = outcome {
-            jobs.informYieldingJobs(of: result, of: job, at: now) { backlog.lanes.replaceLoad($1, with: $2, in: $0) }
-            let wasGivenUp = job.lane.hold?.isGivenUp == true
-            hold = holds.note(result, of: job, namedWait: wait, mayGiveUp: !lifecycle.isInputLive, at: now)
-            if wasGivenUp, job.lane.hold?.isGivenUp == false { jobs.reorder() }
+            let before = job.lane.schedule.restraint?.hold
+            let attempt = job.report(
+                result, wait: wait, tally: before?.tally ?? Hold.Tally(), mostThrottles: jobs.rules.mostThrottles)
+            jobs.informYieldingJobs(of: attempt, of: job, at: now) { backlog.lanes.replaceLoad($1, with: $2, in: $0) }
+            let backoff = Backoff(firstDelay: jobs.rules.retryDelay, mayGiveUp: !lifecycle.isInputLive)
+            hold = backlog.lanes.changeSchedule(of: job.lane) { $0.note(attempt, under: backoff, at: now) }
+            if before?.lastingRefusal != nil, result == .succeeded { jobs.reorder() }
         }
-        if let hold { impose(hold, on: job.lane, at: now) } else { bar(job.lane) }
+        if let hold { impose(hold, on: job.lane, at: now) }
         jobs.take(
             outcome, of: job, isWaitNamed: hold?.isNamed == true, isInGrace: lifecycle.isInGrace, at: now,
             agenda: &agenda
@@ -375,19 +377,12 @@ package struct Pacer: ~Copyable {
         giveUpRetriesIfEnding()
     }
 
-    private mutating func impose(_ hold: Holds.Imposed, on lane: Lane, at now: Time) {
-        bar(lane)
+    private mutating func impose(_ hold: Hold.Imposed, on lane: Lane, at now: Time) {
         ruleLog.noteHold(of: lane)
         if store != nil, hold.length > .zero { agenda.add(.shareHold(hold.length, key: key(of: lane))) }
-        guard let reason = hold.reason, let until = lane.hold?.until else { return }
+        guard let reason = hold.reason, let until = lane.schedule.restraint?.hold.until else { return }
         let subject = backlog.lanes.sole == nil ? "the key \(lane.key.bytes.excerpt)" : "all commands"
         agenda.add(.notice("\(reason); holding \(subject) for \((until - now).rough)"))
-    }
-
-    /// Makes a lane's schedule follow its holds, unless the lane has been forgotten.
-    private mutating func bar(_ lane: Lane) {
-        guard let opening = lane.hold?.opening, backlog.lanes.lane(for: lane.key.bytes) === lane else { return }
-        backlog.lanes.changeSchedule(of: lane) { $0.barrier = opening }
     }
 
     private func key(of lane: Lane) -> [UInt8]? { backlog.lanes.sole == nil ? Array(lane.key.bytes) : nil }
@@ -463,7 +458,10 @@ package struct Pacer: ~Copyable {
             lifecycle.phase == .reading && backlog.lanes.sole == nil && moment.awaitedPosition == nil
             && backlog.wantsInput(in: moment)
         guard !mayFindOtherKeys else { return .idle }
-        end(holds.lastingRefusal.flatMap { time >= Hold.never ? .refused(reason: $0) : nil } ?? .held(until: time))
+        let refusal =
+            time == .never
+            ? backlog.lanes.all.lazy.compactMap { $0.schedule.restraint?.hold.lastingRefusal }.first : nil
+        end(refusal.map { .refused(reason: $0) } ?? .held(until: time))
         return .acted
     }
 
@@ -513,13 +511,6 @@ package struct Pacer: ~Copyable {
                 continue
             }
             backlog.lanes.changeSchedule(of: lane) { $0.resume(from: history, isSamePace: isSamePace) }
-            if let rate = history.adaptedRate {
-                holds.restore(in: lane, rate: rate, lastTurn: history.turns.last?.ended)
-            }
-            if let hold = history.hold, store == nil {
-                holds.restore(in: lane, until: hold.until, streak: hold.streak, cause: hold.cause)
-            }
-            bar(lane)
         }
         backlog.lanes.forgetKeys(at: now, toFit: 0)
     }

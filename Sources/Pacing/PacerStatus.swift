@@ -43,8 +43,8 @@ extension Pacer {
             takenOffset: turns.takenOffset,
             isInputLive: lifecycle.isInputLive, hasBacklog: !backlog.isEmpty,
             rest: isAllBuffered ? backlog.lanes.total : nil, peak: backlog.peak,
-            throttledAttempts: holds.throttledCount,
-            heldUntil: max(holds.latestEnd, store?.heldUntil ?? .distantPast),
+            throttledAttempts: jobs.throttledCount,
+            heldUntil: max(backlog.lanes.latestHoldEnd, store?.latestHoldEnd ?? .distantPast),
             timeFormat: backlog.arrivals.intake.times?.description, lastTimes: backlog.arrivals.intake.times?.written)
     }
 
@@ -56,7 +56,8 @@ extension Pacer {
         let rules = backlog.lanes.rules
         let measure = rules.pace?.quota.measure ?? .records
         let paced = steering.orders.isPaused ? 0 : rules.rate(at: now)
-        guard settings.runsCommands, let adapted = backlog.lanes.all.compactMap({ $0.hold?.adaptiveRate?.rate }).min()
+        guard settings.runsCommands,
+            let adapted = backlog.lanes.all.compactMap({ $0.schedule.restraint?.adaptedRate }).min()
         else { return paced.map { ($0, measure) } }
         return (measure == .records ? min(adapted, paced ?? adapted) : adapted, .records)
     }
@@ -66,8 +67,8 @@ extension Pacer {
     /// When the rules allow another turn, apart from any hold: for the key that is next or, if none waits, for a new key.
     var nextTurn: Time {
         let lane = backlog.lanes.sole ?? backlog.lanes.next
-        let ofLane = lane?.schedule.openingWithoutBarrier ?? .distantPast
-        return max(turns.overall.openingWithoutBarrier, ofLane, steering.offUntil ?? .distantPast)
+        let ofLane = lane?.schedule.openingWithoutRestraint ?? .distantPast
+        return max(turns.overall.openingWithoutRestraint, ofLane, steering.offUntil ?? .distantPast)
     }
 
     /// When another run could start without breaking the rules.

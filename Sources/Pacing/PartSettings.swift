@@ -45,7 +45,7 @@ extension Buffer {
             isMadeOnDemand: plan.isMadeOnDemand)
         let lanes = Lanes(
             rules: plan.dividedRules.lane, hasKeys: plan.hasKeys, gathering: gathering,
-            jobsPerKey: plan.commands?.countPerKey, adapts: plan.commands?.adapts == true, seed: plan.seed)
+            jobsPerKey: plan.commands?.countPerKey, seed: plan.seed)
         var keeping = plan.debounce != nil && plan.batch == nil ? Keeping.latest : .all
         if plan.dropsDuplicates { keeping = .distinct }
         self.init(plan.capacity, keeping: keeping, overflowCause: plan.overflowCause, lanes: lanes)

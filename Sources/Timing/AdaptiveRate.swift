@@ -5,7 +5,7 @@ import Units
 /// A run of refusals is one event. While it lasts, attempts go with growing pauses. When it ends, the rate is set once,
 /// to a little under the rate of the successes before it. The rate then stays for a while, and afterwards grows ever
 /// faster until the next refusal. The constants come from simulations such as those in `AdaptiveTests`.
-package struct AdaptiveRate: Sendable {
+struct AdaptiveRate: Sendable {
     private struct Refusals {
         /// When the first refused attempt began.
         let start: Time
@@ -28,9 +28,9 @@ package struct AdaptiveRate: Sendable {
     private static let lowestRate = 1.0 / 300
 
     /// Attempts a second, or `nil` until the first refusal.
-    package private(set) var rate: Double?
+    private(set) var rate: Double?
     /// No attempt begins before this time.
-    package private(set) var opening = Time.distantPast
+    private(set) var opening = Time.distantPast
 
     /// The rate that was last set, the measured rate that it came from, and for how many seconds it stays.
     private var base = 0.0
@@ -46,16 +46,16 @@ package struct AdaptiveRate: Sendable {
     private var measuringSince: Time?
 
     /// - Parameter rate: The rate that an earlier run has found.
-    package init(rate: Double? = nil) {
+    init(rate: Double? = nil) {
         self.rate = rate
         base = rate ?? 0
         measured = rate
     }
 
     /// Whether refusals have gone on for so long that a lower rate is no answer to them.
-    package var isShutOut: Bool { refusals?.count ?? 0 > Self.mostProbes }
+    var isShutOut: Bool { refusals?.count ?? 0 > Self.mostProbes }
 
-    package mutating func noteTurn(at now: Time) {
+    mutating func noteTurn(at now: Time) {
         if let rate { opening = (now - opening > Rate.longestCatchUp ? now : opening) + .seconds(1 / rate) }
         // After a pause, one attempt finds out whether the refusals are over before others follow it.
         if let refusals, now - refusals.start > .seconds(Self.usualPause) {
@@ -64,7 +64,7 @@ package struct AdaptiveRate: Sendable {
     }
 
     /// Notes a refusal. Of attempts that were under way together, only the first refusal is to be noted.
-    package mutating func noteRefusal(ofAttemptBegunAt began: Time, at now: Time) {
+    mutating func noteRefusal(ofAttemptBegunAt began: Time, at now: Time) {
         let count = (refusals?.count ?? 0) + 1
         refusals = Refusals(start: refusals?.start ?? began, count: count)
         measuringSince = measuringSince ?? began
@@ -79,7 +79,7 @@ package struct AdaptiveRate: Sendable {
     /// - Parameters:
     ///   - isAfterRefusals: Whether the attempt began after the latest refusal was noted.
     ///   - ceiling: The attempts a second that the pace allows, if the pace counts attempts.
-    package mutating func noteSuccess(
+    mutating func noteSuccess(
         ofAttemptBegunAt began: Time, isAfterRefusals: Bool, ceiling: Double?, at now: Time
     ) {
         measuringSince = measuringSince ?? began

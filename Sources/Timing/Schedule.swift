@@ -1,49 +1,14 @@
 import Units
 
-/// The timing that the user asked for.
-package struct Rules: Equatable, Sendable {
-    package var pace: Pace?
-    /// If there is a ramp, `pace` is only where it starts.
-    package var ramp: Ramp?
-    package var burst: Int
-    package var limits: [Quota]
-    package var jitter: Jitter?
-
-    package init(pace: Pace? = nil, burst: Int = 1, limits: [Quota] = [], jitter: Jitter? = nil) {
-        self.pace = pace
-        self.burst = burst
-        self.limits = limits
-        self.jitter = jitter
-    }
-
-    /// The pace's quota, and then the limits.
-    package var quotas: [Quota] { [pace?.quota].compactMap { $0 } + limits }
-
-    /// What the pace allows for each second at `now`, or `nil` if it has no bound.
-    package func rate(at now: Time) -> Double? {
-        ramp?.rate(at: now) ?? pace.flatMap { $0 == .interval(.zero) ? nil : $0.quota.perSecond }
-    }
-
-    /// Whether the pace is kept by counting the area under its rate. Only such a rule can move, or scale a wait.
-    var countsAreas: Bool { ramp != nil || jitter?.scalesWaits == true && pace != .interval(.zero) }
-
-    /// The limit that a record of this cost can never meet.
-    package func limit(exceededBy cost: Cost) -> Quota? {
-        limits.first { $0.count < cost[$0.measure] }
-    }
-
-    /// The most memory that a lean schedule takes, apart from the history of its limits.
-    package var footprint: Int {
-        let forLimits = limits.count * (MemoryLayout<Limit>.stride + 96)
-        if countsAreas { return forLimits + 256 }
-        guard case .rate(let quota) = pace else { return forLimits }
-        return forLimits + MemoryLayout<Rate>.stride
-            + (burst == 1 ? Window.footprint(of: quota, cells: Window.coarse) : 0)
-    }
-}
-
 /// All rules together, with what has been released under them. A record goes when every rule allows it.
-package struct Schedule: ~Copyable, Sendable {
+package struct Schedule: ~Copyable {
+    /// Few of many keys are ever restrained, so a restraint takes no room in the schedule itself.
+    private final class RestraintBox {
+        var value: Restraint
+
+        init(_ value: Restraint) { self.value = value }
+    }
+
     package private(set) var rules: Rules
     private var pace: PaceRule?
     private var limits: [Limit]
@@ -52,8 +17,9 @@ package struct Schedule: ~Copyable, Sendable {
     /// The random fraction of the jitter, from 0 to 1, that is added to the current wait.
     private var jitterFraction = 0.0
     private let isLean: Bool
-    /// Nothing is released before this time, for a reason outside the rules. Waiting for the barrier earns no credit.
-    package var barrier = Time.distantPast
+    private var restraintBox: RestraintBox?
+    /// When the restraint lets anything go. Waiting for this time earns no credit.
+    private var barrier = Time.distantPast
 
     /// - Parameter isLean: Whether the schedule is one of many, and so must keep its history in little memory.
     package init(_ rules: Rules, seed: UInt64, isLean: Bool = false) {
@@ -64,13 +30,15 @@ package struct Schedule: ~Copyable, Sendable {
         generator = SeededGenerator(seed: seed)
     }
 
+    package var restraint: Restraint? { restraintBox?.value }
+
     /// The time at which earlier releases stop mattering, so that a fresh schedule could replace this one.
     package var settled: Time {
         limits.reduce(max(pace?.settled ?? barrier, barrier)) { max($0, $1.settled) }
     }
 
     /// When the pace and the limits allow the smallest record.
-    package var openingWithoutBarrier: Time {
+    package var openingWithoutRestraint: Time {
         let claim = Claim(.least, since: .distantPast)
         return limits.reduce(pace?.earliest(for: claim) ?? .distantPast) { max($0, $1.earliest(for: claim)) }
     }
@@ -106,6 +74,27 @@ package struct Schedule: ~Copyable, Sendable {
 
     package mutating func spendUnderLimits(_ charge: Charge) {
         for index in limits.indices { limits[index].spend(charge) }
+        if rules.adapts { restrain { $0.noteTurn(at: charge.ended) } }
+    }
+
+    /// Notes how an attempt has gone, and returns the wait that the attempt leads to, if any.
+    package mutating func note(_ attempt: AttemptReport, under backoff: Backoff, at now: Time) -> Hold.Imposed? {
+        let isUneventful = attempt.namedWait == nil && (attempt.answer == .success || attempt.answer == .failure)
+        guard restraintBox != nil || !isUneventful else { return nil }
+        let ceiling = rules.pace?.quota.measure == .records ? rules.rate(at: now) : nil
+        return restrain { $0.note(attempt, under: backoff, ceiling: ceiling, at: now) }
+    }
+
+    /// Notes what a store has said of this schedule's key or, with `nil`, forgets it.
+    package mutating func note(_ refusal: Restraint.StoreRefusal?) {
+        restrain { $0.storeRefusal = refusal }
+    }
+
+    private mutating func restrain<Answer>(_ change: (inout Restraint) -> Answer) -> Answer {
+        let box = restraintBox ?? RestraintBox(Restraint(adapts: rules.adapts))
+        restraintBox = box
+        defer { barrier = box.value.opening }
+        return change(&box.value)
     }
 
     /// The limit that keeps a claim waiting until `time`, if one does.
@@ -154,12 +143,15 @@ package struct Schedule: ~Copyable, Sendable {
         var history = ScheduleHistory()
         history.turns = last.map { [turn(costing: $0.cost, ended: $0.ended)] } ?? []
         history.usages = limits.map { $0.usage(turnsCounted: history.turns.count) }
+        history.hold = restraint?.hold.saved
+        history.adaptedRate = restraint?.adaptedRate
         return history
     }
 
     /// Goes on from where another schedule stopped.
     package mutating func resume(from history: ScheduleHistory, isSamePace: Bool) {
         for index in limits.indices { limits[index].resume(from: history) }
+        if history.hold != nil || history.adaptedRate != nil { restrain { $0.resume(from: history) } }
         guard let turn = history.turns.last else { return }
         last = (turn.cost, turn.ended)
         if isSamePace { pace?.resume(settledAt: turn.paceSettled) } else { restartPace() }

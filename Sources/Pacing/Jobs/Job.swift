@@ -75,8 +75,21 @@ final class Job: HeapMember {
     /// Whether all the records have failed in an earlier run. They must not keep the job from ever getting past them.
     var isSecondTry: Bool { parcels.allSatisfy(\.isSecondTry) }
 
-    /// An attempt that began before the lane's latest hold says nothing about whether that hold was long enough.
-    var beganAfterLatestHold: Bool { holdsSeen == lane.hold?.count ?? 0 }
+    /// Describes the attempt that has just ended.
+    /// - Parameter tally: The holds and successes of the lane so far.
+    func report(_ result: AttemptResult, wait: Time?, tally: Hold.Tally, mostThrottles: Int) -> AttemptReport {
+        var report = AttemptReport(result.answer, began: attemptBegan, position: parcels[0].position)
+        if case .throttled = result, !isSecondTry {
+            refusals = (refusals.afterSuccess == tally.successes ? refusals.count + 1 : 1, tally.successes)
+            report.refusalsSinceSuccess = refusals.count
+        }
+        report.namedWait = wait
+        report.beganAfterLatestHold = holdsSeen == tally.holds
+        report.earlierRefusals = throttles
+        report.isLastChance = throttles + 1 >= mostThrottles
+        report.isRefusedAlone = isRefusedAlone
+        return report
+    }
 
     /// What the job adds to the load of its lane.
     var load: Load {

@@ -20,6 +20,8 @@ struct Jobs {
     private(set) var resting = RestingJobs()
     private var failures: FailureStreak
     private var lastNumber = 0
+    /// How many attempts have been throttled.
+    private(set) var throttledCount = 0
 
     /// - Parameter places: How many releases the output can have under way at once.
     init(_ rules: CommandRules, places: Int, cutsTime: Bool) {
@@ -82,7 +84,7 @@ struct Jobs {
 
     private mutating func attempt(_ job: Job, as draft: Draft, agenda: inout Agenda, noteLoad: LoadChange) {
         move(job, to: .running, noteLoad: noteLoad)
-        job.holdsSeen = job.lane.hold?.count ?? 0
+        job.holdsSeen = job.lane.schedule.restraint?.hold.tally.holds ?? 0
         job.attempts += 1
         job.attemptBegan = draft.start
         job.turn = draft
@@ -144,7 +146,7 @@ struct Jobs {
         guard mayRetry, job.failures <= rules.retries else {
             return fail(job, because: reason, agenda: &agenda, noteLoad: noteLoad)
         }
-        let until = now + rules.delay(afterFailure: job.failures)
+        let until = now + Backoff(firstDelay: rules.retryDelay).delay(afterFailure: job.failures)
         let rest = Job.Rest(kind: rules.countPerKey == nil ? .inPlace : .aside, until: until, reason: reason)
         move(job, to: .resting(rest), noteLoad: noteLoad)
     }
@@ -154,13 +156,14 @@ struct Jobs {
         noteLoad: LoadChange
     ) {
         job.throttles += 1
-        guard job.throttles < rules.mostThrottles || job.lane.hold?.isGivenUp == true else {
+        throttledCount += 1
+        guard job.throttles < rules.mostThrottles || job.lane.schedule.restraint?.hold.lastingRefusal != nil else {
             return fail(job, because: "\(reason), \(job.throttles) times in a row", agenda: &agenda, noteLoad: noteLoad)
         }
         var rest = Job.Rest(kind: .throttled, until: now, reason: reason)
         if job.isRefusedAlone {
             rest.kind = .throttledAlone
-            rest.until += rules.delay(afterFailure: job.throttles)
+            rest.until += Backoff(firstDelay: rules.retryDelay).delay(afterFailure: job.throttles)
         } else if job.throttles > 1, !isWaitNamed, !rules.keepsStrictOrder, job.othersRefused < Self.mostYields {
             rest.kind = .yielding
         }
@@ -168,14 +171,14 @@ struct Jobs {
     }
 
     /// Tells the jobs that yield in a lane how an attempt has gone that they let go first.
-    mutating func informYieldingJobs(of result: AttemptResult, of other: Job, at now: Time, noteLoad: LoadChange) {
+    mutating func informYieldingJobs(of attempt: AttemptReport, of other: Job, at now: Time, noteLoad: LoadChange) {
         for job in resting.yielding(in: other.lane) {
             guard var rest = job.rest else { continue }
             rest.until = now
-            if other.beganAfterLatestHold, result == .succeeded {
+            if attempt.beganAfterLatestHold, attempt.answer == .success {
                 job.isRefusedAlone = true
                 rest.kind = .throttledAlone
-            } else if other.beganAfterLatestHold, case .throttled = result, other.throttles == 0 {
+            } else if attempt.beganAfterLatestHold, case .refusal = attempt.answer, other.throttles == 0 {
                 job.othersRefused += 1
                 if job.othersRefused == Self.mostYields { rest.kind = .throttled }
             }

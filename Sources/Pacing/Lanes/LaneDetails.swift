@@ -42,35 +42,3 @@ struct ForgottenDrops {
     let lane: Lane
     let count: Int
 }
-
-/// The waits that a server or a store has asked of a lane. Few lanes have any.
-final class Hold {
-    /// Later than any hold that a server can ask for.
-    static let never = Time.seconds(100 * 366 * 86400)
-
-    /// The end of the wait that a server has asked of this process.
-    var until = Time.distantPast
-    /// Why the server has asked for that wait.
-    var cause: String?
-    /// The end of the wait that the server has named. `until` may be later, because pace has guessed a longer one.
-    var namedUntil = Time.distantPast
-    /// How many attempts have succeeded since the lane was first held.
-    var successes = 0
-    /// Whether a record has used up its refusals, and no attempt has succeeded since.
-    var hasExhaustedRecord = false
-    /// Whether the server is taken to refuse for good, so that nothing more of the lane goes in this run.
-    var isGivenUp = false
-    /// How many holds have followed each other without an attempt that got through.
-    var streak = 0
-    /// How many holds there have been, which tells whether an attempt began before the latest.
-    var count = 0
-    /// What the store last said of the key: when its next turn is, and the end of any hold. A reset can undo both.
-    var fromStore: (nextTurn: Time, heldUntil: Time?)?
-    /// Under --adapt, the rate that the server seems to allow. Every lane that has had a turn then has a hold.
-    var adaptiveRate: AdaptiveRate?
-
-    /// When the hold ends for this run. A later run knows only of `until`.
-    var end: Time { isGivenUp ? Self.never : until }
-    /// Nothing of the lane goes before this.
-    var opening: Time { max(end, fromStore?.nextTurn ?? until, adaptiveRate?.opening ?? until) }
-}

@@ -23,7 +23,6 @@ final class Lane: HeapMember {
     /// While the lane is checked out to a release, its index among the lanes of that release.
     fileprivate(set) var indexInDraft: Int32?
     fileprivate var mayPinBlocks = false
-    var hold: Hold?
     var drops = UntoldDrops()
     var heapIndices = SIMD8<Int32>(repeating: -1)
 
@@ -38,8 +37,8 @@ final class Lane: HeapMember {
 
 /// The lanes of all live keys, kept in the order in which they come due.
 struct Lanes: ~Copyable {
-    /// About what the bookkeeping of a key takes, and what an adaptive rate adds to that.
-    private static let overhead = (ofKey: 512, ofAdapting: 512)
+    /// About what the bookkeeping of a key takes.
+    private static let overheadOfKey = 512
 
     private(set) var rules: Rules
     private(set) var gathering: Gathering
@@ -51,9 +50,10 @@ struct Lanes: ~Copyable {
     private(set) var totalPassing = Cost.nothing
     private(set) var allowed = 0
     private(set) var load = Load()
+    /// The end of the longest hold that a server has asked of this process.
+    private(set) var latestHoldEnd = Time.distantPast
 
     private let jobsPerKey: Int
-    private let overheadOfKey: Int
     private var seeds: SeededGenerator
     private var paced = TurnOrder<Lane>(firstSlot: LaneSlot.paced)
     private var passing = TurnOrder<Lane>(firstSlot: LaneSlot.passing)
@@ -64,14 +64,13 @@ struct Lanes: ~Copyable {
     /// How many lanes of forgotten keys `pinning` may be keeping in memory.
     private var mostForgottenInPinning = 0
 
-    init(rules: Rules, hasKeys: Bool, gathering: Gathering, jobsPerKey: Int?, adapts: Bool = false, seed: UInt64) {
+    init(rules: Rules, hasKeys: Bool, gathering: Gathering, jobsPerKey: Int?, seed: UInt64) {
         self.rules = rules
         self.gathering = gathering
         self.jobsPerKey = jobsPerKey ?? .max
-        overheadOfKey = Self.overhead.ofKey + (adapts ? Self.overhead.ofAdapting : 0)
         seeds = SeededGenerator(seed: seed)
         sole = hasKeys ? nil : Lane(key: Text(borrowing: .none), schedule: Schedule(rules, seed: seed))
-        keys = LiveKeys(sizeOfKey: overheadOfKey + rules.footprint)
+        keys = LiveKeys(sizeOfKey: Self.overheadOfKey + rules.footprint)
     }
 
     // MARK: Keys
@@ -217,13 +216,22 @@ struct Lanes: ~Copyable {
         changeSchedule(of: lane, mayExpireSooner: false, charge)
     }
 
-    mutating func changeSchedule(of lane: Lane, mayExpireSooner: Bool = true, _ change: (inout Schedule) -> Void) {
+    mutating func changeSchedule<Answer>(
+        of lane: Lane, mayExpireSooner: Bool = true, _ change: (inout Schedule) -> Answer
+    ) -> Answer {
         let hasHistory = sole == nil && !rules.limits.isEmpty
         let sizeBefore = hasHistory ? lane.schedule.historySize : 0
-        change(&lane.schedule)
+        let answer = change(&lane.schedule)
+        latestHoldEnd = max(latestHoldEnd, lane.schedule.restraint?.hold.until ?? .distantPast)
         if hasHistory { keys.noteGrowthOfHistory(by: lane.schedule.historySize - sizeBefore) }
         lane.opening = lane.schedule.earliest(for: Claim(.least, since: .distantPast))
         refile(lane, mayExpireSooner: mayExpireSooner)
+        return answer
+    }
+
+    /// Forgets what the store has said of each key.
+    mutating func forgetRefusalsByStore() {
+        for lane in all where lane.schedule.restraint?.storeRefusal != nil { changeSchedule(of: lane) { $0.note(nil) } }
     }
 
     mutating func replaceLoad(_ old: Load, with new: Load, in lane: Lane) {
@@ -235,7 +243,7 @@ struct Lanes: ~Copyable {
     mutating func change(to pace: Pace) {
         rules.pace = pace
         rules.ramp = nil
-        keys.sizeOfKey = overheadOfKey + rules.footprint
+        keys.sizeOfKey = Self.overheadOfKey + rules.footprint
         for lane in all { changeSchedule(of: lane) { $0.change(to: pace) } }
     }
 

@@ -2,8 +2,6 @@ import Units
 
 /// How many commands run at once, and what a failure leads to.
 package struct CommandRules {
-    private static let longestRetryDelay = Time.seconds(300)
-
     package var count = 1
     package var countPerKey: Int?
     /// The number of consecutive failed records after which no more commands start.
@@ -24,8 +22,4 @@ package struct CommandRules {
 
     /// Whether a throttled record must go before the records behind it, however often it is refused.
     var keepsStrictOrder: Bool { count == 1 || countPerKey == 1 }
-
-    package func delay(afterFailure number: Int) -> Time {
-        min(retryDelay * (1 << min(number - 1, 40)), max(Self.longestRetryDelay, retryDelay))
-    }
 }

@@ -117,4 +117,12 @@ package enum AttemptResult: Equatable {
     case failed(reason: String, mayRetry: Bool, wasKilled: Bool)
     /// The attempt was refused for coming too soon.
     case throttled(reason: String)
+
+    var answer: AttemptReport.Answer {
+        switch self {
+        case .succeeded: .success
+        case .failed: .failure
+        case .throttled(let reason): .refusal(reason: reason)
+        }
+    }
 }

@@ -72,11 +72,14 @@ package struct Plan {
 
     /// The rules that each lane keeps by itself, and those over all lanes.
     package var dividedRules: (lane: Rules, overall: Rules) {
-        guard hasKeys else { return (rules, Rules()) }
-        guard rules.pace != nil || !keyLimits.isEmpty else { return (Rules(), rules) }
-        var lane = rules
-        lane.limits = keyLimits
-        return (lane, Rules(limits: rules.limits))
+        var (lane, overall) = (rules, Rules())
+        if hasKeys, rules.pace == nil, keyLimits.isEmpty {
+            swap(&lane, &overall)
+        } else if hasKeys {
+            (lane.limits, overall.limits) = (keyLimits, rules.limits)
+        }
+        lane.adapts = commands?.adapts == true
+        return (lane, overall)
     }
 
     /// Whether a replayed record counts as arriving at its due time. Otherwise it waits, and can overflow, from the

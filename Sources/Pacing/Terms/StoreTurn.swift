@@ -68,6 +68,10 @@ package struct StoreTurn {
     /// used up a turn.
     package static let longestLead = Time.milliseconds(100)
 
+    /// How soon the store is asked again about the keys that it has refused, since anyone may reset it meanwhile.
+    /// The time grows with the number of keys, so that asking stays a small part of the work.
+    private static let recheckDelay = (least: Time.seconds(5), perKey: Time.milliseconds(10))
+
     package var lead: Time
     /// When the next turn is, as far as the store has told.
     package private(set) var expected: Time?
@@ -79,6 +83,8 @@ package struct StoreTurn {
     private var state = State.free(from: .zero)
     private var isUnreachable = false
     private var trip = Time.zero
+    /// When the store first refused a key, how many keys it has refused since, and the end of their longest hold.
+    private var refusedKeys: (since: Time, count: Int, heldUntil: Time)?
 
     package init(lead: Time, queues: Bool) {
         self.lead = lead
@@ -142,6 +148,23 @@ package struct StoreTurn {
         case .failed: isUnreachable = true
         }
     }
+
+    /// The end of the longest hold that the store has told of, on all records or on one key.
+    var latestHoldEnd: Time { max(heldUntil ?? .distantPast, refusedKeys?.heldUntil ?? .distantPast) }
+
+    /// When the store is to be asked again about the keys that it has refused.
+    var recheckTime: Time? {
+        refusedKeys.map { $0.since + Self.recheckDelay.least + Self.recheckDelay.perKey * ($0.count - 1) }
+    }
+
+    /// - Parameter liveKeys: No more keys than these can still be refused. Without this bound, a steady flow of refused
+    ///   keys would put the recheck off for ever.
+    mutating func noteRefusedKey(isNew: Bool, heldUntil: Time?, among liveKeys: Int, at now: Time) {
+        let (since, count, latestEnd) = refusedKeys ?? (now, 0, .distantPast)
+        refusedKeys = (since, min(count + (isNew ? 1 : 0), liveKeys), max(latestEnd, heldUntil ?? latestEnd))
+    }
+
+    mutating func forgetRefusedKeys() { refusedKeys = nil }
 
     mutating func spend() {
         state = .free(from: .zero)

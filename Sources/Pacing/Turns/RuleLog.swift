@@ -25,7 +25,11 @@ struct RuleLog {
         }
         // With keys, the history of all records knows the last release, but nothing of the pace after it.
         let hasLostKeys = !hasKeys && earlier.histories.keys.contains { $0 != nil }
-        let histories = hasLostKeys ? earlier.histories.filter { $0.key == nil } : earlier.histories
+        var histories = hasLostKeys ? earlier.histories.filter { $0.key == nil } : earlier.histories
+        // Under --share the store keeps the holds, and with keys a hold belongs to one key.
+        for index in histories.indices where sharedName != nil || hasKeys && histories.keys[index] == nil {
+            histories.values[index].hold = nil
+        }
         // Each run starts its ramp anew.
         return (histories, earlier.pace == name(of: rules) && !hasLostKeys && rules.ramp == nil)
     }
@@ -35,7 +39,7 @@ struct RuleLog {
     mutating func noteTurn(of draft: Draft, whole: borrowing Schedule, at now: Time) {
         guard changes != nil else { return }
         changes?[nil, default: ScheduleHistory()].turns.append(whole.turn(costing: draft.turnCost, ended: now))
-        if case let lane = draft.entries[0].lane, let rate = lane.hold?.adaptiveRate?.rate {
+        if case let lane = draft.entries[0].lane, let rate = lane.schedule.restraint?.adaptedRate {
             changes?[hasKeys ? Array(lane.key.bytes) : nil, default: ScheduleHistory()].adaptedRate = rate
         }
         for entry in draft.entries where hasKeys && entry.cost.records > 0 && entry.lane.schedule.settled > now {
@@ -71,7 +75,8 @@ struct RuleLog {
         let overallHistory = overall.history
         // With keys, `nil` stands for all records together.
         let owners: [Lane?] =
-            hasKeys ? [nil] + lanes.filter { $0.schedule.settled > now || $0.hold?.adaptiveRate?.rate != nil } : lanes
+            hasKeys
+            ? [nil] + lanes.filter { $0.schedule.settled > now || $0.schedule.restraint?.adaptedRate != nil } : lanes
         let histories = owners.lazy.map { [self] in $0.map(keyAndHistory) ?? (key: nil, value: overallHistory) }
         return RulesToSave(pace: name(of: rules), histories: RulesToSave.Histories(histories), nextTurn: nextTurn)
     }
@@ -79,14 +84,12 @@ struct RuleLog {
     private func keyAndHistory(of lane: Lane) -> (key: [UInt8]?, value: ScheduleHistory) {
         var history = lane.schedule.history
         history.hold = savedHold(of: lane)
-        history.adaptedRate = lane.hold?.adaptiveRate?.rate
         return (hasKeys ? Array(lane.key.bytes) : nil, history)
     }
 
     /// Under --share the store keeps the holds.
     private func savedHold(of lane: Lane) -> ScheduleHistory.Hold? {
-        guard sharedName == nil, let hold = lane.hold, hold.until > .distantPast else { return nil }
-        return ScheduleHistory.Hold(until: hold.until, streak: hold.streak, cause: hold.cause)
+        sharedName == nil ? lane.schedule.restraint?.hold.saved : nil
     }
 
     private var sharingSuffix: String { sharedName.map { ",shared:" + $0 } ?? "" }

@@ -87,52 +87,6 @@ private func makeLane() -> Lane { Lane(key: Text(borrowing: .none), schedule: Sc
     }
 }
 
-@Suite struct HoldsTests {
-    let refusal = AttemptResult.throttled(reason: "429")
-
-    func attempt(in lane: Lane) -> Job {
-        let job = Job(number: 1, of: draft(1, in: lane), notes: Notes())
-        job.holdsSeen = lane.hold?.count ?? 0
-        return job
-    }
-
-    @Test func onlyAnAttemptThatBeganAfterAHoldDoublesTheNext() {
-        var holds = Holds(CommandRules())
-        let lane = makeLane()
-        let together = [attempt(in: lane), attempt(in: lane)]
-        #expect(
-            together.map { holds.note(refusal, of: $0, namedWait: nil, mayGiveUp: false, at: .zero)?.length } == [
-                s(1), s(1),
-            ])
-        #expect(holds.note(refusal, of: attempt(in: lane), namedWait: nil, mayGiveUp: false, at: s(1))?.length == s(2))
-        #expect(holds.note(.succeeded, of: attempt(in: lane), namedWait: nil, mayGiveUp: false, at: s(3)) == nil)
-        #expect(holds.note(refusal, of: attempt(in: lane), namedWait: nil, mayGiveUp: false, at: s(3))?.length == s(1))
-        #expect((holds.throttledCount, holds.latestEnd) == (4, s(4)))
-    }
-
-    @Test func refusalsByAStoreThatHavePassedDoNotPileUp() {
-        var holds = Holds(CommandRules())
-        let heldLane = makeLane()
-        holds.noteRefusalByStore(of: heldLane, nextTurn: s(900), heldUntil: s(900), at: .zero)
-        for number in 0..<10_000 {
-            let now = Time.milliseconds(number)
-            holds.noteRefusalByStore(of: makeLane(), nextTurn: now + .milliseconds(50), heldUntil: nil, at: now)
-        }
-        let lanes = holds.forgetRefusalsByStore()
-        #expect((50...200).contains(lanes.count) && lanes.contains { $0 === heldLane })
-    }
-
-    @Test func whatAStoreSaidIsForgottenAndAServersHoldIsNot() {
-        var holds = Holds(CommandRules())
-        let lane = makeLane()
-        holds.restore(in: lane, until: s(60), streak: 1, cause: nil)
-        holds.noteRefusalByStore(of: lane, nextTurn: s(900), heldUntil: s(900), at: s(1))
-        #expect(holds.recheckTime == s(6) && lane.hold?.opening == s(900))
-        #expect(holds.forgetRefusalsByStore().count == 1)
-        #expect(holds.recheckTime == nil && lane.hold?.opening == s(60) && holds.latestEnd == s(60))
-    }
-}
-
 @Suite struct DropMarksTests {
     @Test func aMarkWaitsForTheOpeningAndTellsEachDropOnce() {
         var marks = DropMarks(style: .lines, hasKeys: false)

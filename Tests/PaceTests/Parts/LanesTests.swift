@@ -36,7 +36,7 @@ func record(_ text: String, at position: Int) -> Parcel {
         var lanes = makeLanes(jobsPerKey: 1)
         let all = add("abc", to: &lanes)
         #expect(next(of: &lanes, at: .zero) === all[0])
-        lanes.changeSchedule(of: all[0]) { $0.barrier = s(5) }
+        lanes.changeSchedule(of: all[0]) { $0.note(.init(nextTurn: s(5), heldUntil: nil)) }
         #expect(next(of: &lanes, at: .zero) === all[1])
         lanes.replaceLoad(Load(), with: Load(jobs: 1), in: all[1])
         #expect(next(of: &lanes, at: .zero) === all[2])
@@ -76,7 +76,7 @@ func record(_ text: String, at position: Int) -> Parcel {
         var lanes = makeLanes()
         let all = add("ab", to: &lanes)
         for (index, lane) in all.enumerated() { lanes.appendPassing(record("!", at: 3 + index), to: lane) }
-        lanes.changeSchedule(of: all[0]) { $0.barrier = s(5) }
+        lanes.changeSchedule(of: all[0]) { $0.note(.init(nextTurn: s(5), heldUntil: nil)) }
         lanes.advance(to: .zero)
         #expect(lanes.nextPassing === all[1])
         #expect(lanes.totalPassing.records == 2)

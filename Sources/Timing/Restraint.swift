@@ -1,0 +1,85 @@
+import Units
+
+/// The rules of a schedule that others set while the run goes on: a server's hold, the rate that the server seems to
+/// allow, and the turn that a store has named. Like the limits, nothing may loosen them.
+package struct Restraint: Sendable {
+    /// When a store expects the next turn of a key, and the end of any hold that other processes have put on the key.
+    package struct StoreRefusal: Sendable {
+        package let nextTurn: Time
+        package let heldUntil: Time?
+
+        package init(nextTurn: Time, heldUntil: Time?) {
+            self.nextTurn = nextTurn
+            self.heldUntil = heldUntil
+        }
+    }
+
+    package private(set) var hold = Hold()
+    package internal(set) var storeRefusal: StoreRefusal?
+    /// It is `nil` without --adapt.
+    private var adaptiveRate: AdaptiveRate?
+
+    init(adapts: Bool) {
+        adaptiveRate = adapts ? AdaptiveRate() : nil
+    }
+
+    /// The attempts a second that --adapt has arrived at.
+    package var adaptedRate: Double? { adaptiveRate?.rate }
+    /// The end of the hold, whether this process or another one was asked for it.
+    package var heldUntil: Time { max(hold.opening, storeRefusal?.heldUntil ?? .distantPast) }
+
+    /// Nothing goes before this time.
+    var opening: Time {
+        max(hold.opening, storeRefusal?.nextTurn ?? .distantPast, adaptiveRate?.opening ?? .distantPast)
+    }
+
+    mutating func noteTurn(at now: Time) { adaptiveRate?.noteTurn(at: now) }
+
+    /// - Parameter ceiling: The attempts a second that the pace allows, if the pace counts attempts.
+    mutating func note(_ attempt: AttemptReport, under backoff: Backoff, ceiling: Double?, at now: Time) -> Hold
+        .Imposed?
+    {
+        guard case .refusal(let reason) = attempt.answer else {
+            adaptiveRate?.noteSuccess(
+                ofAttemptBegunAt: attempt.began, isAfterRefusals: attempt.beganAfterLatestHold, ceiling: ceiling,
+                at: now)
+            return hold.noteAnswer(to: attempt, at: now)
+        }
+        if backoff.mayGiveUp, hold.isRefusedForGood(after: attempt) {
+            if adaptiveRate != nil { adaptiveRate = AdaptiveRate() }
+            return hold.giveUp(after: attempt, because: reason, at: now)
+        }
+        if attempt.beganAfterLatestHold, !attempt.isRefusedAlone {
+            adaptiveRate?.noteRefusal(ofAttemptBegunAt: attempt.began, at: now)
+        }
+        return hold.noteRefusal(
+            of: attempt, because: reason, isRateLowered: adaptiveRate?.isShutOut == false, guess: backoff.delay, at: now
+        )
+    }
+
+    mutating func resume(from history: ScheduleHistory) {
+        if let saved = history.hold { hold.resume(from: saved) }
+        guard adaptiveRate != nil, let rate = history.adaptedRate else { return }
+        adaptiveRate = AdaptiveRate(rate: rate)
+        if let turn = history.turns.last { noteTurn(at: turn.ended) }
+    }
+}
+
+/// How long pace waits after a failure or a refusal, where the server names no wait.
+package struct Backoff: Sendable {
+    private static let longestDelay = Time.seconds(300)
+
+    private let firstDelay: Time
+    /// Whether a later run can get the records again, so that this one need not go on asking a server that refuses all.
+    fileprivate let mayGiveUp: Bool
+
+    package init(firstDelay: Time, mayGiveUp: Bool = false) {
+        self.firstDelay = firstDelay
+        self.mayGiveUp = mayGiveUp
+    }
+
+    /// The delay doubles with each failure in a row.
+    package func delay(afterFailure number: Int) -> Time {
+        min(firstDelay * (1 << min(number - 1, 40)), max(Self.longestDelay, firstDelay))
+    }
+}
