@@ -1,6 +1,7 @@
 import Flow
 import Messages
 import Pacing
+import Platform
 import Records
 import Reports
 import Units
@@ -33,7 +34,8 @@ final class Demo {
             for line in bytes.split(separator: .newline) { note(.paced, Bytes(rebasing: line)) }
         }
         let writer = Writer(format: PlainFormat(), to: sink, on: scheduler)
-        pipeline = Pipeline(plan, to: writer, on: scheduler, console: console) { [unowned self] ending in
+        pipeline = Pipeline(plan, to: writer, calendar: WallClock(for: scheduler), on: scheduler, console: console) {
+            [unowned self] ending in
             note(.paced, nil)
             print("\n" + chart.drawn(isColoured: isColoured))
             onEnd(ending)

@@ -14,12 +14,10 @@ final class Pipeline {
     let subscriber: SteppingSubscriber
     let output: any Output
     private let scheduler: any Scheduler
-    private var timetableClock: TimetableClock?
 
-    /// - Parameter calendar: Is needed only for a timetable.
     init(
         _ plan: Plan, to output: any Output, store: (any TurnSource)? = nil, state: JobState? = nil,
-        calendar: (any TimeOfDay)? = nil, on scheduler: any Scheduler,
+        calendar: any TimeOfDay, on scheduler: any Scheduler,
         console: any Messenger, onEnd: @escaping (Ending) -> Void
     ) {
         self.output = output
@@ -27,13 +25,9 @@ final class Pipeline {
         self.plan = plan
         ledger = Ledger(on: scheduler, console: console, tellsOfDrops: !plan.isDryRun, hintAtDrop: plan.hintAtDrop)
         feed = Feed(ledger: ledger, state: state)
-        subscriber = SteppingSubscriber(plan, to: output, store: store, ledger: ledger, on: scheduler, onEnd: onEnd)
+        subscriber = SteppingSubscriber(
+            plan, to: output, store: store, ledger: ledger, calendar: calendar, on: scheduler, onEnd: onEnd)
         ledger.onRead = output.noteRead
-        if let timetable = plan.timetable, let calendar {
-            timetableClock = TimetableClock(
-                timetable, steering: subscriber, calendar: calendar, on: scheduler,
-                console: plan.isDryRun ? nil : console)
-        }
         if plan.isWatched { subscriber.waitObservers.append(WaitHints(for: plan, console: console)) }
         if let jobs = plan.commands, jobs.count > output.limits.slots {
             console.notice(
@@ -46,7 +40,6 @@ final class Pipeline {
 
     func start() {
         output.start()
-        timetableClock?.check()
         feed.subscribe(subscriber)
     }
 }

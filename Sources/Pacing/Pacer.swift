@@ -12,15 +12,10 @@ import Units
 package struct Pacer: ~Copyable {
     /// The few settings that the pacer needs for itself. Each part has its own.
     struct Settings {
-        let runsCommands: Bool
         let grace: Time
-        let batch: Cost?
-        /// Whether any rule counts something other than turns.
-        let isWeighed: Bool
         let talliesDrops: Bool
         let lingers: Bool
-        /// Whether a write lasts until its reader has taken it.
-        let waitsForReader: Bool
+        let isDryRun: Bool
     }
 
     /// A job that reads files exits rather than wait out a hold longer than this, so that cron can run it again later.
@@ -28,30 +23,27 @@ package struct Pacer: ~Copyable {
 
     let settings: Settings
     private(set) var lifecycle = Lifecycle()
-    private(set) var steering: Steering
     private(set) var backlog: Backlog
-    private(set) var turns: Turns
-    private(set) var store: StoreTurn?
+    private(set) var gate: Gate
     private(set) var marks: DropMarks
-    private var hindrance = Hindrance()
     private let check: RecordCheck
     private(set) var jobs: Jobs
     private var ruleLog: RuleLog
     private var agenda: Agenda
     private var isCongested = false
+    /// The number of input bytes up to the end of the last record that has had its turn.
+    private(set) var takenOffset = 0
 
     init(_ plan: Plan, output: OutputLimits, longestHeadStart: Time) {
-        settings = Settings(plan, output: output)
-        steering = Steering(plan)
+        settings = Settings(plan)
         backlog = Backlog(plan, output: output)
         check = RecordCheck(labeller: plan.labels, objection: output.objection)
-        turns = Turns(plan, output: output, checksRecords: check.isNeeded, longestHeadStart: longestHeadStart)
-        store = StoreTurn(plan)
+        gate = Gate(plan, output: output, checksRecords: check.isNeeded, longestHeadStart: longestHeadStart)
         marks = DropMarks(style: plan.dropMarks, hasKeys: plan.hasKeys)
         jobs = Jobs(plan.commands ?? CommandRules(), places: output.slots, cutsTime: plan.replay?.cutsTime == true)
         ruleLog = RuleLog(hasKeys: plan.hasKeys, sharedName: plan.sharedName)
         agenda = Agenda(talliesDrops: plan.talliesDrops)
-        if turns.left == 0 { end(.countReached) }
+        if gate.turnsLeft == 0 { end(.countReached) }
     }
 
     // MARK: Events in, steps out
@@ -66,6 +58,7 @@ package struct Pacer: ~Copyable {
             case .begun(let number): jobs.runningJob(number).map { charge($0, countsTurn: true, at: now) }
             case .outcome(let number, let outcome): jobs.runningJob(number).map { take(outcome, of: $0, at: now) }
             case .storeAnswered(let answer): try take(answer, at: now)
+            case .clockRead(let clock): follow(gate.note(clock, at: now))
             case .ended(let ending): endAfterGrace(ending, at: now)
             }
         } catch {
@@ -95,13 +88,19 @@ package struct Pacer: ~Copyable {
         throws(Failure) -> Activity
     {
         let hasFreeJob = condition == .ready && jobs.hasFreePlace
-        hindrance.update(isActive: steering.orders.isPaused || !hasFreeJob || awaited != nil, at: now)
+        gate.noteHindrance(!hasFreeJob || awaited != nil, at: now)
         let moment = Moment(
-            now: now, orders: steering.orders, isOutputReady: condition == .ready, hasFreeJob: hasFreeJob,
-            isAwaitingAnswer: condition == .slow || store?.isAboutToKnow == true,
-            isStoreClosed: store?.mightGo(at: now) == false, unhinderedSince: hindrance.end, awaitedPosition: awaited)
+            now: now, orders: gate.orders, isOutputReady: condition == .ready, hasFreeJob: hasFreeJob,
+            isAwaitingAnswer: condition == .slow || gate.store?.isAboutToKnow == true, awaitedPosition: awaited)
+        if let time = gate.tempo.nextReading, lifecycle.phase != .over {
+            guard time > now else {
+                agenda.add(.readClock)
+                return .acted
+            }
+            agenda.wait.wake(at: time)
+        }
         // The end of a ramp also ends the retries that are left after the input.
-        if lifecycle.allowsRetries, let time = steering.stopTime {
+        if lifecycle.allowsRetries, let time = gate.tempo.stopTime {
             guard time > now else {
                 end(.stopped)
                 return .acted
@@ -112,8 +111,8 @@ package struct Pacer: ~Copyable {
         case .reading, .draining:
             return try flow(in: moment)
         case .closing where !jobs.isEmpty || !moment.isOutputReady:
-            guard case .idle(let heldUntil) = try release(in: moment) else { return .acted }
-            return giveUp(onHoldUntil: heldUntil, in: moment)
+            guard case .idle(let ending) = try release(in: moment) else { return .acted }
+            return giveUp(for: ending, in: moment)
         case .closing(let ending, _):
             if leaveRest(withMarks: true, in: moment) == .idle { lifecycle.beginLingering(ending) }
         case .grace(_, let deadline) where now < deadline && (!jobs.isEmpty || condition == .stalled):
@@ -139,8 +138,10 @@ package struct Pacer: ~Copyable {
 
     private mutating func receive(_ parcels: [Parcel], at now: Time) throws(Failure) {
         lifecycle.isAskingForInput = false
-        steering.noteRead(parcels, at: now)
-        if let syntax = parcels.last?.syntax { marks.syntax = syntax }
+        if let last = parcels.last {
+            gate.noteRead(size: parcels.size, lastPosition: last.positions.upperBound - 1, at: now)
+            marks.syntax = last.syntax
+        }
         try backlog.receive(parcels)
     }
 
@@ -161,10 +162,10 @@ package struct Pacer: ~Copyable {
             if backlog.isEmpty { lifecycle.noteDrained(ending) }
             if backlog.isEmpty { return .acted }
         }
-        guard try backlog.prepareForRelease(overall: turns.overall, in: moment, agenda: &agenda) == .idle,
-            case .idle(let heldUntil) = try release(in: moment),
-            try backlog.admit(overall: turns.overall, in: moment, agenda: &agenda) == .idle,
-            markIdleLane(in: moment) == .idle, giveUp(onHoldUntil: heldUntil, in: moment) == .idle
+        guard try backlog.prepareForRelease(gate: gate, in: moment, agenda: &agenda) == .idle,
+            case .idle(let ending) = try release(in: moment),
+            try backlog.admit(gate: gate, in: moment, agenda: &agenda) == .idle,
+            markIdleLane(in: moment) == .idle, giveUp(for: ending, in: moment) == .idle
         else { return .acted }
         backlog.notePeak()
         guard lifecycle.phase == .reading, !lifecycle.isAskingForInput, !isCongested, backlog.wantsInput(in: moment)
@@ -184,38 +185,54 @@ package struct Pacer: ~Copyable {
 
     private enum ReleaseResult {
         case acted
-        /// Nothing can go now. If the next record is held, this has the end of that hold.
-        case idle(heldUntil: Time?)
+        /// Nothing can go now. If a server keeps the next record back for too long, the run may end for this reason.
+        case idle(reasonToEnd: Ending?)
     }
 
-    /// Starts a release if one may go, and otherwise notes when one may.
+    /// Starts a release if the gate lets one go, and otherwise notes when one may.
     private mutating func release(in moment: Moment) throws(Failure) -> ReleaseResult {
-        guard moment.isOutputReady else { return .idle(heldUntil: nil) }
+        guard moment.isOutputReady else { return .idle(reasonToEnd: nil) }
         updateOrder(in: moment)
-        guard let contender = nextContender(in: moment) else { return .idle(heldUntil: nil) }
-        guard refuseIfImpossible(contender, at: moment.now) == .idle else { return .acted }
+        guard let contender = nextContender(in: moment) else { return .idle(reasonToEnd: nil) }
+        guard refuseIfImpossible(contender, in: moment) == .idle else { return .acted }
+        switch gate.answer(to: contender, under: backlog.lanes[contender.lane].schedule, at: moment.now) {
+        case .at(let opening):
+            return try approach(opening, for: contender, in: moment)
+        case .never(.pause):
+            return .idle(reasonToEnd: nil)
+        case .never(.server(let reason)):
+            return .idle(reasonToEnd: .refused(reason: reason))
+        case .never(.limit(let limit, let isPerKey)):
+            let size = "record \(contender.position) has \(contender.claim.cost.bytes.counting("byte"))"
+            end(
+                .failed(
+                    Failure("\(size), more than \(isPerKey ? "--key-limit" : "--limit") \(limit.spelled) ever allows")))
+            return .acted
+        }
+    }
 
-        let creditStart = max(moment.unhinderedSince, backlog.arrivals.heldBackUntil)
-        let time = turns.time(of: contender, creditFrom: creditStart)
-        switch try advice(for: contender, at: time, in: moment) {
+    private mutating func approach(_ opening: Gate.Opening, for contender: Contender, in moment: Moment) throws(Failure)
+        -> ReleaseResult
+    {
+        let bid = gate.store == nil ? nil : try bid(for: contender, at: opening.time, in: moment)
+        switch gate.advice(on: opening, bidding: bid, at: moment.now) {
         case .go:
-            try start(contender, at: max(time, moment.now), creditFrom: creditStart, in: moment)
+            try start(contender, at: max(opening.time, moment.now), in: moment)
             return .acted
         case .ask(let question): agenda.add(.ask(question))
         case .wait(let wakeTime): agenda.wait.wake(at: wakeTime)
         case .awaitAnswer: break
         }
-        let heldUntil = max(
-            contender.lane.schedule.restraint?.heldUntil ?? .distantPast, store?.heldUntil ?? .distantPast)
-        let cause = heldUntil >= time ? .hold(until: heldUntil) : turns.limit(delaying: contender, until: time)
-        agenda.wait.expectRelease(at: max(time, store?.expected ?? time), because: cause)
-        agenda.wait.wake(at: store?.recheckTime)
-        return agenda.hasSteps ? .acted : .idle(heldUntil: heldUntil)
+        agenda.wait.expectRelease(at: opening.expected, because: opening.cause)
+        agenda.wait.wake(at: gate.store?.recheckTime)
+        guard !agenda.hasSteps else { return .acted }
+        return .idle(
+            reasonToEnd: opening.heldUntil - moment.now > Self.longestHold ? .held(until: opening.heldUntil) : nil)
     }
 
     private mutating func updateOrder(in moment: Moment) {
-        if let time = store?.recheckTime, time <= moment.now {
-            store?.forgetRefusedKeys()
+        if let time = gate.store?.recheckTime, time <= moment.now {
+            gate.changeStore { $0.forgetRefusedKeys() }
             backlog.lanes.forgetRefusalsByStore()
             jobs.reorder()
         }
@@ -225,58 +242,49 @@ package struct Pacer: ~Copyable {
         jobs.advance(to: moment.now, isStepping: moment.orders.isStepping) { isOpen && backlog.hasRecord(for: $0) }
     }
 
-    /// A record that passes goes before a retry, and a retry before any other record, unless it would keep that waiting.
+    /// The order is: records that match --pass, then retries, then the rest. One that is not due yet holds nothing up.
     private func nextContender(in moment: Moment) -> Contender? {
         let mayStart = lifecycle.isOpen && moment.hasFreeJob
         var next = mayStart ? backlog.nextWaiting(in: moment) : nil
-        if !jobs.resting.isEmpty, moment.orders.allowsTurns {
+        if !jobs.resting.isEmpty {
             let retry = jobs.resting.next(
                 hasFreeJob: moment.hasFreeJob, isStepping: moment.orders.isStepping, at: moment.now)
-            next = Contender.choose(retry, over: next, at: moment.now)
+            next = gate.choose(retry, over: next, at: moment.now)
         }
-        return Contender.choose(mayStart ? backlog.nextPassing(under: moment.orders) : nil, over: next, at: moment.now)
+        return gate.choose(mayStart ? backlog.nextPassing : nil, over: next, at: moment.now)
     }
 
-    /// Deals with a record that can never go, so that no turn is waited for on its account.
-    private mutating func refuseIfImpossible(_ contender: Contender, at now: Time) -> Activity {
-        if case .waiting = contender.kind, check.isNeeded, let failure = check.failure(of: contender.lane.queue.first),
+    /// Fails a record that the output could never take, so that no turn is waited for on its account.
+    private mutating func refuseIfImpossible(_ contender: Contender, in moment: Moment) -> Activity {
+        guard check.isNeeded, contender.kind == .waiting, moment.orders.allows(contender),
+            let failure = check.failure(of: backlog.lanes[contender.lane].queue.first),
             let record = backlog.removeFirst(from: contender.lane)
-        {
-            jobs.refuse(RecordCheck.Refusal(record: record, failure: failure), at: now, agenda: &agenda)
-            haltIfTooManyFailures()
-            return .acted
-        }
-        guard let failure = turns.failure(ofOversized: contender) else { return .idle }
-        end(.failed(failure))
+        else { return .idle }
+        jobs.refuse(RecordCheck.Refusal(record: record, failure: failure), at: moment.now, agenda: &agenda)
+        haltIfTooManyFailures()
         return .acted
     }
 
-    /// What to do for a contender that this process's own rules allow at `time`.
-    private mutating func advice(for contender: Contender, at time: Time, in moment: Moment) throws(Failure)
-        -> StoreTurn.Advice
-    {
-        guard store != nil else {
-            let handOver = time - turns.headStart(under: backlog.lanes.rules.pace)
-            return handOver <= moment.now ? .go : .wait(until: handOver)
-        }
+    /// What to ask the store for, for a contender that this process's own rules allow at `time`.
+    private mutating func bid(for contender: Contender, at time: Time, in moment: Moment) throws(Failure) -> StoreBid {
         let lane = contender.lane
         var cost = contender.claim.cost
+        guard gate.settings.isWeighed else { return StoreBid(key: key(of: lane), cost: cost, least: .least) }
         // A store that counts bytes or units has to be asked for those of the whole batch.
-        if case .waiting = contender.kind, let batch = settings.batch, settings.isWeighed {
+        if contender.kind == .waiting, let batch = gate.settings.portions.batch {
             if time <= moment.now + StoreTurn.longestLead {
                 try backlog.gather(batch, in: lane, in: moment, agenda: &agenda)
             }
-            let room = turns.roomInOneTurn(
-                for: contender.claim, in: lane, at: max(time, moment.now), isStepping: moment.orders.isStepping)
-            cost = lane.queue.cost(within: room.raised(to: cost)).capped(by: .oneRecord)
+            let room = gate.roomInOneTurn(
+                for: contender, under: backlog.lanes[lane].schedule, at: max(time, moment.now))
+            cost = backlog.lanes[lane].queue.cost(within: room.raised(to: cost)).capped(by: .oneRecord)
         }
-        let bid = StoreBid(key: key(of: lane), cost: cost, least: settings.isWeighed ? contender.claim.cost : .least)
-        return store?.advice(on: bid, readyAt: time, at: moment.now) ?? .go
+        return StoreBid(key: key(of: lane), cost: cost, least: contender.claim.cost)
     }
 
     private mutating func take(_ answer: StoreAnswer, at now: Time) throws(Failure) {
-        let lane = (store?.bid?.key ?? []).withUnsafeBytes { backlog.lanes.lane(for: $0) }
-        store?.take(answer)
+        let lane = (gate.store?.bid?.key ?? []).withUnsafeBytes { backlog.lanes.lane(for: $0) }
+        gate.changeStore { $0.take(answer) }
         switch answer {
         case .granted: return
         case .failed(let failure): return end(.failed(failure))
@@ -284,7 +292,9 @@ package struct Pacer: ~Copyable {
         case .keyRefused(let nextTurn, let heldUntil):
             guard let lane else { return }
             let isNew = lane.schedule.restraint?.storeRefusal == nil
-            store?.noteRefusedKey(isNew: isNew, heldUntil: heldUntil, among: backlog.lanes.keys.count, at: now)
+            gate.changeStore {
+                $0.noteRefusedKey(isNew: isNew, heldUntil: heldUntil, among: backlog.lanes.keys.count, at: now)
+            }
             backlog.lanes.changeSchedule(of: lane) { $0.note(.init(nextTurn: nextTurn, heldUntil: heldUntil)) }
         }
         if let lane, lifecycle.isOpen { try backlog.disallow(lane, agenda: &agenda) }
@@ -292,18 +302,15 @@ package struct Pacer: ~Copyable {
 
     // MARK: It is released
 
-    private mutating func start(_ contender: Contender, at start: Time, creditFrom: Time, in moment: Moment)
+    private mutating func start(_ contender: Contender, at start: Time, in moment: Moment)
         throws(Failure)
     {
         collectDrops(at: moment.now)
         if let mark = marks.takeMark(before: contender.lane, at: moment.now) { return agenda.add(.mark(mark)) }
-        var draft = turns.draft(
-            for: contender, at: start, creditFrom: creditFrom,
-            heldBackUntil: max(store?.expected ?? .zero, backlog.arrivals.heldBackUntil),
-            grant: settings.isWeighed ? store?.grant ?? .unlimited : .unlimited, orders: moment.orders)
+        var draft = gate.draft(for: contender, under: backlog.lanes[contender.lane].schedule, at: start)
         switch contender.kind {
         case .unmade:
-            let room = draft.entries[0].room.capped(by: draft.room)
+            let room = draft.room(inShare: 0)
             read(.turn(records: room.records, bytes: room.bytes))
         case .retry(let number):
             jobs.retry(number, as: draft, agenda: &agenda) { backlog.lanes.replaceLoad($1, with: $2, in: $0) }
@@ -311,17 +318,17 @@ package struct Pacer: ~Copyable {
             if draft.manner != .passing { backlog.noteProgress(of: draft, at: moment.now) }
             // Even if the input fails meanwhile, the records that have been drafted go.
             defer { startJob(for: &draft) }
-            try backlog.fill(&draft, in: moment.advanced(to: start), agenda: &agenda)
+            try backlog.fill(&draft, gate: gate, in: moment.advanced(to: start), agenda: &agenda)
         }
     }
 
     private mutating func startJob(for draft: inout Draft) {
         let refusals = check.removeRefused(from: &draft)
         if draft.parcels.isEmpty {
-            backlog.charge(draft, wasDelayed: false, at: draft.start)
+            backlog.charge(draft, at: draft.start)
             for refusal in refusals { jobs.refuse(refusal, at: draft.start, agenda: &agenda) }
         } else {
-            let notes = settings.talliesDrops ? marks.takeNotes(from: draft.entries[0].lane) : Notes()
+            let notes = settings.talliesDrops ? marks.takeNotes(from: draft.shares[0].lane) : Notes()
             jobs.start(draft, refusing: refusals, notes: notes, agenda: &agenda) {
                 backlog.lanes.replaceLoad($1, with: $2, in: $0)
             }
@@ -333,22 +340,20 @@ package struct Pacer: ~Copyable {
     /// write is complete.
     /// - Parameter countsTurn: Whether the turn also counts toward -n, which one that was cut short does not.
     private mutating func charge(_ job: Job, countsTurn: Bool, at now: Time) {
-        guard let draft = job.turn.take() else { return }
-        let wasDelayed = settings.waitsForReader || hindrance.isActive && !settings.runsCommands
-        backlog.charge(draft, wasDelayed: wasDelayed, at: now)
-        turns.charge(draft, wasDelayed: wasDelayed, at: now)
-        store?.spend()
+        guard var draft = job.turn.take() else { return }
+        let change = gate.charge(&draft, at: now)
+        backlog.charge(draft, at: now)
         if let lane = backlog.lanes.sole {
-            ruleLog.noteTurn(of: draft, whole: lane.schedule, at: now)
+            ruleLog.noteTurn(of: draft, whole: backlog.lanes[lane].schedule, at: now)
         } else {
-            ruleLog.noteTurn(of: draft, whole: turns.overall, at: now)
+            ruleLog.noteTurn(of: draft, whole: gate.overall, at: now)
         }
-        steering.noteTurn()
-        followRamp(at: now)
-        guard countsTurn, !draft.parcels.isEmpty else { return }
+        if let change { backlog.lanes.follow(change) }
+        guard countsTurn, let last = draft.parcels.last else { return }
         backlog.noteProgress(of: draft, at: now)
-        turns.count(draft)
-        if turns.left == 0 { end(.countReached) }
+        takenOffset = max(takenOffset, last.offset + last.size)
+        gate.count(draft)
+        if gate.turnsLeft == 0 { end(.countReached) }
     }
 
     // MARK: It has an outcome
@@ -379,7 +384,7 @@ package struct Pacer: ~Copyable {
 
     private mutating func impose(_ hold: Hold.Imposed, on lane: Lane, at now: Time) {
         ruleLog.noteHold(of: lane)
-        if store != nil, hold.length > .zero { agenda.add(.shareHold(hold.length, key: key(of: lane))) }
+        if gate.store != nil, hold.length > .zero { agenda.add(.shareHold(hold.length, key: key(of: lane))) }
         guard let reason = hold.reason, let until = lane.schedule.restraint?.hold.until else { return }
         let subject = backlog.lanes.sole == nil ? "the key \(lane.key.bytes.excerpt)" : "all commands"
         agenda.add(.notice("\(reason); holding \(subject) for \((until - now).rough)"))
@@ -397,15 +402,16 @@ package struct Pacer: ~Copyable {
     private mutating func markIdleLane(in moment: Moment) -> Activity {
         collectDrops(at: moment.now)
         guard settings.talliesDrops, moment.isOutputReady, !moment.orders.isPaused else { return .idle }
-        let opening = max(turns.opening, store?.expected ?? moment.now)
-        guard let mark = marks.takeIdleMark(opening: opening, at: moment.now, wait: &agenda.wait) else { return .idle }
+        guard let mark = marks.takeIdleMark(opening: gate.opening, at: moment.now, wait: &agenda.wait) else {
+            return .idle
+        }
         agenda.add(.mark(mark))
         return .acted
     }
 
     // MARK: The run ends
 
-    private var endOfLingering: Time { min(settled, steering.stopTime ?? settled) }
+    private var endOfLingering: Time { min(settled, gate.tempo.stopTime ?? settled) }
 
     /// Takes an ending that comes from outside. Running commands may be given time first.
     private mutating func endAfterGrace(_ ending: Ending, at now: Time) {
@@ -450,18 +456,13 @@ package struct Pacer: ~Copyable {
     }
 
     /// Ends a finite job that could do nothing but wait out a long hold.
-    private mutating func giveUp(onHoldUntil time: Time?, in moment: Moment) -> Activity {
-        guard let time, time - moment.now > Self.longestHold, jobs.runningCount == 0, !lifecycle.isInputLive else {
-            return .idle
-        }
+    private mutating func giveUp(for ending: Ending?, in moment: Moment) -> Activity {
+        guard let ending, jobs.runningCount == 0, !lifecycle.isInputLive else { return .idle }
         let mayFindOtherKeys =
             lifecycle.phase == .reading && backlog.lanes.sole == nil && moment.awaitedPosition == nil
             && backlog.wantsInput(in: moment)
         guard !mayFindOtherKeys else { return .idle }
-        let refusal =
-            time == .never
-            ? backlog.lanes.all.lazy.compactMap { $0.schedule.restraint?.hold.lastingRefusal }.first : nil
-        end(refusal.map { .refused(reason: $0) } ?? .held(until: time))
+        end(ending)
         return .acted
     }
 
@@ -482,24 +483,28 @@ package struct Pacer: ~Copyable {
 
     /// - Parameter lastRead: The position of the last record that has been read.
     mutating func steer(_ order: Order, lastRead: Int, at now: Time) throws(Failure) {
-        if let objection = steering.objection(to: order, isInputLive: lifecycle.isInputLive) { throw .usage(objection) }
-        steering.obey(order, lastRead: lastRead, at: now)
+        if order == .catchUp, !lifecycle.isInputLive {
+            throw .usage(
+                "the l key works only on live input, such as an open pipe or a followed file; nothing was dropped")
+        }
+        follow(try gate.obey(order, lastRead: lastRead, at: now))
         switch order {
-        case .set, .speed, .timetable:
-            backlog.changeSpeed(to: steering.pace, doublings: steering.doublings, at: now)
-            hindrance.forfeitCredit(at: now)
+        case .speed(let doublings): backlog.changeSpeed(doublings: doublings, at: now)
         case .catchUp: backlog.dropAllWaiting(agenda: &agenda)
         case .stop: end(.stopped)
-        case .off, .pause, .resume, .step, .flush: break
+        case .set, .pause, .resume, .step, .flush: break
         }
         ruleLog.noteOrder()
-        followRamp(at: now)
         jobs.reorder()
     }
 
-    /// Tells the lanes when the clock of a ramp has started or stopped.
-    private mutating func followRamp(at now: Time) {
-        if let ramp = steering.updateRamp(at: now) { backlog.lanes.follow(ramp) }
+    /// Passes a change of the pace on to all that wait under the old pace.
+    private mutating func follow(_ change: Tempo.Change?) {
+        guard let change else { return }
+        if case .off(let end) = change, !settings.isDryRun { agenda.add(.tellOfTimeOff(until: end)) }
+        backlog.lanes.follow(change)
+        ruleLog.noteOrder()
+        jobs.reorder()
     }
 
     /// Goes on from an earlier run, and from now on notes each change for the next.
@@ -507,7 +512,7 @@ package struct Pacer: ~Copyable {
         let (histories, isSamePace) = ruleLog.begin(after: earlier, under: backlog.lanes.rules)
         for (key, history) in histories {
             guard let lane = key?.withUnsafeBytes({ backlog.lanes.add(key: $0) }) ?? backlog.lanes.sole else {
-                turns.resume(from: history)
+                gate.resume(from: history)
                 continue
             }
             backlog.lanes.changeSchedule(of: lane) { $0.resume(from: history, isSamePace: isSamePace) }
@@ -520,6 +525,6 @@ package struct Pacer: ~Copyable {
         let nextTurn = max(self.nextTurn, now)
         guard isWhole else { return ruleLog.takeChanges(under: backlog.lanes.rules, nextTurn: nextTurn) }
         return ruleLog.takeWhole(
-            of: backlog.lanes.all, overall: turns.overall, under: backlog.lanes.rules, nextTurn: nextTurn, at: now)
+            of: backlog.lanes.all, overall: gate.overall, under: backlog.lanes.rules, nextTurn: nextTurn, at: now)
     }
 }

@@ -37,14 +37,14 @@ extension Pacer {
     package var status: PacerStatus {
         let isAllBuffered = lifecycle.phase != .reading && backlog.arrivals.intake.isEmpty
         return PacerStatus(
-            pace: backlog.lanes.rules.pace, doublings: steering.doublings, isPaused: steering.orders.isPaused,
-            followsTimetable: steering.followsTimetable && lifecycle.phase != .over, isOnRamp: steering.ramp != nil,
-            wasStopped: lifecycle.wasStopped, turnsLeft: turns.left,
-            takenOffset: turns.takenOffset,
+            pace: backlog.lanes.rules.pace, doublings: gate.tempo.doublings, isPaused: gate.orders.isPaused,
+            followsTimetable: gate.tempo.nextReading != nil, isOnRamp: gate.tempo.isOnRamp,
+            wasStopped: lifecycle.wasStopped, turnsLeft: gate.turnsLeft,
+            takenOffset: takenOffset,
             isInputLive: lifecycle.isInputLive, hasBacklog: !backlog.isEmpty,
             rest: isAllBuffered ? backlog.lanes.total : nil, peak: backlog.peak,
             throttledAttempts: jobs.throttledCount,
-            heldUntil: max(backlog.lanes.latestHoldEnd, store?.latestHoldEnd ?? .distantPast),
+            heldUntil: max(backlog.lanes.latestHoldEnd, gate.store?.latestHoldEnd ?? .distantPast),
             timeFormat: backlog.arrivals.intake.times?.description, lastTimes: backlog.arrivals.intake.times?.written)
     }
 
@@ -55,8 +55,8 @@ extension Pacer {
     package func presentRate(at now: Time) -> (perSecond: Double, measure: Cost.Measure)? {
         let rules = backlog.lanes.rules
         let measure = rules.pace?.quota.measure ?? .records
-        let paced = steering.orders.isPaused ? 0 : rules.rate(at: now)
-        guard settings.runsCommands,
+        let paced = gate.orders.isPaused ? 0 : rules.rate(at: now)
+        guard gate.settings.runsCommands,
             let adapted = backlog.lanes.all.compactMap({ $0.schedule.restraint?.adaptedRate }).min()
         else { return paced.map { ($0, measure) } }
         return (measure == .records ? min(adapted, paced ?? adapted) : adapted, .records)
@@ -68,15 +68,15 @@ extension Pacer {
     var nextTurn: Time {
         let lane = backlog.lanes.sole ?? backlog.lanes.next
         let ofLane = lane?.schedule.openingWithoutRestraint ?? .distantPast
-        return max(turns.overall.openingWithoutRestraint, ofLane, steering.offUntil ?? .distantPast)
+        return max(gate.overall.openingWithoutRestraint, ofLane, gate.tempo.offUntil ?? .distantPast)
     }
 
     /// When another run could start without breaking the rules.
-    var settled: Time { backlog.lanes.all.reduce(turns.overall.settled) { max($0, $1.schedule.settled) } }
+    var settled: Time { backlog.lanes.all.reduce(gate.overall.settled) { max($0, $1.schedule.settled) } }
 
     /// Lends out the schedule that every record has to keep to.
     package func withCommonSchedule<Value>(_ body: (borrowing Schedule) -> Value) -> Value {
-        if let lane = backlog.lanes.sole { body(lane.schedule) } else { body(turns.overall) }
+        if let lane = backlog.lanes.sole { body(lane.schedule) } else { body(gate.overall) }
     }
 
     /// Lends out the schedule of each key, with what waits under that key.

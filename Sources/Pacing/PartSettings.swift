@@ -4,20 +4,10 @@ import Units
 // This file alone reads the plan for the pacer. It hands each part the settings that the part needs.
 
 extension Pacer.Settings {
-    init(_ plan: Plan, output: OutputLimits) {
-        self.init(
-            runsCommands: plan.commands != nil, grace: plan.commands?.grace ?? .zero, batch: plan.batch,
-            isWeighed: plan.isWeighed, talliesDrops: plan.talliesDrops, lingers: plan.lingers,
-            waitsForReader: output.waitsForReader)
-    }
-}
-
-extension Steering {
     init(_ plan: Plan) {
         self.init(
-            pace: plan.rules.pace, ramp: plan.rules.ramp, followsTimetable: plan.timetable != nil,
-            burst: plan.rules.burst, hasCosts: plan.labels.cost != nil, isShared: plan.isShared,
-            copiesBytes: plan.copiesBytes)
+            grace: plan.commands?.grace ?? .zero, talliesDrops: plan.talliesDrops, lingers: plan.lingers,
+            isDryRun: plan.isDryRun)
     }
 }
 
@@ -28,7 +18,7 @@ extension Backlog {
         let admitting = Admitter.Settings(
             maxAge: plan.maxAge, batch: plan.batch, batchBoundaries: output.batchBoundaries,
             waitsToCollect: plan.waitsToCollect, runsCommands: plan.commands != nil,
-            hasQuotas: !plan.quotas.isEmpty, talliesDrops: plan.talliesDrops)
+            talliesDrops: plan.talliesDrops)
         self.init(
             arrivals: Arrivals(intake, arrivesWhenDue: plan.arrivesWhenDue), buffer: Buffer(plan),
             admitter: Admitter(admitting), readAhead: plan.readAhead)
@@ -52,15 +42,21 @@ extension Buffer {
     }
 }
 
-extension Turns {
+extension Gate {
     init(_ plan: Plan, output: OutputLimits, checksRecords: Bool, longestHeadStart: Time) {
         let marksEachKey = plan.hasKeys && plan.dropMarks != nil
-        let releasesByTurn = plan.batch != nil || plan.commands != nil || plan.isShared || checksRecords || marksEachKey
+        let isByTurn = plan.batch != nil || plan.commands != nil || plan.isShared || checksRecords || marksEachKey
         let settings = Settings(
-            count: plan.count, batch: plan.batch, copiesBytes: plan.copiesBytes, releasesByTurn: releasesByTurn,
-            keyLimits: plan.keyLimits,
-            output: output, longestHeadStart: longestHeadStart)
-        self.init(settings, overall: Schedule(plan.dividedRules.overall, seed: plan.seed))
+            count: plan.count,
+            portions: Portions(batch: plan.batch, copiesBytes: plan.copiesBytes, isByTurn: isByTurn, output: output),
+            keyLimits: plan.keyLimits, runsCommands: plan.commands != nil, isWeighed: plan.isWeighed,
+            longestHeadStart: longestHeadStart)
+        let tempo = Tempo(
+            Tempo.Settings(burst: plan.rules.burst, hasCosts: plan.labels.cost != nil, copiesBytes: plan.copiesBytes),
+            pace: plan.rules.pace, ramp: plan.rules.ramp, timetable: plan.timetable)
+        self.init(
+            settings, overall: Schedule(plan.dividedRules.overall, seed: plan.seed), tempo: tempo,
+            store: StoreTurn(plan))
     }
 }
 

@@ -18,6 +18,7 @@ package final class SteppingSubscriber: Subscriber {
     private let output: any Output
     private let store: (any TurnSource)?
     private let ledger: Ledger
+    private let calendar: any TimeOfDay
     private let scheduler: any Scheduler
     private let onEnd: (Ending) -> Void
     private var subscription: (any Subscription)?
@@ -34,7 +35,7 @@ package final class SteppingSubscriber: Subscriber {
     private lazy var alarm: any Alarm = scheduler.makeAlarm(precision, for: self) { $0.step() }
 
     package init(
-        _ plan: Plan, to output: any Output, store: (any TurnSource)? = nil, ledger: Ledger,
+        _ plan: Plan, to output: any Output, store: (any TurnSource)? = nil, ledger: Ledger, calendar: any TimeOfDay,
         on scheduler: any Scheduler, onEnd: @escaping (Ending) -> Void
     ) {
         pacer = Pacer(plan, output: output.limits, longestHeadStart: scheduler.longestSpin)
@@ -42,6 +43,7 @@ package final class SteppingSubscriber: Subscriber {
         self.output = output
         self.store = store
         self.ledger = ledger
+        self.calendar = calendar
         self.scheduler = scheduler
         self.onEnd = onEnd
         output.onChange = { [unowned self] in step() }
@@ -103,6 +105,12 @@ package final class SteppingSubscriber: Subscriber {
             case .missingKey(let count): ledger.noteMissingKey(inFirst: count)
             case .read(let demand): subscription?.request(demand)
             case .stopReading: subscription.take()?.cancel()
+            case .readClock:
+                let origin = calendar.wallTime(at: now) - now
+                handle(.clockRead(ClockReading(origin: origin, zoneOffset: calendar.zoneOffset)))
+            case .tellOfTimeOff(let end):
+                let time = calendar.spelled(end - .milliseconds(500))
+                ledger.console.notice("--at: the timetable is off, so nothing is released until \(time)")
             case .ask(let question): store?.ask(question) { [self] in handle(.storeAnswered($0)) }
             case .shareHold(let length, let key): store?.hold(for: length, key: key)
             case .abort(let ending): output.abort(for: ending)
@@ -125,6 +133,6 @@ package final class SteppingSubscriber: Subscriber {
         }
         store?.noteUse()
         output.deliver(release, promise: Promise { [self] in handle(.outcome(of: release.number, $0)) })
-        if pacer.settings.runsCommands { handle(.begun(release.number)) }
+        if pacer.gate.settings.runsCommands { handle(.begun(release.number)) }
     }
 }

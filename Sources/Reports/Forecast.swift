@@ -9,8 +9,7 @@ package final class Forecast: WaitObserver {
     private let plan: Plan
     /// How long the run has waited for each cause, by the words that name the cause.
     private var waited: [String: Time] = [:]
-    private var present: (cause: Wait.Cause?, since: Time)?
-    private var offSince: Time?
+    private var present: (cause: Wait.Cause, since: Time)?
     private var waitedForPace = Time.zero
 
     package init(for plan: Plan) {
@@ -19,8 +18,9 @@ package final class Forecast: WaitObserver {
 
     package func observe(_ wait: Wait, of pacer: borrowing Pacer, at now: Time) -> Time? {
         endWait(at: now)
-        present = wait.nextRelease == nil ? nil : (wait.cause, now)
-        offSince = plan.timetable != nil && pacer.status.isPaused ? now : nil
+        // A replay stands still while the timetable is off, so no record may be waiting then.
+        let cause = plan.timetable != nil && pacer.status.isPaused ? .timetable : wait.cause
+        present = cause.map { ($0, now) }
         return nil
     }
 
@@ -37,14 +37,14 @@ package final class Forecast: WaitObserver {
     }
 
     private func endWait(at now: Time) {
-        if let since = offSince.take() { waited["the time in which --at is off", default: .zero] += now - since }
         guard let (cause, since) = present.take() else { return }
         switch cause {
         case .limit(let limit, let isPerKey):
             waited["\(isPerKey ? "--key-limit" : "--limit") \(limit.spelled)", default: .zero] += now - since
         case .hold: waited["a hold from an earlier run", default: .zero] += now - since
         case .replay: waited["the timing of the replay", default: .zero] += now - since
-        case nil: waitedForPace += now - since
+        case .timetable: waited["the time in which --at is off", default: .zero] += now - since
+        case .pace: waitedForPace += now - since
         }
     }
 

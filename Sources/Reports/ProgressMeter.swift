@@ -34,7 +34,7 @@ package struct ProgressMeter {
                 Double(counts.waiting) / Double(max(plan.capacity.records, 1)),
                 waitingBytes / Double(max(plan.capacity.bytes, 1))),
             isPaused: status.isPaused, hold: status.hold(at: now),
-            next: subscriber.wait.nextRelease.map { max($0 - now, .zero) })
+            next: status.isPaused ? nil : subscriber.wait.nextRelease.map { max($0 - now, .zero) })
         line.bytesReleased = countsBytes ? ledger.bytesReleased : nil
         line.copiesBytes = plan.copiesBytes
         line.presentRate = PresentRate(of: subscriber.pacer, plan: plan, at: now)

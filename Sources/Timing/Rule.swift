@@ -12,6 +12,16 @@ package struct Claim: Sendable {
     }
 }
 
+/// How a release stands to the pace. Every release keeps to the limits and to any restraint.
+package enum Manner: Sendable {
+    case paced
+    /// The release has been ordered to go despite the pace. The pace then counts from it, and later records do not wait
+    /// longer to make up for it.
+    case hurried
+    /// The release neither waits for the pace nor uses it.
+    case passing
+}
+
 /// What was released in one write, or in one start of a command. A batch counts as one record with all of its bytes.
 package struct Charge: Sendable {
     /// The claim of the first record.

@@ -43,38 +43,38 @@ package struct Schedule: ~Copyable {
         return limits.reduce(pace?.earliest(for: claim) ?? .distantPast) { max($0, $1.earliest(for: claim)) }
     }
 
-    package func earliest(for claim: Claim) -> Time {
+    package func earliest(for claim: Claim, _ manner: Manner = .paced) -> Time {
+        guard manner == .paced else { return earliestUnderLimits(for: claim) }
         let claim = delayed(claim)
         return max(claim.since, pace?.earliest(for: claim) ?? .distantPast)
     }
 
-    package func allowance(for claim: Claim, at now: Time) -> Cost {
-        let paced = pace?.allowance(for: delayed(claim), at: now) ?? Cost.unlimited
-        let allowed = paced.capped(by: allowanceUnderLimits(for: claim, at: now))
-        return rules.jitter == nil ? allowed : allowed.capped(by: Cost(records: 1))
+    /// How much may go at `now`, which is not before `earliest`.
+    package func allowance(for claim: Claim, _ manner: Manner = .paced, at now: Time) -> Cost {
+        let underLimits = limits.reduce(Cost.unlimited) { $0.capped(by: $1.allowance(for: claim, at: now)) }
+        guard manner == .paced else { return underLimits }
+        let allowed = underLimits.capped(by: pace?.allowance(for: delayed(claim), at: now) ?? .unlimited)
+        return rules.jitter == nil ? allowed : allowed.capped(by: .oneRecord)
     }
 
-    package func earliestUnderLimits(for claim: Claim) -> Time {
-        limits.reduce(max(claim.since, barrier)) { max($0, $1.earliest(for: claim)) }
+    package mutating func spend(_ charge: Charge, _ manner: Manner = .paced) {
+        if manner != .passing { spendOnPace(charge) }
+        if manner == .hurried { restartPace() }
+        for index in limits.indices { limits[index].spend(charge) }
+        if rules.adapts { restrain { $0.noteTurn(at: charge.ended) } }
     }
 
-    package func allowanceUnderLimits(for claim: Claim, at now: Time) -> Cost {
-        limits.reduce(Cost.unlimited) { $0.capped(by: $1.allowance(for: claim, at: now)) }
-    }
-
-    package mutating func spend(_ charge: Charge) {
+    private mutating func spendOnPace(_ charge: Charge) {
         var paced = charge
         paced.claim = delayed(charge.claim)
         paced.weight = rules.jitter?.weight(using: &generator)
         pace?.spend(paced)
-        spendUnderLimits(charge)
         last = (charge.cost, charge.ended)
         if rules.jitter != nil { jitterFraction = .random(in: 0...1, using: &generator) }
     }
 
-    package mutating func spendUnderLimits(_ charge: Charge) {
-        for index in limits.indices { limits[index].spend(charge) }
-        if rules.adapts { restrain { $0.noteTurn(at: charge.ended) } }
+    private func earliestUnderLimits(for claim: Claim) -> Time {
+        limits.reduce(max(claim.since, barrier)) { max($0, $1.earliest(for: claim)) }
     }
 
     /// Notes how an attempt has gone, and returns the wait that the attempt leads to, if any.
@@ -100,13 +100,6 @@ package struct Schedule: ~Copyable {
     /// The limit that keeps a claim waiting until `time`, if one does.
     package func limit(delaying claim: Claim, until time: Time) -> Quota? {
         zip(limits, rules.limits).first { $0.0.earliest(for: claim) >= time }?.1
-    }
-
-    /// Charges the limits for a release that ignored the pace. The pace then counts from that release, and later
-    /// records do not wait longer to make up for it.
-    package mutating func spendOutOfTurn(_ charge: Charge) {
-        spend(charge)
-        restartPace()
     }
 
     /// Switches to a fixed pace, which also takes the place of any ramp.

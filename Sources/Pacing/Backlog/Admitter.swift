@@ -12,8 +12,6 @@ struct Admitter {
         /// Whether a record that the rules allow may still wait for the records that follow it.
         var waitsToCollect = false
         var runsCommands = false
-        /// Whether there is any pace or limit, for a key or over all.
-        var hasQuotas = false
         /// Whether each key's drops are counted until they have been told.
         var talliesDrops = false
     }
@@ -36,7 +34,7 @@ struct Admitter {
     /// Moves records into the buffer, up to the first that may go at once.
     /// - Throws: What ends the input: an overflow under `-o fail`, or a time that cannot be read.
     mutating func admit(
-        from arrivals: inout Arrivals, to buffer: inout Buffer, overall: borrowing Schedule, in moment: Moment,
+        from arrivals: inout Arrivals, to buffer: inout Buffer, gate: borrowing Gate, in moment: Moment,
         agenda: inout Agenda
     ) throws(Failure) -> Activity {
         guard !moment.isAwaitingAnswer else { return .idle }
@@ -58,7 +56,7 @@ struct Admitter {
                 activity = .acted
             case .record(let cost, let lane):
                 if let parcel = takeAllowed(
-                    costing: cost, from: &arrivals, for: lane, in: &buffer, overall: overall, in: moment)
+                    costing: cost, from: &arrivals, for: lane, in: &buffer, gate: gate, in: moment)
                 {
                     buffer.lanes.allow(parcel.count, in: lane)
                     buffer.append(parcel, to: lane)
@@ -163,40 +161,29 @@ struct Admitter {
     @inline(__always)
     private func takeAllowed(
         costing cost: Cost, from arrivals: inout Arrivals, for lane: Lane, in buffer: inout Buffer,
-        overall: borrowing Schedule, in moment: Moment
+        gate: borrowing Gate, in moment: Moment
     ) -> Parcel? {
         let now = moment.now
         guard !settings.waitsToCollect, lane.queue.count == lane.allowed || settings.runsCommands else { return nil }
         if moment.orders.hurries(arrivals.intake.position) {
             return buffer.isEmpty && moment.hasFreeJob ? arrivals.intake.take(within: .oneRecord) : nil
         }
-        guard lane.opening <= now, !moment.orders.isPaused, !moment.isStoreClosed else { return nil }
-        var claim = buffer.lanes.gathering.claim(cost, arrival: arrivals.intake.arrival)
-        claim.since = max(claim.since, moment.unhinderedSince, arrivals.heldBackUntil)
-        guard max(lane.schedule.earliest(for: claim), overall.earliest(for: claim)) <= now else { return nil }
+        guard lane.opening <= now else { return nil }
+        let contender = arrivals.contender(costing: cost, in: lane, gathering: buffer.lanes.gathering)
+        guard gate.allows(contender, at: now) else { return nil }
         if moment.hasFreeJob, buffer.lanes.mayStart(lane) {
             let isFirstInLine = lane.queue.isEmpty && buffer.lanes.nextReady == nil
             return isFirstInLine ? arrivals.intake.take(within: .oneRecord) : nil
         }
         guard settings.runsCommands else { return nil }
 
-        var shared = overall.allowance(for: claim, at: now)
-        shared.records -= buffer.lanes.allowed - lane.allowed
-        let room = roomToWaitForJob(in: lane, within: lane.schedule.allowance(for: claim, at: now).capped(by: shared))
+        let room = gate.roomToAwaitSlot(
+            for: contender, under: lane.schedule, started: Int(lane.load.jobs),
+            allowedElsewhere: buffer.lanes.allowed - lane.allowed, at: now)
         // The records that already wait have the first right to that room.
         buffer.lanes.allow(max(min(room.records, lane.queue.count) - lane.allowed, 0), in: lane)
         guard lane.queue.count == lane.allowed else { return nil }
         return arrivals.intake.take(within: buffer.bound(room - lane.queue.total))
-    }
-
-    /// How much of a lane may wait for a job beyond the capacity: what the rules allow now, up to the burst.
-    private func roomToWaitForJob(in lane: Lane, within allowance: Cost) -> Cost {
-        let rules = lane.schedule.rules
-        let hasOnlyLimits = rules.pace == nil && settings.hasQuotas
-        let burstCountsTurns = rules.pace?.quota.measure == .records || rules.burst == 1 && !hasOnlyLimits
-        let turns = burstCountsTurns ? min(allowance.records, rules.burst - Int(lane.load.jobs)) : allowance.records
-        let (records, isHuge) = max(turns, 0).multipliedReportingOverflow(by: settings.batch?.records ?? 1)
-        return Cost(records: isHuge ? .max : records, bytes: allowance.bytes, units: allowance.units)
     }
 }
 

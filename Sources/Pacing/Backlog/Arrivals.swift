@@ -7,7 +7,7 @@ import Units
 /// a replay, where a record stays here until it is due.
 struct Arrivals: ~Copyable {
     var intake: Intake
-    var gate = ReplayGate()
+    var clock = ReplayClock()
     /// Whether a replayed record counts as arriving at its due time. Otherwise it takes room in the buffer, and can
     /// overflow, from the moment it is read.
     private let arrivesWhenDue: Bool
@@ -23,7 +23,19 @@ struct Arrivals: ~Copyable {
     var holdsEarlyRecords: Bool { isReplay && !arrivesWhenDue }
 
     /// Until when the replay kept back a record whose arrival does not tell.
-    var heldBackUntil: Time { arrivesWhenDue ? .zero : gate.lastPassage }
+    var heldBackUntil: Time { arrivesWhenDue ? .zero : clock.lastPassage }
+
+    /// The first record as it would ask for a turn if it were first in its lane.
+    func contender(costing cost: Cost, in lane: Lane, gathering: Gathering) -> Contender {
+        let claim = gathering.claim(cost, arrival: intake.arrival)
+        return timed(Contender(.waiting, in: lane, at: intake.position, claim: claim, under: lane.schedule))
+    }
+
+    func timed(_ contender: Contender) -> Contender {
+        var contender = contender
+        contender.dueInReplay = heldBackUntil
+        return contender
+    }
 
     /// Labels the first record, and returns it if it has arrived.
     /// - Parameter isWayClear: Whether no earlier record waits, or the record could join the release being drafted.
@@ -44,7 +56,7 @@ struct Arrivals: ~Copyable {
         guard moment.hasFreeJob, isWayClear || mayOvertake, moment.orders.allowsRecord(at: intake.position) else {
             return nil
         }
-        switch gate.letThrough(offset: offset, isHurried: moment.orders.hurries(intake.position), at: moment.now) {
+        switch clock.letThrough(offset: offset, isHurried: moment.orders.hurries(intake.position), at: moment.now) {
         case .notBefore(let due):
             agenda.wait.wake(at: due)
             agenda.wait.expectRelease(at: due, because: .replay(position: intake.position))

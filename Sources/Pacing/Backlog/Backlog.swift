@@ -67,20 +67,20 @@ struct Backlog: ~Copyable {
     }
 
     /// Does what has to come before any release: a debounce must see all arrivals, and a replay must notice a stall.
-    mutating func prepareForRelease(overall: borrowing Schedule, in moment: Moment, agenda: inout Agenda)
+    mutating func prepareForRelease(gate: borrowing Gate, in moment: Moment, agenda: inout Agenda)
         throws(Failure) -> Activity
     {
-        if buffer.lanes.gathering.debounce != nil, try admit(overall: overall, in: moment, agenda: &agenda) == .acted {
+        if buffer.lanes.gathering.debounce != nil, try admit(gate: gate, in: moment, agenda: &agenda) == .acted {
             return .acted
         }
         if arrivals.isReplay { _ = try arrivals.takeUpFirst(isWayClear: buffer.isEmpty, in: moment, agenda: &agenda) }
         return .idle
     }
 
-    mutating func admit(overall: borrowing Schedule, in moment: Moment, agenda: inout Agenda) throws(Failure)
+    mutating func admit(gate: borrowing Gate, in moment: Moment, agenda: inout Agenda) throws(Failure)
         -> Activity
     {
-        if try admitter.admit(from: &arrivals, to: &buffer, overall: overall, in: moment, agenda: &agenda) == .acted {
+        if try admitter.admit(from: &arrivals, to: &buffer, gate: gate, in: moment, agenda: &agenda) == .acted {
             return .acted
         }
         try shedEarlyRecords(in: moment, agenda: &agenda)
@@ -109,21 +109,26 @@ struct Backlog: ~Copyable {
             }
         }
         if lanes.gathering.isMadeOnDemand, buffer.isEmpty, arrivals.intake.isEmpty, let lane = lanes.sole {
-            guard orders.allowsTurns, lanes.mayStart(lane) else { return nil }
+            guard lanes.mayStart(lane) else { return nil }
             let claim = Claim(Cost(records: 1, bytes: 1, units: 0), since: .zero)
-            return Contender(.unmade, in: lane, claim: claim, manner: orders.isStepping ? .hurried : .paced)
+            return Contender(.unmade, in: lane, claim: claim, orders.manner(ofRecordAt: .max), under: lane.schedule)
         }
         if orders.isHurrying, let lane = lanes.oldest, orders.hurries(lane.queue.first.position), lanes.mayStart(lane) {
             let claim = Claim(lane.queue.first.firstCost, since: lane.queue.first.arrival)
-            return Contender(.waiting, in: lane, claim: claim, manner: .hurried)
+            return arrivals.timed(
+                Contender(
+                    .waiting, in: lane, at: lane.queue.first.position, claim: claim, .hurried, under: lane.schedule))
         }
-        guard !orders.isPaused, let lane = moment.awaitedPosition == nil ? lanes.next : lanes.oldest else { return nil }
-        return Contender(.waiting, in: lane, claim: lanes.gathering.claim(of: lane), manner: .paced)
+        return (moment.awaitedPosition == nil ? lanes.next : lanes.oldest).map {
+            arrivals.timed(lanes.contender(in: $0))
+        }
     }
 
-    func nextPassing(under orders: Orders) -> Contender? {
-        guard let lane = lanes.nextPassing, orders.allowsRecord(at: lane.passing.first.position) else { return nil }
-        return Contender(.passing, in: lane, claim: lane.passingClaim, manner: .passing)
+    var nextPassing: Contender? {
+        lanes.nextPassing.map {
+            Contender(
+                .passing, in: $0, at: $0.passing.first.position, claim: $0.passingClaim, .passing, under: $0.schedule)
+        }
     }
 
     /// Whether a lane has a record for which a new job could start.
@@ -131,22 +136,24 @@ struct Backlog: ~Copyable {
         (!lane.queue.isEmpty || lanes.gathering.isMadeOnDemand) && lanes.hasRoomForJob(lane)
     }
 
-    mutating func changeSpeed(to pace: Pace?, doublings: Int, at now: Time) {
-        if let pace { buffer.lanes.change(to: pace) }
-        arrivals.gate.changeSpeed(doublings: doublings, at: now)
+    mutating func changeSpeed(doublings: Int, at now: Time) {
+        arrivals.clock.changeSpeed(doublings: doublings, at: now)
     }
 
     // MARK: Going out
 
     /// Lets a replay see how late a release is, so that it can tell a stall.
     mutating func noteProgress(of draft: Draft, at now: Time) {
-        if arrivals.isReplay { arrivals.gate.noteProgress(allowedAt: draft.allowedSince, at: now) }
+        if arrivals.isReplay { arrivals.clock.noteProgress(allowedAt: draft.allowedSince, at: now) }
     }
 
     mutating func removeFirst(from lane: Lane) -> Parcel? { buffer.remove(within: .oneRecord, from: lane) }
 
-    mutating func fill(_ draft: inout Draft, in moment: Moment, agenda: inout Agenda) throws(Failure) {
-        try DraftFiller(admitter: admitter, moment: moment).fill(&draft, from: &arrivals, &buffer, agenda: &agenda)
+    mutating func fill(_ draft: inout Draft, gate: borrowing Gate, in moment: Moment, agenda: inout Agenda)
+        throws(Failure)
+    {
+        try DraftFiller(admitter: admitter, moment: moment).fill(
+            &draft, from: &arrivals, &buffer, gate: gate, agenda: &agenda)
     }
 
     mutating func gather(_ batch: Cost, in lane: Lane, in moment: Moment, agenda: inout Agenda) throws(Failure) {
@@ -155,11 +162,11 @@ struct Backlog: ~Copyable {
     }
 
     /// Charges each lane of a release for its part, and takes the lanes back into the order.
-    mutating func charge(_ draft: Draft, wasDelayed: Bool, at now: Time) {
-        for entry in draft.entries {
-            buffer.lanes.checkIn(entry.lane) { schedule in
-                guard entry.cost.records > 0 else { return }
-                draft.charge(draft.turnCost(of: entry), on: entry.claim, to: &schedule, wasDelayed: wasDelayed, at: now)
+    mutating func charge(_ draft: Draft, at now: Time) {
+        for share in draft.shares {
+            buffer.lanes.checkIn(share.lane) { schedule in
+                guard share.cost.records > 0 else { return }
+                schedule.spend(Charge(share.claim, cost: draft.turnCost(of: share), ended: now), draft.manner)
             }
         }
     }
@@ -177,7 +184,7 @@ struct Backlog: ~Copyable {
 
     mutating func dropAllWaiting(agenda: inout Agenda) {
         while let (parcel, lane) = buffer.removeOldest() { agenda.drop(parcel, from: lane, for: .intended) }
-        arrivals.gate.restart()
+        arrivals.clock.restart()
     }
 
     /// Applies the policy to a lane's records that this process's pace allowed, but the store has not.

@@ -13,14 +13,19 @@ struct DraftFiller {
     let admitter: Admitter
     let moment: Moment
 
-    func fill(_ draft: inout Draft, from arrivals: inout Arrivals, _ buffer: inout Buffer, agenda: inout Agenda)
+    func fill(
+        _ draft: inout Draft, from arrivals: inout Arrivals, _ buffer: inout Buffer, gate: borrowing Gate,
+        agenda: inout Agenda
+    )
         throws(Failure)
     {
-        let lane = draft.entries[0].lane
+        let lane = draft.shares[0].lane
         buffer.lanes.checkOut(lane, asIndex: 0)
         if draft.manner == .passing {
             let hasRival = buffer.lanes.nextReady != nil
-            for parcel in buffer.lanes.removePassing(within: draft.room, from: lane) { draft.add(parcel, from: lane) }
+            for parcel in buffer.lanes.removePassing(within: draft.room(inShare: 0), from: lane) {
+                draft.add(parcel, from: lane)
+            }
             // Reading on would put later records before a record that may go, or before the mark of a drop.
             guard !draft.isOneTurn, !hasRival, buffer.lanes.totalPassing.records == 0, !admitter.settings.talliesDrops,
                 !admitter.settings.waitsToCollect
@@ -30,11 +35,10 @@ struct DraftFiller {
             defer { fillOneTurn(&draft, from: lane, in: &buffer) }
             if draft.isBatch { try gather(draft.room, in: lane, from: &arrivals, &buffer, agenda: &agenda) }
         } else {
-            let creditStart = max(moment.unhinderedSince, arrivals.heldBackUntil)
-            guard fillFromLanes(&draft, in: &buffer, creditFrom: creditStart) == .hasRoom,
+            guard fillFromLanes(&draft, in: &buffer, arrivals: arrivals, gate: gate) == .hasRoom,
                 buffer.lanes.gathering.debounce == nil
             else { return }
-            try fillFromArrivals(&draft, &arrivals, &buffer, agenda: &agenda)
+            try fillFromArrivals(&draft, &arrivals, &buffer, gate: gate, agenda: &agenda)
         }
     }
 
@@ -60,12 +64,12 @@ struct DraftFiller {
     )
         throws(Failure)
     {
-        let lane = draft.entries[0].lane
-        while draft.room.records > 0 {
+        let lane = draft.shares[0].lane
+        while draft.room(inShare: 0).records > 0 {
             switch try admitter.next(from: &arrivals, to: &buffer, isJoining: true, in: moment, agenda: &agenda) {
             case .passing(let key, _):
                 guard buffer.lanes.lane(for: key) === lane,
-                    let cost = arrivals.intake.move(within: draft.room, to: &draft.parcels)
+                    let cost = arrivals.intake.move(within: draft.room(inShare: 0), to: &draft.parcels)
                 else { return }
                 draft.count(cost, from: lane)
             case .record(_, let other) where other.opening > draft.start:
@@ -98,12 +102,14 @@ struct DraftFiller {
     }
 
     /// Adds waiting records, oldest first, until one of them cannot go or no lane is ready.
-    private func fillFromLanes(_ draft: inout Draft, in buffer: inout Buffer, creditFrom start: Time) -> Filling {
-        var next: Lane? = draft.entries[0].lane
+    private func fillFromLanes(
+        _ draft: inout Draft, in buffer: inout Buffer, arrivals: borrowing Arrivals, gate: borrowing Gate
+    ) -> Filling {
+        var next: Lane? = draft.shares[0].lane
         while let lane = next {
             guard
                 let room = draft.room(in: lane)
-                    ?? join(lane, buffer.lanes.gathering.claim(of: lane), creditFrom: start, to: &draft, in: buffer),
+                    ?? join(arrivals.timed(buffer.lanes.contender(in: lane)), to: &draft, in: buffer, gate: gate),
                 lane.queue.first.firstCost.fits(in: draft.room)
             else { return .isBlocked }
             if let parcel = buffer.remove(within: room, from: lane) {
@@ -118,7 +124,8 @@ struct DraftFiller {
 
     /// Adds arriving records that may go, so that they never wait, and puts the records between them into their lanes.
     private func fillFromArrivals(
-        _ draft: inout Draft, _ arrivals: inout Arrivals, _ buffer: inout Buffer, agenda: inout Agenda
+        _ draft: inout Draft, _ arrivals: inout Arrivals, _ buffer: inout Buffer, gate: borrowing Gate,
+        agenda: inout Agenda
     )
         throws(Failure)
     {
@@ -130,8 +137,8 @@ struct DraftFiller {
             if lane.queue.isEmpty, lane.opening <= draft.start,
                 let room = draft.room(in: lane)
                     ?? join(
-                        lane, buffer.lanes.gathering.claim(firstCost, arrival: arrivals.intake.arrival),
-                        creditFrom: max(moment.unhinderedSince, arrivals.heldBackUntil), to: &draft, in: buffer),
+                        arrivals.contender(costing: firstCost, in: lane, gathering: buffer.lanes.gathering), to: &draft,
+                        in: buffer, gate: gate),
                 let cost = arrivals.intake.move(within: room, to: &draft.parcels)
             {
                 draft.count(cost, from: lane)
@@ -146,17 +153,20 @@ struct DraftFiller {
 
     /// Has a lane join a draft if its rules allow the claim, and returns what the lane may give.
     @inline(__always)
-    private func join(
-        _ lane: Lane, _ claim: Claim, creditFrom start: Time, to draft: inout Draft, in buffer: borrowing Buffer
-    )
+    private func join(_ contender: Contender, to draft: inout Draft, in buffer: borrowing Buffer, gate: borrowing Gate)
         -> Cost?
     {
-        var claim = Claim(claim.cost, since: max(claim.since, start))
-        guard lane.schedule.earliest(for: claim) <= draft.start else { return nil }
-        claim.since = max(claim.since, draft.creditOfLanesFrom)
-        buffer.lanes.checkOut(lane, asIndex: draft.entries.count)
-        draft.entries.append(
-            Draft.Entry(lane: lane, claim: claim, room: lane.schedule.allowance(for: claim, at: draft.start)))
-        return draft.room(in: lane)
+        guard let share = gate.share(of: contender, under: contender.lane.schedule, in: draft) else { return nil }
+        buffer.lanes.checkOut(contender.lane, asIndex: draft.shares.count)
+        draft.shares.append(share)
+        return draft.room(in: contender.lane)
     }
+}
+
+extension Draft {
+    fileprivate func room(in lane: Lane) -> Cost? { lane.indexInDraft.map { room(inShare: Int($0)) } }
+    fileprivate mutating func add(_ parcel: Parcel, from lane: Lane) {
+        add(parcel, toShare: Int(lane.indexInDraft ?? 0))
+    }
+    fileprivate mutating func count(_ cost: Cost, from lane: Lane) { count(cost, inShare: Int(lane.indexInDraft ?? 0)) }
 }

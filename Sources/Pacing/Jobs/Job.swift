@@ -64,10 +64,10 @@ final class Job: HeapMember {
         self.number = number
         self.notes = notes
         parcels = draft.parcels
-        lane = draft.entries[0].lane
+        lane = draft.shares[0].lane
         began = draft.start
         passes = draft.manner == .passing
-        turnCost = draft.turnCost(of: draft.entries[0])
+        turnCost = draft.turnCost(of: draft.shares[0])
     }
 
     var rest: Rest? { if case .resting(let rest) = state { rest } else { nil } }
@@ -104,7 +104,7 @@ final class Job: HeapMember {
     func contender(isStepping: Bool) -> Contender {
         let paced: Manner = isStepping ? .hurried : .paced
         let claim = Claim(turnCost, since: rest?.until ?? .zero)
-        return Contender(.retry(job: number), in: lane, claim: claim, manner: passes ? .passing : paced)
+        return Contender(.retry(job: number), in: lane, claim: claim, passes ? .passing : paced, under: lane.schedule)
     }
 
     func settlement(of parcels: [Parcel], as fate: Fate) -> Settlement {

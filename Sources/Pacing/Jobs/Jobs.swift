@@ -70,7 +70,7 @@ struct Jobs {
     mutating func retry(_ number: Int, as draft: Draft, agenda: inout Agenda, noteLoad: LoadChange) {
         guard let job = resting[number] else { return }
         var draft = draft
-        draft.entries[0].cost = job.parcels.cost
+        draft.shares[0].cost = job.parcels.cost
         attempt(job, as: draft, agenda: &agenda, noteLoad: noteLoad)
     }
 

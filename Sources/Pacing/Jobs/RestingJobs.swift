@@ -50,7 +50,7 @@ struct RestingJobs {
     /// Brings the order up to date, for `next`.
     /// - Parameter hasOtherRecord: Whether a lane has a record that could go before a job that yields.
     mutating func advance(to now: Time, isStepping: Bool, hasOtherRecord: (Lane) -> Bool) {
-        func time(_ job: Job) -> Time { job.contender(isStepping: isStepping).time }
+        func time(_ job: Job) -> Time { job.contender(isStepping: isStepping).due }
         func givesWay(_ job: Job) -> Bool {
             let load = job.lane.load
             return job.rest?.kind == .yielding && (load.running + load.throttled > 0 || hasOtherRecord(job.lane))
@@ -68,7 +68,7 @@ struct RestingJobs {
     /// Of the jobs that may go the oldest, or else the one that may go soonest.
     func next(hasFreeJob: Bool, isStepping: Bool, at now: Time) -> Contender? {
         let jobs = [inPlace.first, hasFreeJob ? aside.first : nil].compactMap { $0 }.sorted { $0.number < $1.number }
-        return jobs.map { $0.contender(isStepping: isStepping) }.min { max($0.time, now) < max($1.time, now) }
+        return jobs.map { $0.contender(isStepping: isStepping) }.min { max($0.due, now) < max($1.due, now) }
     }
 
     private mutating func postpone(_ job: Job, until time: Time?) {

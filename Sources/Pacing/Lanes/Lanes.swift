@@ -77,6 +77,8 @@ struct Lanes: ~Copyable {
 
     var all: [Lane] { sole.map { [$0] } ?? keys.lanes }
 
+    subscript(lane: LaneID) -> Lane { lane }
+
     func lane(for key: Bytes) -> Lane? { sole ?? keys[key] }
 
     mutating func add(key: Bytes) -> Lane {
@@ -101,6 +103,11 @@ struct Lanes: ~Copyable {
     var nextReady: Lane? { paced.firstReady }
     var nextPassing: Lane? { passing.first }
 
+    func contender(in lane: Lane) -> Contender {
+        Contender(
+            .waiting, in: lane, at: lane.queue.first.position, claim: gathering.claim(of: lane), under: lane.schedule)
+    }
+
     /// The lane with the record that has waited longest.
     var oldest: Lane? {
         if let byAge { return byAge.oldest }
@@ -114,7 +121,7 @@ struct Lanes: ~Copyable {
     mutating func advance(to now: Time) {
         paced.advance(to: now, time: gathering.time, rank: \.queue.first.position)
         passing.advance(
-            to: now, time: { $0.schedule.earliestUnderLimits(for: $0.passingClaim) }, rank: \.passing.first.position)
+            to: now, time: { $0.schedule.earliest(for: $0.passingClaim, .passing) }, rank: \.passing.first.position)
     }
 
     /// Makes `oldest` quick from now on.
@@ -240,16 +247,17 @@ struct Lanes: ~Copyable {
         refile(lane)
     }
 
-    mutating func change(to pace: Pace) {
-        rules.pace = pace
-        rules.ramp = nil
-        keys.sizeOfKey = Self.overheadOfKey + rules.footprint
-        for lane in all { changeSchedule(of: lane) { $0.change(to: pace) } }
-    }
-
-    mutating func follow(_ ramp: Ramp) {
-        rules.ramp = ramp
-        for lane in all { changeSchedule(of: lane) { $0.follow(ramp) } }
+    mutating func follow(_ change: Tempo.Change) {
+        switch change {
+        case .pace(let pace):
+            (rules.pace, rules.ramp) = (pace, nil)
+            keys.sizeOfKey = Self.overheadOfKey + rules.footprint
+            for lane in all { changeSchedule(of: lane) { $0.change(to: pace) } }
+        case .ramp(let ramp):
+            rules.ramp = ramp
+            for lane in all { changeSchedule(of: lane) { $0.follow(ramp) } }
+        case .off: break
+        }
     }
 
     /// Notes that no more records will come.

@@ -14,6 +14,9 @@ enum Step {
     case notice(String)
     case read(Demand)
     case stopReading
+    case readClock
+    /// Tell the user that the timetable releases nothing until this time.
+    case tellOfTimeOff(until: Time)
     case ask(StoreQuestion)
     /// Tell the processes that share the name to start nothing for this long, of one key or at all.
     case shareHold(Time, key: [UInt8]?)

@@ -3,11 +3,14 @@ import Units
 
 /// What the pacer waits for when it has nothing to do.
 package struct Wait {
-    /// Why the next record cannot go yet, where the reason is something other than the pace.
+    /// Why the next record cannot go yet.
     package enum Cause: Equatable {
+        case pace
         case limit(Quota, isPerKey: Bool)
         /// The server has asked to be left alone.
         case hold(until: Time)
+        /// The timetable is off.
+        case timetable
         /// The record at this position is not due in the replay yet.
         case replay(position: Int)
     }
@@ -24,7 +27,7 @@ package struct Wait {
     }
 
     /// Of several times the soonest counts.
-    mutating func expectRelease(at time: Time, because cause: Cause?) {
+    mutating func expectRelease(at time: Time, because cause: Cause) {
         if let nextRelease, nextRelease <= time { return }
         nextRelease = time
         self.cause = cause

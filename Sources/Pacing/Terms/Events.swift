@@ -16,6 +16,7 @@ package enum Event {
     case begun(Int)
     case outcome(of: Int, Outcome)
     case storeAnswered(StoreAnswer)
+    case clockRead(ClockReading)
     case ended(Ending)
 }
 

@@ -96,7 +96,10 @@ import Testing
             }
         }
         let writer = Writer(format: PlainFormat(), to: sink, on: scheduler)
-        let pipeline = Pipeline(try settings("0 --batch 1").plan, to: writer, on: scheduler, console: ledger.console) {
+        let pipeline = Pipeline(
+            try settings("0 --batch 1").plan, to: writer, calendar: FixedTimeOfDay(), on: scheduler,
+            console: ledger.console
+        ) {
             _ in
         }
         pipeline.start()

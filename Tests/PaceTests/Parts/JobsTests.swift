@@ -8,8 +8,8 @@ import Units
 private func draft(_ position: Int, in lane: Lane) -> Draft {
     let claim = Claim(.least, since: .zero)
     return Draft(
-        start: .zero, claim: claim, allowedSince: .zero, creditOfLanesFrom: .zero, manner: .paced, isOneTurn: true,
-        isBatch: false, room: .nothing, entries: [Draft.Entry(lane: lane, claim: claim, room: .nothing, cost: .least)],
+        start: .zero, claim: claim, allowedSince: .zero, manner: .paced, isOneTurn: true,
+        isBatch: false, room: .nothing, shares: [Draft.Share(lane: lane, claim: claim, room: .nothing, cost: .least)],
         parcels: [record("x", at: position)])
 }
 
@@ -40,7 +40,7 @@ private func makeLane() -> Lane { Lane(key: Text(borrowing: .none), schedule: Sc
 
         /// Starts the next attempt, and returns the time from which it was allowed.
         func retry() -> Time? {
-            let time = jobs.resting.next(hasFreeJob: true, isStepping: false, at: .zero)?.time
+            let time = jobs.resting.next(hasFreeJob: true, isStepping: false, at: .zero)?.due
             jobs.retry(1, as: draft(1, in: lane), agenda: &agenda) { load.replace($1, with: $2) }
             return time
         }

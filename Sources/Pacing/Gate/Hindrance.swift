@@ -1,6 +1,6 @@
 import Units
 
-/// Follows whether something other than the rules keeps records back: a pause, a slow reader, or busy jobs.
+/// Follows whether something other than the rules keeps records back: a pause, a slow reader, or busy slots.
 /// The rules must give no credit for such time.
 struct Hindrance {
     private(set) var isActive = false

@@ -1,7 +1,7 @@
 import Units
 
 /// Lets each record of a replay through when it is due, by tying the offsets in the log to the clock.
-struct ReplayGate {
+struct ReplayClock {
     enum Passage: Equatable {
         case notBefore(Time)
         /// The record has gone through, and counts as having done so at this time.

@@ -39,7 +39,7 @@ struct RecordCheck {
             while let record = parcel.removeFirst(records: 1) {
                 if let failure = failure(of: record) {
                     refusals.append(Refusal(record: record, failure: failure))
-                    draft.entries[0].cost -= record.cost
+                    draft.shares[0].cost -= record.cost
                 } else {
                     draft.parcels.join(record)
                 }

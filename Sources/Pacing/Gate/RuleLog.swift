@@ -39,12 +39,12 @@ struct RuleLog {
     mutating func noteTurn(of draft: Draft, whole: borrowing Schedule, at now: Time) {
         guard changes != nil else { return }
         changes?[nil, default: ScheduleHistory()].turns.append(whole.turn(costing: draft.turnCost, ended: now))
-        if case let lane = draft.entries[0].lane, let rate = lane.schedule.restraint?.adaptedRate {
+        if case let lane = draft.shares[0].lane, let rate = lane.schedule.restraint?.adaptedRate {
             changes?[hasKeys ? Array(lane.key.bytes) : nil, default: ScheduleHistory()].adaptedRate = rate
         }
-        for entry in draft.entries where hasKeys && entry.cost.records > 0 && entry.lane.schedule.settled > now {
-            let turn = entry.lane.schedule.turn(costing: draft.turnCost(of: entry), ended: now)
-            changes?[Array(entry.lane.key.bytes), default: ScheduleHistory()].turns.append(turn)
+        for share in draft.shares where hasKeys && share.cost.records > 0 && share.lane.schedule.settled > now {
+            let turn = share.lane.schedule.turn(costing: draft.turnCost(of: share), ended: now)
+            changes?[Array(share.lane.key.bytes), default: ScheduleHistory()].turns.append(turn)
         }
     }
 

@@ -1,0 +1,43 @@
+import Timing
+import Units
+
+/// A record, a batch or a retry that asks the gate for a turn.
+struct Contender {
+    enum Kind: Equatable {
+        /// The first record of the lane's queue.
+        case waiting
+        /// The first of the lane's records that pass.
+        case passing
+        /// A further attempt of the job with this number.
+        case retry(job: Int)
+        /// A tick, which is made only when its turn has come.
+        case unmade
+    }
+
+    let kind: Kind
+    let lane: LaneID
+    /// The position of the record. A retry and a tick count as later than all records, so that no flush hurries them.
+    let position: Int
+    let claim: Claim
+    let manner: Manner
+    /// When the lane's own rules allow the turn. A claim that they will never allow is due at once, so that it comes to
+    /// the front and is refused.
+    let due: Time
+    /// When the record was due in a replay, if it counts as having arrived earlier, when it was read.
+    var dueInReplay = Time.zero
+
+    @inline(__always)
+    init(
+        _ kind: Kind, in lane: LaneID, at position: Int = .max, claim: Claim, _ manner: Manner = .paced,
+        under schedule: borrowing Schedule
+    ) {
+        self.kind = kind
+        self.lane = lane
+        self.position = position
+        self.claim = claim
+        self.manner = manner
+        due = schedule.rules.limit(exceededBy: claim.cost) == nil ? schedule.earliest(for: claim, manner) : claim.since
+    }
+}
+
+typealias LaneID = Lane

@@ -1,0 +1,265 @@
+import Messages
+import Timing
+import Units
+
+/// Says when a record may go, and how much may go with it. No other part of the pacer reasons about either.
+///
+/// The rules of one lane are in that lane's `Schedule`, which the gate is shown with each question. The gate itself
+/// keeps what holds for all lanes: the overall limits, the course of the pace, a pause, credit, and a shared store.
+struct Gate: ~Copyable {
+    struct Settings {
+        /// The number of turns after which the run ends.
+        var count: Int?
+        var portions = Portions()
+        /// The limits that each key keeps by itself, to tell them from the others.
+        var keyLimits: [Quota] = []
+        var runsCommands = false
+        /// Whether any rule counts something other than turns.
+        var isWeighed = false
+        /// For how long the output can watch the clock before a release.
+        var longestHeadStart = Time.zero
+    }
+
+    enum Answer {
+        case at(Opening)
+        case never(Obstacle)
+    }
+
+    struct Opening {
+        /// When this process's own rules allow the turn.
+        let time: Time
+        /// When the release is to be given to the output, which waits out the rest of the time.
+        let handOver: Time
+        /// When the turn is expected, as far as a store has told too.
+        let expected: Time
+        let cause: Wait.Cause
+        /// The end of any hold on the contender, even if another rule makes the contender wait longer.
+        let heldUntil: Time
+    }
+
+    enum Obstacle: Equatable {
+        /// The user has paused the run.
+        case pause
+        /// The record costs more than this limit ever allows.
+        case limit(Quota, isPerKey: Bool)
+        /// The server refuses every record of the lane. This is its last answer.
+        case server(reason: String)
+    }
+
+    let settings: Settings
+    private(set) var overall: Schedule
+    private(set) var tempo: Tempo
+    private(set) var orders = Orders()
+    private(set) var store: StoreTurn?
+    private(set) var turnsLeft: Int
+    private var hindrance = Hindrance()
+
+    init(_ settings: Settings, overall: consuming Schedule, tempo: Tempo, store: StoreTurn? = nil) {
+        self.settings = settings
+        self.overall = overall
+        self.tempo = tempo
+        self.store = store
+        turnsLeft = settings.count ?? .max
+    }
+
+    // MARK: When
+
+    /// - Parameter lane: The schedule of the contender's lane.
+    func answer(to contender: Contender, under lane: borrowing Schedule, at now: Time) -> Answer {
+        guard orders.allows(contender) else {
+            guard !orders.isPausedByUser, let end = tempo.offUntil else { return .never(.pause) }
+            return .at(Opening(time: end, handOver: end, expected: end, cause: .timetable, heldUntil: .distantPast))
+        }
+        let claim = contender.claim
+        if let limit = lane.rules.limit(exceededBy: claim.cost) ?? overall.rules.limit(exceededBy: claim.cost) {
+            return .never(.limit(limit, isPerKey: settings.keyLimits.contains(limit)))
+        }
+        let restraint = lane.restraint
+        if let reason = restraint?.hold.lastingRefusal { return .never(.server(reason: reason)) }
+
+        let time = time(of: contender)
+        let heldUntil = max(restraint?.heldUntil ?? .distantPast, store?.heldUntil ?? .distantPast)
+        var cause = Wait.Cause.pace
+        if heldUntil >= time {
+            cause = .hold(until: heldUntil)
+        } else if time > now,
+            let limit = lane.limit(delaying: claim, until: time) ?? overall.limit(delaying: claim, until: time)
+        {
+            cause = .limit(limit, isPerKey: settings.keyLimits.contains(limit))
+        }
+        return .at(
+            Opening(
+                time: time, handOver: time - headStart(under: lane.rules.pace),
+                expected: max(time, store?.expected ?? time),
+                cause: cause, heldUntil: heldUntil))
+    }
+
+    /// Whether nothing that the gate knows of keeps a contender from going at `now`.
+    func allows(_ contender: Contender, at now: Time) -> Bool {
+        orders.allows(contender) && time(of: contender) <= now && store?.mightGo(at: now) != false
+    }
+
+    /// Chooses `preferred`, unless a pause or its lane's rules let `other` go sooner.
+    func choose(_ preferred: Contender?, over other: Contender?, at now: Time) -> Contender? {
+        guard let preferred, let other else { return preferred ?? other }
+        func time(_ contender: Contender) -> Time {
+            orders.allows(contender) ? max(contender.due, now) : .never
+        }
+        return time(other) < time(preferred) ? other : preferred
+    }
+
+    /// The soonest that any record could go, apart from the rules of its own lane.
+    var opening: Time {
+        orders.isPaused ? .never : max(opening(for: .least), store?.expected ?? .distantPast)
+    }
+
+    /// What to do now for a contender with this opening. Under --share, the store may have to be asked first.
+    /// - Parameter bid: What to ask the store for, if there is a store.
+    mutating func advice(on opening: Opening, bidding bid: StoreBid?, at now: Time) -> StoreTurn.Advice {
+        if let bid, let advice = store?.advice(on: bid, readyAt: opening.time, at: now) { return advice }
+        return opening.handOver <= now ? .go : .wait(until: opening.handOver)
+    }
+
+    private func time(of contender: Contender) -> Time {
+        max(contender.due, startOfCredit(for: contender), opening(for: contender.claim.cost, contender.manner))
+    }
+
+    private func opening(for cost: Cost, _ manner: Manner = .paced) -> Time {
+        overall.earliest(for: Claim(cost, since: .distantPast), manner)
+    }
+
+    /// Under an interval lateness is never made up, so a release is handed over this much early, to be got ready.
+    /// The output watches the clock for the rest of that time, which costs at most half a percent of a core.
+    private func headStart(under pace: Pace?) -> Time {
+        guard case .interval(let length) = pace else { return .zero }
+        return min(length / 200, settings.longestHeadStart)
+    }
+
+    // MARK: Credit
+
+    /// A rate makes up for a late timer. It must not make up for time in which something else kept the record back.
+    private func startOfCredit(for contender: Contender) -> Time { max(hindrance.end, contender.dueInReplay) }
+
+    /// The contender's claim as its lane's rules see it. They earn no credit for time that the overall rules have cost.
+    private func claimOnLane(of contender: Contender, at start: Time) -> Claim {
+        let opening = min(opening(for: contender.claim.cost), start)
+        return Claim(contender.claim.cost, since: max(contender.claim.since, startOfCredit(for: contender), opening))
+    }
+
+    /// Notes whether something outside the gate keeps records back, such as a slow reader or busy slots.
+    mutating func noteHindrance(_ isHindered: Bool, at now: Time) {
+        hindrance.update(isActive: isHindered || orders.isPaused, at: now)
+    }
+
+    // MARK: How much
+
+    /// Makes the empty draft of a contender's release, with the room that the rules leave at `start`.
+    func draft(for contender: Contender, under lane: borrowing Schedule, at start: Time) -> Draft {
+        let (cost, manner) = (contender.claim.cost, contender.manner)
+        let claim = Claim(cost, since: max(contender.due, startOfCredit(for: contender)))
+        let isOneTurn = settings.portions.isByTurn || manner == .hurried || orders.isHurrying && manner == .passing
+        var share = Draft.Share(lane: contender.lane, claim: claimOnLane(of: contender, at: start), room: .unlimited)
+        let room: Cost
+        if isOneTurn {
+            let grant = settings.isWeighed ? store?.grant : nil
+            room = roomInOneTurn(for: contender, under: lane, at: start).capped(by: grant ?? .unlimited)
+        } else {
+            room = overall.allowance(for: claim, manner, at: start).capped(by: settings.portions.output.room)
+                .capped(by: Cost(records: turnsLeft))
+            share.room = lane.allowance(for: share.claim, manner, at: start).raised(to: cost)
+        }
+        return Draft(
+            start: start, claim: claim,
+            allowedSince: max(contender.due, opening(for: cost), store?.expected ?? .zero, contender.dueInReplay),
+            manner: manner, isOneTurn: isOneTurn, isBatch: settings.portions.batch != nil, room: room.raised(to: cost),
+            shares: [share])
+    }
+
+    /// The share of a further lane in a draft, or `nil` if the lane's record may not go with the draft.
+    @inline(__always)
+    func share(of contender: Contender, under lane: borrowing Schedule, in draft: Draft) -> Draft.Share? {
+        guard allows(contender, at: draft.start) else { return nil }
+        let claim = claimOnLane(of: contender, at: draft.start)
+        return Draft.Share(lane: contender.lane, claim: claim, room: lane.allowance(for: claim, at: draft.start))
+    }
+
+    /// The most that one turn may carry. Only the limits cut a turn short; a rate waits the longer afterwards instead.
+    func roomInOneTurn(for contender: Contender, under lane: borrowing Schedule, at start: Time) -> Cost {
+        var underLimits = overall.allowance(for: contender.claim, .passing, at: start)
+            .capped(by: lane.allowance(for: contender.claim, .passing, at: start))
+        underLimits.records = .max
+        return settings.portions.turn(under: lane.rules, isStepping: orders.isStepping, at: start).capped(
+            by: underLimits)
+    }
+
+    /// How much of a lane the rules allow now, so that it waits only for a free slot.
+    /// - Parameters:
+    ///   - started: The lane's commands that have started and are not over. They use up its burst.
+    ///   - allowedElsewhere: The records of other lanes that already wait in this way.
+    func roomToAwaitSlot(
+        for contender: Contender, under lane: borrowing Schedule, started: Int, allowedElsewhere: Int, at now: Time
+    ) -> Cost {
+        let claim = claimOnLane(of: contender, at: now)
+        var room = overall.allowance(for: claim, at: now)
+        room.records -= allowedElsewhere
+        room = room.capped(by: lane.allowance(for: claim, at: now))
+        let rules = lane.rules
+        let hasOnlyLimits = rules.pace == nil && !(rules.limits.isEmpty && overall.rules.limits.isEmpty)
+        let burstCountsTurns = rules.pace?.quota.measure == .records || rules.burst == 1 && !hasOnlyLimits
+        room.records = settings.portions.records(
+            inTurns: burstCountsTurns ? min(room.records, rules.burst - started) : room.records)
+        return room
+    }
+
+    // MARK: What has happened
+
+    /// Counts a release in the rules over all lanes. The draft is then ready to be charged to its lanes.
+    mutating func charge(_ draft: inout Draft, at now: Time) -> Tempo.Change? {
+        let hasWaitedForReader = settings.portions.output.waitsForReader || hindrance.isActive && !settings.runsCommands
+        if hasWaitedForReader { draft.forfeitCredit(until: now) }
+        overall.spend(Charge(draft.claim, cost: draft.turnCost, ended: now), draft.manner)
+        store?.spend()
+        orders.noteTurn()
+        return tempo.noteTurn(isPaused: orders.isPaused, at: now)
+    }
+
+    /// Counts a release toward -n. Records that failed in an earlier run of the job do not count.
+    mutating func count(_ draft: Draft) {
+        let newRecords = draft.parcels.reduce(0) { $0 + ($1.isSecondTry ? 0 : $1.count) }
+        turnsLeft -= draft.isBatch ? min(newRecords, 1) : newRecords
+    }
+
+    /// - Parameter lastRead: The position of the last record that has been read.
+    /// - Throws: Why the order cannot be obeyed. Nothing has changed then.
+    mutating func obey(_ order: Order, lastRead: Int, at now: Time) throws(Failure) -> Tempo.Change? {
+        if let objection = orders.objection(to: order, isShared: store != nil) ?? tempo.objection(to: order) {
+            throw .usage(objection)
+        }
+        let change = tempo.obey(order)
+        if order.changesSpeed { hindrance.forfeitCredit(at: now) }
+        orders.obey(order, lastRead: lastRead, at: now)
+        orders.isOff = tempo.offUntil != nil
+        return change ?? tempo.runRamp(isPaused: orders.isPaused, at: now)
+    }
+
+    mutating func note(_ clock: ClockReading, at now: Time) -> Tempo.Change? {
+        let change = tempo.follow(clock, at: now)
+        if case .pace = change { hindrance.forfeitCredit(at: now) }
+        orders.isOff = tempo.offUntil != nil
+        return change
+    }
+
+    mutating func noteRead(size: Int, lastPosition: Int, at now: Time) {
+        orders.noteRead(size: size, lastPosition: lastPosition, at: now)
+    }
+
+    mutating func changeStore(_ change: (inout StoreTurn) -> Void) {
+        guard var turn = store else { return }
+        change(&turn)
+        store = turn
+    }
+
+    mutating func resume(from history: ScheduleHistory) {
+        overall.resume(from: history, isSamePace: false)
+    }
+}
