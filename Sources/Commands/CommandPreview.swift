@@ -36,7 +36,7 @@ package final class CommandPreview: Output {
         self.scheduler = scheduler
     }
 
-    package func deliver(_ release: Release, promise: Promise<Outcome>) {
+    package func deliver(_ release: Release) -> Receipt {
         let arguments = template.arguments(for: release.parcels)
         var input: [UInt8]?
         if !template.hasPlaceholder {
@@ -53,8 +53,10 @@ package final class CommandPreview: Output {
             line += shell.line(arguments: arguments, input: input)
         }
         print(line)
+        let promise = Promise<Outcome>()
         running.append(promise)
         alarm.set(for: scheduler.now)
+        return .pending(promise)
     }
 
     package func abort(for ending: Ending) {}

@@ -50,21 +50,23 @@ package final class CommandRunner: Output {
         set { launcher.onChange = newValue }
     }
 
-    package func deliver(_ release: Release, promise: Promise<Outcome>) {
+    package func deliver(_ release: Release) -> Receipt {
         scheduler.spin(until: release.start)
         verdicts[release.number] = nil
         do {
             let attempt = try launcher.launch(release) { [self] in finish(release, with: $0) }
+            let promise = Promise<Outcome>()
             running[release.number] = (attempt, promise)
+            return .pending(promise)
         } catch let failure as Failure {
-            promise.keep(.impossible(failure))
+            return .done(.impossible(failure))
         } catch {
             let reason = "it could not be started: \(error)"
             // The running commands will free their processes and descriptors when they end, so a shortage does not
             // count as a failed attempt for this record.
             let isTemporary = (error as? SystemError)?.isShortage == true && !running.isEmpty
             let failure = AttemptResult.failed(reason: reason, mayRetry: true, wasKilled: false)
-            promise.keep(
+            return .done(
                 isTemporary ? .comeBack(after: Self.shortageDelay, reason: reason) : .attempted(failure, wait: nil))
         }
     }

@@ -1,13 +1,15 @@
-/// A callback that receives one result. The holder gives the result on the scheduler, either immediately or later.
+/// One result that comes later. Whoever has made the promise keeps it on the scheduler, after handing it over.
 package final class Promise<Value> {
-    private var resolve: ((Value) -> Void)?
+    private var action: ((Value) -> Void)?
 
-    package init(_ resolve: @escaping (Value) -> Void) {
-        self.resolve = resolve
+    package init() {}
+
+    package func whenKept(_ action: @escaping (Value) -> Void) {
+        self.action = action
     }
 
-    /// Passes `value` to the callback. Every call after the first does nothing.
+    /// Every call after the first does nothing.
     package func keep(_ value: Value) {
-        resolve.take()?(value)
+        action.take()?(value)
     }
 }

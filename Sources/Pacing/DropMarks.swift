@@ -11,7 +11,7 @@ struct DropMarks {
     private let style: DropStyle?
     private let hasKeys: Bool
     /// The lanes with untold drops, by the soonest that a mark may be due.
-    private var due = Heap<Lane, Time>(slot: LaneSlot.mark)
+    private var due = LaneHeap<Lane, Time>(slot: LaneSlot.mark)
     /// The drops of keys that have no lane any more.
     private var loose = Deque<(key: [UInt8], drops: Int)>()
     /// The drops of keys that found no room.

@@ -15,7 +15,16 @@ package struct Pacer: ~Copyable {
         let grace: Time
         let talliesDrops: Bool
         let lingers: Bool
+        let cutsTime: Bool
         let isDryRun: Bool
+    }
+
+    /// A release that has been handed to the output, and for which the rules have not been charged yet. The turn of a
+    /// command ends when the command has begun, and that of a write when the write is complete.
+    private struct OpenTurn {
+        let number: Int
+        let notes: Notes
+        var draft: Draft
     }
 
     /// A job that reads files exits rather than wait out a hold longer than this, so that cron can run it again later.
@@ -27,7 +36,10 @@ package struct Pacer: ~Copyable {
     private(set) var gate: Gate
     private(set) var marks: DropMarks
     private let check: RecordCheck
-    private(set) var jobs: Jobs
+    private(set) var errands: Errands
+    private var openTurn: OpenTurn?
+    /// The number of the latest release.
+    private var lastNumber = 0
     private var ruleLog: RuleLog
     private var agenda: Agenda
     private var isCongested = false
@@ -40,7 +52,7 @@ package struct Pacer: ~Copyable {
         check = RecordCheck(labeller: plan.labels, objection: output.objection)
         gate = Gate(plan, output: output, checksRecords: check.isNeeded, longestHeadStart: longestHeadStart)
         marks = DropMarks(style: plan.dropMarks, hasKeys: plan.hasKeys)
-        jobs = Jobs(plan.commands ?? CommandRules(), places: output.slots, cutsTime: plan.replay?.cutsTime == true)
+        errands = Errands(plan.commands ?? CommandRules(), slots: output.slots)
         ruleLog = RuleLog(hasKeys: plan.hasKeys, sharedName: plan.sharedName)
         agenda = Agenda(talliesDrops: plan.talliesDrops)
         if gate.turnsLeft == 0 { end(.countReached) }
@@ -55,8 +67,8 @@ package struct Pacer: ~Copyable {
             case .inputEnded(let completion): try endInput(completion)
             case .fileBegins(let position): backlog.noteFile(at: position)
             case .inputIsFinite: lifecycle.noteFiniteInput()
-            case .begun(let number): jobs.runningJob(number).map { charge($0, countsTurn: true, at: now) }
-            case .outcome(let number, let outcome): jobs.runningJob(number).map { take(outcome, of: $0, at: now) }
+            case .begun(let number): closeTurn(of: number, isCounted: true, at: now)
+            case .outcome(let number, let outcome): take(outcome, of: number, at: now)
             case .storeAnswered(let answer): try take(answer, at: now)
             case .clockRead(let clock): follow(gate.note(clock, at: now))
             case .ended(let ending): endAfterGrace(ending, at: now)
@@ -87,10 +99,10 @@ package struct Pacer: ~Copyable {
     private mutating func advance(at now: Time, output condition: OutputCondition, awaiting awaited: Int?)
         throws(Failure) -> Activity
     {
-        let hasFreeJob = condition == .ready && jobs.hasFreePlace
-        gate.noteHindrance(!hasFreeJob || awaited != nil, at: now)
+        let hasFreeSlot = condition.isReady && openTurn == nil && errands.hasFreeSlot
+        gate.noteHindrance(!hasFreeSlot || awaited != nil, at: now)
         let moment = Moment(
-            now: now, orders: gate.orders, isOutputReady: condition == .ready, hasFreeJob: hasFreeJob,
+            now: now, orders: gate.orders, isOutputReady: condition.isReady, hasFreeSlot: hasFreeSlot,
             isAwaitingAnswer: condition == .slow || gate.store?.isAboutToKnow == true, awaitedPosition: awaited)
         if let time = gate.tempo.nextReading, lifecycle.phase != .over {
             guard time > now else {
@@ -110,18 +122,18 @@ package struct Pacer: ~Copyable {
         switch lifecycle.phase {
         case .reading, .draining:
             return try flow(in: moment)
-        case .closing where !jobs.isEmpty || !moment.isOutputReady:
+        case .closing where isDelivering || !moment.isOutputReady:
             guard case .idle(let ending) = try release(in: moment) else { return .acted }
             return giveUp(for: ending, in: moment)
         case .closing(let ending, _):
             if leaveRest(withMarks: true, in: moment) == .idle { lifecycle.beginLingering(ending) }
-        case .grace(_, let deadline) where now < deadline && (!jobs.isEmpty || condition == .stalled):
+        case .grace(_, let deadline) where now < deadline && (isDelivering || condition == .stalled):
             agenda.wait.wake(at: deadline)
             return .idle
         case .grace(let ending, _):
             agenda.add(lifecycle.abort(for: ending))
         case .aborting(let ending):
-            guard jobs.isEmpty else { return .idle }
+            guard !isDelivering else { return .idle }
             if leaveRest(withMarks: ending.isSignal, in: moment) == .idle { agenda.add(lifecycle.finish(ending)) }
         case .lingering(let ending) where settings.lingers && ending.allowsLingering && endOfLingering > now:
             agenda.wait.wake(at: endOfLingering)
@@ -234,23 +246,16 @@ package struct Pacer: ~Copyable {
         if let time = gate.store?.recheckTime, time <= moment.now {
             gate.changeStore { $0.forgetRefusedKeys() }
             backlog.lanes.forgetRefusalsByStore()
-            jobs.reorder()
+            errands.reorder()
         }
         backlog.advance(to: moment)
-        guard !jobs.resting.isEmpty else { return }
-        let isOpen = lifecycle.isOpen
-        jobs.advance(to: moment.now, isStepping: moment.orders.isStepping) { isOpen && backlog.hasRecord(for: $0) }
     }
 
     /// The order is: records that match --pass, then retries, then the rest. One that is not due yet holds nothing up.
-    private func nextContender(in moment: Moment) -> Contender? {
-        let mayStart = lifecycle.isOpen && moment.hasFreeJob
-        var next = mayStart ? backlog.nextWaiting(in: moment) : nil
-        if !jobs.resting.isEmpty {
-            let retry = jobs.resting.next(
-                hasFreeJob: moment.hasFreeJob, isStepping: moment.orders.isStepping, at: moment.now)
-            next = gate.choose(retry, over: next, at: moment.now)
-        }
+    private mutating func nextContender(in moment: Moment) -> Contender? {
+        let mayStart = lifecycle.isOpen && moment.hasFreeSlot
+        let retry = errands.nextRetry(among: backlog.lanes, isOpen: lifecycle.isOpen, in: moment)
+        let next = gate.choose(retry, over: mayStart ? backlog.nextWaiting(in: moment) : nil, at: moment.now)
         return gate.choose(mayStart ? backlog.nextPassing : nil, over: next, at: moment.now)
     }
 
@@ -260,8 +265,7 @@ package struct Pacer: ~Copyable {
             let failure = check.failure(of: backlog.lanes[contender.lane].queue.first),
             let record = backlog.removeFirst(from: contender.lane)
         else { return .idle }
-        jobs.refuse(RecordCheck.Refusal(record: record, failure: failure), at: moment.now, agenda: &agenda)
-        haltIfTooManyFailures()
+        refuse([RecordCheck.Refusal(record: record, failure: failure)], among: [], at: moment.now)
         return .acted
     }
 
@@ -312,35 +316,60 @@ package struct Pacer: ~Copyable {
         case .unmade:
             let room = draft.room(inShare: 0)
             read(.turn(records: room.records, bytes: room.bytes))
-        case .retry(let number):
-            jobs.retry(number, as: draft, agenda: &agenda) { backlog.lanes.replaceLoad($1, with: $2, in: $0) }
+        case .retry(let errand):
+            draft.shares[0].cost = errands[errand].parcels.cost
+            let (release, effect) = errands.retry(errand, at: start, under: hold(of: draft.lane))
+            apply(effect)
+            open(draft, with: release)
         case .waiting, .passing:
             if draft.manner != .passing { backlog.noteProgress(of: draft, at: moment.now) }
             // Even if the input fails meanwhile, the records that have been drafted go.
-            defer { startJob(for: &draft) }
+            defer { send(&draft) }
             try backlog.fill(&draft, gate: gate, in: moment.advanced(to: start), agenda: &agenda)
         }
     }
 
-    private mutating func startJob(for draft: inout Draft) {
+    /// Releases the records of a draft, apart from those that the output could never take.
+    private mutating func send(_ draft: inout Draft) {
         let refusals = check.removeRefused(from: &draft)
-        if draft.parcels.isEmpty {
-            backlog.charge(draft, at: draft.start)
-            for refusal in refusals { jobs.refuse(refusal, at: draft.start, agenda: &agenda) }
-        } else {
-            let notes = settings.talliesDrops ? marks.takeNotes(from: draft.shares[0].lane) : Notes()
-            jobs.start(draft, refusing: refusals, notes: notes, agenda: &agenda) {
-                backlog.lanes.replaceLoad($1, with: $2, in: $0)
-            }
+        defer { refuse(refusals, among: draft.parcels, at: draft.start) }
+        guard !draft.parcels.isEmpty else { return backlog.charge(draft, at: draft.start) }
+        lastNumber += 1
+        let notes = settings.talliesDrops ? marks.takeNotes(from: draft.lane) : Notes()
+        guard gate.settings.runsCommands else {
+            return open(
+                draft,
+                with: Release(number: lastNumber, parcels: draft.parcels, start: draft.start, attempt: 1, notes: notes))
+        }
+        let (release, effect) = errands.start(
+            Errand(number: lastNumber, of: draft, notes: notes), under: hold(of: draft.lane))
+        apply(effect)
+        open(draft, with: release)
+    }
+
+    private mutating func open(_ draft: Draft, with release: consuming Release) {
+        openTurn = OpenTurn(number: release.number, notes: release.notes, draft: draft)
+        if settings.cutsTime { release.parcels = release.parcels.map(\.shown) }
+        agenda.add(.release(release))
+    }
+
+    /// - Parameter accepted: The records of the latest release, if the refused records were drafted with them.
+    private mutating func refuse(_ refusals: [RecordCheck.Refusal], among accepted: [Parcel], at now: Time) {
+        if gate.settings.runsCommands { errands.count(accepted, of: lastNumber, refused: refusals) }
+        for refusal in refusals {
+            lastNumber += 1
+            agenda.add(
+                .settle(
+                    Settlement(parcels: [refusal.record], fate: .failed(refusal.failure), release: (lastNumber, now, 0))
+                ))
         }
         haltIfTooManyFailures()
     }
 
-    /// Tells every rule of a job's turn. The turn of a command ends when it has begun, and that of a write when the
-    /// write is complete.
-    /// - Parameter countsTurn: Whether the turn also counts toward -n, which one that was cut short does not.
-    private mutating func charge(_ job: Job, countsTurn: Bool, at now: Time) {
-        guard var draft = job.turn.take() else { return }
+    /// Tells every rule of a turn, unless that has been done.
+    /// - Parameter isCounted: Whether the turn also counts toward -n, which one that was cut short does not.
+    private mutating func closeTurn(of number: Int, isCounted: Bool, at now: Time) {
+        guard openTurn?.number == number, var draft = openTurn.take()?.draft else { return }
         let change = gate.charge(&draft, at: now)
         backlog.charge(draft, at: now)
         if let lane = backlog.lanes.sole {
@@ -349,7 +378,7 @@ package struct Pacer: ~Copyable {
             ruleLog.noteTurn(of: draft, whole: gate.overall, at: now)
         }
         if let change { backlog.lanes.follow(change) }
-        guard countsTurn, let last = draft.parcels.last else { return }
+        guard isCounted, let last = draft.parcels.last else { return }
         backlog.noteProgress(of: draft, at: now)
         takenOffset = max(takenOffset, last.offset + last.size)
         gate.count(draft)
@@ -358,29 +387,50 @@ package struct Pacer: ~Copyable {
 
     // MARK: It has an outcome
 
-    private mutating func take(_ outcome: Outcome, of job: Job, at now: Time) {
-        charge(job, countsTurn: !outcome.isCutShort, at: now)
-        var hold: Hold.Imposed?
-        if case .attempted(let result, let wait) = outcome {
-            let before = job.lane.schedule.restraint?.hold
-            let attempt = job.report(
-                result, wait: wait, tally: before?.tally ?? Hold.Tally(), mostThrottles: jobs.rules.mostThrottles)
-            jobs.informYieldingJobs(of: attempt, of: job, at: now) { backlog.lanes.replaceLoad($1, with: $2, in: $0) }
-            let backoff = Backoff(firstDelay: jobs.rules.retryDelay, mayGiveUp: !lifecycle.isInputLive)
-            hold = backlog.lanes.changeSchedule(of: job.lane) { $0.note(attempt, under: backoff, at: now) }
-            if before?.lastingRefusal != nil, result == .succeeded { jobs.reorder() }
-        }
-        if let hold { impose(hold, on: job.lane, at: now) }
-        jobs.take(
-            outcome, of: job, isWaitNamed: hold?.isNamed == true, isInGrace: lifecycle.isInGrace, at: now,
-            agenda: &agenda
-        ) {
-            backlog.lanes.replaceLoad($1, with: $2, in: $0)
+    private mutating func take(_ outcome: Outcome, of number: Int, at now: Time) {
+        if !gate.settings.runsCommands { settleWrite(as: outcome) }
+        closeTurn(of: number, isCounted: !outcome.isCutShort, at: now)
+        if let errand = errands.runningErrand(number) {
+            var hold: Hold.Imposed?
+            if case .attempted(let result, let wait) = outcome { hold = note(result, wait: wait, of: errand, at: now) }
+            apply(errands.take(outcome, of: errand, after: hold, isInGrace: lifecycle.isInGrace, at: now))
         }
         if case .impossible(let failure) = outcome { end(.failed(failure)) }
         haltIfTooManyFailures()
         giveUpRetriesIfEnding()
     }
+
+    /// A write is never tried again, so its outcome settles its records.
+    private mutating func settleWrite(as outcome: Outcome) {
+        guard let turn = openTurn else { return }
+        let whole = Settlement(
+            parcels: turn.draft.parcels, fate: .released, release: (turn.number, turn.draft.start, 1), notes: turn.notes
+        )
+        guard outcome.isCutShort else { return agenda.add(.settle(whole)) }
+        let delivered = if case .cutShort(let count) = outcome { count } else { 0 }
+        for part in whole.cutShort(after: delivered) { agenda.add(.settle(part)) }
+    }
+
+    /// Tells the lane's rules how an attempt has gone, and returns the wait that the attempt leads to.
+    private mutating func note(_ result: AttemptResult, wait: Time?, of errand: ErrandID, at now: Time) -> Hold.Imposed?
+    {
+        let lane = errands[errand].lane
+        let before = hold(of: lane)
+        let (attempt, effect) = errands.report(result, wait: wait, of: errand, under: before, at: now)
+        apply(effect)
+        let backoff = Backoff(firstDelay: errands.rules.retryDelay, mayGiveUp: !lifecycle.isInputLive)
+        let imposed = backlog.lanes.changeSchedule(of: lane) { $0.note(attempt, under: backoff, at: now) }
+        if before?.lastingRefusal != nil, result == .succeeded { errands.reorder() }
+        if let imposed { impose(imposed, on: lane, at: now) }
+        return imposed
+    }
+
+    private mutating func apply(_ effect: Errands.Effect) {
+        if effect.load != Load() { backlog.lanes.add(effect.load, to: effect.lane) }
+        for settlement in effect.settlements { agenda.add(.settle(settlement)) }
+    }
+
+    private func hold(of lane: LaneID) -> Hold? { backlog.lanes[lane].schedule.restraint?.hold }
 
     private mutating func impose(_ hold: Hold.Imposed, on lane: Lane, at now: Time) {
         ruleLog.noteHold(of: lane)
@@ -411,16 +461,17 @@ package struct Pacer: ~Copyable {
 
     // MARK: The run ends
 
+    private var isDelivering: Bool { openTurn != nil || !errands.isEmpty }
     private var endOfLingering: Time { min(settled, gate.tempo.stopTime ?? settled) }
 
     /// Takes an ending that comes from outside. Running commands may be given time first.
     private mutating func endAfterGrace(_ ending: Ending, at now: Time) {
-        guard settings.grace > .zero, jobs.runningCount > 0, lifecycle.allowsGrace(for: ending) else {
+        guard settings.grace > .zero, errands.runningCount > 0, lifecycle.allowsGrace(for: ending) else {
             return end(ending)
         }
         lifecycle.beginGrace(for: ending, until: now + settings.grace)
         giveUpRetriesIfEnding()
-        let commands = jobs.runningCount.counting("command")
+        let commands = errands.runningCount.counting("command")
         agenda.add(
             .notice(
                 "waiting up to \(settings.grace.spelled) for \(commands) to finish; send the signal again to stop sooner"
@@ -441,8 +492,8 @@ package struct Pacer: ~Copyable {
     }
 
     private mutating func haltIfTooManyFailures() {
-        guard let length = jobs.failuresToHaltAt, lifecycle.allowsRetries else { return }
-        if jobs.rules.haltsAfter != 1 {
+        guard let length = errands.failuresToHaltAt, lifecycle.allowsRetries else { return }
+        if errands.rules.haltsAfter != 1 {
             agenda.add(.notice("halting, because \(length) records in a row have failed"))
         }
         end(.halted)
@@ -450,14 +501,12 @@ package struct Pacer: ~Copyable {
 
     private mutating func giveUpRetriesIfEnding() {
         guard !lifecycle.allowsRetries else { return }
-        jobs.giveUpRetries(isCutOff: lifecycle.isCutOff, agenda: &agenda) {
-            backlog.lanes.replaceLoad($1, with: $2, in: $0)
-        }
+        for effect in errands.giveUpRetries(isCutOff: lifecycle.isCutOff) { apply(effect) }
     }
 
     /// Ends a finite job that could do nothing but wait out a long hold.
     private mutating func giveUp(for ending: Ending?, in moment: Moment) -> Activity {
-        guard let ending, jobs.runningCount == 0, !lifecycle.isInputLive else { return .idle }
+        guard let ending, errands.runningCount == 0, !lifecycle.isInputLive else { return .idle }
         let mayFindOtherKeys =
             lifecycle.phase == .reading && backlog.lanes.sole == nil && moment.awaitedPosition == nil
             && backlog.wantsInput(in: moment)
@@ -495,7 +544,7 @@ package struct Pacer: ~Copyable {
         case .set, .pause, .resume, .step, .flush: break
         }
         ruleLog.noteOrder()
-        jobs.reorder()
+        errands.reorder()
     }
 
     /// Passes a change of the pace on to all that wait under the old pace.
@@ -504,7 +553,7 @@ package struct Pacer: ~Copyable {
         if case .off(let end) = change, !settings.isDryRun { agenda.add(.tellOfTimeOff(until: end)) }
         backlog.lanes.follow(change)
         ruleLog.noteOrder()
-        jobs.reorder()
+        errands.reorder()
     }
 
     /// Goes on from an earlier run, and from now on notes each change for the next.

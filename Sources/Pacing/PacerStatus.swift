@@ -43,7 +43,7 @@ extension Pacer {
             takenOffset: takenOffset,
             isInputLive: lifecycle.isInputLive, hasBacklog: !backlog.isEmpty,
             rest: isAllBuffered ? backlog.lanes.total : nil, peak: backlog.peak,
-            throttledAttempts: jobs.throttledCount,
+            throttledAttempts: errands.throttledCount,
             heldUntil: max(backlog.lanes.latestHoldEnd, gate.store?.latestHoldEnd ?? .distantPast),
             timeFormat: backlog.arrivals.intake.times?.description, lastTimes: backlog.arrivals.intake.times?.written)
     }

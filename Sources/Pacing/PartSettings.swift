@@ -7,7 +7,7 @@ extension Pacer.Settings {
     init(_ plan: Plan) {
         self.init(
             grace: plan.commands?.grace ?? .zero, talliesDrops: plan.talliesDrops, lingers: plan.lingers,
-            isDryRun: plan.isDryRun)
+            cutsTime: plan.replay?.cutsTime == true, isDryRun: plan.isDryRun)
     }
 }
 
@@ -35,7 +35,7 @@ extension Buffer {
             isMadeOnDemand: plan.isMadeOnDemand)
         let lanes = Lanes(
             rules: plan.dividedRules.lane, hasKeys: plan.hasKeys, gathering: gathering,
-            jobsPerKey: plan.commands?.countPerKey, seed: plan.seed)
+            errandsPerKey: plan.commands?.countPerKey, seed: plan.seed)
         var keeping = plan.debounce != nil && plan.batch == nil ? Keeping.latest : .all
         if plan.dropsDuplicates { keeping = .distinct }
         self.init(plan.capacity, keeping: keeping, overflowCause: plan.overflowCause, lanes: lanes)

@@ -98,7 +98,7 @@ package final class SteppingSubscriber: Subscriber {
             case .release(let release):
                 deliver(release)
             case .mark(let mark):
-                output.deliver(mark, promise: Promise { [self] _ in step() })
+                if case .pending(let promise) = output.deliver(mark) { promise.whenKept { [self] _ in step() } }
             case .settle(let settlement): output.conclude(settlement, in: ledger)
             case .stepBack(let step): ledger.enter(step)
             case .notice(let message): ledger.console.notice(message)
@@ -132,7 +132,13 @@ package final class SteppingSubscriber: Subscriber {
             return handle(.outcome(of: release.number, .impossible(failure)))
         }
         store?.noteUse()
-        output.deliver(release, promise: Promise { [self] in handle(.outcome(of: release.number, $0)) })
-        if pacer.gate.settings.runsCommands { handle(.begun(release.number)) }
+        let number = release.number
+        switch output.deliver(release) {
+        case .done(let outcome):
+            handle(.outcome(of: number, outcome))
+        case .pending(let promise):
+            promise.whenKept { [self] in handle(.outcome(of: number, $0)) }
+            if pacer.gate.settings.runsCommands { handle(.begun(number)) }
+        }
     }
 }

@@ -110,10 +110,10 @@ package final class ResultCollector: Output {
         return nil
     }
 
-    package func deliver(_ release: Release, promise: Promise<Outcome>) {
-        source.output.deliver(release, promise: promise)
-        guard release.isMark, let text = source.takeMark() else { return }
-        collect(text, at: 0, size: 0) { _ in }
+    package func deliver(_ release: Release) -> Receipt {
+        let receipt = source.output.deliver(release)
+        if release.isMark, let text = source.takeMark() { collect(text, at: 0, size: 0) { _ in } }
+        return receipt
     }
 
     package func abort(for ending: Ending) { source.output.abort(for: ending) }

@@ -54,7 +54,7 @@ package final class RecordResults: ResultSource, Output {
     package var output: any Output { self }
     package var header: [UInt8]? { hasHeader ? format.opening : [] }
 
-    package func deliver(_ release: Release, promise: Promise<Outcome>) {
+    package func deliver(_ release: Release) -> Receipt {
         var bytes: [UInt8] = []
         var ends: [Int] = []
         var notes = release.notes
@@ -69,7 +69,7 @@ package final class RecordResults: ResultSource, Output {
         }
         latest = ResultText([.bytes(bytes)])
         scheduler.spin(until: release.start)
-        promise.keep(.delivered)
+        return .done(.delivered)
     }
 
     package func abort(for ending: Ending) {}

@@ -51,6 +51,8 @@ package struct Hold: Sendable {
         package var reason: String?
         /// Whether the server named this length.
         package var isNamed = true
+        /// Whether the server is taken to refuse every record, so that the refusal is not that of these records.
+        package var isForGood = false
     }
 
     /// A hold that no refusal has earned is worth a notice from this length on.
@@ -102,7 +104,7 @@ package struct Hold: Sendable {
         lastingRefusal = reason
         namedUntil = max(namedUntil, now + (attempt.namedWait ?? .zero))
         (until, streak) = (namedUntil, 0)
-        return Imposed(length: until - now)
+        return Imposed(length: until - now, isForGood: true)
     }
 
     /// - Parameters:

@@ -16,7 +16,8 @@ package final class Writer: Output {
 
     private struct Write {
         let release: Release
-        let promise: Promise<Outcome>
+        /// It is `nil` for a write that has not had to wait.
+        var promise: Promise<Outcome>?
         /// Whether the output is exactly the bytes of the runs, so that there is no need to find where each record
         /// ends.
         var isVerbatim: Bool
@@ -65,11 +66,11 @@ package final class Writer: Output {
         return limits
     }
 
-    package func deliver(_ release: Release, promise: Promise<Outcome>) {
+    package func deliver(_ release: Release) -> Receipt {
         if !exchange(&hasBegun, with: true) { separator = format.opening ?? [] }
         let isVerbatim =
             format.isVerbatim && separator.isEmpty && !release.parcels.dropLast().contains(where: \.isOpenEnded)
-        let write = Write(release: release, promise: promise, isVerbatim: isVerbatim)
+        let write = Write(release: release, isVerbatim: isVerbatim)
         if !write.isVerbatim {
             render(release)
         } else if !write.isInPlace {
@@ -82,6 +83,10 @@ package final class Writer: Output {
         current = write
         scheduler.spin(until: release.start)
         proceed()
+        guard current != nil else { return .done(.delivered) }
+        let promise = Promise<Outcome>()
+        current?.promise = promise
+        return .pending(promise)
     }
 
     package var unwrittenOpening: [UInt8]? { hasBegun ? nil : format.opening }
@@ -95,7 +100,7 @@ package final class Writer: Output {
         if write.written > 0, let end = ends.first(where: { $0 >= write.written }), end > write.written {
             write.written += output.withUnsafeBytes { sink.writeLast($0.part(write.written..<end)) }
         }
-        write.promise.keep(.cutShort(delivered: ends.count { $0 <= write.written - (uptake?.unread ?? 0) }))
+        write.promise?.keep(.cutShort(delivered: ends.count { $0 <= write.written - (uptake?.unread ?? 0) }))
     }
 
     private func render(_ release: Release) {
@@ -150,7 +155,7 @@ package final class Writer: Output {
         current = nil
         condition = .ready
         if let last = write.release.parcels.last { separator = format.separator(after: last) }
-        write.promise.keep(.delivered)
+        write.promise?.keep(.delivered)
     }
 
     /// Waits for the reader to take the release. The reader sets the pace here, so the output counts as stalled, and

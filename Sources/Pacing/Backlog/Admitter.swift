@@ -60,12 +60,13 @@ struct Admitter {
                 {
                     buffer.lanes.allow(parcel.count, in: lane)
                     buffer.append(parcel, to: lane)
-                    if moment.hasFreeJob { return .acted }
+                    if moment.hasFreeSlot { return .acted }
                 } else {
                     let admission = buffer.admit(from: &arrivals.intake, to: lane, at: now, agenda: &agenda)
                     guard try isDone(admission, &arrivals, &buffer, at: now, agenda: &agenda) else { break admitting }
                 }
-                let hasBatchToGo = buffer.lanes.gathering.hasFullBatch(lane) && moment.hasFreeJob && lane.opening <= now
+                let hasBatchToGo =
+                    buffer.lanes.gathering.hasFullBatch(lane) && moment.hasFreeSlot && lane.opening <= now
                 if arrivals.holdsEarlyRecords || hasBatchToGo { return .acted }
                 activity = .acted
             }
@@ -166,19 +167,19 @@ struct Admitter {
         let now = moment.now
         guard !settings.waitsToCollect, lane.queue.count == lane.allowed || settings.runsCommands else { return nil }
         if moment.orders.hurries(arrivals.intake.position) {
-            return buffer.isEmpty && moment.hasFreeJob ? arrivals.intake.take(within: .oneRecord) : nil
+            return buffer.isEmpty && moment.hasFreeSlot ? arrivals.intake.take(within: .oneRecord) : nil
         }
         guard lane.opening <= now else { return nil }
         let contender = arrivals.contender(costing: cost, in: lane, gathering: buffer.lanes.gathering)
         guard gate.allows(contender, at: now) else { return nil }
-        if moment.hasFreeJob, buffer.lanes.mayStart(lane) {
+        if moment.hasFreeSlot, buffer.lanes.mayStart(lane) {
             let isFirstInLine = lane.queue.isEmpty && buffer.lanes.nextReady == nil
             return isFirstInLine ? arrivals.intake.take(within: .oneRecord) : nil
         }
         guard settings.runsCommands else { return nil }
 
         let room = gate.roomToAwaitSlot(
-            for: contender, under: lane.schedule, started: Int(lane.load.jobs),
+            for: contender, under: lane.schedule, started: Int(lane.load.errands),
             allowedElsewhere: buffer.lanes.allowed - lane.allowed, at: now)
         // The records that already wait have the first right to that room.
         buffer.lanes.allow(max(min(room.records, lane.queue.count) - lane.allowed, 0), in: lane)

@@ -53,7 +53,7 @@ struct Arrivals: ~Copyable {
 
         // While nothing can go the replay stands still, or records would pile up and then leave together.
         let mayOvertake = arrivesWhenDue && !moment.orders.isStepping
-        guard moment.hasFreeJob, isWayClear || mayOvertake, moment.orders.allowsRecord(at: intake.position) else {
+        guard moment.hasFreeSlot, isWayClear || mayOvertake, moment.orders.allowsRecord(at: intake.position) else {
             return nil
         }
         switch clock.letThrough(offset: offset, isHurried: moment.orders.hurries(intake.position), at: moment.now) {

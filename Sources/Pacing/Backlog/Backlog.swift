@@ -131,11 +131,6 @@ struct Backlog: ~Copyable {
         }
     }
 
-    /// Whether a lane has a record for which a new job could start.
-    func hasRecord(for lane: Lane) -> Bool {
-        (!lane.queue.isEmpty || lanes.gathering.isMadeOnDemand) && lanes.hasRoomForJob(lane)
-    }
-
     mutating func changeSpeed(doublings: Int, at now: Time) {
         arrivals.clock.changeSpeed(doublings: doublings, at: now)
     }

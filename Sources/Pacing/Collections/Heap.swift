@@ -1,61 +1,52 @@
-/// An object that can be in several heaps at once, and knows its index in each.
-protocol HeapMember: AnyObject {
-    /// The index in each heap, or -1. Only `Heap` uses this.
-    var heapIndices: SIMD8<Int32> { get set }
-}
+/// A binary heap of identifiers, least priority first, from which any member can be removed in logarithmic time.
+struct Heap<Priority: Comparable> {
+    private var entries: [(priority: Priority, member: Identifier)] = []
+    /// For each identifier its index in `entries`, or -1.
+    private var places: [Int32] = []
 
-/// A binary heap, least priority first, from which any member can be removed in logarithmic time.
-struct Heap<Member: HeapMember, Priority: Comparable> {
-    private var entries: [(priority: Priority, member: Member)] = []
-    private let slot: Int
+    var first: (priority: Priority, member: Identifier)? { entries.first }
 
-    /// - Parameter slot: Which of a member's `heapIndices` belongs to this heap.
-    init(slot: Int) {
-        self.slot = slot
-    }
+    func contains(_ member: Identifier) -> Bool { place(of: member) != nil }
 
-    var first: (priority: Priority, member: Member)? { entries.first }
-
-    func contains(_ member: Member) -> Bool { member.heapIndices[slot] >= 0 }
-
-    mutating func insert(_ member: Member, priority: Priority) {
-        member.heapIndices[slot] = Int32(entries.count)
+    /// Adds a member, or gives it a new priority.
+    mutating func file(_ member: Identifier, under priority: Priority) {
+        if let index = place(of: member) { return settle((priority, member), from: index) }
+        while places.count <= member.index { places.append(-1) }
         entries.append((priority, member))
-        siftUp(from: entries.count - 1)
+        settle((priority, member), from: entries.count - 1)
     }
 
     /// Does nothing if the member is not in the heap.
-    mutating func remove(_ member: Member) {
-        let index = Int(member.heapIndices[slot])
-        guard index >= 0 else { return }
-        swap(index, entries.count - 1)
-        entries.removeLast().member.heapIndices[slot] = -1
-        guard index < entries.count else { return }
-        siftUp(from: index)
-        siftDown(from: index)
+    @inline(__always)
+    mutating func remove(_ member: Identifier) {
+        guard let index = place(of: member) else { return }
+        places[member.index] = -1
+        let last = entries.removeLast()
+        if index < entries.count { settle(last, from: index) }
     }
 
-    private mutating func siftUp(from start: Int) {
+    private func place(of member: Identifier) -> Int? {
+        !entries.isEmpty && member.index < places.count && places[member.index] >= 0 ? Int(places[member.index]) : nil
+    }
+
+    /// Puts an entry where it belongs. The index `start` is free, and the search goes up or down from there.
+    private mutating func settle(_ entry: (priority: Priority, member: Identifier), from start: Int) {
         var index = start
-        while index > 0, entries[index].priority < entries[(index - 1) / 2].priority {
-            swap(index, (index - 1) / 2)
-            index = (index - 1) / 2
+        while index > 0, case let parent = (index - 1) / 2, entry.priority < entries[parent].priority {
+            put(entries[parent], at: index)
+            index = parent
         }
-    }
-
-    private mutating func siftDown(from start: Int) {
-        var index = start
         while case var child = 2 * index + 1, child < entries.count {
             if child + 1 < entries.count, entries[child + 1].priority < entries[child].priority { child += 1 }
-            guard entries[child].priority < entries[index].priority else { return }
-            swap(index, child)
+            guard entries[child].priority < entry.priority else { break }
+            put(entries[child], at: index)
             index = child
         }
+        put(entry, at: index)
     }
 
-    private mutating func swap(_ one: Int, _ other: Int) {
-        entries.swapAt(one, other)
-        entries[one].member.heapIndices[slot] = Int32(one)
-        entries[other].member.heapIndices[slot] = Int32(other)
+    private mutating func put(_ entry: (priority: Priority, member: Identifier), at index: Int) {
+        entries[index] = entry
+        places[entry.member.index] = Int32(truncatingIfNeeded: index)
     }
 }

@@ -8,8 +8,8 @@ struct Contender {
         case waiting
         /// The first of the lane's records that pass.
         case passing
-        /// A further attempt of the job with this number.
-        case retry(job: Int)
+        /// A further attempt of this errand.
+        case retry(ErrandID)
         /// A tick, which is made only when its turn has come.
         case unmade
     }
@@ -41,3 +41,8 @@ struct Contender {
 }
 
 typealias LaneID = Lane
+
+extension Lane: Hashable {
+    static func == (one: Lane, other: Lane) -> Bool { one === other }
+    func hash(into hasher: inout Hasher) { hasher.combine(ObjectIdentifier(self)) }
+}

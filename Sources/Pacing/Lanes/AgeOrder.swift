@@ -3,7 +3,7 @@
 /// Only the front of the order is kept exact. A position further back may be too low, because a lane's first record
 /// only ever gives way to a later one.
 struct AgeOrder {
-    private var heap = Heap<Lane, Int>(slot: LaneSlot.age)
+    private var heap = LaneHeap<Lane, Int>(slot: LaneSlot.age)
 
     var oldest: Lane? { heap.first?.member }
 

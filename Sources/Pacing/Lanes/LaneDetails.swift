@@ -12,21 +12,27 @@ enum LaneSlot {
     static let mark = 7
 }
 
-/// What commands there are for a lane's records. A write counts as a command that is running.
-struct Load {
-    /// The commands that are running, or resting until another attempt.
-    var jobs: Int32 = 0
+/// The errands that there are for a lane's records.
+struct Load: Equatable {
+    /// All errands, whether they are running or resting.
+    var errands: Int32 = 0
     var running: Int32 = 0
-    /// The resting commands that have been throttled, and so go before the lane's other records.
+    /// The resting errands that have been throttled, and so go before the lane's other records.
     var throttled: Int32 = 0
-    /// The size of the records that rest without a place among the jobs.
+    /// The size of the records that rest without a slot.
     var bytesAside = 0
 
-    mutating func replace(_ old: Load, with new: Load) {
-        jobs += new.jobs - old.jobs
-        running += new.running - old.running
-        throttled += new.throttled - old.throttled
-        bytesAside += new.bytesAside - old.bytesAside
+    static func += (one: inout Load, other: Load) {
+        one.errands += other.errands
+        one.running += other.running
+        one.throttled += other.throttled
+        one.bytesAside += other.bytesAside
+    }
+
+    static func - (one: Load, other: Load) -> Load {
+        Load(
+            errands: one.errands - other.errands, running: one.running - other.running,
+            throttled: one.throttled - other.throttled, bytesAside: one.bytesAside - other.bytesAside)
     }
 }
 

@@ -31,7 +31,7 @@ final class Lane: HeapMember {
         self.schedule = schedule
     }
 
-    var isIdle: Bool { queue.isEmpty && passing.isEmpty && load.jobs == 0 && indexInDraft == nil }
+    var isIdle: Bool { queue.isEmpty && passing.isEmpty && load.errands == 0 && indexInDraft == nil }
     var passingClaim: Claim { Claim(passing.first.firstCost, since: passing.first.arrival) }
 }
 
@@ -53,10 +53,10 @@ struct Lanes: ~Copyable {
     /// The end of the longest hold that a server has asked of this process.
     private(set) var latestHoldEnd = Time.distantPast
 
-    private let jobsPerKey: Int
+    private let errandsPerKey: Int
     private var seeds: SeededGenerator
-    private var paced = TurnOrder<Lane>(firstSlot: LaneSlot.paced)
-    private var passing = TurnOrder<Lane>(firstSlot: LaneSlot.passing)
+    private var paced = LaneOrder<Lane>(firstSlot: LaneSlot.paced)
+    private var passing = LaneOrder<Lane>(firstSlot: LaneSlot.passing)
     /// Few runs need this order, so it is kept only from the first call of `keepAgeOrder` on.
     private var byAge: AgeOrder?
     /// The lanes that have had records since their queues were last compacted.
@@ -64,10 +64,10 @@ struct Lanes: ~Copyable {
     /// How many lanes of forgotten keys `pinning` may be keeping in memory.
     private var mostForgottenInPinning = 0
 
-    init(rules: Rules, hasKeys: Bool, gathering: Gathering, jobsPerKey: Int?, seed: UInt64) {
+    init(rules: Rules, hasKeys: Bool, gathering: Gathering, errandsPerKey: Int?, seed: UInt64) {
         self.rules = rules
         self.gathering = gathering
-        self.jobsPerKey = jobsPerKey ?? .max
+        self.errandsPerKey = errandsPerKey ?? .max
         seeds = SeededGenerator(seed: seed)
         sole = hasKeys ? nil : Lane(key: Text(borrowing: .none), schedule: Schedule(rules, seed: seed))
         keys = LiveKeys(sizeOfKey: Self.overheadOfKey + rules.footprint)
@@ -115,8 +115,12 @@ struct Lanes: ~Copyable {
     }
 
     /// Whether a lane's own commands leave room for another. A lane without such room is out of the order.
-    func mayStart(_ lane: Lane) -> Bool { lane.load.throttled == 0 && hasRoomForJob(lane) }
-    func hasRoomForJob(_ lane: Lane) -> Bool { Int(lane.load.jobs) < jobsPerKey }
+    func mayStart(_ lane: Lane) -> Bool { lane.load.throttled == 0 && hasRoomForErrand(lane) }
+    func hasRoomForErrand(_ lane: Lane) -> Bool { Int(lane.load.errands) < errandsPerKey }
+
+    func hasRecordToStart(in lane: Lane) -> Bool {
+        (!lane.queue.isEmpty || gathering.isMadeOnDemand) && hasRoomForErrand(lane)
+    }
 
     mutating func advance(to now: Time) {
         paced.advance(to: now, time: gathering.time, rank: \.queue.first.position)
@@ -241,9 +245,9 @@ struct Lanes: ~Copyable {
         for lane in all where lane.schedule.restraint?.storeRefusal != nil { changeSchedule(of: lane) { $0.note(nil) } }
     }
 
-    mutating func replaceLoad(_ old: Load, with new: Load, in lane: Lane) {
-        lane.load.replace(old, with: new)
-        load.replace(old, with: new)
+    mutating func add(_ change: Load, to lane: Lane) {
+        lane.load += change
+        load += change
         refile(lane)
     }
 

@@ -10,9 +10,9 @@ struct LiveKeys {
     var sizeOfKey: Int
     private var table = LaneTable()
     /// The lanes that have been seen without records, by the soonest that their pace can have passed.
-    private var idle = Heap<Lane, Time>(slot: LaneSlot.idle)
+    private var idle = LaneHeap<Lane, Time>(slot: LaneSlot.idle)
     /// The lanes that are kept only for their untold drops.
-    private var spent = Heap<Lane, Time>(slot: LaneSlot.spent)
+    private var spent = LaneHeap<Lane, Time>(slot: LaneSlot.spent)
     /// The lane that was added last. It usually gets a record at once, so it joins `idle` only if it has got none by
     /// the time that keys are next added or forgotten.
     private var newest: Lane?

@@ -6,7 +6,7 @@ struct Moment {
     var orders = Orders()
     /// Whether the output takes anything now, and whether it also has a place for another job.
     var isOutputReady = true
-    var hasFreeJob = true
+    var hasFreeSlot = true
     /// Whether the output or the store is about to answer. Records that are waiting for the answer do not count as
     /// overflow.
     var isAwaitingAnswer = false

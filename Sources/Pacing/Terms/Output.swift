@@ -22,7 +22,7 @@ package protocol Output: AnyObject {
     /// Tells the output of records that have been read. Each of them will be concluded.
     func noteRead(_ parcel: Parcel)
     /// Begins the delivery at `release.start`, which may be microseconds away.
-    func deliver(_ release: Release, promise: Promise<Outcome>)
+    func deliver(_ release: Release) -> Receipt
     /// Tells the output that there will be no further attempt with these records. The output enters them in the ledger,
     /// at once or when their result is safe.
     func conclude(_ settlement: Settlement, in ledger: any SettlementLog)
@@ -44,6 +44,13 @@ extension Output {
     package func noteReaderLeaving() {}
     package func close(after ending: Ending, mayWait: () -> Bool) {}
     package func conclude(_ settlement: Settlement, in ledger: any SettlementLog) { ledger.enter(settlement) }
+}
+
+/// An output's answer to a release.
+package enum Receipt {
+    case done(Outcome)
+    /// The delivery is under way, and the output will keep this promise later.
+    case pending(Promise<Outcome>)
 }
 
 package struct OutputLimits {
@@ -76,13 +83,15 @@ package enum OutputCondition: Equatable {
     case slow
     case stalled
     case broken(Ending)
+
+    package var isReady: Bool { if case .ready = self { true } else { false } }
 }
 
 /// Records on their way out, in one write or one attempt of a command.
 package struct Release {
     /// Identifies the release. All attempts with these records have the same number.
     package let number: Int
-    package let parcels: [Parcel]
+    package internal(set) var parcels: [Parcel]
     package let start: Time
     /// The number of this attempt, counted from 1.
     package let attempt: Int

@@ -1,5 +1,6 @@
 import Messages
 import Records
+import Timing
 import Units
 
 /// The final result for some records.
@@ -20,6 +21,15 @@ package struct Settlement {
         self.fate = fate
         self.release = release
         self.notes = notes
+    }
+
+    /// Divides a release that was abandoned into the records that had been delivered, and the unsent rest.
+    func cutShort(after delivered: Int) -> [Settlement] {
+        var queue = ParcelQueue()
+        for parcel in parcels { queue.append(parcel) }
+        return [(delivered, Fate.released), (.max, .unsent)].map { count, fate in
+            Settlement(parcels: queue.remove(within: Cost(records: count)), fate: fate, release: release, notes: notes)
+        }.filter { !$0.parcels.isEmpty }
     }
 }
 

@@ -74,7 +74,8 @@ import Testing
 
     @Test func aPromiseKeptTwiceCountsOnce() {
         var values: [Int] = []
-        let promise = Promise { values.append($0) }
+        let promise = Promise<Int>()
+        promise.whenKept { values.append($0) }
         promise.keep(1)
         promise.keep(2)
         #expect(values == [1])

@@ -12,9 +12,10 @@ func record(_ text: String, at position: Int) -> Parcel {
 }
 
 @Suite struct LanesTests {
-    func makeLanes(jobsPerKey: Int? = nil) -> Lanes {
+    func makeLanes(errandsPerKey: Int? = nil) -> Lanes {
         Lanes(
-            rules: Rules(pace: .interval(s(10))), hasKeys: true, gathering: Gathering(), jobsPerKey: jobsPerKey, seed: 0
+            rules: Rules(pace: .interval(s(10))), hasKeys: true, gathering: Gathering(), errandsPerKey: errandsPerKey,
+            seed: 0
         )
     }
 
@@ -33,16 +34,16 @@ func record(_ text: String, at position: Int) -> Parcel {
     }
 
     @Test func everyChangeMovesALaneToItsPlace() {
-        var lanes = makeLanes(jobsPerKey: 1)
+        var lanes = makeLanes(errandsPerKey: 1)
         let all = add("abc", to: &lanes)
         #expect(next(of: &lanes, at: .zero) === all[0])
         lanes.changeSchedule(of: all[0]) { $0.note(.init(nextTurn: s(5), heldUntil: nil)) }
         #expect(next(of: &lanes, at: .zero) === all[1])
-        lanes.replaceLoad(Load(), with: Load(jobs: 1), in: all[1])
+        lanes.add(Load(errands: 1), to: all[1])
         #expect(next(of: &lanes, at: .zero) === all[2])
         _ = lanes.remove(within: .unlimited, from: all[2])
         #expect(next(of: &lanes, at: .zero) === all[0])
-        lanes.replaceLoad(Load(jobs: 1), with: Load(), in: all[1])
+        lanes.add(Load(errands: -1), to: all[1])
         #expect(next(of: &lanes, at: .zero) === all[1])
         #expect(next(of: &lanes, at: s(5)) === all[0])
         #expect(lanes.total.records == 2)

@@ -15,66 +15,65 @@ private func draft(_ position: Int, in lane: Lane) -> Draft {
 
 private func makeLane() -> Lane { Lane(key: Text(borrowing: .none), schedule: Schedule(Rules(), seed: 0)) }
 
-@Suite struct JobsTests {
+@Suite struct ErrandsTests {
     final class Bench {
-        let lane = makeLane()
-        var jobs: Jobs
-        var agenda = Agenda(talliesDrops: false)
+        let lanes = Lanes(rules: Rules(), hasKeys: false, gathering: Gathering(), errandsPerKey: nil, seed: 0)
+        var errands: Errands
         var load = Load()
+        var fates: [Fate] = []
 
         init(retries: Int) {
             var rules = CommandRules()
             rules.retries = retries
-            jobs = Jobs(rules, places: .max, cutsTime: false)
-            jobs.start(draft(1, in: lane), refusing: [], notes: Notes(), agenda: &agenda) { load.replace($1, with: $2) }
+            errands = Errands(rules, slots: .max)
+            apply(errands.start(Errand(number: 1, of: draft(1, in: lanes.sole!), notes: Notes()), under: nil).1)
+        }
+
+        var hasFreeSlot: Bool { errands.hasFreeSlot }
+
+        func apply(_ effect: Errands.Effect) {
+            load += effect.load
+            fates += effect.settlements.map(\.fate)
         }
 
         func end(_ result: AttemptResult, at now: Time) {
-            jobs.take(
-                .attempted(result, wait: nil), of: jobs.runningJob(1)!, isWaitNamed: false, isInGrace: false, at: now,
-                agenda: &agenda
-            ) {
-                load.replace($1, with: $2)
-            }
+            apply(
+                errands.take(
+                    .attempted(result, wait: nil), of: errands.runningErrand(1)!, after: nil, isInGrace: false, at: now)
+            )
         }
 
         /// Starts the next attempt, and returns the time from which it was allowed.
         func retry() -> Time? {
-            let time = jobs.resting.next(hasFreeJob: true, isStepping: false, at: .zero)?.due
-            jobs.retry(1, as: draft(1, in: lane), agenda: &agenda) { load.replace($1, with: $2) }
-            return time
-        }
-
-        var fates: [Fate] {
-            sequence(state: self) { $0.agenda.takeStep() }.compactMap {
-                if case .settle(let it) = $0 { it.fate } else { nil }
-            }
+            let next = errands.nextRetry(among: lanes, isOpen: true, in: Moment(now: .zero))
+            if case .retry(let errand) = next?.kind { apply(errands.retry(errand, at: .zero, under: nil).1) }
+            return next?.due
         }
     }
 
     let failure = AttemptResult.failed(reason: "no", mayRetry: true, wasKilled: false)
 
-    @Test func aFailedJobKeepsItsPlaceAndWaitsTwiceAsLongEachTime() {
+    @Test func aFailedErrandKeepsItsSlotAndWaitsTwiceAsLongEachTime() {
         let bench = Bench(retries: 2)
         bench.end(failure, at: s(10))
-        #expect(!bench.jobs.hasFreePlace && bench.load.jobs == 1 && bench.load.running == 0)
+        #expect(!bench.hasFreeSlot && bench.load.errands == 1 && bench.load.running == 0)
         #expect(bench.retry() == s(11))
         bench.end(failure, at: s(20))
         #expect(bench.retry() == s(22))
         bench.end(failure, at: s(30))
-        #expect(bench.jobs.isEmpty && bench.load.jobs == 0)
+        #expect(bench.load.errands == 0)
         #expect(bench.fates == [.failed(.init("no", status: .commandFailed))])
     }
 
-    @Test func aThrottledJobGivesUpItsPlaceAndIsUnsentIfTheRunEnds() {
+    @Test func aThrottledErrandGivesUpItsSlotAndIsUnsentIfTheRunEnds() {
         let bench = Bench(retries: 0)
         bench.end(.throttled(reason: "429"), at: .zero)
-        #expect(bench.jobs.hasFreePlace && bench.load.throttled == 1 && bench.load.bytesAside == 2)
-        bench.jobs.giveUpRetries(isCutOff: false, agenda: &bench.agenda) { _, _, _ in }
+        #expect(bench.hasFreeSlot && bench.load.throttled == 1 && bench.load.bytesAside == 2)
+        bench.errands.giveUpRetries(isCutOff: false).forEach(bench.apply)
         #expect(bench.fates == [.unsent])
     }
 
-    @Test func aRefusalCountsWithTheJobInFrontOfIt() {
+    @Test func aRefusalCountsWithTheErrandInFrontOfIt() {
         var streak = FailureStreak(limit: 2)
         for job in [1, 2] {
             streak.noteRecord(of: job)

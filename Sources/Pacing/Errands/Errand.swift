@@ -1,0 +1,99 @@
+import Records
+import Timing
+import Units
+
+typealias ErrandID = Identifier
+
+/// The records that are given to a command, from the first attempt to the last.
+struct Errand {
+    /// The wait for a further attempt.
+    struct Rest {
+        enum Kind {
+            /// The errand keeps its slot among the commands that may run at once.
+            case inSlot
+            /// The errand gives its slot up, and keeps only its place among the errands of its key.
+            case aside
+            /// The errand rests aside, and goes before the other records of its key.
+            case throttled
+            /// The errand has been throttled again and again, and lets another record of its key go first.
+            case yielding
+            /// The errand has been throttled while other records get through, so it delays only itself.
+            case throttledAlone
+
+            var isThrottled: Bool { self != .inSlot && self != .aside }
+        }
+
+        var kind: Kind
+        var until: Time
+        /// What went wrong with the last attempt.
+        let reason: String
+    }
+
+    let number: Int
+    var parcels: [Parcel]
+    /// The lane whose rules a further attempt keeps to.
+    let lane: LaneID
+    let began: Time
+    let passes: Bool
+    /// What the rules count for one attempt.
+    let turnCost: Cost
+    let notes: Notes
+    /// It is `nil` while an attempt runs.
+    var rest: Rest?
+    var attempts = 0
+    var failures = 0
+    /// How many attempts in a row have been throttled.
+    var throttles = 0
+    /// Whether another record succeeded while this errand yielded, which shows that the refusals are this errand's own.
+    var isRefusedAlone = false
+    /// How many other records were throttled too while this errand yielded.
+    var othersRefused = 0
+    private var attemptBegan = Time.zero
+    /// How many holds the lane had had when the latest attempt began.
+    private var holdsSeen = 0
+    /// How many attempts have been throttled since the lane's last success, and which success that was.
+    private var refusals = (count: 0, afterSuccess: 0)
+
+    init(number: Int, of draft: Draft, notes: Notes) {
+        self.number = number
+        self.notes = notes
+        parcels = draft.parcels
+        lane = draft.lane
+        began = draft.start
+        passes = draft.manner == .passing
+        turnCost = draft.turnCost
+    }
+
+    /// What the errand adds to the load of its lane.
+    var load: Load {
+        guard let rest else { return Load(errands: 1, running: 1) }
+        return Load(
+            errands: 1, throttled: rest.kind == .throttled ? 1 : 0, bytesAside: rest.kind == .inSlot ? 0 : parcels.size)
+    }
+
+    mutating func beginAttempt(at start: Time, under hold: Hold?) -> Release {
+        attempts += 1
+        (attemptBegan, holdsSeen) = (start, hold?.tally.holds ?? 0)
+        return Release(number: number, parcels: parcels, start: start, attempt: attempts, notes: notes)
+    }
+
+    /// Describes the attempt that has just ended.
+    mutating func report(_ result: AttemptResult, wait: Time?, under hold: Hold?, mostThrottles: Int) -> AttemptReport {
+        let tally = hold?.tally ?? Hold.Tally()
+        var report = AttemptReport(result.answer, began: attemptBegan, position: parcels[0].position)
+        if case .throttled = result, !parcels.allSatisfy(\.isSecondTry) {
+            refusals = (refusals.afterSuccess == tally.successes ? refusals.count + 1 : 1, tally.successes)
+            report.refusalsSinceSuccess = refusals.count
+        }
+        report.namedWait = wait
+        report.beganAfterLatestHold = holdsSeen == tally.holds
+        report.earlierRefusals = throttles
+        report.isLastChance = throttles + 1 >= mostThrottles
+        report.isRefusedAlone = isRefusedAlone
+        return report
+    }
+
+    func settlement(as fate: Fate) -> Settlement {
+        Settlement(parcels: parcels, fate: fate, release: (number, began, attempts), notes: notes)
+    }
+}

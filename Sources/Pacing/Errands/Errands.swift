@@ -1,0 +1,257 @@
+import Messages
+import Records
+import Timing
+import Units
+
+/// The errands that are running or resting. It decides what the outcome of an attempt leads to: a retry, or the
+/// settlement of the errand's records.
+struct Errands: ~Copyable {
+    /// What a change of errands means for the rest of the pacer.
+    struct Effect {
+        let lane: LaneID
+        /// By how much the load of the lane has changed.
+        var load: Load
+        var settlements: [Settlement] = []
+    }
+
+    /// When this many other records have been refused too, the server refuses everyone, and an errand stops yielding.
+    private static let mostYields = 3
+    /// How often an errand that yields looks whether the records that it yields to have gone without an attempt.
+    private static let yieldInterval = Time.seconds(1)
+
+    let rules: CommandRules
+    private let slots: Int
+    private var all = Slab<Errand>()
+    private var running: [ErrandID] = []
+    private var resting = RetryOrder()
+    private var failures: FailureStreak
+    /// How many attempts have been throttled.
+    private(set) var throttledCount = 0
+
+    /// - Parameter slots: How many commands the output can run at once.
+    init(_ rules: CommandRules, slots: Int) {
+        self.rules = rules
+        self.slots = min(rules.count, slots)
+        failures = FailureStreak(limit: rules.haltsAfter)
+    }
+
+    var isEmpty: Bool { all.count == 0 }
+    var runningCount: Int { running.count }
+    var hasFreeSlot: Bool { running.count + resting.countInSlots < slots }
+    /// How many records have failed in a row, if that is enough to halt the run.
+    var failuresToHaltAt: Int? { failures.lengthToHaltAt }
+
+    subscript(errand: ErrandID) -> Errand { _read { yield all[errand] } }
+
+    func runningErrand(_ number: Int) -> ErrandID? { running.last { all[$0].number == number } }
+
+    // MARK: Starting
+
+    /// - Parameter hold: The hold of the errand's lane.
+    mutating func start(_ errand: Errand, under hold: Hold?) -> (Release, Effect) {
+        let errand = all.insert(errand)
+        running.append(errand)
+        return (
+            all[errand].beginAttempt(at: all[errand].began, under: hold),
+            Effect(lane: all[errand].lane, load: all[errand].load)
+        )
+    }
+
+    mutating func retry(_ errand: ErrandID, at start: Time, under hold: Hold?) -> (Release, Effect) {
+        (all[errand].beginAttempt(at: start, under: hold), move(errand, to: nil))
+    }
+
+    /// Counts a turn's records toward --halt-after, in the order of the input.
+    /// - Parameters:
+    ///   - accepted: The records of the errand with this number.
+    ///   - refused: The records among them that could not be given to any command.
+    mutating func count(_ accepted: [Parcel], of number: Int, refused: [RecordCheck.Refusal]) {
+        var accepted = accepted[...]
+        for refusal in refused where !refusal.record.isSecondTry {
+            let before = accepted.prefix { $0.position < refusal.record.position }
+            if !before.isEmpty { failures.noteRecord(of: number) }
+            accepted = accepted.dropFirst(before.count)
+            failures.noteRefusal()
+        }
+        if !accepted.isEmpty { failures.noteRecord(of: number) }
+    }
+
+    // MARK: Who is next
+
+    /// Of the retries that may go the oldest, or else the one that may go soonest.
+    /// - Parameter isOpen: Whether records may still have a first turn, so that an errand can yield to them.
+    mutating func nextRetry(among lanes: borrowing Lanes, isOpen: Bool, in moment: Moment) -> Contender? {
+        guard resting.count > 0 else { return nil }
+        let now = moment.now
+        let manner = moment.orders.manner(ofRecordAt: .max)
+        func givesWay(_ errand: ErrandID) -> Bool {
+            let (lane, load) = (all[errand].lane, lanes[all[errand].lane].load)
+            return all[errand].rest?.kind == .yielding
+                && (load.running + load.throttled > 0 || isOpen && lanes.hasRecordToStart(in: lane))
+        }
+        while true {
+            var order = exchange(&resting, with: RetryOrder())
+            let ready = order.advance(
+                to: now, time: { contender($0, manner, among: lanes).due }, rank: { all[$0].number })
+            resting = order
+            // Another turn of its lane may have put an errand off since it became ready.
+            if let errand = ready.first(where: { contender($0, manner, among: lanes).due > now }) {
+                _ = move(errand, to: all[errand].rest)
+            } else if let errand = ready.first(where: givesWay), var rest = all[errand].rest {
+                rest.until = now + Self.yieldInterval
+                _ = move(errand, to: rest)
+            } else {
+                break
+            }
+        }
+        return resting.leaders(hasFreeSlot: moment.hasFreeSlot).sorted { all[$0].number < all[$1].number }
+            .map { contender($0, manner, among: lanes) }.min { max($0.due, now) < max($1.due, now) }
+    }
+
+    /// Files every resting errand anew, because the rules may now allow some of them sooner.
+    mutating func reorder() {
+        for errand in restingErrands { _ = move(errand, to: all[errand].rest) }
+    }
+
+    private var restingErrands: [ErrandID] {
+        all.identifiers.filter { all[$0].rest != nil }.sorted { all[$0].number < all[$1].number }
+    }
+
+    private func contender(_ errand: ErrandID, _ manner: Manner, among lanes: borrowing Lanes) -> Contender {
+        let lane = all[errand].lane
+        let claim = Claim(all[errand].turnCost, since: all[errand].rest?.until ?? .zero)
+        return Contender(
+            .retry(errand), in: lane, claim: claim, all[errand].passes ? .passing : manner, under: lanes[lane].schedule)
+    }
+
+    // MARK: Outcomes
+
+    /// Describes an attempt that has ended, and tells the errands that have yielded to the attempt how it has gone.
+    mutating func report(_ result: AttemptResult, wait: Time?, of errand: ErrandID, under hold: Hold?, at now: Time)
+        -> (AttemptReport, Effect)
+    {
+        let attempt = all[errand].report(result, wait: wait, under: hold, mostThrottles: rules.mostThrottles)
+        var effect = Effect(lane: all[errand].lane, load: Load())
+        for other in resting.yielding(in: effect.lane) {
+            guard var rest = all[other].rest else { continue }
+            rest.until = now
+            if attempt.beganAfterLatestHold, attempt.answer == .success {
+                all[other].isRefusedAlone = true
+                rest.kind = .throttledAlone
+            } else if attempt.beganAfterLatestHold, case .refusal = attempt.answer, attempt.earlierRefusals == 0 {
+                all[other].othersRefused += 1
+                if all[other].othersRefused == Self.mostYields { rest.kind = .throttled }
+            }
+            effect.load += move(other, to: rest).load
+        }
+        return (attempt, effect)
+    }
+
+    /// - Parameters:
+    ///   - hold: The wait that the attempt has led to.
+    ///   - isInGrace: Whether a signal has come, so that a command that a signal has killed has not failed.
+    mutating func take(
+        _ outcome: Outcome, of errand: ErrandID, after hold: Hold.Imposed?, isInGrace: Bool, at now: Time
+    )
+        -> Effect
+    {
+        switch outcome {
+        case .delivered, .attempted(.succeeded, _):
+            failures.noteSuccess(of: all[errand].number)
+            return end(errand, as: .released)
+        case .cutShort(let delivered):
+            var effect = end(errand, as: .released)
+            effect.settlements = effect.settlements.flatMap { $0.cutShort(after: delivered) }
+            return effect
+        case .impossible:
+            return end(errand, as: .unsent)
+        case .attempted(.failed(_, _, wasKilled: true), _) where isInGrace:
+            return end(errand, as: .unsent)
+        case .attempted(.failed(let reason, let mayRetry, _), _):
+            all[errand].failures += 1
+            all[errand].throttles = 0
+            guard mayRetry, all[errand].failures <= rules.retries else { return fail(errand, because: reason) }
+            let until = now + delay(afterFailure: all[errand].failures)
+            return move(
+                errand, to: Errand.Rest(kind: rules.countPerKey == nil ? .inSlot : .aside, until: until, reason: reason)
+            )
+        case .attempted(.throttled(let reason), _):
+            return noteThrottling(of: errand, because: reason, after: hold, at: now)
+        case .comeBack(let delay, let reason):
+            all[errand].attempts -= 1
+            return move(errand, to: Errand.Rest(kind: .inSlot, until: now + delay, reason: reason))
+        }
+    }
+
+    /// Settles the resting errands. Each has failed, unless it was throttled or the run has been cut off.
+    mutating func giveUpRetries(isCutOff: Bool) -> [Effect] {
+        guard resting.count > 0 else { return [] }
+        return restingErrands.compactMap { errand in
+            guard let rest = all[errand].rest else { return nil }
+            let failure = Failure(rest.reason, status: .commandFailed)
+            return end(errand, as: isCutOff || rest.kind.isThrottled ? .unsent : .failed(failure))
+        }
+    }
+
+    private mutating func noteThrottling(
+        of errand: ErrandID, because reason: String, after hold: Hold.Imposed?, at now: Time
+    )
+        -> Effect
+    {
+        throttledCount += 1
+        all[errand].throttles += 1
+        let throttles = all[errand].throttles
+        guard throttles < rules.mostThrottles || hold?.isForGood == true else {
+            return fail(errand, because: "\(reason), \(throttles) times in a row")
+        }
+        var rest = Errand.Rest(kind: .throttled, until: now, reason: reason)
+        if all[errand].isRefusedAlone {
+            rest.kind = .throttledAlone
+            rest.until += delay(afterFailure: throttles)
+        } else if throttles > 1, hold?.isNamed != true, !rules.keepsStrictOrder,
+            all[errand].othersRefused < Self.mostYields
+        {
+            rest.kind = .yielding
+        }
+        return move(errand, to: rest)
+    }
+
+    private func delay(afterFailure number: Int) -> Time {
+        Backoff(firstDelay: rules.retryDelay).delay(afterFailure: number)
+    }
+
+    private mutating func fail(_ errand: ErrandID, because reason: String) -> Effect {
+        // Records that failed in an earlier run as well must not keep the job from ever getting past them.
+        failures.noteFailure(
+            of: all[errand].number, records: all[errand].parcels.filter { !$0.isSecondTry }.recordCount)
+        return end(errand, as: .failed(Failure(reason, status: .commandFailed)))
+    }
+
+    /// Lets an errand rest or, with `nil`, run.
+    private mutating func move(_ errand: ErrandID, to rest: Errand.Rest?) -> Effect {
+        let (lane, before) = (all[errand].lane, all[errand].load)
+        withdraw(errand)
+        all[errand].rest = rest
+        if let rest {
+            for index in all[errand].parcels.indices { all[errand].parcels[index].compact() }
+            resting.insert(errand, of: lane, for: rest)
+        } else {
+            running.append(errand)
+        }
+        return Effect(lane: lane, load: all[errand].load - before)
+    }
+
+    private mutating func end(_ errand: ErrandID, as fate: Fate) -> Effect {
+        withdraw(errand)
+        let ended = all.remove(errand)
+        return Effect(lane: ended.lane, load: Load() - ended.load, settlements: [ended.settlement(as: fate)])
+    }
+
+    private mutating func withdraw(_ errand: ErrandID) {
+        if let rest = all[errand].rest {
+            resting.remove(errand, of: all[errand].lane, after: rest)
+        } else if let index = running.lastIndex(of: errand) {
+            running.remove(at: index)
+        }
+    }
+}
