@@ -80,7 +80,7 @@ struct Lifecycle {
     func allowsGrace(for ending: Ending) -> Bool { ending.allowsGrace && !isAborting && !isInGrace }
 
     mutating func beginGrace(for ending: Ending, until time: Time) { phase = .grace(ending, until: time) }
-    mutating func noteDrained(_ ending: Ending) { phase = .closing(ending, retries: true) }
+    mutating func noteDrained() { if case .draining(let ending) = phase { phase = .closing(ending, retries: true) } }
     mutating func beginLingering(_ ending: Ending) { phase = .lingering(ending) }
 
     mutating func abort(for ending: Ending) -> Step {

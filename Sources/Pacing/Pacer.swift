@@ -13,7 +13,6 @@ package struct Pacer: ~Copyable {
     /// The few settings that the pacer needs for itself. Each part has its own.
     struct Settings {
         let grace: Time
-        let talliesDrops: Bool
         let lingers: Bool
         let cutsTime: Bool
         let isDryRun: Bool
@@ -27,6 +26,12 @@ package struct Pacer: ~Copyable {
         var draft: Draft
     }
 
+    /// Whether the pacer has changed anything, and so has to look again before it waits.
+    private enum Activity {
+        case acted
+        case idle
+    }
+
     /// A job that reads files exits rather than wait out a hold longer than this, so that cron can run it again later.
     private static let longestHold = Time.seconds(2 * 3600)
 
@@ -34,27 +39,23 @@ package struct Pacer: ~Copyable {
     private(set) var lifecycle = Lifecycle()
     private(set) var backlog: Backlog
     private(set) var gate: Gate
-    private(set) var marks: DropMarks
     private let check: RecordCheck
     private(set) var errands: Errands
     private var openTurn: OpenTurn?
     /// The number of the latest release.
     private var lastNumber = 0
     private var ruleLog: RuleLog
-    private var agenda: Agenda
-    private var isCongested = false
+    private var agenda = Agenda()
     /// The number of input bytes up to the end of the last record that has had its turn.
     private(set) var takenOffset = 0
 
     init(_ plan: Plan, output: OutputLimits, longestHeadStart: Time) {
         settings = Settings(plan)
-        backlog = Backlog(plan, output: output)
+        backlog = Backlog(plan)
         check = RecordCheck(labeller: plan.labels, objection: output.objection)
         gate = Gate(plan, output: output, checksRecords: check.isNeeded, longestHeadStart: longestHeadStart)
-        marks = DropMarks(style: plan.dropMarks, hasKeys: plan.hasKeys)
         errands = Errands(plan.commands ?? CommandRules(), slots: output.slots)
         ruleLog = RuleLog(hasKeys: plan.hasKeys, sharedName: plan.sharedName)
-        agenda = Agenda(talliesDrops: plan.talliesDrops)
         if gate.turnsLeft == 0 { end(.countReached) }
     }
 
@@ -82,42 +83,44 @@ package struct Pacer: ~Copyable {
     mutating func next(at now: Time, output condition: OutputCondition, awaiting awaited: Int?, isCongested: Bool)
         -> Step
     {
-        self.isCongested = isCongested || awaited != nil
-        if !agenda.hasSteps, case .broken(let ending) = condition, !lifecycle.isAborting { end(ending) }
-        while !agenda.hasSteps {
+        if !hasSteps, case .broken(let ending) = condition, !lifecycle.isAborting { end(ending) }
+        while !hasSteps {
+            let hasFreeSlot = condition.isReady && openTurn == nil && errands.hasFreeSlot
+            gate.noteHindrance(!hasFreeSlot || awaited != nil, at: now)
+            let moment = Moment(
+                now: now, orders: gate.orders, isOutputReady: condition.isReady, hasFreeSlot: hasFreeSlot,
+                isAwaitingAnswer: condition.isSlow || gate.store?.isAboutToKnow == true, awaitedPosition: awaited,
+                isCongested: isCongested || awaited != nil)
             agenda.wait = Wait()
             do {
-                if try advance(at: now, output: condition, awaiting: awaited) == .idle { break }
+                if try advance(in: moment, output: condition) == .idle, !hasSteps { return .wait(agenda.wait) }
             } catch {
                 cutInput(because: error)
             }
         }
-        return agenda.takeStep() ?? .wait(agenda.wait)
+        return backlog.takeStep() ?? agenda.takeStep() ?? .wait(agenda.wait)
     }
 
+    private var hasSteps: Bool { agenda.hasSteps || backlog.hasSteps }
+
+    private var nextReading: Time? { gate.tempo.nextReading.flatMap { lifecycle.phase == .over ? nil : $0 } }
+    /// The end of a ramp also ends the retries that are left after the input.
+    private var stopTime: Time? { gate.tempo.stopTime.flatMap { lifecycle.allowsRetries ? $0 : nil } }
+
     /// Does the most urgent thing that the phase of the run allows.
-    private mutating func advance(at now: Time, output condition: OutputCondition, awaiting awaited: Int?)
-        throws(Failure) -> Activity
-    {
-        let hasFreeSlot = condition.isReady && openTurn == nil && errands.hasFreeSlot
-        gate.noteHindrance(!hasFreeSlot || awaited != nil, at: now)
-        let moment = Moment(
-            now: now, orders: gate.orders, isOutputReady: condition.isReady, hasFreeSlot: hasFreeSlot,
-            isAwaitingAnswer: condition == .slow || gate.store?.isAboutToKnow == true, awaitedPosition: awaited)
-        if let time = gate.tempo.nextReading, lifecycle.phase != .over {
-            guard time > now else {
-                agenda.add(.readClock)
-                return .acted
-            }
-            agenda.wait.wake(at: time)
+    private mutating func advance(in moment: Moment, output condition: OutputCondition) throws(Failure) -> Activity {
+        let now = moment.now
+        if let time = nextReading, time <= now {
+            agenda.add(.readClock)
+            return .acted
         }
-        // The end of a ramp also ends the retries that are left after the input.
-        if lifecycle.allowsRetries, let time = gate.tempo.stopTime {
-            guard time > now else {
-                end(.stopped)
-                return .acted
-            }
-            agenda.wait.wake(at: time)
+        if let time = stopTime, time <= now {
+            end(.stopped)
+            return .acted
+        }
+        defer {
+            agenda.wait.wake(at: nextReading)
+            agenda.wait.wake(at: stopTime)
         }
         switch lifecycle.phase {
         case .reading, .draining:
@@ -152,7 +155,6 @@ package struct Pacer: ~Copyable {
         lifecycle.isAskingForInput = false
         if let last = parcels.last {
             gate.noteRead(size: parcels.size, lastPosition: last.positions.upperBound - 1, at: now)
-            marks.syntax = last.syntax
         }
         try backlog.receive(parcels)
     }
@@ -166,26 +168,28 @@ package struct Pacer: ~Copyable {
 
     /// The work of a run that is open: release what may go, then let records into the buffer, then read more.
     private mutating func flow(in moment: Moment) throws(Failure) -> Activity {
-        if agenda.isTallyFull { collectDrops(at: moment.now) }
-        backlog.dropAged(at: moment.now, agenda: &agenda)
-        if agenda.hasSteps { return .acted }
-        if case .draining(let ending) = lifecycle.phase {
-            backlog.closeIfAllHaveArrived(agenda: &agenda)
-            if backlog.isEmpty { lifecycle.noteDrained(ending) }
-            if backlog.isEmpty { return .acted }
+        let isInputOver = lifecycle.phase != .reading
+        var reasonToEnd: Ending?
+        repeat {
+            try backlog.prepare(isInputOver: isInputOver, gate: gate, in: moment)
+            if hasSteps { return .acted }
+            if isInputOver, backlog.isEmpty {
+                lifecycle.noteDrained()
+                return .acted
+            }
+            agenda.wait = Wait()
+            guard case .idle(let reason) = try release(in: moment) else { return .acted }
+            reasonToEnd = reason
+        } while try backlog.admit(gate: gate, in: moment) && !hasSteps
+        guard !hasSteps, markIdleLane(in: moment) == .idle, giveUp(for: reasonToEnd, in: moment) == .idle else {
+            return .acted
         }
-        guard try backlog.prepareForRelease(gate: gate, in: moment, agenda: &agenda) == .idle,
-            case .idle(let ending) = try release(in: moment),
-            try backlog.admit(gate: gate, in: moment, agenda: &agenda) == .idle,
-            markIdleLane(in: moment) == .idle, giveUp(for: ending, in: moment) == .idle
-        else { return .acted }
         backlog.notePeak()
-        guard lifecycle.phase == .reading, !lifecycle.isAskingForInput, !isCongested, backlog.wantsInput(in: moment)
-        else {
-            return .idle
+        agenda.wait = backlog.wait.merged(with: agenda.wait)
+        if !isInputOver, !lifecycle.isAskingForInput, !moment.isCongested, backlog.wantsInput(in: moment) {
+            read(.more)
         }
-        read(.more)
-        return .acted
+        return .idle
     }
 
     private mutating func read(_ demand: Demand) {
@@ -204,7 +208,7 @@ package struct Pacer: ~Copyable {
     /// Starts a release if the gate lets one go, and otherwise notes when one may.
     private mutating func release(in moment: Moment) throws(Failure) -> ReleaseResult {
         guard moment.isOutputReady else { return .idle(reasonToEnd: nil) }
-        updateOrder(in: moment)
+        recheckStore(at: moment.now)
         guard let contender = nextContender(in: moment) else { return .idle(reasonToEnd: nil) }
         guard refuseIfImpossible(contender, in: moment) == .idle else { return .acted }
         switch gate.answer(to: contender, under: backlog.lanes[contender.lane].schedule, at: moment.now) {
@@ -237,33 +241,33 @@ package struct Pacer: ~Copyable {
         }
         agenda.wait.expectRelease(at: opening.expected, because: opening.cause)
         agenda.wait.wake(at: gate.store?.recheckTime)
-        guard !agenda.hasSteps else { return .acted }
+        guard !hasSteps else { return .acted }
         return .idle(
             reasonToEnd: opening.heldUntil - moment.now > Self.longestHold ? .held(until: opening.heldUntil) : nil)
     }
 
-    private mutating func updateOrder(in moment: Moment) {
-        if let time = gate.store?.recheckTime, time <= moment.now {
-            gate.changeStore { $0.forgetRefusedKeys() }
-            backlog.lanes.forgetRefusalsByStore()
-            errands.reorder()
-        }
-        backlog.advance(to: moment)
+    /// Forgets the keys that the store has refused, when it is time to ask for them again.
+    private mutating func recheckStore(at now: Time) {
+        guard let time = gate.store?.recheckTime, time <= now else { return }
+        gate.changeStore { $0.forgetRefusedKeys() }
+        backlog.lanes.forgetRefusalsByStore()
+        errands.reorder()
     }
 
     /// The order is: records that match --pass, then retries, then the rest. One that is not due yet holds nothing up.
     private mutating func nextContender(in moment: Moment) -> Contender? {
-        let mayStart = lifecycle.isOpen && moment.hasFreeSlot
         let retry = errands.nextRetry(among: backlog.lanes, isOpen: lifecycle.isOpen, in: moment)
-        let next = gate.choose(retry, over: mayStart ? backlog.nextWaiting(in: moment) : nil, at: moment.now)
-        return gate.choose(mayStart ? backlog.nextPassing : nil, over: next, at: moment.now)
+        guard lifecycle.isOpen, moment.hasFreeSlot else { return retry }
+        let next = gate.choose(retry, over: backlog.nextWaiting(in: moment), at: moment.now)
+        guard let lane = backlog.lanes.nextPassing else { return next }
+        return gate.choose(backlog.lanes.passingContender(in: lane), over: next, at: moment.now)
     }
 
     /// Fails a record that the output could never take, so that no turn is waited for on its account.
     private mutating func refuseIfImpossible(_ contender: Contender, in moment: Moment) -> Activity {
         guard check.isNeeded, contender.kind == .waiting, moment.orders.allows(contender),
             let failure = check.failure(of: backlog.lanes[contender.lane].queue.first),
-            let record = backlog.removeFirst(from: contender.lane)
+            let record = backlog.buffer.remove(within: .oneRecord, from: contender.lane)
         else { return .idle }
         refuse([RecordCheck.Refusal(record: record, failure: failure)], among: [], at: moment.now)
         return .acted
@@ -273,17 +277,19 @@ package struct Pacer: ~Copyable {
     private mutating func bid(for contender: Contender, at time: Time, in moment: Moment) throws(Failure) -> StoreBid {
         let lane = contender.lane
         var cost = contender.claim.cost
-        guard gate.settings.isWeighed else { return StoreBid(key: key(of: lane), cost: cost, least: .least) }
+        guard gate.settings.isWeighed else {
+            return StoreBid(key: backlog.lanes.key(of: lane), cost: cost, least: .least)
+        }
         // A store that counts bytes or units has to be asked for those of the whole batch.
         if contender.kind == .waiting, let batch = gate.settings.portions.batch {
             if time <= moment.now + StoreTurn.longestLead {
-                try backlog.gather(batch, in: lane, in: moment, agenda: &agenda)
+                try backlog.gather(batch, in: lane, in: moment)
             }
             let room = gate.roomInOneTurn(
                 for: contender, under: backlog.lanes[lane].schedule, at: max(time, moment.now))
             cost = backlog.lanes[lane].queue.cost(within: room.raised(to: cost)).capped(by: .oneRecord)
         }
-        return StoreBid(key: key(of: lane), cost: cost, least: contender.claim.cost)
+        return StoreBid(key: backlog.lanes.key(of: lane), cost: cost, least: contender.claim.cost)
     }
 
     private mutating func take(_ answer: StoreAnswer, at now: Time) throws(Failure) {
@@ -295,13 +301,13 @@ package struct Pacer: ~Copyable {
         case .refused, .unreachable: break
         case .keyRefused(let nextTurn, let heldUntil):
             guard let lane else { return }
-            let isNew = lane.schedule.restraint?.storeRefusal == nil
+            let isNew = backlog.lanes[lane].schedule.restraint?.storeRefusal == nil
             gate.changeStore {
-                $0.noteRefusedKey(isNew: isNew, heldUntil: heldUntil, among: backlog.lanes.keys.count, at: now)
+                $0.noteRefusedKey(isNew: isNew, heldUntil: heldUntil, among: backlog.lanes.count, at: now)
             }
             backlog.lanes.changeSchedule(of: lane) { $0.note(.init(nextTurn: nextTurn, heldUntil: heldUntil)) }
         }
-        if let lane, lifecycle.isOpen { try backlog.disallow(lane, agenda: &agenda) }
+        if let lane, lifecycle.isOpen { try backlog.disallow(lane, at: now) }
     }
 
     // MARK: It is released
@@ -309,8 +315,7 @@ package struct Pacer: ~Copyable {
     private mutating func start(_ contender: Contender, at start: Time, in moment: Moment)
         throws(Failure)
     {
-        collectDrops(at: moment.now)
-        if let mark = marks.takeMark(before: contender.lane, at: moment.now) { return agenda.add(.mark(mark)) }
+        if let mark = backlog.buffer.takeMark(before: contender.lane, at: moment.now) { return agenda.add(.mark(mark)) }
         var draft = gate.draft(for: contender, under: backlog.lanes[contender.lane].schedule, at: start)
         switch contender.kind {
         case .unmade:
@@ -325,7 +330,7 @@ package struct Pacer: ~Copyable {
             if draft.manner != .passing { backlog.noteProgress(of: draft, at: moment.now) }
             // Even if the input fails meanwhile, the records that have been drafted go.
             defer { send(&draft) }
-            try backlog.fill(&draft, gate: gate, in: moment.advanced(to: start), agenda: &agenda)
+            try backlog.fill(&draft, gate: gate, in: moment.advanced(to: start))
         }
     }
 
@@ -333,9 +338,9 @@ package struct Pacer: ~Copyable {
     private mutating func send(_ draft: inout Draft) {
         let refusals = check.removeRefused(from: &draft)
         defer { refuse(refusals, among: draft.parcels, at: draft.start) }
-        guard !draft.parcels.isEmpty else { return backlog.charge(draft, at: draft.start) }
+        guard !draft.parcels.isEmpty else { return backlog.lanes.charge(draft, at: draft.start) }
         lastNumber += 1
-        let notes = settings.talliesDrops ? marks.takeNotes(from: draft.lane) : Notes()
+        let notes = backlog.buffer.takeNotes(from: draft.lane)
         guard gate.settings.runsCommands else {
             return open(
                 draft,
@@ -371,12 +376,8 @@ package struct Pacer: ~Copyable {
     private mutating func closeTurn(of number: Int, isCounted: Bool, at now: Time) {
         guard openTurn?.number == number, var draft = openTurn.take()?.draft else { return }
         let change = gate.charge(&draft, at: now)
-        backlog.charge(draft, at: now)
-        if let lane = backlog.lanes.sole {
-            ruleLog.noteTurn(of: draft, whole: backlog.lanes[lane].schedule, at: now)
-        } else {
-            ruleLog.noteTurn(of: draft, whole: gate.overall, at: now)
-        }
+        backlog.lanes.charge(draft, at: now)
+        ruleLog.noteTurn(of: draft, in: backlog.lanes, overall: gate.overall, at: now)
         if let change { backlog.lanes.follow(change) }
         guard isCounted, let last = draft.parcels.last else { return }
         backlog.noteProgress(of: draft, at: now)
@@ -421,7 +422,7 @@ package struct Pacer: ~Copyable {
         let backoff = Backoff(firstDelay: errands.rules.retryDelay, mayGiveUp: !lifecycle.isInputLive)
         let imposed = backlog.lanes.changeSchedule(of: lane) { $0.note(attempt, under: backoff, at: now) }
         if before?.lastingRefusal != nil, result == .succeeded { errands.reorder() }
-        if let imposed { impose(imposed, on: lane, at: now) }
+        if let imposed { publish(imposed, on: lane, at: now) }
         return imposed
     }
 
@@ -432,27 +433,22 @@ package struct Pacer: ~Copyable {
 
     private func hold(of lane: LaneID) -> Hold? { backlog.lanes[lane].schedule.restraint?.hold }
 
-    private mutating func impose(_ hold: Hold.Imposed, on lane: Lane, at now: Time) {
-        ruleLog.noteHold(of: lane)
-        if gate.store != nil, hold.length > .zero { agenda.add(.shareHold(hold.length, key: key(of: lane))) }
-        guard let reason = hold.reason, let until = lane.schedule.restraint?.hold.until else { return }
-        let subject = backlog.lanes.sole == nil ? "the key \(lane.key.bytes.excerpt)" : "all commands"
-        agenda.add(.notice("\(reason); holding \(subject) for \((until - now).rough)"))
+    private mutating func publish(_ imposed: Hold.Imposed, on lane: LaneID, at now: Time) {
+        guard let hold = hold(of: lane) else { return }
+        let key = backlog.lanes.key(of: lane)
+        ruleLog.note(hold, of: key)
+        if gate.store != nil, imposed.length > .zero { agenda.add(.shareHold(imposed.length, key: key)) }
+        guard let reason = imposed.reason else { return }
+        let subject = key.map { "the key \($0.excerpt)" } ?? "all commands"
+        agenda.add(.notice("\(reason); holding \(subject) for \((hold.until - now).rough)"))
     }
-
-    private func key(of lane: Lane) -> [UInt8]? { backlog.lanes.sole == nil ? Array(lane.key.bytes) : nil }
 
     // MARK: It is dropped
 
-    private mutating func collectDrops(at now: Time) {
-        guard settings.talliesDrops else { return }
-        marks.collect(agenda.takeDropTally(), forgotten: backlog.lanes.takeForgottenDrops(), at: now)
-    }
-
     private mutating func markIdleLane(in moment: Moment) -> Activity {
-        collectDrops(at: moment.now)
-        guard settings.talliesDrops, moment.isOutputReady, !moment.orders.isPaused else { return .idle }
-        guard let mark = marks.takeIdleMark(opening: gate.opening, at: moment.now, wait: &agenda.wait) else {
+        guard backlog.buffer.countsDrops, moment.isOutputReady, !moment.orders.isPaused else { return .idle }
+        guard let mark = backlog.buffer.takeIdleMark(opening: gate.opening, at: moment.now) else {
+            agenda.wait.wake(at: backlog.buffer.nextMarkTime)
             return .idle
         }
         agenda.add(.mark(mark))
@@ -487,7 +483,7 @@ package struct Pacer: ~Copyable {
     private mutating func cutInput(because failure: Failure) {
         guard lifecycle.isOpen else { return }
         lifecycle.endInput(as: .failed(failure))
-        backlog.leaveArrivalsUnsent(agenda: &agenda)
+        backlog.leaveInboxUnsent()
         agenda.add(.stopReading)
     }
 
@@ -517,12 +513,11 @@ package struct Pacer: ~Copyable {
 
     /// Writes the last marks, and then settles the backlog as unsent. It is idle once nothing is left.
     private mutating func leaveRest(withMarks: Bool, in moment: Moment) -> Activity {
-        collectDrops(at: moment.now)
-        if withMarks, moment.isOutputReady, let mark = marks.takeFinalMark(at: moment.now) {
+        if withMarks, moment.isOutputReady, let mark = backlog.buffer.takeFinalMark(at: moment.now) {
             agenda.add(.mark(mark))
             return .acted
         }
-        backlog.leaveSomeUnsent(agenda: &agenda)
+        backlog.leaveSomeUnsent()
         guard backlog.isEmpty else { return .acted }
         agenda.add(.stopReading)
         return .idle
@@ -538,8 +533,8 @@ package struct Pacer: ~Copyable {
         }
         follow(try gate.obey(order, lastRead: lastRead, at: now))
         switch order {
-        case .speed(let doublings): backlog.changeSpeed(doublings: doublings, at: now)
-        case .catchUp: backlog.dropAllWaiting(agenda: &agenda)
+        case .speed(let doublings): backlog.changeReplaySpeed(doublings: doublings, at: now)
+        case .catchUp: backlog.dropAllWaiting(at: now)
         case .stop: end(.stopped)
         case .set, .pause, .resume, .step, .flush: break
         }
@@ -566,14 +561,27 @@ package struct Pacer: ~Copyable {
             }
             backlog.lanes.changeSchedule(of: lane) { $0.resume(from: history, isSamePace: isSamePace) }
         }
-        backlog.lanes.forgetKeys(at: now, toFit: 0)
+        backlog.buffer.forgetKeys(at: now, toFit: 0)
     }
 
-    /// What has been added since the last call or, if `isWhole`, all that still matters.
-    mutating func takeSavedRules(isWhole: Bool, at now: Time) -> RulesToSave {
-        let nextTurn = max(self.nextTurn, now)
-        guard isWhole else { return ruleLog.takeChanges(under: backlog.lanes.rules, nextTurn: nextTurn) }
+    mutating func takeChangedRules(at now: Time) -> RulesToSave {
+        ruleLog.hasChanges ? ruleLog.takeChanges(under: backlog.lanes.rules, nextTurn: max(nextTurn, now)) : .nothing
+    }
+
+    /// - Parameter history: Calls `history(of:)`, when the result is gone through.
+    mutating func takeWholeRules(at now: Time, history: @escaping (LaneID) -> (key: [UInt8]?, value: ScheduleHistory))
+        -> RulesToSave
+    {
+        let lanes = backlog.lanes.all.filter {
+            $0 == backlog.lanes.sole || backlog.lanes[$0].schedule.settled > now
+                || backlog.lanes[$0].schedule.restraint?.adaptedRate != nil
+        }
         return ruleLog.takeWhole(
-            of: backlog.lanes.all, overall: gate.overall, under: backlog.lanes.rules, nextTurn: nextTurn, at: now)
+            of: lanes, overall: gate.overall.history, under: backlog.lanes.rules, nextTurn: max(nextTurn, now),
+            history: history)
+    }
+
+    func history(of lane: LaneID) -> (key: [UInt8]?, value: ScheduleHistory) {
+        (backlog.lanes.key(of: lane), backlog.lanes[lane].schedule.history)
     }
 }

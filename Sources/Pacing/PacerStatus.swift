@@ -35,7 +35,7 @@ package struct PacerStatus {
 /// What the pacer tells an observer. The answers that take time in proportion to the keys are not in the snapshot.
 extension Pacer {
     package var status: PacerStatus {
-        let isAllBuffered = lifecycle.phase != .reading && backlog.arrivals.intake.isEmpty
+        let isAllBuffered = lifecycle.phase != .reading && backlog.inbox.isEmpty
         return PacerStatus(
             pace: backlog.lanes.rules.pace, doublings: gate.tempo.doublings, isPaused: gate.orders.isPaused,
             followsTimetable: gate.tempo.nextReading != nil, isOnRamp: gate.tempo.isOnRamp,
@@ -45,7 +45,7 @@ extension Pacer {
             rest: isAllBuffered ? backlog.lanes.total : nil, peak: backlog.peak,
             throttledAttempts: errands.throttledCount,
             heldUntil: max(backlog.lanes.latestHoldEnd, gate.store?.latestHoldEnd ?? .distantPast),
-            timeFormat: backlog.arrivals.intake.times?.description, lastTimes: backlog.arrivals.intake.times?.written)
+            timeFormat: backlog.inbox.times?.description, lastTimes: backlog.inbox.times?.written)
     }
 
     package var oldestArrival: Time? { backlog.oldestArrival }
@@ -57,30 +57,30 @@ extension Pacer {
         let measure = rules.pace?.quota.measure ?? .records
         let paced = gate.orders.isPaused ? 0 : rules.rate(at: now)
         guard gate.settings.runsCommands,
-            let adapted = backlog.lanes.all.compactMap({ $0.schedule.restraint?.adaptedRate }).min()
+            let adapted = backlog.lanes.all.compactMap({ backlog.lanes[$0].schedule.restraint?.adaptedRate }).min()
         else { return paced.map { ($0, measure) } }
         return (measure == .records ? min(adapted, paced ?? adapted) : adapted, .records)
     }
 
-    package var mostDroppedKeys: [(key: [UInt8], drops: Int)]? { marks.mostDroppedKeys(counting: backlog.lanes.all) }
+    package var mostDroppedKeys: [(key: [UInt8], drops: Int)]? { backlog.buffer.mostDroppedKeys }
 
     /// When the rules allow another turn, apart from any hold: for the key that is next or, if none waits, for a new key.
     var nextTurn: Time {
         let lane = backlog.lanes.sole ?? backlog.lanes.next
-        let ofLane = lane?.schedule.openingWithoutRestraint ?? .distantPast
+        let ofLane = lane.map { backlog.lanes[$0].schedule.openingWithoutRestraint } ?? .distantPast
         return max(gate.overall.openingWithoutRestraint, ofLane, gate.tempo.offUntil ?? .distantPast)
     }
 
     /// When another run could start without breaking the rules.
-    var settled: Time { backlog.lanes.all.reduce(gate.overall.settled) { max($0, $1.schedule.settled) } }
+    var settled: Time { backlog.lanes.all.reduce(gate.overall.settled) { max($0, backlog.lanes[$1].schedule.settled) } }
 
     /// Lends out the schedule that every record has to keep to.
     package func withCommonSchedule<Value>(_ body: (borrowing Schedule) -> Value) -> Value {
-        if let lane = backlog.lanes.sole { body(lane.schedule) } else { body(gate.overall) }
+        if let lane = backlog.lanes.sole { body(backlog.lanes[lane].schedule) } else { body(gate.overall) }
     }
 
     /// Lends out the schedule of each key, with what waits under that key.
     package func forEachKey(_ body: (borrowing Schedule, _ waiting: Cost) -> Void) {
-        for lane in backlog.lanes.keys.lanes { body(lane.schedule, lane.queue.total) }
+        for lane in backlog.lanes.all { body(backlog.lanes[lane].schedule, backlog.lanes[lane].queue.total) }
     }
 }

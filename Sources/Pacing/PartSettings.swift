@@ -6,22 +6,21 @@ import Units
 extension Pacer.Settings {
     init(_ plan: Plan) {
         self.init(
-            grace: plan.commands?.grace ?? .zero, talliesDrops: plan.talliesDrops, lingers: plan.lingers,
+            grace: plan.commands?.grace ?? .zero, lingers: plan.lingers,
             cutsTime: plan.replay?.cutsTime == true, isDryRun: plan.isDryRun)
     }
 }
 
 extension Backlog {
-    init(_ plan: Plan, output: OutputLimits) {
-        let times = plan.replay.map { LogTimes($0, keepsTexts: plan.isWatched) }
-        let intake = Intake(labeller: plan.labels, times: times, comparesTexts: plan.dropsDuplicates)
-        let admitting = Admitter.Settings(
-            maxAge: plan.maxAge, batch: plan.batch, batchBoundaries: output.batchBoundaries,
-            waitsToCollect: plan.waitsToCollect, runsCommands: plan.commands != nil,
-            talliesDrops: plan.talliesDrops)
-        self.init(
-            arrivals: Arrivals(intake, arrivesWhenDue: plan.arrivesWhenDue), buffer: Buffer(plan),
-            admitter: Admitter(admitting), readAhead: plan.readAhead)
+    init(_ plan: Plan) {
+        let settings = Settings(
+            maxAge: plan.maxAge, overflowCause: plan.samples ? .sampling : .overflow,
+            waitsToCollect: plan.waitsToCollect,
+            readAhead: plan.readAhead)
+        let inbox = Inbox(
+            labeller: plan.labels, times: plan.replay.map { LogTimes($0, keepsTexts: plan.isWatched) },
+            arrivesWhenDue: plan.arrivesWhenDue, comparesTexts: plan.dropsDuplicates)
+        self.init(settings, inbox: inbox, buffer: Buffer(plan))
     }
 }
 
@@ -30,15 +29,18 @@ extension Buffer {
         // A batch is also full when the buffer is.
         let fullBatch = (plan.batch ?? .oneRecord).capped(
             by: Cost(records: plan.capacity.records, bytes: plan.capacity.bytes))
-        let gathering = Gathering(
+        let readiness = Readiness(
             debounce: plan.debounce, batching: plan.batchWait.map { ($0, fullBatch) },
             isMadeOnDemand: plan.isMadeOnDemand)
         let lanes = Lanes(
-            rules: plan.dividedRules.lane, hasKeys: plan.hasKeys, gathering: gathering,
+            rules: plan.dividedRules.lane, hasKeys: plan.hasKeys, readiness: readiness,
             errandsPerKey: plan.commands?.countPerKey, seed: plan.seed)
         var keeping = plan.debounce != nil && plan.batch == nil ? Keeping.latest : .all
         if plan.dropsDuplicates { keeping = .distinct }
-        self.init(plan.capacity, keeping: keeping, overflowCause: plan.overflowCause, lanes: lanes)
+        let marks =
+            plan.dropMarks != nil || plan.commands != nil
+            ? DropMarks(style: plan.dropMarks, hasKeys: plan.hasKeys) : nil
+        self.init(plan.capacity, keeping: keeping, marks: marks, lanes: lanes)
     }
 }
 

@@ -72,7 +72,8 @@ package final class SteppingSubscriber: Subscriber {
     package func resume(from earlier: SavedRules) { pacer.resume(from: earlier, at: scheduler.now) }
 
     package func takeSavedRules(isWhole: Bool) -> RulesToSave {
-        pacer.takeSavedRules(isWhole: isWhole, at: scheduler.now)
+        guard isWhole else { return pacer.takeChangedRules(at: scheduler.now) }
+        return pacer.takeWholeRules(at: scheduler.now) { [self] in pacer.history(of: $0) }
     }
 
     private func handle(_ event: Event) {

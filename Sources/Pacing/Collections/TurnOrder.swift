@@ -2,22 +2,26 @@ import Units
 
 /// Says who goes next: of the members whose time has come, the one with the least rank, or else the one whose time
 /// comes first.
-///
-/// A member may be filed under a time that is too early, because most changes only put a member off. The time is
-/// corrected when the member comes to the front, so a busy member costs no sorting for each change.
 struct TurnOrder {
+    private struct Place: Comparable {
+        let time: Time
+        let rank: Int
+
+        static func < (one: Place, other: Place) -> Bool { (one.time, one.rank) < (other.time, other.rank) }
+    }
+
     private var ready = Heap<Int>()
-    private var waiting = Heap<Time>()
+    private var waiting = Heap<Place>()
 
     /// Who goes next, as of the last call of `advance`.
     var first: Identifier? { ready.first?.member ?? waiting.first?.member }
     var firstReady: Identifier? { ready.first?.member }
+    /// The time under which the first member is filed, unless that member is ready.
+    var firstTime: Time? { ready.first == nil ? waiting.first?.priority.time : nil }
 
-    func isReady(_ member: Identifier) -> Bool { ready.contains(member) }
-
-    mutating func file(_ member: Identifier, notBefore time: Time) {
+    mutating func file(_ member: Identifier, notBefore time: Time, rank: Int) {
         ready.remove(member)
-        waiting.file(member, under: time)
+        waiting.file(member, under: Place(time: time, rank: rank))
     }
 
     mutating func fileAsReady(_ member: Identifier, rank: Int) {
@@ -25,6 +29,7 @@ struct TurnOrder {
         ready.file(member, under: rank)
     }
 
+    @inline(__always)
     mutating func remove(_ member: Identifier) {
         ready.remove(member)
         waiting.remove(member)
@@ -32,11 +37,7 @@ struct TurnOrder {
 
     /// Makes the members ready whose time has come.
     @inline(__always)
-    mutating func advance(to now: Time, time: (Identifier) -> Time, rank: (Identifier) -> Int) {
-        while let (filed, member) = waiting.first {
-            let actual = time(member)
-            if actual == filed, actual > now { return }
-            if actual > now { file(member, notBefore: actual) } else { fileAsReady(member, rank: rank(member)) }
-        }
+    mutating func advance(to now: Time) {
+        while let (place, member) = waiting.first, place.time <= now { fileAsReady(member, rank: place.rank) }
     }
 }

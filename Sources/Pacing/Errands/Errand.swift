@@ -2,8 +2,6 @@ import Records
 import Timing
 import Units
 
-typealias ErrandID = Identifier
-
 /// The records that are given to a command, from the first attempt to the last.
 struct Errand {
     /// The wait for a further attempt.

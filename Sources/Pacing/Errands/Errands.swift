@@ -90,22 +90,24 @@ struct Errands: ~Copyable {
                 && (load.running + load.throttled > 0 || isOpen && lanes.hasRecordToStart(in: lane))
         }
         while true {
-            var order = exchange(&resting, with: RetryOrder())
-            let ready = order.advance(
-                to: now, time: { contender($0, manner, among: lanes).due }, rank: { all[$0].number })
-            resting = order
-            // Another turn of its lane may have put an errand off since it became ready.
-            if let errand = ready.first(where: { contender($0, manner, among: lanes).due > now }) {
-                _ = move(errand, to: all[errand].rest)
-            } else if let errand = ready.first(where: givesWay), var rest = all[errand].rest {
+            let leaders = resting.leaders(at: now, hasFreeSlot: moment.hasFreeSlot).map {
+                (errand: $0.errand, filed: $0.time, contender: contender($0.errand, manner, among: lanes))
+            }
+            if let late = leaders.first(where: { $0.contender.due > $0.filed }) {
+                _ = move(late.errand, to: all[late.errand].rest, notBefore: late.contender.due)
+            } else if let errand = leaders.first(where: { $0.filed <= now && givesWay($0.errand) })?.errand,
+                var rest = all[errand].rest
+            {
                 rest.until = now + Self.yieldInterval
                 _ = move(errand, to: rest)
             } else {
-                break
+                return leaders.min {
+                    (max($0.contender.due, now), all[$0.errand].number) < (
+                        max($1.contender.due, now), all[$1.errand].number
+                    )
+                }?.contender
             }
         }
-        return resting.leaders(hasFreeSlot: moment.hasFreeSlot).sorted { all[$0].number < all[$1].number }
-            .map { contender($0, manner, among: lanes) }.min { max($0.due, now) < max($1.due, now) }
     }
 
     /// Files every resting errand anew, because the rules may now allow some of them sooner.
@@ -228,13 +230,13 @@ struct Errands: ~Copyable {
     }
 
     /// Lets an errand rest or, with `nil`, run.
-    private mutating func move(_ errand: ErrandID, to rest: Errand.Rest?) -> Effect {
+    private mutating func move(_ errand: ErrandID, to rest: Errand.Rest?, notBefore time: Time? = nil) -> Effect {
         let (lane, before) = (all[errand].lane, all[errand].load)
         withdraw(errand)
         all[errand].rest = rest
         if let rest {
             for index in all[errand].parcels.indices { all[errand].parcels[index].compact() }
-            resting.insert(errand, of: lane, for: rest)
+            resting.insert(errand, of: lane, for: rest, notBefore: time ?? rest.until, rank: all[errand].number)
         } else {
             running.append(errand)
         }

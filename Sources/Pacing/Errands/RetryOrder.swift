@@ -2,6 +2,9 @@ import Timing
 import Units
 
 /// The errands that rest, in the order in which they come due.
+///
+/// An errand may be filed under a time that is too early, because each turn of its lane puts it off. The time is
+/// corrected when the errand comes to the front, so a turn costs no sorting.
 struct RetryOrder {
     private var inSlot = TurnOrder()
     private var aside = TurnOrder()
@@ -11,13 +14,13 @@ struct RetryOrder {
 
     func yielding(in lane: LaneID) -> [ErrandID] { count == 0 ? [] : yieldingByLane[lane] ?? [] }
 
-    mutating func insert(_ errand: ErrandID, of lane: LaneID, for rest: Errand.Rest) {
+    mutating func insert(_ errand: ErrandID, of lane: LaneID, for rest: Errand.Rest, notBefore time: Time, rank: Int) {
         count += 1
         if rest.kind == .inSlot {
             countInSlots += 1
-            inSlot.file(errand, notBefore: rest.until)
+            inSlot.file(errand, notBefore: time, rank: rank)
         } else {
-            aside.file(errand, notBefore: rest.until)
+            aside.file(errand, notBefore: time, rank: rank)
         }
         if rest.kind == .yielding { yieldingByLane[lane, default: []].append(errand) }
     }
@@ -32,13 +35,13 @@ struct RetryOrder {
         yieldingByLane[lane] = others.isEmpty ? nil : others
     }
 
-    /// Brings the order up to date, and returns the first errands that have come due.
-    mutating func advance(to now: Time, time: (ErrandID) -> Time, rank: (ErrandID) -> Int) -> [ErrandID] {
-        inSlot.advance(to: now, time: time, rank: rank)
-        aside.advance(to: now, time: time, rank: rank)
-        return [inSlot.firstReady, aside.firstReady].compactMap { $0 }
+    /// The first errand that has its slot and, if a slot is free, the first that needs one. Each comes with the time
+    /// under which it is filed, which is `now` once that time has come.
+    mutating func leaders(at now: Time, hasFreeSlot: Bool) -> [(errand: ErrandID, time: Time)] {
+        inSlot.advance(to: now)
+        aside.advance(to: now)
+        return [inSlot, hasFreeSlot ? aside : TurnOrder()].compactMap { order in
+            order.first.map { ($0, order.firstTime ?? now) }
+        }
     }
-
-    /// The first errand that has its slot and, if a slot is free, the first that needs one.
-    func leaders(hasFreeSlot: Bool) -> [ErrandID] { [inSlot.first, hasFreeSlot ? aside.first : nil].compactMap { $0 } }
 }

@@ -1,6 +1,9 @@
 import Timing
 import Units
 
+typealias LaneID = Identifier
+typealias ErrandID = Identifier
+
 /// A record, a batch or a retry that asks the gate for a turn.
 struct Contender {
     enum Kind: Equatable {
@@ -20,29 +23,30 @@ struct Contender {
     let position: Int
     let claim: Claim
     let manner: Manner
-    /// When the lane's own rules allow the turn. A claim that they will never allow is due at once, so that it comes to
-    /// the front and is refused.
+    /// When the lane's own rules allow the turn.
     let due: Time
     /// When the record was due in a replay, if it counts as having arrived earlier, when it was read.
     var dueInReplay = Time.zero
+
+    init(_ kind: Kind, in lane: LaneID, at position: Int = .max, claim: Claim, _ manner: Manner = .paced, due: Time) {
+        self.kind = kind
+        self.lane = lane
+        self.position = position
+        self.claim = claim
+        self.manner = manner
+        self.due = due
+    }
 
     @inline(__always)
     init(
         _ kind: Kind, in lane: LaneID, at position: Int = .max, claim: Claim, _ manner: Manner = .paced,
         under schedule: borrowing Schedule
     ) {
-        self.kind = kind
-        self.lane = lane
-        self.position = position
-        self.claim = claim
-        self.manner = manner
-        due = schedule.rules.limit(exceededBy: claim.cost) == nil ? schedule.earliest(for: claim, manner) : claim.since
+        self.init(kind, in: lane, at: position, claim: claim, manner, due: Self.due(claim, manner, under: schedule))
     }
-}
 
-typealias LaneID = Lane
-
-extension Lane: Hashable {
-    static func == (one: Lane, other: Lane) -> Bool { one === other }
-    func hash(into hasher: inout Hasher) { hasher.combine(ObjectIdentifier(self)) }
+    /// A claim that the rules will never allow is due at once, so that it comes to the front and the gate refuses it.
+    static func due(_ claim: Claim, _ manner: Manner, under schedule: borrowing Schedule) -> Time {
+        schedule.rules.limit(exceededBy: claim.cost) == nil ? schedule.earliest(for: claim, manner) : claim.since
+    }
 }

@@ -109,9 +109,7 @@ struct Gate: ~Copyable {
     }
 
     /// The soonest that any record could go, apart from the rules of its own lane.
-    var opening: Time {
-        orders.isPaused ? .never : max(opening(for: .least), store?.expected ?? .distantPast)
-    }
+    var opening: Time { max(opening(for: .least), store?.expected ?? .distantPast) }
 
     /// What to do now for a contender with this opening. Under --share, the store may have to be asked first.
     /// - Parameter bid: What to ask the store for, if there is a store.

@@ -1,31 +1,14 @@
 import Records
 
-/// Collects what the parts of the pacer decide: the steps to take now, and the wait that follows them.
+/// The steps that have been decided and not taken yet, and the wait that follows them.
 struct Agenda {
-    /// Which lanes have had drops, and how many records were dropped whose keys had no lane.
-    struct DropTally {
-        var lanes: [Lane] = []
-        var withoutLane = 0
-    }
-
-    private static let mostTalliedLanes = 1024
-
     var wait = Wait()
     private var steps = Deque<Step>()
     /// Records that are dropped in a row, for one cause, make one step.
     private var dropped: [Parcel] = []
     private var cause = DropCause.overflow
-    private let talliesDrops: Bool
-    private var tally = DropTally()
-
-    init(talliesDrops: Bool) {
-        self.talliesDrops = talliesDrops
-    }
 
     var hasSteps: Bool { !steps.isEmpty || !dropped.isEmpty }
-
-    /// The tally keeps its lanes in memory, even those of forgotten keys, so it has to be taken before it grows long.
-    var isTallyFull: Bool { tally.lanes.count >= Self.mostTalliedLanes }
 
     mutating func add(_ step: Step) {
         closeDrops()
@@ -36,36 +19,21 @@ struct Agenda {
         if !parcels.isEmpty { add(.settle(Settlement(parcels: parcels, fate: fate))) }
     }
 
-    mutating func drop(_ parcel: Parcel, from lane: Lane?, for cause: DropCause) {
-        drop(from: lane, for: cause) {
-            $0.join(parcel)
-            return parcel.count
-        }
+    mutating func drop(_ parcels: [Parcel], for cause: DropCause) {
+        for parcel in parcels { drop(for: cause) { $0.join(parcel) } }
     }
 
-    /// Lets `append` put records behind those that have just been dropped, and return how many it has put there.
-    mutating func drop(from lane: Lane?, for cause: DropCause, by append: (inout [Parcel]) -> Int) {
+    /// Lets `append` put records behind those that have just been dropped.
+    @inline(__always)
+    mutating func drop<Answer>(for cause: DropCause, by append: (inout [Parcel]) -> Answer) -> Answer {
         if cause != self.cause { closeDrops() }
         self.cause = cause
-        let count = append(&dropped)
-        guard talliesDrops, count > 0 else { return }
-        guard let lane else {
-            tally.withoutLane += count
-            return
-        }
-        lane.drops.untold += count
-        if !lane.drops.isInTally { tally.lanes.append(lane) }
-        lane.drops.isInTally = true
+        return append(&dropped)
     }
 
     mutating func takeStep() -> Step? {
         closeDrops()
         return steps.popFirst()
-    }
-
-    mutating func takeDropTally() -> DropTally {
-        for lane in tally.lanes { lane.drops.isInTally = false }
-        return exchange(&tally, with: DropTally())
     }
 
     private mutating func closeDrops() {

@@ -26,8 +26,10 @@ enum Step {
     case finish(Ending)
 }
 
-/// Whether a stage of the pacer has found something to do. After any action the pacer looks at everything afresh.
-enum Activity {
-    case acted
-    case idle
+/// Describes a replayed record whose time is earlier than the time of a record before it.
+struct StepBack {
+    let position: Int
+    let size: Time
+    /// Whether the record is the first one with a time in an input file other than the first.
+    let opensFile: Bool
 }

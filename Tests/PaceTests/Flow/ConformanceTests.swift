@@ -85,7 +85,7 @@ import Testing
         let rig = try Rig("1h -b 2")
         rig.put(lines(1...5))
         rig.scheduler.run(until: s(1))
-        #expect(rig.feed.wanted == nil && rig.subscriber.pacer.backlog.buffer.count == 2)
+        #expect(rig.feed.wanted == nil && rig.subscriber.pacer.status.peak == 2)
     }
 
     @Test func stepsThatEndAtOnceNeedNoStack() throws {

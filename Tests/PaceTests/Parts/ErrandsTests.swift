@@ -5,7 +5,7 @@ import Units
 @testable import Records
 @testable import Timing
 
-private func draft(_ position: Int, in lane: Lane) -> Draft {
+private func draft(_ position: Int, in lane: LaneID) -> Draft {
     let claim = Claim(.least, since: .zero)
     return Draft(
         start: .zero, claim: claim, allowedSince: .zero, manner: .paced, isOneTurn: true,
@@ -13,11 +13,9 @@ private func draft(_ position: Int, in lane: Lane) -> Draft {
         parcels: [record("x", at: position)])
 }
 
-private func makeLane() -> Lane { Lane(key: Text(borrowing: .none), schedule: Schedule(Rules(), seed: 0)) }
-
 @Suite struct ErrandsTests {
     final class Bench {
-        let lanes = Lanes(rules: Rules(), hasKeys: false, gathering: Gathering(), errandsPerKey: nil, seed: 0)
+        let lanes = Lanes(rules: Rules(), hasKeys: false, readiness: Readiness(), errandsPerKey: nil, seed: 0)
         var errands: Errands
         var load = Load()
         var fates: [Fate] = []
@@ -83,45 +81,5 @@ private func makeLane() -> Lane { Lane(key: Text(borrowing: .none), schedule: Sc
         #expect(streak.lengthToHaltAt == nil)
         streak.noteFailure(of: 2, records: 1)
         #expect(streak.lengthToHaltAt == 3)
-    }
-}
-
-@Suite struct DropMarksTests {
-    @Test func aMarkWaitsForTheOpeningAndTellsEachDropOnce() {
-        var marks = DropMarks(style: .lines, hasKeys: false)
-        var agenda = Agenda(talliesDrops: true)
-        let lane = makeLane()
-        for position in [1, 2] { agenda.drop(record("x", at: position), from: lane, for: .intended) }
-        marks.collect(agenda.takeDropTally(), forgotten: [], at: .zero)
-        #expect(marks.takeIdleMark(opening: s(3), at: .zero, wait: &agenda.wait) == nil && agenda.wait.wakeTime == s(3))
-        #expect(marks.takeIdleMark(opening: s(3), at: s(3), wait: &agenda.wait)?.parcels[0].string == "[2 dropped]\n")
-        #expect(marks.takeFinalMark(at: s(4)) == nil)
-    }
-
-    @Test func aForgottenLaneIsNotKeptForAMarkThatIsFarOff() {
-        var marks = DropMarks(style: .lines, hasKeys: true)
-        weak var weakLane: Lane?
-        do {
-            var agenda = Agenda(talliesDrops: true)
-            let lane = makeLane()
-            weakLane = lane
-            agenda.drop(record("x", at: 1), from: lane, for: .intended)
-            marks.collect(agenda.takeDropTally(), forgotten: [], at: .zero)
-            #expect(marks.takeIdleMark(opening: s(3600), at: .zero, wait: &agenda.wait) == nil)
-            marks.collect(Agenda.DropTally(), forgotten: [ForgottenDrops(lane: lane, count: 1)], at: s(1))
-        }
-        #expect(weakLane == nil)
-        #expect(marks.takeFinalMark(at: s(1))?.parcels[0].string == "[1 dropped]\n")
-    }
-
-    @Test func theDropsOfAForgottenKeyAreStillTold() {
-        var marks = DropMarks(style: .lines, hasKeys: true)
-        let lane = Lane(key: Array("k".utf8).withUnsafeBytes(Text.init(copying:)), schedule: Schedule(Rules(), seed: 0))
-        marks.collect(Agenda.DropTally(withoutLane: 4), forgotten: [ForgottenDrops(lane: lane, count: 3)], at: .zero)
-        #expect(
-            (0..<3).map { _ in marks.takeFinalMark(at: .zero)?.parcels[0].string } == [
-                "[3 dropped: k]\n", "[4 dropped]\n", nil,
-            ])
-        #expect(marks.mostDroppedKeys(counting: [])?.map(\.drops) == [3])
     }
 }

@@ -10,13 +10,15 @@ import Units
         var order = TurnOrder()
         var times = Slab<Time>()
         var members = (0..<200).map { times.insert(ms(.random(in: 0..<100_000, using: &random) * 200 + $0)) }
-        for member in members { order.file(member, notBefore: times[member]) }
+        for member in members { order.file(member, notBefore: times[member], rank: member.index) }
         var now = Time.zero
         while !members.isEmpty {
-            // A member that is put off is not filed again.
-            if let member = members.randomElement(using: &random), !order.isReady(member) { times[member] += s(600) }
+            if let member = members.randomElement(using: &random) {
+                times[member] += s(600)
+                order.file(member, notBefore: times[member], rank: member.index)
+            }
             now += s(.random(in: 0..<200, using: &random))
-            order.advance(to: now, time: { times[$0] }, rank: \.index)
+            order.advance(to: now)
             let expected = members.first { times[$0] <= now } ?? members.min { times[$0] < times[$1] }!
             #expect(order.first == expected)
             order.remove(expected)

@@ -35,22 +35,25 @@ struct RuleLog {
     }
 
     /// Notes a release that the rules have just been charged for.
-    /// - Parameter whole: The schedule of all records.
-    mutating func noteTurn(of draft: Draft, whole: borrowing Schedule, at now: Time) {
+    mutating func noteTurn(of draft: Draft, in lanes: borrowing Lanes, overall: borrowing Schedule, at now: Time) {
         guard changes != nil else { return }
-        changes?[nil, default: ScheduleHistory()].turns.append(whole.turn(costing: draft.turnCost, ended: now))
-        if case let lane = draft.shares[0].lane, let rate = lane.schedule.restraint?.adaptedRate {
-            changes?[hasKeys ? Array(lane.key.bytes) : nil, default: ScheduleHistory()].adaptedRate = rate
+        let turn =
+            if let lane = lanes.sole { lanes[lane].schedule.turn(costing: draft.turnCost, ended: now) } else {
+                overall.turn(costing: draft.turnCost, ended: now)
+            }
+        changes?[nil, default: ScheduleHistory()].turns.append(turn)
+        if let rate = lanes[draft.lane].schedule.restraint?.adaptedRate {
+            changes?[lanes.key(of: draft.lane), default: ScheduleHistory()].adaptedRate = rate
         }
-        for share in draft.shares where hasKeys && share.cost.records > 0 && share.lane.schedule.settled > now {
-            let turn = share.lane.schedule.turn(costing: draft.turnCost(of: share), ended: now)
-            changes?[Array(share.lane.key.bytes), default: ScheduleHistory()].turns.append(turn)
+        for share in draft.shares where hasKeys && share.cost.records > 0 && lanes[share.lane].schedule.settled > now {
+            let turn = lanes[share.lane].schedule.turn(costing: draft.turnCost(of: share), ended: now)
+            changes?[lanes.key(of: share.lane), default: ScheduleHistory()].turns.append(turn)
         }
     }
 
-    mutating func noteHold(of lane: Lane) {
-        guard let hold = savedHold(of: lane) else { return }
-        changes?[hasKeys ? Array(lane.key.bytes) : nil, default: ScheduleHistory()].hold = hold
+    /// Under --share the store keeps the holds.
+    mutating func note(_ hold: Hold, of key: [UInt8]?) {
+        if sharedName == nil { changes?[key, default: ScheduleHistory()].hold = hold.saved }
     }
 
     /// An order adds nothing to a history, but it may move the next turn.
@@ -58,38 +61,34 @@ struct RuleLog {
         hasUnsavedOrder = true
     }
 
+    var hasChanges: Bool { changes.map { !$0.isEmpty || hasUnsavedOrder } == true }
+
     /// What has been added since the last call.
     mutating func takeChanges(under rules: Rules, nextTurn: Time) -> RulesToSave {
-        guard let changes, !changes.isEmpty || hasUnsavedOrder else { return .nothing }
-        self.changes = [:]
+        let changes = exchange(&changes, with: [:]) ?? [:]
         hasUnsavedOrder = false
         return RulesToSave(pace: name(of: rules), histories: RulesToSave.Histories(changes), nextTurn: nextTurn)
     }
 
     /// All that still matters, which takes the place of the changes so far.
+    /// - Parameters:
+    ///   - lanes: The lanes whose rules remember anything.
+    ///   - history: Gives the key and the history of a lane. It is called only as the result is gone through, so that a
+    ///     great many keys are never held twice.
     mutating func takeWhole(
-        of lanes: [Lane], overall: borrowing Schedule, under rules: Rules, nextTurn: Time, at now: Time
+        of lanes: [LaneID], overall: ScheduleHistory, under rules: Rules, nextTurn: Time,
+        history: @escaping (LaneID) -> (key: [UInt8]?, value: ScheduleHistory)
     ) -> RulesToSave {
         changes = [:]
         hasUnsavedOrder = false
-        let overallHistory = overall.history
         // With keys, `nil` stands for all records together.
-        let owners: [Lane?] =
-            hasKeys
-            ? [nil] + lanes.filter { $0.schedule.settled > now || $0.schedule.restraint?.adaptedRate != nil } : lanes
-        let histories = owners.lazy.map { [self] in $0.map(keyAndHistory) ?? (key: nil, value: overallHistory) }
+        let owners: [LaneID?] = hasKeys ? [nil] + lanes : lanes
+        let histories = owners.lazy.map { [sharedName] (lane: LaneID?) in
+            var entry = lane.map(history) ?? (key: nil, value: overall)
+            if sharedName != nil { entry.value.hold = nil }
+            return entry
+        }
         return RulesToSave(pace: name(of: rules), histories: RulesToSave.Histories(histories), nextTurn: nextTurn)
-    }
-
-    private func keyAndHistory(of lane: Lane) -> (key: [UInt8]?, value: ScheduleHistory) {
-        var history = lane.schedule.history
-        history.hold = savedHold(of: lane)
-        return (hasKeys ? Array(lane.key.bytes) : nil, history)
-    }
-
-    /// Under --share the store keeps the holds.
-    private func savedHold(of lane: Lane) -> ScheduleHistory.Hold? {
-        sharedName == nil ? lane.schedule.restraint?.hold.saved : nil
     }
 
     private var sharingSuffix: String { sharedName.map { ",shared:" + $0 } ?? "" }

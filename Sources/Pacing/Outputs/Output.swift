@@ -84,6 +84,7 @@ package enum OutputCondition: Equatable {
     case stalled
     case broken(Ending)
 
+    var isSlow: Bool { if case .slow = self { true } else { false } }
     package var isReady: Bool { if case .ready = self { true } else { false } }
 }
 

@@ -78,13 +78,13 @@ struct LogTimes {
     ///   - later: The records that have been read after that parcel.
     mutating func label(
         _ record: Record, _ label: inout Label, in parcel: borrowing Parcel, before later: borrowing ParcelQueue,
-        agenda: inout Agenda
+        remark: (Step) -> Void
     ) throws(Failure) {
         defer {
             label.offset = offset
             position = record.position
         }
-        guard let found = reader?.read(record.text) else { return noteMissingTime(in: record, agenda: &agenda) }
+        guard let found = reader?.read(record.text) else { return noteMissingTime(in: record, remark: remark) }
         var opensFile = false
         while !fileStarts.isEmpty, fileStarts[0] <= record.position { opensFile = fileStarts.popFirst() != nil }
         if !opensFile, let stray = StrayTime(found.time, after: replay.latest), let earlier = reader?.withoutLastTime,
@@ -92,7 +92,7 @@ struct LogTimes {
         {
             reader = earlier
         } else {
-            try advance(to: found, in: record, opensFile: opensFile, agenda: &agenda)
+            try advance(to: found, in: record, opensFile: opensFile, remark: remark)
         }
         untimed = 0
         guard settings.cutsTime else { return }
@@ -100,20 +100,22 @@ struct LogTimes {
         label.hiddenSize = size ?? 0
         label.cost.bytes -= size ?? 0
         if size == nil, !exchange(&hasWarnedOfUncutTime, with: true) {
-            agenda.add(
+            remark(
                 .notice(
                     "--cut-time: record \(record.position) does not begin with its time, so the time is not removed"))
         }
     }
 
-    private mutating func advance(to found: TimeReader.Found, in record: Record, opensFile: Bool, agenda: inout Agenda)
+    private mutating func advance(
+        to found: TimeReader.Found, in record: Record, opensFile: Bool, remark: (Step) -> Void
+    )
         throws(Failure)
     {
         if !found.otherTimes.isEmpty { try checkReadings(of: found, in: record) }
         if let size = replay.advance(to: found.time, opensFile: opensFile),
             size > (opensFile ? .seconds(1) : Replay.longestStepBack)
         {
-            agenda.add(.stepBack(StepBack(position: record.position, size: Time(size), opensFile: opensFile)))
+            remark(.stepBack(StepBack(position: record.position, size: Time(size), opensFile: opensFile)))
         }
         offset = replay.offset
         if keepsTexts { written = (written.last, Array(record.text[found.range])) }
@@ -135,11 +137,11 @@ struct LogTimes {
         return times
     }
 
-    private mutating func noteMissingTime(in record: Record, agenda: inout Agenda) {
+    private mutating func noteMissingTime(in record: Record, remark: (Step) -> Void) {
         untimed += 1
         guard untimed == Self.untimedRecordsForNotice else { return }
         let extent = "the \(untimed) records up to \(record.position) have no time (\(description ?? ""))"
-        agenda.add(.notice("\(extent), so they go without waiting; the last is \(record.text.excerpt)"))
+        remark(.notice("\(extent), so they go without waiting; the last is \(record.text.excerpt)"))
     }
 
     private func checkReadings(of found: TimeReader.Found, in record: Record) throws(Failure) {

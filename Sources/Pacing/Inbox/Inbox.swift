@@ -3,28 +3,19 @@ import Records
 import Timing
 import Units
 
-/// The part of the first record's label that decides where the record goes. It is small, because it is passed on for
-/// each record.
-struct Front {
-    let cost: Cost
-    let text: Bytes
-    let key: Bytes
-    let isUnwanted: Bool
-    let passes: Bool
-}
-
-/// Records that have been read, and have not yet gone or been given a place in the buffer.
-struct Intake: ~Copyable {
+/// The records that have been read, and have not yet gone or been given a place in the buffer. The first of them is
+/// labelled here. In a replay a record also stays here until it is due.
+struct Inbox: ~Copyable {
     private static var nothing: Parcel { Parcel(copying: [], recordSizes: [], syntax: .lines) }
 
     private let labeller: Labeller
     /// Whether each record needs a label of its own. Otherwise a whole parcel shares one label, and is never taken apart.
     private let labelsEach: Bool
-    /// The parcel that is being worked through. It is empty only if the whole intake is.
-    private var current = Intake.nothing
+    /// The parcel that is being worked through. It is empty only if the whole inbox is.
+    private var current = Inbox.nothing
     private var later = ParcelQueue()
     /// The first record's label, so that no record is labelled twice.
-    private var label = Label()
+    private(set) var label = Label()
     private var isLabelled = false
     /// How many records have been labelled, as long as none has had the key that was asked for.
     private var keyless: Int?
@@ -33,14 +24,33 @@ struct Intake: ~Copyable {
     private var unseen = 0
     private(set) var times: LogTimes?
     /// When the first record counts as having arrived, if that is not when it was read.
-    var dueArrival: Time?
+    private var dueArrival: Time?
+    var clock = ReplayClock()
+    /// Whether a replayed record counts as arriving at its due time. Otherwise it takes room in the buffer, and can
+    /// overflow, from the moment it is read.
+    private let arrivesWhenDue: Bool
+    let isReplay: Bool
+    /// What the first record waits for, as of the last call of `takeUpFirst`.
+    private(set) var wait = Wait()
+    /// What the labels have shown that the user has to be told.
+    private var remarks = Deque<Step>()
 
-    init(labeller: Labeller, times: LogTimes?, comparesTexts: Bool) {
+    init(labeller: Labeller, times: LogTimes? = nil, arrivesWhenDue: Bool = false, comparesTexts: Bool = false) {
         self.labeller = labeller
         self.times = times
+        self.arrivesWhenDue = arrivesWhenDue
+        isReplay = times != nil
         labelsEach = labeller.isNeeded || times != nil || comparesTexts
         keyless = labeller.key == nil ? nil : 0
     }
+
+    /// Whether records that are not due yet take room in the buffer.
+    var holdsEarlyRecords: Bool { isReplay && !arrivesWhenDue }
+    /// When the latest record was due that has left the inbox, if such a record counts as having arrived earlier.
+    var dueOfLatestEarlyRecord: Time { arrivesWhenDue ? .zero : clock.lastPassage }
+    var hasRemarks: Bool { !remarks.isEmpty }
+
+    mutating func takeRemark() -> Step? { remarks.popFirst() }
 
     var isEmpty: Bool { current.count == 0 }
     var total: Cost { current.cost + later.total }
@@ -63,34 +73,54 @@ struct Intake: ~Copyable {
         times?.fileStarts.append(position)
     }
 
-    /// When the first record is due in a replay, once it has been labelled.
-    var offset: Time? { label.offset }
-
-    /// Labels the first record, unless that has been done. The intake must not be empty.
+    /// Labels the first record, and returns whether there is one that has arrived.
+    /// - Parameter isWayClear: Whether no earlier record waits, or the record could join the release being drafted.
     @inline(__always)
-    mutating func labelFirst(agenda: inout Agenda) throws(Failure) -> Front {
-        if !isLabelled { try labelAnew(agenda: &agenda) }
-        return Front(
-            cost: label.cost, text: label.text, key: label.key, isUnwanted: label.isUnwanted, passes: label.passes)
+    mutating func takeUpFirst(isWayClear: Bool, in moment: Moment) throws(Failure) -> Bool {
+        if isReplay { wait = Wait() }
+        guard !isEmpty else { return false }
+        if isReplay, times?.isSettled == false, arrival + LogTimes.sampleWait > moment.now {
+            wait.wake(at: arrival + LogTimes.sampleWait)
+            return false
+        }
+        if !isLabelled { try labelFirst() }
+        guard isReplay, let offset = label.offset, dueArrival == nil, position > moment.orders.skippedPosition else {
+            return true
+        }
+
+        // While nothing can go the replay stands still, or records would pile up and then leave together.
+        let mayOvertake = arrivesWhenDue && !moment.orders.isStepping
+        guard moment.hasFreeSlot, isWayClear || mayOvertake, moment.orders.allowsRecord(at: position) else {
+            return false
+        }
+        switch clock.letThrough(offset: offset, isHurried: moment.orders.hurries(position), at: moment.now) {
+        case .notBefore(let due):
+            wait.wake(at: due)
+            wait.expectRelease(at: due, because: .replay(position: position))
+            return false
+        case .through(let time):
+            if arrivesWhenDue { dueArrival = time }
+            return true
+        }
     }
 
     @inline(__always)
-    private mutating func labelAnew(agenda: inout Agenda) throws(Failure) {
+    private mutating func labelFirst() throws(Failure) {
         let record = current.firstRecord
         labeller.label(record, &label)
-        try times?.label(record, &label, in: current, before: later, agenda: &agenda)
+        try times?.label(record, &label, in: current, before: later) { remarks.append($0) }
         isLabelled = true
         if let count = keyless {
             keyless = label.hasKey ? nil : count + 1
-            if keyless == 100 { reportMissingKey(agenda: &agenda) }
+            if keyless == 100 { reportMissingKey() }
         }
     }
 
     /// Tells once that no record so far has had the key.
-    mutating func reportMissingKey(agenda: inout Agenda) {
+    mutating func reportMissingKey() {
         guard let count = keyless, count > 0 else { return }
         keyless = nil
-        agenda.add(.missingKey(records: count))
+        remarks.append(.missingKey(records: count))
     }
 
     /// How many records share the first label.
@@ -130,10 +160,6 @@ struct Intake: ~Copyable {
         return parcel.cost
     }
 
-    mutating func drop(within room: Cost, from lane: Lane?, for cause: DropCause, agenda: inout Agenda) {
-        agenda.drop(from: lane, for: cause) { move(within: room, to: &$0)?.records ?? 0 }
-    }
-
     /// Removes records from one end until the rest fit.
     mutating func trim(to room: Cost, fromFront: Bool) -> [Parcel] {
         guard !isEmpty else { return [] }
@@ -147,10 +173,11 @@ struct Intake: ~Copyable {
         return excess
     }
 
-    /// Drops the newcomers that equal a record before them, or one in the buffer.
-    mutating func dropDuplicates(agenda: inout Agenda, besides waiting: Set<Text>, in lane: Lane?) {
+    /// Removes the newcomers that equal a record before them, or one in the buffer.
+    mutating func removeDuplicates(besides waiting: Set<Text>) -> [Parcel] {
         let seen = total.records - exchange(&unseen, with: 0)
-        guard !isEmpty, seen < total.records else { return }
+        guard !isEmpty, seen < total.records else { return [] }
+        var duplicates: [Parcel] = []
         _ = texts.insert(current.firstRecord, front: position)
         for var parcel in trim(to: Cost(records: max(seen, 1)), fromFront: false) {
             while let one = parcel.removeFirst(records: 1) {
@@ -159,10 +186,11 @@ struct Intake: ~Copyable {
                 {
                     later.append(one)
                 } else {
-                    agenda.drop(one, from: lane, for: .intended)
+                    duplicates.join(one)
                 }
             }
         }
+        return duplicates
     }
 
     /// Lets go of large blocks.

@@ -88,9 +88,6 @@ package struct Plan {
 
     /// Whether a record that the rules allow may still wait for the records that follow it.
     package var waitsToCollect: Bool { debounce != nil || batchWait != nil }
-    var overflowCause: DropCause { samples ? .sampling : .overflow }
-    /// Whether each key's drops are counted until they have been reported.
-    var talliesDrops: Bool { dropMarks != nil || commands != nil }
     /// Whether records leave in another order than that of the input.
     package var reorders: Bool { hasKeys || labels.passes != nil }
 }

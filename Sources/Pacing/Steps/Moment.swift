@@ -4,7 +4,7 @@ import Units
 struct Moment {
     private(set) var now: Time
     var orders = Orders()
-    /// Whether the output takes anything now, and whether it also has a place for another job.
+    /// Whether the output takes anything now, and whether it also has a free slot for another release.
     var isOutputReady = true
     var hasFreeSlot = true
     /// Whether the output or the store is about to answer. Records that are waiting for the answer do not count as
@@ -12,6 +12,8 @@ struct Moment {
     var isAwaitingAnswer = false
     /// The only record that may have its first turn, if the output takes no others.
     var awaitedPosition: Int?
+    /// Whether a stage behind the pacer is so far behind that no more should be read.
+    var isCongested = false
 
     /// Returns a copy whose time is the start of a release, which may be microseconds away.
     func advanced(to time: Time) -> Moment {

@@ -23,7 +23,7 @@ package struct Wait {
 
     /// Of several times the soonest counts.
     mutating func wake(at time: Time?) {
-        if let time { wakeTime = min(time, wakeTime ?? time) }
+        if let time, time < .never { wakeTime = min(time, wakeTime ?? time) }
     }
 
     /// Of several times the soonest counts.
@@ -31,5 +31,12 @@ package struct Wait {
         if let nextRelease, nextRelease <= time { return }
         nextRelease = time
         self.cause = cause
+    }
+
+    func merged(with other: Wait) -> Wait {
+        var wait = self
+        wait.wake(at: other.wakeTime)
+        if let time = other.nextRelease, let cause = other.cause { wait.expectRelease(at: time, because: cause) }
+        return wait
     }
 }
