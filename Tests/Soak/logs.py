@@ -3,6 +3,7 @@
 Usage: logs.py BINARY FIRST_SEED COUNT. A failure prints its seed and its history.
 """
 
+import contextlib
 import random
 import shlex
 import subprocess
@@ -17,6 +18,17 @@ METHODS = ["create", "nocreate", "copytruncate", "copy", "dated"]
 COMPRESSORS = {"": "", "gzip": ".gz", "xz": ".xz", "zstd": ".zst"}
 # File times are this coarse, and nothing but its time tells how old a rotation is.
 TICK = 0.012
+
+
+def await_watching(pid: int) -> None:
+    """Waits until pace watches its files, which it does once it knows their names."""
+    deadline = time.monotonic() + 60
+    while time.monotonic() < deadline:
+        with contextlib.suppress(FileNotFoundError):
+            if any("inotify" in str(link.readlink()) for link in Path(f"/proc/{pid}/fd").iterdir()):
+                return
+        time.sleep(0.01)
+    raise AssertionError("pace has not begun to watch its files")
 
 
 class History:
@@ -85,8 +97,10 @@ class History:
             else:
                 pace = self.start(self.chance.choice(["0", "20000/s", "100/s"]))
                 # The shell cannot name a log that is missing, so pace has to have started before the log comes back.
-                may_miss_log = self.method == "nocreate" and self.operand == "app.log*"
-                time.sleep(1 if may_miss_log else self.chance.choice([0, 0.1]))
+                if self.method == "nocreate" and self.operand == "app.log*":
+                    await_watching(pace.pid)
+                else:
+                    time.sleep(self.chance.choice([0, 0.1]))
                 for _ in range(self.chance.randint(1, 4)):
                     self.change()
                 self.steps.append("stop")

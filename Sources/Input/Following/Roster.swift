@@ -153,7 +153,7 @@ final class Roster {
     private func goneNames(in bookmarks: Bookmarks, beside found: [Assignment], patterns: [FilePattern]) -> [Assignment]
     {
         let names = Set(found.map { Bookmark.storedName(of: $0.operand) })
-        let gone = bookmarks.byName.keys.filter { !names.contains($0) && Self.isGone($0) }.sorted()
+        let gone = bookmarks.byName.keys.filter { !names.contains($0) && Path.isAbsolute($0) }.sorted()
         guard !gone.isEmpty else { return [] }
         let logsOfFound = Set(names.flatMap(Self.logs).map(\.name))
         let neighbours = Dictionary(found.map { (Path.absolute(Path.parent(of: $0.operand)), $0.operand) }) { $1 }
@@ -161,12 +161,14 @@ final class Roster {
             let (directory, lastName) = (Path.parent(of: name), Path.lastName(of: name))
             if let pattern = patterns.first(where: { $0.matches(lastName) && Path.absolute($0.directory) == directory })
             {
+                // A log that was missing during the search for the pattern may be back by now.
+                guard Self.isGone(name) || Sibling(path: name) != nil else { return nil }
                 let operand = Path.sibling(lastName, of: pattern.operand)
                 return Assignment(operand: operand, role: .match, series: pattern.operand)
             }
             let operand = neighbours[directory].map { Path.sibling(lastName, of: $0) } ?? name
             let isRelated = logsOfFound.contains(name) || Self.logs(of: name).contains { names.contains($0.name) }
-            guard isRelated || Compression.hasCompressedForm(name) else { return nil }
+            guard Self.isGone(name), isRelated || Compression.hasCompressedForm(name) else { return nil }
             return Assignment(
                 operand: operand, role: isRelated ? .match : .compressed, series: Self.series(of: operand))
         }

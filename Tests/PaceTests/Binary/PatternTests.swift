@@ -217,4 +217,16 @@ import Testing
         let run = try await sh(prelude + "printf '1\\n2' > a.log; once '*.log'; rm a.log; once '*.log'")
         #expect(run.words == "1 /0 /1")
     }
+
+    /// strace stops pace just after pace has listed the directory.
+    @Test(needs("strace")) func aLogThatComesBackJustAfterTheSearchIsNotRepeated() async throws {
+        let run = try await sh(
+            prelude + """
+                mkdir d; seq 2 > d/log; once 'd/log*'; echo 3 >> d/log; mv d/log d/log.1
+                strace -D -o calls -P "$(pwd -P)/d" -e inject=getdents64:signal=STOP:when=2 \\
+                    pace -p 0 -f --once --state s 'd/log*' &
+                await grep -q stopped calls; echo 4 > d/log; kill -CONT $!; wait $!; once 'd/log*'
+                """)
+        #expect((run.words, run.err) == ("1 2 /0 3 4 /0", ""))
+    }
 }
