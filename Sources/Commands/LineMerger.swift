@@ -6,18 +6,28 @@ import Writing
 
 /// Brings the output of several commands into one sink, never mixing them within a line.
 final class LineMerger {
+    /// Output of the command for the record at `position`.
+    private struct Lines: Outgoing {
+        let position: Int
+        var piece: [UInt8] = []
+        var nextPiece: (() -> [UInt8]?)?
+
+        func withPiece<Answer>(_ body: (Bytes) throws -> Answer) rethrows -> Answer { try piece.withUnsafeBytes(body) }
+
+        mutating func makeNextPiece() -> Bool {
+            guard let next = nextPiece?() else { return false }
+            piece = next
+            return true
+        }
+    }
+
     private let sink: any Sink
+    private lazy var queue: WriteQueue<Lines> = WriteQueue(to: sink) { [unowned self] in resume() }
     private var stamps: StampedFormat?
     private let scheduler: any Scheduler
-    private var pending: ArraySlice<UInt8> = []
     /// The writer that has passed on part of a line that was too long to hold. Other writers wait until that line ends.
     private weak var owner: AnyObject?
     private var waiters: [() -> Void] = []
-    private var queued = Deque<(position: Int, next: () -> [UInt8]?)>()
-    /// The position of the record whose output is in `pending`.
-    private var position = 0
-    /// Whether the sink has taken only part of a line.
-    private var isLineCut = false
     private(set) var error: (any Error)?
 
     /// Is called when output that had to wait has been written, or a write has failed.
@@ -29,7 +39,7 @@ final class LineMerger {
         self.scheduler = scheduler
     }
 
-    var isIdle: Bool { pending.isEmpty && error == nil }
+    var isIdle: Bool { queue.isEmpty && error == nil }
 
     /// Output for a reader who has left is thrown away, so that commands can finish.
     private var isReaderGone: Bool { (error as? SystemError)?.isReaderGone == true }
@@ -44,7 +54,6 @@ final class LineMerger {
     /// Takes whole lines, or a piece of one long line. `isOpen(to:)` must be true for the writer.
     func put(_ bytes: [UInt8], from writer: CommandOutput) {
         guard !isReaderGone else { return }
-        position = writer.source.position
         let wasOwned = owner != nil
         var output: [UInt8] = []
         var isAtLineStart = !wasOwned
@@ -56,53 +65,44 @@ final class LineMerger {
             isAtLineStart = true
         }
         owner = bytes.last == .newline ? nil : writer
-        pending = output[...]
+        queue.append(Lines(position: writer.source.position, piece: output))
         if flush(), wasOwned, owner == nil { wakeWaiters() }
     }
 
     /// Writes what `next` returns, a piece at a time as there is room, until it returns `nil`.
     func enqueue(for position: Int, _ next: @escaping () -> [UInt8]?) {
-        queued.append((position, next))
-        if isIdle { _ = flush() }
+        guard !isReaderGone else { return }
+        let wasIdle = isIdle
+        queue.append(Lines(position: position, nextPiece: next))
+        if wasIdle { _ = flush() }
     }
 
     /// Makes a last try at finishing a half-written line, and returns the positions of the records whose output has not
     /// all been written.
     func close() -> [Int] {
-        guard !isReaderGone else { return [] }
-        if isLineCut, error == nil, let end = pending.firstIndex(of: .newline) {
-            pending = pending.dropFirst(pending[...end].withUnsafeBytes(sink.writeLast))
-        }
-        return (pending.isEmpty ? [] : [position]) + (0..<queued.count).map { queued[$0].position }
+        guard !isReaderGone, !queue.isEmpty else { return [] }
+        let isLineCut = queue.lastByte ?? .newline != .newline && error == nil
+        let isPieceFinished = isLineCut && queue.finishRecord { rest in rest.find(.newline).map { $0 + 1 } ?? 0 }
+        let left = queue.removeAll()
+        return left.dropFirst(isPieceFinished && left[0].nextPiece == nil ? 1 : 0).map(\.position)
     }
 
     /// Writes as much as the sink takes now, and returns whether everything was written.
     private func flush() -> Bool {
-        while !pending.isEmpty || !queued.isEmpty {
-            guard !pending.isEmpty else {
-                if let piece = queued[0].next() {
-                    pending = piece[...]
-                    position = queued[0].position
-                } else {
-                    _ = queued.popFirst()
-                }
-                continue
+        do {
+            while !queue.isEmpty {
+                if case .blocked = try queue.proceed(sizeOfWrite: sizeOfWholeLines) { return false }
             }
-            let window = pending.prefix(sink.preferredSize)
-            let piece = window.lastIndex(of: .newline).map { window[...$0] } ?? pending
-            do {
-                let written = try piece.withUnsafeBytes(sink.write)
-                if written > 0 { isLineCut = pending[pending.startIndex + written - 1] != .newline }
-                pending = pending.dropFirst(written)
-                guard written < piece.count else { continue }
-                sink.whenWritable { [self] in resume() }
-            } catch {
-                self.error = error
-                onChange()
-            }
+            return true
+        } catch {
+            self.error = error
+            onChange()
             return false
         }
-        return true
+    }
+
+    private func sizeOfWholeLines(in bytes: Bytes) -> Int {
+        bytes.prefix(sink.preferredSize).lastIndex(of: .newline).map { $0 + 1 } ?? bytes.count
     }
 
     private func resume() {

@@ -165,6 +165,11 @@ extension Array where Element == UInt8 {
         append(contentsOf: text.utf8)
     }
 
+    /// Is much quicker for a few bytes than `append(contentsOf:)` with a raw buffer.
+    package mutating func append(bytes: Bytes) {
+        append(contentsOf: bytes.assumingMemoryBound(to: UInt8.self))
+    }
+
     /// Appends a number that is not negative, with leading zeros up to `width`.
     package mutating func append(decimal number: Int, width: Int = 1) {
         withUnsafeTemporaryAllocation(of: UInt8.self, capacity: 20) { digits in

@@ -12,12 +12,13 @@ package final class Console: Messenger, Neighbour {
     private static let erase = "\r\u{1B}[J"
 
     private let makeSink: () -> any Sink
-    private lazy var sink: any Sink = makeSink()
+    private lazy var queue: WriteQueue<[UInt8]> = WriteQueue(to: makeSink()) { [unowned self] in flush() }
     private let isQuiet: Bool
     /// The clock for the times in hints. It is `nil` if nobody is watching, and hints are then not shown.
     private let watcher: (any TimeOfDay)?
     private var topics: Set<String> = []
-    private var pending: [UInt8] = []
+    /// The number of bytes in the queue.
+    private var pending = 0
     private var omitted = 0
     private var isStatusShown = false
     /// Whether a record is partly written to the same pipe or terminal, so that a message would land inside the record.
@@ -60,24 +61,23 @@ package final class Console: Messenger, Neighbour {
     }
 
     package func print(_ bytes: [UInt8]) {
-        guard pending.count < Self.mostPending else {
+        guard pending < Self.mostPending else {
             omitted += 1
             return
         }
         hideStatus()
-        pending += bytes
         isLineUnfinished = bytes.last != .newline
-        flush()
+        write(bytes)
         showStatus()
     }
 
-    package var hasPending: Bool { !pending.isEmpty }
+    package var hasPending: Bool { pending > 0 }
 
     /// Writes what is left before the program ends or stops, waiting at most `patience` at a time for the reader.
     package func drain(patience: Time?) {
         isRecordUnfinished = false
         flush()
-        while !pending.isEmpty, sink.waitUntilWritable(for: patience) { flush() }
+        while hasPending, queue.sink.waitUntilWritable(for: patience) { flush() }
     }
 
     // MARK: Sharing a pipe or terminal with the records
@@ -85,7 +85,7 @@ package final class Console: Messenger, Neighbour {
     package func yieldToRecords() -> Bool {
         hideStatus()
         flush()
-        return isRecordUnfinished || pending.isEmpty
+        return isRecordUnfinished || !hasPending
     }
 
     package func resume(afterWriting count: Int, of bytes: Bytes) {
@@ -99,8 +99,7 @@ package final class Console: Messenger, Neighbour {
     func hideStatus() {
         guard isStatusShown else { return }
         isStatusShown = false
-        pending.append(Self.erase)
-        flush()
+        write(Array(Self.erase.utf8))
     }
 
     /// Stops showing the status line without erasing it, because another program has written there.
@@ -110,21 +109,30 @@ package final class Console: Messenger, Neighbour {
     }
 
     private func showStatus() {
-        guard let statusLine, pending.isEmpty, !isRecordUnfinished, !isLineUnfinished else { return }
+        guard let statusLine, !hasPending, !isRecordUnfinished, !isLineUnfinished else { return }
         isStatusShown = true
-        pending.append("\r\(statusLine)\u{1B}[J\r")
+        write(Array("\r\(statusLine)\u{1B}[J\r".utf8))
+    }
+
+    private func write(_ bytes: [UInt8]) {
+        guard !bytes.isEmpty else { return }
+        pending += bytes.count
+        queue.append(bytes)
         flush()
     }
 
     private func flush() {
-        while !pending.isEmpty, !isRecordUnfinished {
-            // If stderr itself fails there is nobody left to tell.
-            let written = pending.withUnsafeBytes { try? sink.write($0) } ?? pending.count
-            guard written > 0 else { return sink.whenWritable { [self] in flush() } }
-            pending.removeFirst(written)
-            if pending.isEmpty, omitted > 0 {
-                pending.append("\(omitted.counting("message")) left out, because stderr was not being read".asMessage)
-                omitted = 0
+        while hasPending, !isRecordUnfinished {
+            do {
+                guard case .finished(let message) = try queue.proceed() else { return }
+                pending -= message.count
+            } catch {
+                // If stderr itself fails there is nobody left to tell.
+                queue.removeAll()
+                pending = 0
+            }
+            if !hasPending, case let count = exchange(&omitted, with: 0), count > 0 {
+                write(Array("\(count.counting("message")) left out, because stderr was not being read".asMessage.utf8))
             }
         }
     }

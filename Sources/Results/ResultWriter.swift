@@ -2,14 +2,24 @@ import Flow
 import Messages
 import Pacing
 import Platform
+import Records
 import Units
 import Writing
 
 /// Writes results to a sink, one whole result after another, without ever blocking.
 final class ResultWriter {
-    private struct Entry {
+    private struct Entry: Outgoing {
         var text: ResultText
+        var piece: [UInt8] = []
         let onEnd: (_ isWritten: Bool) -> Void
+
+        func withPiece<Answer>(_ body: (Bytes) throws -> Answer) rethrows -> Answer { try piece.withUnsafeBytes(body) }
+
+        mutating func makeNextPiece() throws -> Bool {
+            guard !text.isAtEnd else { return false }
+            piece = try text.takePiece()
+            return true
+        }
     }
 
     /// How many pieces are written before signals and timers get their turn.
@@ -24,10 +34,7 @@ final class ResultWriter {
     private let file: AppendedFile?
     /// Whether the file is checked before and after each result.
     private let followsName: Bool
-    private var queue = Deque<Entry>()
-    private var piece: ArraySlice<UInt8> = []
-    /// How many bytes of the first result have been written.
-    private var written = 0
+    private lazy var queue: WriteQueue<Entry> = WriteQueue(to: sink) { [unowned self] in resume() }
     private var isProceeding = false
     private var hasGivenUp = false
     private lazy var alarm: any Alarm = scheduler.makeAlarm(.relaxed, for: self) { $0.resume() }
@@ -61,11 +68,8 @@ final class ResultWriter {
     func drain(while mayWait: () -> Bool) {
         while !queue.isEmpty {
             if condition == .stalled, !sink.waitUntilWritable(for: Self.patience), !mayWait() {
-                // Half a result is of no use to the reader.
-                if written > 0, queue[0].text.isAtEnd, piece.withUnsafeBytes(sink.writeLast) == piece.count {
-                    queue.popFirst()?.onEnd(true)
-                }
-                return giveUp()
+                let isFinished = queue.written > 0 && queue.items[0].text.isAtEnd && queue.finishRecord()
+                return giveUp(sparingFirst: isFinished)
             }
             proceed()
         }
@@ -80,38 +84,44 @@ final class ResultWriter {
         guard !hasGivenUp, !exchange(&isProceeding, with: true) else { return }
         defer { isProceeding = false }
         do {
-            for _ in 0..<Self.piecesAtOnce where !queue.isEmpty {
-                try writePiece()
-                guard piece.isEmpty else {
+            for _ in 0..<Self.piecesAtOnce {
+                guard !queue.isEmpty else { break }
+                guard try writePiece() else {
                     condition = .stalled
-                    return sink.whenWritable { [self] in resume() }
+                    return
                 }
             }
             condition = queue.isEmpty ? .ready : .slow
             if !queue.isEmpty { alarm.set(for: scheduler.now) }
         } catch {
             condition = .broken(explain(error))
-            if written > 0 { try? file?.takeBack(written) }
+            if queue.written > 0 { try? file?.takeBack(queue.written) }
             giveUp()
         }
     }
 
-    /// Writes the next piece of the first result, as far as the sink has room.
-    private func writePiece() throws {
-        if followsName, written == 0 { try file?.follow() }
-        if piece.isEmpty { piece = try queue[0].text.takePiece()[...] }
-        while !piece.isEmpty, case let count = try piece.withUnsafeBytes(sink.write), count > 0 {
-            piece = piece.dropFirst(count)
-            written += count
+    /// Writes the next piece of the first result, and returns whether the sink had room for the whole piece.
+    private func writePiece() throws -> Bool {
+        // A result begins with an empty piece, so its text is made only when its turn has come.
+        if followsName, queue.written == 0, !queue.items[0].piece.isEmpty { try file?.follow() }
+        switch try queue.proceed() {
+        case .finished(let entry):
+            do {
+                if followsName { try file?.follow() }
+            } catch {
+                queue.prepend(entry)
+                throw error
+            }
+            entry.onEnd(true)
+        case .advanced: break
+        case .blocked, .withheld: return false
         }
-        guard piece.isEmpty, queue[0].text.isAtEnd else { return }
-        written = 0
-        if followsName { try file?.follow() }
-        queue.popFirst()?.onEnd(true)
+        return true
     }
 
-    private func giveUp() {
+    /// - Parameter sparingFirst: Whether the first result has been written whole after all.
+    private func giveUp(sparingFirst: Bool = false) {
         hasGivenUp = true
-        while let entry = queue.popFirst() { entry.onEnd(false) }
+        for (index, entry) in queue.removeAll().enumerated() { entry.onEnd(index == 0 && sparingFirst) }
     }
 }

@@ -21,13 +21,6 @@ package protocol Sink: AnyObject {
 
 extension Sink {
     package var sureRoom: (now: Int, ever: Int)? { nil }
-
-    /// Makes one last attempt to write the rest of a partly written record, because half a record is of no use to the
-    /// reader. Returns the number of bytes written.
-    package func writeLast(_ bytes: Bytes) -> Int {
-        stretch(by: bytes.count)
-        return (try? write(bytes)) ?? 0
-    }
 }
 
 /// Another writer to the pipe or terminal that the records go to.

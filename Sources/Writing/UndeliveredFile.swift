@@ -10,19 +10,31 @@ package final class UndeliveredFile {
     /// How long to wait, after a signal, for a pipe that accepts nothing.
     private static let patience = Time.milliseconds(200)
 
-    private struct Piece {
+    private struct Piece: Outgoing {
+        enum Kind {
+            case records
+            /// More of the record that the previous piece began.
+            case continuation
+            /// A header or a missing delimiter, which is no record.
+            case layout
+        }
+
         var parcel: Parcel
-        /// Whether this piece continues a record that the previous piece began.
-        let isContinuation: Bool
+        let kind: Kind
+
+        func withPiece<Answer>(_ body: (Bytes) throws -> Answer) rethrows -> Answer {
+            try withExtendedLifetime(parcel) { try body(parcel.bytes) }
+        }
     }
 
     package let file: AppendedFile
     private let loop: EventLoop
     /// The table whose header is written first if the file is empty. It is `nil` once a record has been appended.
     private var table: Table?
-    private var queue = Deque<Piece>()
-    /// How many bytes of the first piece have been written.
-    private var written = 0
+    private lazy var queue: WriteQueue<Piece> = WriteQueue(to: file) { [unowned self] in
+        flush()
+        onChange()
+    }
     /// How many bytes of the first piece's record were written as part of earlier pieces.
     private var writtenBefore = 0
     /// The last bytes in the file, which tell whether its last record has its delimiter.
@@ -52,18 +64,20 @@ package final class UndeliveredFile {
             unsaved += isContinuation ? 0 : parcel.count
             return
         }
+        let wasStalled = isStalled
         file.layout.delimiter = parcel.delimiter
         if let header = table.take()?.header?.selfDescribing {
             file.layout.header = header
             // A file that has been rotated before its first record gets the header as it is reopened.
             if (try? file.follow()) == true { noteLastBytes() }
             if lastBytes.isEmptyText {
-                append(Parcel(copying: file.opening, syntax: parcel.syntax), isContinuation: true)
+                queue.append(Piece(parcel: Parcel(copying: file.opening, syntax: parcel.syntax), kind: .layout))
             }
         }
-        queue.append(Piece(parcel: parcel, isContinuation: isContinuation))
-        guard queue.count == 1 else { return queue[queue.count - 1].parcel.compact() }
-        flush()
+        var piece = Piece(parcel: parcel, kind: isContinuation ? .continuation : .records)
+        if wasStalled { piece.parcel.compact() }
+        queue.append(piece)
+        if !wasStalled { flush() }
     }
 
     /// The records that have been written completely since the last call.
@@ -74,13 +88,13 @@ package final class UndeliveredFile {
     package func drain(wasSignalled: Bool) -> Bool {
         var lastProgress = loop.now
         while failure == nil {
-            let before = (queue.count, written)
+            let before = (queue.items.count, queue.written)
             let isUrgent = wasSignalled || interruption != nil
             let longestStall: Time? = isUrgent ? Self.patience : nil
             let signal = loop.waitForSignal(orRoomIn: file.descriptor, for: isStalled ? longestStall : Time.zero)
             interruption = interruption ?? signal
             flush()
-            if before != (queue.count, written) { lastProgress = loop.now }
+            if before != (queue.items.count, queue.written) { lastProgress = loop.now }
             let hasStalledTooLong = isUrgent && isStalled && loop.now - lastProgress >= Self.patience
             if isUrgent, signal != nil || hasStalledTooLong {
                 giveUp(because: signal == nil ? "it is not being read" : "interrupted")
@@ -94,19 +108,10 @@ package final class UndeliveredFile {
         do {
             // The check after a write is enough to lose nothing. This one keeps records out of a file that has been
             // rotated in the meantime, and is not worth its time in a stream of writes.
-            if !queue.isEmpty, written == 0, lastCheck.map({ loop.now - $0 > .milliseconds(1) }) != false {
+            if isStalled, queue.written == 0, lastCheck.map({ loop.now - $0 > .milliseconds(1) }) != false {
                 try followName()
             }
-            while !queue.isEmpty, try writeFirst() {
-                try followName()
-                if let parcel = queue.popFirst()?.parcel { saved.append(parcel) }
-                writtenBefore += exchange(&written, with: 0)
-            }
-            guard isStalled else { return }
-            file.whenWritable { [self] in
-                flush()
-                onChange()
-            }
+            while isStalled, try writeFirst() { try followName() }
         } catch {
             giveUp(because: "\(error)")
         }
@@ -123,50 +128,41 @@ package final class UndeliveredFile {
     }
 
     /// Writes as much of the first piece as fits, and returns whether the whole piece is now in the file.
-    private func writeFirst() throws(SystemError) -> Bool {
-        let piece = queue[0]
-        if written == 0, !piece.isContinuation {
+    private func writeFirst() throws -> Bool {
+        if queue.written == 0, queue.items[0].kind == .records {
             writtenBefore = 0
-            let delimiter = piece.parcel.delimiter
+            let (delimiter, syntax) = (queue.items[0].parcel.delimiter, queue.items[0].parcel.syntax)
             if !lastBytes.isEmpty, !lastBytes.suffix(delimiter.count).elementsEqual(delimiter) {
-                guard
-                    try delimiter.withUnsafeBytes({ bytes in Result { () throws(SystemError) in try write(bytes) } })
-                        .get() > 0
-                else { return false }
+                queue.prepend(Piece(parcel: Parcel(copying: delimiter, syntax: syntax), kind: .layout))
             }
         }
-        while written < piece.parcel.size,
-            case let count = try write(piece.parcel.bytes.part(written..<piece.parcel.size)),
-            count > 0
-        {
-            written += count
-        }
-        return written == piece.parcel.size
-    }
-
-    private func write(_ bytes: Bytes) throws(SystemError) -> Int {
-        let count = try file.write(bytes)
-        lastBytes = lastBytes.suffix(max(256 - count, 0)) + bytes.prefix(count).suffix(4096)
-        return count
+        guard case .finished(let piece) = try queue.proceed() else { return false }
+        piece.withPiece { lastBytes = lastBytes.suffix(max(256 - $0.count, 0)) + $0.suffix(4096) }
+        guard piece.kind != .layout else { return true }
+        saved.append(piece.parcel)
+        writtenBefore += piece.parcel.size
+        return true
     }
 
     /// Stops saving records. A partly written record is removed or completed, because the next run would mistake it for
     /// a whole record.
     private func giveUp(because reason: String) {
         failure = file.failure(reason)
-        if var first = queue.popFirst()?.parcel {
-            if let whole = first.removeFirst(records: .max, bytes: written) {
-                written -= whole.size
-                writtenBefore = 0
-                saved.append(whole)
+        guard isStalled else { return }
+        var first = queue.items[0]
+        var whole = [first.parcel.removeFirst(records: .max, bytes: queue.written)].compactMap { $0 }
+        let cut = queue.written - whole.size
+        let torn = cut + (whole.isEmpty ? writtenBefore : 0)
+        if torn > 0, (try? file.takeBack(torn)) == nil {
+            let size = first.parcel.firstSize
+            queue.finishRecord { _ in size - cut }
+            if queue.written == whole.size + size, let record = first.parcel.removeFirst(records: 1) {
+                whole.append(record)
             }
-            if written + writtenBefore > 0, (try? file.takeBack(written + writtenBefore)) == nil,
-                file.writeLast(first.bytes.part(written..<first.firstSize)) == first.firstSize - written
-            {
-                if let completed = first.removeFirst(records: 1) { saved.append(completed) }
-            }
-            unsaved += first.count
         }
-        while let piece = queue.popFirst() { unsaved += piece.parcel.count }
+        if first.kind != .layout { saved += whole }
+        for piece in [first] + queue.removeAll().dropFirst() where piece.kind != .layout {
+            unsaved += piece.parcel.count
+        }
     }
 }

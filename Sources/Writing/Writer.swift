@@ -14,18 +14,17 @@ package final class Writer: Output {
     /// Every pipe accepts a write of up to this size either whole or not at all.
     private static let atomicSize = 512
 
-    private struct Write {
-        let release: Release
-        /// It is `nil` for a write that has not had to wait.
-        var promise: Promise<Outcome>?
-        /// Whether the output is exactly the bytes of the runs, so that there is no need to find where each record
-        /// ends.
-        var isVerbatim: Bool
-        var written = 0
-        /// When the reader last made room, if the write has had to wait for it.
-        var waitingSince: Time?
+    /// The bytes of one release.
+    private enum Text: Outgoing {
+        case inPlace(Parcel)
+        case copied([UInt8])
 
-        var isInPlace: Bool { isVerbatim && release.parcels.count == 1 }
+        func withPiece<Answer>(_ body: (Bytes) throws -> Answer) rethrows -> Answer {
+            switch self {
+            case .inPlace(let parcel): try withExtendedLifetime(parcel) { try body(parcel.bytes) }
+            case .copied(let bytes): try bytes.withUnsafeBytes(body)
+            }
+        }
     }
 
     package private(set) var condition = OutputCondition.ready
@@ -36,13 +35,20 @@ package final class Writer: Output {
     private let uptake: (any Uptake)?
     private let scheduler: any Scheduler
     private var format: any RecordFormat
-    private var output: [UInt8] = []
+    private lazy var queue: WriteQueue<Text> = WriteQueue(to: sink) { [unowned self] in proceed() }
+    /// The memory of the last text that was copied, for the next to use.
+    private var spare: [UInt8] = []
+    /// Where each record of the present release ends. It is complete once `unmeasured` is empty.
     private var ends: [Int] = []
+    /// The records of a release that is written verbatim. Their ends are looked for only if the write is cut short.
+    private var unmeasured: [Parcel] = []
     /// The bytes that the last record lacks at its end. They are written only if another record follows.
     private var separator: [UInt8] = []
     private var hasBegun = false
     private var isAwaitingUptake = false
-    private var current: Write?
+    /// These two are `nil` for a release that has not had to wait.
+    private var promise: Promise<Outcome>?
+    private var waitingSince: Time?
     private var isStallAlarmSet = false
     private lazy var stallAlarm: any Alarm = scheduler.makeAlarm(.relaxed, for: self) { $0.checkForStall() }
 
@@ -68,24 +74,13 @@ package final class Writer: Output {
 
     package func deliver(_ release: Release) -> Receipt {
         if !exchange(&hasBegun, with: true) { separator = format.opening ?? [] }
-        let isVerbatim =
-            format.isVerbatim && separator.isEmpty && !release.parcels.dropLast().contains(where: \.isOpenEnded)
-        let write = Write(release: release, isVerbatim: isVerbatim)
-        if !write.isVerbatim {
-            render(release)
-        } else if !write.isInPlace {
-            output.removeAll(keepingCapacity: true)
-            // The capacity is reserved in one step, because growing by doubling would leave the pages of the smaller
-            // arrays in memory.
-            output.reserveCapacity(min(sink.preferredSize, 1 << 20))
-            for parcel in release.parcels { output.append(contentsOf: parcel.bytes) }
-        }
-        current = write
+        queue.append(text(of: release))
+        if let last = release.parcels.last { separator = format.separator(after: last) }
         scheduler.spin(until: release.start)
         proceed()
-        guard current != nil else { return .done(.delivered) }
+        guard !condition.isReady else { return .done(.delivered) }
         let promise = Promise<Outcome>()
-        current?.promise = promise
+        self.promise = promise
         return .pending(promise)
     }
 
@@ -95,67 +90,86 @@ package final class Writer: Output {
     package func close(after ending: Ending, mayWait: () -> Bool) { uptake?.close() }
 
     package func abort(for ending: Ending) {
-        guard var write = current.take() else { return }
-        if write.isVerbatim { render(write.release) }
-        if write.written > 0, let end = ends.first(where: { $0 >= write.written }), end > write.written {
-            write.written += output.withUnsafeBytes { sink.writeLast($0.part(write.written..<end)) }
+        guard let promise = promise.take() else { return }
+        measure()
+        if queue.written > 0, let end = ends.first(where: { $0 >= queue.written }) {
+            queue.finishRecord { _ in end - queue.written }
         }
-        write.promise?.keep(.cutShort(delivered: ends.count { $0 <= write.written - (uptake?.unread ?? 0) }))
+        let written = queue.isEmpty ? ends.last ?? 0 : queue.written
+        queue.removeAll()
+        (isAwaitingUptake, waitingSince) = (false, nil)
+        promise.keep(.cutShort(delivered: ends.count { $0 <= written - (uptake?.unread ?? 0) }))
     }
 
-    private func render(_ release: Release) {
-        output.removeAll(keepingCapacity: true)
+    private func text(of release: borrowing Release) -> Text {
         ends.removeAll(keepingCapacity: true)
+        let isVerbatim =
+            format.isVerbatim && separator.isEmpty && !release.parcels.dropLast().contains(where: \.isOpenEnded)
+        if isVerbatim { unmeasured = release.parcels }
+        if isVerbatim, unmeasured.count == 1 { return .inPlace(unmeasured[0]) }
+        var output = exchange(&spare, with: [])
+        output.removeAll(keepingCapacity: true)
+        if isVerbatim {
+            // The capacity is reserved in one step, because growing by doubling would leave the pages of the smaller
+            // arrays in memory.
+            output.reserveCapacity(min(sink.preferredSize, 1 << 20))
+            for parcel in unmeasured { output.append(bytes: parcel.bytes) }
+            return .copied(output)
+        }
         var notes = release.notes
-        for parcel in release.parcels {
-            output += separator
-            format.append(parcel, releasedAt: release.start, notes: notes, to: &output, ends: &ends)
+        for index in release.parcels.indices {
+            if index > 0 { separator = format.separator(after: release.parcels[index - 1]) }
+            if !separator.isEmpty { output += separator }
+            format.append(release.parcels[index], releasedAt: release.start, notes: notes, to: &output, ends: &ends)
             notes.dropped = 0
-            separator = format.separator(after: parcel)
+        }
+        return .copied(output)
+    }
+
+    private func measure() {
+        for parcel in exchange(&unmeasured, with: []) {
+            parcel.forEachRecord { ends.append((ends.last ?? 0) + $0.bytes.count) }
         }
     }
 
     private func proceed() {
-        guard var write = current else { return }
-        let size = write.isInPlace ? write.release.parcels[0].size : output.count
-        let rest = write.written..<safeEnd(of: &write, size: size)
-        current = write
+        guard !queue.isEmpty else { return }
+        let writtenBefore = queue.written
         do {
-            let written =
-                write.isInPlace
-                ? try sink.write(write.release.parcels[0].bytes.part(rest))
-                : try output.withUnsafeBytes { try sink.write($0.part(rest)) }
-            current?.written += written
-            if write.written + written == size { return uptake == nil ? complete(write) : awaitUptake() }
-            if written > 0 || write.waitingSince == nil { awaitReader() }
-            if rest.isEmpty {
+            switch try queue.proceed(sizeOfWrite: safeSize) {
+            case .finished(let text):
+                if case .copied(let bytes) = text { spare = bytes }
+                return uptake == nil ? complete() : awaitUptake()
+            case .withheld:
                 // No event reports that a pipe has more than a page of room, so a timer checks again.
-                let waited = scheduler.now - (write.waitingSince ?? scheduler.now)
+                let waited = scheduler.now - (waitingSince ?? scheduler.now)
                 roomAlarm.set(for: scheduler.now + min(waited / 4 + .microseconds(200), .seconds(1)))
-            } else {
-                sink.whenWritable { [self] in proceed() }
+            case .blocked, .advanced:
+                break
             }
+            if queue.written > writtenBefore || waitingSince == nil { awaitReader() }
         } catch {
             condition = .broken(Ending(writing: error))
         }
         onChange()
     }
 
-    /// The offset up to which bytes can be written without the risk that a signal leaves a record incomplete.
-    private func safeEnd(of write: inout Write, size: Int) -> Int {
-        guard size > Self.atomicSize, let room = sink.sureRoom, size - write.written > room.now else { return size }
-        if exchange(&write.isVerbatim, with: false) { render(write.release) }
-        let remainingEnds = ends.drop { $0 <= write.written }
-        let next = remainingEnds.first ?? size
-        return remainingEnds.prefix { $0 - write.written <= room.now }.last
-            ?? (next - write.written > room.ever ? next : write.written)
+    /// How many of these bytes can be written without the risk that a signal leaves a record incomplete.
+    private func safeSize(of rest: Bytes) -> Int {
+        let written = queue.written
+        guard written + rest.count > Self.atomicSize, let room = sink.sureRoom, rest.count > room.now else {
+            return rest.count
+        }
+        measure()
+        let remainingEnds = ends.drop { $0 <= written }
+        if let end = remainingEnds.prefix(while: { $0 - written <= room.now }).last { return end - written }
+        let restOfRecord = remainingEnds.first.map { $0 - written } ?? rest.count
+        return restOfRecord > room.ever ? restOfRecord : 0
     }
 
-    private func complete(_ write: Write) {
-        current = nil
-        condition = .ready
-        if let last = write.release.parcels.last { separator = format.separator(after: last) }
-        write.promise?.keep(.delivered)
+    private func complete() {
+        (condition, waitingSince, unmeasured) = (.ready, nil, [])
+        promise.take()?.keep(.delivered)
     }
 
     /// Waits for the reader to take the release. The reader sets the pace here, so the output counts as stalled, and
@@ -168,14 +182,14 @@ package final class Writer: Output {
     }
 
     private func completeIfTaken() {
-        guard isAwaitingUptake, uptake?.unread == 0, let write = current else { return }
+        guard isAwaitingUptake, uptake?.unread == 0 else { return }
         isAwaitingUptake = false
-        complete(write)
+        complete()
     }
 
     private func awaitReader() {
         let now = scheduler.now
-        current?.waitingSince = now
+        waitingSince = now
         condition = .slow
         // A fast stream waits for its reader thousands of times a second, too often to set a timer each time.
         if !exchange(&isStallAlarmSet, with: true) { stallAlarm.set(for: now + Self.stallTime) }
@@ -183,7 +197,7 @@ package final class Writer: Output {
 
     private func checkForStall() {
         isStallAlarmSet = false
-        guard let since = current?.waitingSince, condition == .slow else { return }
+        guard let since = waitingSince, condition == .slow else { return }
         if scheduler.now < since + Self.stallTime {
             stallAlarm.set(for: since + Self.stallTime)
             isStallAlarmSet = true

@@ -20,7 +20,7 @@ package struct Deque<Element> {
         count += 1
     }
 
-    mutating func prepend(_ element: Element) {
+    package mutating func prepend(_ element: Element) {
         if count == slots.count { resize() }
         head = slot(slots.count - 1)
         slots[head] = element
