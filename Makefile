@@ -15,8 +15,6 @@ ifeq ($(shell uname -s),Linux)
 RELEASE_FLAGS := -Xswiftc -static-executable -Xlinker --wrap=swift_copyAuxiliaryExecutablePath
 LINK_NOTE := @echo "Any linker warnings about static linking are harmless: pace uses only the name lookups built into glibc."
 endif
-# Small functions of one module are called for each record by another.
-RELEASE_FLAGS += -Xswiftc -Xfrontend -Xswiftc -enable-cmo-everything
 # The tests run with these checks; in a release they would cost a tenth of the time spent on each turn.
 RELEASE_FLAGS += -Xswiftc -enforce-exclusivity=unchecked
 

@@ -1,18 +1,18 @@
 /// Describes which bytes of a record, such as its delimiter, are not part of the record's text.
-package final class Syntax: Sendable {
-    package static let lines = Syntax(delimiter: [.newline], isTextFile: true)
+public final class Syntax: Sendable {
+    public static let lines = Syntax(delimiter: [.newline], isTextFile: true)
     static let byteOrderMark: [UInt8] = [0xEF, 0xBB, 0xBF]
     static let markSize = 3
 
     /// The bytes that end a record. The delimiter is empty when records have a fixed size.
-    package let delimiter: [UInt8]
+    public let delimiter: [UInt8]
     /// Whether the input is treated as a text file. In a text file, the byte-order mark and a CR before the LF are not
     /// part of a record's text.
-    package let isTextFile: Bool
+    public let isTextFile: Bool
     /// The delimiter, if it is a single byte.
     let terminator: UInt8?
 
-    package init(delimiter: [UInt8], isTextFile: Bool = false) {
+    public init(delimiter: [UInt8], isTextFile: Bool = false) {
         self.delimiter = delimiter
         self.isTextFile = isTextFile
         terminator = delimiter.count == 1 ? delimiter[0] : nil
@@ -33,7 +33,7 @@ package final class Syntax: Sendable {
 
 /// A piece of memory that several parcels can share. The bytes that a parcel covers never change. The bytes are stored in the
 /// object itself, so that a short record that has to wait costs only one small allocation.
-final class Block: ManagedBuffer<(size: Int, syntax: Syntax, file: [UInt8]?), UInt8> {
+public final class Block: ManagedBuffer<(size: Int, syntax: Syntax, file: [UInt8]?), UInt8> {
     static func make(size: Int, syntax: Syntax, file: [UInt8]? = nil, opening: Bytes = .none) -> Block {
         let block = unsafeDowncast(create(minimumCapacity: size) { _ in (size, syntax, file) }, to: Block.self)
         block.bytes.copyMemory(from: opening)

@@ -1,25 +1,25 @@
 import Libc
 
 /// A view of bytes that does not own them or keep them alive.
-package typealias Bytes = UnsafeRawBufferPointer
+public typealias Bytes = UnsafeRawBufferPointer
 
 extension UInt8 {
-    package static let newline = UInt8(ascii: "\n")
-    package static let carriageReturn = UInt8(ascii: "\r")
-    package static let quote = UInt8(ascii: "\"")
-    package static let backslash = UInt8(ascii: "\\")
+    public static let newline = UInt8(ascii: "\n")
+    public static let carriageReturn = UInt8(ascii: "\r")
+    public static let quote = UInt8(ascii: "\"")
+    public static let backslash = UInt8(ascii: "\\")
     static let tab = UInt8(ascii: "\t")
-    package static let space = UInt8(ascii: " ")
+    public static let space = UInt8(ascii: " ")
 
-    package var isBlank: Bool { self == .space || self == .tab }
+    public var isBlank: Bool { self == .space || self == .tab }
     /// Whether this byte occurs in `bytes`. The compiler turns a literal argument into a few comparisons.
     @inline(__always)
-    package func isOne(of bytes: StaticString) -> Bool {
+    public func isOne(of bytes: StaticString) -> Bool {
         UnsafeBufferPointer(start: bytes.utf8Start, count: bytes.utf8CodeUnitCount).contains(self)
     }
     var isLetter: Bool { (self | 0x20) &- UInt8(ascii: "a") < 26 }
-    package var isAlphanumeric: Bool { isLetter || isDigit }
-    package var isDigit: Bool { self &- UInt8(ascii: "0") < 10 }
+    public var isAlphanumeric: Bool { isLetter || isDigit }
+    public var isDigit: Bool { self &- UInt8(ascii: "0") < 10 }
 }
 
 /// Searching, comparing and hashing. Every byte of the input passes through these methods, so they are written for
@@ -29,16 +29,16 @@ extension Bytes {
     /// enough that a `UInt8` tally cannot overflow.
     private static var chunkSize: Int { 224 }
 
-    package static var none: Bytes { Bytes(start: nil, count: 0) }
+    public static var none: Bytes { Bytes(start: nil, count: 0) }
 
-    package var isASCII: Bool { find(from: 0, where: \.marksBeyondASCII) == nil }
+    public var isASCII: Bool { find(from: 0, where: \.marksBeyondASCII) == nil }
 
-    package func part(_ range: Range<Int>) -> Bytes {
+    public func part(_ range: Range<Int>) -> Bytes {
         Bytes(rebasing: self[range])
     }
 
     @inline(__always)
-    package func equals(_ other: Bytes) -> Bool {
+    public func equals(_ other: Bytes) -> Bool {
         guard count == other.count else { return false }
         guard count >= 8 else { return shortWord == other.shortWord }
         var offset = 0
@@ -50,7 +50,7 @@ extension Bytes {
     }
 
     /// Returns a fast hash of the bytes. Someone who does not know `seed` cannot construct keys that collide.
-    package func hash(seed: Int) -> Int {
+    public func hash(seed: Int) -> Int {
         var state = UInt64(truncatingIfNeeded: seed &+ count)
         func mix(_ word: UInt64) {
             let (high, low) = (state ^ word).multipliedFullWidth(by: 0x9E37_79B9_7F4A_7C15)
@@ -74,7 +74,7 @@ extension Bytes {
         loadUnaligned(fromByteOffset: offset, as: UInt64.self).littleEndian
     }
 
-    package func hasSuffix(_ suffix: [UInt8]) -> Bool {
+    public func hasSuffix(_ suffix: [UInt8]) -> Bool {
         count >= suffix.count && self[(count - suffix.count)...].elementsEqual(suffix)
     }
 
@@ -97,7 +97,7 @@ extension Bytes {
     }
 
     /// Returns the first offset of `byte` at or after `start`.
-    package func find(_ byte: UInt8, from start: Int = 0) -> Int? {
+    public func find(_ byte: UInt8, from start: Int = 0) -> Int? {
         guard start < count, let base = baseAddress else { return nil }
         return memchr(base + start, Int32(byte), count - start).map { UnsafeRawPointer($0) - base }
     }
@@ -122,7 +122,7 @@ extension Bytes {
     }
 
     /// Returns the first offset at or after `start` where the short sequence `bytes` begins.
-    package func find(_ bytes: [UInt8], from start: Int) -> Int? {
+    public func find(_ bytes: [UInt8], from start: Int) -> Int? {
         guard bytes.count > 1 else { return find(bytes[0], from: start) }
         var index = start
         while let found = find(bytes[0], from: index) {
@@ -161,17 +161,17 @@ extension UInt64 {
 }
 
 extension Array where Element == UInt8 {
-    package mutating func append(_ text: some StringProtocol) {
+    public mutating func append(_ text: some StringProtocol) {
         append(contentsOf: text.utf8)
     }
 
     /// Is much quicker for a few bytes than `append(contentsOf:)` with a raw buffer.
-    package mutating func append(bytes: Bytes) {
+    public mutating func append(bytes: Bytes) {
         append(contentsOf: bytes.assumingMemoryBound(to: UInt8.self))
     }
 
     /// Appends a number that is not negative, with leading zeros up to `width`.
-    package mutating func append(decimal number: Int, width: Int = 1) {
+    public mutating func append(decimal number: Int, width: Int = 1) {
         withUnsafeTemporaryAllocation(of: UInt8.self, capacity: 20) { digits in
             var rest = number
             var start = digits.count
@@ -187,7 +187,7 @@ extension Array where Element == UInt8 {
 
 extension BidirectionalCollection<UInt8> {
     /// The bytes without the spaces and tabs at either end.
-    package var trimmed: SubSequence {
+    public var trimmed: SubSequence {
         let rest = drop(while: \.isBlank)
         return rest.dropLast(rest.reversed().prefix(while: \.isBlank).count)
     }

@@ -3,27 +3,27 @@ import Units
 /// Consecutive records that arrived together and lie in one stretch of memory. The stages of the pipeline pass parcels
 /// rather than single records, so that a fast stream needs no work for each record. The end of each record is located
 /// only when a stage asks for it.
-package struct Parcel {
+public struct Parcel {
     private var block: Block
     /// The bytes of all the records. They stay valid for as long as the parcel is kept.
-    package private(set) var bytes: Bytes
+    public private(set) var bytes: Bytes
     /// The sizes of the records. The size of this parcel's first record is at `firstIndex`. If `sizes` is `nil`, each
     /// record ends in the syntax's terminator or, if the syntax has no terminator, all records have the same size.
     private var sizes: [Int]?
-    package private(set) var count: Int
+    public private(set) var count: Int
     /// The number of the parcel's first record in the input, counted from 1.
-    package var position = 0
+    public var position = 0
     /// The number of bytes in all records before this parcel.
-    package var offset = 0
-    package var arrival = Time.zero
+    public var offset = 0
+    public var arrival = Time.zero
     /// The cost in units that the record's cost field states. Only a parcel of one record has a cost.
-    package var units = 0
+    public var units = 0
     private var firstIndex: Int32 = 0
     /// How many bytes at the start of the text the output leaves out, as under --cut-time. Only a parcel of one record
     /// hides any bytes.
-    package var hiddenSize: Int16 = 0
+    public var hiddenSize: Int16 = 0
     /// Whether these records failed when the job was run before.
-    package var isSecondTry = false
+    public var isSecondTry = false
     /// Whether the first record opens with a byte-order mark.
     private var hasMark: Bool
 
@@ -37,7 +37,7 @@ package struct Parcel {
 
     /// Makes a parcel of records that pace generates or has stored. Any bytes beyond the sum of `recordSizes` are left out.
     /// - Parameter file: The name of the file that stored records were read from.
-    package init(copying bytes: [UInt8], recordSizes: [Int], syntax: Syntax, file: [UInt8]? = nil) {
+    public init(copying bytes: [UInt8], recordSizes: [Int], syntax: Syntax, file: [UInt8]? = nil) {
         let cut = Cut(sizes: recordSizes)
         let block = bytes.withUnsafeBytes {
             Block.make(size: cut.size, syntax: syntax, file: file, opening: $0.part(0..<cut.size))
@@ -46,27 +46,27 @@ package struct Parcel {
     }
 
     /// Makes a parcel of one record that pace generates rather than reads.
-    package init(copying bytes: [UInt8], syntax: Syntax = .lines) {
+    public init(copying bytes: [UInt8], syntax: Syntax = .lines) {
         self.init(copying: bytes, recordSizes: [bytes.count], syntax: syntax)
     }
 
-    package var size: Int { bytes.count }
-    package var positions: Range<Int> { position..<position + count }
-    package var firstSize: Int { size(ofFirst: 1) }
+    public var size: Int { bytes.count }
+    public var positions: Range<Int> { position..<position + count }
+    public var firstSize: Int { size(ofFirst: 1) }
     /// The number of bytes of memory that the parcel keeps from being freed.
-    package var pinnedSize: Int { block.bytes.count }
-    package var syntax: Syntax { block.syntax }
+    public var pinnedSize: Int { block.bytes.count }
+    public var syntax: Syntax { block.syntax }
     /// The name of the file that the records were read from, as the user gave it. Standard input has no name.
-    package var file: [UInt8]? { block.file }
-    package var delimiter: [UInt8] { block.syntax.delimiter }
+    public var file: [UInt8]? { block.file }
+    public var delimiter: [UInt8] { block.syntax.delimiter }
     /// Whether the last record came without its delimiter.
-    package var isOpenEnded: Bool { !block.syntax.isClosed(bytes) }
+    public var isOpenEnded: Bool { !block.syntax.isClosed(bytes) }
 
-    package var firstRecord: Record {
+    public var firstRecord: Record {
         Record(bytes.part(0..<firstSize), position: position, hasMark: hasMark, syntax: block.syntax)
     }
 
-    package func forEachRecord(_ body: (Record) throws -> Void) rethrows {
+    public func forEachRecord(_ body: (Record) throws -> Void) rethrows {
         var rest = self
         while rest.count > 0 {
             let record = rest.firstRecord
@@ -78,7 +78,7 @@ package struct Parcel {
 
     /// Removes and returns as many leading records as fit both limits, which may be all the records. Returns `nil` if
     /// no record fits.
-    package mutating func removeFirst(records: Int, bytes limit: Int = .max) -> Parcel? {
+    public mutating func removeFirst(records: Int, bytes limit: Int = .max) -> Parcel? {
         var taken = min(records, count)
         guard taken > 0 else { return nil }
         var length = size(ofFirst: taken)
@@ -91,7 +91,7 @@ package struct Parcel {
     }
 
     /// Removes and returns leading records whose total size the caller already knows.
-    package mutating func removeFirst(records: Int, ofSize size: Int) -> Parcel {
+    public mutating func removeFirst(records: Int, ofSize size: Int) -> Parcel {
         var head = self
         head.bytes = bytes.part(0..<size)
         head.count = records
@@ -100,7 +100,7 @@ package struct Parcel {
     }
 
     /// Appends `next` if `next` was split off the end of this parcel. Returns whether `next` was appended.
-    package mutating func rejoin(_ next: Parcel) -> Bool {
+    public mutating func rejoin(_ next: Parcel) -> Bool {
         guard isContinued(by: next) else { return false }
         bytes = Bytes(start: bytes.baseAddress, count: size + next.size)
         count += next.count
@@ -109,7 +109,7 @@ package struct Parcel {
 
     /// Moves the first record of `next` to the end of this parcel, if `next` was split off the end of this parcel. Returns
     /// whether the record was moved.
-    package mutating func takeOver(recordOfSize length: Int, from next: inout Parcel) -> Bool {
+    public mutating func takeOver(recordOfSize length: Int, from next: inout Parcel) -> Bool {
         guard isContinued(by: next) else { return false }
         bytes = Bytes(start: bytes.baseAddress, count: size + length)
         count += 1
@@ -130,7 +130,7 @@ package struct Parcel {
 
     /// Copies the parcel into a block of its own if its present block is more than an eighth larger than the parcel. A
     /// waiting parcel then does not keep a large block alive.
-    package mutating func compact() {
+    public mutating func compact() {
         guard size + size / 8 < pinnedSize else { return }
         move(toBlockOfSize: size)
         sizes = count == 1 ? nil : sizes.map { Array($0[Int(firstIndex)...].prefix(count)) }
@@ -138,7 +138,7 @@ package struct Parcel {
     }
 
     /// The parcel without its `hiddenSize` leading bytes, as the output writes it.
-    package var shown: Parcel {
+    public var shown: Parcel {
         guard hiddenSize > 0 else { return self }
         var parcel = self
         let start = Int(hiddenSize) + (hasMark ? Syntax.markSize : 0)
@@ -149,7 +149,7 @@ package struct Parcel {
     }
 
     /// Returns the parcel with a delimiter after its last record, so that another record can follow.
-    package func closed() -> Parcel {
+    public func closed() -> Parcel {
         guard isOpenEnded else { return self }
         var parcel = self
         parcel.move(toBlockOfSize: size + delimiter.count)

@@ -1,13 +1,13 @@
 /// A view of one record, valid for as long as its parcel is kept.
-package struct Record {
+public struct Record {
     /// All bytes of the record, exactly as they were read.
-    package let bytes: Bytes
+    public let bytes: Bytes
     /// The bytes without a byte-order mark.
-    package let body: Bytes
+    public let body: Bytes
     /// The body without its delimiter and, in a text file, without a CR before the delimiter. Patterns, keys, JSON
     /// output and commands all use this text.
-    package let text: Bytes
-    package let position: Int
+    public let text: Bytes
+    public let position: Int
 
     init(_ bytes: Bytes, position: Int, hasMark: Bool, syntax: Syntax) {
         self.bytes = bytes

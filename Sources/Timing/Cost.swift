@@ -1,24 +1,24 @@
 /// An amount of each thing that a rule can count. It describes what records cost, or how much room there is for them.
-package struct Cost: Equatable, Sendable {
-    package enum Measure: Int, Sendable {
+public struct Cost: Equatable, Sendable {
+    public enum Measure: Int, Sendable {
         case records
         case bytes
         /// The cost that each record states in one of its own fields.
         case units
     }
 
-    package static let nothing = Cost(records: 0, bytes: 0, units: 0)
+    public static var nothing: Cost { Cost(records: 0, bytes: 0, units: 0) }
     /// The least that a record can cost.
-    package static let least = Cost(records: 1, bytes: 0, units: 0)
-    package static let oneRecord = Cost(records: 1)
-    package static let unlimited = Cost()
+    public static var least: Cost { Cost(records: 1, bytes: 0, units: 0) }
+    public static var oneRecord: Cost { Cost(records: 1) }
+    public static var unlimited: Cost { Cost() }
 
-    package var records: Int
-    package var bytes: Int
-    package var units: Int
+    public var records: Int
+    public var bytes: Int
+    public var units: Int
 
     /// A measure that is left out has no bound.
-    package init(records: Int = .max, bytes: Int = .max, units: Int = .max) {
+    public init(records: Int = .max, bytes: Int = .max, units: Int = .max) {
         self.records = records
         self.bytes = bytes
         self.units = units
@@ -29,7 +29,7 @@ package struct Cost: Equatable, Sendable {
         self[measure] = amount
     }
 
-    package subscript(measure: Measure) -> Int {
+    public subscript(measure: Measure) -> Int {
         get {
             switch measure {
             case .records: records
@@ -46,17 +46,17 @@ package struct Cost: Equatable, Sendable {
         }
     }
 
-    package func fits(in room: Cost) -> Bool {
+    public func fits(in room: Cost) -> Bool {
         records <= room.records && bytes <= room.bytes && units <= room.units
     }
 
-    package func capped(by other: Cost) -> Cost { combined(with: other, min) }
-    package func raised(to other: Cost) -> Cost { combined(with: other, max) }
+    public func capped(by other: Cost) -> Cost { combined(with: other, min) }
+    public func raised(to other: Cost) -> Cost { combined(with: other, max) }
 
-    package static func + (one: Cost, other: Cost) -> Cost { one.combined(with: other, +) }
-    package static func - (one: Cost, other: Cost) -> Cost { one.combined(with: other, -) }
-    package static func += (one: inout Cost, other: Cost) { one = one + other }
-    package static func -= (one: inout Cost, other: Cost) { one = one - other }
+    public static func + (one: Cost, other: Cost) -> Cost { one.combined(with: other, +) }
+    public static func - (one: Cost, other: Cost) -> Cost { one.combined(with: other, -) }
+    public static func += (one: inout Cost, other: Cost) { one = one + other }
+    public static func -= (one: inout Cost, other: Cost) { one = one - other }
 
     /// What each of the records costs on average.
     var perRecord: Cost { combined(with: self) { amount, _ in amount / max(records, 1) } }

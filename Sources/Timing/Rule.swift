@@ -1,19 +1,19 @@
 import Units
 
 /// A record's request for a turn.
-package struct Claim: Sendable {
-    package var cost: Cost
+public struct Claim: Sendable {
+    public var cost: Cost
     /// The time since which only the rules have held the record back. Time before this earns no credit.
-    package var since: Time
+    public var since: Time
 
-    package init(_ cost: Cost, since: Time) {
+    public init(_ cost: Cost, since: Time) {
         self.cost = cost
         self.since = since
     }
 }
 
 /// How a release stands to the pace. Every release keeps to the limits and to any restraint.
-package enum Manner: Sendable {
+public enum Manner: Sendable {
     case paced
     /// The release has been ordered to go despite the pace. The pace then counts from it, and later records do not wait
     /// longer to make up for it.
@@ -23,16 +23,16 @@ package enum Manner: Sendable {
 }
 
 /// What was released in one write, or in one start of a command. A batch counts as one record with all of its bytes.
-package struct Charge: Sendable {
+public struct Charge: Sendable {
     /// The claim of the first record.
-    package var claim: Claim
-    package var cost: Cost
+    public var claim: Claim
+    public var cost: Cost
     /// When the last byte had been written.
-    package var ended: Time
+    public var ended: Time
     /// Under --jitter poisson, the random factor by which the pace multiplies the wait after this release.
     var weight: Double?
 
-    package init(_ claim: Claim, cost: Cost, ended: Time) {
+    public init(_ claim: Claim, cost: Cost, ended: Time) {
         self.claim = claim
         self.cost = cost
         self.ended = ended

@@ -1,33 +1,33 @@
 /// A ring of elements that is cheap to change at both ends. It keeps little spare room, because each key has its own
 /// deque.
-package struct Deque<Element> {
+public struct Deque<Element> {
     private var slots: ContiguousArray<Element?> = []
     private var head = 0
-    package private(set) var count = 0
+    public private(set) var count = 0
 
-    package init() {}
+    public init() {}
 
-    package var isEmpty: Bool { count == 0 }
+    public var isEmpty: Bool { count == 0 }
 
-    package subscript(index: Int) -> Element {
+    public subscript(index: Int) -> Element {
         get { slots[slot(index)]! }
         _modify { yield &slots[slot(index)]! }
     }
 
-    package mutating func append(_ element: Element) {
+    public mutating func append(_ element: Element) {
         if count == slots.count { resize() }
         slots[slot(count)] = element
         count += 1
     }
 
-    package mutating func prepend(_ element: Element) {
+    public mutating func prepend(_ element: Element) {
         if count == slots.count { resize() }
         head = slot(slots.count - 1)
         slots[head] = element
         count += 1
     }
 
-    package mutating func popFirst() -> Element? {
+    public mutating func popFirst() -> Element? {
         guard count > 0 else { return nil }
         let element = slots[head].take()
         head = slot(1)
@@ -36,7 +36,7 @@ package struct Deque<Element> {
         return element
     }
 
-    package mutating func popLast() -> Element? {
+    public mutating func popLast() -> Element? {
         guard count > 0 else { return nil }
         count -= 1
         return slots[slot(count)].take()
