@@ -108,7 +108,11 @@ struct Inbox: ~Copyable {
     private mutating func labelFirst() throws(Failure) {
         let record = current.firstRecord
         labeller.label(record, &label)
-        try times?.label(record, &label, in: current, before: later) { remarks.append($0) }
+        if isReplay {
+            try times?.label(
+                record, &label, upcoming: { [current] + later.leadingParcels(Replay.longestDetour) },
+                remark: { remarks.append($0) })
+        }
         isLabelled = true
         if let count = keyless {
             keyless = label.hasKey ? nil : count + 1

@@ -73,13 +73,10 @@ struct LogTimes {
     }
 
     /// Gives a record its offset. A record without a time gets the offset of the record before it, and so does one with a stray time.
-    /// - Parameters:
-    ///   - parcel: It begins with the record.
-    ///   - later: The records that have been read after that parcel.
-    mutating func label(
-        _ record: Record, _ label: inout Label, in parcel: borrowing Parcel, before later: borrowing ParcelQueue,
-        remark: (Step) -> Void
-    ) throws(Failure) {
+    /// - Parameter upcoming: The parcel that begins with the record, and some of the parcels that have been read after it.
+    mutating func label(_ record: Record, _ label: inout Label, upcoming: () -> [Parcel], remark: (Step) -> Void)
+        throws(Failure)
+    {
         defer {
             label.offset = offset
             position = record.position
@@ -88,7 +85,7 @@ struct LogTimes {
         var opensFile = false
         while !fileStarts.isEmpty, fileStarts[0] <= record.position { opensFile = fileStarts.popFirst() != nil }
         if !opensFile, let stray = StrayTime(found.time, after: replay.latest), let earlier = reader?.withoutLastTime,
-            stray.isConfirmed(by: times(after: parcel, later, by: earlier))
+            stray.isConfirmed(by: times(after: record.position, in: upcoming(), by: earlier))
         {
             reader = earlier
         } else {
@@ -121,14 +118,12 @@ struct LogTimes {
         if keepsTexts { written = (written.last, Array(record.text[found.range])) }
     }
 
-    /// The times of the records that follow the first record of `parcel` in the same file, each read as if it came next.
-    private func times(after parcel: borrowing Parcel, _ later: borrowing ParcelQueue, by reader: TimeReader)
-        -> [Duration]
-    {
-        let end = min(parcel.position + 1 + Replay.longestDetour, fileStarts.isEmpty ? .max : fileStarts[0])
+    /// The times of the records that follow `position` in the same file, each read as if it came next.
+    private func times(after position: Int, in parcels: [Parcel], by reader: TimeReader) -> [Duration] {
+        let end = min(position + 1 + Replay.longestDetour, fileStarts.isEmpty ? .max : fileStarts[0])
         var times: [Duration] = []
-        for var rest in [copy parcel] + later.leadingParcels(Replay.longestDetour) {
-            _ = rest.removeFirst(records: parcel.position + 1 - rest.position)
+        for var rest in parcels {
+            _ = rest.removeFirst(records: position + 1 - rest.position)
             rest.removeFirst(records: end - rest.position)?.forEachRecord { record in
                 var trial = reader
                 if let found = trial.read(record.text) { times.append(found.time) }

@@ -82,8 +82,11 @@ package struct TimeFormat: Equatable, Sendable {
 
     /// Reads a time at `start`, and returns its range. Returns `nil` if the pattern does not match, or if the match is
     /// implausible for this kind of format, as when it is only part of a longer number.
-    func read(_ text: Bytes, at start: Int, as reading: TimePattern, into time: inout WrittenTime) -> Range<Int>? {
-        guard let end = reading.read(text, at: start, into: &time) else { return nil }
+    func read(
+        _ text: Bytes, at start: Int, as reading: TimePattern, into time: inout WrittenTime,
+        after minute: KnownMinute? = nil
+    ) -> Range<Int>? {
+        guard let end = reading.read(text, at: start, into: &time, after: minute) else { return nil }
         let before = TextCursor(text: text, index: start)
         let after = TextCursor(text: text, index: end)
         func isJoined(by separators: StaticString) -> Bool {

@@ -36,6 +36,8 @@ package struct TimePattern: Equatable, Sendable {
     package let source: String
     private let tokens: [Token]
     private let hasOwnFraction: Bool
+    /// How many tokens come before the seconds, or 0 if no colon sets the seconds off.
+    private let tokensOfMinute: Int
     /// Whether pace guessed this pattern, rather than the user giving it. A guessed pattern requires two digits for
     /// minutes and seconds, and reads a zone after the time even without `%z`.
     let isGuess: Bool
@@ -53,15 +55,24 @@ package struct TimePattern: Equatable, Sendable {
         self.source = source
         self.tokens = tokens
         self.isGuess = isGuess
+        tokensOfMinute =
+            tokens.indices.dropFirst().first { tokens[$0 - 1...$0] == [.literal(UInt8(ascii: ":")), .second] } ?? 0
         hasOwnFraction = tokens.contains(.fraction) || tokens.contains(.milliseconds)
     }
 
     /// Reads a time that begins at `start`, and returns the offset at which the time ends.
-    func read(_ text: Bytes, at start: Int, into time: inout WrittenTime) -> Int? {
+    /// - Parameter minute: The minute that this pattern has read last.
+    func read(_ text: Bytes, at start: Int, into time: inout WrittenTime, after minute: KnownMinute? = nil) -> Int? {
         var cursor = TextCursor(text: text, index: start)
+        var next = 0
         time = WrittenTime()
-        for token in tokens {
-            guard read(token, from: &cursor, into: &time) != nil else { return nil }
+        if let minute, let size = minute.size(atStartOf: text.part(start..<text.count)) {
+            (cursor.index, next, time) = (start + size, tokensOfMinute, minute.time)
+        }
+        while next < tokens.count {
+            guard read(tokens[next], from: &cursor, into: &time) != nil else { return nil }
+            next += 1
+            if next == tokensOfMinute { minute?.note(text.part(start..<cursor.index), as: time) }
         }
         if isGuess, time.seconds == nil {
             if takesAMOrPM, (1...12).contains(time.hour) { time.isAfternoon = cursor.half() }

@@ -20,6 +20,7 @@ package struct TimeReader {
     /// One way to read the format, with the last time that it gave and the step that led to that time.
     private struct Reading {
         let pattern: TimePattern
+        let minute = KnownMinute()
         var clock = LogClock()
         var previous: Duration?
         var step = Duration.zero
@@ -98,7 +99,8 @@ package struct TimeReader {
     @inline(__always)
     private mutating func read(_ text: Bytes, as index: Int) -> Found? {
         var written = WrittenTime()
-        guard let range = place.search(text, { format.read(text, at: $0, as: readings[index].pattern, into: &written) })
+        let (pattern, minute) = (readings[index].pattern, readings[index].minute)
+        guard let range = place.search(text, { format.read(text, at: $0, as: pattern, into: &written, after: minute) })
         else { return nil }
         readings[index].earlier = (readings[index].clock, readings[index].previous)
         let now = readings[index].clock.read(written)
