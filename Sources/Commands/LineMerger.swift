@@ -23,7 +23,7 @@ final class LineMerger {
 
     private let sink: any Sink
     private lazy var queue: WriteQueue<Lines> = WriteQueue(to: sink) { [unowned self] in resume() }
-    private var stamps: StampedFormat?
+    private let stamps: StampedFormat?
     private let scheduler: any Scheduler
     /// The writer that has passed on part of a line that was too long to hold. Other writers wait until that line ends.
     private weak var owner: AnyObject?

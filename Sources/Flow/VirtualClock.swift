@@ -17,11 +17,15 @@ package final class VirtualClock: Scheduler, @unchecked Sendable {
 
         func set(for deadline: Time?) {
             defer { clock.onSetting() }
-            guard exchange(&self.deadline, with: deadline) != deadline else { return }
-            withdraw()
+            guard deadline != self.deadline else { return }
+            if exchange(&self.deadline, with: deadline) != nil { withdraw() }
             guard let time = deadline.map({ max($0, clock.now) }) else { return }
-            let index = clock.pending.firstIndex { $0.time > time } ?? clock.pending.count
-            clock.pending.insert((time, .passUnretained(self)), at: index)
+            clock.pending.append((time, .passUnretained(self)))
+            var index = clock.pending.count - 1
+            while index > 0, clock.pending[index - 1].time <= time {
+                clock.pending.swapAt(index - 1, index)
+                index -= 1
+            }
         }
 
         private func withdraw() {
@@ -30,7 +34,7 @@ package final class VirtualClock: Scheduler, @unchecked Sendable {
         }
     }
 
-    /// The alarms that are set, in the order in which they will ring. As with a real timer, an alarm that nobody keeps
+    /// The alarms that are set, with the next to ring last. As with a real timer, an alarm that nobody keeps
     /// does not ring.
     private var pending: [(time: Time, alarm: Unmanaged<VirtualAlarm>)] = []
     private let onSetting: () -> Void
@@ -51,8 +55,8 @@ package final class VirtualClock: Scheduler, @unchecked Sendable {
 
     /// Moves the time on to the next alarm and rings it, unless it is later than `end`. Returns whether an alarm rang.
     package func ringNext(until end: Time?) -> Bool {
-        guard let time = pending.first?.time, time <= end ?? time else { return false }
-        let alarm = pending.removeFirst().alarm.takeUnretainedValue()
+        guard let time = pending.last?.time, time <= end ?? time else { return false }
+        let alarm = pending.removeLast().alarm.takeUnretainedValue()
         now = max(now, time)
         alarm.deadline = nil
         alarm.action()

@@ -36,7 +36,7 @@ final class DryRun {
 
     init(_ settings: DryRunSettings, on loop: EventLoop) throws(Failure) {
         self.settings = settings
-        weak var driver: Watch?
+        var driver: Watch?
         clock = VirtualClock { driver?.isOn = true }
         calendar = WallClock(for: clock, isVirtual: true)
         console = Console(isQuiet: settings.stream.reports.isQuiet, on: loop)
@@ -130,8 +130,10 @@ private final class Printer {
     let isTerminal = Descriptor.standardOutput.isTerminal
     private var pending: [UInt8] = []
 
-    func print(_ bytes: some Collection<UInt8>) {
-        pending.append(contentsOf: bytes)
+    func print(_ bytes: [UInt8]) { bytes.withUnsafeBytes(print) }
+
+    func print(_ bytes: Bytes) {
+        pending.append(bytes: bytes)
         if isTerminal || pending.count >= 64 << 10 { flush() }
     }
 

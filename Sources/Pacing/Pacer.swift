@@ -24,6 +24,11 @@ package struct Pacer: ~Copyable {
         let number: Int
         let notes: Notes
         var draft: Draft
+
+        /// How the records of a complete write are settled.
+        var settlement: Settlement {
+            Settlement(parcels: draft.parcels, fate: .released, release: (number, draft.start, 1), notes: notes)
+        }
     }
 
     /// Whether the pacer has changed anything, and so has to look again before it waits.
@@ -39,7 +44,7 @@ package struct Pacer: ~Copyable {
     private(set) var lifecycle = Lifecycle()
     private(set) var backlog: Backlog
     private(set) var gate: Gate
-    private let check: RecordCheck
+    private var check: RecordCheck
     private(set) var errands: Errands
     private var openTurn: OpenTurn?
     /// The number of the latest release.
@@ -98,7 +103,7 @@ package struct Pacer: ~Copyable {
                 cutInput(because: error)
             }
         }
-        return backlog.takeStep() ?? agenda.takeStep() ?? .wait(agenda.wait)
+        return backlog.hasSteps ? backlog.takeStep() : agenda.takeStep()
     }
 
     private var hasSteps: Bool { agenda.hasSteps || backlog.hasSteps }
@@ -256,7 +261,8 @@ package struct Pacer: ~Copyable {
 
     /// The order is: records that match --pass, then retries, then the rest. One that is not due yet holds nothing up.
     private mutating func nextContender(in moment: Moment) -> Contender? {
-        let retry = errands.nextRetry(among: backlog.lanes, isOpen: lifecycle.isOpen, in: moment)
+        let retry =
+            errands.isEmpty ? nil : errands.nextRetry(among: backlog.lanes, isOpen: lifecycle.isOpen, in: moment)
         guard lifecycle.isOpen, moment.hasFreeSlot else { return retry }
         let next = gate.choose(retry, over: backlog.nextWaiting(in: moment), at: moment.now)
         guard let lane = backlog.lanes.nextPassing else { return next }
@@ -266,6 +272,7 @@ package struct Pacer: ~Copyable {
     /// Fails a record that the output could never take, so that no turn is waited for on its account.
     private mutating func refuseIfImpossible(_ contender: Contender, in moment: Moment) -> Activity {
         guard check.isNeeded, contender.kind == .waiting, moment.orders.allows(contender),
+            !check.hasAccepted(recordAt: contender.position),
             let failure = check.failure(of: backlog.lanes[contender.lane].queue.first),
             let record = backlog.buffer.remove(within: .oneRecord, from: contender.lane)
         else { return .idle }
@@ -328,31 +335,36 @@ package struct Pacer: ~Copyable {
             open(draft, with: release)
         case .waiting, .passing:
             if draft.manner != .passing { backlog.noteProgress(of: draft, at: moment.now) }
-            // Even if the input fails meanwhile, the records that have been drafted go.
-            defer { send(&draft) }
-            try backlog.fill(&draft, gate: gate, in: moment.advanced(to: start))
+            do {
+                try backlog.fill(&draft, gate: gate, in: moment.advanced(to: start))
+            } catch {
+                // Even if the input fails meanwhile, the records that have been drafted go.
+                send(draft)
+                throw error
+            }
+            send(draft)
         }
     }
 
     /// Releases the records of a draft, apart from those that the output could never take.
-    private mutating func send(_ draft: inout Draft) {
+    private mutating func send(_ draft: consuming Draft) {
         let refusals = check.removeRefused(from: &draft)
-        defer { refuse(refusals, among: draft.parcels, at: draft.start) }
-        guard !draft.parcels.isEmpty else { return backlog.lanes.charge(draft, at: draft.start) }
+        let (parcels, start) = (draft.parcels, draft.start)
+        defer { refuse(refusals, among: parcels, at: start) }
+        guard !parcels.isEmpty else { return backlog.lanes.charge(draft, at: start) }
         lastNumber += 1
         let notes = backlog.buffer.takeNotes(from: draft.lane)
         guard gate.settings.runsCommands else {
             return open(
-                draft,
-                with: Release(number: lastNumber, parcels: draft.parcels, start: draft.start, attempt: 1, notes: notes))
+                draft, with: Release(number: lastNumber, parcels: parcels, start: start, attempt: 1, notes: notes))
         }
-        let (release, effect) = errands.start(
-            Errand(number: lastNumber, of: draft, notes: notes), under: hold(of: draft.lane))
+        let errand = Errand(number: lastNumber, of: draft, notes: notes)
+        let (release, effect) = errands.start(errand, under: hold(of: draft.lane))
         apply(effect)
         open(draft, with: release)
     }
 
-    private mutating func open(_ draft: Draft, with release: consuming Release) {
+    private mutating func open(_ draft: consuming Draft, with release: consuming Release) {
         openTurn = OpenTurn(number: release.number, notes: release.notes, draft: draft)
         if settings.cutsTime { release.parcels = release.parcels.map(\.shown) }
         agenda.add(.release(release))
@@ -379,9 +391,9 @@ package struct Pacer: ~Copyable {
         backlog.lanes.charge(draft, at: now)
         ruleLog.noteTurn(of: draft, in: backlog.lanes, overall: gate.overall, at: now)
         if let change { backlog.lanes.follow(change) }
-        guard isCounted, let last = draft.parcels.last else { return }
+        guard isCounted, let last = draft.parcels.indices.last else { return }
         backlog.noteProgress(of: draft, at: now)
-        takenOffset = max(takenOffset, last.offset + last.size)
+        takenOffset = max(takenOffset, draft.parcels[last].offset + draft.parcels[last].size)
         gate.count(draft)
         if gate.turnsLeft == 0 { end(.countReached) }
     }
@@ -403,10 +415,7 @@ package struct Pacer: ~Copyable {
 
     /// A write is never tried again, so its outcome settles its records.
     private mutating func settleWrite(as outcome: Outcome) {
-        guard let turn = openTurn else { return }
-        let whole = Settlement(
-            parcels: turn.draft.parcels, fate: .released, release: (turn.number, turn.draft.start, 1), notes: turn.notes
-        )
+        guard let whole = openTurn?.settlement else { return }
         guard outcome.isCutShort else { return agenda.add(.settle(whole)) }
         let delivered = if case .cutShort(let count) = outcome { count } else { 0 }
         for part in whole.cutShort(after: delivered) { agenda.add(.settle(part)) }
@@ -431,7 +440,9 @@ package struct Pacer: ~Copyable {
         for settlement in effect.settlements { agenda.add(.settle(settlement)) }
     }
 
-    private func hold(of lane: LaneID) -> Hold? { backlog.lanes[lane].schedule.restraint?.hold }
+    private func hold(of lane: LaneID) -> Hold? {
+        backlog.lanes[lane].schedule.isRestrained ? backlog.lanes[lane].schedule.restraint?.hold : nil
+    }
 
     private mutating func publish(_ imposed: Hold.Imposed, on lane: LaneID, at now: Time) {
         guard let hold = hold(of: lane) else { return }
@@ -446,7 +457,7 @@ package struct Pacer: ~Copyable {
     // MARK: It is dropped
 
     private mutating func markIdleLane(in moment: Moment) -> Activity {
-        guard backlog.buffer.countsDrops, moment.isOutputReady, !moment.orders.isPaused else { return .idle }
+        guard backlog.buffer.writesMarks, moment.isOutputReady, !moment.orders.isPaused else { return .idle }
         guard let mark = backlog.buffer.takeIdleMark(opening: gate.opening, at: moment.now) else {
             agenda.wait.wake(at: backlog.buffer.nextMarkTime)
             return .idle

@@ -7,7 +7,6 @@ package struct PacerStatus {
     package let pace: Pace?
     package let doublings: Int
     package let isPaused: Bool
-    package let followsTimetable: Bool
     package let isOnRamp: Bool
     package let wasStopped: Bool
     /// How many turns -n still allows.
@@ -38,7 +37,7 @@ extension Pacer {
         let isAllBuffered = lifecycle.phase != .reading && backlog.inbox.isEmpty
         return PacerStatus(
             pace: backlog.lanes.rules.pace, doublings: gate.tempo.doublings, isPaused: gate.orders.isPaused,
-            followsTimetable: gate.tempo.nextReading != nil, isOnRamp: gate.tempo.isOnRamp,
+            isOnRamp: gate.tempo.isOnRamp,
             wasStopped: lifecycle.wasStopped, turnsLeft: gate.turnsLeft,
             takenOffset: takenOffset,
             isInputLive: lifecycle.isInputLive, hasBacklog: !backlog.isEmpty,

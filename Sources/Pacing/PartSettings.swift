@@ -16,7 +16,8 @@ extension Backlog {
         let settings = Settings(
             maxAge: plan.maxAge, overflowCause: plan.samples ? .sampling : .overflow,
             waitsToCollect: plan.waitsToCollect,
-            readAhead: plan.readAhead)
+            readAhead: plan.readAhead,
+            isPlainQueue: plan.isPlainQueue)
         let inbox = Inbox(
             labeller: plan.labels, times: plan.replay.map { LogTimes($0, keepsTexts: plan.isWatched) },
             arrivesWhenDue: plan.arrivesWhenDue, comparesTexts: plan.dropsDuplicates)
@@ -51,7 +52,8 @@ extension Gate {
         let settings = Settings(
             count: plan.count,
             portions: Portions(batch: plan.batch, copiesBytes: plan.copiesBytes, isByTurn: isByTurn, output: output),
-            keyLimits: plan.keyLimits, runsCommands: plan.commands != nil, isWeighed: plan.isWeighed,
+            keyLimits: plan.keyLimits, runsCommands: plan.commands != nil,
+            hasLimits: !(plan.rules.limits + plan.keyLimits).isEmpty, isWeighed: plan.isWeighed,
             longestHeadStart: longestHeadStart)
         let tempo = Tempo(
             Tempo.Settings(burst: plan.rules.burst, hasCosts: plan.labels.cost != nil, copiesBytes: plan.copiesBytes),

@@ -128,7 +128,7 @@ package final class SteppingSubscriber: Subscriber {
         alarm.set(for: scheduler.now)
     }
 
-    private func deliver(_ release: Release) {
+    private func deliver(_ release: borrowing Release) {
         if let failure = books?.commitBeforeRelease() {
             return handle(.outcome(of: release.number, .impossible(failure)))
         }

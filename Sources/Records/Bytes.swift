@@ -134,6 +134,7 @@ extension Bytes {
 
     /// Returns the offset just after the given occurrence of `byte`, counted from 1. That occurrence must exist.
     func end(ofOccurrence occurrence: Int, of byte: UInt8) -> Int {
+        guard occurrence != 1 else { return find(byte)! + 1 }
         var left = occurrence
         var offset = 0
         // Counting is faster than finding, so whole chunks before the wanted occurrence are only counted.
@@ -172,15 +173,39 @@ extension Array where Element == UInt8 {
 
     /// Appends a number that is not negative, with leading zeros up to `width`.
     public mutating func append(decimal number: Int, width: Int = 1) {
-        withUnsafeTemporaryAllocation(of: UInt8.self, capacity: 20) { digits in
-            var rest = number
-            var start = digits.count
-            while rest > 0 || digits.count - start < width {
-                start -= 1
-                digits[start] = UInt8(ascii: "0") + UInt8(rest % 10)
-                rest /= 10
-            }
-            append(contentsOf: UnsafeBufferPointer(rebasing: digits[start...]))
+        appendBackward { $0.prepend(decimal: number, width: width) }
+    }
+
+    /// Appends a short text that `compose` puts together from its last byte to its first.
+    @inline(__always)
+    mutating func appendBackward(_ compose: (inout BackwardText) -> Void) {
+        withUnsafeTemporaryAllocation(of: UInt8.self, capacity: 64) { space in
+            var text = BackwardText(space: space, start: space.count)
+            compose(&text)
+            append(contentsOf: UnsafeBufferPointer(rebasing: space[text.start...]))
+        }
+    }
+}
+
+/// A text that grows at its front, because that is the order in which the digits of a number are found.
+struct BackwardText {
+    fileprivate let space: UnsafeMutableBufferPointer<UInt8>
+    fileprivate var start: Int
+
+    mutating func prepend(_ character: Unicode.Scalar) {
+        start -= 1
+        space[start] = UInt8(ascii: character)
+    }
+
+    /// Puts a number that is not negative in front, with leading zeros up to `width`.
+    @inline(__always)
+    mutating func prepend(decimal number: Int, width: Int = 1) {
+        let end = start - width
+        var rest = UInt(number)
+        while rest > 0 || start > end {
+            start &-= 1
+            space[start] = UInt8(ascii: "0") &+ UInt8(truncatingIfNeeded: rest % 10)
+            rest /= 10
         }
     }
 }

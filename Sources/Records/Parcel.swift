@@ -67,6 +67,7 @@ public struct Parcel {
     }
 
     public func forEachRecord(_ body: (Record) throws -> Void) rethrows {
+        guard count != 1 else { return try withExtendedLifetime(block) { try body(firstRecord) } }
         var rest = self
         while rest.count > 0 {
             let record = rest.firstRecord

@@ -6,27 +6,29 @@ import Units
 
 /// Sums up a dry run: how long the job would take, what it would mostly wait for, and what that assumes.
 package final class Forecast: WaitObserver {
-    private let plan: Plan
+    private let hasTimetable: Bool
+    private let noun: String
     /// How long the run has waited for each cause, by the words that name the cause.
     private var waited: [String: Time] = [:]
     private var present: (cause: Wait.Cause, since: Time)?
     private var waitedForPace = Time.zero
 
     package init(for plan: Plan) {
-        self.plan = plan
+        hasTimetable = plan.timetable != nil
+        noun = plan.copiesBytes ? "byte" : "record"
     }
 
     package func observe(_ wait: Wait, of pacer: borrowing Pacer, at now: Time) -> Time? {
         endWait(at: now)
         // A replay stands still while the timetable is off, so no record may be waiting then.
-        let cause = plan.timetable != nil && pacer.status.isPaused ? .timetable : wait.cause
+        let cause = hasTimetable && pacer.status.isPaused ? .timetable : wait.cause
         present = cause.map { ($0, now) }
         return nil
     }
 
     package func summary(of counts: Ledger.Counts, at end: Time, calendar: any TimeOfDay) -> String {
         endWait(at: end)
-        var summary = "dry run: \(counts.released.counting(plan.copiesBytes ? "byte" : "record")) would "
+        var summary = "dry run: \(counts.released.counting(noun)) would "
         summary += end == .zero ? "go at once" : "take \(end.inTwoUnits), until \(Self.time(at: end, in: calendar))"
         if counts.dropped > 0 { summary += "; \(counts.dropped) more would be dropped" }
         if counts.failed > 0 { summary += "; \(counts.failed) more would fail" }

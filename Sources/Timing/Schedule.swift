@@ -20,6 +20,7 @@ package struct Schedule: ~Copyable {
     private var restraintBox: RestraintBox?
     /// When the restraint lets anything go. Waiting for this time earns no credit.
     private var barrier = Time.distantPast
+    private let inPlace = InPlace()
 
     /// - Parameter isLean: Whether the schedule is one of many, and so must keep its history in little memory.
     package init(_ rules: Rules, seed: UInt64, isLean: Bool = false) {
@@ -31,6 +32,7 @@ package struct Schedule: ~Copyable {
     }
 
     package var restraint: Restraint? { restraintBox?.value }
+    package var isRestrained: Bool { restraintBox != nil }
 
     /// The time at which earlier releases stop mattering, so that a fresh schedule could replace this one.
     package var settled: Time {
@@ -51,7 +53,10 @@ package struct Schedule: ~Copyable {
 
     /// How much may go at `now`, which is not before `earliest`.
     package func allowance(for claim: Claim, _ manner: Manner = .paced, at now: Time) -> Cost {
-        let underLimits = limits.reduce(Cost.unlimited) { $0.capped(by: $1.allowance(for: claim, at: now)) }
+        var underLimits = Cost.unlimited
+        for index in limits.indices {
+            underLimits = underLimits.capped(by: limits[index].allowance(for: claim, at: now))
+        }
         guard manner == .paced else { return underLimits }
         let allowed = underLimits.capped(by: pace?.allowance(for: delayed(claim), at: now) ?? .unlimited)
         return rules.jitter == nil ? allowed : allowed.capped(by: .oneRecord)
@@ -97,9 +102,12 @@ package struct Schedule: ~Copyable {
         return change(&box.value)
     }
 
+    /// The limit that a record of this cost can never meet.
+    package func limit(exceededBy cost: Cost) -> Quota? { limits.isEmpty ? nil : rules.limit(exceededBy: cost) }
+
     /// The limit that keeps a claim waiting until `time`, if one does.
     package func limit(delaying claim: Claim, until time: Time) -> Quota? {
-        zip(limits, rules.limits).first { $0.0.earliest(for: claim) >= time }?.1
+        limits.indices.first { limits[$0].earliest(for: claim) >= time }.map { rules.limits[$0] }
     }
 
     /// Switches to a fixed pace, which also takes the place of any ramp.
@@ -167,12 +175,14 @@ package struct Schedule: ~Copyable {
 
     /// Returns the claim as the pace sees it. The pace must not make up for time spent waiting for the limits, the
     /// barrier or the jitter.
+    @inline(__always)
     private func delayed(_ claim: Claim) -> Claim {
         guard !limits.isEmpty || rules.jitter != nil || barrier > claim.since else { return claim }
         let ready = earliestUnderLimits(for: claim)
         return Claim(claim.cost, since: max(ready, endOfJitter(for: claim)))
     }
 
+    @inline(never)
     private func endOfJitter(for claim: Claim) -> Time {
         guard let jitter = rules.jitter, !jitter.scalesWaits, let began = last?.ended else { return .distantPast }
         let waiting = Claim(claim.cost, since: .distantPast)

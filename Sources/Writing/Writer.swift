@@ -16,12 +16,13 @@ package final class Writer: Output {
 
     /// The bytes of one release.
     private enum Text: Outgoing {
-        case inPlace(Parcel)
+        /// The array has one parcel, which is written from where it lies.
+        case inPlace([Parcel])
         case copied([UInt8])
 
         func withPiece<Answer>(_ body: (Bytes) throws -> Answer) rethrows -> Answer {
             switch self {
-            case .inPlace(let parcel): try withExtendedLifetime(parcel) { try body(parcel.bytes) }
+            case .inPlace(let parcels): try withExtendedLifetime(parcels) { try body(parcels[0].bytes) }
             case .copied(let bytes): try bytes.withUnsafeBytes(body)
             }
         }
@@ -34,7 +35,7 @@ package final class Writer: Output {
     /// If this is set, a release lasts until the reader has taken it.
     private let uptake: (any Uptake)?
     private let scheduler: any Scheduler
-    private var format: any RecordFormat
+    private let format: any RecordFormat
     private lazy var queue: WriteQueue<Text> = WriteQueue(to: sink) { [unowned self] in proceed() }
     /// The memory of the last text that was copied, for the next to use.
     private var spare: [UInt8] = []
@@ -75,7 +76,6 @@ package final class Writer: Output {
     package func deliver(_ release: Release) -> Receipt {
         if !exchange(&hasBegun, with: true) { separator = format.opening ?? [] }
         queue.append(text(of: release))
-        if let last = release.parcels.last { separator = format.separator(after: last) }
         scheduler.spin(until: release.start)
         proceed()
         guard !condition.isReady else { return .done(.delivered) }
@@ -105,8 +105,11 @@ package final class Writer: Output {
         ends.removeAll(keepingCapacity: true)
         let isVerbatim =
             format.isVerbatim && separator.isEmpty && !release.parcels.dropLast().contains(where: \.isOpenEnded)
-        if isVerbatim { unmeasured = release.parcels }
-        if isVerbatim, unmeasured.count == 1 { return .inPlace(unmeasured[0]) }
+        if isVerbatim {
+            unmeasured = release.parcels
+            if let last = unmeasured.last { separator = format.separator(after: last) }
+        }
+        if isVerbatim, unmeasured.count == 1 { return .inPlace(unmeasured) }
         var output = exchange(&spare, with: [])
         output.removeAll(keepingCapacity: true)
         if isVerbatim {
@@ -117,10 +120,10 @@ package final class Writer: Output {
             return .copied(output)
         }
         var notes = release.notes
-        for index in release.parcels.indices {
-            if index > 0 { separator = format.separator(after: release.parcels[index - 1]) }
+        for parcel in release.parcels {
             if !separator.isEmpty { output += separator }
-            format.append(release.parcels[index], releasedAt: release.start, notes: notes, to: &output, ends: &ends)
+            format.append(parcel, releasedAt: release.start, notes: notes, to: &output, ends: &ends)
+            separator = format.separator(after: parcel)
             notes.dropped = 0
         }
         return .copied(output)
@@ -168,7 +171,8 @@ package final class Writer: Output {
     }
 
     private func complete() {
-        (condition, waitingSince, unmeasured) = (.ready, nil, [])
+        if !unmeasured.isEmpty { unmeasured = [] }
+        if !condition.isReady { (condition, waitingSince) = (.ready, nil) }
         promise.take()?.keep(.delivered)
     }
 

@@ -12,10 +12,10 @@ struct AgeOrder {
         if lanes[lane].queue.isEmpty {
             heap.remove(lane)
         } else if !heap.contains(lane) {
-            heap.file(lane, under: lanes[lane].queue.first.position)
+            heap.file(lane, under: lanes[lane].first.position)
         }
-        while let (position, front) = heap.first, lanes[front].queue.first.position != position {
-            heap.file(front, under: lanes[front].queue.first.position)
+        while let (position, front) = heap.first, lanes[front].first.position != position {
+            heap.file(front, under: lanes[front].first.position)
         }
     }
 }

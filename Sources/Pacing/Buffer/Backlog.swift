@@ -15,6 +15,7 @@ struct Backlog: ~Copyable {
         var waitsToCollect = false
         /// How many bytes may be in the inbox when the next read starts.
         var readAhead = 0
+        var isPlainQueue = false
     }
 
     /// Where the first record of the inbox belongs.
@@ -48,14 +49,14 @@ struct Backlog: ~Copyable {
     var isEmpty: Bool { inbox.isEmpty && buffer.isEmpty && lanes.totalPassing.records == 0 }
     var hasSteps: Bool { agenda.hasSteps || inbox.hasRemarks }
 
-    mutating func takeStep() -> Step? { inbox.takeRemark() ?? agenda.takeStep() }
+    mutating func takeStep() -> Step { inbox.takeRemark() ?? agenda.takeStep() }
 
     /// What the records wait for apart from the gate, as of the last call of `prepare`.
     var wait: Wait { agenda.wait.merged(with: inbox.wait) }
 
     /// When the record arrived that has waited longest, not counting one that waits for its time in a replay.
     var oldestArrival: Time? {
-        if let lane = lanes.oldest { return lanes[lane].queue.first.arrival }
+        if let lane = lanes.oldest { return lanes[lane].first.arrival }
         return inbox.isEmpty || inbox.isReplay ? nil : inbox.arrival
     }
 
@@ -107,6 +108,7 @@ struct Backlog: ~Copyable {
     /// Moves records into the buffer, up to the first that may go at once.
     /// - Returns: Whether another record may now be next in line.
     mutating func admit(gate: borrowing Gate, in moment: Moment) throws(Failure) -> Bool {
+        guard !mayPutOffAdmission else { return false }
         let (movesBefore, wasEmpty) = (lanes.moves, inbox.isEmpty)
         admitting: while !moment.isAwaitingAnswer, let destination = try nextDestination(isJoining: false, in: moment) {
             switch destination {
@@ -131,6 +133,14 @@ struct Backlog: ~Copyable {
         if lanes.moves != movesBefore || inbox.isEmpty != wasEmpty || hasSteps { return true }
         try shedEarlyRecords(in: moment)
         return hasSteps
+    }
+
+    /// Topping a lane up after each release would handle a plain stream record by record. Under the policy `block` it makes
+    /// no difference where a record waits, so the lane is filled only when half of it is free, or the inbox can be emptied.
+    private var mayPutOffAdmission: Bool {
+        guard settings.isPlainQueue, peak == buffer.capacity.records, let lane = lanes.sole else { return false }
+        let free = peak - (lanes[lane].queue.count - lanes[lane].allowed)
+        return free < peak / 2 && free < inbox.total.records
     }
 
     /// Finds the next record that is not to be dropped at once, and drops those that are.
@@ -237,6 +247,7 @@ struct Backlog: ~Copyable {
 
     // MARK: Into a release
 
+    @inline(__always)
     mutating func nextWaiting(in moment: Moment) -> Contender? {
         var contender = buffer.nextContender(isInboxEmpty: inbox.isEmpty, in: moment)
         contender?.dueInReplay = inbox.dueOfLatestEarlyRecord
@@ -358,7 +369,7 @@ struct Backlog: ~Copyable {
     private mutating func dropAged(at now: Time) {
         guard settings.maxAge != nil else { return }
         lanes.keepAgeOrder()
-        while let lane = lanes.oldest, let expiry = expiry(ofArrival: lanes[lane].queue.first.arrival) {
+        while let lane = lanes.oldest, let expiry = expiry(ofArrival: lanes[lane].first.arrival) {
             guard expiry <= now, let (parcel, _) = buffer.removeOldest() else { return agenda.wait.wake(at: expiry) }
             drop(parcel, of: lane, for: .age, at: now)
         }

@@ -46,6 +46,9 @@ struct Buffer: ~Copyable {
     private(set) var texts: Set<Text> = []
     /// It is `nil` if nobody is told of drops.
     private var marks: DropMarks?
+    /// Whether each key's drops are counted until they have been told, and whether lines in the output tell of them.
+    let countsDrops: Bool
+    let writesMarks: Bool
     /// With keys, records wait one by one, so each is counted as a parcel.
     private let overheadOfRecord: Int
     private var pinned = 0
@@ -54,6 +57,7 @@ struct Buffer: ~Copyable {
         self.capacity = capacity
         self.keeping = keeping
         self.marks = marks
+        (countsDrops, writesMarks) = (marks != nil, marks?.style == .lines)
         overheadOfRecord = lanes.sole == nil ? Self.overheadOfParcel : 0
         self.lanes = lanes
         if capacity.overflow == .dropOldest { self.lanes.keepAgeOrder() }
@@ -172,12 +176,13 @@ struct Buffer: ~Copyable {
 
     /// The waiting record that is next in line. It may be a tick that has yet to be made.
     /// - Parameter isInboxEmpty: Whether no record has been read that is not in the buffer.
+    @inline(__always)
     mutating func nextContender(isInboxEmpty: Bool, in moment: Moment) -> Contender? {
         let orders = moment.orders
         if orders.isHurrying || moment.awaitedPosition != nil { lanes.keepAgeOrder() }
         lanes.advance(to: moment.now)
         if let awaited = moment.awaitedPosition {
-            guard let lane = lanes.oldest, lanes[lane].queue.first.position <= awaited, lanes.mayStart(lane) else {
+            guard let lane = lanes.oldest, lanes[lane].first.position <= awaited, lanes.mayStart(lane) else {
                 return nil
             }
         }
@@ -187,10 +192,10 @@ struct Buffer: ~Copyable {
             return Contender(
                 .unmade, in: lane, claim: claim, orders.manner(ofRecordAt: .max), under: lanes[lane].schedule)
         }
-        if orders.isHurrying, let lane = lanes.oldest, case let first = lanes[lane].queue.first,
+        if orders.isHurrying, let lane = lanes.oldest, case let first = lanes[lane].first,
             orders.hurries(first.position), lanes.mayStart(lane)
         {
-            let claim = Claim(lanes[lane].firstCost, since: first.arrival)
+            let claim = Claim(first.cost, since: first.arrival)
             return Contender(
                 .waiting, in: lane, at: first.position, claim: claim, .hurried, under: lanes[lane].schedule)
         }
@@ -208,9 +213,10 @@ struct Buffer: ~Copyable {
         if lanes[lane].quieted > 0, draft.manner == .paced, lanes.readiness.endOfQuiet(in: lanes[lane]) > draft.start {
             draft.room.records = min(draft.room.records, lanes[lane].quieted)
         }
-        let first = lanes[lane].queue.isEmpty ? 0 : lanes[lane].queue.first.position
-        let end = boundaries.dropFirst(boundaries.countOfLeading { $0 <= first }).first ?? .max
-        while draft.room.records > 0, !lanes[lane].queue.isEmpty, lanes[lane].queue.first.position < end,
+        let first = lanes[lane].queue.isEmpty ? 0 : lanes[lane].first.position
+        let end =
+            boundaries.isEmpty ? .max : boundaries.dropFirst(boundaries.countOfLeading { $0 <= first }).first ?? .max
+        while draft.room.records > 0, !lanes[lane].queue.isEmpty, lanes[lane].first.position < end,
             let parcel = remove(within: draft.room, from: lane)
         {
             draft.add(parcel, toShare: 0)
@@ -228,7 +234,7 @@ struct Buffer: ~Copyable {
                 return contender
             }
             guard let share = lanes[lane].indexInDraft.map(Int.init) ?? join(contender, to: &draft, gate: gate),
-                lanes[lane].firstCost.fits(in: draft.room)
+                lanes[lane].first.cost.fits(in: draft.room)
             else { return false }
             if let parcel = remove(within: draft.room(inShare: share), from: lane) {
                 draft.add(parcel, toShare: share)
@@ -313,8 +319,6 @@ struct Buffer: ~Copyable {
 
     // MARK: Telling of drops
 
-    /// Whether each key's drops are counted until they have been told.
-    var countsDrops: Bool { marks != nil }
     /// The soonest that `takeIdleMark` may find a mark.
     var nextMarkTime: Time? { marks?.next?.priority }
 
@@ -337,14 +341,14 @@ struct Buffer: ~Copyable {
     /// What the records of a lane's release are told. The lane's drops then count as told.
     mutating func takeNotes(from lane: LaneID) -> Notes {
         var notes = Notes()
-        guard countsDrops, marks?.style != .lines else { return notes }
+        guard countsDrops, !writesMarks else { return notes }
         (notes.key, notes.dropped) = (lanes.key(of: lane), tellDrops(of: lane))
         return notes
     }
 
     /// The mark that has to come before a lane's next release: the lane's own, or that of the keys without room.
     mutating func takeMark(before lane: LaneID, at now: Time) -> Release? {
-        guard marks?.style == .lines else { return nil }
+        guard writesMarks else { return nil }
         guard case let drops = tellDrops(of: lane), drops > 0 else { return marks?.takeMarkWithoutKey(at: now) }
         return marks?.mark(drops, key: lanes[lane].key.bytes, at: now)
     }

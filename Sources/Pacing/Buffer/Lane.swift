@@ -16,8 +16,9 @@ struct Lane: ~Copyable {
     var queue = ParcelQueue()
     /// The records that match --pass. They keep to the lane's limits and holds, but not to its pace.
     var passing = ParcelQueue()
-    /// What the first record of the queue costs, and when the lane's rules let it go.
-    var firstCost = Cost.nothing
+    /// The first record of the queue, if there is one.
+    var first = (cost: Cost.nothing, position: 0, arrival: Time.zero)
+    /// When the lane's rules let that record go.
     var due = Time.distantPast
     /// How many leading records the gate has allowed. They wait only for a slot, and are no overflow.
     var allowed = 0

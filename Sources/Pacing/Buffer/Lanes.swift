@@ -82,14 +82,15 @@ struct Lanes: ~Copyable {
     var oldest: LaneID? {
         if let byAge { return byAge.oldest }
         return all.filter { !lanes[$0].queue.isEmpty }.min {
-            lanes[$0].queue.first.position < lanes[$1].queue.first.position
+            lanes[$0].first.position < lanes[$1].first.position
         }
     }
 
     /// The first record of a lane's queue, as it asks for a turn.
+    @inline(__always)
     func contender(in lane: LaneID) -> Contender {
         Contender(
-            .waiting, in: lane, at: lanes[lane].queue.first.position, claim: readiness.claim(of: lanes[lane]),
+            .waiting, in: lane, at: lanes[lane].first.position, claim: readiness.claim(of: lanes[lane]),
             due: lanes[lane].due)
     }
 
@@ -215,12 +216,13 @@ struct Lanes: ~Copyable {
 
     /// Lets a lane that is checked out give more to the same release, in the order of its first record.
     mutating func offerAgain(_ lane: LaneID) {
-        paced.fileAsReady(lane, rank: lanes[lane].queue.first.position)
+        paced.fileAsReady(lane, rank: lanes[lane].first.position)
     }
 
     /// Charges each lane of a release for its share, and takes the lanes back into the order.
     mutating func charge(_ draft: Draft, at now: Time) {
-        for share in draft.shares {
+        for index in draft.shares.indices {
+            let share = draft.shares[index]
             lanes[share.lane].indexInDraft = nil
             changeSchedule(of: share.lane, mayExpireSooner: false) {
                 if share.cost.records > 0 {
@@ -240,7 +242,9 @@ struct Lanes: ~Copyable {
         let sizeBefore = hasHistory ? lanes[lane].schedule.historySize : 0
         let answer = change(&lanes[lane].schedule)
         if hasHistory { keys.noteGrowthOfHistory(by: lanes[lane].schedule.historySize - sizeBefore) }
-        if let end = lanes[lane].schedule.restraint?.hold.until { latestHoldEnd = max(latestHoldEnd, end) }
+        if lanes[lane].schedule.isRestrained, let end = lanes[lane].schedule.restraint?.hold.until {
+            latestHoldEnd = max(latestHoldEnd, end)
+        }
         lanes[lane].opening = lanes[lane].schedule.earliest(for: Claim(.least, since: .distantPast))
         refile(lane, mayExpireSooner: mayExpireSooner)
         return answer
@@ -288,7 +292,7 @@ struct Lanes: ~Copyable {
     }
 
     private mutating func noteNewFirstRecord(in lane: LaneID) {
-        if !lanes[lane].queue.isEmpty { lanes[lane].firstCost = lanes[lane].queue.first.firstCost }
+        if !lanes[lane].queue.isEmpty { lanes[lane].first = lanes[lane].queue.first.summary }
         byAge?.update(lane, among: lanes)
         refile(lane)
     }
@@ -298,7 +302,7 @@ struct Lanes: ~Copyable {
         let isInLine = lanes[lane].indexInDraft == nil && mayStart(lane)
         if isInLine, !lanes[lane].queue.isEmpty {
             lanes[lane].due = Contender.due(readiness.claim(of: lanes[lane]), .paced, under: lanes[lane].schedule)
-            paced.file(lane, notBefore: lanes[lane].due, rank: lanes[lane].queue.first.position)
+            paced.file(lane, notBefore: lanes[lane].due, rank: lanes[lane].first.position)
         } else {
             paced.remove(lane)
         }

@@ -19,13 +19,13 @@ struct Readiness {
 
     /// The claim of a lane's first record.
     func claim(of lane: borrowing Lane) -> Claim {
-        var ready = lane.queue.first.arrival
+        var ready = lane.first.arrival
         if let batching, !isClosed, !hasFullBatch(lane) {
             ready += batching.wait
         } else if debounce != nil, !isClosed, lane.quieted == 0 {
             ready = endOfQuiet(in: lane)
         }
-        return claim(lane.firstCost, arrival: ready)
+        return claim(lane.first.cost, arrival: ready)
     }
 
     /// Whether batches wait to fill up, and this lane's batch is full.

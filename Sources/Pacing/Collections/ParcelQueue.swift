@@ -1,5 +1,6 @@
 import Records
 import Timing
+import Units
 
 /// A queue of parcels that keeps track of their total cost.
 package struct ParcelQueue {
@@ -99,6 +100,7 @@ package struct ParcelQueue {
 extension Parcel {
     var cost: Cost { Cost(records: count, bytes: size - Int(hiddenSize), units: units) }
     var firstCost: Cost { Cost(records: 1, bytes: firstSize - Int(hiddenSize), units: units) }
+    var summary: (cost: Cost, position: Int, arrival: Time) { (firstCost, position, arrival) }
 
     package mutating func removeFirst(within room: Cost) -> Parcel? {
         guard count == 1 else { return removeFirst(records: room.records, bytes: room.bytes) }
@@ -112,7 +114,11 @@ extension [Parcel] {
     var cost: Cost { reduce(.nothing) { $0 + $1.cost } }
 
     /// Appends a parcel, merging it into the last parcel if the two belong together.
-    package mutating func join(_ parcel: Parcel) {
-        if isEmpty || !self[count - 1].rejoin(parcel) { append(parcel) }
+    package mutating func join(_ parcel: consuming Parcel) {
+        if isEmpty {
+            self = [parcel]
+        } else if !self[count - 1].rejoin(parcel) {
+            append(parcel)
+        }
     }
 }

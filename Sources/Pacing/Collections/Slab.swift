@@ -1,3 +1,5 @@
+import Units
+
 /// Names an element of a `Slab`. After the element has been removed, its identifier is given to another.
 struct Identifier: Hashable {
     private let rawValue: Int32
@@ -15,6 +17,7 @@ struct Slab<Element: ~Copyable>: ~Copyable {
     private var pages: [UnsafeMutablePointer<Element>] = []
     private var isInUse: [Bool] = []
     private var unused: [Identifier] = []
+    private let inPlace = InPlace()
 
     deinit {
         for identifier in identifiers { address(of: identifier).deinitialize(count: 1) }

@@ -52,7 +52,7 @@ struct Errand {
     /// How many attempts have been throttled since the lane's last success, and which success that was.
     private var refusals = (count: 0, afterSuccess: 0)
 
-    init(number: Int, of draft: Draft, notes: Notes) {
+    init(number: Int, of draft: borrowing Draft, notes: Notes) {
         self.number = number
         self.notes = notes
         parcels = draft.parcels

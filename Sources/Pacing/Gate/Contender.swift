@@ -47,6 +47,6 @@ struct Contender {
 
     /// A claim that the rules will never allow is due at once, so that it comes to the front and the gate refuses it.
     static func due(_ claim: Claim, _ manner: Manner, under schedule: borrowing Schedule) -> Time {
-        schedule.rules.limit(exceededBy: claim.cost) == nil ? schedule.earliest(for: claim, manner) : claim.since
+        schedule.limit(exceededBy: claim.cost) == nil ? schedule.earliest(for: claim, manner) : claim.since
     }
 }

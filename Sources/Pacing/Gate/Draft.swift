@@ -13,6 +13,29 @@ struct Draft {
         var cost = Cost.nothing
     }
 
+    /// The shares of a release. Most releases have only one, which needs no allocation here.
+    struct Shares: RandomAccessCollection {
+        private var ofContender: Share
+        private var others: [Share] = []
+
+        init(_ share: Share) { ofContender = share }
+
+        var startIndex: Int { 0 }
+        var endIndex: Int { others.count + 1 }
+
+        subscript(index: Int) -> Share {
+            get { index == 0 ? ofContender : others[index - 1] }
+            set { if index == 0 { ofContender = newValue } else { others[index - 1] = newValue } }
+        }
+
+        mutating func append(_ share: Share) { others.append(share) }
+
+        @inline(__always)
+        mutating func change(at index: Int, _ change: (inout Share) -> Void) {
+            if index == 0 { change(&ofContender) } else { change(&others[index - 1]) }
+        }
+    }
+
     let start: Time
     /// The claim of the first record, as the rules over all lanes see it.
     var claim: Claim
@@ -26,28 +49,32 @@ struct Draft {
     /// What the output, the count and the rules over all lanes have left.
     var room: Cost
     /// The first share is that of the contender.
-    var shares: [Share]
+    var shares: Shares
     /// A retry has no parcels, because its records have had their first turn.
     var parcels: [Parcel] = []
 
     var lane: LaneID { shares[0].lane }
     /// What the rules over all lanes count for the release.
-    var turnCost: Cost { shares.reduce(.nothing) { $0 + turnCost(of: $1) } }
+    var turnCost: Cost { shares.indices.reduce(.nothing) { $0 + turnCost(of: shares[$1]) } }
 
     func turnCost(of share: Share) -> Cost { isBatch ? share.cost.capped(by: .oneRecord) : share.cost }
 
     /// What the lane with this share may still give.
+    @inline(__always)
     func room(inShare index: Int) -> Cost { shares[index].room.capped(by: room) }
 
-    mutating func add(_ parcel: Parcel, toShare index: Int) {
+    mutating func add(_ parcel: consuming Parcel, toShare index: Int) {
         count(parcel.cost, inShare: index)
         parcels.join(parcel)
     }
 
     /// Notes that records have been added to `parcels`.
+    @inline(__always)
     mutating func count(_ cost: Cost, inShare index: Int) {
-        shares[index].room -= cost
-        shares[index].cost += cost
+        shares.change(at: index) { share in
+            share.room -= cost
+            share.cost += cost
+        }
         room -= cost
     }
 

@@ -14,6 +14,7 @@ struct Gate: ~Copyable {
         /// The limits that each key keeps by itself, to tell them from the others.
         var keyLimits: [Quota] = []
         var runsCommands = false
+        var hasLimits = false
         /// Whether any rule counts something other than turns.
         var isWeighed = false
         /// For how long the output can watch the clock before a release.
@@ -53,9 +54,12 @@ struct Gate: ~Copyable {
     private(set) var store: StoreTurn?
     private(set) var turnsLeft: Int
     private var hindrance = Hindrance()
+    /// Most runs have no rules over all lanes, and need not ask them.
+    private let hasOverallRules: Bool
 
     init(_ settings: Settings, overall: consuming Schedule, tempo: Tempo, store: StoreTurn? = nil) {
         self.settings = settings
+        hasOverallRules = overall.rules != Rules()
         self.overall = overall
         self.tempo = tempo
         self.store = store
@@ -65,24 +69,27 @@ struct Gate: ~Copyable {
     // MARK: When
 
     /// - Parameter lane: The schedule of the contender's lane.
+    @inline(__always)
     func answer(to contender: Contender, under lane: borrowing Schedule, at now: Time) -> Answer {
         guard orders.allows(contender) else {
             guard !orders.isPausedByUser, let end = tempo.offUntil else { return .never(.pause) }
             return .at(Opening(time: end, handOver: end, expected: end, cause: .timetable, heldUntil: .distantPast))
         }
         let claim = contender.claim
-        if let limit = lane.rules.limit(exceededBy: claim.cost) ?? overall.rules.limit(exceededBy: claim.cost) {
+        if settings.isWeighed, let limit = lane.limit(exceededBy: claim.cost) ?? overall.limit(exceededBy: claim.cost) {
             return .never(.limit(limit, isPerKey: settings.keyLimits.contains(limit)))
         }
-        let restraint = lane.restraint
-        if let reason = restraint?.hold.lastingRefusal { return .never(.server(reason: reason)) }
+        var heldUntil = store?.heldUntil ?? .distantPast
+        if lane.isRestrained, let restraint = lane.restraint {
+            if let reason = restraint.hold.lastingRefusal { return .never(.server(reason: reason)) }
+            heldUntil = max(heldUntil, restraint.heldUntil)
+        }
 
         let time = time(of: contender)
-        let heldUntil = max(restraint?.heldUntil ?? .distantPast, store?.heldUntil ?? .distantPast)
         var cause = Wait.Cause.pace
         if heldUntil >= time {
             cause = .hold(until: heldUntil)
-        } else if time > now,
+        } else if time > now, settings.hasLimits,
             let limit = lane.limit(delaying: claim, until: time) ?? overall.limit(delaying: claim, until: time)
         {
             cause = .limit(limit, isPerKey: settings.keyLimits.contains(limit))
@@ -100,6 +107,7 @@ struct Gate: ~Copyable {
     }
 
     /// Chooses `preferred`, unless a pause or its lane's rules let `other` go sooner.
+    @inline(__always)
     func choose(_ preferred: Contender?, over other: Contender?, at now: Time) -> Contender? {
         guard let preferred, let other else { return preferred ?? other }
         func time(_ contender: Contender) -> Time {
@@ -119,11 +127,11 @@ struct Gate: ~Copyable {
     }
 
     private func time(of contender: Contender) -> Time {
-        max(contender.due, startOfCredit(for: contender), opening(for: contender.claim.cost, contender.manner))
+        max(max(contender.due, startOfCredit(for: contender)), opening(for: contender.claim.cost, contender.manner))
     }
 
     private func opening(for cost: Cost, _ manner: Manner = .paced) -> Time {
-        overall.earliest(for: Claim(cost, since: .distantPast), manner)
+        hasOverallRules ? overall.earliest(for: Claim(cost, since: .distantPast), manner) : .distantPast
     }
 
     /// Under an interval lateness is never made up, so a release is handed over this much early, to be got ready.
@@ -141,7 +149,8 @@ struct Gate: ~Copyable {
     /// The contender's claim as its lane's rules see it. They earn no credit for time that the overall rules have cost.
     private func claimOnLane(of contender: Contender, at start: Time) -> Claim {
         let opening = min(opening(for: contender.claim.cost), start)
-        return Claim(contender.claim.cost, since: max(contender.claim.since, startOfCredit(for: contender), opening))
+        return Claim(
+            contender.claim.cost, since: max(max(contender.claim.since, opening), startOfCredit(for: contender)))
     }
 
     /// Notes whether something outside the gate keeps records back, such as a slow reader or busy slots.
@@ -166,11 +175,11 @@ struct Gate: ~Copyable {
                 .capped(by: Cost(records: turnsLeft))
             share.room = lane.allowance(for: share.claim, manner, at: start).raised(to: cost)
         }
+        let opening = max(opening(for: cost), store?.expected ?? .zero)
         return Draft(
-            start: start, claim: claim,
-            allowedSince: max(contender.due, opening(for: cost), store?.expected ?? .zero, contender.dueInReplay),
+            start: start, claim: claim, allowedSince: max(max(contender.due, contender.dueInReplay), opening),
             manner: manner, isOneTurn: isOneTurn, isBatch: settings.portions.batch != nil, room: room.raised(to: cost),
-            shares: [share])
+            shares: Draft.Shares(share))
     }
 
     /// The share of a further lane in a draft, or `nil` if the lane's record may not go with the draft.

@@ -13,6 +13,8 @@ struct RecordCheck {
     private let objection: ((Record) -> String?)?
     /// Whether any record could be refused.
     let isNeeded: Bool
+    /// The position of the record that was accepted last. A record is looked at several times while it waits.
+    private var lastAccepted: Int?
 
     init(labeller: Labeller, objection: ((Record) -> String?)?) {
         self.labeller = labeller
@@ -20,20 +22,33 @@ struct RecordCheck {
         isNeeded = objection != nil || labeller.cost != nil || labeller.objection != nil
     }
 
+    func hasAccepted(recordAt position: Int) -> Bool { position == lastAccepted }
+
     /// Why the first record of a parcel cannot be delivered, if it cannot.
-    func failure(of parcel: Parcel) -> Failure? {
-        guard isNeeded else { return nil }
-        if let failure = labeller.objection?(parcel.firstRecord.text) { return failure }
+    mutating func failure(of parcel: Parcel) -> Failure? {
+        guard isNeeded, !hasAccepted(recordAt: parcel.position) else { return nil }
+        let failure = examine(parcel)
+        if failure == nil { lastAccepted = parcel.position }
+        return failure
+    }
+
+    private func examine(_ parcel: Parcel) -> Failure? {
+        let record = parcel.firstRecord
+        if let failure = labeller.objection?(record.text) { return failure }
         do {
-            _ = try labeller.units(of: parcel.firstRecord)
-            return objection?(parcel.shown.firstRecord).map { Failure($0, status: .commandFailed) }
+            _ = try labeller.units(of: record)
+            return objection?(parcel.hiddenSize == 0 ? record : parcel.shown.firstRecord).map {
+                Failure($0, status: .commandFailed)
+            }
         } catch {
             return error
         }
     }
 
-    func removeRefused(from draft: inout Draft) -> [Refusal] {
-        guard isNeeded else { return [] }
+    mutating func removeRefused(from draft: inout Draft) -> [Refusal] {
+        guard isNeeded, draft.parcels.recordCount != 1 || !hasAccepted(recordAt: draft.parcels[0].position) else {
+            return []
+        }
         var refusals: [Refusal] = []
         for var parcel in exchange(&draft.parcels, with: []) {
             while let record = parcel.removeFirst(records: 1) {

@@ -88,6 +88,12 @@ package struct Plan {
 
     /// Whether a record that the rules allow may still wait for the records that follow it.
     package var waitsToCollect: Bool { debounce != nil || batchWait != nil }
+    /// Whether records only queue up and go, so that it makes no difference when they enter the buffer.
+    var isPlainQueue: Bool {
+        let looksAtRecords = reorders || replay != nil || dropsDuplicates || labels.cost != nil
+        return capacity.overflow == .block && maxAge == nil && debounce == nil && batch == nil && !looksAtRecords
+            && readAhead == 0
+    }
     /// Whether records leave in another order than that of the input.
     package var reorders: Bool { hasKeys || labels.passes != nil }
 }

@@ -10,8 +10,8 @@ struct Agenda {
 
     var hasSteps: Bool { !steps.isEmpty || !dropped.isEmpty }
 
-    mutating func add(_ step: Step) {
-        closeDrops()
+    mutating func add(_ step: consuming Step) {
+        if !dropped.isEmpty { closeDrops() }
         steps.append(step)
     }
 
@@ -26,18 +26,18 @@ struct Agenda {
     /// Lets `append` put records behind those that have just been dropped.
     @inline(__always)
     mutating func drop<Answer>(for cause: DropCause, by append: (inout [Parcel]) -> Answer) -> Answer {
-        if cause != self.cause { closeDrops() }
+        if cause != self.cause, !dropped.isEmpty { closeDrops() }
         self.cause = cause
         return append(&dropped)
     }
 
-    mutating func takeStep() -> Step? {
-        closeDrops()
-        return steps.popFirst()
+    /// The agenda must have steps.
+    mutating func takeStep() -> Step {
+        if !dropped.isEmpty { closeDrops() }
+        return steps.popFirst()!
     }
 
     private mutating func closeDrops() {
-        guard !dropped.isEmpty else { return }
         steps.append(.settle(Settlement(parcels: exchange(&dropped, with: []), fate: .dropped(cause))))
     }
 }

@@ -59,9 +59,11 @@ extension Time {
 extension Array where Element == UInt8 {
     /// Appends a time that is not negative, in seconds with six decimals.
     package mutating func append(seconds time: Time) {
-        append(decimal: time.wholeSeconds)
-        append(UInt8(ascii: "."))
-        append(decimal: time.decimals(6), width: 6)
+        appendBackward { text in
+            text.prepend(decimal: time.decimals(6), width: 6)
+            text.prepend(".")
+            text.prepend(decimal: time.wholeSeconds)
+        }
     }
 
     /// Appends a time since 1970 as in RFC 3339, in UTC if there is no `zoneOffset`.
@@ -69,24 +71,30 @@ extension Array where Element == UInt8 {
         let localSeconds = Swift.max(time.wholeSeconds + (zoneOffset ?? 0), 0)
         let (days, second) = localSeconds.quotientAndRemainder(dividingBy: 86400)
         let date = CivilDate(daysSince1970: days)
-        append(decimal: date.year, width: 4)
-        appendField("-", date.month)
-        appendField("-", date.day)
-        appendField("T", second / 3600)
-        appendField(":", second / 60 % 60)
-        appendField(":", second % 60)
-        appendField(".", time.decimals(decimals), width: decimals)
+        appendBackward { text in
+            text.prependField(".", time.decimals(decimals), width: decimals)
+            text.prependField(":", second % 60)
+            text.prependField(":", second / 60 % 60)
+            text.prependField("T", second / 3600)
+            text.prependField("-", date.day)
+            text.prependField("-", date.month)
+            text.prepend(decimal: date.year, width: 4)
+        }
         if let zoneOffset { append(zoneOffset: zoneOffset) } else { append(UInt8(ascii: "Z")) }
     }
 
     /// Appends seconds east of UTC as `+01:00`.
     mutating func append(zoneOffset: Int) {
-        appendField(zoneOffset < 0 ? "-" : "+", abs(zoneOffset) / 3600)
-        appendField(":", abs(zoneOffset) / 60 % 60)
+        appendBackward { text in
+            text.prependField(":", abs(zoneOffset) / 60 % 60)
+            text.prependField(zoneOffset < 0 ? "-" : "+", abs(zoneOffset) / 3600)
+        }
     }
+}
 
-    private mutating func appendField(_ separator: Unicode.Scalar, _ number: Int, width: Int = 2) {
-        append(UInt8(ascii: separator))
-        append(decimal: number, width: width)
+extension BackwardText {
+    fileprivate mutating func prependField(_ separator: Unicode.Scalar, _ number: Int, width: Int = 2) {
+        prepend(decimal: number, width: width)
+        prepend(separator)
     }
 }

@@ -23,7 +23,7 @@ package protocol RecordFormat {
     func separator(after parcel: Parcel) -> [UInt8]
     /// Appends the records of `parcel` to `output`. For each record, appends to `ends` the offset in `output` at which the
     /// record ends.
-    mutating func append(
+    func append(
         _ parcel: Parcel, releasedAt now: Time, notes: Notes, to output: inout [UInt8], ends: inout [Int])
 }
 
@@ -51,7 +51,7 @@ package struct PlainFormat: RecordFormat {
         _ parcel: Parcel, releasedAt now: Time, notes: Notes, to output: inout [UInt8], ends: inout [Int]
     ) {
         parcel.forEachRecord { record in
-            output.append(contentsOf: record.bytes)
+            output.append(bytes: record.bytes)
             ends.append(output.count)
         }
     }
@@ -60,8 +60,8 @@ package struct PlainFormat: RecordFormat {
 /// Writes each record after the time of its arrival, the time of its release, or both.
 package struct StampedFormat: RecordFormat {
     package let isVerbatim = false
-    private var arrival: Stamp?
-    private var release: Stamp?
+    private let arrival: Stamp?
+    private let release: Stamp?
     /// Under --csv, the stamps become the first columns of this table.
     private let table: Table?
 
@@ -79,15 +79,15 @@ package struct StampedFormat: RecordFormat {
     }
 
     /// Appends the stamps for one record, each followed by a space or by the table's separator.
-    package mutating func appendStamps(arrival: Time, release: Time, to output: inout [UInt8]) {
-        Self.append(&self.arrival, arrival, separator: table?.header?.fullSeparator, to: &output)
-        Self.append(&self.release, release, separator: table?.header?.fullSeparator, to: &output)
+    package func appendStamps(arrival: Time, release: Time, to output: inout [UInt8]) {
+        if let stamp = self.arrival { append(stamp, of: arrival, to: &output) }
+        if let stamp = self.release { append(stamp, of: release, to: &output) }
     }
 
-    private static func append(_ stamp: inout Stamp?, _ moment: Time, separator: [UInt8]?, to output: inout [UInt8]) {
+    private func append(_ stamp: Stamp, of moment: Time, to output: inout [UInt8]) {
         let start = output.count
-        guard stamp?.append(moment, to: &output) != nil else { return }
-        guard let separator else { return output.append(.space) }
+        stamp.append(moment, to: &output)
+        guard let separator = table?.header?.fullSeparator else { return output.append(.space) }
         let needsQuotes = output[start...].contains { $0 == separator[0] || $0.isOne(of: "\"\r\n") }
         if needsQuotes {
             output[start...] = [.quote] + output[start...].flatMap { $0 == .quote ? [$0, $0] : [$0] } + [.quote]
@@ -95,21 +95,18 @@ package struct StampedFormat: RecordFormat {
         output += separator
     }
 
-    package mutating func append(
+    package func append(
         _ parcel: Parcel, releasedAt now: Time, notes: Notes, to output: inout [UInt8], ends: inout [Int]
     ) {
-        var stamps: [UInt8] = []
+        var shared: [UInt8] = []
         parcel.forEachRecord { record in
             // The records of a parcel share their times, so the second record's stamps serve for all later records. The
             // first record's stamps can differ, because a delta stamp is zero from the second record on.
-            if record.position - parcel.position < 2 {
-                stamps.removeAll(keepingCapacity: true)
-                appendStamps(arrival: parcel.arrival, release: now, to: &stamps)
-            }
-            if !record.body.isEmpty {
-                output.append(contentsOf: stamps)
-                output.append(contentsOf: record.body)
-            }
+            let (index, start) = (record.position - parcel.position, output.count)
+            if index < 2 { appendStamps(arrival: parcel.arrival, release: now, to: &output) } else { output += shared }
+            if index == 1 { shared = Array(output[start...]) }
+            if record.body.isEmpty { output.removeLast(output.count - start) }
+            output.append(bytes: record.body)
             ends.append(output.count)
         }
     }
@@ -118,13 +115,13 @@ package struct StampedFormat: RecordFormat {
 /// Writes the size of each piece of a copy instead of its bytes, for a dry run of -L.
 package struct PieceFormat: RecordFormat {
     package let isVerbatim = false
-    private var stamps: StampedFormat?
+    private let stamps: StampedFormat?
 
     package init(stamps: StampedFormat?) {
         self.stamps = stamps
     }
 
-    package mutating func append(
+    package func append(
         _ parcel: Parcel, releasedAt now: Time, notes: Notes, to output: inout [UInt8], ends: inout [Int]
     ) {
         stamps?.appendStamps(arrival: parcel.arrival, release: now, to: &output)

@@ -22,7 +22,7 @@ package enum StampedMoments: String, CaseIterable, Sendable {
 }
 
 /// Writes one column of stamps, and remembers the previous moment for the `delta` style.
-struct Stamp {
+final class Stamp {
     private let style: StampStyle
     private let calendar: any TimeOfDay
     private var previous = Time.zero
@@ -32,7 +32,7 @@ struct Stamp {
         self.calendar = calendar
     }
 
-    mutating func append(_ moment: Time, to output: inout [UInt8]) {
+    func append(_ moment: Time, to output: inout [UInt8]) {
         switch style {
         case .iso:
             let time = calendar.wallTime(at: moment)

@@ -9,7 +9,8 @@ private func draft(_ position: Int, in lane: LaneID) -> Draft {
     let claim = Claim(.least, since: .zero)
     return Draft(
         start: .zero, claim: claim, allowedSince: .zero, manner: .paced, isOneTurn: true,
-        isBatch: false, room: .nothing, shares: [Draft.Share(lane: lane, claim: claim, room: .nothing, cost: .least)],
+        isBatch: false, room: .nothing,
+        shares: .init(Draft.Share(lane: lane, claim: claim, room: .nothing, cost: .least)),
         parcels: [record("x", at: position)])
 }
 
