@@ -13,7 +13,7 @@ package final class CommandPreview: Output {
     private let template: CommandTemplate
     private let table: Table?
     private let json: JSONFormat?
-    private var stamps: StampedFormat?
+    private let stamps: StampedFormat?
     private let shell: ShellLine
     private let print: ([UInt8]) -> Void
     private let scheduler: any Scheduler
@@ -31,7 +31,7 @@ package final class CommandPreview: Output {
         table = style.table
         json = style.isJSON ? JSONFormat(calendar: calendar, showsNotes: style.showsNotes) : nil
         stamps = style.makeStamps(calendar: calendar)
-        shell = ShellLine(escapesControls: isForTerminal)
+        shell = ShellLine(running: template.arguments(for: [])[0], escapesControls: isForTerminal)
         self.print = print
         self.scheduler = scheduler
     }
@@ -46,11 +46,12 @@ package final class CommandPreview: Output {
             }
         }
         var line: [UInt8] = []
+        line.reserveCapacity(128)
         if let json {
             append(release, arguments: arguments, input: input, as: json, to: &line)
         } else {
             stamps?.appendStamps(arrival: release.parcels[0].arrival, release: release.start, to: &line)
-            line += shell.line(arguments: arguments, input: input)
+            shell.append(arguments: arguments, input: input, to: &line)
         }
         print(line)
         let promise = Promise<Outcome>()

@@ -9,10 +9,13 @@ package struct CommandTemplate {
     private struct Word {
         let pieces: [PlaceholderSyntax.Piece]
         let placeholders: [Placeholder]
+        /// The bytes of the pieces that are no placeholders.
+        private let literals: [UInt8]
 
         init(_ pieces: [PlaceholderSyntax.Piece]) {
             self.pieces = pieces
             placeholders = pieces.compactMap { if case .placeholder(let found) = $0 { found } else { nil } }
+            literals = pieces.compactMap { if case .literal(let byte) = $0 { byte } else { nil } }
         }
 
         /// The segments of a URL's path that hold a placeholder of the form `:url`.
@@ -24,7 +27,9 @@ package struct CommandTemplate {
         }
 
         func filled(from text: Bytes) -> [UInt8] {
-            pieces.reduce(into: []) { bytes, piece in
+            if placeholders.isEmpty { return literals }
+            if literals.isEmpty, placeholders.count == 1 { return placeholders[0].filled(from: text) }
+            return pieces.reduce(into: []) { bytes, piece in
                 switch piece {
                 case .literal(let byte): bytes.append(byte)
                 case .placeholder(let placeholder): bytes += placeholder.filled(from: text)
@@ -37,6 +42,13 @@ package struct CommandTemplate {
     private let words: [Word]
     let placeholders: [Placeholder]
     private let pathSegments: [Word]
+    /// Neighbouring words with placeholders form a group, which is repeated for each record of a batch. If every
+    /// placeholder stands for the plain whole text, each word is a group of its own.
+    private let groups: [[Word]]
+    /// How many bytes the arguments take without any record, including each argument's pointer and terminator.
+    private let fixedSize: Int
+    /// The most bytes in the arguments that one byte of a record can become.
+    private let growth: Int
 
     package init(words texts: [String], syntax: PlaceholderSyntax, isBatched: Bool) throws(Failure) {
         let words = try texts.map { text throws(Failure) in Word(try syntax.pieces(of: text)) }
@@ -44,6 +56,9 @@ package struct CommandTemplate {
         self.words = words
         placeholders = words.flatMap(\.placeholders)
         pathSegments = words.flatMap(\.pathSegments)
+        groups = Self.groups(of: words)
+        fixedSize = words.reduce(0) { $0 + $1.pieces.count + 9 }
+        growth = placeholders.reduce(0) { $0 + $1.growth }
         if let mark = words[0].placeholders.first?.text {
             throw .usage(
                 "--exec: \(mark) cannot be the command, because pace never runs a record as code; pass it as an argument, as in \(Self.safeForm(mark))"
@@ -67,25 +82,31 @@ package struct CommandTemplate {
     package var hasPlaceholder: Bool { !placeholders.isEmpty }
     package var fields: [Field] { placeholders.compactMap(\.field) }
     package func uses(_ mark: String) -> Bool { placeholders.contains { $0.text == mark } }
-    /// How many bytes the arguments take without any record, including each argument's pointer and terminator.
-    private var fixedSize: Int { words.reduce(0) { $0 + $1.pieces.count + 9 } }
 
-    /// Builds the arguments for a batch of records. Neighbouring words with placeholders form a group, which is
-    /// repeated for each record. If every placeholder stands for the plain whole text, each such word is instead
-    /// expanded to all the records on its own.
+    /// Builds the arguments for a batch of records.
     package func arguments(for parcels: [Parcel]) -> [[UInt8]] {
         var arguments: [[UInt8]] = []
-        var rest = words[...]
-        while let word = rest.first {
-            var group = rest.prefix { !$0.placeholders.isEmpty }
-            if placeholders.allSatisfy({ $0.field == nil && $0.form == nil }) { group = group.prefix(1) }
-            if group.isEmpty { arguments.append(word.filled(from: .none)) }
-            for parcel in parcels where !group.isEmpty {
-                parcel.forEachRecord { record in arguments += group.map { $0.filled(from: record.text) } }
+        arguments.reserveCapacity(words.count)
+        for group in groups {
+            if group[0].placeholders.isEmpty { arguments.append(group[0].filled(from: .none)) }
+            for parcel in parcels where !group[0].placeholders.isEmpty {
+                parcel.forEachRecord { record in
+                    for word in group { arguments.append(word.filled(from: record.text)) }
+                }
             }
-            rest = rest.dropFirst(max(group.count, 1))
         }
         return arguments
+    }
+
+    private static func groups(of words: [Word]) -> [[Word]] {
+        let isPlain = words.flatMap(\.placeholders).allSatisfy { $0.field == nil && $0.form == nil }
+        return words.reduce(into: []) { groups, word in
+            if !isPlain, !word.placeholders.isEmpty, groups.last?[0].placeholders.isEmpty == false {
+                groups[groups.count - 1].append(word)
+            } else {
+                groups.append([word])
+            }
+        }
     }
 
     /// Says which records and batches fit into the arguments of `program`.
@@ -94,13 +115,16 @@ package struct CommandTemplate {
         // Half of the argument space is for the records' texts, and half is for their pointers and terminators.
         let half = (program.argumentSpace - fixedSize) / 2
         let overhead = placeholders.reduce(0) { $0 + ($1.form == .json ? 11 : 9) }
-        let batch = Cost(records: max(half / overhead, 1), bytes: half / placeholders.reduce(0) { $0 + $1.growth })
-        return OutputLimits(batch: batch, slots: slots) { objection(to: $0.text, space: program.argumentSpace) }
+        let batch = Cost(records: max(half / overhead, 1), bytes: half / growth)
+        let space = program.argumentSpace
+        return OutputLimits(batch: batch, slots: slots) { objection(to: $0.text, space: space) }
     }
 
     /// Why a record cannot be put into the arguments, or `nil` if it can.
     private func objection(to text: Bytes, space: Int) -> String? {
-        if let objection = placeholders.lazy.compactMap({ $0.objection(to: text) }).first { return objection }
+        for placeholder in placeholders {
+            if let objection = placeholder.objection(to: text) { return objection }
+        }
         for segment in pathSegments {
             // A path segment that is empty, `.` or `..` changes the URL's path. Percent-encoding does not help, because
             // clients and servers resolve such segments however they are written.
@@ -109,6 +133,8 @@ package struct CommandTemplate {
             return
                 "\(segment.placeholders[0].text) is \(value.isEmpty ? "empty" : value.excerpt), which would make the URL point to another path"
         }
+        // Each placeholder may add two quotes.
+        guard fixedSize + (text.count + 2) * growth > min(space, Program.longestArgument) else { return nil }
         let sizes = words.map { $0.filled(from: text).count }
         let hasOverlongArgument = sizes.max() ?? 0 > Program.longestArgument
         let totalSize = sizes.reduce(0) { $0 + $1 + 9 }

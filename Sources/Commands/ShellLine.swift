@@ -4,22 +4,30 @@ import Records
 /// Writes a command as a line that a POSIX shell would run with exactly the same arguments and input.
 struct ShellLine {
     /// The words that a shell treats specially where the name of a command is expected.
-    private static let reservedWords: Set = Set(
+    private static let reservedWords: [[UInt8]] =
         "case do done elif else esac fi for function if in select then time until while".utf8.split(separator: .space)
-            .map(Array.init))
+        .map(Array.init)
 
     /// Whether control characters are written as escapes, so that they cannot act on a terminal.
-    let escapesControls: Bool
+    private let escapesControls: Bool
+    /// The name of the command, as it is written.
+    private var name: [UInt8] = []
 
-    func line(arguments: [[UInt8]], input: [UInt8]?) -> [UInt8] {
-        var line = input.map { Array("printf ".utf8) + quoted(format(for: $0)) + " | ".utf8 } ?? []
-        for (index, argument) in arguments.enumerated() {
-            let isSpecialName =
-                index == 0 && (argument.contains { $0.isOne(of: "=%") } || Self.reservedWords.contains(argument))
-            if index > 0 { line.append(.space) }
-            line += isPlain(argument) && !isSpecialName ? argument : quoted(argument)
+    init(running name: [UInt8], escapesControls: Bool) {
+        self.escapesControls = escapesControls
+        let isSpecial = name.contains { $0.isOne(of: "=%") } || Self.reservedWords.contains(name)
+        self.name = isPlain(name) && !isSpecial ? name : quoted(name)
+    }
+
+    /// - Parameter arguments: The first is the name of the command.
+    func append(arguments: [[UInt8]], input: [UInt8]?, to line: inout [UInt8]) {
+        if let input { line += Array("printf ".utf8) + quoted(format(for: input)) + " | ".utf8 }
+        line += name
+        for argument in arguments.dropFirst() {
+            line.append(.space)
+            line += isPlain(argument) ? argument : quoted(argument)
         }
-        return line + [.newline]
+        line.append(.newline)
     }
 
     private func isPlain(_ word: [UInt8]) -> Bool {
