@@ -7,7 +7,7 @@ struct Lifecycle {
         case reading
         /// No more records will come. Those that have come are released as usual.
         case draining(Ending)
-        /// Nothing new starts. The jobs under way are seen through, perhaps with their retries.
+        /// Nothing new starts. The errands under way are seen through, perhaps with their retries.
         case closing(Ending, retries: Bool)
         /// A signal has come, and running commands have until then to finish.
         case grace(Ending, until: Time)
@@ -23,8 +23,6 @@ struct Lifecycle {
     private(set) var isInputFinite = false
     /// Whether the user has told the run to stop.
     private(set) var wasStopped = false
-    /// Whether a read has been asked for, and has not been answered yet.
-    var isAskingForInput = false
 
     /// Whether records may still have a first turn.
     var isOpen: Bool {

@@ -34,52 +34,51 @@ package struct PacerStatus {
 /// What the pacer tells an observer. The answers that take time in proportion to the keys are not in the snapshot.
 extension Pacer {
     package var status: PacerStatus {
-        let isAllBuffered = lifecycle.phase != .reading && backlog.inbox.isEmpty
+        let isAllBuffered = lifecycle.phase != .reading && conveyor.backlog.inbox.isEmpty
         return PacerStatus(
-            pace: backlog.lanes.rules.pace, doublings: gate.tempo.doublings, isPaused: gate.orders.isPaused,
-            isOnRamp: gate.tempo.isOnRamp,
-            wasStopped: lifecycle.wasStopped, turnsLeft: gate.turnsLeft,
-            takenOffset: takenOffset,
-            isInputLive: lifecycle.isInputLive, hasBacklog: !backlog.isEmpty,
-            rest: isAllBuffered ? backlog.lanes.total : nil, peak: backlog.peak,
-            throttledAttempts: errands.throttledCount,
-            heldUntil: max(backlog.lanes.latestHoldEnd, gate.store?.latestHoldEnd ?? .distantPast),
-            timeFormat: backlog.inbox.times?.description, lastTimes: backlog.inbox.times?.written)
+            pace: conveyor.backlog.lanes.rules.pace, doublings: conveyor.gate.tempo.doublings,
+            isPaused: conveyor.gate.orders.isPaused,
+            isOnRamp: conveyor.gate.tempo.isOnRamp,
+            wasStopped: lifecycle.wasStopped, turnsLeft: conveyor.gate.turnsLeft,
+            takenOffset: conveyor.takenOffset,
+            isInputLive: lifecycle.isInputLive, hasBacklog: !conveyor.backlog.isEmpty,
+            rest: isAllBuffered ? conveyor.backlog.lanes.total : nil, peak: conveyor.backlog.peak,
+            throttledAttempts: conveyor.errands.throttledCount,
+            heldUntil: max(conveyor.backlog.lanes.latestHoldEnd, conveyor.gate.store?.latestHoldEnd ?? .distantPast),
+            timeFormat: conveyor.backlog.inbox.times?.description, lastTimes: conveyor.backlog.inbox.times?.written)
     }
 
-    package var oldestArrival: Time? { backlog.oldestArrival }
+    package var oldestArrival: Time? { conveyor.backlog.oldestArrival }
 
     /// What the pace allows for each second at `now`, in its own measure. If --adapt has found a lower rate of attempts,
     /// it is that rate, and with keys the lowest of them.
     package func presentRate(at now: Time) -> (perSecond: Double, measure: Cost.Measure)? {
-        let rules = backlog.lanes.rules
+        let rules = conveyor.backlog.lanes.rules
         let measure = rules.pace?.quota.measure ?? .records
-        let paced = gate.orders.isPaused ? 0 : rules.rate(at: now)
-        guard gate.settings.runsCommands,
-            let adapted = backlog.lanes.all.compactMap({ backlog.lanes[$0].schedule.restraint?.adaptedRate }).min()
+        let paced = conveyor.gate.orders.isPaused ? 0 : rules.rate(at: now)
+        guard conveyor.gate.settings.runsCommands,
+            let adapted = conveyor.backlog.lanes.all.compactMap({
+                conveyor.backlog.lanes[$0].schedule.restraint?.adaptedRate
+            }).min()
         else { return paced.map { ($0, measure) } }
         return (measure == .records ? min(adapted, paced ?? adapted) : adapted, .records)
     }
 
-    package var mostDroppedKeys: [(key: [UInt8], drops: Int)]? { backlog.buffer.mostDroppedKeys }
-
-    /// When the rules allow another turn, apart from any hold: for the key that is next or, if none waits, for a new key.
-    var nextTurn: Time {
-        let lane = backlog.lanes.sole ?? backlog.lanes.next
-        let ofLane = lane.map { backlog.lanes[$0].schedule.openingWithoutRestraint } ?? .distantPast
-        return max(gate.overall.openingWithoutRestraint, ofLane, gate.tempo.offUntil ?? .distantPast)
-    }
-
-    /// When another run could start without breaking the rules.
-    var settled: Time { backlog.lanes.all.reduce(gate.overall.settled) { max($0, backlog.lanes[$1].schedule.settled) } }
+    package var mostDroppedKeys: [(key: [UInt8], drops: Int)]? { conveyor.backlog.buffer.mostDroppedKeys }
 
     /// Lends out the schedule that every record has to keep to.
     package func withCommonSchedule<Value>(_ body: (borrowing Schedule) -> Value) -> Value {
-        if let lane = backlog.lanes.sole { body(backlog.lanes[lane].schedule) } else { body(gate.overall) }
+        if let lane = conveyor.backlog.lanes.sole {
+            body(conveyor.backlog.lanes[lane].schedule)
+        } else {
+            body(conveyor.gate.overall)
+        }
     }
 
     /// Lends out the schedule of each key, with what waits under that key.
     package func forEachKey(_ body: (borrowing Schedule, _ waiting: Cost) -> Void) {
-        for lane in backlog.lanes.all { body(backlog.lanes[lane].schedule, backlog.lanes[lane].queue.total) }
+        for lane in conveyor.backlog.lanes.all {
+            body(conveyor.backlog.lanes[lane].schedule, conveyor.backlog.lanes[lane].queue.total)
+        }
     }
 }

@@ -5,9 +5,7 @@ import Units
 
 extension Pacer.Settings {
     init(_ plan: Plan) {
-        self.init(
-            grace: plan.commands?.grace ?? .zero, lingers: plan.lingers,
-            cutsTime: plan.replay?.cutsTime == true, isDryRun: plan.isDryRun)
+        self.init(grace: plan.commands?.grace ?? .zero, lingers: plan.lingers)
     }
 }
 

@@ -25,6 +25,7 @@ package final class SteppingSubscriber: Subscriber {
     private var hasBegun = false
     private var isStepping = false
     private let precision: Precision
+    private let isDryRun: Bool
     /// What the pacer last said that it waits for.
     package private(set) var wait = Wait()
     package var waitObservers: [any WaitObserver] = []
@@ -40,6 +41,7 @@ package final class SteppingSubscriber: Subscriber {
     ) {
         pacer = Pacer(plan, output: output.limits, longestHeadStart: scheduler.longestSpin)
         precision = plan.precision
+        isDryRun = plan.isDryRun
         self.output = output
         self.store = store
         self.ledger = ledger
@@ -69,11 +71,11 @@ package final class SteppingSubscriber: Subscriber {
         step()
     }
 
-    package func resume(from earlier: SavedRules) { pacer.resume(from: earlier, at: scheduler.now) }
+    package func resume(from earlier: SavedRules) { pacer.conveyor.resume(from: earlier, at: scheduler.now) }
 
     package func takeSavedRules(isWhole: Bool) -> RulesToSave {
-        guard isWhole else { return pacer.takeChangedRules(at: scheduler.now) }
-        return pacer.takeWholeRules(at: scheduler.now) { [self] in pacer.history(of: $0) }
+        guard isWhole else { return pacer.conveyor.takeChangedRules(at: scheduler.now) }
+        return pacer.conveyor.takeWholeRules(at: scheduler.now) { [self] in pacer.conveyor.history(of: $0) }
     }
 
     private func handle(_ event: Event) {
@@ -92,10 +94,10 @@ package final class SteppingSubscriber: Subscriber {
         }
         let deadline = scheduler.now + Self.longestStretch
         while case let now = scheduler.now, now < deadline {
-            switch pacer.next(
-                at: now, output: output.condition, awaiting: output.awaitedPosition,
+            let stage = Downstream(
+                condition: output.condition, awaitedPosition: output.awaitedPosition,
                 isCongested: books?.isBehind == true)
-            {
+            switch pacer.next(at: now, before: stage) {
             case .release(let release):
                 deliver(release)
             case .mark(let mark):
@@ -109,6 +111,7 @@ package final class SteppingSubscriber: Subscriber {
             case .readClock:
                 let origin = calendar.wallTime(at: now) - now
                 handle(.clockRead(ClockReading(origin: origin, zoneOffset: calendar.zoneOffset)))
+            case .tellOfTimeOff where isDryRun: break
             case .tellOfTimeOff(let end):
                 let time = calendar.spelled(end - .milliseconds(500))
                 ledger.console.notice("--at: the timetable is off, so nothing is released until \(time)")
@@ -139,7 +142,7 @@ package final class SteppingSubscriber: Subscriber {
             handle(.outcome(of: number, outcome))
         case .pending(let promise):
             promise.whenKept { [self] in handle(.outcome(of: number, $0)) }
-            if pacer.gate.settings.runsCommands { handle(.begun(number)) }
+            if pacer.conveyor.gate.settings.runsCommands { handle(.begun(number)) }
         }
     }
 }

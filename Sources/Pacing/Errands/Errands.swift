@@ -79,15 +79,14 @@ struct Errands: ~Copyable {
     // MARK: Who is next
 
     /// Of the retries that may go the oldest, or else the one that may go soonest.
-    /// - Parameter isOpen: Whether records may still have a first turn, so that an errand can yield to them.
-    mutating func nextRetry(among lanes: borrowing Lanes, isOpen: Bool, in moment: Moment) -> Contender? {
+    mutating func nextRetry(among lanes: borrowing Lanes, in moment: Moment) -> Contender? {
         guard resting.count > 0 else { return nil }
         let now = moment.now
         let manner = moment.orders.manner(ofRecordAt: .max)
         func givesWay(_ errand: ErrandID) -> Bool {
             let (lane, load) = (all[errand].lane, lanes[all[errand].lane].load)
             return all[errand].rest?.kind == .yielding
-                && (load.running + load.throttled > 0 || isOpen && lanes.hasRecordToStart(in: lane))
+                && (load.running + load.throttled > 0 || moment.isOpen && lanes.hasRecordToStart(in: lane))
         }
         while true {
             let leaders = resting.leaders(at: now, hasFreeSlot: moment.hasFreeSlot).map {

@@ -41,8 +41,8 @@ struct Gate: ~Copyable {
     enum Obstacle: Equatable {
         /// The user has paused the run.
         case pause
-        /// The record costs more than this limit ever allows.
-        case limit(Quota, isPerKey: Bool)
+        /// The record costs more than a limit ever allows.
+        case limit(Failure)
         /// The server refuses every record of the lane. This is its last answer.
         case server(reason: String)
     }
@@ -77,7 +77,9 @@ struct Gate: ~Copyable {
         }
         let claim = contender.claim
         if settings.isWeighed, let limit = lane.limit(exceededBy: claim.cost) ?? overall.limit(exceededBy: claim.cost) {
-            return .never(.limit(limit, isPerKey: settings.keyLimits.contains(limit)))
+            let size = "record \(contender.position) has \(claim.cost.bytes.counting("byte"))"
+            let option = settings.keyLimits.contains(limit) ? "--key-limit" : "--limit"
+            return .never(.limit(Failure("\(size), more than \(option) \(limit.spelled) ever allows")))
         }
         var heldUntil = store?.heldUntil ?? .distantPast
         if lane.isRestrained, let restraint = lane.restraint {

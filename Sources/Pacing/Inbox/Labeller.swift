@@ -5,7 +5,7 @@ import Units
 
 /// What is worked out once for a record, when it comes to the front of the inbox.
 struct Label {
-    /// The cost of the record or, if a whole run shares the label, of its first.
+    /// The cost of the record or, if a whole parcel shares the label, of its first.
     var cost = Cost.nothing
     var size = 0
     /// `text` and `key` are valid only while the record is in the inbox. Records without a key share the empty key.

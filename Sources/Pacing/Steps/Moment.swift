@@ -4,6 +4,8 @@ import Units
 struct Moment {
     private(set) var now: Time
     var orders = Orders()
+    /// Whether records may still have a first turn.
+    var isOpen = true
     /// Whether the output takes anything now, and whether it also has a free slot for another release.
     var isOutputReady = true
     var hasFreeSlot = true
@@ -12,8 +14,6 @@ struct Moment {
     var isAwaitingAnswer = false
     /// The only record that may have its first turn, if the output takes no others.
     var awaitedPosition: Int?
-    /// Whether a stage behind the pacer is so far behind that no more should be read.
-    var isCongested = false
 
     /// Returns a copy whose time is the start of a release, which may be microseconds away.
     func advanced(to time: Time) -> Moment {
@@ -21,4 +21,13 @@ struct Moment {
         moment.now = time
         return moment
     }
+}
+
+/// How things stand in the stages behind the pacer.
+struct Downstream {
+    let condition: OutputCondition
+    /// The only record that may have its first turn, if the output takes no others.
+    let awaitedPosition: Int?
+    /// Whether a stage is so far behind that no more should be read.
+    let isCongested: Bool
 }
