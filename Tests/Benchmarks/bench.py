@@ -14,10 +14,10 @@ from pathlib import Path
 
 from adapting import halving_client, pace_client, score
 from measuring import Trace, finish, following_time, intake, peak_memory, race, redis, shell, start_times, trace
-from measuring import wake_ups, wall_time
+from measuring import instruction_count, wake_ups, wall_time
 
 PACKAGES = {"pv": "pv", "ts": "moreutils", "/usr/bin/time": "time", "strace": "strace", "redis-server": "redis-server"}
-PACKAGES |= {"mawk": "mawk", "perl": "perl", "jq": "jq", "parallel": "parallel", "curl": "curl"}
+PACKAGES |= {"mawk": "mawk", "perl": "perl", "jq": "jq", "parallel": "parallel", "curl": "curl", "valgrind": "valgrind"}
 
 
 class Bench:
@@ -88,7 +88,7 @@ class Bench:
         run = trace([self.pace, "1ms", self.numbers(3000)])
         short, share = lateness(run, 0.001)[0], run.rate() / 1000
         figures = f"{short} gaps short, {share:.1%} of the rate, {run.core_share:.1%} of a core"
-        self.report("1ms", figures, short == 0 and share >= 0.95 and run.core_share <= 0.1)
+        self.report("1ms", figures, short == 0 and share >= 0.95 and run.core_share <= 0.08)
 
     def rates(self) -> None:
         for name, rate in (("100/s", 100), ("10k/s", 10_000), ("1M/s", 1_000_000)):
@@ -250,7 +250,17 @@ class Bench:
             ours, theirs = race(shell(f"{words} < {lines}"), shell(f"mawk '{{printf \"%.6f %s\\n\", NR - 1, $0}}' {lines}"), 3)
             peak = peak_memory(words, f"cat {lines}", self.scratch)
             figures = f"{ours:.2f} s in {peak / 1e6:.1f} MB (mawk prints such lines in {theirs:.2f} s)"
-            self.report(f"1s --dry-run {command}, 1M records", figures, ours <= 3 and peak <= 10e6)
+            self.report(f"1s --dry-run {command}, 1M records", figures, (command != "" or ours <= 4 * theirs) and peak <= 10e6)
+
+    def instructions(self) -> None:
+        def for_a_record(words: list[str], ending: list[str]) -> int:
+            few, many = (instruction_count([*words, self.numbers(count), *ending], self.scratch) for count in (3000, 6000))
+            return (many - few) // 3000
+
+        theirs = for_a_record(["mawk", '{printf "%.6f %s\\n", NR - 1, $0}'], [])
+        for command, most in (("", 10_000), ("-x echo {}", 20_000)):
+            ours = for_a_record([self.pace, "1s", "--dry-run"], command.split())
+            self.report(f"instructions for a record of 1s --dry-run {command}", f"{ours:,} (mawk {theirs:,})", ours <= most)
 
     def moving(self) -> None:
         def sleeping_loop(count: int, gap: str) -> Trace:
@@ -306,6 +316,7 @@ ROWS: list[Callable[[Bench], None]] = [
     Bench.state,
     Bench.results,
     Bench.dry_run,
+    Bench.instructions,
     Bench.moving,
     Bench.adapting,
     Bench.content,

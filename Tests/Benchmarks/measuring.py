@@ -112,6 +112,13 @@ def peak_memory(command: str, source: str, scratch: Path) -> int:
     return int(report.read_text()) * 1024
 
 
+def instruction_count(words: list[str], scratch: Path) -> int:
+    """How many instructions a command executes, as callgrind counts them."""
+    report = scratch / "callgrind"
+    subprocess.run(["valgrind", "--tool=callgrind", f"--callgrind-out-file={report}", *words], check=True, capture_output=True)
+    return next(int(line.split()[1]) for line in report.read_text().splitlines() if line.startswith("totals:"))
+
+
 def start_times(words: list[str], program: str, scratch: Path) -> list[float]:
     """When a command's children call exec, as strace sees it."""
     log = scratch / "starts"
