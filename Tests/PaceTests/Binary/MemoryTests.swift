@@ -46,10 +46,10 @@ import Testing
                 seq $3 >&9; await has out $2; sleep 0.7; awk '/VmHWM/ { print $2 }' /proc/$!/status; exec 9>&-; wait $!
             }
             text=$(printf %0200d 0); yes "1 $text" | head -n 4000 > in; peak small 4001 1
-            yes "1 $text"$'\\n'"x $text" | head -n 60000 > in; peak s 30001 1; peak s 1 2
+            yes "1 $text"$'\\n'"x $text" | head -n 140000 > in; peak s 70001 1; peak s 1 2
             """)
         let peaks = run.lines.compactMap { Int($0) }
         try #require(peaks.count == 3, "\(run)")
-        #expect((max(peaks[1], peaks[2]) - peaks[0]) * 1024 < 30000 * 100)
+        #expect((max(peaks[1], peaks[2]) - peaks[0]) * 1024 < 70000 * 100)
     }
 }
