@@ -2,6 +2,7 @@ import Messages
 import Pacing
 import Platform
 import Timing
+import Units
 
 /// The stages of --ramp and the entries of --at. It checks them, and puts them into a plan.
 struct MovingPace {
@@ -22,11 +23,7 @@ struct MovingPace {
         if let word = firstOperand, (try? Pace(parsing: word)) != nil, (try? FileStatus(path: word)) == nil {
             throw .usage("--at takes the place of the pace; leave out \(word.quoted)")
         }
-        if let zone = Zone.unknownName {
-            throw .usage(
-                "--at: TZ is \(zone.quoted), but this machine knows no such time zone; "
-                    + "correct the name, or install the zone files")
-        }
+        if Zone.local == nil { throw .usage("--at: \(Zone.complaintAboutTZ)") }
         // The only pace that can have been given is that of -L, which is a cap.
         let cap = plan.rules.pace.flatMap { $0 == .interval(.zero) ? nil : $0 }
         let paces = entries.compactMap(\.pace)
@@ -69,5 +66,12 @@ struct MovingPace {
         throw .usage(
             "\(option): \(first.spelled) counts \(first.quota.measure), but \(other.spelled) counts "
                 + "\(other.quota.measure); write all the paces in the same way")
+    }
+}
+
+extension Zone {
+    static var complaintAboutTZ: String {
+        "TZ is \((ThisProcess.variable("TZ") ?? "").quoted), but this machine knows no such time zone; "
+            + "correct the name, or install the zone files"
     }
 }

@@ -1,3 +1,5 @@
+import Units
+
 /// A time as a log gives it, perhaps without its year or its date.
 struct WrittenTime {
     var year: Int?
