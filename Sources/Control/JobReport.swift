@@ -34,6 +34,13 @@ package struct JobReport {
     /// With keys, it is the rate of the slowest key.
     private var adaptedRate: Double? { job.rules.histories.values.compactMap(\.adaptedRate).min() }
 
+    /// The periods of calendar limits over all records, as far as they have not ended.
+    private var quotas: [(count: Int, used: Int, reset: Time)] {
+        (job.rules.histories[nil]?.usages ?? []).compactMap { usage in
+            usage.calendar.map { ($0.count, usage.amounts[0], $0.end - calendar.wallTime(at: .zero)) }
+        }.filter { $0.reset > .zero }
+    }
+
     package var status: [UInt8] {
         let lost = job.progress.lostCount > 0 ? "\(job.progress.lostCount) lost, " : ""
         var lines = [
@@ -55,6 +62,10 @@ package struct JobReport {
         if holds.count > Self.mostHoldsInText {
             lines.append("\((holds.count - Self.mostHoldsInText).counting("more key")) held")
         }
+        for (count, used, reset) in quotas {
+            lines.append(
+                "\(used) of \(count) used; the quota is reset in \(reset.rough), at \(calendar.spelled(reset))")
+        }
         if let adaptedRate { lines.append("--adapt has arrived at \(adaptedRate.roughRate)") }
         lines.append(nextTurn > .zero ? "next turn in \(nextTurn.rough)" : "next turn now")
         return Array(lines.map { "\(path): \($0)".escaped + "\n" }.joined().utf8)
@@ -74,6 +85,15 @@ package struct JobReport {
         object.add("held", seconds: holds.first?.hold.until ?? .zero)
         if let adaptedRate { object.add("pace", literal: adaptedRate.fixed(6)) }
         object.add("next_turn", seconds: nextTurn)
+        object.add(
+            "quotas",
+            objects: quotas.map { count, used, reset in
+                var entry = JSONObject()
+                entry.add("count", count)
+                entry.add("used", used)
+                entry.add("reset", seconds: reset)
+                return entry
+            })
         object.add(
             "holds",
             objects: holds.map { key, hold in

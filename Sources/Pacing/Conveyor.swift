@@ -390,7 +390,12 @@ struct Conveyor: ~Copyable {
         errands.reorder()
     }
 
-    mutating func note(_ clock: ClockReading, at now: Time) { follow(gate.note(clock, at: now)) }
+    mutating func note(_ clock: ClockReading, at now: Time) {
+        follow(gate.note(clock, at: now))
+        guard gate.noteOrigin(in: clock, at: now) else { return }
+        backlog.lanes.setClock(origin: clock.origin, at: now)
+        errands.reorder()
+    }
 
     /// Passes a change of the pace on to all that wait under the old pace.
     private mutating func follow(_ change: Tempo.Change?) {
@@ -406,10 +411,10 @@ struct Conveyor: ~Copyable {
         let (histories, isSamePace) = ruleLog.begin(after: earlier, under: backlog.lanes.rules)
         for (key, history) in histories {
             guard let lane = key?.withUnsafeBytes({ backlog.lanes.add(key: $0) }) ?? backlog.lanes.sole else {
-                gate.resume(from: history)
+                gate.resume(from: history, at: now)
                 continue
             }
-            backlog.lanes.changeSchedule(of: lane) { $0.resume(from: history, isSamePace: isSamePace) }
+            backlog.lanes.changeSchedule(of: lane) { $0.resume(from: history, isSamePace: isSamePace, at: now) }
         }
         backlog.buffer.forgetKeys(at: now, toFit: 0)
     }

@@ -107,7 +107,7 @@ package struct Pacer: ~Copyable {
     /// - Returns: Whether anything has changed, so that the pacer has to look again before it waits.
     private mutating func advance(in moment: Moment, before stage: Downstream) throws(Failure) -> Bool {
         let now = moment.now
-        if let time = nextReading, time <= now {
+        if nextReading ?? .never <= now || conveyor.gate.clockWatch?.needsReading(at: now) == true {
             conveyor.agenda.add(.readClock)
             return true
         }
@@ -118,6 +118,9 @@ package struct Pacer: ~Copyable {
         defer {
             conveyor.agenda.wait.wake(at: nextReading)
             conveyor.agenda.wait.wake(at: stopTime)
+            if conveyor.gate.clockWatch != nil, conveyor.agenda.wait.wakeTime != nil {
+                conveyor.agenda.wait.wake(at: now + ClockReading.interval)
+            }
         }
         switch lifecycle.phase {
         case .reading:

@@ -64,6 +64,13 @@ extension Pacer {
         return (measure == .records ? min(adapted, paced ?? adapted) : adapted, .records)
     }
 
+    /// How the limits stand that follow a calendar. For those of each key, it is how a new key would stand.
+    package func calendarLimits(at now: Time) -> [(standing: QuotaStanding, isPerKey: Bool)] {
+        let common = withCommonSchedule { $0.calendarLimits(at: now) }.map { ($0, false) }
+        guard conveyor.backlog.lanes.sole == nil else { return common }
+        return common + Schedule(conveyor.backlog.lanes.rules, seed: 0).calendarLimits(at: now).map { ($0, true) }
+    }
+
     package var mostDroppedKeys: [(key: [UInt8], drops: Int)]? { conveyor.backlog.buffer.mostDroppedKeys }
 
     /// Lends out the schedule that every record has to keep to.

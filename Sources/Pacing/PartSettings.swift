@@ -58,7 +58,7 @@ extension Gate {
             pace: plan.rules.pace, ramp: plan.rules.ramp, timetable: plan.timetable)
         self.init(
             settings, overall: Schedule(plan.dividedRules.overall, seed: plan.seed), tempo: tempo,
-            store: StoreTurn(plan))
+            store: StoreTurn(plan), clockWatch: plan.followsCalendar ? ClockWatch(origin: plan.rules.clockOrigin) : nil)
     }
 }
 

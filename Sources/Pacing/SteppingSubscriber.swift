@@ -39,6 +39,8 @@ package final class SteppingSubscriber: Subscriber {
         _ plan: Plan, to output: any Output, store: (any TurnSource)? = nil, ledger: Ledger, calendar: any TimeOfDay,
         on scheduler: any Scheduler, onEnd: @escaping (Ending) -> Void
     ) {
+        var plan = plan
+        if plan.followsCalendar { plan.rules.clockOrigin = calendar.wallTime(at: .zero) }
         pacer = Pacer(plan, output: output.limits, longestHeadStart: scheduler.longestSpin)
         precision = plan.precision
         isDryRun = plan.isDryRun

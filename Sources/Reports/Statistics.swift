@@ -1,6 +1,7 @@
 import Messages
 import Pacing
 import Records
+import Timing
 import Units
 
 /// The state of a run at one moment, for people and for programs.
@@ -23,9 +24,15 @@ package struct Statistics {
     /// Whether each byte is a record, so that the counts and the rate are in bytes.
     let copiesBytes: Bool
     var presentRate: PresentRate?
+    /// The limits that follow a calendar. What is used of a limit is `nil` if each key or a store counts it.
+    private let quotas: [(limit: String, used: Int?, reset: Time)]
 
     package init(_ ledger: Ledger, _ pacer: borrowing Pacer, plan: Plan, at now: Time) {
         copiesBytes = plan.copiesBytes
+        quotas = pacer.calendarLimits(at: now).map { standing, isPerKey in
+            let limit = "\(isPerKey ? "--key-limit" : "--limit") \(standing.quota.spelled)"
+            return (limit, isPerKey || plan.isShared ? nil : standing.used, standing.reset - now)
+        }
         presentRate = PresentRate(of: pacer, plan: plan, at: now)
         let status = pacer.status
         counts = ledger.counts
@@ -62,7 +69,7 @@ package struct Statistics {
             $0.isEmpty ? nil : "most dropped: " + $0.map { "\($0.excerpt) \($1)" }.joined(separator: ", ")
         }
         return
-            (lines
+            (lines + quotas.map { "\($0.limit): \($0.used.map { "\($0) used, " } ?? "")reset in \($0.reset.rough)" }
             + [presentRate.map { "present pace \($0.text)" }, timeFormat.map { "times read as \($0)" }, losses]
             .compactMap { $0 }).map(\.asMessage).joined()
     }
@@ -81,6 +88,17 @@ package struct Statistics {
         object.add("paused", literal: "\(isPaused)")
         if let throttled { object.add("throttled", throttled) }
         if let hold = hold ?? throttled.map({ _ in .zero }) { object.add("held", seconds: hold) }
+        if !quotas.isEmpty {
+            object.add(
+                "quotas",
+                objects: quotas.map { limit, used, reset in
+                    var entry = JSONObject()
+                    Array(limit.utf8).withUnsafeBytes { entry.add("limit", text: $0) }
+                    entry.add("used", used)
+                    entry.add("reset", seconds: reset)
+                    return entry
+                })
+        }
         timeFormat.map { Array($0.utf8) }?.withUnsafeBytes { object.add("time_format", text: $0) }
         if let mostDropped {
             object.add(

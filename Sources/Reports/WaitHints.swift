@@ -33,8 +33,10 @@ package final class WaitHints: WaitObserver {
         switch cause {
         case .limit(let limit, let isPerKey):
             let option = isPerKey ? "--key-limit" : "--limit"
-            console.hint(
-                "\(option) \(limit.spelled) is used up; the next record waits \(length),", on: "limit", until: time)
+            let wait =
+                limit.periods == nil
+                ? "the next record waits \(length)," : "it is reset in \(length), so the next record waits"
+            console.hint("\(option) \(limit.spelled) is used up; \(wait)", on: "limit", until: time)
         case .replay(let position):
             guard time - now > Self.longLag, let (before, last) = status.lastTimes else { return }
             let times = "from \(before.excerpt) to \(last.excerpt)"

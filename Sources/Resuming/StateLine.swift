@@ -8,7 +8,7 @@ struct StateLine {
     static let words: Set = [
         "input", "clock", "reached", "owed", "failed", "settled", "stretch", "file", "header", "pace", "turn", "window",
         "hold", "left-out", "result", "output", "opening", "due", "written", "size", "failure", "read", "cause", "next",
-        "adapted", "bookmark", "forget", "times", "lost", "job", "form", "end",
+        "adapted", "bookmark", "forget", "times", "lost", "job", "form", "period", "end",
     ]
 
     let word: String
@@ -153,9 +153,14 @@ extension SavedRules {
             else { return false }
             let usage = ScheduleHistory.Usage(
                 measure: measure, period: times[1], times: pairs.map { times[$0] },
-                amounts: pairs.map { numbers[$0 + 1] },
-                turnsCounted: histories[line.name]?.turns.count ?? 0)
-            histories[line.name, default: ScheduleHistory()].usages.append(usage)
+                amounts: pairs.map { numbers[$0 + 1] }, turnsCounted: 0)
+            histories[line.name, default: ScheduleHistory()].add(usage)
+        case ("period", 7) where (0..<1 << 60).contains(numbers[3]):
+            guard let measure = Cost.Measure(rawValue: numbers[0]) else { return false }
+            var usage = ScheduleHistory.Usage(
+                measure: measure, period: times[1], times: [times[2]], amounts: [numbers[3]], turnsCounted: 0)
+            usage.calendar = ScheduleHistory.CalendarPeriod(zone: numbers[4], count: numbers[5], end: times[6])
+            histories[line.name, default: ScheduleHistory()].add(usage)
         default:
             return false
         }
@@ -175,8 +180,9 @@ extension ScheduleHistory {
         for count in 0...turns.count {
             for usage in usages where usage.turnsCounted == count {
                 let contents = zip(usage.times, usage.amounts).flatMap { [$0.nanoseconds, $1] }
-                lines.append(
-                    StateLine("window", name: key, [usage.measure.rawValue, usage.period.nanoseconds] + contents))
+                let period = usage.calendar.map { [$0.zone, $0.count, $0.end.nanoseconds] } ?? []
+                let numbers = [usage.measure.rawValue, usage.period.nanoseconds] + contents + period
+                lines.append(StateLine(period.isEmpty ? "window" : "period", name: key, numbers))
             }
             guard count < turns.count, case let turn = turns[count] else { break }
             let times = [turn.ended.nanoseconds, turn.paceSettled.nanoseconds]

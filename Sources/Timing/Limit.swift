@@ -1,52 +1,78 @@
 import Units
 
-/// Keeps a quota in every window, and adds no spacing of its own.
-struct Limit: Rule {
-    private let quota: Quota
-    private var window: Window
+/// The rule that keeps one quota.
+enum Limit: Rule {
+    case sliding(SlidingLimit)
+    case calendar(CalendarLimit)
 
-    init(_ quota: Quota, cells: Int) {
-        self.quota = quota
-        window = Window(quota, spacing: .none, cells: cells)
+    init(_ quota: Quota, under rules: Rules, isLean: Bool) {
+        if let periods = quota.periods {
+            self = .calendar(
+                CalendarLimit(quota, periods: periods, origin: rules.clockOrigin, isShared: rules.isShared))
+        } else {
+            self = .sliding(SlidingLimit(quota, cells: isLean ? Window.medium : Window.fine))
+        }
     }
 
-    var historySize: Int { window.size }
-    var settled: Time { window.opening(for: quota.count) }
+    var calendar: CalendarLimit? { if case .calendar(let rule) = self { rule } else { nil } }
+    var historySize: Int { if case .sliding(let rule) = self { rule.historySize } else { 0 } }
+
+    var settled: Time {
+        switch self {
+        case .sliding(let rule): rule.settled
+        case .calendar(let rule): rule.settled
+        }
+    }
 
     func earliest(for claim: Claim) -> Time {
-        window.opening(for: min(claim.cost[quota.measure], quota.count))
+        switch self {
+        case .sliding(let rule): rule.earliest(for: claim)
+        case .calendar(let rule): rule.earliest(for: claim)
+        }
     }
 
     func allowance(for claim: Claim, at now: Time) -> Cost {
-        Cost(window.room(at: now), quota.measure)
+        switch self {
+        case .sliding(let rule): rule.allowance(for: claim, at: now)
+        case .calendar(let rule): rule.allowance(for: claim, at: now)
+        }
     }
 
     /// The earliest time at which the last part of `work` could be released.
     func end(of work: Cost, from now: Time) -> Time {
-        let room = window.room(at: now)
-        let beyond = work[quota.measure] - room
-        guard beyond > 0 else { return now }
-        let (periods, rest) = (beyond - 1).quotientAndRemainder(dividingBy: quota.count)
-        let withinOnePeriod = room + rest < quota.count ? window.opening(for: room + rest + 1) : now + quota.period
-        return withinOnePeriod + quota.period * periods
+        switch self {
+        case .sliding(let rule): rule.end(of: work, from: now)
+        case .calendar(let rule): rule.end(of: work, from: now)
+        }
+    }
+
+    func usage(turnsCounted: Int) -> ScheduleHistory.Usage? {
+        switch self {
+        case .sliding(let rule): rule.usage(turnsCounted: turnsCounted)
+        case .calendar(let rule): rule.usage(turnsCounted: turnsCounted)
+        }
     }
 
     mutating func spend(_ charge: Charge) {
-        window.add(charge.cost[quota.measure], at: charge.ended)
+        change(sliding: { $0.spend(charge) }, calendar: { $0.spend(charge) })
     }
 
-    func usage(turnsCounted: Int) -> ScheduleHistory.Usage {
-        let contents = window.contents
-        return ScheduleHistory.Usage(
-            measure: quota.measure, period: quota.period, times: contents.map(\.time), amounts: contents.map(\.amount),
-            turnsCounted: turnsCounted)
+    mutating func resume(from history: ScheduleHistory, at now: Time) {
+        change(sliding: { $0.resume(from: history) }, calendar: { $0.resume(from: history, at: now) })
     }
 
-    mutating func resume(from history: ScheduleHistory) {
-        var latest = Time.distantPast
-        for (time, amount) in history.spending(toward: quota) {
-            latest = max(latest, time)
-            window.add(amount, at: latest)
+    mutating func setClock(origin: Time, at now: Time) {
+        change(sliding: { _ in }, calendar: { $0.setClock(origin: origin, at: now) })
+    }
+
+    private mutating func change(sliding: (inout SlidingLimit) -> Void, calendar: (inout CalendarLimit) -> Void) {
+        switch consume self {
+        case .sliding(var rule):
+            sliding(&rule)
+            self = .sliding(rule)
+        case .calendar(var rule):
+            calendar(&rule)
+            self = .calendar(rule)
         }
     }
 }

@@ -6,6 +6,8 @@ package struct Quota: Equatable, Sendable {
     package var count: Int
     package var period: Time
     package var measure: Cost.Measure
+    /// If this is set, the periods follow a calendar instead of sliding.
+    package var periods: Periods?
 
     package init(_ count: Int, _ measure: Cost.Measure = .records, per period: Time) {
         self.count = count
@@ -15,8 +17,10 @@ package struct Quota: Equatable, Sendable {
 
     package var perSecond: Double { Double(count) / period.seconds }
 
-    /// The quota as a user would type it: `30/m`, `64000B/10ms`.
-    package var spelled: String {
+    /// The quota as a user would type it: `30/m`, `64000B/10ms`, `1000/d@UTC`.
+    package var spelled: String { spelled(inZone: periods?.zoneName) }
+
+    package func spelled(inZone zone: String?) -> String {
         let time = period.spelled
         let isOneUnit = time.first == "1" && !time.dropFirst().contains(where: \.isNumber)
         let unit: String =
@@ -25,7 +29,8 @@ package struct Quota: Equatable, Sendable {
             case .bytes: "B"
             case .units: "units"
             }
-        return "\(count)\(unit)/\(isOneUnit ? String(time.dropFirst()) : time)"
+        let length = isOneUnit ? String(time.dropFirst()) : time
+        return "\(count)\(unit)/" + (zone.map { "\(Periods.name(of: period) ?? length)@\($0)" } ?? length)
     }
 }
 

@@ -10,6 +10,10 @@ package struct Rules: Equatable, Sendable {
     package var jitter: Jitter?
     /// Whether the rate is also lowered to what the server seems to allow.
     package var adapts = false
+    /// Whether a store enforces these rules too, among several processes.
+    package var isShared = false
+    /// For the limits that follow a calendar: the time since 1970 at which the run's own clock read zero.
+    package var clockOrigin = Time.zero
 
     package init(pace: Pace? = nil, burst: Int = 1, limits: [Quota] = [], jitter: Jitter? = nil) {
         self.pace = pace

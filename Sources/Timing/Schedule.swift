@@ -27,7 +27,7 @@ package struct Schedule: ~Copyable {
         self.rules = rules
         self.isLean = isLean
         pace = PaceRule(rules, isLean: isLean)
-        limits = rules.limits.map { Limit($0, cells: isLean ? Window.medium : Window.fine) }
+        limits = rules.limits.map { Limit($0, under: rules, isLean: isLean) }
         generator = SeededGenerator(seed: seed)
     }
 
@@ -123,6 +123,16 @@ package struct Schedule: ~Copyable {
         pace?.follow(ramp)
     }
 
+    /// Goes on after the time of day has jumped, because the clock has been set or the machine has slept.
+    package mutating func setClock(origin: Time, at now: Time) {
+        rules.clockOrigin = origin
+        for index in limits.indices { limits[index].setClock(origin: origin, at: now) }
+    }
+
+    package func calendarLimits(at now: Time) -> [QuotaStanding] {
+        limits.compactMap { $0.calendar?.standing(at: now) }
+    }
+
     /// Lets the pace count from the last release, as if that release had used up the burst.
     private mutating func restartPace() {
         pace = PaceRule(rules, isLean: isLean)
@@ -140,18 +150,21 @@ package struct Schedule: ~Copyable {
         ScheduleHistory.Turn(cost: cost, ended: ended, paceSettled: max(pace?.settled ?? ended, ended))
     }
 
+    /// What the limits that follow a calendar have counted.
+    package var calendarUsages: [ScheduleHistory.Usage] { limits.compactMap { $0.calendar?.usage(turnsCounted: 0) } }
+
     package var history: ScheduleHistory {
         var history = ScheduleHistory()
         history.turns = last.map { [turn(costing: $0.cost, ended: $0.ended)] } ?? []
-        history.usages = limits.map { $0.usage(turnsCounted: history.turns.count) }
+        history.usages = limits.compactMap { $0.usage(turnsCounted: history.turns.count) }
         history.hold = restraint?.hold.saved
         history.adaptedRate = restraint?.adaptedRate
         return history
     }
 
     /// Goes on from where another schedule stopped.
-    package mutating func resume(from history: ScheduleHistory, isSamePace: Bool) {
-        for index in limits.indices { limits[index].resume(from: history) }
+    package mutating func resume(from history: ScheduleHistory, isSamePace: Bool, at now: Time) {
+        for index in limits.indices { limits[index].resume(from: history, at: now) }
         if history.hold != nil || history.adaptedRate != nil { restrain { $0.resume(from: history) } }
         guard let turn = history.turns.last else { return }
         last = (turn.cost, turn.ended)

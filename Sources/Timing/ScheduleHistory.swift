@@ -23,6 +23,8 @@ package struct ScheduleHistory: Equatable, Sendable {
         package var amounts: [Int]
         /// How many of the history's turns are already included in `amounts`.
         package var turnsCounted: Int
+        /// For a limit that follows a calendar. All of its period's amount then stands under the time of the latest turn.
+        package var calendar: CalendarPeriod?
 
         package init(measure: Cost.Measure, period: Time, times: [Time], amounts: [Int], turnsCounted: Int) {
             self.measure = measure
@@ -30,6 +32,21 @@ package struct ScheduleHistory: Equatable, Sendable {
             self.times = times
             self.amounts = amounts
             self.turnsCounted = turnsCounted
+        }
+    }
+
+    package struct CalendarPeriod: Equatable, Sendable {
+        /// A number that tells one time zone from another.
+        package let zone: Int
+        /// What the limit allows in one period.
+        package let count: Int
+        /// This is a time since 1970, and so is the same on the clock of every run.
+        package let end: Time
+
+        package init(zone: Int, count: Int, end: Time) {
+            self.zone = zone
+            self.count = count
+            self.end = end
         }
     }
 
@@ -66,11 +83,26 @@ package struct ScheduleHistory: Equatable, Sendable {
         return history
     }
 
+    /// Adds a usage that includes all turns so far. It takes the place of an earlier count of the same calendar.
+    package mutating func add(_ usage: Usage) {
+        if let zone = usage.calendar?.zone {
+            usages.removeAll { ($0.measure, $0.period, $0.calendar?.zone) == (usage.measure, usage.period, zone) }
+        }
+        usages.append(usage)
+        usages[usages.count - 1].turnsCounted = turns.count
+    }
+
     /// The known releases that count toward `quota`, oldest first.
     func spending(toward quota: Quota) -> [(time: Time, amount: Int)] {
         let alike = usages.filter { $0.measure == quota.measure }.sorted { $0.period < $1.period }
-        let usage = alike.first { $0.period >= quota.period } ?? alike.last
-        return (usage.map { Array(zip($0.times, $0.amounts)) } ?? [])
-            + turns.dropFirst(usage?.turnsCounted ?? 0).map { ($0.ended, $0.cost[quota.measure]) }
+        // A calendar has forgotten what went before its period, and when in the period the rest went.
+        let windows = alike.filter { $0.calendar == nil }
+        let usage = (windows + alike).first { $0.period >= quota.period } ?? alike.last
+        return (usage.map { Array(zip($0.times, $0.amounts)) } ?? []) + spending(in: quota.measure, after: usage)
+    }
+
+    /// The turns that a usage does not include.
+    func spending(in measure: Cost.Measure, after usage: Usage?) -> [(time: Time, amount: Int)] {
+        turns.dropFirst(usage?.turnsCounted ?? 0).map { ($0.ended, $0.cost[measure]) }
     }
 }

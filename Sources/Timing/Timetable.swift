@@ -40,7 +40,7 @@ package struct Timetable: Equatable, Sendable {
 
     /// When the local clock first shows `local` or a later time. So when the clocks change, a time in the repeated hour
     /// is its first occurrence, and a time in the skipped hour is the end of that hour.
-    private static func moment(ofLocalTime local: Int, offset: (Int) -> Int) -> Int {
+    static func moment(ofLocalTime local: Int, offset: (Int) -> Int) -> Int {
         let candidates = [local - offset(local - day), local - offset(local + day)].sorted()
         if let exact = candidates.first(where: { $0 + offset($0) == local }) { return exact }
         var range = candidates[0]...candidates[1]

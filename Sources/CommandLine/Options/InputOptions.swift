@@ -14,8 +14,8 @@ extension OptionGroup {
             Option(.keyField, takes: "FIELD", help: "take the key from FIELD: 3, .user.id or a column") {
                 $0.fieldNames[.keyField] = $1
             },
-            Option(.keyLimit, takes: "RATE", help: "never exceed the quota RATE for any one key") {
-                $0.plan.keyLimits.append(try Quota(parsing: $1))
+            Option(.keyLimit, takes: "RATE[@ZONE]", help: "never exceed the quota RATE for any one key") {
+                $0.plan.keyLimits.append(try Quota(parsingLimit: $1))
             }.needing(.key, .keyField),
             Option(.costField, takes: "FIELD", help: "read each record's cost in units from FIELD") {
                 $0.fieldNames[.costField] = $1

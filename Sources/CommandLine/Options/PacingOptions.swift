@@ -25,8 +25,8 @@ extension OptionGroup {
             Option(.burst, takes: "N", help: "let up to N go together after a pause (default 1)") {
                 $0.burst = $1
             }.also(in: .demo, .wait, .try).inSummary(),
-            Option(.limit, takes: "RATE", help: "never exceed the quota RATE, but add no spacing") {
-                $0.plan.rules.limits.append(try Quota(parsing: $1))
+            Option(.limit, takes: "RATE[@ZONE]", help: "never exceed RATE; with ZONE, by the calendar") {
+                $0.plan.rules.limits.append(try Quota(parsingLimit: $1))
             }.also(in: .demo, .wait, .try).inSummary(),
             Option(.ramp, takes: "DURATION=PACE", help: "move the rate to PACE over DURATION; repeatable") {
                 $0.movingPace.stages.append(try Ramp.Stage(parsing: $1))

@@ -11,6 +11,7 @@ extension Quota {
         guard let slash = text.firstIndex(of: "/"),
             let amount = try Amount(parsing: text[..<slash], of: text, unit: unit)
         else { throw unrecognized }
+        if let advice = Self.adviceOnCalendar(in: text) { throw ValueError(reason: advice) }
         let period: Time
         do {
             period = try Time(parsing: text, part: text[slash...].dropFirst(), impliesOne: true)

@@ -270,6 +270,11 @@ struct Lanes: ~Copyable {
         }
     }
 
+    mutating func setClock(origin: Time, at now: Time) {
+        rules.clockOrigin = origin
+        for lane in all { changeSchedule(of: lane) { $0.setClock(origin: origin, at: now) } }
+    }
+
     /// Forgets what the store has said of each key.
     mutating func forgetRefusalsByStore() {
         for lane in all where lanes[lane].schedule.restraint?.storeRefusal != nil {

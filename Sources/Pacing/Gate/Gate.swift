@@ -53,13 +53,19 @@ struct Gate: ~Copyable {
     private(set) var orders = Orders()
     private(set) var store: StoreTurn?
     private(set) var turnsLeft: Int
+    /// It is `nil` unless a limit follows a calendar.
+    private(set) var clockWatch: ClockWatch?
     private var hindrance = Hindrance()
     /// Most runs have no rules over all lanes, and need not ask them.
     private let hasOverallRules: Bool
 
-    init(_ settings: Settings, overall: consuming Schedule, tempo: Tempo, store: StoreTurn? = nil) {
+    init(
+        _ settings: Settings, overall: consuming Schedule, tempo: Tempo, store: StoreTurn? = nil,
+        clockWatch: ClockWatch? = nil
+    ) {
+        self.clockWatch = clockWatch
         self.settings = settings
-        hasOverallRules = overall.rules != Rules()
+        hasOverallRules = !overall.rules.quotas.isEmpty
         self.overall = overall
         self.tempo = tempo
         self.store = store
@@ -258,6 +264,13 @@ struct Gate: ~Copyable {
         return change
     }
 
+    /// - Returns: Whether the time of day has jumped, so that the schedules of the lanes have to be told.
+    mutating func noteOrigin(in clock: ClockReading, at now: Time) -> Bool {
+        guard clockWatch?.note(clock, at: now) == true else { return false }
+        overall.setClock(origin: clock.origin, at: now)
+        return true
+    }
+
     mutating func noteRead(size: Int, lastPosition: Int, at now: Time) {
         orders.noteRead(size: size, lastPosition: lastPosition, at: now)
     }
@@ -268,7 +281,7 @@ struct Gate: ~Copyable {
         store = turn
     }
 
-    mutating func resume(from history: ScheduleHistory) {
-        overall.resume(from: history, isSamePace: false)
+    mutating func resume(from history: ScheduleHistory, at now: Time) {
+        overall.resume(from: history, isSamePace: false, at: now)
     }
 }

@@ -1,14 +1,6 @@
 import Timing
 import Units
 
-/// The time of day, which the pacer asks for because it has no clock of its own.
-package struct ClockReading {
-    /// The time since 1970 at which the run's own clock read zero.
-    let origin: Time
-    /// Gives the offset of local time, in seconds east of UTC, at a time in seconds since 1970.
-    let zoneOffset: (Int) -> Int
-}
-
 /// Which pace is in force. The pace moves along a ramp, with a timetable, or by the user's orders, and each move is a
 /// `Change` for the schedules of all lanes.
 struct Tempo {
@@ -33,9 +25,6 @@ struct Tempo {
         case ramp(Ramp, hasHadTurn: Bool)
         case timetable(Timetable, present: Timetable.Period?)
     }
-
-    /// Nothing tells a process that the wall clock has been set or that the machine has slept, so it looks this often.
-    private static let readingInterval = Time.seconds(55)
 
     private let settings: Settings
     private var course: Course
@@ -112,7 +101,7 @@ struct Tempo {
             ?? timetable.period(at: second, offset: clock.zoneOffset)
         let end = .seconds(present.times.upperBound) - clock.origin
         course = .timetable(timetable, present: present)
-        nextReading = min(end, now + Self.readingInterval)
+        nextReading = min(end, now + ClockReading.interval)
         offUntil = present.pace == nil ? end : nil
         guard earlier == nil || earlier?.pace != present.pace else { return nil }
         guard let pace = present.pace else { return .off(until: end) }

@@ -60,6 +60,7 @@ package struct Plan {
     /// Whether a long hold is possible, because a throttled command or another process that shares the turns may ask
     /// for one.
     package var mayBeHeld: Bool { commands?.backsOff == true || isShared }
+    var followsCalendar: Bool { quotas.contains { $0.periods != nil } }
     package var quotas: [Quota] { rules.quotas + keyLimits }
 
     /// A rate makes up for a late timer, unless its window is so short that the lateness matters.
@@ -79,6 +80,8 @@ package struct Plan {
             (lane.limits, overall.limits) = (keyLimits, rules.limits)
         }
         lane.adapts = commands?.adapts == true
+        (lane.clockOrigin, overall.clockOrigin) = (rules.clockOrigin, rules.clockOrigin)
+        (lane.isShared, overall.isShared) = (isShared, isShared)
         return (lane, overall)
     }
 

@@ -37,18 +37,22 @@ struct RuleLog {
     /// Notes a release that the rules have just been charged for.
     mutating func noteTurn(of draft: Draft, in lanes: borrowing Lanes, overall: borrowing Schedule, at now: Time) {
         guard changes != nil else { return }
-        let turn =
-            if let lane = lanes.sole { lanes[lane].schedule.turn(costing: draft.turnCost, ended: now) } else {
-                overall.turn(costing: draft.turnCost, ended: now)
-            }
-        changes?[nil, default: ScheduleHistory()].turns.append(turn)
+        if let lane = lanes.sole {
+            note(draft.turnCost, under: lanes[lane].schedule, for: nil, at: now)
+        } else {
+            note(draft.turnCost, under: overall, for: nil, at: now)
+        }
         if let rate = lanes[draft.lane].schedule.restraint?.adaptedRate {
             changes?[lanes.key(of: draft.lane), default: ScheduleHistory()].adaptedRate = rate
         }
         for share in draft.shares where hasKeys && share.cost.records > 0 && lanes[share.lane].schedule.settled > now {
-            let turn = lanes[share.lane].schedule.turn(costing: draft.turnCost(of: share), ended: now)
-            changes?[lanes.key(of: share.lane), default: ScheduleHistory()].turns.append(turn)
+            note(draft.turnCost(of: share), under: lanes[share.lane].schedule, for: lanes.key(of: share.lane), at: now)
         }
+    }
+
+    private mutating func note(_ cost: Cost, under schedule: borrowing Schedule, for key: [UInt8]?, at now: Time) {
+        changes?[key, default: ScheduleHistory()].turns.append(schedule.turn(costing: cost, ended: now))
+        for usage in schedule.calendarUsages { changes?[key]?.add(usage) }
     }
 
     /// Under --share the store keeps the holds.

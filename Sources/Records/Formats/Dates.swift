@@ -13,7 +13,7 @@ package protocol TimeOfDay: AnyObject {
 extension TimeOfDay {
     /// A moment of the run as a local date and time, for a message. It is rounded up to the second.
     package func spelled(_ moment: Time) -> String {
-        let second = wallTime(at: moment).wholeSeconds + 1
+        let second = (wallTime(at: moment) + .milliseconds(999)).wholeSeconds
         let text = format(second: second, pattern: Array("%Y-%m-%d %H:%M:%S %Z".utf8))
         return String(decoding: text, as: UTF8.self)
     }
