@@ -6,7 +6,7 @@ import Timing
 extension Arguments {
     /// The options that make sense without records.
     private static let optionsForBytes: [OptionName] = [
-        .rateLimit, .ramp, .at, .limit, .burst, .linger, .plain, .share, .store, .stats, .statsFile,
+        .rateLimit, .ramp, .at, .limit, .burst, .linger, .waitAtMost, .plain, .share, .store, .stats, .statsFile,
         .progress, .control, .quiet, .dryRun,
     ]
     private static let largestPiece = 256 << 10

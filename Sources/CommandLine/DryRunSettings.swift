@@ -19,7 +19,7 @@ package struct DryRunSettings {
         stream = settings
         if !hasOwnStamps { stream.output.stamp = .elapsed }
         stream.plan.isDryRun = true
-        stream.input.tellsWhenFinite = plan.mayBeHeld
+        stream.input.tellsWhenFinite = plan.mayBePostponed
         stream.input.tellsOfFiles = plan.replay != nil
         if stream.command != nil { assumptions.append("this assumes that every command succeeds at once") }
         if let name = stream.plan.sharedName.take() {

@@ -92,7 +92,7 @@ final class Bookkeeper: Bookkeeping {
     /// Accounts for the input that is left, and reports what could not be kept.
     func close(after ending: Ending) {
         let wasSignalled = ending.signal != nil
-        if ending.isDueToServer { source?.takeEndedPipesForFinite() }
+        if ending.isForLater { source?.takeEndedPipesForFinite() }
         source?.closeEarly(savingTo: undelivered, keepingStandardInput: handsBackInput, wasSignalled: wasSignalled)
         closeUndelivered(wasSignalled: wasSignalled)
         if handsBackInput { source?.handBackStandardInput(after: handBackOffset) }

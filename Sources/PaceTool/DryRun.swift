@@ -95,9 +95,9 @@ final class DryRun {
         printer.flush()
         let counts = pipeline.ledger.counts
         if let failure = ending.failure { console.report(failure) }
-        if case .held(let until) = ending {
+        if case .postponed(let until, let cause) = ending {
             EndingReport(console: console, counts: counts, state: state)
-                .tell(ofHoldUntil: until, at: clock.now, calendar: calendar)
+                .tell(ofWaitUntil: until, because: cause, at: clock.now, calendar: calendar)
         }
         if console.exitStatus != .usage {
             console.print(forecast.summary(of: counts, at: clock.now, calendar: calendar).asMessage)

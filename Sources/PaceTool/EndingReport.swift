@@ -29,13 +29,23 @@ struct EndingReport {
         if let rest { console.notice(rest) }
     }
 
-    /// Tells of a run that gives up rather than wait out a hold.
-    func tell(ofHoldUntil time: Time, at now: Time, calendar: any TimeOfDay) {
-        let length = "for \((time - now).rough); run pace again at \(calendar.spelled(time))"
-        let way = state.map { "; if the hold is a mistake, run 'pace ctl --state \($0.path) clear-holds'" } ?? ""
-        console.report(
-            Failure("a server asked pace to wait, so all remaining records are held \(length)\(way)", status: .tryLater)
-        )
+    /// Tells of a run that ends rather than wait for its next release.
+    func tell(ofWaitUntil time: Time, because cause: Wait.Cause, at now: Time, calendar: any TimeOfDay) {
+        let length = (time - now).rough
+        var way = ""
+        let reason: String
+        switch cause {
+        case .hold:
+            reason = "a server asked pace to wait, so all remaining records are held for \(length)"
+            way = state.map { "; if the hold is a mistake, run 'pace ctl --state \($0.path) clear-holds'" } ?? ""
+        case .limit(let limit, let isPerKey):
+            let outlook = limit.periods == nil ? "allows the next record" : "is reset"
+            reason = "\(isPerKey ? "--key-limit" : "--limit") \(limit.spelled) is used up, and \(outlook) in \(length)"
+        case .store: reason = "the turns of the shared name are used up for \(length)"
+        case .timetable: reason = "--at: the timetable is off for \(length)"
+        case .pace, .replay: reason = "the pace allows no record for \(length)"
+        }
+        console.report(Failure("\(reason); run pace again at \(calendar.spelled(time))\(way)", status: .tryLater))
     }
 
     func tellOfLastingRefusal(_ reason: String) {

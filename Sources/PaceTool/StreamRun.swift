@@ -33,7 +33,7 @@ final class StreamRun {
         var settings = settings
         settings.plan.isWatched = Descriptor.standardError.isTerminal && !settings.reports.isQuiet
         settings.input.tellsWhenFinite =
-            settings.plan.mayBeHeld || settings.plan.isWatched || settings.reports.isInteractive
+            settings.plan.mayBePostponed || settings.plan.isWatched || settings.reports.isInteractive
         settings.input.tellsOfFiles = settings.plan.replay != nil
         self.settings = settings
         self.loop = loop
@@ -189,8 +189,8 @@ final class StreamRun {
         case .finished, .halted, .failed, .broken:
             if let failure = ending.failure, bookkeeper?.failures.contains(failure) != true { console.report(failure) }
             if ending == .halted || report.counts.unsent > 0 { report.tellOfRest() }
-        case .held(let until):
-            report.tell(ofHoldUntil: until, at: loop.now, calendar: WallClock(for: loop))
+        case .postponed(let until, let cause):
+            report.tell(ofWaitUntil: until, because: cause, at: loop.now, calendar: WallClock(for: loop))
             report.tellOfRest()
         case .refused(let reason):
             if case let output = delivery.runner?.outputOfLastRefusal ?? [], !output.isEmpty {

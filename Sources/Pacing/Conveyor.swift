@@ -116,7 +116,11 @@ struct Conveyor: ~Copyable {
     mutating func release(in moment: Moment) throws(Failure) -> Progress {
         guard moment.isOutputReady else { return .waiting(.none) }
         recheckStore(at: moment.now)
-        guard let contender = nextContender(in: moment) else { return .waiting(.none) }
+        guard let contender = nextContender(in: moment) else {
+            // While the timetable is off, a replay or a buffer without room leaves its records in the inbox.
+            let isBlocked = moment.orders.isOff && moment.isOpen && !backlog.inbox.isEmpty
+            return .waiting(isBlocked ? gate.endOfTimeOff.map(Delay.opening) ?? .none : .none)
+        }
         guard !refuseIfImpossible(contender, in: moment) else { return .acted }
         switch gate.answer(to: contender, under: backlog.lanes[contender.lane].schedule, at: moment.now) {
         case .at(let opening): return try approach(opening, for: contender, in: moment)

@@ -39,7 +39,7 @@ struct Lifecycle {
 
     /// Whether the run is ending for a reason that says nothing about its records.
     var isCutOff: Bool {
-        if case .closing(let ending, _) = phase, ending.isDueToServer { return true }
+        if case .closing(let ending, _) = phase, ending.isForLater { return true }
         return isAborting || isInGrace || wasStopped
     }
 

@@ -13,20 +13,21 @@ package struct Pacer: ~Copyable {
     struct Settings {
         let grace: Time
         let lingers: Bool
+        /// Whether a record that has not been read yet may go before those that wait.
+        let reorders: Bool
     }
-
-    /// A job that reads files exits rather than wait out a hold longer than this, so that cron can run it again later.
-    private static let longestHold = Time.seconds(2 * 3600)
 
     private let settings: Settings
     private(set) var lifecycle = Lifecycle()
     var conveyor: Conveyor
+    private var patience: Patience
     /// Whether a read has been asked for, and has not been answered yet.
     private var isAskingForInput = false
     private var hasReachedCount = false
 
     init(_ plan: Plan, output: OutputLimits, longestHeadStart: Time) {
         settings = Settings(plan)
+        patience = Patience(longestWait: plan.longestWait)
         conveyor = Conveyor(plan, output: output, longestHeadStart: longestHeadStart)
         endIfCountIsReached()
     }
@@ -76,6 +77,7 @@ package struct Pacer: ~Copyable {
     }
 
     private mutating func take(_ outcome: Outcome, of number: Int, at now: Time) {
+        patience.noteProgress()
         conveyor.take(outcome, of: number, during: lifecycle, at: now)
         endIfCountIsReached()
         if case .impossible(let failure) = outcome { end(.failed(failure)) }
@@ -172,21 +174,34 @@ package struct Pacer: ~Copyable {
 
     // MARK: The run ends
 
-    /// A record that no limit will ever allow ends the run. So does a server that keeps a finite job back for too long.
-    private func reasonToGiveUp(waitingFor delay: Conveyor.Delay, in moment: Moment) -> Ending? {
-        let ending: Ending
+    /// A record that no limit will ever allow ends the run. So does a server that refuses everything, and a wait that is too long.
+    private mutating func reasonToGiveUp(waitingFor delay: Conveyor.Delay, in moment: Moment) -> Ending? {
+        let isIdle = conveyor.errands.runningCount == 0
         switch delay {
-        case .obstacle(.limit(let failure)): return .failed(failure)
-        case .obstacle(.server(let reason)): ending = .refused(reason: reason)
-        case .opening(let opening) where opening.heldUntil - moment.now > Self.longestHold:
-            ending = .held(until: opening.heldUntil)
-        case .opening, .obstacle(.pause), .none: return nil
+        case .obstacle(.limit(let failure)):
+            return .failed(failure)
+        case .obstacle(.server(let reason)) where isIdle:
+            let outlook = outlook(in: moment)
+            return outlook.isInputLive || outlook.mayFindOtherRecords ? nil : .refused(reason: reason)
+        case .opening(let opening) where isIdle && patience.isTried(by: opening, at: moment.now):
+            switch patience.verdict(on: opening, outlook(in: moment), at: moment.now) {
+            case .end(let ending): return ending
+            case .wait(let time): conveyor.agenda.wait.wake(at: time)
+            }
+        case .opening, .obstacle, .none:
+            patience.noteProgress()
         }
-        guard conveyor.errands.runningCount == 0, !lifecycle.isInputLive else { return nil }
-        let mayFindOtherKeys =
-            lifecycle.phase == .reading && conveyor.backlog.lanes.sole == nil && moment.awaitedPosition == nil
-            && conveyor.backlog.wantsInput(in: moment)
-        return mayFindOtherKeys ? nil : ending
+        return nil
+    }
+
+    private func outlook(in moment: Moment) -> Patience.Outlook {
+        let mayRead =
+            lifecycle.phase == .reading && moment.awaitedPosition == nil && conveyor.backlog.wantsInput(in: moment)
+        let awaitsReplay = lifecycle.isOpen && conveyor.backlog.inbox.wait.nextRelease != nil
+        return Patience.Outlook(
+            isInputLive: lifecycle.isInputLive && !awaitsReplay,
+            mayFindOtherRecords: settings.reorders && (mayRead || awaitsReplay),
+            nextChange: conveyor.gate.tempo.nextChange, stopTime: stopTime)
     }
 
     private mutating func endIfCountIsReached() {

@@ -5,7 +5,7 @@ import Units
 
 extension Pacer.Settings {
     init(_ plan: Plan) {
-        self.init(grace: plan.commands?.grace ?? .zero, lingers: plan.lingers)
+        self.init(grace: plan.commands?.grace ?? .zero, lingers: plan.lingers, reorders: plan.reorders)
     }
 }
 

@@ -42,7 +42,7 @@ package final class WaitHints: WaitObserver {
             let times = "from \(before.excerpt) to \(last.excerpt)"
             console.hint(
                 "waiting \(length) for record \(position), \(times); use --max-gap to shorten such waits", on: "gap")
-        case .pace, .hold, .timetable, nil:
+        case .pace, .hold, .store, .timetable, nil:
             break
         }
     }

@@ -7,6 +7,7 @@ enum OptionName: String, CaseIterable, CustomStringConvertible {
     case markDrops = "mark-drops"
     case bufferBytes = "buffer-bytes"
     case maxAge = "max-age"
+    case waitAtMost = "wait-at-most"
 
     case plain, timestamp, json, lockstep, exec, replace, jobs, halt, retry, backoff, adapt, timeout, grace, tag,
         output, share, store, cost, verbose, undelivered, stats, progress, interactive, control, quiet

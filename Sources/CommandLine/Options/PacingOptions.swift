@@ -53,6 +53,9 @@ extension OptionGroup {
             Option(.batchWait, takes: "DURATION", help: "wait up to DURATION for a batch to fill") {
                 $0.plan.batchWait = try Time(positive: $1)
             }.needing(.batch, .batchBytes).excluding(.debounce),
+            Option(.waitAtMost, takes: "DURATION", help: "exit 75 if the next turn is further away") {
+                $0.plan.longestWait = try Time(parsing: $1)
+            },
             Option(.linger, help: "after the last record, wait until another may go") {
                 $0.plan.lingers = true
             },

@@ -35,7 +35,9 @@ struct Gate: ~Copyable {
         let expected: Time
         let cause: Wait.Cause
         /// The end of any hold on the contender, even if another rule makes the contender wait longer.
-        let heldUntil: Time
+        var heldUntil = Time.distantPast
+        /// Whether a rule sets the time, rather than the contender's own wait for a retry, a batch or a debounce.
+        var isDueToRules = true
     }
 
     enum Obstacle: Equatable {
@@ -77,10 +79,7 @@ struct Gate: ~Copyable {
     /// - Parameter lane: The schedule of the contender's lane.
     @inline(__always)
     func answer(to contender: Contender, under lane: borrowing Schedule, at now: Time) -> Answer {
-        guard orders.allows(contender) else {
-            guard !orders.isPausedByUser, let end = tempo.offUntil else { return .never(.pause) }
-            return .at(Opening(time: end, handOver: end, expected: end, cause: .timetable, heldUntil: .distantPast))
-        }
+        guard orders.allows(contender) else { return endOfTimeOff.map(Answer.at) ?? .never(.pause) }
         let claim = contender.claim
         if settings.isWeighed, let limit = lane.limit(exceededBy: claim.cost) ?? overall.limit(exceededBy: claim.cost) {
             let size = "record \(contender.position) has \(claim.cost.bytes.counting("byte"))"
@@ -88,15 +87,20 @@ struct Gate: ~Copyable {
             return .never(.limit(Failure("\(size), more than \(option) \(limit.spelled) ever allows")))
         }
         var heldUntil = store?.heldUntil ?? .distantPast
+        var sharedTurn = store?.expected ?? .distantPast
         if lane.isRestrained, let restraint = lane.restraint {
             if let reason = restraint.hold.lastingRefusal { return .never(.server(reason: reason)) }
             heldUntil = max(heldUntil, restraint.heldUntil)
+            sharedTurn = max(sharedTurn, restraint.storeRefusal?.nextTurn ?? .distantPast)
         }
 
         let time = time(of: contender)
+        let expected = max(time, sharedTurn)
         var cause = Wait.Cause.pace
-        if heldUntil >= time {
+        if heldUntil >= expected {
             cause = .hold(until: heldUntil)
+        } else if sharedTurn >= time {
+            cause = .store
         } else if time > now, settings.hasLimits,
             let limit = lane.limit(delaying: claim, until: time) ?? overall.limit(delaying: claim, until: time)
         {
@@ -104,9 +108,14 @@ struct Gate: ~Copyable {
         }
         return .at(
             Opening(
-                time: time, handOver: time - headStart(under: lane.rules.pace),
-                expected: max(time, store?.expected ?? time),
-                cause: cause, heldUntil: heldUntil))
+                time: time, handOver: time - headStart(under: lane.rules.pace), expected: expected, cause: cause,
+                heldUntil: heldUntil, isDueToRules: expected > claim.since))
+    }
+
+    /// While only the timetable keeps all records back: when it lets them go again.
+    var endOfTimeOff: Opening? {
+        guard !orders.isPausedByUser, let end = tempo.offUntil else { return nil }
+        return Opening(time: end, handOver: end, expected: end, cause: .timetable)
     }
 
     /// Whether nothing that the gate knows of keeps a contender from going at `now`.

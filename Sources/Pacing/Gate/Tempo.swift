@@ -33,6 +33,8 @@ struct Tempo {
     private(set) var doublings = 0
     /// While the timetable is off, the time of its next pace.
     private(set) var offUntil: Time?
+    /// When the timetable comes to its next entry.
+    private(set) var nextChange: Time?
     /// When the time of day has to be read again.
     private(set) var nextReading: Time?
     /// When the run is to stop by itself, because its ramp has slowed to nothing.
@@ -68,7 +70,9 @@ struct Tempo {
 
     mutating func obey(_ order: Order) -> Change? {
         switch order {
-        case .set(let pace): (askedPace, course, offUntil, nextReading, stopTime) = (pace, .fixed, nil, nil, nil)
+        case .set(let pace):
+            (askedPace, course) = (pace, .fixed)
+            (offUntil, nextChange, nextReading, stopTime) = (nil, nil, nil, nil)
         case .speed(let doublings): self.doublings = doublings
         default: return nil
         }
@@ -101,6 +105,7 @@ struct Tempo {
             ?? timetable.period(at: second, offset: clock.zoneOffset)
         let end = .seconds(present.times.upperBound) - clock.origin
         course = .timetable(timetable, present: present)
+        nextChange = end
         nextReading = min(end, now + ClockReading.interval)
         offUntil = present.pace == nil ? end : nil
         guard earlier == nil || earlier?.pace != present.pace else { return nil }

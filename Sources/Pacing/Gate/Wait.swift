@@ -9,6 +9,8 @@ package struct Wait {
         case limit(Quota, isPerKey: Bool)
         /// The server has asked to be left alone.
         case hold(until: Time)
+        /// Others who share the name have used its turns.
+        case store
         /// The timetable is off.
         case timetable
         /// The record at this position is not due in the replay yet.

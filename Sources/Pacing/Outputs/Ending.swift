@@ -10,8 +10,8 @@ package enum Ending: Equatable {
     case stopped
     /// A command failed under --halt.
     case halted
-    /// All remaining records are under a hold that is too long to wait for.
-    case held(until: Time)
+    /// The next release is too far away to wait for.
+    case postponed(until: Time, because: Wait.Cause)
     /// The server has refused one record after another, and gives no sign of ever taking one.
     case refused(reason: String)
     case failed(Failure)
@@ -21,12 +21,12 @@ package enum Ending: Equatable {
     case signalled(Int32, isFromTerminal: Bool)
 
     var isSignal: Bool { if case .signalled = self { true } else { false } }
-    var allowsLingering: Bool { !isDueToServer && failure == nil }
+    var allowsLingering: Bool { !isForLater && failure == nil }
 
-    /// Whether the run gives up by itself, because a server takes no more requests for now.
-    package var isDueToServer: Bool {
+    /// Whether the run gives up by itself, and leaves the rest to a later run.
+    package var isForLater: Bool {
         switch self {
-        case .held, .refused: true
+        case .postponed, .refused: true
         default: false
         }
     }
@@ -40,7 +40,7 @@ package enum Ending: Equatable {
     package var failure: Failure? {
         switch self {
         case .failed(let failure), .broken(let failure): failure
-        case .finished, .countReached, .stopped, .halted, .held, .refused, .readerLeft, .signalled: nil
+        case .finished, .countReached, .stopped, .halted, .postponed, .refused, .readerLeft, .signalled: nil
         }
     }
 }

@@ -20,6 +20,8 @@ package struct Plan {
     /// Whether each byte is a record, as under -L. A batch then carries what the pace allows in a short time.
     package var copiesBytes = false
     package var lingers = false
+    /// The run ends rather than wait longer than this for its next release.
+    package var longestWait: Time?
     package var capacity = Capacity()
     package var maxAge: Time?
     package var debounce: Debounce?
@@ -57,9 +59,9 @@ package struct Plan {
     package var hasKeys: Bool { labels.key != nil }
     /// Whether any rule counts something other than turns.
     var isWeighed: Bool { quotas.contains { $0.measure != .records } }
-    /// Whether a long hold is possible, because a throttled command or another process that shares the turns may ask
-    /// for one.
-    package var mayBeHeld: Bool { commands?.backsOff == true || isShared }
+    /// Whether the run may end rather than wait. A throttled command or another process that shares the turns may ask for
+    /// a long hold.
+    package var mayBePostponed: Bool { commands?.backsOff == true || isShared || longestWait != nil }
     var followsCalendar: Bool { quotas.contains { $0.periods != nil } }
     package var quotas: [Quota] { rules.quotas + keyLimits }
 

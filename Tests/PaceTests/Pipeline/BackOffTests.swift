@@ -72,7 +72,10 @@ import Testing
         rig.put("a\nb\n")
         rig.close(at: isFinite ? .zero : s(9000))
         rig.scheduler.run()
-        #expect((rig.released, rig.reason) == (released, released == "a a b" ? .finished : .held(until: s(wait))))
+        #expect(
+            (rig.released, rig.reason) == (
+                released, released == "a a b" ? .finished : .postponed(until: s(wait), because: .hold(until: s(wait)))
+            ))
         #expect(rig.ledger.counts.failed + rig.ledger.counts.waiting == 0)
     }
 
@@ -138,7 +141,7 @@ import Testing
         rig.put("b\n", at: s(1))
         rig.close(at: s(1))
         rig.scheduler.run()
-        #expect((rig.released, rig.reason) == ("a b b", .held(until: s(9005))))
+        #expect((rig.released, rig.reason) == ("a b b", .postponed(until: s(9005), because: .hold(until: s(9005)))))
     }
 
     @Test func aThrottledRecordGoesBeforeACheaperOne() throws {
