@@ -130,16 +130,24 @@ extension Arguments {
     /// Refuses a cost without a rule in units, and a rule in units without a cost. Also notes the smallest limit in
     /// units, which no single cost may exceed.
     private mutating func checkCosts() throws(Failure) {
-        let option: OptionName = mode == .wait || mode == .try ? .cost : .costField
+        let option = [OptionName.cost, .costField].first(where: has)
         let quotaInUnits = plan.quotas.first { $0.measure == .units }
-        if let quotaInUnits, !has(option) {
-            throw .usage("\(quotaInUnits.spelled) needs to know what each turn costs; say so with --\(option)")
+        if let quotaInUnits, option == nil {
+            let way = mode == .stream ? "--cost or --cost-field" : "--cost"
+            throw .usage("\(quotaInUnits.spelled) needs to know what each turn costs; say so with \(way)")
         }
-        if has(option), quotaInUnits == nil {
+        if let option, quotaInUnits == nil {
             throw .usage("--\(option) has no effect without a pace, --rate or --limit in units, such as 30000units/m")
         }
+        output.showsUnits = option != nil
         let limitsInUnits = (plan.rules.limits + plan.keyLimits).filter { $0.measure == .units }
         plan.labels.tightestLimit = limitsInUnits.min { $0.count < $1.count }
+        if let limit = plan.labels.tightestLimit, let cost = plan.labels.fixedCost, cost > limit.count {
+            let option = plan.keyLimits.contains(limit) ? "--key-limit" : "--limit"
+            throw Failure(
+                "--cost \(cost) is more than \(option) \(limit.spelled) ever allows",
+                status: mode == .stream ? .usage : .failure)
+        }
     }
 
     /// Checks the arguments of `pace wait` and `pace try`.
@@ -155,13 +163,11 @@ extension Arguments {
         }
         let share = try ShareSettings(name: name, store: store, rules: plan.rules)
         try refuseOperands()
-        if let limit = plan.labels.tightestLimit, cost > limit.count {
-            throw Failure("--cost \(cost) is more than --limit \(limit.spelled) ever allows")
-        }
         return .turn(
             share,
             TurnSettings(
-                units: cost, timeout: mode == .try ? .zero : timeout, isVerbose: isVerbose, isQuiet: reports.isQuiet))
+                units: plan.labels.fixedCost ?? 0, timeout: mode == .try ? .zero : timeout, isVerbose: isVerbose,
+                isQuiet: reports.isQuiet))
     }
 
     /// Checks the arguments of `pace ctl`, which addresses a running pace, the state of a job or a shared name.

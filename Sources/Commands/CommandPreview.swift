@@ -29,7 +29,7 @@ package final class CommandPreview: Output {
         template = settings.template
         limits = template.limits(for: try settings.findProgram(), slots: .max)
         table = style.table
-        json = style.isJSON ? JSONFormat(calendar: calendar, showsNotes: style.showsNotes) : nil
+        json = style.makeJSON(calendar: calendar)
         stamps = style.makeStamps(calendar: calendar)
         shell = ShellLine(running: template.arguments(for: [])[0], escapesControls: isForTerminal)
         self.print = print

@@ -26,7 +26,7 @@ package final class CommandResults: ResultSource {
         self.runner = runner
         self.settings = settings
         self.scheduler = scheduler
-        json = style.isJSON ? JSONFormat(calendar: calendar, showsNotes: style.showsNotes) : nil
+        json = style.makeJSON(calendar: calendar)
         table = settings.tags ? style.table : nil
         stamps = style.makeStamps(calendar: calendar, table: table)
     }

@@ -22,6 +22,7 @@ package final class CommandRunner: Output {
     private let console: any Messenger
     private var hasToldOfIgnoredReset = false
     private var hasToldOfRedirect = false
+    private var hasToldOfIgnoredCost = false
     private var hasSeenResponse = false
 
     package init(
@@ -123,7 +124,21 @@ package final class CommandRunner: Output {
         } else if ruling.result == .succeeded, let failure = verdict.capture?.failure {
             promise.keep(.impossible(failure))
         } else {
-            promise.keep(.attempted(ruling.result, wait: ruling.wait))
+            promise.keep(.attempted(ruling.result, wait: ruling.wait, units: units(in: verdict, of: release)))
+        }
+    }
+
+    /// The true cost that a command has reported, if that is a cost.
+    private func units(in verdict: Verdict, of release: Release) -> Int? {
+        guard let cost = verdict.responses?.cost else { return nil }
+        do {
+            return try Field.units(writtenAs: cost)
+        } catch {
+            guard !exchange(&hasToldOfIgnoredCost, with: true) else { return nil }
+            console.notice(
+                "record \(release.parcels[0].position): \(error.message); such a Pace-Cost is ignored, and the estimate stands"
+            )
+            return nil
         }
     }
 

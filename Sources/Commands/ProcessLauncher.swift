@@ -49,7 +49,7 @@ package final class ProcessLauncher: Launcher {
         program = try settings.findProgram()
         nullInput = try naming("/dev/null") { try Descriptor(path: "/dev/null", .read) }
         let calendar = WallClock(for: loop)
-        json = style.isJSON ? JSONFormat(calendar: calendar, showsNotes: style.showsNotes) : nil
+        json = style.makeJSON(calendar: calendar)
         let sharesTerminalWithProgress = errorSink != nil && Descriptor.standardOutput.isTerminal
         sharesOutput = style.stamp == nil && settings.runsOneAtATime && !sharesTerminalWithProgress && scratch == nil
         output = LineMerger(to: sink, stamps: style.makeStamps(calendar: calendar), on: loop)

@@ -222,8 +222,9 @@ struct Conveyor: ~Copyable {
         var draft = gate.draft(for: contender, under: backlog.lanes[contender.lane].schedule, at: start)
         switch contender.kind {
         case .unmade:
-            let room = draft.room(inShare: 0)
-            agenda.add(.read(.turn(records: room.records, bytes: room.bytes)))
+            let (room, units) = (draft.room(inShare: 0), contender.claim.cost.units)
+            let records = units > 0 ? min(room.records, room.units / units) : room.records
+            agenda.add(.read(.turn(records: records, bytes: room.bytes)))
         case .retry(let errand):
             draft.shares[0].cost = errands[errand].parcels.cost
             let (release, effect) = errands.retry(errand, at: start, under: hold(of: draft.lane))
@@ -284,6 +285,7 @@ struct Conveyor: ~Copyable {
         guard openTurn?.number == number, var draft = openTurn.take()?.draft else { return }
         let change = gate.charge(&draft, at: now)
         backlog.lanes.charge(draft, at: now)
+        errands.noteCharge(of: number, at: now)
         ruleLog.noteTurn(of: draft, in: backlog.lanes, overall: gate.overall, at: now)
         if let change { backlog.lanes.follow(change) }
         guard isCounted, let last = draft.parcels.indices.last else { return }
@@ -299,7 +301,8 @@ struct Conveyor: ~Copyable {
         closeTurn(of: number, isCounted: !outcome.isCutShort, at: now)
         if let errand = errands.runningErrand(number) {
             var hold: Hold.Imposed?
-            if case .attempted(let result, let wait) = outcome {
+            if case .attempted(let result, let wait, let units) = outcome {
+                if let units { correct(errand, to: units) }
                 hold = note(result, wait: wait, of: errand, mayGiveUp: !lifecycle.isInputLive, at: now)
             }
             apply(errands.take(outcome, of: errand, after: hold, isInGrace: lifecycle.isInGrace, at: now))
@@ -318,6 +321,19 @@ struct Conveyor: ~Copyable {
         guard outcome.isCutShort else { return agenda.add(.settle(whole)) }
         let delivered = if case .cutShort(let count) = outcome { count } else { 0 }
         for part in whole.cutShort(after: delivered) { agenda.add(.settle(part)) }
+    }
+
+    /// Puts the true cost of an attempt in the place of its estimate. What waits may then go sooner.
+    private mutating func correct(_ errand: ErrandID, to units: Int) {
+        let (lane, correction) = (errands[errand].lane, errands.correct(errand, to: units))
+        gate.correct(correction)
+        guard correction.units != 0 else { return }
+        backlog.lanes.changeSchedule(of: lane) { schedule in
+            schedule.correct(correction)
+            if schedule.restraint?.storeRefusal != nil { schedule.note(nil) }
+        }
+        ruleLog.note(correction, in: lane, of: backlog.lanes, overall: gate.overall)
+        errands.reorder()
     }
 
     /// Tells the lane's rules how an attempt has gone, and returns the wait that the attempt leads to.

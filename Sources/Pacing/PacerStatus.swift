@@ -21,6 +21,8 @@ package struct PacerStatus {
     /// The most records that have had to wait at one time.
     package let peak: Int
     package let throttledAttempts: Int
+    /// The units that have been used, if any turn has had a cost.
+    package let usedUnits: Int128?
     /// The end of the longest hold, which may lie in the past.
     package let heldUntil: Time
     /// What --replay takes for the records' times, and the last two times as they are written.
@@ -43,7 +45,7 @@ extension Pacer {
             takenOffset: conveyor.takenOffset,
             isInputLive: lifecycle.isInputLive, hasBacklog: !conveyor.backlog.isEmpty,
             rest: isAllBuffered ? conveyor.backlog.lanes.total : nil, peak: conveyor.backlog.peak,
-            throttledAttempts: conveyor.errands.throttledCount,
+            throttledAttempts: conveyor.errands.throttledCount, usedUnits: conveyor.gate.usedUnits,
             heldUntil: max(conveyor.backlog.lanes.latestHoldEnd, conveyor.gate.store?.latestHoldEnd ?? .distantPast),
             timeFormat: conveyor.backlog.inbox.times?.description, lastTimes: conveyor.backlog.inbox.times?.written)
     }

@@ -30,7 +30,7 @@ extension Buffer {
             by: Cost(records: plan.capacity.records, bytes: plan.capacity.bytes))
         let readiness = Readiness(
             debounce: plan.debounce, batching: plan.batchWait.map { ($0, fullBatch) },
-            isMadeOnDemand: plan.isMadeOnDemand)
+            isMadeOnDemand: plan.isMadeOnDemand, unitsOfTick: plan.labels.fixedCost ?? 0)
         let lanes = Lanes(
             rules: plan.dividedRules.lane, hasKeys: plan.hasKeys, readiness: readiness,
             errandsPerKey: plan.commands?.countPerKey, seed: plan.seed)
@@ -54,7 +54,7 @@ extension Gate {
             hasLimits: !(plan.rules.limits + plan.keyLimits).isEmpty, isWeighed: plan.isWeighed,
             longestHeadStart: longestHeadStart)
         let tempo = Tempo(
-            Tempo.Settings(burst: plan.rules.burst, hasCosts: plan.labels.cost != nil, copiesBytes: plan.copiesBytes),
+            Tempo.Settings(burst: plan.rules.burst, hasCosts: plan.labels.hasCosts, copiesBytes: plan.copiesBytes),
             pace: plan.rules.pace, ramp: plan.rules.ramp, timetable: plan.timetable)
         self.init(
             settings, overall: Schedule(plan.dividedRules.overall, seed: plan.seed), tempo: tempo,

@@ -18,6 +18,7 @@ package struct Statistics {
     /// How many attempts were throttled, under --backoff, and how long the longest hold still lasts.
     var throttled: Int?
     var hold: Time?
+    var units: Int128?
     var mostDropped: [(key: [UInt8], drops: Int)]?
     /// A description of the time format that --replay has found in the records.
     var timeFormat: String?
@@ -43,6 +44,7 @@ package struct Statistics {
         waits = ledger.waits
         isPaused = status.isPaused
         throttled = plan.commands?.backsOff == true ? status.throttledAttempts : nil
+        units = status.usedUnits ?? (plan.labels.hasCosts ? 0 : nil)
         hold = status.hold(at: now)
         mostDropped = pacer.mostDroppedKeys
         timeFormat = status.timeFormat
@@ -61,7 +63,7 @@ package struct Statistics {
         let rateText = copiesBytes ? rate.roughSize + "/s" : rate.roughRate
         let lines = [
             (copiesBytes ? "bytes " : "") + namedCounts.map { "\($0.key) \($0.value)" }.joined(separator: ", ")
-                + (throttled.map { "; throttled \($0)" } ?? ""),
+                + (throttled.map { "; throttled \($0)" } ?? "") + (units.map { "; units \($0)" } ?? ""),
             "rate \(rateText) over \(span.rough)\(state), buffer peak \(bufferPeak)",
             "wait median \(median), 99th percentile \(waits.quantile(0.99).rough), longest \(waits.longest.rough)",
         ]
@@ -87,6 +89,7 @@ package struct Statistics {
         object.add("wait_max", seconds: waits.longest)
         object.add("paused", literal: "\(isPaused)")
         if let throttled { object.add("throttled", throttled) }
+        if let units { object.add("units", literal: "\(units)") }
         if let hold = hold ?? throttled.map({ _ in .zero }) { object.add("held", seconds: hold) }
         if !quotas.isEmpty {
             object.add(

@@ -8,7 +8,7 @@ struct StateLine {
     static let words: Set = [
         "input", "clock", "reached", "owed", "failed", "settled", "stretch", "file", "header", "pace", "turn", "window",
         "hold", "left-out", "result", "output", "opening", "due", "written", "size", "failure", "read", "cause", "next",
-        "adapted", "bookmark", "forget", "times", "lost", "job", "form", "period", "end",
+        "adapted", "bookmark", "forget", "times", "lost", "job", "form", "period", "cost", "end",
     ]
 
     let word: String
@@ -143,6 +143,8 @@ extension SavedRules {
                 cost: Cost(records: numbers[2], bytes: numbers[3], units: numbers[4]), ended: times[0],
                 paceSettled: times[1])
             histories[line.name, default: ScheduleHistory()].turns.append(turn)
+        case ("cost", 3) where numbers[2].magnitude < 1 << 50:
+            histories[line.name]?.apply(Correction(turn: times[0], units: numbers[2]), paceSettled: times[1])
         case ("hold", 2) where Self.amounts.contains(numbers[1]):
             histories[line.name, default: ScheduleHistory()].hold = ScheduleHistory.Hold(
                 until: times[0], streak: numbers[1])
@@ -187,6 +189,10 @@ extension ScheduleHistory {
             guard count < turns.count, case let turn = turns[count] else { break }
             let times = [turn.ended.nanoseconds, turn.paceSettled.nanoseconds]
             lines.append(StateLine("turn", name: key, times + [turn.cost.records, turn.cost.bytes, turn.cost.units]))
+        }
+        let paceSettled = correctedPace ?? turns.last?.paceSettled ?? .zero
+        lines += corrections.map {
+            StateLine("cost", name: key, [$0.turn.nanoseconds, paceSettled.nanoseconds, $0.units])
         }
         if let adaptedRate { lines.append(StateLine("adapted", name: key, [max(Int(1e9 / adaptedRate), 1)])) }
         guard let hold else { return lines }

@@ -44,6 +44,11 @@ struct CalendarLimit: Rule {
 
     mutating func spend(_ charge: Charge) { add(charge.cost[quota.measure], at: charge.ended) }
 
+    /// A turn of an earlier period changes nothing in the present one.
+    mutating func correct(_ correction: Correction) {
+        if quota.measure == .units, correction.turn >= turns.first { used = max(used + correction.units, 0) }
+    }
+
     mutating func setClock(origin: Time, at now: Time) {
         self.origin = origin
         // An end that is more than two periods away comes from a clock that was wrong.

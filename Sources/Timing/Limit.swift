@@ -57,6 +57,10 @@ enum Limit: Rule {
         change(sliding: { $0.spend(charge) }, calendar: { $0.spend(charge) })
     }
 
+    mutating func correct(_ correction: Correction) {
+        change(sliding: { $0.correct(correction) }, calendar: { $0.correct(correction) })
+    }
+
     mutating func resume(from history: ScheduleHistory, at now: Time) {
         change(sliding: { $0.resume(from: history) }, calendar: { $0.resume(from: history, at: now) })
     }

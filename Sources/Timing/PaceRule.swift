@@ -56,6 +56,19 @@ enum PaceRule: Rule {
         }
     }
 
+    mutating func correct(_ correction: Correction) {
+        switch consume self {
+        case .interval(let rule):
+            self = .interval(rule)
+        case .rate(var rule):
+            rule.correct(correction)
+            self = .rate(rule)
+        case .ramp(var rule):
+            rule.correct(correction)
+            self = .ramp(rule)
+        }
+    }
+
     /// Goes on under the same ramp, whose clock has been started or stopped.
     mutating func follow(_ ramp: Ramp) {
         guard case .ramp(var rule) = self else { return }

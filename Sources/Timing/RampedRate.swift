@@ -8,6 +8,7 @@ struct RampedRate: Rule {
     /// The area from which the next record may go.
     private var nextSlot = -1e30
     private var gatherUntil = Time.distantPast
+    private var debts = Debts()
 
     init(_ ramp: Ramp, burst: Int) {
         self.ramp = ramp
@@ -32,12 +33,19 @@ struct RampedRate: Rule {
 
     mutating func spend(_ charge: Charge) {
         let amount = Double(charge.cost[ramp.measure])
+        if ramp.measure == .units {
+            debts.note(Int(min(max(nextSlot - ramp.area(at: charge.ended), 0), 1e18)), at: charge.ended)
+        }
         nextSlot = slot(for: charge.claim, at: charge.ended) + amount * (charge.weight ?? 1)
         // Gathering records into parcels would spoil random gaps.
         guard charge.weight == nil, case let rate = ramp.rate(at: charge.ended), rate >= 1000 else { return }
         let spacing = Spacing(.seconds(1), for: Int(min(rate, 1e18)))
         gatherUntil = Rate.endOfGathering(
             after: charge, measure: ramp.measure, spacing: spacing, nextSlot: ramp.time(ofArea: nextSlot))
+    }
+
+    mutating func correct(_ correction: Correction) {
+        if ramp.measure == .units { nextSlot += Double(debts.apply(correction)) }
     }
 
     /// The slot of the claiming record. A short delay is made up, and a longer one is not.

@@ -17,6 +17,7 @@ struct Rate: Rule {
     /// Where the grid begins, and how many of its slots have been used.
     private var grid = (origin: Time.distantPast, used: 0)
     private var gatherUntil = Time.distantPast
+    private var debts = Debts()
 
     init(_ quota: Quota, burst: Int, cells: Int) {
         measure = quota.measure
@@ -47,11 +48,18 @@ struct Rate: Rule {
 
     mutating func spend(_ charge: Charge) {
         let amount = charge.cost[measure]
+        if measure == .units { debts.note(spacing.amount(in: max(nextSlot - charge.ended, .zero)), at: charge.ended) }
         grid = grid(for: charge.claim, at: charge.ended)
         grid.used += amount
         window?.add(amount, at: charge.ended)
         gatherUntil = Self.endOfGathering(
             after: charge, measure: measure, spacing: spacing, nextSlot: max(nextSlot, windowOpening))
+    }
+
+    mutating func correct(_ correction: Correction) {
+        guard measure == .units else { return }
+        grid.used += debts.apply(correction)
+        window?.correct(by: correction.units, at: correction.turn)
     }
 
     private var nextSlot: Time { grid.origin + spacing.time(for: grid.used) }

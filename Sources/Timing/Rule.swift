@@ -39,6 +39,19 @@ public struct Charge: Sendable {
     }
 }
 
+/// By how much the true cost of a turn has turned out to differ from what the rules were charged.
+package struct Correction: Equatable, Sendable {
+    /// When the turn was charged.
+    package var turn: Time
+    /// The number is negative if units have not been used.
+    package var units: Int
+
+    package init(turn: Time, units: Int) {
+        self.turn = turn
+        self.units = units
+    }
+}
+
 /// Says when the next record may go. A rule is a pure value: it is told the time, and what was released.
 protocol Rule: Sendable {
     func earliest(for claim: Claim) -> Time

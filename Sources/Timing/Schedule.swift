@@ -69,6 +69,15 @@ package struct Schedule: ~Copyable {
         if rules.adapts { restrain { $0.noteTurn(at: charge.ended) } }
     }
 
+    /// Puts the true cost of an earlier turn in the place of its estimate.
+    package mutating func correct(_ correction: Correction) {
+        pace?.correct(correction)
+        for index in limits.indices { limits[index].correct(correction) }
+        if let turn = last, turn.ended == correction.turn {
+            last?.cost.units = max(turn.cost.units + correction.units, 0)
+        }
+    }
+
     private mutating func spendOnPace(_ charge: Charge) {
         var paced = charge
         paced.claim = delayed(charge.claim)
@@ -149,6 +158,9 @@ package struct Schedule: ~Copyable {
     package func turn(costing cost: Cost, ended: Time) -> ScheduleHistory.Turn {
         ScheduleHistory.Turn(cost: cost, ended: ended, paceSettled: max(pace?.settled ?? ended, ended))
     }
+
+    /// When the pace has its whole burst available again.
+    package var paceSettled: Time { pace?.settled ?? .distantPast }
 
     /// What the limits that follow a calendar have counted.
     package var calendarUsages: [ScheduleHistory.Usage] { limits.compactMap { $0.calendar?.usage(turnsCounted: 0) } }

@@ -71,6 +71,10 @@ package struct ScheduleHistory: Equatable, Sendable {
     /// The latest turns, in order.
     package var turns: [Turn] = []
     package var usages: [Usage] = []
+    /// The corrections that have yet to be applied to turns which have been saved earlier, or are in `turns`.
+    package var corrections: [Correction] = []
+    /// When the pace has its whole burst available again, if a correction has come after the latest turn.
+    package var correctedPace: Time?
 
     package init() {}
 
@@ -80,6 +84,8 @@ package struct ScheduleHistory: Equatable, Sendable {
         history.hold?.until += shift
         history.turns = turns.map { Turn(cost: $0.cost, ended: $0.ended + shift, paceSettled: $0.paceSettled + shift) }
         for index in usages.indices { history.usages[index].times = usages[index].times.map { $0 + shift } }
+        for index in corrections.indices { history.corrections[index].turn += shift }
+        history.correctedPace? += shift
         return history
     }
 
@@ -90,6 +96,24 @@ package struct ScheduleHistory: Equatable, Sendable {
         }
         usages.append(usage)
         usages[usages.count - 1].turnsCounted = turns.count
+    }
+
+    /// Changes a saved turn, and the windows that include it. The counts of calendars are saved anew instead.
+    package mutating func apply(_ correction: Correction, paceSettled: Time) {
+        // Each entry of a state has its own reading of the clocks, so the times of one turn differ slightly.
+        let earliest = correction.turn - .milliseconds(1)
+        let candidates = turns.indices.reversed().prefix { turns[$0].ended >= earliest }
+        let turn = candidates.filter { turns[$0].ended <= correction.turn + .milliseconds(1) }.min {
+            abs((turns[$0].ended - correction.turn).nanoseconds) < abs((turns[$1].ended - correction.turn).nanoseconds)
+        }
+        if let turn { turns[turn].cost.units = max(turns[turn].cost.units + correction.units, 0) }
+        if !turns.isEmpty { turns[turns.count - 1].paceSettled = paceSettled }
+        for (index, usage) in usages.enumerated() where usage.measure == .units && usage.calendar == nil {
+            guard turn ?? -1 < usage.turnsCounted, let place = usage.times.firstIndex(where: { $0 >= earliest }),
+                usage.times[place] <= correction.turn + usage.period / Window.medium + .milliseconds(1)
+            else { continue }
+            usages[index].amounts[place] = max(usage.amounts[place] + correction.units, 0)
+        }
     }
 
     /// The known releases that count toward `quota`, oldest first.

@@ -35,6 +35,10 @@ struct SlidingLimit: Rule {
         window.add(charge.cost[quota.measure], at: charge.ended)
     }
 
+    mutating func correct(_ correction: Correction) {
+        if quota.measure == .units { window.correct(by: correction.units, at: correction.turn) }
+    }
+
     func usage(turnsCounted: Int) -> ScheduleHistory.Usage {
         let contents = window.contents
         return ScheduleHistory.Usage(

@@ -86,6 +86,15 @@ struct Window: Sendable {
         cells[cells.count - 1] = Cell(index: index, amount: cell.amount + amount, first: first, last: time)
     }
 
+    /// Changes what was added at an earlier time, unless that has left the window.
+    mutating func correct(by change: Int, at time: Time) {
+        let index = Spacing(period, for: cellsInPeriod).amount(in: time)
+        guard let place = cells[oldest...].lastIndex(where: { $0.index == index }) else { return }
+        let change = max(change, -cells[place].amount)
+        cells[place].amount += change
+        total += change
+    }
+
     private mutating func forget(before horizon: Time) {
         while oldest < cells.count, cells[oldest].last <= horizon {
             total -= cells[oldest].amount

@@ -9,6 +9,8 @@ package struct OutputSettings {
     package var isJSON = false
     /// Whether JSON output includes each record's key and the number of drops.
     package var showsNotes = false
+    /// Whether records have costs, which JSON output then includes.
+    package var showsUnits = false
     package var isLockstep = false
     package var table: Table?
 
@@ -26,8 +28,12 @@ package struct OutputSettings {
     }
 
     package func makeFormat(calendar: any TimeOfDay) -> any RecordFormat {
-        if isJSON { return JSONFormat(calendar: calendar, showsNotes: showsNotes) }
+        if let json = makeJSON(calendar: calendar) { return json }
         return makeStamps(calendar: calendar, table: table) ?? PlainFormat(table: table)
+    }
+
+    package func makeJSON(calendar: any TimeOfDay) -> JSONFormat? {
+        isJSON ? JSONFormat(calendar: calendar, showsNotes: showsNotes, showsUnits: showsUnits) : nil
     }
 
     package func makeStamps(calendar: any TimeOfDay, table: Table? = nil) -> StampedFormat? {

@@ -38,7 +38,6 @@ struct Arguments {
     var movingPace = MovingPace()
     var longestDebounce: Time?
     var sharedName: String?
-    var cost = 0
     var isVerbose = false
     var store: String?
     var state: String?

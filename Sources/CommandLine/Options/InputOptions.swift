@@ -17,6 +17,10 @@ extension OptionGroup {
             Option(.keyLimit, takes: "RATE[@ZONE]", help: "never exceed the quota RATE for any one key") {
                 $0.plan.keyLimits.append(try Quota(parsingLimit: $1))
             }.needing(.key, .keyField),
+            Option(.cost, takes: "N", help: "count each record as N units, for a rate in units") {
+                $0.plan.labels.fixedCost = try Int(cost: $1)
+            }.also(in: .wait, help: "count this turn as N units, for a rate in units")
+                .also(in: .try, help: "count this turn as N units, for a rate in units").excluding(.costField),
             Option(.costField, takes: "FIELD", help: "read each record's cost in units from FIELD") {
                 $0.fieldNames[.costField] = $1
             },

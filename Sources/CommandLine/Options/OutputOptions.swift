@@ -106,9 +106,6 @@ extension OptionGroup {
             Option(.store, takes: "DIR|URL", help: "keep shared turns in a directory or in Redis") {
                 $0.store = $1
             }.also(in: .wait, .try, .ctl).needing(.share),
-            Option(.cost, takes: "N", help: "count this turn as N units, for a rate in units") {
-                $0.cost = try Int(cost: $1)
-            }.only(in: .wait, .try),
             Option(.verbose, "v", help: "if there is no turn, say when the next one is") {
                 $0.isVerbose = true
             }.only(in: .wait, .try),

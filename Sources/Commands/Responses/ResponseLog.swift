@@ -5,6 +5,8 @@ package struct ResponseLog: Equatable {
     private(set) var last = Response()
     /// The responses before the last one. Of several with the same status, only the latest is kept.
     private(set) var earlier: [Int: Response] = [:]
+    /// The value of the last line `Pace-Cost` that the command has written itself.
+    private(set) var cost: [UInt8]?
     private var line: [UInt8] = []
     /// Whether a blank line has ended the last response's headers, so that what follows may be a body.
     private var isPastHeaders = false
@@ -29,7 +31,11 @@ package struct ResponseLog: Equatable {
         } else if let colon = text.firstIndex(of: UInt8(ascii: ":")) {
             let name = String(decoding: text[..<colon], as: UTF8.self).lowercased()
             let value = String(decoding: text[(colon + 1)...].trimmed, as: UTF8.self)
-            if !isPastHeaders {
+            if name == "pace-cost" {
+                // A server must not be able to set the cost. Its trailers follow its headers, and end in CRLF.
+                let isFromServer = last.status != nil && (!isPastHeaders || line.last == .carriageReturn)
+                if !isFromServer { cost = Array(text[(colon + 1)...].trimmed) }
+            } else if !isPastHeaders {
                 last.add(name, value)
             } else if Response.retryHeaders.contains(name) {
                 last.overrideWait(name, value)

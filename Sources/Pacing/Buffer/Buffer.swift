@@ -188,7 +188,7 @@ struct Buffer: ~Copyable {
         }
         if lanes.readiness.isMadeOnDemand, isEmpty, isInboxEmpty, let lane = lanes.sole {
             guard lanes.mayStart(lane) else { return nil }
-            let claim = Claim(Cost(records: 1, bytes: 1, units: 0), since: .zero)
+            let claim = Claim(Cost(records: 1, bytes: 1, units: lanes.readiness.unitsOfTick), since: .zero)
             return Contender(
                 .unmade, in: lane, claim: claim, orders.manner(ofRecordAt: .max), under: lanes[lane].schedule)
         }

@@ -9,6 +9,7 @@ struct Readiness {
     var batching: (wait: Time, full: Cost)?
     /// Whether records are made when their turn has come. Each then counts as having been ready all along.
     var isMadeOnDemand = false
+    var unitsOfTick = 0
     /// Whether the input has ended, so that there is nothing more to wait for.
     var isClosed = false
 

@@ -35,7 +35,7 @@ struct Errand {
     let passes: Bool
     /// What the rules count for one attempt.
     let turnCost: Cost
-    let notes: Notes
+    private var notes: Notes
     /// It is `nil` while an attempt runs.
     var rest: Rest?
     var attempts = 0
@@ -47,6 +47,7 @@ struct Errand {
     /// How many other records were throttled too while this errand yielded.
     var othersRefused = 0
     private var attemptBegan = Time.zero
+    private var attemptCharged = Time.zero
     /// How many holds the lane had had when the latest attempt began.
     private var holdsSeen = 0
     /// How many attempts have been throttled since the lane's last success, and which success that was.
@@ -73,6 +74,16 @@ struct Errand {
         attempts += 1
         (attemptBegan, holdsSeen) = (start, hold?.tally.holds ?? 0)
         return Release(number: number, parcels: parcels, start: start, attempt: attempts, notes: notes)
+    }
+
+    mutating func noteCharge(at now: Time) {
+        attemptCharged = now
+        if turnCost.units > 0 { notes.units = (notes.units ?? 0) + turnCost.units }
+    }
+
+    mutating func correct(to units: Int) -> Correction {
+        notes.units = (notes.units ?? 0) + units - turnCost.units
+        return Correction(turn: attemptCharged, units: units - turnCost.units)
     }
 
     /// Describes the attempt that has just ended.

@@ -127,6 +127,14 @@ struct Errands: ~Copyable {
 
     // MARK: Outcomes
 
+    /// Notes that the rules have been charged for the running attempt of a release.
+    mutating func noteCharge(of number: Int, at now: Time) {
+        if let errand = runningErrand(number) { all[errand].noteCharge(at: now) }
+    }
+
+    /// Notes the true cost of an errand's latest attempt, and returns what the rules have to be told.
+    mutating func correct(_ errand: ErrandID, to units: Int) -> Correction { all[errand].correct(to: units) }
+
     /// Describes an attempt that has ended, and tells the errands that have yielded to the attempt how it has gone.
     mutating func report(_ result: AttemptResult, wait: Time?, of errand: ErrandID, under hold: Hold?, at now: Time)
         -> (AttemptReport, Effect)
@@ -157,7 +165,7 @@ struct Errands: ~Copyable {
         -> Effect
     {
         switch outcome {
-        case .delivered, .attempted(.succeeded, _):
+        case .delivered, .attempted(.succeeded, _, _):
             failures.noteSuccess(of: all[errand].number)
             return end(errand, as: .released)
         case .cutShort(let delivered):
@@ -166,9 +174,9 @@ struct Errands: ~Copyable {
             return effect
         case .impossible:
             return end(errand, as: .unsent)
-        case .attempted(.failed(_, _, wasKilled: true), _) where isInGrace:
+        case .attempted(.failed(_, _, wasKilled: true), _, _) where isInGrace:
             return end(errand, as: .unsent)
-        case .attempted(.failed(let reason, let mayRetry, _), _):
+        case .attempted(.failed(let reason, let mayRetry, _), _, _):
             all[errand].failures += 1
             all[errand].throttles = 0
             guard mayRetry, all[errand].failures <= rules.retries else { return fail(errand, because: reason) }
@@ -176,7 +184,7 @@ struct Errands: ~Copyable {
             return move(
                 errand, to: Errand.Rest(kind: rules.countPerKey == nil ? .inSlot : .aside, until: until, reason: reason)
             )
-        case .attempted(.throttled(let reason), _):
+        case .attempted(.throttled(let reason), _, _):
             return noteThrottling(of: errand, because: reason, after: hold, at: now)
         case .comeBack(let delay, let reason):
             all[errand].attempts -= 1

@@ -55,6 +55,8 @@ struct Gate: ~Copyable {
     private(set) var orders = Orders()
     private(set) var store: StoreTurn?
     private(set) var turnsLeft: Int
+    /// The units of all turns so far. It is `nil` if no turn has had a cost.
+    private(set) var usedUnits: Int128?
     /// It is `nil` unless a limit follows a calendar.
     private(set) var clockWatch: ClockWatch?
     private var hindrance = Hindrance()
@@ -241,10 +243,18 @@ struct Gate: ~Copyable {
     mutating func charge(_ draft: inout Draft, at now: Time) -> Tempo.Change? {
         let hasWaitedForReader = settings.portions.output.waitsForReader || hindrance.isActive && !settings.runsCommands
         if hasWaitedForReader { draft.forfeitCredit(until: now) }
-        overall.spend(Charge(draft.claim, cost: draft.turnCost, ended: now), draft.manner)
+        let cost = draft.turnCost
+        overall.spend(Charge(draft.claim, cost: cost, ended: now), draft.manner)
+        if cost.units > 0 { usedUnits = (usedUnits ?? 0) + Int128(cost.units) }
         store?.spend()
         orders.noteTurn()
         return tempo.noteTurn(isPaused: orders.isPaused, at: now)
+    }
+
+    mutating func correct(_ correction: Correction) {
+        usedUnits = (usedUnits ?? 0) + Int128(correction.units)
+        overall.correct(correction)
+        if correction.units < 0 { store?.forgetRefusal() }
     }
 
     /// Counts a release toward -n. Records that failed in an earlier run of the job do not count.

@@ -164,6 +164,11 @@ package struct StoreTurn {
         refusedKeys = (since, min(count + (isNew ? 1 : 0), liveKeys), max(latestEnd, heldUntil ?? latestEnd))
     }
 
+    /// Has the store asked again at once, because units have been given back to it.
+    mutating func forgetRefusal() {
+        if case .free = state, !isUnreachable { spend() }
+    }
+
     mutating func forgetRefusedKeys() { refusedKeys = nil }
 
     mutating func spend() {

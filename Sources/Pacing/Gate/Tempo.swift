@@ -65,7 +65,7 @@ struct Tempo {
             return "set: --burst was given for a pace in \(measure), so the new pace must be in \(measure) too"
         }
         return pace.quota.measure == .units && !settings.hasCosts
-            ? "set: a pace in units works only if pace was started with --cost-field" : nil
+            ? "set: a pace in units works only if pace was started with --cost or --cost-field" : nil
     }
 
     mutating func obey(_ order: Order) -> Change? {

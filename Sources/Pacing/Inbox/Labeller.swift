@@ -34,10 +34,13 @@ package struct Labeller {
     package var passes: ((Bytes) -> Bool)?
     /// The field that holds a record's cost in units.
     package var cost: Field?
+    /// The cost of every record, if no field holds it.
+    package var fixedCost: Int?
     /// The smallest of the limits that count units. A record that costs more than this limit can never be released.
     package var tightestLimit: Quota?
 
-    var isNeeded: Bool { key != nil || isEmpty != nil || cost != nil || passes != nil }
+    package var hasCosts: Bool { cost != nil || fixedCost != nil }
+    var isNeeded: Bool { key != nil || isEmpty != nil || hasCosts || passes != nil }
 
     @inline(__always)
     func label(_ record: Record, _ label: inout Label) {
@@ -46,7 +49,8 @@ package struct Labeller {
         label.key = key ?? .none
         label.hasKey = key != nil
         // A record without a valid cost is given zero units here, and fails when it comes to the front.
-        label.cost = Cost(records: 1, bytes: record.bytes.count, units: cost == nil ? 0 : (try? units(of: record)) ?? 0)
+        label.cost = Cost(
+            records: 1, bytes: record.bytes.count, units: cost == nil ? fixedCost ?? 0 : (try? units(of: record)) ?? 0)
         label.size = record.bytes.count
         label.hiddenSize = 0
         label.passes = passes?(record.text) == true

@@ -105,14 +105,16 @@ package struct Release {
 package enum Outcome {
     case delivered
     /// A command has ended. `wait` is how long the service that it called has asked pace to wait, if the service said
-    /// so.
-    case attempted(AttemptResult, wait: Time?)
+    /// so. `units` is the true cost of the attempt, if the command has reported that.
+    case attempted(AttemptResult, wait: Time?, units: Int? = nil)
     /// The release could not be tried now. This does not count as a failed attempt.
     case comeBack(after: Time, reason: String)
     /// The release was abandoned after `delivered` of its records had been delivered.
     case cutShort(delivered: Int)
     /// Neither these nor any other records can be delivered.
     case impossible(Failure)
+
+    var units: Int? { if case .attempted(_, _, let units) = self { units } else { nil } }
 
     var isCutShort: Bool {
         switch self {

@@ -95,7 +95,7 @@ package struct Plan {
     package var waitsToCollect: Bool { debounce != nil || batchWait != nil }
     /// Whether records only queue up and go, so that it makes no difference when they enter the buffer.
     var isPlainQueue: Bool {
-        let looksAtRecords = reorders || replay != nil || dropsDuplicates || labels.cost != nil
+        let looksAtRecords = reorders || replay != nil || dropsDuplicates || labels.hasCosts
         return capacity.overflow == .block && maxAge == nil && debounce == nil && batch == nil && !looksAtRecords
             && readAhead == 0
     }

@@ -52,6 +52,22 @@ struct RuleLog {
 
     private mutating func note(_ cost: Cost, under schedule: borrowing Schedule, for key: [UInt8]?, at now: Time) {
         changes?[key, default: ScheduleHistory()].turns.append(schedule.turn(costing: cost, ended: now))
+        changes?[key]?.correctedPace = nil
+        for usage in schedule.calendarUsages { changes?[key]?.add(usage) }
+    }
+
+    /// Notes a correction that the rules have just been told of.
+    mutating func note(
+        _ correction: Correction, in lane: LaneID, of lanes: borrowing Lanes, overall: borrowing Schedule
+    ) {
+        guard changes != nil else { return }
+        note(correction, under: lanes[lane].schedule, for: lanes.key(of: lane))
+        if hasKeys { note(correction, under: overall, for: nil) }
+    }
+
+    private mutating func note(_ correction: Correction, under schedule: borrowing Schedule, for key: [UInt8]?) {
+        changes?[key, default: ScheduleHistory()].corrections.append(correction)
+        changes?[key]?.correctedPace = max(schedule.paceSettled, correction.turn)
         for usage in schedule.calendarUsages { changes?[key]?.add(usage) }
     }
 

@@ -7,6 +7,10 @@ extension Field {
     /// The field as a cost, rounded up to a whole number.
     package func units(in text: Bytes) throws(Failure) -> Int {
         guard let value = value(in: text) else { throw Failure("it has no cost in field \(self)") }
+        return try Self.units(writtenAs: value)
+    }
+
+    package static func units(writtenAs value: some BidirectionalCollection<UInt8>) throws(Failure) -> Int {
         let written = String(decoding: value.trimmed, as: UTF8.self)
         guard written.utf8.allSatisfy({ $0.isDigit || $0.isOne(of: "+-.eE") }), let number = Double(written) else {
             throw Failure("its cost \(value.excerpt) is not a number")

@@ -4,9 +4,11 @@ import Units
 package struct JSONFormat: RecordFormat {
     package let isVerbatim = false
     private let showsNotes: Bool
+    private let showsUnits: Bool
     private let calendar: any TimeOfDay
 
-    package init(calendar: any TimeOfDay, showsNotes: Bool) {
+    package init(calendar: any TimeOfDay, showsNotes: Bool, showsUnits: Bool) {
+        self.showsUnits = showsUnits
         self.showsNotes = showsNotes
         self.calendar = calendar
     }
@@ -33,6 +35,7 @@ package struct JSONFormat: RecordFormat {
         times.add("waited", seconds: max(now - parcel.arrival, .zero))
         parcel.file?.withUnsafeBytes { times.add("file", text: $0) }
         if showsNotes { notes.key?.withUnsafeBytes { times.add("key", text: $0) } }
+        if let units = notes.units ?? (showsUnits ? parcel.units : nil) { times.add("units", units) }
         let opening = Array(#"{"seq":"#.utf8)
         let middle = Array(",".utf8) + times.members + #","record"#.utf8
         let closing = Array(extra.members.isEmpty ? "".utf8 : ",".utf8) + extra.members + "}\n".utf8

@@ -7,6 +7,8 @@ package struct Notes {
     package var key: [UInt8]?
     /// How many records of that key have been dropped since its last release.
     package var dropped = 0
+    /// The units that all attempts of a command with these records have used, if any has had a cost.
+    package var units: Int?
 
     package init() {}
 }

@@ -16,7 +16,7 @@ import Testing
         "undelivered": "rest", "stats-file": "stats", "control": "socket", "completions": "bash", "state": "state",
         "grace": "1s", "pass": "b", "batch-wait": "1ms", "halt-after": "2", "jobs-per-key": "1", "retry-on": "7",
         "backoff-on": "403,1", "rate-limit": "1M", "output": "results", "ramp": "1ms=500/s", "at": "00:00=1ms",
-        "key-limit": "9/5ms", "cost-field": "3", "wait-at-most": "1h",
+        "key-limit": "9/5ms", "cost-field": "3", "cost": "2", "wait-at-most": "1h",
     ]
 
     /// What shows of the options that `EffectTests` cannot reach on the virtual clock, as conditions for the shell.
@@ -47,7 +47,7 @@ import Testing
         }
         if names.contains("at") { words += ["--at", "12:00=2ms"] }
         if !names.isDisjoint(with: ["ramp", "at", "adapt"]) { words.append("--stats") }
-        if names.contains("cost-field") { words += ["--limit", "9units/5ms"] }
+        if !names.isDisjoint(with: ["cost", "cost-field"]) { words += ["--limit", "9units/5ms"] }
         if names.isSuperset(of: ["once", "from-end"]) { words.append("--state=begun") }
         if names.contains("follow") && names.contains("null") && !names.contains("from-end") {
             words[words.count - 1] = "nulls"
