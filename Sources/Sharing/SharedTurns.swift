@@ -58,7 +58,7 @@ package final class SharedTurns: TurnSource {
         request.trip = min(Microseconds(trip), SharedState.longestTrip)
         if unused?.key != request.key || unused?.cost != request.cost { handBack() }
         // The store counts a ticket only once, so asking again with the same ticket cannot take a second turn.
-        request.ticket = unused?.ticket ?? SharedState.firstTicket + .random(in: 0..<SharedState.firstTicket)
+        request.ticket = unused?.ticket ?? .random(in: 1..<1 << 52)
         unused = request
         forfeit.set(for: nil)
         send(request) { [self] result in

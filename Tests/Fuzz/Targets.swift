@@ -188,20 +188,19 @@ private func parseReply(_ bytes: [UInt8]) {
 }
 
 private func parseState(_ bytes: [UInt8]) {
-    let account: Account = bytes.starts(with: "pace-turns".utf8) ? .turns : .beside
-    guard let text = try? AccountText(parsing: bytes, of: account, hasClock: true), let now = text.anchor?.time else {
+    guard let text = try? AccountText(parsing: bytes, hasClock: true), let now = text.anchor?.time else {
         return
     }
-    precondition((try? AccountText(parsing: text.bytes, of: account, hasClock: true)) == text)
+    precondition((try? AccountText(parsing: text.bytes, hasClock: true))?.state == text.state)
     let rules = text.state.entries.prefix(1).map(\.rule)
     var request = TurnRequest(
         caller: 1, rules: rules, keyRules: [], key: nil, cost: Cost(records: 1, bytes: 9, units: 99))
-    (request.lead, request.joinsQueue, request.ticket) = (SharedState.longestLead, true, SharedState.firstTicket)
-    var states = account == .turns ? [text.state, SharedState()] : [SharedState(), text.state]
+    (request.lead, request.joinsQueue, request.ticket) = (SharedState.longestLead, true, 1)
+    var states = [text.state]
     _ = NameStatus(of: "x", Survey(items: [Survey.Item(key: nil, state: text.state, now: now)])).json
     let longest =
         text.state.entries.map { max($0.rule.lifetime, $0.rule.measure == .records ? 0 : $0.expiry - now) }.max() ?? 0
-    let wait = states.decide(request, at: [now, now]).wait
+    let wait = states.decide(request, at: [now]).wait
     precondition((0...max(longest + SharedState.longestLead, text.state.hold - now)).contains(wait))
 }
 

@@ -6,16 +6,14 @@ struct AccountFile {
     private let bytes: [UInt8]?
     private let stored: AccountText?
     private let anchor: AccountText.Anchor
-    private let account: Account
 
-    init(_ file: SwappableFile, of account: Account, clocks: () -> MachineClocks) throws(StoreError) {
+    init(_ file: SwappableFile, clocks: () -> MachineClocks) throws(StoreError) {
         self.file = file
-        self.account = account
         do {
             bytes = try file.read()
             // A power cut can leave a new file without its content, or with NULs in its place.
             stored = try bytes.flatMap {
-                $0.allSatisfy { $0 == 0 } ? nil : try AccountText(parsing: $0, of: account, hasClock: true)
+                $0.allSatisfy { $0 == 0 } ? nil : try AccountText(parsing: $0, hasClock: true)
             }
         } catch {
             throw StoreError(error, at: file.path)
@@ -27,6 +25,8 @@ struct AccountFile {
     var now: Microseconds { anchor.time }
     /// Whether the file exists but is empty or holds only NULs.
     var isBlank: Bool { bytes != nil && stored == nil }
+    /// Whether the file exists, and is in the present version of the format.
+    var isCurrent: Bool { stored?.isOld == false }
     private var isSameBoot: Bool { stored?.anchor?.boot == anchor.boot }
 
     var state: SharedState {
@@ -41,11 +41,11 @@ struct AccountFile {
     /// Stores `state`, unless there is nothing new to write. Returns `false` if the write fails because another process
     /// has changed the file since it was read.
     func replace(with state: SharedState) throws(StoreError) -> Bool {
-        let isUnchanged = state == stored?.state && isSameBoot
+        let isUnchanged = state == stored?.state && isSameBoot && isCurrent
         let needsNoFile = bytes == nil && state == SharedState()
         if isUnchanged || needsNoFile { return true }
         do {
-            return try file.swap(bytes, for: AccountText(account: account, anchor: anchor, state: state).bytes)
+            return try file.swap(bytes, for: AccountText(anchor: anchor, state: state).bytes)
         } catch {
             throw StoreError(error, at: file.path)
         }
@@ -53,7 +53,7 @@ struct AccountFile {
 
     /// Removes the file, unless another process has changed it since it was read.
     func remove() {
-        _ = try? file.swap(bytes, for: nil)
+        if bytes != nil { _ = try? file.swap(bytes, for: nil) }
     }
 
     /// Advances the file's own clock by the time that has passed since `last`. Within one boot that time is measured by

@@ -29,17 +29,19 @@ package final class DirectoryStore: TurnStore {
     }
 
     package func survey(resets: Bool, then reply: @escaping (Result<Survey, StoreError>) -> Void) {
-        let places = [(Account.turns, String?.none), (.beside, nil)] + keys.map { (.key, $0) }
         reply(
             Result { () throws(StoreError) in
-                var survey = Survey()
-                for (account, key) in places where !resets {
-                    let file = try read(account, key: key)
-                    survey.items.append(Survey.Item(key: key, state: file.state, now: file.now))
+                guard !resets else {
+                    for file in [oldFile, file(of: nil)] + keys.map(file) {
+                        do { try file.remove() } catch { throw StoreError(error, at: file.path) }
+                    }
+                    return Survey()
                 }
-                for (account, key) in places where resets {
-                    let file = file(of: account, key: key)
-                    do { try file.remove() } catch { throw StoreError(error, at: file.path) }
+                let general = try readGeneral()
+                var survey = Survey(items: [Survey.Item(key: nil, state: general.state, now: general.file.now)])
+                for key in keys {
+                    let file = try read(key)
+                    survey.items.append(Survey.Item(key: key, state: file.state, now: file.now))
                 }
                 return survey
             })
@@ -64,8 +66,10 @@ package final class DirectoryStore: TurnStore {
     /// refunded at the next attempt, which recognises the turn by its ticket.
     private func decide(_ request: TurnRequest) throws(StoreError) -> TurnReply? {
         let askedAt = scheduler.now
-        let files = try request.accounts.map { account throws(StoreError) in try read(account, key: request.key) }
-        var states = files.map(\.state)
+        let general = try readGeneral()
+        let ofKey = try [request.key].compactMap { $0 }.map { key throws(StoreError) in try read(key) }
+        let files = [general.file] + ofKey
+        var states = [general.state] + ofKey.map(\.state)
         var reply = TurnReply(decision: states.decide(request, at: files.map(\.now)), askedAt: askedAt)
         reply.notice = files.first(where: \.isBlank).map {
             "\($0.file.path) is empty, perhaps after a power cut; starting afresh with no turns taken"
@@ -73,6 +77,7 @@ package final class DirectoryStore: TurnStore {
         for (file, state) in zip(files, states) {
             guard try file.replace(with: state) else { return nil }
         }
+        general.old?.remove()
         return reply
     }
 
@@ -82,16 +87,29 @@ package final class DirectoryStore: TurnStore {
         (try? FileSystem.names(in: directory + "/beside/keys"))?.filter { $0.first == "k" } ?? []
     }
 
-    private func file(of account: Account, key: String?) -> SwappableFile {
-        switch account {
-        case .turns: SwappableFile(in: description, folder: directory, name: "state")
-        case .beside: SwappableFile(in: description, folder: directory + "/beside", name: "state")
-        case .key: SwappableFile(in: description, folder: directory + "/beside", name: "keys/" + (key ?? ""))
-        }
+    /// The file of a key's account or, with `nil`, of the general account.
+    private func file(of key: String?) -> SwappableFile {
+        guard let key else { return SwappableFile(in: description, folder: directory, name: "state") }
+        return SwappableFile(in: description, folder: directory + "/beside", name: "keys/" + key)
     }
 
-    private func read(_ account: Account, key: String?) throws(StoreError) -> AccountFile {
-        try AccountFile(file(of: account, key: key), of: account, clocks: clocks)
+    /// Where version 1 kept a part of the general account.
+    private var oldFile: SwappableFile { SwappableFile(in: description, folder: directory + "/beside", name: "state") }
+
+    private func read(_ key: String?) throws(StoreError) -> AccountFile {
+        try AccountFile(file(of: key), clocks: clocks)
+    }
+
+    /// Reads the general account. Until that has been written in the present version, it includes the old file.
+    private func readGeneral() throws(StoreError) -> (file: AccountFile, state: SharedState, old: AccountFile?) {
+        var general = try read(nil)
+        guard !general.isCurrent else { return (general, general.state, nil) }
+        let old = try AccountFile(oldFile, clocks: clocks)
+        // Another process may have taken the old file over just now.
+        general = try read(nil)
+        var state = general.state
+        if !general.isCurrent { state.takeOver(old.state, shiftedBy: general.now - old.now) }
+        return (general, state, old)
     }
 
     /// Removes the files of expired keys. A sweep is due when half of the keys that the last sweep left have expired,
@@ -109,7 +127,7 @@ package final class DirectoryStore: TurnStore {
         guard isDue else { return }
         var lifetimes: [Microseconds] = []
         for key in keys.shuffled().prefix(Self.mostSwept) {
-            guard let file = try? read(.key, key: key) else { continue }
+            guard let file = try? read(key) else { continue }
             if file.state.expiry > file.now { lifetimes.append(file.state.expiry - file.now) } else { file.remove() }
         }
         let median = lifetimes.sorted().dropFirst(lifetimes.count / 2).first ?? 0

@@ -1,18 +1,19 @@
 /// The Redis keys of one shared name.
 ///
-/// In a cluster, a script may touch only keys that are in the same slot. Every key other than `turns` therefore has a
-/// hash tag that maps to the slot of `turns`. Those keys also contain a NUL, which no name can contain, so they never
+/// In a cluster, a script may touch only keys that are in the same slot. Every key other than `general` therefore has a
+/// hash tag that maps to the slot of `general`. Those keys also contain a NUL, which no name can contain, so they never
 /// collide with the key of another name.
 struct RedisKeys {
     private static let slotMask: UInt16 = 0x3FFF
 
-    let turns: [UInt8]
-    /// The Redis key of the `beside` account. It is also the prefix of the Redis key of every record key's account.
-    let beside: [UInt8]
+    let general: [UInt8]
+    /// What the Redis key of every record key's account begins with. Version 1 kept a part of the general account under
+    /// this prefix itself.
+    let prefix: [UInt8]
 
     init(name: [UInt8]) {
         let turns = "pace:".utf8 + name
-        self.turns = turns
+        general = turns
         let brace = turns.firstIndex(of: UInt8(ascii: "{")) ?? turns.count
         // Redis hashes only the text between the first braces, or the whole key if there is no such text.
         var hashed = turns[...]
@@ -20,16 +21,11 @@ struct RedisKeys {
             hashed = turns[brace + 1..<end]
         }
         let tag = Self.tag(forSlot: Self.checksum(hashed) & Self.slotMask)
-        beside = turns[..<brace] + "\0{".utf8 + tag + "}".utf8 + turns[brace...] + [0]
+        prefix = turns[..<brace] + "\0{".utf8 + tag + "}".utf8 + turns[brace...] + [0]
     }
 
-    func key(of account: Account, _ key: String?) -> [UInt8] {
-        switch account {
-        case .turns: turns
-        case .beside: beside
-        case .key: beside + (key ?? "").utf8
-        }
-    }
+    /// The script's `KEYS` for a request with this record key.
+    func all(for key: String?) -> [[UInt8]] { [prefix, general] + (key.map { [prefix + $0.utf8] } ?? []) }
 
     /// The first tag from `@@@@` to `OOOO` that maps to `slot`. There always is one: the checksum is linear, so four
     /// such letters can give any checksum.

@@ -20,9 +20,6 @@ package final class RedisStore: TurnStore {
     private let keys: RedisKeys
     private let script: RedisScripting
     private let surveyScript: RedisScripting
-    /// Whether the Redis user may touch only the key of the `turns` account. Permissions that were set up for a release
-    /// of pace that needs no other key can be that narrow.
-    private var usesOnlyTurnsKey = false
 
     package init(_ location: RedisLocation, name: [UInt8], on loop: EventLoop) {
         description = location.description
@@ -32,38 +29,19 @@ package final class RedisStore: TurnStore {
     }
 
     package func ask(_ request: TurnRequest, then reply: @escaping (Result<TurnReply, StoreError>) -> Void) {
-        ask(request, usesOnlyTurnsKey: usesOnlyTurnsKey, then: reply)
-    }
-
-    /// If the other Redis keys are forbidden or are moving to another node, a request that needs only the `turns`
-    /// account is sent again with that key alone.
-    private func ask(
-        _ request: TurnRequest, usesOnlyTurnsKey: Bool, then reply: @escaping (Result<TurnReply, StoreError>) -> Void
-    ) {
         guard !request.isOnlyHandBack || script.isReady else { return reply(.failure(.passing("not connected"))) }
-        let needsOnlyTurnsKey =
-            request.key == nil && request.hold == 0 && request.rules[Account.beside.rawValue].isEmpty
-        let accounts = needsOnlyTurnsKey && usesOnlyTurnsKey ? [.turns] : request.accounts
-        let names = accounts.map { keys.key(of: $0, request.key) }
+        let names = keys.all(for: request.key)
         let arguments = TurnScript.arguments(for: request).map { Array($0.utf8) }
-        script.run([Array("\(names.count)".utf8)] + names + arguments) { [self] result in
-            if needsOnlyTurnsKey, !usesOnlyTurnsKey, case .failure(let error) = result,
-                let code = error.reason.split(separator: " ").first(where: { $0 == "NOPERM" || $0 == "TRYAGAIN" })
-            {
-                self.usesOnlyTurnsKey = code == "NOPERM"
-                return ask(request, usesOnlyTurnsKey: true, then: reply)
-            }
-            reply(result.flatMap(interpret))
-        }
+        script.run([Array("\(names.count)".utf8)] + names + arguments) { [self] in reply($0.flatMap(interpret)) }
     }
 
     package func survey(resets: Bool, then reply: @escaping (Result<Survey, StoreError>) -> Void) {
-        let pattern = keys.beside.flatMap { $0.isOne(of: #"*?[]\"#) ? [.backslash, $0] : [$0] } + "*".utf8
+        let pattern = keys.prefix.flatMap { $0.isOne(of: #"*?[]\"#) ? [.backslash, $0] : [$0] } + "*".utf8
         // The items are collected by their Redis keys, because a scan may return a key twice.
         var items: [[UInt8]: Survey.Item] = [:]
         let action = Array((resets ? "reset" : "status").utf8)
         func scan(from cursor: [UInt8]) {
-            surveyScript.run([Array("1".utf8), keys.turns, cursor, pattern, action]) { [self] result in
+            surveyScript.run([Array("1".utf8), keys.general, cursor, pattern, action]) { [self] result in
                 do throws(StoreError) {
                     let next = try take(result.get().value, into: &items)
                     if next == Array("0".utf8) {
@@ -90,9 +68,8 @@ package final class RedisStore: TurnStore {
                 throw .senseless(description)
             }
             do {
-                let account: Account = name == keys.turns ? .turns : .beside
-                let state = try AccountText(parsing: bytes, of: account, hasClock: false).state
-                let suffix = name.dropFirst(keys.beside.count)
+                let state = try AccountText(parsing: bytes, hasClock: false).state
+                let suffix = name.dropFirst(keys.prefix.count)
                 let key = suffix.isEmpty ? nil : String(decoding: suffix, as: UTF8.self)
                 items[name] = Survey.Item(key: key, state: state, now: now)
             } catch {
@@ -109,7 +86,7 @@ package final class RedisStore: TurnStore {
     }
 
     private func fault(isNewer: Bool) -> StoreError {
-        let place = "\(description): the key '\(String(systemBytes: keys.turns))', or a related key,"
+        let place = "\(description): the key '\(String(systemBytes: keys.general))', or a related key,"
         return isNewer ? .newer(place) : .damaged(place, removal: "use 'pace ctl --share NAME reset'")
     }
 }

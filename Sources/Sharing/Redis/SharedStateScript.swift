@@ -10,6 +10,7 @@ enum SharedStateScript {
             account.receipts = {}
           end
           if account.hold <= now then account.hold = 0 end
+          if account.keep <= now then account.keep = 0 end
           account.entries = keep(account.entries, tidyEntry)
           local longestWait = \#(SharedState.longestNap)
           for _, entry in ipairs(account.entries) do longestWait = math.max(longestWait, entry.lifetime) end
@@ -22,6 +23,14 @@ enum SharedStateScript {
               if entry.isLimit or receipt.time == account.last then refund(entry, receipt.time) end
             end
           end)
+        end
+        local function outlast(account, length)
+          if length > 0 and accountExpiry(account) < now + length then account.keep = now + 2 * length end
+        end
+        local function takeOver(account, other)
+          account.last = math.max(account.last, other.last)
+          account.hold = other.hold
+          for _, entry in ipairs(other.entries) do table.insert(account.entries, entry) end
         end
         local function opening(account, ahead, ready)
           local time = ready

@@ -54,24 +54,33 @@ enum TurnScript {
         end
         """#
 
-    /// The main part, which does what `decide` does in `Accounts.swift`. `KEYS` names the accounts in the order of
-    /// `Account`.
+    /// The main part, which does what `decide` does in `Accounts.swift`. `KEYS` is that of `RedisKeys`.
     private static let decision = #"""
         local accounts = {}
-        for index, key in ipairs(KEYS) do
-          local account, fault = load(key, index == 1 and '\#(Account.turns.format)' or '\#(Account.beside.format)')
+        for index = 2, #KEYS do
+          local account, fault = load(KEYS[index])
           if not account then return redis.error_reply(fault .. ' state') end
-          tidy(account)
-          accounts[index] = account
+          table.insert(accounts, account)
+        end
+        local old, fault = {}, nil
+        if not accounts[1].isCurrent then old, fault = load(KEYS[1]) end
+        if not old then return redis.error_reply(fault .. ' state') end
+        if old.stored then takeOver(accounts[1], old) end
+        for _, account in ipairs(accounts) do tidy(account) end
+        local function saveAll()
+          if accounts[2] then outlast(accounts[1], accountExpiry(accounts[2]) - now) end
+          for _, account in ipairs(accounts) do save(account) end
+          -- The key is made to expire, because deleting it would need a further permission.
+          if old.stored then redis.call('SET', old.key, '\#(AccountText.oldFormat) 1\nlast 0\nend\n', 'PX', 1) end
         end
         for index = 11, #ARGV do
           local number, rule = string.match(ARGV[index], '^(%d) (.*)$')
           table.insert(accounts[tonumber(number)].rules, rule)
           accounts[tonumber(number)].own[rule] = true
         end
-        if hold > 0 then accounts[#KEYS].hold = math.max(accounts[#KEYS].hold, now + hold) end
+        if hold > 0 then accounts[#accounts].hold = math.max(accounts[#accounts].hold, now + hold) end
         if ticket == '0' then
-          for _, account in ipairs(accounts) do save(account) end
+          saveAll()
           return {0, 0, 0, 0, 0, ''}
         end
 
@@ -85,14 +94,9 @@ enum TurnScript {
           comeBack = math.max(comeBack, prospects[index].comeBack)
           if not slowest or prospects[index].wait > slowest.wait then slowest = prospects[index] end
         end
-        local isAboutKey = prospects[3] and not prospects[3].isOpen
-        local held = 0
-        if isAboutKey then
-          slowest = prospects[3]
-          held = slowest.hold
-        elseif prospects[2] then
-          held = prospects[2].hold
-        end
+        local isAboutKey = prospects[2] and not prospects[2].isOpen
+        if isAboutKey then slowest = prospects[2] end
+        local held = prospects[isAboutKey and 2 or 1].hold
         local mayQueue = joinsQueue and not isAboutKey and held == 0
         for index, account in ipairs(accounts) do
           if isGranted then
@@ -102,8 +106,8 @@ enum TurnScript {
             account.queue[prospects[index].place] = {caller = caller, expiry = placeExpiry}
           end
           renew(account)
-          save(account)
         end
+        saveAll()
         if isGranted then return {1, slowest.wait, 0, 0, 0, slowest.foreign} end
         return {0, slowest.wait, comeBack, isAboutKey and 1 or 0, held, slowest.foreign}
         """#

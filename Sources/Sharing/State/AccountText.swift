@@ -15,39 +15,42 @@ struct AccountText: Equatable {
         var time: Microseconds
     }
 
-    static let version = 1
+    static let format = "pace-turns"
+    static let version = 2
+    /// The format in which version 1 kept all accounts other than the general one.
+    static let oldFormat = "pace-beside"
 
-    let account: Account
+    /// Whether the text was read in version 1. It is always written in the present version.
+    private(set) var isOld = false
     /// Only a file has an anchor. In Redis, all times are on the server's clock.
     var anchor: Anchor?
     var state = SharedState()
 
     var bytes: [UInt8] {
-        var text = "\(account.format) \(Self.version)\n"
+        var text = "\(Self.format) \(Self.version)\n"
         if let anchor { text += "clock \(anchor.boot) \(anchor.uptime) \(anchor.wall) \(anchor.time)\n" }
         text += "last \(state.last)\n"
         if state.hold > 0 { text += "hold \(state.hold)\n" }
+        if state.keptUntil > 0 { text += "keep \(state.keptUntil)\n" }
         for entry in state.entries {
             let marks = entry.marks.map { " \($0.time) \($0.amount)" }.joined()
             text += "\(entry.rule.text) \(entry.used)\(marks)\n"
         }
         for waiter in state.queue { text += "waiter \(waiter.caller) \(waiter.expiry)\n" }
-        // A receipt is written as a waiter that has already expired, so that a release of pace that does not know
-        // receipts ignores it.
-        for receipt in state.receipts {
-            text += "waiter \(receipt.ticket) \(max(receipt.time - SharedState.longestLead, 0))\n"
-        }
+        for receipt in state.receipts { text += "receipt \(receipt.ticket) \(receipt.time)\n" }
         return Array((text + "end\n").utf8)
     }
 }
 
 extension AccountText {
-    init(parsing bytes: [UInt8], of account: Account, hasClock: Bool) throws(Fault) {
-        self.account = account
+    init(parsing bytes: [UInt8], hasClock: Bool) throws(Fault) {
         var lines = bytes.split(separator: UInt8(ascii: "\n"))
             .map { $0.split(separator: UInt8(ascii: " ")).map { Substring(decoding: $0, as: UTF8.self) } }[...]
-        let version = try Self.numbers(after: [account.format[...]], in: lines.popFirst(), count: 1)[0]
-        guard version == Self.version else { throw version > Self.version ? .newer : .damaged }
+        let format = lines.first?.first == Self.oldFormat[...] ? Self.oldFormat : Self.format
+        let version = try Self.numbers(after: [format[...]], in: lines.popFirst(), count: 1)[0]
+        guard version <= Self.version else { throw .newer }
+        guard version > 0 else { throw .damaged }
+        isOld = version < Self.version
         guard lines.popLast() == ["end"] else { throw .damaged }
         if hasClock {
             guard let clock = lines.popFirst(), clock.count > 1 else { throw .damaged }
@@ -55,22 +58,24 @@ extension AccountText {
             anchor = Anchor(boot: String(clock[1]), uptime: clocks[0], wall: clocks[1], time: clocks[2])
         }
         state.last = try Self.numbers(after: ["last"], in: lines.popFirst(), count: 1)[0]
-        if account != .turns, lines.first?.first == "hold" {
-            state.hold = try Self.numbers(after: ["hold"], in: lines.popFirst(), count: 1)[0]
-        }
-        for line in lines {
-            if let rule = SharedRule(words: line.prefix(4)) {
-                let numbers = try Self.numbers(after: Array(line.prefix(4)), in: line)
-                state.entries.append(try Self.entry(rule, numbers: numbers))
-            } else {
-                let numbers = try Self.numbers(after: ["waiter"], in: line, count: 2)
-                if numbers[0] < SharedState.firstTicket {
-                    state.queue.append(SharedState.Waiter(caller: numbers[0], expiry: numbers[1]))
-                } else {
-                    state.receipts.append(
-                        SharedState.Receipt(ticket: numbers[0], time: numbers[1] + SharedState.longestLead))
-                }
-            }
+        for line in lines { try take(line) }
+    }
+
+    private mutating func take(_ line: [Substring]) throws(Fault) {
+        switch line.first {
+        case "hold":
+            state.hold = try Self.numbers(after: ["hold"], in: line, count: 1)[0]
+        case "keep":
+            state.keptUntil = try Self.numbers(after: ["keep"], in: line, count: 1)[0]
+        case "waiter":
+            let numbers = try Self.numbers(after: ["waiter"], in: line, count: 2)
+            state.queue.append(SharedState.Waiter(caller: numbers[0], expiry: numbers[1]))
+        case "receipt":
+            let numbers = try Self.numbers(after: ["receipt"], in: line, count: 2)
+            state.receipts.append(SharedState.Receipt(ticket: numbers[0], time: numbers[1]))
+        default:
+            guard let rule = SharedRule(words: line.prefix(4)) else { throw .damaged }
+            state.entries.append(try Self.entry(rule, numbers: Self.numbers(after: Array(line.prefix(4)), in: line)))
         }
     }
 

@@ -1,16 +1,3 @@
-/// The separately stored parts of a shared name's state. A turn is granted only if it is free in every account that the
-/// request concerns.
-enum Account: Int, CaseIterable {
-    /// The rules that count turns. This account keeps the original format, so that every release of pace can share it.
-    case turns
-    /// The rules that count bytes or units, and the hold that applies to all records.
-    case beside
-    /// The rules and the hold of one key.
-    case key
-
-    var format: String { self == .turns ? "pace-turns" : "pace-beside" }
-}
-
 /// One account's answer to a request. All of its times are lengths of time from now.
 struct Prospect {
     /// The time until the next free turn, if the queue is ignored.
@@ -25,18 +12,19 @@ struct Prospect {
     var foreignRule: SharedRule?
 }
 
-/// The array has one state for each account that a request concerns, in the order of `Account`. `TurnScript` makes the
+/// A name has a general account, and one for each active key. The array has the general account and then that of the
+/// request's key, if there is one. A turn is granted only if it is free in both. `TurnScript` makes the
 /// same decision inside Redis, and `ScriptAgreementTests` compares the two.
 extension [SharedState] {
     /// Grants or refuses a turn, and records the outcome in the accounts.
     /// - Parameter nows: The current time on each account's own clock.
     mutating func decide(_ request: TurnRequest, at nows: [Microseconds]) -> Decision {
+        defer { if count > 1 { self[0].outlast(self[1].expiry - nows[1], from: nows[0]) } }
         for index in indices {
             self[index].tidy(at: nows[index])
             for ticket in [request.handsBack, request.ticket] { self[index].handBack(ticket, cost: request.cost) }
         }
         if request.hold > 0 {
-            // The last account is the key's if the request has a key, and otherwise has the hold on all records.
             let last = count - 1
             self[last].hold = Swift.max(self[last].hold, nows[last] + request.hold)
         }
@@ -44,7 +32,7 @@ extension [SharedState] {
 
         let prospects = indices.map { self[$0].prospect(for: request, giving: request.rules[$0], at: nows[$0]) }
         // If the key has to wait, the caller puts the key aside, and so takes no place in any queue.
-        let keyProspect = request.key == nil ? nil : prospects[Account.key.rawValue]
+        let keyProspect = request.key == nil ? nil : prospects[1]
         let waitingKey = keyProspect?.isOpen == false ? keyProspect : nil
         let latest = waitingKey ?? prospects.reduce(prospects[0]) { $1.wait > $0.wait ? $1 : $0 }
         var decision = Decision(
@@ -59,7 +47,7 @@ extension [SharedState] {
         }
         decision.comeBack = prospects.reduce(SharedState.pollingInterval) { Swift.max($0, $1.comeBack) }
         decision.isAboutKey = waitingKey != nil
-        decision.hold = waitingKey?.hold ?? prospects[Account.beside.rawValue].hold
+        decision.hold = waitingKey?.hold ?? prospects[0].hold
         let mayQueue = request.joinsQueue && !decision.isAboutKey && decision.hold == 0
         for index in indices {
             self[index].renew(request.rules[index])

@@ -15,9 +15,6 @@ struct SharedState: Equatable {
         let time: Microseconds
     }
 
-    /// Callers have numbers below this one, and tickets have this number or a higher one. The stored text relies on
-    /// that to tell waiters from receipts.
-    static let firstTicket = 1 << 52
     static let mostReceipts = 8
     /// A waiter sleeps this long for each caller ahead of it, and then asks again, because those callers may have left.
     /// The sleep that this adds up to is capped at `longestNap`.
@@ -41,9 +38,27 @@ struct SharedState: Equatable {
     /// The end of the hold, or 0 if there is none. During a hold no turn starts, because the service that the callers
     /// use has asked for a pause.
     var hold = 0
+    /// The general account is kept at least until this time, for the sake of the name's keys.
+    var keptUntil = 0
 
     /// The time from which the account affects no decision, and so can be removed.
-    var expiry: Microseconds { (entries.map(\.expiry) + queue.map(\.expiry)).reduce(max(last, hold), max) }
+    var expiry: Microseconds { (entries.map(\.expiry) + queue.map(\.expiry)).reduce(max(last, hold, keptUntil), max) }
+
+    /// Keeps the general account for as long as a key's account lasts, because its version is that of the whole name.
+    mutating func outlast(_ length: Microseconds, from now: Microseconds) {
+        if length > 0, expiry < now + length { keptUntil = now + 2 * length }
+    }
+
+    /// Takes in the account in which version 1 kept holds and the rules in bytes or units.
+    /// - Parameter shift: How far this account's clock is ahead of the other's.
+    mutating func takeOver(_ other: SharedState, shiftedBy shift: Microseconds) {
+        func moved(_ time: Microseconds) -> Microseconds { time > 0 ? max(time + shift, 0) : 0 }
+        (last, hold) = (max(last, moved(other.last)), moved(other.hold))
+        entries += other.entries.map { entry in
+            let marks = entry.marks.map { RuleHistory.Mark(time: moved($0.time), amount: $0.amount) }
+            return RuleHistory(rule: entry.rule, used: moved(entry.used), marks: marks)
+        }
+    }
 
     /// Forgets what has expired, and corrects times that lie too far in the future, as they do after a clock has been
     /// set back.
@@ -55,6 +70,7 @@ struct SharedState: Equatable {
             receipts = []
         }
         if hold <= now { hold = 0 }
+        if keptUntil <= now { keptUntil = 0 }
         for index in entries.indices { entries[index].tidy(at: now, latest: latest) }
         entries.removeAll { $0.expiry <= now }
         let longestWait = entries.reduce(Self.longestNap) { max($0, $1.rule.lifetime) } + Self.longestTrip

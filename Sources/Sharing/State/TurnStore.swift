@@ -16,7 +16,7 @@ package protocol TurnStore: AnyObject {
 package struct TurnRequest {
     /// A random number that identifies the caller in the queue.
     var caller: Int
-    /// The caller's rules for each account that the request concerns, in the order of `Account`.
+    /// The caller's rules for the general account, and then those for the key's account if there is a key.
     var rules: [[SharedRule]]
     /// The record's key, encoded as it is written in a store.
     let key: String?
@@ -41,11 +41,9 @@ package struct TurnRequest {
         self.caller = caller
         self.key = key.map { "k" + $0.storedName }
         self.cost = cost
-        self.rules = [rules.filter { $0.measure == .records }, rules.filter { $0.measure != .records }]
-        if key != nil { self.rules.append(keyRules) }
+        self.rules = key == nil ? [rules] : [rules, keyRules]
     }
 
-    var accounts: ArraySlice<Account> { Account.allCases.prefix(rules.count) }
     /// Whether the request only hands a turn back. Such a request is not worth waiting for a connection to the store.
     var isOnlyHandBack: Bool { ticket == nil && hold == 0 }
 }

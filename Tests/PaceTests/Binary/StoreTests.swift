@@ -110,7 +110,7 @@ func sh(on store: String, _ script: String) async throws -> Outcome {
 
     @Test(
         arguments: stores,
-        [("pace-turns 2\\nanything", "newer pace"), ("pace-turns 1\\nlast 1\\npace", "damaged"), ("\n", "damaged")])
+        [("pace-turns 3\\nanything", "newer pace"), ("pace-turns 1\\nlast 1\\npace", "damaged"), ("\n", "damaged")])
     func stateThatCannotBeReadIsRefusedAndLeftUntouched(store: String, state: (String, String)) async throws {
         let run = try await sh(
             on: store,

@@ -92,30 +92,15 @@ import Testing
         #expect(run.gaps.count == 5 && zip(run.gaps, run.gaps.dropFirst()).allSatisfy { $0 + $1 >= 0.14 })
     }
 
-    @Test(arguments: stores) func aStoreKeepsOnlyLiveKeysBesideTheFirstFormat(store: String) async throws {
+    @Test(arguments: stores) func aStoreKeepsOnlyLiveKeys(store: String) async throws {
         let run = try await sh(
             on: store,
             """
             count() { if test $kind = redis; then cli dbsize; else ls store/x/beside/keys | wc -l; fi; }
             seq 200 | pace -p 200ms --key '.*' --share x > /dev/null
             await 'echo a | pace -p 1ms --key . --share x > /dev/null; test $(count) -le 2'
-            echo 5 | pace -p 1h --limit 9units/h --cost-field 1 --share x; get | cut -d ' ' -f 1 | grep -v clock
             """)
-        #expect(run.words == "5 pace-turns last pace waiter end")
-    }
-
-    @Test(arguments: stores) func theStoredSampleOfWhatIsBesideOpens(store: String) async throws {
-        let run = try await sh(
-            on: store,
-            """
-            pace try x --limit 9units/h --cost 1; sample=$ROOT/Tests/Samples/$kind-beside-1
-            if test $kind = redis; then cli -x eval 'redis.call("SET", redis.call("KEYS", "*")[1], ARGV[1])' 0 < $sample; else cp $sample store/x/beside/state; fi
-            pace try x 1ms -q; echo $?; pace ctl --share x status --json
-            """)
-        let status = try #require(run.lines.last)
-        let held = try #require(status.firstMatch(of: /"held":(\d+)/).flatMap { Int($0.1) })
-        #expect(run.lines.first == "75" && run.err == "" && held > 10, "\(status)")
-        #expect(status.contains(#""kind":"limit","measure":"units","count":30000"#))
+        #expect(run == Outcome())
     }
 
     @Test(

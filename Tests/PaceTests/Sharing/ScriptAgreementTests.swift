@@ -71,9 +71,9 @@ import Timing
     /// Reads the reply to MGET. A missing key is an empty account.
     private func states(in reply: RESP) throws -> [SharedState] {
         guard case .array(let texts) = reply else { return [] }
-        return try zip(Account.allCases, texts).map { account, text in
+        return try texts.map { text in
             guard case .text(let bytes) = text else { return SharedState() }
-            return try AccountText(parsing: bytes, of: account, hasClock: false).state
+            return try AccountText(parsing: bytes, hasClock: false).state
         }
     }
 }
@@ -90,7 +90,7 @@ private struct Step {
     var commands: String {
         let keys = redisKeys.joined(separator: " ")
         let arguments = TurnScript.arguments(for: request).map { "\"\($0)\"" }.joined(separator: " ")
-        return "EVALSHA DIGEST \(redisKeys.count) \(keys) \(arguments) \(now)\nMGET \(keys)"
+        return "EVALSHA DIGEST \(redisKeys.count + 1) none \(keys) \(arguments) \(now)\nMGET \(keys)"
     }
 }
 
@@ -109,7 +109,7 @@ private struct RandomCallers {
     private var accounts: [String: SharedState] = [:]
     /// A realistic time since 1970, which is large enough to show a loss of precision in Lua's numbers.
     private var now = 1_800_000_000_000_000
-    private var nextTicket = SharedState.firstTicket
+    private var nextTicket = 1
     private var lastDecision = Decision(isGranted: false, wait: 0, comeBack: 0)
 
     init(seed: UInt64) {
@@ -126,7 +126,7 @@ private struct RandomCallers {
         advanceClock()
         let index = Int.random(in: callers.indices, using: &random)
         let request = makeRequest(from: index)
-        let keys = request.accounts.map { "seed\(seed):\($0):\($0 == .key ? request.key ?? "" : "")" }
+        let keys = ["", request.key].compactMap { $0 }.map { "seed\(seed):\($0)" }
         var states = keys.map { accounts[$0] ?? SharedState() }
         lastDecision = states.decide(request, at: keys.map { _ in now })
         for (key, state) in zip(keys, states) { accounts[key] = state }

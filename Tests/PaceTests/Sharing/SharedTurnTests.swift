@@ -64,9 +64,9 @@ import Units
 
     @Test func aRefusedTryKeepsItsRuleAlive() throws {
         let limit = try #require(SharedRule.all(in: Rules(limits: [Quota(2, per: s(60))])))
-        var states = [SharedState(), SharedState()]
+        var states = [SharedState()]
         let tries = [(100, limit), (150, []), (155, limit), (161, limit), (162, limit)].map { second, rules in
-            states.decide(TurnRequest(caller: 1, rules: rules), at: [second * 1_000_000, 0]).isGranted
+            states.decide(TurnRequest(caller: 1, rules: rules), at: [second * 1_000_000]).isGranted
         }
         #expect(tries == [true, true, false, true, false])
     }
@@ -130,11 +130,11 @@ import Units
     }
 
     @Test func theStateOfALargeLimitStaysSmall() throws {
-        var states = [SharedState(), SharedState()]
+        var states = [SharedState()]
         let request = TurnRequest(
             caller: 1, rules: SharedRule.all(in: Rules(limits: [Quota(9999, per: s(1000))]))!, lead: .zero,
             joinsQueue: false)
-        for step in 0..<300 { _ = states.decide(request, at: [step * 100_000, 0]) }
+        for step in 0..<300 { _ = states.decide(request, at: [step * 100_000]) }
         #expect(states[0].entries[0].marks.count == 30)
     }
 }
@@ -178,10 +178,10 @@ import Units
 
     @Test func theSampleOpensWhole() throws {
         let bytes = Array(try Data(contentsOf: URL(filePath: projectRoot + "/Tests/Samples/directory-state-1")))
-        #expect(try AccountText(parsing: bytes, of: .turns, hasClock: true).bytes == bytes)
+        #expect(try AccountText(parsing: bytes, hasClock: true).bytes == "pace-turns 2".utf8 + bytes.dropFirst(12))
         #expect(
             (0..<bytes.count - 1).allSatisfy {
-                (try? AccountText(parsing: Array(bytes[..<$0]), of: .turns, hasClock: true)) == nil
+                (try? AccountText(parsing: Array(bytes[..<$0]), hasClock: true)) == nil
             })
     }
 

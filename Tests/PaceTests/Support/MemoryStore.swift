@@ -15,7 +15,7 @@ final class MemoryStore: TurnStore {
     func ask(_ request: TurnRequest, then reply: @escaping (Result<TurnReply, StoreError>) -> Void) {
         let now = scheduler.now
         guard !outage.contains(now) else { return reply(.failure(.passing("down"))) }
-        let names = request.accounts.map { $0 == .key ? request.key! : "\($0)" }
+        let names = ["", request.key].compactMap { $0 }
         var concerned = names.map { states[$0] ?? SharedState() }
         let decision = concerned.decide(request, at: names.map { _ in Microseconds(s(1_000_000) + now) })
         states.merge(zip(names, concerned)) { $1 }
@@ -34,7 +34,7 @@ extension TurnRequest {
     init(caller: Int, rules: [SharedRule], lead: Time = .zero, joinsQueue: Bool = false) {
         self.init(caller: caller, rules: rules, keyRules: [], key: nil, cost: .least)
         (self.lead, self.joinsQueue, ticket) = (
-            Microseconds(lead), joinsQueue, SharedState.firstTicket + .random(in: 0..<1 << 40)
+            Microseconds(lead), joinsQueue, .random(in: 1..<1 << 40)
         )
     }
 }
