@@ -137,14 +137,19 @@ package final class SteppingSubscriber: Subscriber {
         if let failure = books?.commitBeforeRelease() {
             return handle(.outcome(of: release.number, .impossible(failure)))
         }
-        store?.noteUse()
         let number = release.number
+        store?.noteUse(by: number)
         switch output.deliver(release) {
         case .done(let outcome):
-            handle(.outcome(of: number, outcome))
+            take(outcome, of: number)
         case .pending(let promise):
-            promise.whenKept { [self] in handle(.outcome(of: number, $0)) }
+            promise.whenKept { [self] in take($0, of: number) }
             if pacer.conveyor.gate.settings.runsCommands { handle(.begun(number)) }
         }
+    }
+
+    private func take(_ outcome: Outcome, of number: Int) {
+        store?.noteOutcome(of: number, units: outcome.units)
+        handle(.outcome(of: number, outcome))
     }
 }

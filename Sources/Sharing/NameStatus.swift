@@ -1,3 +1,4 @@
+import Messages
 import Records
 import Timing
 import Units
@@ -7,7 +8,7 @@ package struct NameStatus {
     /// The status of one key, or the combined status of the accounts that apply to all records.
     private struct Part {
         var key: [UInt8]?
-        var rules: [(rule: SharedRule, used: Int)] = []
+        var rules: [(rule: SharedRule, used: Int, reset: Time?)] = []
         var hold = Time.zero
         var nextTurn = Time.zero
         var waiters = 0
@@ -18,15 +19,21 @@ package struct NameStatus {
             let request = TurnRequest(
                 caller: 0, rules: [], keyRules: [], key: nil, cost: Cost(records: 1, bytes: 1, units: 1))
             let prospect = state.prospect(for: request, giving: [], at: item.now)
-            rules += state.entries.map { ($0.rule, $0.amountUsed(at: item.now)) }
+            rules += state.entries.map { entry in
+                let isInPeriod = entry.rule.kind == .calendar && entry.end > item.now
+                return (
+                    entry.rule, entry.amountUsed(at: item.now), isInPeriod ? .microseconds(entry.end - item.now) : nil
+                )
+            }
             hold = max(hold, .microseconds(prospect.hold))
             nextTurn = max(nextTurn, .microseconds(prospect.wait))
             waiters = max(waiters, state.queue.count)
         }
 
         var phrases: [String] {
-            var phrases = rules.map { rule, used in
+            var phrases = rules.map { rule, used, reset in
                 "\(rule.spelled): \(used) of \(rule.isLimit ? rule.count : rule.burst) used"
+                    + (reset.map { ", reset in \($0.rough)" } ?? "")
             }
             if hold > .zero { phrases.append("held for \(hold.rough)") }
             phrases.append(nextTurn > .zero ? "next turn in \(nextTurn.rough)" : "next turn now")
@@ -37,14 +44,16 @@ package struct NameStatus {
         func add(to object: inout JSONObject) {
             object.add(
                 "rules",
-                objects: rules.map { rule, used in
+                objects: rules.map { rule, used, reset in
                     var object = JSONObject()
-                    object.add("kind", literal: "\"\(rule.kind)\"")
+                    object.add("kind", literal: rule.isLimit ? #""limit""# : #""pace""#)
                     object.add("measure", literal: "\"\(rule.measure)\"")
                     object.add("count", rule.count)
                     object.add("period", seconds: rule.quota.period)
                     object.add("burst", rule.burst)
                     object.add("used", used)
+                    rule.zone?.systemBytes.withUnsafeBytes { object.add("zone", text: $0) }
+                    if let reset { object.add("reset", seconds: reset) }
                     return object
                 })
             object.add("held", seconds: hold)

@@ -1,6 +1,7 @@
 import Messages
 import Platform
 import Timing
+import Units
 
 /// The name under which turns are shared, the store that keeps them, and the rules that this process gives.
 package struct ShareSettings {
@@ -27,6 +28,10 @@ package struct ShareSettings {
             throw .usage(
                 "--burst is too large for --share, because it would take too long to refill at this pace; make it smaller"
             )
+        }
+        if let limit = (rules.limits + keyRules.limits).first(where: { $0.periods != nil && $0.period < .seconds(1) }) {
+            throw .usage(
+                "\(limit.spelled) cannot be shared, because a store follows no calendar with periods under a second")
         }
         self.name = name
         self.rules = shared

@@ -9,7 +9,8 @@ package final class SharedTurns: TurnSource {
     private static let retryInterval = Time.milliseconds(250)
 
     private let settings: ShareSettings
-    private let store: any TurnStore
+    private let line: StoreLine
+    private var store: any TurnStore { line.store }
     private let scheduler: any Scheduler
     private let console: any Messenger
     private let patience: Time
@@ -22,8 +23,13 @@ package final class SharedTurns: TurnSource {
     private var unused: TurnRequest?
     /// The end of each hold that the store has not heard of yet, by the key that is held.
     private var holds: [[UInt8]?: Time] = [:]
-    private var isAsking = false
-    private var backlog = Deque<() -> Void>()
+    /// When the latest turn was granted for, on the clock of each account.
+    private var timesOfTurn: [Microseconds] = []
+    /// The turns that have been used and whose true cost may yet be reported, by the number of their release.
+    private var openTurns: [Int: (request: TurnRequest, times: [Microseconds])] = [:]
+    /// The corrections that the store has not heard of yet.
+    private var corrections = Deque<TurnRequest>()
+    private var correctionCount = 0
     private var lastHoldNoticed = Time.zero
     private var trip = Time.zero
     private lazy var forfeit: any Alarm = scheduler.makeAlarm(.relaxed, for: self) { $0.handBack() }
@@ -37,7 +43,7 @@ package final class SharedTurns: TurnSource {
         console: any Messenger
     ) {
         self.settings = settings
-        self.store = store
+        line = StoreLine(to: store)
         self.patience = patience
         self.scheduler = scheduler
         self.console = console
@@ -46,8 +52,8 @@ package final class SharedTurns: TurnSource {
     var storeName: String { store.description }
 
     package func ask(_ question: StoreQuestion, then answer: @escaping (StoreAnswer) -> Void) {
-        guard holds.isEmpty else {
-            return sendHolds { [self] error in
+        guard holds.isEmpty, corrections.isEmpty else {
+            return sendNews { [self] error in
                 if let error { answer(endure(error)) } else { ask(question, then: answer) }
             }
         }
@@ -61,30 +67,47 @@ package final class SharedTurns: TurnSource {
         request.ticket = unused?.ticket ?? .random(in: 1..<1 << 52)
         unused = request
         forfeit.set(for: nil)
-        send(request) { [self] result in
+        line.send(request) { [self, earlierCorrections = correctionCount] result in
             switch result {
+            case .success(let reply) where !reply.isGranted && correctionCount != earlierCorrections:
+                // Units that have been given back meanwhile may have made room.
+                ask(question, then: answer)
             case .success(let reply): answer(accept(reply, isWaiting: question.joinsQueue))
             case .failure(let error): answer(endure(error))
             }
         }
     }
 
-    package func noteUse() {
-        unused = nil
+    package func noteUse(by release: Int) {
+        openTurns[release] = unused.take().map { ($0, timesOfTurn) }
         forfeit.set(for: nil)
+    }
+
+    package func noteOutcome(of release: Int, units: Int?) {
+        guard let turn = openTurns.removeValue(forKey: release), let units, units != turn.request.cost.units else {
+            return
+        }
+        var request = turn.request
+        (request.ticket, request.joinsQueue) = (nil, false)
+        request.correction = TurnRequest.Correction(units: units - request.cost.units, times: turn.times)
+        corrections.append(request)
+        correctionCount += 1
+        sendNews { _ in }
     }
 
     package func hold(for length: Time, key: [UInt8]?) {
         holds[key] = max(holds[key] ?? .zero, scheduler.now + length)
-        sendHolds { _ in }
+        sendNews { _ in }
     }
 
     package func close(isUrgent: Bool, then done: @escaping () -> Void) {
         handBack()
         guard !isUrgent else { return done() }
-        sendHolds { [self] error in
+        sendNews { [self] error in
             if let error {
-                console.notice("\(error.reason); other processes have not been told that the server asked for a hold")
+                console.notice(
+                    "\(error.reason); other processes have not been told \(holds.isEmpty ? "the true cost of a turn" : "that the server asked for a hold")"
+                )
             }
             done()
         }
@@ -102,31 +125,31 @@ package final class SharedTurns: TurnSource {
         store.ask(request) { _ in }
     }
 
-    /// Tells the store of one hold after another. A hold that the store has not confirmed is kept for the next call.
-    private func sendHolds(then done: @escaping (StoreError?) -> Void) {
-        guard let (key, until) = holds.first else { return done(nil) }
+    /// Tells the store of one correction and one hold after another. What the store has not confirmed is kept for the next
+    /// call, except for a refund, which must never count twice.
+    private func sendNews(then done: @escaping (StoreError?) -> Void) {
+        if let request = corrections.popFirst() {
+            return line.send(request) { [self] result in
+                guard case .failure(let error) = result else { return sendNews(then: done) }
+                if !request.isRefund { corrections.append(request) }
+                done(error)
+            }
+        }
+        guard let (key, until) = holds.first else {
+            return correctionCount == 0 ? done(nil) : line.whenIdle { done(nil) }
+        }
         var request = request(key: key, cost: .least)
         request.hold = max(Microseconds(until - scheduler.now), 1)
-        send(request) { [self] result in
+        line.send(request) { [self] result in
             if case .failure(let error) = result { return done(error) }
             if holds[key] == until { holds[key] = nil }
-            sendHolds(then: done)
-        }
-    }
-
-    /// Sends requests one at a time, so that a connection is never made twice at once.
-    private func send(_ request: TurnRequest, then reply: @escaping (Result<TurnReply, StoreError>) -> Void) {
-        guard !exchange(&isAsking, with: true) else { return backlog.append { [self] in send(request, then: reply) } }
-        store.ask(request) { [self] result in
-            isAsking = false
-            backlog.popFirst()?()
-            reply(result)
+            sendNews(then: done)
         }
     }
 
     private func accept(_ reply: TurnReply, isWaiting: Bool) -> StoreAnswer {
         let now = scheduler.now
-        if let rule = reply.foreignRule, !mentioned.contains(rule) {
+        if let rule = reply.decision.rule, !(settings.rules + settings.keyRules + mentioned).contains(rule) {
             mentioned.append(rule)
             console.notice(
                 "\(settings.name.quoted) is also subject to \(rule.spelled), which another process uses with this name")
@@ -145,6 +168,7 @@ package final class SharedTurns: TurnSource {
             if isWaiting { explainWait(in: reply, at: now) }
             return refusal(in: reply, at: now)
         }
+        timesOfTurn = reply.decision.clocks.map { $0.now + reply.decision.wait }
         if now + reply.wait <= end { forfeit.set(for: end + .milliseconds(1)) }
         return .granted(from: now + reply.wait, until: end, trip: min(trip, usualTrip))
     }
@@ -155,6 +179,11 @@ package final class SharedTurns: TurnSource {
         if now + hold > max(lastHoldNoticed, now) + .seconds(1) {
             lastHoldNoticed = now + hold
             console.notice("\(subject) is held for \(hold.rough), because a server asked another process to wait")
+        } else if hold == .zero, reply.wait > .seconds(10), let rule = reply.decision.rule, rule.kind == .calendar {
+            console.hint(
+                "\(rule.spelled) of \(subject) is used up; it is reset in \(reply.wait.rough), so pace waits",
+                on: "share",
+                until: now + reply.wait)
         } else if hold == .zero, reply.wait > .seconds(10) {
             console.hint(
                 "another process has used the turns of \(subject); the next turn is in \(reply.wait.rough), so pace waits",

@@ -47,7 +47,7 @@ package final class SingleTurn {
         turn.queues = turn.lead > .zero
         switch turn.advice(on: bid, readyAt: .zero, at: now) {
         case .go:
-            turns.noteUse()
+            turns.noteUse(by: 0)
             onEnd(.granted)
         case .ask(let question):
             // A pending answer gets a moment beyond the deadline, because only the answer can tell a busy name from a

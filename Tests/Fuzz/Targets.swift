@@ -182,7 +182,7 @@ private func parseReply(_ bytes: [UInt8]) {
     }
     var rest = bytes[...]
     guard let value = try? RESP.take(from: &rest) else { return }
-    _ = TurnScript.decision(in: value)
+    _ = TurnScript.decision(in: value, accounts: 1)
     var unfinished = bytes[..<(rest.startIndex - 1)]
     precondition(try! RESP.take(from: &unfinished) == nil)
 }
@@ -199,8 +199,10 @@ private func parseState(_ bytes: [UInt8]) {
     var states = [text.state]
     _ = NameStatus(of: "x", Survey(items: [Survey.Item(key: nil, state: text.state, now: now)])).json
     let longest =
-        text.state.entries.map { max($0.rule.lifetime, $0.rule.measure == .records ? 0 : $0.expiry - now) }.max() ?? 0
-    let wait = states.decide(request, at: [now]).wait
+        text.state.entries.map {
+            max($0.rule.lifetime, $0.rule.measure == .records && $0.rule.kind != .calendar ? 0 : $0.expiry - now)
+        }.max() ?? 0
+    let wait = states.decide(request, on: [StoreTime(now: now, wall: now)]).wait
     precondition((0...max(longest + SharedState.longestLead, text.state.hold - now)).contains(wait))
 }
 

@@ -6,12 +6,15 @@ import Units
 package protocol TurnSource: AnyObject {
     /// Calls `answer` once, possibly before this method returns. Only one question may be pending at a time.
     func ask(_ question: StoreQuestion, then answer: @escaping (StoreAnswer) -> Void)
-    /// Notes that the most recently granted turn has been used. An unused turn is handed back to the store.
-    func noteUse()
+    /// Notes that the most recently granted turn has been used, by the release with this number. An unused turn is handed
+    /// back to the store.
+    func noteUse(by release: Int)
+    /// Notes that a release's attempt is over, and what it has really cost if that is known.
+    func noteOutcome(of release: Int, units: Int?)
     /// Keeps all processes from starting anything for `length`. If `key` is given, the hold applies only to that key.
     func hold(for length: Time, key: [UInt8]?)
     /// Ends the use of the store. Unless `isUrgent` is set, `done` is called only after the store has been told of
-    /// every hold.
+    /// every hold and every cost.
     func close(isUrgent: Bool, then done: @escaping () -> Void)
 }
 

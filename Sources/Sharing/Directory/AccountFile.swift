@@ -23,6 +23,7 @@ struct AccountFile {
 
     /// The time at which the file was read, on the file's own clock.
     var now: Microseconds { anchor.time }
+    var clock: StoreTime { StoreTime(now: anchor.time, wall: anchor.wall) }
     /// Whether the file exists but is empty or holds only NULs.
     var isBlank: Bool { bytes != nil && stored == nil }
     /// Whether the file exists, and is in the present version of the format.
@@ -31,6 +32,11 @@ struct AccountFile {
 
     var state: SharedState {
         var state = stored?.state ?? SharedState()
+        // A period ends at a time of day, so its end moves on the file's clock when the machine's clock is set.
+        let drift = stored?.anchor.map { (anchor.time - anchor.wall) - ($0.time - $0.wall) } ?? 0
+        for index in state.entries.indices where state.entries[index].rule.kind == .calendar {
+            state.entries[index].marks[0].time = max(state.entries[index].end + drift, 0)
+        }
         if !isSameBoot {
             state.queue = []
             state.receipts = []
@@ -41,7 +47,7 @@ struct AccountFile {
     /// Stores `state`, unless there is nothing new to write. Returns `false` if the write fails because another process
     /// has changed the file since it was read.
     func replace(with state: SharedState) throws(StoreError) -> Bool {
-        let isUnchanged = state == stored?.state && isSameBoot && isCurrent
+        let isUnchanged = state == self.state && isSameBoot && isCurrent
         let needsNoFile = bytes == nil && state == SharedState()
         if isUnchanged || needsNoFile { return true }
         do {

@@ -50,32 +50,34 @@ package final class DirectoryStore: TurnStore {
     private func ask(
         _ request: TurnRequest, attempt: Int, then reply: @escaping (Result<TurnReply, StoreError>) -> Void
     ) {
+        var request = request
         do {
-            if let decided = try decide(request) { return reply(.success(decided)) }
+            if let decided = try decide(&request) { return reply(.success(decided)) }
         } catch {
             return reply(.failure(error))
         }
         guard attempt < Self.mostAttempts else { return reply(.failure(.passing("\(directory) is too busy"))) }
         // Another process changed an account first. A random pause, longer each time, keeps the two processes from
         // colliding again.
-        retries.append { [self] in ask(request, attempt: attempt + 1, then: reply) }
+        retries.append { [self, request] in ask(request, attempt: attempt + 1, then: reply) }
         alarm.set(for: scheduler.now + .microseconds(Int.random(in: 0...(100 << min(attempt, 9)))))
     }
 
     /// Returns `nil` if another process changed an account meanwhile. Accounts that have already been charged are
     /// refunded at the next attempt, which recognises the turn by its ticket.
-    private func decide(_ request: TurnRequest) throws(StoreError) -> TurnReply? {
+    private func decide(_ request: inout TurnRequest) throws(StoreError) -> TurnReply? {
         let askedAt = scheduler.now
         let general = try readGeneral()
         let ofKey = try [request.key].compactMap { $0 }.map { key throws(StoreError) in try read(key) }
         let files = [general.file] + ofKey
         var states = [general.state] + ofKey.map(\.state)
-        var reply = TurnReply(decision: states.decide(request, at: files.map(\.now)), askedAt: askedAt)
+        var reply = TurnReply(decision: states.decide(request, on: files.map(\.clock)), askedAt: askedAt)
         reply.notice = files.first(where: \.isBlank).map {
             "\($0.file.path) is empty, perhaps after a power cut; starting afresh with no turns taken"
         }
-        for (file, state) in zip(files, states) {
-            guard try file.replace(with: state) else { return nil }
+        for index in files.indices {
+            guard try files[index].replace(with: states[index]) else { return nil }
+            request.correction?.times[index] = nil
         }
         general.old?.remove()
         return reply

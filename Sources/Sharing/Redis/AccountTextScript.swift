@@ -17,7 +17,7 @@ enum AccountTextScript {
               return ''
             end)
             table.insert(account.entries, entry)
-            return rest == '' and (entry.isLimit or #entry.marks == 1)
+            return rest == '' and (entry.isLimit or #entry.marks >= 1) and (entry.kind ~= 'calendar' or #entry.marks == 2)
           else
             word, time = string.match(line, '^(%a+) (%d+)$')
             if word ~= 'hold' and word ~= 'keep' then return false end

@@ -40,10 +40,11 @@ final class RedisScripting {
 
     var isReady: Bool { digest != nil && connection?.hasFailed == false }
 
-    /// Runs the script. The script must be safe to run twice, because a call is repeated if its answer is lost. An
-    /// error that the script itself returns, or a key of the wrong type, is passed to `reply` as an answer.
-    func run(_ arguments: [[UInt8]], then reply: @escaping Reply) {
-        run(arguments, repeats: 0, isAsking: false, then: reply)
+    /// Runs the script. An error that the script itself returns, or a key of the wrong type, is passed to `reply` as an
+    /// answer.
+    /// - Parameter isRepeatable: Whether the call may be made again if its answer is lost.
+    func run(_ arguments: [[UInt8]], isRepeatable: Bool = true, then reply: @escaping Reply) {
+        run(arguments, repeats: isRepeatable ? 0 : 1, isAsking: false, then: reply)
     }
 
     private func run(_ arguments: [[UInt8]], repeats: Int, isAsking: Bool, then reply: @escaping Reply) {

@@ -32,7 +32,10 @@ package final class RedisStore: TurnStore {
         guard !request.isOnlyHandBack || script.isReady else { return reply(.failure(.passing("not connected"))) }
         let names = keys.all(for: request.key)
         let arguments = TurnScript.arguments(for: request).map { Array($0.utf8) }
-        script.run([Array("\(names.count)".utf8)] + names + arguments) { [self] in reply($0.flatMap(interpret)) }
+        script.run([Array("\(names.count)".utf8)] + names + arguments, isRepeatable: !request.isRefund) {
+            [self] result in
+            reply(result.flatMap { interpret($0, to: request) })
+        }
     }
 
     package func survey(resets: Bool, then reply: @escaping (Result<Survey, StoreError>) -> Void) {
@@ -79,9 +82,11 @@ package final class RedisStore: TurnStore {
         return cursor
     }
 
-    private func interpret(_ answer: RedisScripting.Answer) -> Result<TurnReply, StoreError> {
+    private func interpret(_ answer: RedisScripting.Answer, to request: TurnRequest) -> Result<TurnReply, StoreError> {
         if case .error(let error) = answer.value { return .failure(fault(isNewer: error.hasPrefix(TurnScript.newer))) }
-        guard let decision = TurnScript.decision(in: answer.value) else { return .failure(.senseless(description)) }
+        guard let decision = TurnScript.decision(in: answer.value, accounts: request.rules.count) else {
+            return .failure(.senseless(description))
+        }
         return .success(TurnReply(decision: decision, askedAt: answer.askedAt, usualTrip: answer.usualTrip))
     }
 

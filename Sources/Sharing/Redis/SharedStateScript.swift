@@ -2,7 +2,7 @@
 /// that explains them.
 enum SharedStateScript {
     static let source = #"""
-        -- Forgets what has expired, and also refunds the turn that the request hands back or asks for again.
+        -- Forgets what has expired, refunds the turn that the request hands back or asks for again, and applies a correction.
         local function tidy(account)
           if account.last > latest then
             account.last = now
@@ -20,9 +20,12 @@ enum SharedStateScript {
           account.receipts = keep(account.receipts, function(receipt)
             if receipt.ticket ~= handsBack and receipt.ticket ~= ticket then return true end
             for _, entry in ipairs(account.entries) do
-              if entry.isLimit or receipt.time == account.last then refund(entry, receipt.time) end
+              if entry.isLimit or receipt.time == account.last then correct(entry, -entry.amount, receipt.time) end
             end
           end)
+          for _, entry in ipairs(account.entries) do
+            if entry.measure == '-units' and correction.time > 0 then correct(entry, correction.units, correction.time) end
+          end
         end
         local function outlast(account, length)
           if length > 0 and accountExpiry(account) < now + length then account.keep = now + 2 * length end
@@ -32,26 +35,41 @@ enum SharedStateScript {
           account.hold = other.hold
           for _, entry in ipairs(other.entries) do table.insert(account.entries, entry) end
         end
-        local function opening(account, ahead, ready)
-          local time = ready
-          local foreign = ''
+        local function calendarInNeed(account)
+          local known = {}
           for _, entry in ipairs(account.entries) do
-            if account.own[entry.rule] then time = math.max(time, entryOpening(entry, ahead, ready)) end
+            known[entry.rule] = true
+            if needsPeriodEnds(entry) and not areEndsKnown(entry.rule) then return entry.rule end
           end
+          for _, rule in ipairs(account.rules) do
+            if not known[rule] and newEntry(rule).kind == 'calendar' and not areEndsKnown(rule) then return rule end
+          end
+        end
+        local function cutPeriods(account)
           for _, entry in ipairs(account.entries) do
-            local entryTime = math.min(entryOpening(entry, ahead, ready), expiry(entry))
-            if entryTime > time then
-              time = entryTime
-              foreign = entry.rule
+            if entry.kind == 'calendar' and isEndTooFar(entry) then
+              entry.marks[1].time = periodEnd(entry, now)
+              entry.marks[2].time = 0
             end
           end
-          return time, foreign
+        end
+        local function opening(account, ahead, ready)
+          local time = ready
+          local rule = ''
+          for _, isOwn in ipairs({true, false}) do
+            for _, entry in ipairs(account.entries) do
+              local entryTime = math.min(entryOpening(entry, ahead, ready), isOwn and math.huge or expiry(entry))
+              local isItsPass = isOwn == (account.own[entry.rule] == true)
+              if isItsPass and entryTime > time then time, rule = entryTime, entry.rule end
+            end
+          end
+          return time, rule
         end
         local function prospect(account)
           local ready = math.max(now + delay, account.last, account.hold)
           local ahead = #account.queue
           for index, waiter in ipairs(account.queue) do if waiter.caller == caller then ahead = index - 1 end end
-          local time, foreign = opening(account, 0, ready)
+          local time, rule = opening(account, 0, ready)
           local timeBehindQueue = opening(account, ahead, ready)
           local nap = math.min(ahead * \#(SharedState.napForEachAhead), \#(SharedState.longestNap))
           local weighed = keep(account.entries, function(entry) return entry.isWeighed and entry.amount > 0 end)
@@ -65,7 +83,7 @@ enum SharedStateScript {
             isOpen = timeBehindQueue <= now + lead,
             comeBack = math.max(time - now - lead, math.min(timeBehindQueue - now - lead, nap)),
             hold = math.max(account.hold - now, 0),
-            foreign = foreign,
+            rule = rule,
             place = ahead + 1}
         end
         local function grant(account, time)

@@ -1,33 +1,47 @@
+import Records
+
 /// The Lua script that decides on a turn inside Redis. It follows the Swift code in `Sharing/State` step for step, so a
 /// change to either needs the same change in the other.
 enum TurnScript {
     static let damaged = "PACEDAMAGED"
     static let newer = "PACENEWER"
 
-    /// The script's `ARGV`: ten numbers, in which 0 stands for a missing ticket, and then the rules. Each rule begins
-    /// with the number of its account, counted from 1.
+    /// The script's `ARGV`: twelve numbers, in which 0 stands for what is missing, and then the rules and the ends of
+    /// periods. Each rule begins with the number of its account, counted from 1.
     static func arguments(for request: TurnRequest) -> [String] {
-        [
-            request.caller, request.delay, request.lead, request.joinsQueue ? 1 : 0, request.trip, request.ticket ?? 0,
-            request.handsBack ?? 0, request.cost.bytes, request.cost.units, request.hold,
-        ].map(String.init)
-            + request.rules.enumerated().flatMap { index, rules in rules.map { "\(index + 1) \($0.text)" } }
+        let correction = [request.correction?.units ?? 0, request.correction?.times[0] ?? 0]
+        let numbers =
+            [
+                request.caller, request.delay, request.lead, request.joinsQueue ? 1 : 0, request.trip,
+                request.ticket ?? 0,
+                request.handsBack ?? 0, request.cost.bytes, request.cost.units, request.hold,
+            ] + correction
+        let rules = request.rules.enumerated().flatMap { index, rules in rules.map { "\(index + 1) \($0.text)" } }
+        let ends = request.periodEnds.map { "ends \($0): \($1.start)" + $1.ends.map { " \($0)" }.joined() }
+        return numbers.map(String.init) + rules + ends
     }
 
     /// Reads the script's answer. Returns `nil` if the answer does not have the expected form.
-    static func decision(in answer: RESP) -> Decision? {
-        guard case .array(let parts) = answer, parts.count == 6, case .text(let rule) = parts[5] else { return nil }
-        let numbers = parts.compactMap { if case .integer(let number) = $0, number >= 0 { number } else { nil } }
-        guard numbers.count == 5 else { return nil }
-        let foreignRule = SharedRule(words: String(decoding: rule, as: UTF8.self).split(separator: " "))
+    static func decision(in answer: RESP, accounts: Int) -> Decision? {
+        guard case .array(let parts) = answer, parts.count == 7, case .text(let rule) = parts[6] else { return nil }
+        let numbers = parts.compactMap {
+            if case .integer(let number) = $0, (0..<1 << 56).contains(number) { number } else { nil }
+        }
+        guard numbers.count == 6 else { return nil }
         return Decision(
-            isGranted: numbers[0] == 1, wait: numbers[1], comeBack: numbers[2], foreignRule: foreignRule,
-            isAboutKey: numbers[3] == 1, hold: numbers[4])
+            clocks: Array(repeating: StoreTime(now: numbers[5], wall: numbers[5]), count: accounts),
+            isGranted: numbers[0] == 1, wait: numbers[1], comeBack: numbers[2],
+            rule: SharedRule(words: String(decoding: rule, as: UTF8.self).split(separator: " ")),
+            needsPeriodEnds: numbers[0] == 2, isAboutKey: numbers[3] == 1, hold: numbers[4])
     }
 
-    static let source = [
-        request, RuleHistoryScript.source, AccountTextScript.source, SharedStateScript.source, decision,
-    ].joined(separator: "\n")
+    /// The script without its comments and indentation. A server that wants a password says so only to a command of less
+    /// than 16 KiB, and hangs up on a longer one.
+    static let source: String = {
+        let parts = [request, RuleHistoryScript.source, AccountTextScript.source, SharedStateScript.source, decision]
+        let lines = parts.flatMap { Array($0.utf8).split(separator: .newline) }.map(\.trimmed)
+        return String(decoding: lines.filter { !$0.starts(with: "--".utf8) }.joined(separator: [.newline]), as: UTF8.self)
+    }()
 
     /// Reads the server's clock and the arguments, and defines the functions that all other parts use.
     private static let request = #"""
@@ -43,10 +57,13 @@ enum TurnScript {
         local ticket = ARGV[6]
         local handsBack = ARGV[7]
         local hold = tonumber(ARGV[10])
+        local correction = {units = tonumber(ARGV[11]), time = tonumber(ARGV[12])}
+        -- For the text of a calendar's rule: the time from which its next ends are known, and then those ends.
+        local periodEnds = {}
         -- The cost is looked up by the suffix of a rule's first word, as in 'pace-bytes'.
         local cost = {[''] = 1, ['-bytes'] = tonumber(ARGV[8]), ['-units'] = tonumber(ARGV[9])}
-        -- Lua's own conversion to text would write a large number with an exponent, and lose digits.
-        local function whole(number) return string.format('%.0f', number) end
+        -- Lua's own conversion to text would write a large number with an exponent, and lose digits. It also has a negative zero.
+        local function whole(number) return string.format('%.0f', math.abs(number)) end
         local function keep(list, isKept)
           local kept = {}
           for _, item in ipairs(list) do if isKept(item) then table.insert(kept, item) end end
@@ -73,15 +90,29 @@ enum TurnScript {
           -- The key is made to expire, because deleting it would need a further permission.
           if old.stored then redis.call('SET', old.key, '\#(AccountText.oldFormat) 1\nlast 0\nend\n', 'PX', 1) end
         end
-        for index = 11, #ARGV do
+        for index = 13, #ARGV do
           local number, rule = string.match(ARGV[index], '^(%d) (.*)$')
-          table.insert(accounts[tonumber(number)].rules, rule)
-          accounts[tonumber(number)].own[rule] = true
+          if number then
+            table.insert(accounts[tonumber(number)].rules, rule)
+            accounts[tonumber(number)].own[rule] = true
+          else
+            local calendar, times = string.match(ARGV[index], '^ends (.*):(.*)$')
+            periodEnds[calendar] = {}
+            for time in string.gmatch(times, '%d+') do table.insert(periodEnds[calendar], tonumber(time)) end
+          end
         end
         if hold > 0 then accounts[#accounts].hold = math.max(accounts[#accounts].hold, now + hold) end
         if ticket == '0' then
           saveAll()
-          return {0, 0, 0, 0, 0, ''}
+          return {0, 0, 0, 0, 0, now, ''}
+        end
+        for _, account in ipairs(accounts) do
+          local rule = calendarInNeed(account)
+          if rule then
+            saveAll()
+            return {2, 0, 0, 0, 0, now, rule}
+          end
+          cutPeriods(account)
         end
 
         local prospects = {}
@@ -108,7 +139,7 @@ enum TurnScript {
           renew(account)
         end
         saveAll()
-        if isGranted then return {1, slowest.wait, 0, 0, 0, slowest.foreign} end
-        return {0, slowest.wait, comeBack, isAboutKey and 1 or 0, held, slowest.foreign}
+        if isGranted then return {1, slowest.wait, 0, 0, 0, now, slowest.rule} end
+        return {0, slowest.wait, comeBack, isAboutKey and 1 or 0, held, now, slowest.rule}
         """#
 }

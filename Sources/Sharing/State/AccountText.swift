@@ -80,9 +80,10 @@ extension AccountText {
     }
 
     /// Reads the numbers that follow a rule: the time of its last use, and then a time and an amount for each mark. A
-    /// pace has exactly one mark.
+    /// pace has at least one mark, and a calendar has two.
     private static func entry(_ rule: SharedRule, numbers: [Int]) throws(Fault) -> RuleHistory {
-        guard numbers.count % 2 == 1, rule.isLimit || numbers.count == 3 else { throw .damaged }
+        guard numbers.count % 2 == 1, rule.isLimit || numbers.count >= 3, rule.kind != .calendar || numbers.count == 5
+        else { throw .damaged }
         let marks = stride(from: 1, to: numbers.count, by: 2).map {
             RuleHistory.Mark(time: numbers[$0], amount: numbers[$0 + 1])
         }

@@ -8,8 +8,8 @@ struct Prospect {
     var comeBack: Microseconds
     /// How long the account's hold still lasts.
     var hold: Microseconds
-    /// The rule that causes the wait, if only other callers gave that rule.
-    var foreignRule: SharedRule?
+    /// The rule that causes the wait.
+    var rule: SharedRule?
 }
 
 /// A name has a general account, and one for each active key. The array has the general account and then that of the
@@ -17,18 +17,29 @@ struct Prospect {
 /// same decision inside Redis, and `ScriptAgreementTests` compares the two.
 extension [SharedState] {
     /// Grants or refuses a turn, and records the outcome in the accounts.
-    /// - Parameter nows: The current time on each account's own clock.
-    mutating func decide(_ request: TurnRequest, at nows: [Microseconds]) -> Decision {
+    mutating func decide(_ request: TurnRequest, on clocks: [StoreTime]) -> Decision {
+        let nows = clocks.map(\.now)
         defer { if count > 1 { self[0].outlast(self[1].expiry - nows[1], from: nows[0]) } }
         for index in indices {
             self[index].tidy(at: nows[index])
-            for ticket in [request.handsBack, request.ticket] { self[index].handBack(ticket, cost: request.cost) }
+            for ticket in [request.handsBack, request.ticket] {
+                self[index].handBack(ticket, cost: request.cost, at: nows[index])
+            }
+            if let correction = request.correction, let time = correction.times[index] {
+                self[index].correct(by: correction.units, at: time, now: nows[index])
+            }
         }
         if request.hold > 0 {
             let last = count - 1
             self[last].hold = Swift.max(self[last].hold, nows[last] + request.hold)
         }
-        guard let ticket = request.ticket else { return Decision(isGranted: false, wait: 0, comeBack: 0) }
+        guard let ticket = request.ticket else { return Decision(clocks: clocks) }
+        for index in indices {
+            if let rule = self[index].calendarInNeed(for: request, giving: request.rules[index], on: clocks[index]) {
+                return Decision(clocks: clocks, rule: rule, needsPeriodEnds: true)
+            }
+            self[index].cutPeriods(by: request, on: clocks[index])
+        }
 
         let prospects = indices.map { self[$0].prospect(for: request, giving: request.rules[$0], at: nows[$0]) }
         // If the key has to wait, the caller puts the key aside, and so takes no place in any queue.
@@ -36,12 +47,12 @@ extension [SharedState] {
         let waitingKey = keyProspect?.isOpen == false ? keyProspect : nil
         let latest = waitingKey ?? prospects.reduce(prospects[0]) { $1.wait > $0.wait ? $1 : $0 }
         var decision = Decision(
-            isGranted: prospects.allSatisfy(\.isOpen), wait: latest.wait, comeBack: 0, foreignRule: latest.foreignRule)
+            clocks: clocks, isGranted: prospects.allSatisfy(\.isOpen), wait: latest.wait, rule: latest.rule)
         guard !decision.isGranted else {
             for index in indices {
                 self[index].grant(
                     request, ticket: ticket, giving: request.rules[index], at: nows[index] + decision.wait,
-                    now: nows[index])
+                    on: clocks[index])
             }
             return decision
         }

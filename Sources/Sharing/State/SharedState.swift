@@ -79,11 +79,36 @@ struct SharedState: Equatable {
 
     /// Refunds an unused turn to the limits. The paces get the refund only if this was the latest turn, because a later
     /// turn has been spaced from it.
-    mutating func handBack(_ ticket: Int?, cost: Cost) {
+    mutating func handBack(_ ticket: Int?, cost: Cost, at now: Microseconds) {
         guard let index = receipts.firstIndex(where: { $0.ticket == ticket }) else { return }
         let time = receipts.remove(at: index).time
         for index in entries.indices where entries[index].rule.isLimit || time == last {
-            entries[index].refund(cost, at: time)
+            entries[index].correct(by: -cost[entries[index].rule.measure], at: time, now: now)
+        }
+    }
+
+    /// Changes the units that were charged for the turn at `time`.
+    mutating func correct(by units: Int, at time: Microseconds, now: Microseconds) {
+        for index in entries.indices where entries[index].rule.measure == .units {
+            entries[index].correct(by: units, at: time, now: now)
+        }
+    }
+
+    /// A calendar, stored or given, for which the request has to say when its periods end, and does not.
+    func calendarInNeed(for request: TurnRequest, giving rules: [SharedRule], on clock: StoreTime) -> SharedRule? {
+        let new = rules.filter { rule in rule.kind == .calendar && !entries.contains { $0.rule == rule } }
+        return (entries.filter { $0.needsPeriodEnds(at: clock.now) }.map(\.rule) + new).first {
+            request.periodEnds[$0.text]?.serve(at: clock.wall) != true
+        }
+    }
+
+    /// Cuts the periods short whose ends come from a clock that was far ahead.
+    mutating func cutPeriods(by request: TurnRequest, on clock: StoreTime) {
+        for (index, entry) in entries.enumerated()
+        where entry.rule.kind == .calendar && entry.isEndTooFar(from: clock.now) {
+            entries[index].marks[0].time =
+                request.periodEnds[entry.rule.text]?.end(after: clock.now, on: clock) ?? entry.end
+            entries[index].marks[1].time = 0
         }
     }
 
@@ -92,7 +117,7 @@ struct SharedState: Equatable {
     func prospect(for request: TurnRequest, giving rules: [SharedRule], at now: Microseconds) -> Prospect {
         let ready = max(now + request.delay, last, hold)
         let ahead = queue.firstIndex { $0.caller == request.caller } ?? queue.count
-        let (time, foreignRule) = opening(for: request.cost, behind: 0, from: ready, giving: rules)
+        let (time, rule) = opening(for: request.cost, behind: 0, from: ready, giving: rules)
         // A caller may pass the callers ahead in the queue only if their turns fit in as well. Their costs in bytes and
         // units are not known, so under such a rule the caller waits until the one just ahead has asked again.
         var timeBehindQueue = opening(for: request.cost, behind: ahead, from: ready, giving: rules).time
@@ -106,21 +131,25 @@ struct SharedState: Equatable {
         return Prospect(
             wait: time - now, isOpen: timeBehindQueue <= now + request.lead, comeBack: comeBack,
             hold: max(hold - now, 0),
-            foreignRule: foreignRule)
+            rule: rule)
     }
 
     /// Records a turn at `time`. The turn is charged to every rule in the account, whichever caller gave the rule.
     mutating func grant(
-        _ request: TurnRequest, ticket: Int, giving rules: [SharedRule], at time: Microseconds, now: Microseconds
+        _ request: TurnRequest, ticket: Int, giving rules: [SharedRule], at time: Microseconds, on clock: StoreTime
     ) {
         for rule in rules where !entries.contains(where: { $0.rule == rule }) {
-            entries.append(RuleHistory(rule: rule, used: now))
+            entries.append(RuleHistory(rule: rule, used: clock.now))
         }
         queue.removeAll { $0.caller == request.caller }
         guard !entries.isEmpty else { return }
         last = time
         receipts = receipts.suffix(Self.mostReceipts - 1) + [Receipt(ticket: ticket, time: time)]
-        for index in entries.indices { entries[index].charge(request.cost, at: time) }
+        for (index, rule) in entries.map(\.rule).enumerated() {
+            entries[index].charge(request.cost, at: time) {
+                request.periodEnds[rule.text]?.end(after: time, on: clock) ?? time
+            }
+        }
         renew(rules)
     }
 
@@ -141,16 +170,15 @@ struct SharedState: Equatable {
         }
     }
 
-    /// The earliest time that all rules allow. A rule that only other callers gave binds only until it expires, and is
-    /// returned as `foreignRule` if it causes the wait.
+    /// The earliest time that all rules allow, and the rule that sets that time. A rule that only other callers gave binds
+    /// only until it expires, and is named only if the caller's own rules would allow an earlier time.
     private func opening(for cost: Cost, behind ahead: Int, from ready: Microseconds, giving rules: [SharedRule]) -> (
-        time: Microseconds, foreignRule: SharedRule?
+        time: Microseconds, rule: SharedRule?
     ) {
-        let timeUnderOwnRules = entries.filter { rules.contains($0.rule) }.reduce(ready) {
-            max($0, $1.opening(for: cost, behind: ahead, from: ready))
-        }
-        return entries.reduce((timeUnderOwnRules, nil)) { latest, entry in
-            let time = min(entry.opening(for: cost, behind: ahead, from: ready), entry.expiry)
+        let ownFirst = entries.filter { rules.contains($0.rule) } + entries.filter { !rules.contains($0.rule) }
+        return ownFirst.reduce((ready, nil)) { latest, entry in
+            let time = min(
+                entry.opening(for: cost, behind: ahead, from: ready), rules.contains(entry.rule) ? .max : entry.expiry)
             return time > latest.time ? (time, entry.rule) : latest
         }
     }

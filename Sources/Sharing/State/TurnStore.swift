@@ -12,8 +12,15 @@ package protocol TurnStore: AnyObject {
     func survey(resets: Bool, then reply: @escaping (Result<Survey, StoreError>) -> Void)
 }
 
-/// A caller's message to a store, which asks for a turn, hands a turn back, or reports a hold.
+/// A caller's message to a store, which asks for a turn, hands a turn back, or reports a hold or a true cost.
 package struct TurnRequest {
+    /// By how many units a turn has cost more than it was charged.
+    struct Correction {
+        let units: Int
+        /// When the turn was, on the clock of each account. It is `nil` for an account that has been corrected already.
+        var times: [Microseconds?]
+    }
+
     /// A random number that identifies the caller in the queue.
     var caller: Int
     /// The caller's rules for the general account, and then those for the key's account if there is a key.
@@ -36,6 +43,9 @@ package struct TurnRequest {
     /// How long no turn is to start. The hold applies to the request's key if there is one, and otherwise to all
     /// records.
     var hold: Microseconds = 0
+    var correction: Correction?
+    /// The next ends of calendars, by the text of their rules.
+    var periodEnds: [String: PeriodEnds] = [:]
 
     init(caller: Int, rules: [SharedRule], keyRules: [SharedRule], key: [UInt8]?, cost: Cost) {
         self.caller = caller
@@ -45,7 +55,9 @@ package struct TurnRequest {
     }
 
     /// Whether the request only hands a turn back. Such a request is not worth waiting for a connection to the store.
-    var isOnlyHandBack: Bool { ticket == nil && hold == 0 }
+    var isOnlyHandBack: Bool { ticket == nil && hold == 0 && correction == nil }
+    /// Whether the request must not be sent again if its answer is lost, because units would be given back twice.
+    var isRefund: Bool { correction?.units ?? 0 < 0 }
 }
 
 /// Everything that a store holds under one name.
@@ -74,13 +86,17 @@ extension [UInt8] {
 
 /// The combined answer of all accounts to a request.
 struct Decision: Equatable {
-    var isGranted: Bool
+    /// When the decision was made, for each account.
+    let clocks: [StoreTime]
+    var isGranted = false
     /// The time until the granted turn or, after a refusal, until the next free turn.
-    var wait: Microseconds
+    var wait: Microseconds = 0
     /// After a refusal, how long the caller should wait before it asks again.
-    var comeBack: Microseconds
-    /// A rule that holds the caller back, although the caller did not give it.
-    var foreignRule: SharedRule?
+    var comeBack: Microseconds = 0
+    /// The rule that causes the wait.
+    var rule: SharedRule?
+    /// Whether nothing has been decided, because the caller first has to say when the periods of `rule` end.
+    var needsPeriodEnds = false
     /// Whether the request's key has to wait, in which case a record with another key might get a turn.
     var isAboutKey = false
     /// After a refusal, how much of the wait is due to a hold.
@@ -99,7 +115,6 @@ package struct TurnReply {
     package var isGranted: Bool { decision.isGranted }
     package var wait: Time { .microseconds(decision.wait) }
     package var comeBack: Time { .microseconds(decision.comeBack) }
-    package var foreignRule: SharedRule? { decision.foreignRule }
 }
 
 /// The reason why a store gave no decision.

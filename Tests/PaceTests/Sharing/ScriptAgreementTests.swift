@@ -32,7 +32,9 @@ import Timing
             let answer = try RESP.take(from: &replies) ?? .null
             let storedStates = try states(in: RESP.take(from: &replies) ?? .null)
             // The test stops at the first difference, because the later steps build on it.
-            try #require(TurnScript.decision(in: answer) == step.decision, "step \(number): \(step.commands)")
+            try #require(
+                TurnScript.decision(in: answer, accounts: step.redisKeys.count) == step.decision,
+                "step \(number): \(step.commands)")
             try #require(storedStates == step.states, "step \(number): \(step.commands)")
         }
     }
@@ -43,7 +45,11 @@ import Timing
         #expect(steps.count { $0.decision.comeBack > 0 } > 20)
         #expect(steps.count { $0.decision.isAboutKey } > 20)
         #expect(steps.count { $0.decision.hold > 0 } > 20)
-        #expect(steps.count { $0.decision.foreignRule != nil } > 20)
+        #expect(steps.count { step in step.decision.rule.map(step.request.rules.joined().contains) == false } > 20)
+        #expect(steps.count { $0.decision.needsPeriodEnds } > 20)
+        #expect(steps.count { $0.decision.comeBack > 0 && $0.decision.rule?.kind == .calendar } > 20)
+        #expect(steps.count { $0.request.correction != nil } > 20)
+        #expect(steps.count { step in step.states[0].entries.contains { !$0.rule.isLimit && $0.marks.count > 2 } } > 20)
         #expect(steps.count { $0.request.handsBack != nil } > 20)
         #expect(steps.count { step in step.states.contains { $0.queue.count > 1 } } > 20)
     }
@@ -101,6 +107,7 @@ private struct RandomCallers {
         var keyRules: [SharedRule]
         /// The latest request that was granted. Its turn can be handed back, or asked for again.
         var granted: TurnRequest?
+        var turn = 0
     }
 
     private let seed: UInt64
@@ -110,7 +117,8 @@ private struct RandomCallers {
     /// A realistic time since 1970, which is large enough to show a loss of precision in Lua's numbers.
     private var now = 1_800_000_000_000_000
     private var nextTicket = 1
-    private var lastDecision = Decision(isGranted: false, wait: 0, comeBack: 0)
+    private var lastDecision = Decision(clocks: [])
+    private var periodEnds: [String: PeriodEnds] = [:]
 
     init(seed: UInt64) {
         self.seed = seed
@@ -125,12 +133,16 @@ private struct RandomCallers {
     mutating func nextStep() -> Step {
         advanceClock()
         let index = Int.random(in: callers.indices, using: &random)
-        let request = makeRequest(from: index)
+        var request = makeRequest(from: index)
+        request.periodEnds = periodEnds
         let keys = ["", request.key].compactMap { $0 }.map { "seed\(seed):\($0)" }
         var states = keys.map { accounts[$0] ?? SharedState() }
-        lastDecision = states.decide(request, at: keys.map { _ in now })
+        lastDecision = states.decide(request, on: keys.map { _ in StoreTime(now) })
+        if lastDecision.needsPeriodEnds, let rule = lastDecision.rule {
+            periodEnds[rule.text] = PeriodEnds(of: rule, from: now)
+        }
         for (key, state) in zip(keys, states) { accounts[key] = state }
-        if lastDecision.isGranted { callers[index].granted = request }
+        if lastDecision.isGranted { (callers[index].granted, callers[index].turn) = (request, now + lastDecision.wait) }
         return Step(request: request, now: now, redisKeys: keys, decision: lastDecision, states: states)
     }
 
@@ -150,7 +162,12 @@ private struct RandomCallers {
         if var earlier = caller.granted, happens(percent: 20) {
             // A caller whose answer was lost asks again with the same ticket.
             if happens(percent: 30) { return earlier }
-            earlier.handsBack = earlier.ticket
+            if happens(percent: 50) {
+                earlier.correction = .init(
+                    units: pick(-earlier.cost.units, -1, 3, 900), times: [caller.turn, caller.turn])
+            } else {
+                earlier.handsBack = earlier.ticket
+            }
             earlier.ticket = nil
             earlier.joinsQueue = false
             return earlier
@@ -178,13 +195,15 @@ private struct RandomCallers {
 
     private mutating func makeRules(count: Int) -> [SharedRule] {
         (0..<count).compactMap { _ in
-            let kind: SharedRule.Kind = pick(.pace, .limit)
+            let kind: SharedRule.Kind = pick(.pace, .pace, .limit, .limit, .calendar)
             let measure: Cost.Measure = pick(.records, .records, .bytes, .units)
             let scale = measure == .records ? 1 : pick(10, 1000, 1_000_000)
             return SharedRule(
                 kind: kind, measure: measure, count: pick(1, 3, 7) * scale,
-                period: pick(900, 50_000, 333_333, 1_000_000, 10_000_000),
-                burst: kind == .limit ? 1 : pick(1, 2 * scale, 5 * scale))
+                period: kind == .calendar
+                    ? pick(1_000_000, 5_000_000) : pick(900, 50_000, 333_333, 1_000_000, 10_000_000),
+                burst: kind == .pace ? pick(1, 2 * scale, 5 * scale) : 1,
+                zone: kind == .calendar ? "<+01>-1:00:01" : nil)
         }
     }
 

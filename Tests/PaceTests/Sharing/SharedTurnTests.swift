@@ -66,7 +66,7 @@ import Units
         let limit = try #require(SharedRule.all(in: Rules(limits: [Quota(2, per: s(60))])))
         var states = [SharedState()]
         let tries = [(100, limit), (150, []), (155, limit), (161, limit), (162, limit)].map { second, rules in
-            states.decide(TurnRequest(caller: 1, rules: rules), at: [second * 1_000_000]).isGranted
+            states.decide(TurnRequest(caller: 1, rules: rules), on: [StoreTime(second * 1_000_000)]).isGranted
         }
         #expect(tries == [true, true, false, true, false])
     }
@@ -134,7 +134,7 @@ import Units
         let request = TurnRequest(
             caller: 1, rules: SharedRule.all(in: Rules(limits: [Quota(9999, per: s(1000))]))!, lead: .zero,
             joinsQueue: false)
-        for step in 0..<300 { _ = states.decide(request, at: [step * 100_000]) }
+        for step in 0..<300 { _ = states.decide(request, on: [StoreTime(step * 100_000)]) }
         #expect(states[0].entries[0].marks.count == 30)
     }
 }
@@ -178,7 +178,8 @@ import Units
 
     @Test func theSampleOpensWhole() throws {
         let bytes = Array(try Data(contentsOf: URL(filePath: projectRoot + "/Tests/Samples/directory-state-1")))
-        #expect(try AccountText(parsing: bytes, hasClock: true).bytes == "pace-turns 2".utf8 + bytes.dropFirst(12))
+        #expect(
+            try AccountText(parsing: bytes, hasClock: true).bytes == Array("pace-turns 2".utf8) + bytes.dropFirst(12))
         #expect(
             (0..<bytes.count - 1).allSatisfy {
                 (try? AccountText(parsing: Array(bytes[..<$0]), hasClock: true)) == nil

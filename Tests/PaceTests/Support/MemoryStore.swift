@@ -8,6 +8,7 @@ final class MemoryStore: TurnStore {
     let scheduler: VirtualScheduler
     var states: [String: SharedState] = [:]
     var grants = 0
+    var wallAtStart = FixedTimeOfDay().wallTime(at: .zero)
     var outage = Time.zero..<Time.zero
 
     init(on scheduler: VirtualScheduler) { self.scheduler = scheduler }
@@ -17,7 +18,8 @@ final class MemoryStore: TurnStore {
         guard !outage.contains(now) else { return reply(.failure(.passing("down"))) }
         let names = ["", request.key].compactMap { $0 }
         var concerned = names.map { states[$0] ?? SharedState() }
-        let decision = concerned.decide(request, at: names.map { _ in Microseconds(s(1_000_000) + now) })
+        let clock = StoreTime(now: Microseconds(s(1_000_000) + now), wall: Microseconds(wallAtStart + now))
+        let decision = concerned.decide(request, on: names.map { _ in clock })
         states.merge(zip(names, concerned)) { $1 }
         grants += decision.isGranted ? 1 : 0
         scheduler.at(now) { reply(.success(TurnReply(decision: decision, askedAt: now))) }
@@ -37,4 +39,8 @@ extension TurnRequest {
             Microseconds(lead), joinsQueue, .random(in: 1..<1 << 40)
         )
     }
+}
+
+extension StoreTime {
+    init(_ now: Microseconds) { self.init(now: now, wall: now) }
 }

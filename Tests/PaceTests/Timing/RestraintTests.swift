@@ -31,7 +31,7 @@ import Units
         _ = schedule.note(refusal { ($0.refusalsSinceSuccess, $0.namedWait) = (3, s(7)) }, under: backoff, at: s(1))
         #expect(schedule.earliest(for: anyRecord) == .never)
         var next = Schedule(Rules(), seed: 0)
-        next.resume(from: schedule.history, isSamePace: true)
+        next.resume(from: schedule.history, isSamePace: true, at: .zero)
         #expect(next.earliest(for: anyRecord) == s(8))
     }
 
