@@ -26,7 +26,7 @@ KEYS = 3
 # A trial takes one choice from each of three or more groups. A new option is one more choice.
 GROUPS: list[list[str]] = [
     ["--burst 3"],
-    ["--limit 5/20ms", "--limit 5units/20ms --cost-field 3"],
+    ["--limit 5/20ms", "--limit 5units/20ms --cost-field 3", "--limit 10units/20ms --cost 2", "--limit 2/20ms@UTC"],
     ["--jitter 1ms", "--jitter poisson"],
     ["--ramp 30ms=250/s", "--at 00:00=2ms --at 12:00=3ms"],
     ["--batch 3", "--batch-bytes 200", "--batch 4 --batch-wait 3ms"],
@@ -39,12 +39,12 @@ GROUPS: list[list[str]] = [
     ["--replay", "--replay --speed 4"],
     ["--share name --store store"],
     ["--state state", "--state state -f --once", "--grace 1s"],
-    ["--linger", "--stats", "--control socket"],
+    ["--linger", "--stats", "--control socket", "--wait-at-most 1m"],
 ]
 COMMANDS = ["", "-j 3", "--retry 1 --retry-delay 1ms", "-j 2 --halt", "--timeout 1m"]
 COMMANDS += ["-j 3 --backoff --retry-delay 1ms", "-j 3 --jobs-per-key 1 --retry 1 --retry-delay 1ms", "--halt-after 2"]
 COMMANDS += ["-j 3 --backoff-on 1 --retry-delay 10us", "-j 3 --adapt", "-j 3 -k", "-j 3 -k --retry 1 --retry-delay 1ms"]
-SCRIPT = 'case "$*" in *"#17 "*) exit 1;; *"#5 "*) exit $((75 * (PACE_ATTEMPT < 3)));; esac'
+SCRIPT = '{ echo Pace-Cost: 2 >&3; } 2> /dev/null; case "$*" in *"#17 "*) exit 1;; *"#5 "*) exit $((75 * (PACE_ATTEMPT < 3)));; esac'
 
 
 @dataclass

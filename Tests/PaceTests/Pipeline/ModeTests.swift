@@ -53,6 +53,9 @@ import Units
         Mode(options: "1s --jitter poisson --limit 3/5s", gap: .zero, quota: 3, span: 0...19),
         Mode(options: "2s --jitter poisson --key-field 2", gap: .zero, span: 0...16),
         Mode(options: "1units/s --cost-field 3", span: 0...13),
+        Mode(options: "2units/s --cost 2 --wait-at-most 1h", span: 0...13),
+        Mode(options: "1s --limit 6/10s@UTC", span: 0...15),
+        Mode(options: "2s --key-field 2 --key-limit 3/10s@UTC --share x --store s", gap: s(2), span: 0...14),
         Mode(options: "1s --limit 3units/5s --cost-field 3 --share x --store s", quota: 3, span: 0...17),
     ]
 

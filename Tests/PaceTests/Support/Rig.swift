@@ -176,11 +176,12 @@ final class Rig {
 
     init(
         _ commandLine: String, on scheduler: VirtualScheduler = VirtualScheduler(), store: (any TurnStore)? = nil,
-        isWatched: Bool = false
+        isWatched: Bool = false, clockShift: Time = .zero
     )
         throws
     {
         self.scheduler = scheduler
+        calendar.shift = clockShift
         var settings = try settings(commandLine)
         settings.plan.isWatched = isWatched
         settings.plan.seed = 1
