@@ -12,6 +12,7 @@ from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+import budgets
 from adapting import halving_client, pace_client, score
 from measuring import Trace, finish, following_time, intake, peak_memory, race, redis, shell, start_times, trace
 from measuring import instruction_count, wake_ups, wall_time
@@ -296,6 +297,11 @@ class Bench:
                 holds = scores[0].accepted >= possible * (0.9 if kind == "random" else 0.75) and scores[0].share_refused <= 0.08
             self.report(f"--adapt, {kind}", f"{texts[0]} (--backoff {texts[1]}; halving {texts[2]})", holds)
 
+    def tokens(self) -> None:
+        (ours, refused), (theirs, their_refused) = map(budgets.time_and_refusals, (budgets.pace_client(self.pace), budgets.settling_client))
+        figures = f"{ours:.1f} s, {refused:.1%} refused (a script that settles: {theirs:.1f} s, {their_refused:.1%} refused)"
+        self.report("300 prompts under a token limit", figures, ours <= 1.1 * theirs and refused <= 0.02)
+
     def idle(self) -> None:
         for work, given in (("idle input", b""), ("waiting out 1h", b"a\nb\n")):
             count = wake_ups([self.pace, "1h"], given, 5)
@@ -319,6 +325,7 @@ ROWS: list[Callable[[Bench], None]] = [
     Bench.instructions,
     Bench.moving,
     Bench.adapting,
+    Bench.tokens,
     Bench.content,
     Bench.fields,
     Bench.keys,
