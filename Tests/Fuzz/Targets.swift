@@ -228,7 +228,7 @@ private func parseJob(_ bytes: [UInt8]) {
     let clocks = MachineClocks(boot: "b", uptime: .zero, wall: .zero)
     let savedRules = text.takeSavedRules(at: .zero, present: clocks)
     var schedule = Schedule(Rules(pace: .interval(.seconds(1)), limits: [Quota(5, per: .seconds(9))]), seed: 0)
-    schedule.resume(from: savedRules.histories[nil] ?? ScheduleHistory(), isSamePace: bytes.count % 2 == 0)
+    schedule.resume(from: savedRules.histories[nil] ?? ScheduleHistory(), isSamePace: bytes.count % 2 == 0, at: .zero)
     _ = schedule.earliest(for: Claim(.least, since: .zero))
     let again = StateText.block(progress.kind, progress.entries, .nothing, at: .zero, present: clocks)
     precondition((try? StateText(parsing: StateText.opening + again))?.progress?.owed == progress.owed)

@@ -40,7 +40,8 @@ enum TurnScript {
     static let source: String = {
         let parts = [request, RuleHistoryScript.source, AccountTextScript.source, SharedStateScript.source, decision]
         let lines = parts.flatMap { Array($0.utf8).split(separator: .newline) }.map(\.trimmed)
-        return String(decoding: lines.filter { !$0.starts(with: "--".utf8) }.joined(separator: [.newline]), as: UTF8.self)
+        let code = lines.filter { !$0.starts(with: "--".utf8) }
+        return String(decoding: Array(code.joined(separator: [.newline])), as: UTF8.self)
     }()
 
     /// Reads the server's clock and the arguments, and defines the functions that all other parts use.
