@@ -25,7 +25,10 @@ struct RedisKeys {
     }
 
     /// The script's `KEYS` for a request with this record key.
-    func all(for key: String?) -> [[UInt8]] { [prefix, general] + (key.map { [prefix + $0.utf8] } ?? []) }
+    /// - Parameter withOldPart: Whether the first is the key of version 1. Otherwise `general` stands in its place.
+    func all(for key: String?, withOldPart: Bool = true) -> [[UInt8]] {
+        [withOldPart ? prefix : general, general] + (key.map { [prefix + $0.utf8] } ?? [])
+    }
 
     /// The first tag from `@@@@` to `OOOO` that maps to `slot`. There always is one: the checksum is linear, so four
     /// such letters can give any checksum.

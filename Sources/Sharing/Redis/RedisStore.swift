@@ -30,12 +30,21 @@ package final class RedisStore: TurnStore {
 
     package func ask(_ request: TurnRequest, then reply: @escaping (Result<TurnReply, StoreError>) -> Void) {
         guard !request.isOnlyHandBack || script.isReady else { return reply(.failure(.passing("not connected"))) }
-        let names = keys.all(for: request.key)
         let arguments = TurnScript.arguments(for: request).map { Array($0.utf8) }
-        script.run([Array("\(names.count)".utf8)] + names + arguments, isRepeatable: !request.isRefund) {
-            [self] result in
-            reply(result.flatMap { interpret($0, to: request) })
+        func run(withOldPart: Bool) {
+            let names = keys.all(for: request.key, withOldPart: withOldPart)
+            script.run([Array("\(names.count)".utf8)] + names + arguments, isRepeatable: !request.isRefund) {
+                [self] result in
+                // While a cluster moves a slot, it refuses a script with several keys if one of them does not exist.
+                if withOldPart, case .failure(let error) = result,
+                    error.reason.split(separator: " ").contains("TRYAGAIN")
+                {
+                    return run(withOldPart: false)
+                }
+                reply(result.flatMap { interpret($0, to: request) })
+            }
         }
+        run(withOldPart: true)
     }
 
     package func survey(resets: Bool, then reply: @escaping (Result<Survey, StoreError>) -> Void) {

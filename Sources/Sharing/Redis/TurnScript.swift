@@ -82,6 +82,7 @@ enum TurnScript {
         end
         local old, fault = {}, nil
         if not accounts[1].isCurrent then old, fault = load(KEYS[1]) end
+        if KEYS[1] == KEYS[2] and old and old.stored then return redis.error_reply('TRYAGAIN the slot is moving') end
         if not old then return redis.error_reply(fault .. ' state') end
         if old.stored then takeOver(accounts[1], old) end
         for _, account in ipairs(accounts) do tidy(account) end
