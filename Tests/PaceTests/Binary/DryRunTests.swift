@@ -3,11 +3,9 @@ import Testing
 @testable import CommandLine
 
 @Suite struct DryRunTests {
-    @Test(arguments: ModeTests.modes.filter { !$0.isRandom }, ["", "-x"]) func itAgreesWithARealRun(
-        mode: ModeTests.Mode, output: String
-    )
-        async throws
-    {
+    /// The times under a calendar are left out, because they depend on when the test runs.
+    @Test(arguments: ModeTests.modes.filter { !$0.isRandom && !$0.options.contains("@") }, ["", "-x"])
+    func itAgreesWithARealRun(mode: ModeTests.Mode, output: String) async throws {
         let text = ModeTests.records.map { $0 + "\n" }.joined()
         let rig = try Rig("-pq \(mode.options)" + (output.isEmpty ? "" : " -x 0")).play(text)
         let options = mode.options.split(separator: " ").map { "'\($0)'" }.joined(separator: " ")
@@ -119,7 +117,7 @@ import Testing
     func aTimetableRefusesAZoneThatDoesNotExist(zone: String, status: Int32) async throws {
         let run = try await sh(
             """
-            mkdir -p zones/Europe; echo TZif > zones/Europe/Berlin; export TZDIR=$PWD/zones TZ='\(zone)'
+            mkdir -p zones/Europe; cp /usr/share/zoneinfo/Europe/Berlin zones/Europe; export TZDIR=$PWD/zones TZ='\(zone)'
             pace 0 && pace --at 08:00=1/s --at 18:00=2/s
             """)
         #expect(run.status == status && run.err.contains("knows no such time zone") == (status == 2))

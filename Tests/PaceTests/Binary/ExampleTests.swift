@@ -33,7 +33,7 @@ import Testing
         var commands: [String] = []
         var isContinued = false
         for line in block.components(separatedBy: "\n") {
-            if isContinued {
+            if isContinued, !line.hasPrefix("> ") {
                 commands[commands.count - 1] += "\n" + line
             } else if line.hasPrefix("$ ") {
                 commands.append(String(line.dropFirst(2)))
