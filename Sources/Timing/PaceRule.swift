@@ -10,11 +10,13 @@ enum PaceRule: Rule {
         guard let pace = rules.pace else { return nil }
         if rules.countsAreas {
             // A ramp without stages is a fixed pace.
-            self = .ramp(RampedRate(rules.ramp ?? Ramp(from: pace, through: []), burst: rules.burst))
+            let ramp = rules.ramp ?? Ramp(from: pace, through: [])
+            self = .ramp(RampedRate(ramp, burst: rules.burst, gathers: rules.gathers))
         } else if case .interval(let length) = pace {
             self = .interval(Interval(length, burst: rules.burst))
         } else {
-            self = .rate(Rate(pace.quota, burst: rules.burst, cells: isLean ? Window.coarse : Window.fine))
+            let cells = isLean ? Window.coarse : Window.fine
+            self = .rate(Rate(pace.quota, burst: rules.burst, gathers: rules.gathers, cells: cells))
         }
     }
 

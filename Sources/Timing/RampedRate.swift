@@ -5,12 +5,14 @@ struct RampedRate: Rule {
     /// Stopping or starting the clock of the ramp leaves all areas as they are.
     var ramp: Ramp
     private let burst: Int
+    private let gathers: Bool
     /// The area from which the next record may go.
     private var nextSlot = -1e30
     private var gatherUntil = Time.distantPast
     private var debts = Debts()
 
-    init(_ ramp: Ramp, burst: Int) {
+    init(_ ramp: Ramp, burst: Int, gathers: Bool) {
+        self.gathers = gathers
         self.ramp = ramp
         self.burst = burst
     }
@@ -38,7 +40,7 @@ struct RampedRate: Rule {
         }
         nextSlot = slot(for: charge.claim, at: charge.ended) + amount * (charge.weight ?? 1)
         // Gathering records into parcels would spoil random gaps.
-        guard charge.weight == nil, case let rate = ramp.rate(at: charge.ended), rate >= 1000 else { return }
+        guard gathers, charge.weight == nil, case let rate = ramp.rate(at: charge.ended), rate >= 1000 else { return }
         let spacing = Spacing(.seconds(1), for: Int(min(rate, 1e18)))
         gatherUntil = Rate.endOfGathering(
             after: charge, measure: ramp.measure, spacing: spacing, nextSlot: ramp.time(ofArea: nextSlot))

@@ -9,6 +9,7 @@ struct Rate: Rule {
     static let resolution = Time.milliseconds(1)
 
     private let measure: Cost.Measure
+    private let gathers: Bool
     private let spacing: Spacing
     private let burst: Int
     /// Keeps the rate from exceeding its quota in a period while it makes up for lateness. A rate with a burst has no
@@ -19,7 +20,8 @@ struct Rate: Rule {
     private var gatherUntil = Time.distantPast
     private var debts = Debts()
 
-    init(_ quota: Quota, burst: Int, cells: Int) {
+    init(_ quota: Quota, burst: Int, gathers: Bool, cells: Int) {
+        self.gathers = gathers
         measure = quota.measure
         spacing = Spacing(quota)
         self.burst = burst
@@ -52,6 +54,7 @@ struct Rate: Rule {
         grid = grid(for: charge.claim, at: charge.ended)
         grid.used += amount
         window?.add(amount, at: charge.ended)
+        guard gathers else { return }
         gatherUntil = Self.endOfGathering(
             after: charge, measure: measure, spacing: spacing, nextSlot: max(nextSlot, windowOpening))
     }

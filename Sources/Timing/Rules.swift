@@ -12,6 +12,9 @@ package struct Rules: Equatable, Sendable {
     package var adapts = false
     /// Whether a store enforces these rules too, among several processes.
     package var isShared = false
+    /// Whether a fast rate lets records wait a moment, so that several go in one write. Commands start one at a time, and
+    /// would only lose that moment.
+    package var gathers = true
     /// For the limits that follow a calendar: the time since 1970 at which the run's own clock read zero.
     package var clockOrigin = Time.zero
 

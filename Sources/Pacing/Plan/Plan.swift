@@ -82,6 +82,7 @@ package struct Plan {
             (lane.limits, overall.limits) = (keyLimits, rules.limits)
         }
         lane.adapts = commands?.adapts == true
+        lane.gathers = commands == nil
         (lane.clockOrigin, overall.clockOrigin) = (rules.clockOrigin, rules.clockOrigin)
         (lane.isShared, overall.isShared) = (isShared, isShared)
         return (lane, overall)

@@ -105,4 +105,10 @@ import Testing
     func aRecordMayBeAShellsArgument(command: String) throws {
         #expect(try settings("1s -x " + command).command?.template.hasPlaceholder == true)
     }
+
+    @Test(arguments: ["10k/s", "10k/s --ramp 1s=10k/s"]) func commandsReachAFastRate(pace: String) throws {
+        let rig = try Rig("\(pace) -x 0")
+        rig.launcher.duration = { _ in .microseconds(40) }
+        #expect(rig.play(lines(1...1001)).milliseconds.last == 100)
+    }
 }
