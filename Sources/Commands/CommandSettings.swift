@@ -1,5 +1,6 @@
 import Messages
 import Platform
+import Records
 import Units
 
 package struct CommandSettings {
@@ -29,7 +30,20 @@ package struct CommandSettings {
         }
     }
 
-    func failureToRun(because error: SystemError) -> Failure {
+    /// Explains why a program that pace did find could not be started.
+    func failure(toStart program: Program, because error: SystemError) -> Failure {
+        guard error == .notFound else { return failureToRun(because: error) }
+        let cause =
+            switch program.interpreter {
+            case let name? where name.utf8.last == .carriageReturn:
+                "its first line ends in CRLF, so there is no interpreter \(name.quoted); convert it with dos2unix"
+            case let name?: "its interpreter \(name.quoted) is missing; correct the script's #! line"
+            case nil: "the file was removed, or its loader is missing because it was built for another system"
+            }
+        return Failure("\(template.name): \(cause)", status: .commandNotFound)
+    }
+
+    private func failureToRun(because error: SystemError) -> Failure {
         let name = template.name
         switch error {
         case .notFound:

@@ -2,10 +2,8 @@ import Messages
 import Pacing
 import Platform
 import Records
-import Results
 import Timing
 import Units
-import Writing
 
 /// Runs the command as real processes.
 package final class ProcessLauncher: Launcher {
@@ -13,15 +11,10 @@ package final class ProcessLauncher: Launcher {
     private let settings: CommandSettings
     private let program: Program
     private let loop: EventLoop
-    private let output: LineMerger
-    /// Merges the commands' stderr while a progress line is on the terminal. Otherwise it is `nil`, and the commands
-    /// write to stderr directly.
-    private let errors: LineMerger?
-    private let json: JSONFormat?
+    private let relay: OutputRelay
     private let table: Table?
+    /// Whether a command writes directly to pace's standard output.
     private let sharesOutput: Bool
-    /// Where the output of the commands is stored, if it is collected as results.
-    private let scratch: Scratch?
     private let job: JobIdentity
     private let nullInput: Descriptor
     private var ending: Ending?
@@ -29,75 +22,55 @@ package final class ProcessLauncher: Launcher {
     private var unfinished: [Int: ProcessAttempt] = [:]
 
     package var onChange: () -> Void {
-        get { output.onChange }
-        set { output.onChange = newValue }
+        get { relay.lines.onChange }
+        set { relay.lines.onChange = newValue }
     }
 
-    /// - Parameter errorSink: Takes the commands' stderr, if a progress line is on the terminal.
-    package init(
-        _ settings: CommandSettings, style: OutputSettings, to sink: any Sink, errorSink: (any Sink)?,
-        scratch: Scratch?, job: JobIdentity, on loop: EventLoop
-    )
+    package init(_ settings: CommandSettings, table: Table?, relay: OutputRelay, job: JobIdentity, on loop: EventLoop)
         throws(Failure)
     {
         self.loop = loop
         template = settings.template
         self.settings = settings
-        self.scratch = scratch
+        self.relay = relay
         self.job = job
-        table = style.table
+        self.table = table
         program = try settings.findProgram()
         nullInput = try naming("/dev/null") { try Descriptor(path: "/dev/null", .read) }
-        let calendar = WallClock(for: loop)
-        json = style.makeJSON(calendar: calendar)
-        let sharesTerminalWithProgress = errorSink != nil && Descriptor.standardOutput.isTerminal
-        sharesOutput = style.stamp == nil && settings.runsOneAtATime && !sharesTerminalWithProgress && scratch == nil
-        output = LineMerger(to: sink, stamps: style.makeStamps(calendar: calendar), on: loop)
-        errors = errorSink.map { LineMerger(to: $0, stamps: nil, on: loop) }
+        sharesOutput = relay.isTransparent && settings.runsOneAtATime
     }
 
-    package var condition: OutputCondition {
-        (ending ?? output.error.map(Ending.init(writing:))).map(OutputCondition.broken)
-            ?? (output.isIdle ? .ready : .stalled)
-    }
+    package var condition: OutputCondition { ending.map(OutputCondition.broken) ?? relay.condition }
 
     package var limits: OutputLimits {
         // Some descriptors are reserved for the rest of pace, because Dispatch crashes if it cannot get one for a
         // timer.
-        let pipes = [!template.hasPlaceholder, !sharesOutput, errors != nil, settings.takesResponses].count { $0 }
+        let pipes = [!template.hasPlaceholder, !sharesOutput, relay.errors != nil, settings.takesResponses].count { $0 }
         let jobs = max((ThisProcess.descriptorLimit - 40) / max(pipes, 1), 1)
         return template.limits(for: program, slots: jobs)
-    }
-
-    /// Where a command's standard output goes, or `nil` if the command writes directly to pace's standard output.
-    private var outputDestination: CommandOutput.Destination? {
-        if let scratch { return .result(Capture(in: scratch)) }
-        if json != nil { return .verdict }
-        if sharesOutput { return nil }
-        return .lines(output)
     }
 
     package func launch(_ release: Release, onEnd: @escaping (Verdict) -> Void) throws -> any Attempt {
         let parcels = release.parcels
         let header = table?.header.map { [Parcel(copying: $0.bytes, syntax: parcels[0].syntax)] } ?? []
         let input = template.hasPlaceholder ? nil : try CommandInput(header + parcels, on: loop)
-        let destination = outputDestination
-        let relays = try [destination, errors.map { .lines($0) }, settings.takesResponses ? .response : nil].map {
+        let destination = sharesOutput ? nil : relay.makeDestination()
+        let pipes = try [destination, relay.errors.map { .lines($0) }, settings.takesResponses ? .response : nil].map {
             destination in
             try destination.map {
                 try CommandOutput(to: $0, source: (parcels[0].position, parcels[0].arrival), on: loop)
             }
         }
-        let attempt = ProcessAttempt(name: template.name, input: input, outputs: relays.compactMap { $0 }, on: loop) {
+        let attempt = ProcessAttempt(name: template.name, input: input, outputs: pipes.compactMap { $0 }, on: loop) {
             [self] in
-            if $0.fault != nil, scratch == nil, Descriptor.standardOutput.hasLostReader { ending = .readerLeft }
+            if $0.fault != nil, !relay.collectsResults, Descriptor.standardOutput.hasLostReader { ending = .readerLeft }
             if unfinished[parcels[0].position]?.isAbandoned == false { unfinished[parcels[0].position] = nil }
             onEnd($0)
         }
         do {
             let child = try loop.children.start(
                 program, arguments: template.arguments(for: parcels), variables: variables(for: release),
-                descriptors: [input?.takeFarEnd() ?? nullInput] + relays.map { $0?.takeFarEnd() },
+                descriptors: [input?.takeFarEnd() ?? nullInput] + pipes.map { $0?.takeFarEnd() },
                 inOwnGroup: settings.hasOwnGroup, observer: attempt.observe)
             attempt.supervise(
                 child, timeout: settings.timeout.map { Timeout($0, sharesOutput: sharesOutput, at: loop.now) })
@@ -105,34 +78,19 @@ package final class ProcessLauncher: Launcher {
             return attempt
         } catch {
             guard !error.isAboutThisStart else { throw error }
-            throw error == .notFound ? missingInterpreter : settings.failureToRun(because: error)
+            throw settings.failure(toStart: program, because: error)
         }
     }
 
     /// Tries to finish a half-written line. Returns the positions of the records whose commands succeeded but whose
     /// output has not all been passed on.
     package func closeOutput() -> [Int] {
-        Set(unfinished.filter(\.value.hasOutputLeft).keys + output.close())
+        Set(unfinished.filter(\.value.hasOutputLeft).keys + relay.lines.close())
             .filter { unfinished[$0]?.wasCutOff != true }.sorted()
     }
 
     package func conclude(_ parcels: [Parcel], startedAt: Time, attempts: Int, notes: Notes, verdict: Verdict) {
-        guard let json else { return }
-        var outcome = verdict.members(attempts: attempts)
-        verdict.output.withUnsafeBytes { outcome.add("output", text: $0) }
-        if verdict.isOutputCut { outcome.add("output_cut", literal: "true") }
-        verdict.addError(to: &outcome)
-        var rest = ParcelQueue()
-        var notes = notes
-        for parcel in parcels { rest.append(parcel) }
-        // The JSON objects are made one at a time to save memory, because each object of a batch repeats the output.
-        output.enqueue(for: parcels[0].position) {
-            guard let record = rest.remove(within: .oneRecord).first else { return nil }
-            var line: [UInt8] = []
-            json.append(record, releasedAt: startedAt, notes: notes, adding: outcome, to: &line) { _ in }
-            notes.dropped = 0
-            return line
-        }
+        relay.conclude(parcels, startedAt: startedAt, attempts: attempts, notes: notes, verdict: verdict)
     }
 
     private func variables(for release: Release) -> [String: [UInt8]] {
@@ -144,17 +102,5 @@ package final class ProcessLauncher: Launcher {
         variables["PACE_FILE"] = release.parcels[0].file
         variables["PACE_KEY"] = release.notes.key.map { Array($0.prefix(4096).prefix { $0 != 0 }) }
         return variables
-    }
-
-    /// Explains why the system reports "not found" for a program whose file pace did find.
-    private var missingInterpreter: Failure {
-        let cause =
-            switch program.interpreter {
-            case let name? where name.utf8.last == .carriageReturn:
-                "its first line ends in CRLF, so there is no interpreter \(name.quoted); convert it with dos2unix"
-            case let name?: "its interpreter \(name.quoted) is missing; correct the script's #! line"
-            case nil: "the file was removed, or its loader is missing because it was built for another system"
-            }
-        return Failure("\(template.name): \(cause)", status: .commandNotFound)
     }
 }

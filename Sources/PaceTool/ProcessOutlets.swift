@@ -42,8 +42,8 @@ extension StreamSettings {
                 directory: state?.spool.directory ?? ThisProcess.temporaryDirectory,
                 memory: $0.memoryForOutput)
         }
-        return try ProcessLauncher(
-            command, style: output, to: sink, errorSink: errorSink, scratch: scratch,
-            job: state?.claimIdentity() ?? JobIdentity(), on: loop)
+        let relay = OutputRelay(style: output, to: sink, errorSink: errorSink, scratch: scratch, on: loop)
+        let job = state?.claimIdentity() ?? JobIdentity()
+        return try ProcessLauncher(command, table: output.table, relay: relay, job: job, on: loop)
     }
 }

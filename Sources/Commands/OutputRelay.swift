@@ -1,0 +1,65 @@
+import Pacing
+import Platform
+import Records
+import Results
+import Timing
+import Units
+import Writing
+
+/// Takes what commands print to its destination: to standard output line by line, into a JSON object, or into a result.
+package final class OutputRelay {
+    let lines: LineMerger
+    /// Merges the commands' stderr while a progress line is on the terminal. Otherwise it is `nil`, and the commands
+    /// write to stderr directly.
+    let errors: LineMerger?
+    /// Whether the output would pass through unchanged, so that one command at a time can write there itself.
+    let isTransparent: Bool
+    private let json: JSONFormat?
+    /// Where the output of the commands is stored, if it is collected as results.
+    private let scratch: Scratch?
+
+    /// - Parameter errorSink: Takes the commands' stderr, if a progress line is on the terminal.
+    package init(
+        style: OutputSettings, to sink: any Sink, errorSink: (any Sink)?, scratch: Scratch?, on loop: EventLoop
+    ) {
+        self.scratch = scratch
+        let calendar = WallClock(for: loop)
+        json = style.makeJSON(calendar: calendar)
+        let sharesTerminalWithProgress = errorSink != nil && Descriptor.standardOutput.isTerminal
+        isTransparent = style.stamp == nil && json == nil && !sharesTerminalWithProgress && scratch == nil
+        lines = LineMerger(to: sink, stamps: style.makeStamps(calendar: calendar), on: loop)
+        errors = errorSink.map { LineMerger(to: $0, stamps: nil, on: loop) }
+    }
+
+    var collectsResults: Bool { scratch != nil }
+
+    var condition: OutputCondition {
+        lines.error.map { .broken(Ending(writing: $0)) } ?? (lines.isIdle ? .ready : .stalled)
+    }
+
+    /// Where the output of a further attempt goes.
+    func makeDestination() -> CommandOutput.Destination {
+        if let scratch { return .result(Capture(in: scratch)) }
+        return json == nil ? .lines(lines) : .verdict
+    }
+
+    /// Under --json, writes the objects of records that will get no further attempt.
+    func conclude(_ parcels: [Parcel], startedAt: Time, attempts: Int, notes: Notes, verdict: Verdict) {
+        guard let json else { return }
+        var outcome = verdict.members(attempts: attempts)
+        verdict.output.withUnsafeBytes { outcome.add("output", text: $0) }
+        if verdict.isOutputCut { outcome.add("output_cut", literal: "true") }
+        verdict.addError(to: &outcome)
+        var rest = ParcelQueue()
+        var notes = notes
+        for parcel in parcels { rest.append(parcel) }
+        // The JSON objects are made one at a time to save memory, because each object of a batch repeats the output.
+        lines.enqueue(for: parcels[0].position) {
+            guard let record = rest.remove(within: .oneRecord).first else { return nil }
+            var line: [UInt8] = []
+            json.append(record, releasedAt: startedAt, notes: notes, adding: outcome, to: &line) { _ in }
+            notes.dropped = 0
+            return line
+        }
+    }
+}
