@@ -20,6 +20,7 @@ package final class ProcessLauncher: Launcher {
     private var ending: Ending?
     /// The attempts that have not ended, or were abandoned when the run ended, by the position of their first record.
     private var unfinished: [Int: ProcessAttempt] = [:]
+    private var busySlots: Set<Int> = []
 
     package var onChange: () -> Void {
         get { relay.lines.onChange }
@@ -61,20 +62,24 @@ package final class ProcessLauncher: Launcher {
                 try CommandOutput(to: $0, source: (parcels[0].position, parcels[0].arrival), on: loop)
             }
         }
+        var slot = 1
+        while busySlots.contains(slot) { slot += 1 }
         let attempt = ProcessAttempt(name: template.name, input: input, outputs: pipes.compactMap { $0 }, on: loop) {
-            [self] in
+            [self, slot] in
+            busySlots.remove(slot)
             if $0.fault != nil, !relay.collectsResults, Descriptor.standardOutput.hasLostReader { ending = .readerLeft }
             if unfinished[parcels[0].position]?.isAbandoned == false { unfinished[parcels[0].position] = nil }
             onEnd($0)
         }
         do {
             let child = try loop.children.start(
-                program, arguments: template.arguments(for: parcels), variables: variables(for: release),
+                program, arguments: template.arguments(for: parcels), variables: variables(for: release, in: slot),
                 descriptors: [input?.takeFarEnd() ?? nullInput] + pipes.map { $0?.takeFarEnd() },
                 inOwnGroup: settings.hasOwnGroup, observer: attempt.observe)
             attempt.supervise(
                 child, timeout: settings.timeout.map { Timeout($0, sharesOutput: sharesOutput, at: loop.now) })
             unfinished[parcels[0].position] = attempt
+            busySlots.insert(slot)
             return attempt
         } catch {
             guard !error.isAboutThisStart else { throw error }
@@ -93,11 +98,12 @@ package final class ProcessLauncher: Launcher {
         relay.conclude(parcels, startedAt: startedAt, attempts: attempts, notes: notes, verdict: verdict)
     }
 
-    private func variables(for release: Release) -> [String: [UInt8]] {
+    private func variables(for release: Release, in slot: Int) -> [String: [UInt8]] {
         var variables = [
             "PACE_SEQ": Array("\(release.parcels[0].position)".utf8), "PACE_ATTEMPT": Array("\(release.attempt)".utf8),
         ]
         variables["PACE_DROPPED"] = Array("\(release.notes.dropped)".utf8)
+        variables["PACE_SLOT"] = Array("\(slot)".utf8)
         variables["PACE_ID"] = job.key(for: release.parcels)
         variables["PACE_FILE"] = release.parcels[0].file
         variables["PACE_KEY"] = release.notes.key.map { Array($0.prefix(4096).prefix { $0 != 0 }) }

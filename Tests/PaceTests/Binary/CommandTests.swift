@@ -191,4 +191,13 @@ import Testing
             """)
         #expect(run.words == "/s> fsy bin")
     }
+
+    @Test func noTwoRunningCommandsShareASlot() async throws {
+        let run = try await sh(
+            #"""
+            seq 40 | pace -p 0 -j 3 -x sh -c 'mkdir $PACE_SLOT && sleep 0.0$(($1 % 4)) && rmdir $PACE_SLOT && echo $PACE_SLOT' sh {} |
+                sort -u
+            """#)
+        #expect((run.words, run.err) == ("1 2 3", ""))
+    }
 }
