@@ -38,6 +38,7 @@ package final class CommandRunner: Output {
 
     package var limits: OutputLimits { launcher.limits }
     package var condition: OutputCondition { launcher.condition }
+    package var availability: Availability { launcher.availability }
 
     /// The beginning of what the last refused attempt printed, unless that has been passed on already.
     package var outputOfLastRefusal: [UInt8] {
@@ -50,6 +51,9 @@ package final class CommandRunner: Output {
         get { launcher.onChange }
         set { launcher.onChange = newValue }
     }
+
+    package func start() { launcher.start() }
+    package func prepare() -> Failure? { launcher.prepare() }
 
     package func deliver(_ release: Release) -> Receipt {
         scheduler.spin(until: release.start)
@@ -118,9 +122,11 @@ package final class CommandRunner: Output {
         // A command that is cut off, by a signal or because the output has broken, does not count as having failed.
         let isCutOff = if case .broken = condition { true } else { abortReason != nil }
         let ruling = ruling(on: verdict)
-        if !isCutOff { advise(on: ruling, of: verdict) }
+        if !isCutOff, !verdict.wasUnread { advise(on: ruling, of: verdict) }
         if abortReason?.signal != nil || isCutOff && verdict.fault != nil {
             promise.keep(.cutShort(delivered: 0))
+        } else if verdict.wasUnread, let reason = verdict.fault {
+            promise.keep(.comeBack(after: .zero, reason: reason))
         } else if ruling.result == .succeeded, let failure = verdict.capture?.failure {
             promise.keep(.impossible(failure))
         } else {

@@ -1,3 +1,4 @@
+import Messages
 import Pacing
 import Platform
 import Records
@@ -8,13 +9,36 @@ package protocol Launcher: AnyObject {
     var limits: OutputLimits { get }
     /// The condition is `ready` when the commands' output so far has been written, so that more commands may start.
     var condition: OutputCondition { get }
+    var availability: Availability { get }
     var onChange: () -> Void { get set }
 
+    /// Starts whatever has to run before the first attempt.
+    func start()
+    /// As `Output.prepare`.
+    func prepare() -> Failure?
     /// Starts one attempt. `onEnd` is never called before this method has returned.
     /// - Throws: A `Failure` if the command cannot be run at all.
     func launch(_ release: Release, onEnd: @escaping (Verdict) -> Void) throws -> any Attempt
     /// Reports the final verdict on records that will get no further attempt.
     func conclude(_ parcels: [Parcel], startedAt: Time, attempts: Int, notes: Notes, verdict: Verdict)
+
+    /// Ends whatever still runs after the last attempt, and then calls `onEnd`.
+    func dismiss(after ending: Ending, onEnd: @escaping () -> Void)
+    /// Passes on a signal that has come during the dismissal.
+    func hurry(by signal: Signal)
+    /// Tries to finish a half-written line. Returns the positions of the records whose commands succeeded but whose
+    /// output has not all been passed on.
+    func closeOutput() -> [Int]
+}
+
+/// A launcher that starts a process for each attempt has nothing to start or to end besides.
+extension Launcher {
+    package var availability: Availability { .now }
+
+    package func start() {}
+    package func prepare() -> Failure? { nil }
+    package func dismiss(after ending: Ending, onEnd: @escaping () -> Void) { onEnd() }
+    package func hurry(by signal: Signal) {}
 }
 
 package protocol Attempt: AnyObject {

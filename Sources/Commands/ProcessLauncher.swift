@@ -87,8 +87,6 @@ package final class ProcessLauncher: Launcher {
         }
     }
 
-    /// Tries to finish a half-written line. Returns the positions of the records whose commands succeeded but whose
-    /// output has not all been passed on.
     package func closeOutput() -> [Int] {
         Set(unfinished.filter(\.value.hasOutputLeft).keys + relay.lines.close())
             .filter { unfinished[$0]?.wasCutOff != true }.sorted()

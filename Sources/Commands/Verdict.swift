@@ -12,6 +12,8 @@ package struct Verdict {
     /// sent for a timeout does not count.
     package var wasKilled = false
     var hasTimedOut = false
+    /// Whether the worker ended before it had read the request, so that nothing has been attempted.
+    var wasUnread = false
     /// The responses that the command wrote to descriptor 3, if it had that descriptor.
     var responses: ResponseLog?
     var duration = Time.zero

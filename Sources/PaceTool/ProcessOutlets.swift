@@ -10,7 +10,7 @@ import Writing
 
 /// The ways out of this process.
 extension StreamSettings {
-    func makeOutlets(standardOutput: any Sink, launcher: ProcessLauncher?, on loop: EventLoop, console: Console)
+    func makeOutlets(standardOutput: any Sink, launcher: (any Launcher)?, on loop: EventLoop, console: Console)
         throws(Failure) -> Delivery.Outlets
     {
         Delivery.Outlets(
@@ -30,7 +30,7 @@ extension StreamSettings {
     func makeLauncher(
         to sink: any Sink, state: JobState?, on loop: EventLoop, console: Console
     )
-        throws(Failure) -> ProcessLauncher?
+        throws(Failure) -> (any Launcher)?
     {
         guard let command else { return nil }
         let hasStatusLine =

@@ -17,17 +17,20 @@ final class StreamRun {
     private let loop: EventLoop
     private let console: Console
     private let sink: DescriptorSink
-    private let launcher: ProcessLauncher?
+    private let launcher: (any Launcher)?
     private let delivery: Delivery
     private var source: InputSource?
     private let state: JobState?
     private var bookkeeper: Bookkeeper?
     private var observers: Observers?
     private var readerWatch: Watch?
+    /// Whether the pipeline has ended, and which signal has come since, while workers were still exiting.
+    private var isDismissing = false
+    private var lateSignal: Signal?
     private lazy var pipeline: Pipeline = Pipeline(
         settings.plan, to: delivery.output, store: makeStore(), state: state, calendar: WallClock(for: loop), on: loop,
         console: console
-    ) { [unowned self] in endByTrueCause(of: $0) }
+    ) { [unowned self] in dismissCommands(after: $0) }
 
     init(_ settings: StreamSettings, on loop: EventLoop) throws(Failure) {
         var settings = settings
@@ -75,10 +78,15 @@ final class StreamRun {
         // exit.
         Signal.brokenPipe.ignore()
         Signal.fileTooLarge.ignore()
-        for signal in Signal.endings {
-            loop.handle(signal) { [self] in
-                pipeline.subscriber.stop(because: .signalled($0.number, isFromTerminal: $0.isFromTerminal))
-            }
+        for signal in Signal.endings { loop.handle(signal) { [self] in take($0) } }
+    }
+
+    private func take(_ signal: Signal) {
+        if isDismissing {
+            lateSignal = signal
+            launcher?.hurry(by: signal.forCommands)
+        } else {
+            pipeline.subscriber.stop(because: .signalled(signal.number, isFromTerminal: signal.isFromTerminal))
         }
     }
 
@@ -114,11 +122,17 @@ final class StreamRun {
         pipeline.subscriber.stop(because: .readerLeft)
     }
 
+    private func dismissCommands(after ending: Ending) {
+        guard let launcher else { return endByTrueCause(of: ending) }
+        isDismissing = true
+        launcher.dismiss(after: ending) { [self] in endByTrueCause(of: ending) }
+    }
+
     /// Ctrl-C reaches every process of a pipeline, so pace may see its reader leave just before its own signal arrives.
     private func endByTrueCause(of ending: Ending) {
         guard ending == .readerLeft, pipeline.ledger.counts.unsent > 0 else { end(ending) }
         loop.performOnMainThread { [self] in
-            guard let signal = loop.waitForSignal(for: .milliseconds(10)) else { end(ending) }
+            guard let signal = lateSignal ?? loop.waitForSignal(for: .milliseconds(10)) else { end(ending) }
             end(.signalled(signal.number, isFromTerminal: signal.isFromTerminal))
         }
     }
@@ -137,7 +151,7 @@ final class StreamRun {
 
     /// Returns the signal that has cut the writing short, if one has come meanwhile.
     private func closeDelivery(after ending: Ending) -> Signal? {
-        var interruption: Signal?
+        var interruption = lateSignal
         delivery.output.close(after: ending) {
             interruption = interruption ?? loop.waitForSignal(for: .milliseconds(1))
             return ending.signal == nil && interruption == nil

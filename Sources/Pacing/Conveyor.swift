@@ -70,12 +70,13 @@ struct Conveyor: ~Copyable {
 
     /// Takes note of how things stand behind the pacer, and describes the present moment.
     mutating func moment(at now: Time, before stage: Downstream, isOpen: Bool) -> Moment {
-        let hasFreeSlot = stage.condition.isReady && openTurn == nil && errands.hasFreeSlot
+        let hasFreeSlot =
+            stage.condition.isReady && stage.availability != .later && openTurn == nil && errands.hasFreeSlot
         gate.noteHindrance(!hasFreeSlot || stage.awaitedPosition != nil, at: now)
         agenda.wait = Wait()
         return Moment(
             now: now, orders: gate.orders, isOpen: isOpen, isOutputReady: stage.condition.isReady,
-            hasFreeSlot: hasFreeSlot,
+            hasFreeSlot: hasFreeSlot, availability: stage.availability,
             isAwaitingAnswer: stage.condition.isSlow || gate.store?.isAboutToKnow == true,
             awaitedPosition: stage.awaitedPosition)
     }
@@ -114,7 +115,7 @@ struct Conveyor: ~Copyable {
 
     /// Starts a release if the gate lets one go, and otherwise notes when one may.
     mutating func release(in moment: Moment) throws(Failure) -> Progress {
-        guard moment.isOutputReady else { return .waiting(.none) }
+        guard moment.isOutputReady, moment.availability != .later else { return .waiting(.none) }
         recheckStore(at: moment.now)
         guard let contender = nextContender(in: moment) else {
             // While the timetable is off, a replay or a buffer without room leaves its records in the inbox.
@@ -131,8 +132,11 @@ struct Conveyor: ~Copyable {
     private mutating func approach(_ opening: Gate.Opening, for contender: Contender, in moment: Moment) throws(Failure)
         -> Progress
     {
-        let bid = gate.store == nil ? nil : try bid(for: contender, at: opening.time, in: moment)
+        // No turn is taken, here or from a store, before the output has somebody to use the turn.
+        let isAvailable = moment.availability == .now
+        let bid = gate.store == nil || !isAvailable ? nil : try bid(for: contender, at: opening.time, in: moment)
         switch gate.advice(on: opening, bidding: bid, at: moment.now) {
+        case .go where !isAvailable: agenda.add(.prepareOutput)
         case .go:
             try start(contender, at: max(opening.time, moment.now), in: moment)
             return .acted
@@ -304,6 +308,8 @@ struct Conveyor: ~Copyable {
             if case .attempted(let result, let wait, let units) = outcome {
                 if let units { correct(errand, to: units) }
                 hold = note(result, wait: wait, of: errand, mayGiveUp: !lifecycle.isInputLive, at: now)
+            } else if case .comeBack = outcome, errands[errand].turnCost.units > 0 {
+                correct(errand, to: 0)
             }
             apply(errands.take(outcome, of: errand, after: hold, isInGrace: lifecycle.isInGrace, at: now))
         }

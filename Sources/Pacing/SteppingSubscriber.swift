@@ -97,7 +97,7 @@ package final class SteppingSubscriber: Subscriber {
         let deadline = scheduler.now + Self.longestStretch
         while case let now = scheduler.now, now < deadline {
             let stage = Downstream(
-                condition: output.condition, awaitedPosition: output.awaitedPosition,
+                condition: output.condition, availability: output.availability, awaitedPosition: output.awaitedPosition,
                 isCongested: books?.isBehind == true)
             switch pacer.next(at: now, before: stage) {
             case .release(let release):
@@ -119,6 +119,7 @@ package final class SteppingSubscriber: Subscriber {
                 ledger.console.notice("--at: the timetable is off, so nothing is released until \(time)")
             case .ask(let question): store?.ask(question) { [self] in handle(.storeAnswered($0)) }
             case .shareHold(let length, let key): store?.hold(for: length, key: key)
+            case .prepareOutput: if let failure = output.prepare() { handle(.ended(.failed(failure))) }
             case .abort(let ending): output.abort(for: ending)
             case .wait(let wait):
                 self.wait = wait

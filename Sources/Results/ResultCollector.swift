@@ -74,6 +74,7 @@ package final class ResultCollector: Output {
 
     /// Takes over the results that earlier runs have left waiting.
     package func start() {
+        source.output.start()
         for result in keeper?.begin(with: file) ?? [] { add(.kept(result), at: result.position) }
         writeWhatIsReady()
     }
@@ -94,6 +95,7 @@ package final class ResultCollector: Output {
         return limits
     }
 
+    package var availability: Availability { source.output.availability }
     package var awaitedPosition: Int? { isCrowded ? order?.awaitedPosition : nil }
 
     package var condition: OutputCondition {
@@ -116,6 +118,7 @@ package final class ResultCollector: Output {
         return receipt
     }
 
+    package func prepare() -> Failure? { source.output.prepare() }
     package func abort(for ending: Ending) { source.output.abort(for: ending) }
 
     package func conclude(_ settlement: Settlement, in ledger: any SettlementLog) {

@@ -192,13 +192,14 @@ struct Errands: ~Copyable {
         }
     }
 
-    /// Settles the resting errands. Each has failed, unless it was throttled or the run has been cut off.
+    /// Settles the resting errands. Each has failed, unless it was throttled or never tried, or the run has been cut off.
     mutating func giveUpRetries(isCutOff: Bool) -> [Effect] {
         guard resting.count > 0 else { return [] }
         return restingErrands.compactMap { errand in
             guard let rest = all[errand].rest else { return nil }
             let failure = Failure(rest.reason, status: .commandFailed)
-            return end(errand, as: isCutOff || rest.kind.isThrottled ? .unsent : .failed(failure))
+            let isUnsent = isCutOff || rest.kind.isThrottled || all[errand].failures == 0
+            return end(errand, as: isUnsent ? .unsent : .failed(failure))
         }
     }
 

@@ -9,9 +9,11 @@ import Units
 package protocol Output: AnyObject {
     var limits: OutputLimits { get }
     var condition: OutputCondition { get }
+    var availability: Availability { get }
     /// While too many results wait for an earlier record, the position of that record. No later record starts then.
     var awaitedPosition: Int? { get }
-    /// Is called when `condition` or `awaitedPosition` changes outside a call to one of this protocol's methods.
+    /// Is called when `condition`, `availability` or `awaitedPosition` changes outside a call to one of this protocol's
+    /// methods.
     var onChange: () -> Void { get set }
 
     /// The bytes that precede the first record, such as a header, if no record has been written.
@@ -21,6 +23,9 @@ package protocol Output: AnyObject {
     func start()
     /// Tells the output of records that have been read. Each of them will be concluded.
     func noteRead(_ parcel: Parcel)
+    /// Is called when a record is due while the output is available only on request.
+    /// - Returns: Why the output will never be available, if so.
+    func prepare() -> Failure?
     /// Begins the delivery at `release.start`, which may be microseconds away.
     func deliver(_ release: Release) -> Receipt
     /// Tells the output that there will be no further attempt with these records. The output enters them in the ledger,
@@ -36,11 +41,13 @@ package protocol Output: AnyObject {
 }
 
 extension Output {
+    package var availability: Availability { .now }
     package var awaitedPosition: Int? { nil }
     package var unwrittenOpening: [UInt8]? { nil }
 
     package func start() {}
     package func noteRead(_ parcel: Parcel) {}
+    package func prepare() -> Failure? { nil }
     package func noteReaderLeaving() {}
     package func close(after ending: Ending, mayWait: () -> Bool) {}
     package func conclude(_ settlement: Settlement, in ledger: any SettlementLog) { ledger.enter(settlement) }
@@ -75,6 +82,14 @@ package struct OutputLimits {
         self.slots = slots
         self.objection = objection
     }
+}
+
+/// Whether an output has somebody to take a further release, such as a worker.
+package enum Availability {
+    case now
+    case later
+    /// The output starts somebody when it is told that a record is due.
+    case onRequest
 }
 
 package enum OutputCondition: Equatable {
@@ -114,7 +129,14 @@ package enum Outcome {
     /// Neither these nor any other records can be delivered.
     case impossible(Failure)
 
-    var units: Int? { if case .attempted(_, _, let units) = self { units } else { nil } }
+    /// What the turn has really cost, if that is known to differ from its estimate.
+    var units: Int? {
+        switch self {
+        case .attempted(_, _, let units): units
+        case .comeBack: 0
+        case .delivered, .cutShort, .impossible: nil
+        }
+    }
 
     var isCutShort: Bool {
         switch self {

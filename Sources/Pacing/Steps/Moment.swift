@@ -9,6 +9,7 @@ struct Moment {
     /// Whether the output takes anything now, and whether it also has a free slot for another release.
     var isOutputReady = true
     var hasFreeSlot = true
+    var availability = Availability.now
     /// Whether the output or the store is about to answer. Records that are waiting for the answer do not count as
     /// overflow.
     var isAwaitingAnswer = false
@@ -26,6 +27,7 @@ struct Moment {
 /// How things stand in the stages behind the pacer.
 struct Downstream {
     let condition: OutputCondition
+    let availability: Availability
     /// The only record that may have its first turn, if the output takes no others.
     let awaitedPosition: Int?
     /// Whether a stage is so far behind that no more should be read.

@@ -20,6 +20,8 @@ enum Step {
     case ask(StoreQuestion)
     /// Tell the processes that share the name to start nothing for this long, of one key or at all.
     case shareHold(Time, key: [UInt8]?)
+    /// Tell an output that is available only on request that a record is due.
+    case prepareOutput
     /// Have the output give up what is under way.
     case abort(Ending)
     case wait(Wait)

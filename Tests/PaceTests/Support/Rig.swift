@@ -66,6 +66,12 @@ final class ScriptedLauncher: Launcher {
     let limits = OutputLimits(slots: .max)
     let condition = OutputCondition.ready
     var onChange = {}
+    var availability = Availability.now {
+        didSet { onChange() }
+    }
+    var onPrepare: () -> Failure? = { nil }
+    /// Whether the attempt with this text and number goes to a worker that ends without reading it.
+    var isUnread: (_ text: String, _ attempt: Int) -> Bool = { _, _ in false }
     var dropped: [Int] = []
     /// What the attempt with this text and number writes to descriptor 3.
     var respond: ((_ text: String, _ attempt: Int) -> String)?
@@ -85,6 +91,8 @@ final class ScriptedLauncher: Launcher {
     }
 
     func conclude(_ parcels: [Parcel], startedAt: Time, attempts: Int, notes: Notes, verdict: Verdict) {}
+    func prepare() -> Failure? { onPrepare() }
+    func closeOutput() -> [Int] { [] }
 
     func launch(_ release: Release, onEnd: @escaping (Verdict) -> Void) -> any Attempt {
         let parcels = release.parcels
@@ -94,6 +102,7 @@ final class ScriptedLauncher: Launcher {
         let isNamed = words.dropFirst().joined().contains { $0 == "!" ? text.contains($0) : text.first == $0 }
         let fails = isNamed || fails(parcels.map(\.string).joined(), release.attempt)
         var verdict = Verdict(status: fails ? 1 : 0, fault: fails ? "scripted" : nil)
+        if isUnread(text, release.attempt) { verdict = Verdict(status: 1, fault: "unread", wasUnread: true) }
         verdict.responses = respond.map { ResponseLog($0(String(text.dropLast()), release.attempt)) }
         verdict.capture = Capture(in: scratch)
         verdict.capture?.append(Array(answer(String(parcels.map(\.string).joined().dropLast()), release.attempt).utf8))
