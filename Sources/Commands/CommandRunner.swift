@@ -142,7 +142,7 @@ package final class CommandRunner: Output {
         } catch {
             guard !exchange(&hasToldOfIgnoredCost, with: true) else { return nil }
             console.notice(
-                "record \(release.parcels[0].position): \(error.message); such a Pace-Cost is ignored, and the estimate stands"
+                "record \(release.parcels[0].position): \(error.message); such a cost is ignored, and the estimate stands"
             )
             return nil
         }

@@ -44,6 +44,9 @@ package struct Judge {
 
     /// - Parameter now: The time since 1970.
     func ruling(on verdict: Verdict, at now: Time) -> Ruling {
+        if let wait = verdict.retryAfter, let reason = verdict.fault {
+            return Ruling(result: .throttled(reason: reason), wait: wait)
+        }
         guard let log = verdict.responses else { return Ruling(result: resultOfExit(verdict), wait: nil) }
         let answers = responsesThatCount(in: log).map {
             (status: $0.status ?? 0, waits: NamedWaits(in: $0, at: now))
@@ -52,7 +55,9 @@ package struct Judge {
         let exitsThrottled = !verdict.hasTimedOut && verdict.status.map(isSignOfThrottling) == true
         let ignoredReset = answers.lazy.compactMap(\.waits.ignoredReset).first
 
-        if let reason = refusals.first.map({ Self.answer($0.status) }) ?? (exitsThrottled ? verdict.fault : nil) {
+        if let reason = refusals.first.map({ Self.answer($0.status, in: verdict) })
+            ?? (exitsThrottled ? verdict.fault : nil)
+        {
             let waits = refusals.map(\.waits.afterRefusal) + [answers.last?.waits.afterRefusal]
             return Ruling(
                 result: .throttled(reason: reason), wait: waits.compactMap { $0 }.max(), ignoredReset: ignoredReset)
@@ -87,10 +92,10 @@ package struct Judge {
 
     private func result(of verdict: Verdict, statuses: [Int]) -> AttemptResult {
         if let status = statuses.first(where: { $0 == 408 || $0 == 425 || $0 >= 500 }) {
-            return .failed(reason: Self.answer(status), mayRetry: true, wasKilled: false)
+            return .failed(reason: Self.answer(status, in: verdict), mayRetry: true, wasKilled: false)
         }
         if let status = statuses.first(where: { $0 >= 400 }) {
-            return .failed(reason: Self.answer(status), mayRetry: false, wasKilled: false)
+            return .failed(reason: Self.answer(status, in: verdict), mayRetry: false, wasKilled: false)
         }
         if verdict.fault == nil, let reason = statuses.lazy.compactMap(objection).first {
             return .failed(reason: reason, mayRetry: false, wasKilled: false)
@@ -120,4 +125,8 @@ package struct Judge {
     }
 
     private static func answer(_ status: Int) -> String { "the server answered \(status)" }
+
+    private static func answer(_ status: Int, in verdict: Verdict) -> String {
+        answer(status) + (verdict.explanation.map { ": \($0)" } ?? "")
+    }
 }

@@ -8,6 +8,10 @@ package struct Verdict {
     package var status: Int?
     /// Why the attempt counts as a failure, or `nil` if it does not.
     var fault: String?
+    /// A worker's own words for what went wrong.
+    var explanation: String?
+    /// How long a worker that was throttled has asked pace to wait.
+    var retryAfter: Time?
     /// Whether a signal ended the command, or its exit status is a shell's report of such a signal. A signal that pace
     /// sent for a timeout does not count.
     package var wasKilled = false
@@ -28,7 +32,7 @@ package struct Verdict {
         guard !hasTimedOut else { return "timed out" }
         let last = responses?.last.status.flatMap { $0 >= 300 ? $0 : nil }
         let answer = last ?? responses?.earlier.keys.filter { $0 >= 400 }.max()
-        return "exit \(status)" + (answer.map { ", HTTP \($0)" } ?? "")
+        return (explanation.map { String($0.prefix(100)) } ?? "exit \(status)") + (answer.map { ", HTTP \($0)" } ?? "")
     }
 }
 

@@ -32,6 +32,7 @@ extension Bytes {
     public static var none: Bytes { Bytes(start: nil, count: 0) }
 
     public var isASCII: Bool { find(from: 0, where: \.marksBeyondASCII) == nil }
+    public var isUTF8: Bool { isASCII || String(validating: self, as: UTF8.self) != nil }
 
     public func part(_ range: Range<Int>) -> Bytes {
         Bytes(rebasing: self[range])

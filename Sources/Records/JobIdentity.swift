@@ -1,5 +1,3 @@
-import Messages
-
 /// A random number that tells one job from all others.
 package struct JobIdentity: Equatable {
     package let halves: [Int]
@@ -10,18 +8,27 @@ package struct JobIdentity: Equatable {
 
     /// 32 hexadecimal digits that depend on nothing but the job, and the positions and texts of the records.
     package func key(for parcels: [Parcel]) -> [UInt8] {
-        halves.flatMap { half -> [UInt8] in
-            var digest = Digest()
-            func add(_ number: Int) { withUnsafeBytes(of: number.littleEndian) { digest.add($0) } }
-            add(half)
-            for parcel in parcels {
-                parcel.forEachRecord { record in
-                    add(record.position)
-                    add(record.text.count)
-                    digest.add(record.text)
-                }
-            }
-            return withUnsafeBytes(of: digest.value.bigEndian) { Array($0.map(\.hex).joined().utf8) }
+        let digits = [UInt8].hexDigits
+        var key: [UInt8] = []
+        key.reserveCapacity(32)
+        for half in halves {
+            let value = Self.digest(of: parcels, after: half)
+            for shift in stride(from: 60, through: 0, by: -4) { key.append(digits[value >> shift & 15]) }
         }
+        return key
+    }
+
+    private static func digest(of parcels: [Parcel], after half: Int) -> Int {
+        var digest = Digest()
+        func add(_ number: Int) { withUnsafeBytes(of: number.littleEndian) { digest.add($0) } }
+        add(half)
+        for parcel in parcels {
+            parcel.forEachRecord { record in
+                add(record.position)
+                add(record.text.count)
+                digest.add(record.text)
+            }
+        }
+        return digest.value
     }
 }

@@ -68,7 +68,7 @@ struct NamedWaits {
         return sum
     }
 
-    private static func wait(seconds: Double) -> Time {
+    static func wait(seconds: Double) -> Time {
         .microseconds(Int((min(max(seconds, 0), longestWait) * 1e6).rounded()))
     }
 }

@@ -13,6 +13,12 @@ package struct ResponseLog: Equatable {
 
     package init() {}
 
+    /// The log of a worker's answer.
+    init(last: Response, cost: [UInt8]?) {
+        self.last = last
+        self.cost = cost
+    }
+
     package mutating func take(_ bytes: [UInt8]) {
         for (index, piece) in bytes.split(separator: .newline, omittingEmptySubsequences: false).enumerated() {
             if index > 0 { endLine() }

@@ -9,7 +9,9 @@ package struct JSONObject {
     package var line: [UInt8] { bytes + "}\n".utf8 }
 
     package mutating func add(_ key: String, _ number: Int?) {
-        add(key, literal: number.map(String.init) ?? "null")
+        guard let number, number >= 0 else { return add(key, literal: number.map(String.init) ?? "null") }
+        begin(key)
+        bytes.append(decimal: number)
     }
 
     package mutating func add(_ key: String, seconds: Time) {
@@ -21,6 +23,12 @@ package struct JSONObject {
     package mutating func add(_ key: String, literal: String) {
         begin(key)
         bytes.append(literal)
+    }
+
+    /// Adds a value that is JSON already.
+    package mutating func add(_ key: String, literal: [UInt8]) {
+        begin(key)
+        bytes += literal
     }
 
     package mutating func add(_ key: String, objects: [JSONObject]) {
@@ -38,7 +46,7 @@ package struct JSONObject {
 
     /// Adds an array under `key` if all the texts are UTF-8, and otherwise an array in base64 under `key_base64`.
     package mutating func add(_ key: String, texts: [[UInt8]]) {
-        let areUTF8 = texts.allSatisfy { String(validating: $0, as: UTF8.self) != nil }
+        let areUTF8 = texts.allSatisfy { $0.withUnsafeBytes(\.isUTF8) }
         begin(areUTF8 ? key : key + "_base64")
         bytes.append("[")
         for (index, text) in texts.enumerated() {
@@ -58,7 +66,9 @@ package struct JSONObject {
     package var members: ArraySlice<UInt8> { bytes.dropFirst() }
 
     private mutating func begin(_ key: String, closing: Bool = true) {
-        bytes.append(bytes.isEmpty ? "{\"" : ",\"")
+        if bytes.isEmpty { bytes.reserveCapacity(160) }
+        bytes.append(UInt8(ascii: bytes.isEmpty ? "{" : ","))
+        bytes.append(.quote)
         bytes.append(key)
         if closing { bytes.append("\":") }
     }
@@ -71,13 +81,13 @@ package struct JSONObject {
 }
 
 extension Array where Element == UInt8 {
-    private static let hexDigits = Array("0123456789abcdef".utf8)
+    static let hexDigits = Array("0123456789abcdef".utf8)
     private static let base64Digits = Array("ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/".utf8)
 
     /// Completes a member whose key has been written without its closing quote. If `text` is not UTF-8, the key gets
     /// the suffix `_base64` and the value is written in base64.
     mutating func append(restOfMemberFor text: Bytes) {
-        let isUTF8 = text.isASCII || String(validating: text, as: UTF8.self) != nil
+        let isUTF8 = text.isUTF8
         if !isUTF8 { append("_base64") }
         append(.quote)
         append(UInt8(ascii: ":"))
