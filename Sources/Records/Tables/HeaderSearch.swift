@@ -91,9 +91,14 @@ struct HeaderSearch {
         return fitting.count == 1 ? fitting : possible
     }
 
-    /// Whether the first row looks like a title: it has one filled cell, and the next two rows each have more.
+    /// Whether the first row looks like a title: it has one filled cell, and the next two rows each have more. A row is
+    /// no title if a separator divides it into several cells, and each of those rows into as many.
     var opensWithTitle: Bool {
         rows.count > 2
+            && !separators.contains { separator in
+                let counts = rows.prefix(3).map { $0.filledCells(separator) }
+                return counts[0] > 1 && counts.allSatisfy { $0 == counts[0] }
+            }
             && separators.contains {
                 rows[0].filledCells($0) == 1 && rows[1].filledCells($0) > 1 && rows[2].filledCells($0) > 1
             }
