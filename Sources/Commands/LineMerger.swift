@@ -2,6 +2,7 @@ import Flow
 import Pacing
 import Platform
 import Records
+import Units
 import Writing
 
 /// Brings the output of several commands into one sink, never mixing them within a line.
@@ -55,18 +56,19 @@ final class LineMerger {
     func put(_ bytes: [UInt8], from writer: CommandOutput) {
         guard !isReaderGone else { return }
         let wasOwned = owner != nil
-        var output: [UInt8] = []
-        var isAtLineStart = !wasOwned
-        let now = scheduler.now
-        for line in bytes.split(separator: .newline, omittingEmptySubsequences: false)
-        where line.startIndex < bytes.count {
-            if isAtLineStart { stamps?.appendStamps(arrival: writer.source.arrival, release: now, to: &output) }
-            output += bytes[line.startIndex..<min(line.endIndex + 1, bytes.count)]
-            isAtLineStart = true
-        }
+        let output = stamped(bytes, arrival: writer.source.arrival, isAtLineStart: !wasOwned)
         owner = bytes.last == .newline ? nil : writer
         queue.append(Lines(position: writer.source.position, piece: output))
         if flush(), wasOwned, owner == nil { wakeWaiters() }
+    }
+
+    /// Takes whole lines, even while earlier output still waits. The caller has to bound how much it adds.
+    func add(_ lines: [UInt8], from source: (position: Int, arrival: Time)) {
+        guard !isReaderGone else { return }
+        let wasIdle = isIdle
+        let piece = stamped(lines, arrival: source.arrival, isAtLineStart: true)
+        queue.append(Lines(position: source.position, piece: piece))
+        if wasIdle { _ = flush() }
     }
 
     /// Writes what `next` returns, a piece at a time as there is room, until it returns `nil`.
@@ -85,6 +87,18 @@ final class LineMerger {
         let isPieceFinished = isLineCut && queue.finishRecord { rest in rest.find(.newline).map { $0 + 1 } ?? 0 }
         let left = queue.removeAll()
         return left.dropFirst(isPieceFinished && left[0].nextPiece == nil ? 1 : 0).map(\.position)
+    }
+
+    private func stamped(_ bytes: [UInt8], arrival: Time, isAtLineStart: Bool) -> [UInt8] {
+        guard let stamps else { return bytes }
+        var output: [UInt8] = []
+        let now = scheduler.now
+        for line in bytes.split(separator: .newline, omittingEmptySubsequences: false)
+        where line.startIndex < bytes.count {
+            if isAtLineStart || line.startIndex > 0 { stamps.appendStamps(arrival: arrival, release: now, to: &output) }
+            output += bytes[line.startIndex..<min(line.endIndex + 1, bytes.count)]
+        }
+        return output
     }
 
     /// Writes as much as the sink takes now, and returns whether everything was written.

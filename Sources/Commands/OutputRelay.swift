@@ -43,6 +43,20 @@ package final class OutputRelay {
         return json == nil ? .lines(lines) : .verdict
     }
 
+    /// Takes the output that a worker's answer holds to where a command's output would have gone.
+    /// - Returns: The verdict, with the output only where the verdict of a command would have it.
+    func takeOutput(of verdict: consuming Verdict, from source: (position: Int, arrival: Time)) -> Verdict {
+        if let scratch {
+            verdict.capture = Capture(in: scratch)
+            verdict.capture?.append(exchange(&verdict.output, with: []))
+        } else if json == nil, !verdict.output.isEmpty {
+            var output = exchange(&verdict.output, with: [])
+            if output.last != .newline { output.append(.newline) }
+            lines.add(output, from: source)
+        }
+        return verdict
+    }
+
     /// Under --json, writes the objects of records that will get no further attempt.
     func conclude(_ parcels: [Parcel], startedAt: Time, attempts: Int, notes: Notes, verdict: Verdict) {
         guard let json else { return }

@@ -16,6 +16,7 @@ package final class EventLoop: Scheduler, @unchecked Sendable {
     private var actionsForMainThread: [() -> Void] = []
     private var watches: [Unmanaged<Watch>] = []
     private var isPolling = false
+    private var awakeUntil: Time?
     /// A pipe that wakes the main thread from `poll`. Signals are forwarded to it, and a timer's thread writes a
     /// zero.
     private let wakePipe: (reader: Descriptor, writer: Descriptor)
@@ -57,6 +58,11 @@ package final class EventLoop: Scheduler, @unchecked Sendable {
         wakeMainThread()
     }
 
+    /// Looks at the descriptors without sleeping until `time`, or until one of them is ready.
+    package func stayAwake(until time: Time) {
+        awakeUntil = time
+    }
+
     /// Runs `action` on the queue whenever the signal comes, unless it was ignored when the program started.
     package func handle(_ signal: Signal, _ action: @escaping (Signal) -> Void) {
         signalActions[Int(signal.number)] = action
@@ -73,17 +79,27 @@ package final class EventLoop: Scheduler, @unchecked Sendable {
         }
         var entries: [pollfd] = []
         while true {
-            queue.sync {
+            let awakeUntil = queue.sync {
                 isPolling = false
                 while !actionsForMainThread.isEmpty { actionsForMainThread.removeFirst()() }
                 for entry in entries where entry.revents != 0 { serve(entry) }
                 entries.removeAll(keepingCapacity: true)
                 for watch in watches { entries.append(watch.takeUnretainedValue().entry) }
                 isPolling = true
+                return self.awakeUntil.take()
             }
-            Readiness.native.wait(for: &entries, milliseconds: nil)
+            wait(for: &entries, awakeUntil: awakeUntil)
             withExtendedLifetime((root, wakeWatch)) {}
         }
+    }
+
+    private func wait(for entries: inout [pollfd], awakeUntil: Time?) {
+        while let awakeUntil, now < awakeUntil {
+            if Readiness.native.wait(for: &entries, milliseconds: 0) != 0 { return }
+            // The process that is waited for may need this very core.
+            sched_yield()
+        }
+        Readiness.native.wait(for: &entries, milliseconds: nil)
     }
 
     /// For the last steps of a run, when nothing else is served: blocks until `descriptor` has room or the time is up.

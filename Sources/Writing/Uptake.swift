@@ -30,7 +30,7 @@ extension Descriptor {
 
 /// Detects an empty pipe by shrinking the pipe to one page, after which it has room exactly when it is empty. A pipe
 /// that cannot be shrunk is polled on a timer.
-private final class PipeUptake: Uptake {
+package final class PipeUptake: Uptake {
     private let pipe: Descriptor
     private let loop: EventLoop
     private let formerSize: Int
@@ -40,21 +40,21 @@ private final class PipeUptake: Uptake {
     }
     private lazy var alarm: any Alarm = loop.makeAlarm(.relaxed, for: self) { $0.checkWhetherEmpty(hasRoom: false) }
 
-    init(_ pipe: Descriptor, on loop: EventLoop) {
+    package init(_ pipe: Descriptor, on loop: EventLoop) {
         self.pipe = pipe
         self.loop = loop
         formerSize = pipe.pipeSize
     }
 
-    var unread: Int { pipe.unreadCount }
+    package var unread: Int { pipe.unreadCount }
 
-    func whenTaken(_ action: @escaping () -> Void) {
+    package func whenTaken(_ action: @escaping () -> Void) {
         pipe.resizePipe(to: 1)
         waiting = (loop.now, action)
         watch.isOn = true
     }
 
-    func close() {
+    package func close() {
         pipe.enlargePipe(to: formerSize)
     }
 
