@@ -21,7 +21,8 @@ extension Arguments {
     }
 
     var placeholderSyntax: PlaceholderSyntax {
-        has(.csv) || has(.fields) ? syntaxWithFields : PlaceholderSyntax(mark: placeholder, field: nil)
+        guard !has(.workers) else { return PlaceholderSyntax(mark: nil, field: nil) }
+        return has(.csv) || has(.fields) ? syntaxWithFields : PlaceholderSyntax(mark: placeholder, field: nil)
     }
 
     var syntaxWithFields: PlaceholderSyntax {
@@ -45,10 +46,11 @@ extension Arguments {
         input.table = table
         output.table = table
         plan.labels.isEmpty = table.isEmpty
-        guard !fields.isEmpty || has(.tag) else { return }
+        let usesEveryColumn = has(.tag) || has(.workers)
+        guard !fields.isEmpty || usesEveryColumn else { return }
         plan.labels.objection = {
-            [addsColumn = has(.tag), status = has(.exec) ? ExitStatus.commandFailed : .failure] row in
-            table.objection(to: row, addsColumn: addsColumn).map { Failure($0, status: status) }
+            [status = has(.exec) ? ExitStatus.commandFailed : .failure] row in
+            table.objection(to: row, usesEveryColumn: usesEveryColumn).map { Failure($0, status: status) }
         }
     }
 

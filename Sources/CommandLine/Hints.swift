@@ -75,7 +75,7 @@ struct Hints {
     }
 
     private var hintAtBraces: String? {
-        guard arguments.has(.exec), !arguments.has(.fields), !arguments.has(.csv),
+        guard arguments.has(.exec), ![OptionName.fields, .csv, .workers].contains(where: arguments.has),
             let field = try? CommandTemplate(
                 words: arguments.commandWords, syntax: arguments.syntaxWithFields, isBatched: false
             ).fields

@@ -40,7 +40,7 @@ extension Arguments {
             isFast: isFast && plan.debounce == nil && !isReplay)
     }
 
-    private func checkedResults() -> ResultSettings? {
+    func checkedResults() -> ResultSettings? {
         guard [OptionName.keepOrder, .tag, .output].contains(where: has) else { return nil }
         var results = results
         results.delimiter = output.isJSON ? [.newline] : input.syntax.delimiter
@@ -127,36 +127,5 @@ extension Arguments {
         plan.replay = isReplay ? replay : nil
         plan.labels.cost = try field(of: .costField)
         return [keyField, replay.field, plan.labels.cost].compactMap { $0 }
-    }
-
-    private mutating func checkedCommand() throws(Failure) -> CommandSettings {
-        let words = commandWords.first == "--" ? Array(commandWords.dropFirst()) : commandWords
-        guard let name = words.first, !name.isEmpty, !name.hasPrefix("-") else {
-            throw .usage(
-                "--exec needs a command, and takes all the words after it; put pace's own options before --exec")
-        }
-        let template = try CommandTemplate(words: words, syntax: placeholderSyntax, isBatched: plan.batch != nil)
-        if has(.replace), !template.uses(placeholder) {
-            throw .usage("--replace: \(placeholder.quoted) is nowhere in the command of --exec")
-        }
-        if has(.state), !has(.grace) { commandRules.grace = .seconds(10) }
-        plan.commands = commandRules
-        if template.hasPlaceholder { plan.labels.isEmpty = { $0.allSatisfy(\.isBlank) } }
-        var command = CommandSettings(template, environment: ShareSettings.scrubbedEnvironment)
-        command.timeout = timeout
-        command.runsOneAtATime = commandRules.count == 1
-        command.judge = judge
-        command.judge.hintAtSilentFailure = Hints(for: self).atSilentFailure
-        let curl = CurlOptions(words)
-        if commandRules.backsOff, curl?.mayPassHeadersOn == false, !judge.knowsThrottlingByExitCode {
-            let option = [OptionName.backoff, .adapt, .backoffOn].first(where: has) ?? .backoff
-            throw .usage("--\(option) cannot see the server's answers; add -D /dev/fd/3 to the arguments of curl")
-        }
-        command.judge.followsRedirects = curl?.followsRedirects == true
-        command.judge.collectsResults = checkedResults() != nil
-        command.takesResponses = commandRules.backsOff
-        command.judge.expectsResponsePerRecord = plan.batch != nil && template.hasPlaceholder
-        command.hasOwnGroup = timeout != nil || commandRules.grace > .zero
-        return command
     }
 }

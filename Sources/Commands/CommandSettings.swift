@@ -7,6 +7,8 @@ package struct CommandSettings {
     package var template: CommandTemplate
     /// Every `NAME=value` that commands get.
     package var environment: [String]
+    /// The workers that take the records. Without workers, each attempt is a process of its own.
+    package var workers: WorkerSettings?
     package var timeout: Time?
     package var judge = Judge()
     /// Whether each command gets a descriptor 3, to which it can write the HTTP responses that it receives.

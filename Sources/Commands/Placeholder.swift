@@ -68,14 +68,14 @@ package struct PlaceholderSyntax {
         }
     }
 
-    /// The placeholder that stands for a record's whole text.
-    let mark: String
+    /// The placeholder that stands for a record's whole text, if there is one.
+    let mark: String?
     /// Returns the field that a name in braces refers to, or `nil` if the name refers to no field. If there is no such
     /// function, braces other than those of `mark` are ordinary characters.
     let field: ((String) throws(Failure) -> Field?)?
     private let isForTable: Bool
 
-    package init(mark: String, isForTable: Bool = false, field: ((String) throws(Failure) -> Field?)?) {
+    package init(mark: String?, isForTable: Bool = false, field: ((String) throws(Failure) -> Field?)?) {
         self.mark = mark
         self.isForTable = isForTable
         self.field = field
@@ -89,7 +89,7 @@ package struct PlaceholderSyntax {
             if field != nil, byte.isOne(of: #"\%$"#), rest.dropFirst().first == UInt8(ascii: "{") {
                 pieces += rest.prefix(2).drop { $0 == .backslash }.map(Piece.literal)
                 size = 2
-            } else if rest.starts(with: mark.systemBytes) {
+            } else if let mark, rest.starts(with: mark.systemBytes) {
                 pieces.append(.placeholder(Placeholder(text: mark)))
                 size = mark.systemBytes.count
             } else if let content = Self.contentOfBraces(opening: rest),

@@ -44,7 +44,8 @@ final class DryRun {
         for (option, path) in settings.stream.filesToWrite { try settings.stream.refuseClash(of: option, at: path) }
         try settings.stream.checkInput(on: loop)
         state = try settings.stream.openState(isReadOnly: true, clock: clock, on: loop)
-        output = try Self.makeOutput(for: settings.stream, calendar: calendar, on: clock, printer: printer)
+        output = try Self.makeOutput(
+            for: settings.stream, state: state, calendar: calendar, on: clock, printer: printer)
 
         let alwaysReadable = try naming("/dev/null") { try Descriptor(path: "/dev/null", .read) }
         self.driver = Watch(alwaysReadable, for: .readable, on: loop, owner: self) { $0.advance() }
@@ -64,11 +65,13 @@ final class DryRun {
     }
 
     private static func makeOutput(
-        for settings: StreamSettings, calendar: any TimeOfDay, on clock: any Scheduler, printer: Printer
+        for settings: StreamSettings, state: JobState?, calendar: any TimeOfDay, on clock: any Scheduler,
+        printer: Printer
     ) throws(Failure) -> any Output {
         if let command = settings.command {
             return try CommandPreview(
-                command, style: settings.output, calendar: calendar, isForTerminal: printer.isTerminal, on: clock,
+                command, style: settings.output, job: state?.claimIdentity() ?? JobIdentity(), calendar: calendar,
+                isForTerminal: printer.isTerminal, on: clock,
                 print: printer.print)
         }
         let format =

@@ -44,6 +44,12 @@ extension StreamSettings {
         }
         let relay = OutputRelay(style: output, to: sink, errorSink: errorSink, scratch: scratch, on: loop)
         let job = state?.claimIdentity() ?? JobIdentity()
-        return try ProcessLauncher(command, table: output.table, relay: relay, job: job, on: loop)
+        guard let workers = command.workers else {
+            return try ProcessLauncher(command, table: output.table, relay: relay, job: job, on: loop)
+        }
+        return try WorkerPool(command, workers, table: output.table, relay: relay, job: job, on: loop, console: console)
+        {
+            console.print($0)
+        }
     }
 }

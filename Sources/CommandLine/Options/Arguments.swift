@@ -31,6 +31,7 @@ struct Arguments {
     var commandWords: [String] = []
     var placeholder = "{}"
     var commandRules = CommandRules()
+    var workerCount: Int?
     var judge = Judge()
     var timeout: Time?
     /// The value of --burst as the user typed it, because the pace decides whether the value is a count or a size.

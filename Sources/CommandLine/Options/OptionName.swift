@@ -9,7 +9,8 @@ enum OptionName: String, CaseIterable, CustomStringConvertible {
     case maxAge = "max-age"
     case waitAtMost = "wait-at-most"
 
-    case plain, timestamp, json, lockstep, exec, replace, jobs, halt, retry, backoff, adapt, timeout, grace, tag,
+    case plain, timestamp, json, lockstep, exec, replace, jobs, workers, halt, retry, backoff, adapt, timeout, grace,
+        tag,
         output, share, store, cost, verbose, undelivered, stats, progress, interactive, control, quiet
     case timestampAt = "timestamp-at"
     case jobsPerKey = "jobs-per-key"

@@ -45,6 +45,9 @@ extension OptionGroup {
             Option(.jobs, "j", takes: "N", help: "run up to N commands at once") {
                 $0.commandRules.count = try Int(count: $1, in: 1...1000)
             }.needing(.exec).inSummary(),
+            Option(.workers, takes: "N", help: "keep N copies running, and send them JSON lines") {
+                $0.workerCount = try Int(count: $1, in: 1...1000)
+            }.needing(.exec).excluding(.replace, .fields),
             Option(.jobsPerKey, takes: "N", help: "run up to N commands at once for each key") {
                 $0.commandRules.countPerKey = try Int(count: $1, in: 1...1000)
             }.needing(.exec).needing(.key, .keyField),
@@ -59,7 +62,7 @@ extension OptionGroup {
             }.needing(.exec).inSummary(),
             Option(.retryDelay, takes: "DURATION", help: "wait DURATION to retry, doubled each time (1s)") {
                 $0.commandRules.retryDelay = try Time(parsing: $1)
-            }.needing(.retry, .backoff, .backoffOn, .adapt),
+            }.needing(.retry, .backoff, .backoffOn, .adapt, .workers),
             Option(.retryOn, takes: "CODES", help: "retry only after these exit codes, or 'timeout'") {
                 $0.judge.retriesOn = try Judge.Cause.list(parsing: $1)
             }.needing(.retry),

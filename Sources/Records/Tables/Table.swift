@@ -36,9 +36,9 @@ package final class Table {
     }
 
     /// Why the cells of a row cannot be trusted to lie in their columns, or `nil` if they can.
-    /// - Parameter addsColumn: Whether a column is to be added after the last one.
-    package func objection(to row: Bytes, addsColumn: Bool) -> String? {
-        guard let header, addsColumn || !mayHaveTitleForHeader, header.isExceeded(by: row) else { return nil }
+    /// - Parameter usesEveryColumn: Whether all cells go by their names, or a column is added after the last one.
+    package func objection(to row: Bytes, usesEveryColumn: Bool) -> String? {
+        guard let header, usesEveryColumn || !mayHaveTitleForHeader, header.isExceeded(by: row) else { return nil }
         return "it has text beyond the header's \(header.names.count.counting("column")); "
             + "put quotes around a cell that contains \(String(systemBytes: header.separator).quoted)"
     }

@@ -16,7 +16,7 @@ import Testing
         "undelivered": "rest", "stats-file": "stats", "control": "socket", "completions": "bash", "state": "state",
         "grace": "1s", "pass": "b", "batch-wait": "1ms", "halt-after": "2", "jobs-per-key": "1", "retry-on": "7",
         "backoff-on": "403,1", "rate-limit": "1M", "output": "results", "ramp": "1ms=500/s", "at": "00:00=1ms",
-        "key-limit": "9/5ms", "cost-field": "3", "cost": "2", "wait-at-most": "1h",
+        "key-limit": "9/5ms", "cost-field": "3", "cost": "2", "wait-at-most": "1h", "workers": "2",
     ]
 
     /// What shows of the options that `EffectTests` cannot reach on the virtual clock, as conditions for the shell.
@@ -57,11 +57,14 @@ import Testing
                 ["--\(option.name)"]
                 + (option.value == nil ? [] : [try #require(Self.samples[option.name.rawValue], "\(option.name)")])
         }
+        if names.contains("workers") {
+            return words + ["-x", "jq", "-c", "--unbuffered", "{seq, output: (.record // .records[0])}"]
+        }
         return words
             + (!names.contains("exec") ? [] : names.contains("replace") ? ["-x", "echo", "cat-"] : ["-x", "cat"])
     }
 
-    @Test(arguments: 0..<4) func everyPair(part: Int) async throws {
+    @Test(needs("jq"), arguments: 0..<4) func everyPair(part: Int) async throws {
         var script = """
             printf '10:00:00 a 1\\n10:00:00 b 1\\n' > input; printf '10:00:00 a 1\\0' > nulls; echo '10:00:00 old 1' > growing
             while sleep 0.02; do echo '10:00:00 a 1' >> growing; printf '10:00:00 a 1\\0' >> nulls; done &

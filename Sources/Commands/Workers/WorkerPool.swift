@@ -1,0 +1,169 @@
+import Messages
+import Pacing
+import Platform
+import Records
+import Units
+
+/// Makes each attempt by sending a request to one of the workers, and keeps the workers running.
+package final class WorkerPool: Launcher {
+    /// After this many workers in a row have ended without reading a request, no further one is started.
+    private static let mostFalseStarts = 3
+
+    private let command: CommandSettings
+    private let settings: WorkerSettings
+    private let program: Program
+    private let format: RequestFormat
+    private let relay: OutputRelay
+    private let loop: EventLoop
+    private let console: any Messenger
+    private let printStray: ([UInt8]) -> Void
+    private let silence: SilenceWatch
+    private var workers: [Worker] = []
+    private var falseStarts = 0
+    /// Why no further worker is started.
+    private var failure: Failure?
+    private var hasCutOffWorker = false
+    private var dismissal: (ending: Ending, onEnd: () -> Void)?
+
+    package let limits = OutputLimits(slots: .max)
+    package var onChange: () -> Void = {} {
+        didSet { relay.lines.onChange = onChange }
+    }
+
+    /// - Parameter printStray: Writes to standard error what workers print besides their answers.
+    package init(
+        _ command: CommandSettings, _ settings: WorkerSettings, table: Table?, relay: OutputRelay, job: JobIdentity,
+        on loop: EventLoop, console: any Messenger, printStray: @escaping ([UInt8]) -> Void
+    ) throws(Failure) {
+        self.command = command
+        self.settings = settings
+        self.relay = relay
+        self.loop = loop
+        self.console = console
+        self.printStray = printStray
+        program = try command.findProgram()
+        format = RequestFormat(job: job, table: table, isBatched: settings.isBatched)
+        silence = SilenceWatch(over: command.template.name, on: loop, console: console)
+        // A worker takes up to four descriptors while it starts, and one for its timer.
+        let needed = settings.count * 5 + 40
+        guard needed <= ThisProcess.descriptorLimit else {
+            throw Failure(
+                "--workers \(settings.count) needs more open files than allowed; run ulimit -n \(needed) first")
+        }
+    }
+
+    package var condition: OutputCondition { relay.condition }
+
+    package var availability: Availability {
+        if workers.contains(where: hasRoom) { return .now }
+        return workers.count < settings.count ? .onRequest : .later
+    }
+
+    private func hasRoom(_ worker: Worker) -> Bool { worker.requests.count < settings.share && worker.isReady }
+
+    // MARK: Starting workers
+
+    package func start() {
+        silence.noteStart()
+        fillSlots()
+    }
+
+    package func prepare() -> Failure? {
+        fillSlots()
+        return failure
+    }
+
+    private func fillSlots() {
+        let taken = Set(workers.map(\.slot))
+        for slot in 1...settings.count where failure == nil && !taken.contains(slot) {
+            do {
+                workers.append(
+                    try Worker(
+                        slot: slot, of: program, command, longestAnswer: settings.longestAnswer, errors: relay.errors,
+                        on: loop, onEvent: take))
+            } catch  where error.isAboutThisStart {
+                noteFalseStart("\(command.template.name) could not be started: \(error)")
+            } catch {
+                failure = command.failure(toStart: program, because: error)
+            }
+        }
+    }
+
+    private func noteFalseStart(_ reason: String) {
+        falseStarts += 1
+        guard falseStarts == Self.mostFalseStarts else { return }
+        failure = Failure("\(falseStarts) workers in a row have ended before reading a request: \(reason)")
+    }
+
+    private func noteGoodStart() {
+        falseStarts = 0
+        failure = nil
+    }
+
+    // MARK: Requests
+
+    package func launch(_ release: Release, onEnd: @escaping (Verdict) -> Void) throws -> any Attempt {
+        let chosen = workers.lazy.filter(hasRoom).min {
+            ($0.requests.count, $0.lastUse) < ($1.requests.count, $1.lastUse)
+        }
+        guard let chosen else { throw Failure("no worker is ready for a request") }
+        silence.noteRequest()
+        let source = (position: release.parcels[0].position, arrival: release.parcels[0].arrival)
+        let request = chosen.send(format.line(for: release), seq: source.position) { [relay] in
+            onEnd(relay.takeOutput(of: $0, from: source))
+        }
+        if chosen.requests.count > 1, workers.count < settings.count { fillSlots() }
+        return request
+    }
+
+    package func conclude(_ parcels: [Parcel], startedAt: Time, attempts: Int, notes: Notes, verdict: Verdict) {
+        relay.conclude(parcels, startedAt: startedAt, attempts: attempts, notes: notes, verdict: verdict)
+    }
+
+    private func take(from worker: Worker, _ event: Worker.Event) {
+        switch event {
+        case .becameReady:
+            silence.noteReader()
+            onChange()
+        case .gaveFirstAnswer:
+            silence.stop()
+            noteGoodStart()
+        case .printed(let text):
+            printStray(text)
+        case .ended(let exit):
+            workers.removeAll { $0 === worker }
+            hasCutOffWorker = hasCutOffWorker || worker.wasInterrupted
+            note(exit, ofSlot: worker.slot)
+        case .gone:
+            if dismissal == nil { onChange() } else if workers.isEmpty { dismissal?.onEnd() }
+        }
+    }
+
+    // MARK: Ending workers
+
+    private func note(_ exit: Worker.Exit, ofSlot slot: Int) {
+        if exit.hasReadRequest { noteGoodStart() }
+        if exit.isFalseStart { noteFalseStart(exit.verdict.fault ?? "\(command.template.name) exited with 0") }
+        guard let fault = exit.verdict.fault, !exit.isAccountedFor else { return }
+        guard let ending = dismissal?.ending else { return console.notice("worker \(slot): \(fault)") }
+        // The signal that ends pace may have been sent to the workers too.
+        if ending.signal != nil, exit.verdict.wasKilled { return }
+        console.report(Failure("worker \(slot): \(fault)", status: .commandFailed))
+    }
+
+    package func dismiss(after ending: Ending, onEnd: @escaping () -> Void) {
+        silence.stop()
+        guard !workers.isEmpty else { return onEnd() }
+        dismissal = (ending, onEnd)
+        // A user whose signal has not waited for the open requests does not want to wait long for idle workers.
+        let isUrgent = ending.signal != nil && hasCutOffWorker
+        let time = isUrgent ? min(settings.timeToExit, Teardown.timeToEnd) : settings.timeToExit
+        for worker in workers { worker.dismiss(within: time) }
+    }
+
+    package func hurry(by signal: Signal) {
+        for worker in workers { worker.interrupt(by: signal) }
+    }
+
+    package func closeOutput() -> [Int] { relay.lines.close() }
+}
