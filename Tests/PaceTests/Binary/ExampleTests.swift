@@ -76,7 +76,7 @@ import Testing
         printf '#!/bin/sh\ntest -e broken && { cat > /dev/null; exit 69; }; cat >> mails\n' > sendmail; chmod +x display sendmail
         ln -s "$(command -v \#(mailer))" bin/mail
         echo "set sendmail=\#(mailer == "bsd-mailx" ? "" : "sendmail:")$PWD/sendmail" > .mailrc; echo 'unset dot' >> .mailrc
-        \#(example.contains("curl") ? #"python3 "$ROOT/Tests/Servers/recorder.py" > requests & await has requests 1"# : "echo 0 > requests")
+        \#(example.contains(/curl|urlopen/) ? #"python3 "$ROOT/Tests/Servers/recorder.py" > requests & await has requests 1"# : "echo 0 > requests")
         server=http://127.0.0.1:$(head -n 1 requests)
         printf '2026-01-01 10:00:0%s ERROR no\n at x\n' 1 2 > app.log; cp app.log web.log
         printf "$server/%s\n" a b > urls.txt; echo '{"tokens":9}' > prompts.jsonl; printf 'id,note\n1,a\n' > users.csv
@@ -136,6 +136,30 @@ import Testing
                 printf 'id,note\\n[1-2]/x,"@users.csv ""q"" "\\n' > users.csv; bash example > out; tail -n +2 requests
                 """)
         #expect(run.lines == [#"POST /users/%5B1-2%5D%2Fx application/json {"note":"@users.csv \"q\" "}"#])
+    }
+
+    /// The one example that contains `text`.
+    static func example(with text: String) throws -> String {
+        try #require(examples.first { $0.contains(text) })
+    }
+
+    @Test(needs("python3"), needs("mail.mailutils"), arguments: examples.filter { $0.contains("insert.py") })
+    func aWorkerLoadsEveryRowAsText(example: String) async throws {
+        let run = try await sh(
+            setUp(example) + """
+                { echo id,note; seq 50 | sed 's/$/,"a); --, ""b""\"/'; } > users.csv; bash example
+                python3 -c 'import sqlite3; print(*next(sqlite3.connect("users.db").execute("SELECT count(*), note FROM users")))'
+                """)
+        #expect(run == Outcome(out: "50 a); --, \"b\"\n"))
+    }
+
+    @Test(needs("python3")) func aWorkerSettlesItsTokensAndPassesARefusalOn() async throws {
+        // Without the true costs, the limit would allow only 15 of these prompts in a minute.
+        let run = try await sh(
+            setUp(try Self.example(with: "ask.py")) + """
+                { echo '"busy"'; seq 99; } > prompts.jsonl; bash example; grep -c Oslo replies.jsonl; wc -l < requests
+                """)
+        #expect(run.words == "100 102" && run.err.contains("the server answered 429; holding"))
     }
 
     @Test func everyCurlRecipeSwitchesGlobbingOffAndReadsNoFile() {
