@@ -244,6 +244,19 @@ class Bench:
         self.compare(work, "-j 4 alone", race(ours, plain, 7), 1.25)
         self.compare(work, "parallel -k --joblog", race(ours, theirs, 3), 0.2)
 
+    def workers(self) -> None:
+        lines, few = self.numbers(100_000), self.numbers(2000)
+        ours = [self.pace, "0", "--workers", "1", lines, "-x", "jq", "--unbuffered", "-c", "{seq}"]
+        times = race(ours, shell(f"xargs -n1 true < {few}"), 5)
+        self.compare("--workers 1 -x jq, 1,000 records", "xargs -n1 true", (times[0] / 100, times[1] / 2), 1 / 20)
+        here, state, out = Path(__file__).parent, self.scratch / "workers.state", self.scratch / "answers"
+        worker = f"{sys.executable} {here / 'upper.py'}"
+        driver = shell(f"{sys.executable} {here / 'driver.py'} {worker} < {lines} > {out}")
+        for options, most in (("-p", 1), (f"-k --state {state} --output {out}", 1.5)):
+            ours = shell(f"rm -f {state}; {self.quoted} 0 {options} --workers 1 {lines} -x {worker} > {self.scratch / 'shown'}")
+            work = "a Python worker" if most == 1 else "a Python worker with -k --state --output"
+            self.compare(f"{work}, 100,000 records", "a Python driver", race(ours, driver, 5), most)
+
     def dry_run(self) -> None:
         lines = self.numbers(1_000_000)
         for command in ("", "-x echo {}"):
@@ -321,6 +334,7 @@ ROWS: list[Callable[[Bench], None]] = [
     Bench.commands,
     Bench.state,
     Bench.results,
+    Bench.workers,
     Bench.dry_run,
     Bench.instructions,
     Bench.moving,

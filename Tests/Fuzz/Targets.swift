@@ -12,6 +12,7 @@ import Units
 /// One target for each parser. Besides not crashing, each checks what must hold for any input.
 enum Target: String, CaseIterable {
     case arguments, quantities, framings, utf16, stamps, logtimes, tables, paths, control, resp, state, job, responses
+    case answers
 
     func run(_ bytes: [UInt8]) {
         switch self {
@@ -28,6 +29,7 @@ enum Target: String, CaseIterable {
         case .state: parseState(bytes)
         case .job: parseJob(bytes)
         case .responses: readResponse(bytes)
+        case .answers: readAnswers(bytes)
         }
     }
 }
@@ -216,6 +218,29 @@ private func readResponse(_ bytes: [UInt8]) {
     }
     let wait = NamedWaits(in: responses[0].last, at: .seconds(1_800_000_000)).afterRefusal ?? .zero
     precondition(responses[0] == responses[1] && (.zero ... .seconds(366 * 86400)).contains(wait))
+}
+
+/// However a worker's output is cut, the same requests are answered, each at most once and with the same verdict.
+private func readAnswers(_ bytes: [UInt8]) {
+    let verdicts = [max(bytes.count, 1), 3].map { size in
+        var reader = AnswerReader(longestAnswer: 2000)
+        var open: Set = [1, 2, 3]
+        var verdicts: [String] = []
+        func take(_ harvest: AnswerReader.Harvest) {
+            for (seq, verdict) in harvest.answers {
+                precondition(open.remove(seq) != nil && (verdict.status == 0) == (verdict.fault == nil))
+                verdicts.append("\(seq) \(verdict.output) \(Judge().ruling(on: verdict, at: .seconds(1_800_000_000)))")
+            }
+        }
+        for piece in pieces(of: bytes[...], size: size) {
+            take(piece.withUnsafeBytes { reader.take($0, isOpen: open.contains) })
+        }
+        take(reader.finish(isOpen: open.contains))
+        return verdicts
+    }
+    precondition(verdicts[0] == verdicts[1])
+    var short = AnswerReader(longestAnswer: 20)
+    precondition(bytes.withUnsafeBytes { short.take($0) { $0 == 1 } }.answers.count <= 1)
 }
 
 /// The bytes are tried as a file, and as one block with the right digest. What is read must be written alike.

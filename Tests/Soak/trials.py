@@ -45,6 +45,9 @@ COMMANDS = ["", "-j 3", "--retry 1 --retry-delay 1ms", "-j 2 --halt", "--timeout
 COMMANDS += ["-j 3 --backoff --retry-delay 1ms", "-j 3 --jobs-per-key 1 --retry 1 --retry-delay 1ms", "--halt-after 2"]
 COMMANDS += ["-j 3 --backoff-on 1 --retry-delay 10us", "-j 3 --adapt", "-j 3 -k", "-j 3 -k --retry 1 --retry-delay 1ms"]
 SCRIPT = '{ echo Pace-Cost: 2 >&3; } 2> /dev/null; case "$*" in *"#17 "*) exit 1;; *"#5 "*) exit $((75 * (PACE_ATTEMPT < 3)));; esac'
+WORKERS = ["--workers 1", "--workers 3", "--workers 2 -j 5 -k", "--workers 2 --retry 1 --retry-delay 1ms --timeout 1m"]
+WORKER = """{seq, cost: 2} + (.attempt as $n | (.records // [.record]) | join(" ")
+    | if test("#17 ") then {error: "no"} elif test("#5 ") and $n < 3 then {retry_after: 0.001} else {} end)"""
 
 
 @dataclass
@@ -75,7 +78,10 @@ class Trial:
             runs_commands = chance.random() < 0.35
             self.style = "--json" if runs_commands else chance.choice(["-p", "-t elapsed", "--json"])
             chosen += [self.style, "--undelivered rest", f"-n {chance.randint(1, 9)}" if self.ending == "count" else ""]
-            chosen.append(f"{chance.choice(COMMANDS)} -x sh -c '{SCRIPT}' sh {{}}" if runs_commands else "")
+            if runs_commands and chance.random() < 0.3:
+                chosen.append(f"{chance.choice(WORKERS)} -x jq -c --unbuffered '{WORKER}'")
+            elif runs_commands:
+                chosen.append(f"{chance.choice(COMMANDS)} -x sh -c '{SCRIPT}' sh {{}}")
             # A timetable takes the place of the pace.
             pace = [] if any(choice.startswith("--at") for choice in chosen) else ["-i", f"{INTERVAL}"]
             self.words = [binary, *pace, *shlex.split(" ".join(chosen))]

@@ -3,7 +3,7 @@ import Testing
 @testable import Pacing
 
 @Suite struct RandomTests {
-    @Test(needs("python3")) func randomOptionsSourcesAndEndingsKeepTheGuarantees() async throws {
+    @Test(needs("python3"), needs("jq")) func randomOptionsSourcesAndEndingsKeepTheGuarantees() async throws {
         let run = try await sh(#"python3 "$ROOT/Tests/Soak/trials.py" "$(command -v pace)" 1 60"#)
         #expect(run == Outcome(out: "60 of 60 trials kept the guarantees\n"))
     }
@@ -11,6 +11,11 @@ import Testing
     @Test(needs("python3")) func aJobThatIsKilledAgainAndAgainLosesNothing() async throws {
         let run = try await sh(#"python3 "$ROOT/Tests/Soak/crashes.py" "$(command -v pace)" 1 20"#)
         #expect((run.err, run.status, run.lines.count) == ("", 0, 2))
+    }
+
+    @Test(needs("python3")) func rowsReachADatabaseAlthoughPaceAndItsWorkersAreKilled() async throws {
+        let run = try await sh(#"python3 "$ROOT/Tests/Soak/workers.py" "$(command -v pace)" 1 600"#)
+        #expect((run.err, run.status, run.out.contains("none lost")) == ("", 0, true))
     }
 
     @Test(needs("python3"), needs("logrotate"), needs("xz"), needs("zstd"))
