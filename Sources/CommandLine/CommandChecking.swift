@@ -58,6 +58,7 @@ extension Arguments {
                     + "give at least \(count), or leave --jobs out")
         }
         commandRules.backsOff = true
+        commandRules.hasWorkers = true
         command.workers = WorkerSettings(
             count: count, openRequests: commandRules.count, longestAnswer: input.longestRecord,
             grace: has(.grace) ? commandRules.grace : nil, isBatched: plan.batch != nil)

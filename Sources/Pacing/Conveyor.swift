@@ -42,6 +42,7 @@ struct Conveyor: ~Copyable {
     private(set) var backlog: Backlog
     private(set) var gate: Gate
     private(set) var errands: Errands
+    private(set) var missed = MissedTurns()
     private var check: RecordCheck
     private var ruleLog: RuleLog
     private let cutsTime: Bool
@@ -73,6 +74,11 @@ struct Conveyor: ~Copyable {
         let hasFreeSlot =
             stage.condition.isReady && stage.availability != .later && openTurn == nil && errands.hasFreeSlot
         gate.noteHindrance(!hasFreeSlot || stage.awaitedPosition != nil, at: now)
+        if gate.settings.runsCommands {
+            if !isOpen, !missed.isClosed { missed.close(adding: turnsBeingMissed(at: now)) }
+            let isOnlyObstacle = stage.condition.isReady && stage.awaitedPosition == nil && !gate.orders.isPaused
+            missed.noteSlots(areBusy: !errands.hasFreeSlot && isOnlyObstacle, at: now)
+        }
         agenda.wait = Wait()
         return Moment(
             now: now, orders: gate.orders, isOpen: isOpen, isOutputReady: stage.condition.isReady,
@@ -223,6 +229,7 @@ struct Conveyor: ~Copyable {
         throws(Failure)
     {
         if let mark = backlog.buffer.takeMark(before: contender.lane, at: moment.now) { return agenda.add(.mark(mark)) }
+        if gate.settings.runsCommands { countMissedTurns(of: contender, at: moment.now) }
         var draft = gate.draft(for: contender, under: backlog.lanes[contender.lane].schedule, at: start)
         switch contender.kind {
         case .unmade:
@@ -244,6 +251,23 @@ struct Conveyor: ~Copyable {
                 throw error
             }
             send(draft)
+        }
+    }
+
+    /// A tick is counted once it has been made. A retry has kept its slot, or has chosen to give it up.
+    private mutating func countMissedTurns(of contender: Contender, at now: Time) {
+        guard contender.kind == .waiting, let span = missed.shortage(at: now) else { return }
+        missed.add(gate.turns(for: contender, under: backlog.lanes[contender.lane].schedule, during: span))
+    }
+
+    /// The turns that the records which still wait have missed so far. This takes time in proportion to the keys.
+    func turnsBeingMissed(at now: Time) -> Double {
+        guard let span = missed.shortage(at: now) else { return 0 }
+        return backlog.lanes.all.reduce(0) { sum, lane in
+            guard backlog.lanes.mayStart(lane), backlog.lanes.hasRecordToStart(in: lane) else { return sum }
+            let isTick = backlog.lanes[lane].queue.isEmpty
+            let contender = isTick ? backlog.lanes.tickContender(in: lane) : backlog.lanes.contender(in: lane)
+            return sum + gate.turns(for: contender, under: backlog.lanes[lane].schedule, during: span)
         }
     }
 

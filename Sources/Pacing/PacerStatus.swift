@@ -50,6 +50,13 @@ extension Pacer {
             timeFormat: conveyor.backlog.inbox.times?.description, lastTimes: conveyor.backlog.inbox.times?.written)
     }
 
+    /// The turns that were missed for want of a slot, by records that have gone and by those that still wait.
+    package func missedTurns(at now: Time) -> Int {
+        Int(min(conveyor.missed.sum + conveyor.turnsBeingMissed(at: now), 1e18))
+    }
+
+    package var hasMissedTurn: Bool { conveyor.missed.sum >= 1 }
+
     package var oldestArrival: Time? { conveyor.backlog.oldestArrival }
 
     /// What the pace allows for each second at `now`, in its own measure. If --adapt has found a lower rate of attempts,
@@ -73,7 +80,7 @@ extension Pacer {
         return common + Schedule(conveyor.backlog.lanes.rules, seed: 0).calendarLimits(at: now).map { ($0, true) }
     }
 
-    package var mostDroppedKeys: [(key: [UInt8], drops: Int)]? { conveyor.backlog.buffer.mostDroppedKeys }
+    package var mostDroppedKeys: [(text: [UInt8], count: Int)]? { conveyor.backlog.buffer.mostDroppedKeys }
 
     /// Lends out the schedule that every record has to keep to.
     package func withCommonSchedule<Value>(_ body: (borrowing Schedule) -> Value) -> Value {

@@ -143,9 +143,15 @@ package final class SteppingSubscriber: Subscriber {
         switch output.deliver(release) {
         case .done(let outcome):
             take(outcome, of: number)
+        case .pending(let promise) where pacer.conveyor.gate.settings.runsCommands:
+            ledger.noteAttempt(at: release.start)
+            promise.whenKept { [self, start = release.start] in
+                ledger.note($0, ofAttemptAt: start)
+                take($0, of: number)
+            }
+            handle(.begun(number))
         case .pending(let promise):
             promise.whenKept { [self] in take($0, of: number) }
-            if pacer.conveyor.gate.settings.runsCommands { handle(.begun(number)) }
         }
     }
 

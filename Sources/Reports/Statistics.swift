@@ -8,18 +8,19 @@ import Units
 package struct Statistics {
     package var counts: Ledger.Counts
     var elapsed: Time
-    /// Records per second, measured over `span`.
+    /// Records per second, or with commands attempts per second, measured over `span`.
     package var rate: Double
     /// The time from the first release to the last.
     package var span: Time
     var bufferPeak: Int
-    var waits: WaitHistogram
+    var waits: TimeHistogram
+    private let commands: CommandStatistics?
     var isPaused: Bool
     /// How many attempts were throttled, under --backoff, and how long the longest hold still lasts.
     var throttled: Int?
     var hold: Time?
     var units: Int128?
-    var mostDropped: [(key: [UInt8], drops: Int)]?
+    var mostDropped: [(text: [UInt8], count: Int)]?
     /// A description of the time format that --replay has found in the records.
     var timeFormat: String?
     /// Whether each byte is a record, so that the counts and the rate are in bytes.
@@ -38,8 +39,13 @@ package struct Statistics {
         let status = pacer.status
         counts = ledger.counts
         elapsed = now
-        rate = ledger.rate
-        span = ledger.span
+        if let rules = plan.commands {
+            commands = CommandStatistics(ledger, pacer, rules: rules, at: now)
+        } else {
+            commands = nil
+        }
+        rate = commands?.attempts.rate ?? ledger.rate
+        span = commands?.attempts.span ?? ledger.span
         bufferPeak = status.peak
         waits = ledger.waits
         isPaused = status.isPaused
@@ -59,14 +65,14 @@ package struct Statistics {
 
     package var summary: String {
         let state = (isPaused ? ", paused" : "") + (hold.map { ", held for \($0.rough)" } ?? "")
-        let median = waits.quantile(0.5).rough
         let rateText = copiesBytes ? rate.roughSize + "/s" : rate.roughRate
-        let lines = [
-            (copiesBytes ? "bytes " : "") + namedCounts.map { "\($0.key) \($0.value)" }.joined(separator: ", ")
-                + (throttled.map { "; throttled \($0)" } ?? "") + (units.map { "; units \($0)" } ?? ""),
-            "rate \(rateText) over \(span.rough)\(state), buffer peak \(bufferPeak)",
-            "wait median \(median), 99th percentile \(waits.quantile(0.99).rough), longest \(waits.longest.rough)",
-        ]
+        let lines =
+            [
+                (copiesBytes ? "bytes " : "") + namedCounts.map { "\($0.key) \($0.value)" }.joined(separator: ", ")
+                    + (throttled.map { "; throttled \($0)" } ?? "") + (units.map { "; units \($0)" } ?? ""),
+                "rate \(rateText) over \(span.rough)\(state), buffer peak \(bufferPeak)",
+                "\(commands == nil ? "wait" : "wait in the buffer") \(waits.summary)",
+            ] + (commands?.lines ?? [])
         let losses = mostDropped.flatMap {
             $0.isEmpty ? nil : "most dropped: " + $0.map { "\($0.excerpt) \($1)" }.joined(separator: ", ")
         }
@@ -84,9 +90,8 @@ package struct Statistics {
         object.add("rate", literal: rate.fixed(6))
         if let presentRate { object.add("pace", literal: presentRate.perSecond.fixed(6)) }
         object.add("buffer_peak", bufferPeak)
-        object.add("wait_median", seconds: waits.quantile(0.5))
-        object.add("wait_p99", seconds: waits.quantile(0.99))
-        object.add("wait_max", seconds: waits.longest)
+        waits.add(as: "wait", to: &object)
+        commands?.add(to: &object)
         object.add("paused", literal: "\(isPaused)")
         if let throttled { object.add("throttled", throttled) }
         if let units { object.add("units", literal: "\(units)") }

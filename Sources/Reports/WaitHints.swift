@@ -3,7 +3,7 @@ import Pacing
 import Timing
 import Units
 
-/// Explains to a person at a terminal why the run looks hung. The console shows each kind of hint only once.
+/// Explains to a person at a terminal why the run looks hung or slow. The console shows each kind of hint only once.
 package final class WaitHints: WaitObserver {
     private static let longWait = Time.seconds(10)
     private static let longLag = Time.seconds(60)
@@ -13,15 +13,21 @@ package final class WaitHints: WaitObserver {
     /// hint has been given.
     private var watchesLag: Bool
     private var nextLagCheck: Time?
+    /// What to say when a turn has been missed. It is `nil` without commands, and after the hint has been given.
+    private var adviceOnBusySlots: String?
 
     package init(for plan: Plan, console: any Messenger) {
         self.console = console
+        adviceOnBusySlots = plan.commands?.adviceOnBusySlots
         watchesLag = plan.replay == nil && !plan.waitsToCollect
     }
 
     package func observe(_ wait: Wait, of pacer: borrowing Pacer, at now: Time) -> Time? {
         if let time = wait.nextRelease, time - now > Self.longWait {
             explain(wait.cause, until: time, status: pacer.status, at: now)
+        }
+        if pacer.hasMissedTurn, let advice = adviceOnBusySlots.take() {
+            console.hint("a turn was missed because \(advice)", on: "slots")
         }
         guard watchesLag else { return nil }
         nextLagCheck = checkLag(of: pacer, at: now)

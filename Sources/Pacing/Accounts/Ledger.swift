@@ -37,7 +37,10 @@ package final class Ledger: SettlementLog {
     private(set) var lastPosition = 0
     /// The bytes of all records that are no longer waiting.
     package private(set) var bytesSettled = 0
-    package private(set) var waits = WaitHistogram()
+    package private(set) var waits = TimeHistogram()
+    package private(set) var attempts = AttemptTally()
+    /// Why records have failed, and how many for each reason.
+    package private(set) var failures = MostFrequent()
     package private(set) var lastRelease = Time.zero
     package var onChange: (() -> Void)?
     package var onRead: ((Parcel) -> Void)?
@@ -99,6 +102,7 @@ package final class Ledger: SettlementLog {
             if cause == .sampling, let hint = hintAtDrop.take() { console.hint(hint, on: "drop") }
         case .failed(let failure):
             counts.failed += count
+            failures.add(count, for: (settlement.briefReason ?? failure.message).escaped.utf8)
             let records =
                 count == 1
                 ? "record \(parcels[0].position)" : "the batch of \(count) from record \(parcels[0].position)"
@@ -107,6 +111,16 @@ package final class Ledger: SettlementLog {
         case .unsent:
             counts.unsent += count
         }
+    }
+
+    func noteAttempt(at start: Time) {
+        attempts.noteStart(at: start)
+        onChange?()
+    }
+
+    func note(_ outcome: Outcome, ofAttemptAt start: Time) {
+        attempts.note(outcome, after: scheduler.now - start)
+        onChange?()
     }
 
     func enter(_ step: StepBack) {

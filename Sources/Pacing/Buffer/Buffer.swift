@@ -187,10 +187,7 @@ struct Buffer: ~Copyable {
             }
         }
         if lanes.readiness.isMadeOnDemand, isEmpty, isInboxEmpty, let lane = lanes.sole {
-            guard lanes.mayStart(lane) else { return nil }
-            let claim = Claim(Cost(records: 1, bytes: 1, units: lanes.readiness.unitsOfTick), since: .zero)
-            return Contender(
-                .unmade, in: lane, claim: claim, orders.manner(ofRecordAt: .max), under: lanes[lane].schedule)
+            return lanes.mayStart(lane) ? lanes.tickContender(in: lane, orders.manner(ofRecordAt: .max)) : nil
         }
         if orders.isHurrying, let lane = lanes.oldest, case let first = lanes[lane].first,
             orders.hurries(first.position), lanes.mayStart(lane)
@@ -323,7 +320,7 @@ struct Buffer: ~Copyable {
     var nextMarkTime: Time? { marks?.next?.priority }
 
     /// The five keys that have lost most, if the user has asked for that.
-    var mostDroppedKeys: [(key: [UInt8], drops: Int)]? {
+    var mostDroppedKeys: [(text: [UInt8], count: Int)]? {
         guard var keys = marks?.mostDropped else { return nil }
         for lane in lanes.all where lanes[lane].untoldDrops > 0 {
             keys.add(lanes[lane].untoldDrops, for: lanes[lane].key.bytes)

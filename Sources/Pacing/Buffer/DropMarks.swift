@@ -12,7 +12,7 @@ struct DropMarks {
     /// How the records end that the marks stand between.
     var syntax = Syntax.lines
     /// The keys that have lost most, as far as their drops have been told. It is `nil` unless the user wants to know.
-    private(set) var mostDropped: MostDroppedKeys?
+    private(set) var mostDropped: MostFrequent?
     /// The lanes with untold drops, by the soonest that a mark may be due.
     private var due = Heap<Time>()
     /// The drops of keys that have no lane any more.
@@ -22,7 +22,7 @@ struct DropMarks {
 
     init(style: DropStyle?, hasKeys: Bool) {
         self.style = style
-        mostDropped = hasKeys && style != nil ? MostDroppedKeys() : nil
+        mostDropped = hasKeys && style != nil ? MostFrequent() : nil
     }
 
     /// The soonest that a lane may need a mark, and that lane.

@@ -94,6 +94,12 @@ struct Lanes: ~Copyable {
             due: lanes[lane].due)
     }
 
+    /// The next tick, which is made only when its turn has come.
+    func tickContender(in lane: LaneID, _ manner: Manner = .paced) -> Contender {
+        let claim = Claim(Cost(records: 1, bytes: 1, units: readiness.unitsOfTick), since: .zero)
+        return Contender(.unmade, in: lane, claim: claim, manner, under: lanes[lane].schedule)
+    }
+
     func passingContender(in lane: LaneID) -> Contender {
         let first = lanes[lane].passing.first
         let claim = Claim(first.firstCost, since: first.arrival)

@@ -237,6 +237,24 @@ struct Gate: ~Copyable {
         return room
     }
 
+    /// How many turns the rules would have given to a contender's lane during `span`, had it been free to take them.
+    func turns(for contender: Contender, under lane: borrowing Schedule, during span: Range<Time>) -> Double {
+        let (cost, rules) = (contender.claim.cost, lane.rules)
+        guard contender.manner == .paced, let measure = rules.pace?.quota.measure else { return 0 }
+        var start = max(max(span.lowerBound, contender.due), max(contender.dueInReplay, opening(for: cost)))
+        guard start < span.upperBound, let rate = rules.rate(at: start + (span.upperBound - start) / 2), rate > 0 else {
+            return 0
+        }
+        // While a burst refills, a turn that is not taken is saved for later.
+        let refill = Time.seconds(min(Double(rules.burst - 1) / rate, 1e9))
+        if rules.burst > 1 { start = max(start, lane.openingWithoutRestraint + refill) }
+        let perSecond = min(rate / Double(max(cost[measure], 1)), lane.restraint?.adaptedRate ?? .infinity)
+        let room = overall.allowance(for: contender.claim, .passing, at: span.upperBound)
+            .capped(by: lane.allowance(for: contender.claim, .passing, at: span.upperBound))
+        let underLimits = [Cost.Measure.records, .bytes, .units].map { room[$0] / max(cost[$0], 1) }.min() ?? 0
+        return max(min((span.upperBound - start).seconds * perSecond, Double(underLimits)), 0)
+    }
+
     // MARK: What has happened
 
     /// Counts a release in the rules over all lanes. The draft is then ready to be charged to its lanes.

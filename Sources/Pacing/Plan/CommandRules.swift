@@ -4,6 +4,7 @@ import Units
 package struct CommandRules {
     package var count = 1
     package var countPerKey: Int?
+    package var hasWorkers = false
     /// The number of consecutive failed records after which no more commands start.
     package var haltsAfter: Int?
     package var retries = 0

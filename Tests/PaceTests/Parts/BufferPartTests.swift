@@ -59,7 +59,7 @@ import Units
         buffer.noteDrops(4, in: nil, at: .zero)
         buffer.forgetKeys(at: .zero, toFit: 0)
         let marks = (0..<3).map { _ in text(of: buffer.takeFinalMark(at: .zero)) }
-        let (lanes, mostDropped) = (buffer.lanes.count, buffer.mostDroppedKeys?.map(\.drops))
+        let (lanes, mostDropped) = (buffer.lanes.count, buffer.mostDroppedKeys?.map(\.count))
         #expect(marks == ["[3 dropped: k]\n", "[4 dropped]\n", nil] && lanes == 0 && mostDropped == [3])
     }
 }

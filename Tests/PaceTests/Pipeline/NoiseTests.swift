@@ -129,10 +129,10 @@ import Testing
     }
 
     @Test func theHeaviestLosersAreFoundAmongManyKeys() {
-        var losers = MostDroppedKeys()
+        var losers = MostFrequent()
         for number in 0..<5000 { losers.add(1, for: Array("\(number % 10 == 0 ? number % 50 : number + 50)".utf8)) }
         #expect(
-            losers.topFive.map { String(decoding: $0.key, as: UTF8.self) + ":\($0.drops)" }
+            losers.topFive.map { String(decoding: $0.text, as: UTF8.self) + ":\($0.count)" }
                 == ["0", "10", "20", "30", "40"].map { $0 + ":100" })
     }
 

@@ -20,7 +20,7 @@ import Units
     }
 
     @Test(arguments: [1, 63, 64, 999, 123_456, 86_400_000_000]) func quantilesAreWithinTwoPercent(microseconds: Int) {
-        var waits = WaitHistogram()
+        var waits = TimeHistogram()
         waits.add(.microseconds(microseconds), times: 99)
         waits.add(s(1 << 20), times: 1)
         #expect(abs(waits.quantile(0.99) / .microseconds(microseconds) - 1) < 0.02)

@@ -1,0 +1,57 @@
+import Messages
+import Pacing
+import Records
+import Units
+
+/// The part of the statistics that is about commands.
+struct CommandStatistics {
+    let attempts: AttemptTally
+    private let missed: Int
+    private let failures: [(text: [UInt8], count: Int)]
+    private let rules: CommandRules
+
+    init(_ ledger: Ledger, _ pacer: borrowing Pacer, rules: CommandRules, at now: Time) {
+        attempts = ledger.attempts
+        missed = pacer.missedTurns(at: now)
+        failures = ledger.failures.topFive
+        self.rules = rules
+    }
+
+    var lines: [String] {
+        var lines = ["attempts \(attempts.count), duration \(attempts.durations.summary)"]
+        if missed > 0 { lines.append("missed \(missed.counting("turn")) because \(rules.adviceOnBusySlots)") }
+        return lines + failures.map { "\($0.count) failed: \(String(decoding: $0.text, as: UTF8.self))" }
+    }
+
+    func add(to object: inout JSONObject) {
+        object.add("attempts", attempts.count)
+        object.add("missed", missed)
+        attempts.durations.add(as: "duration", to: &object)
+        object.add(
+            "failures",
+            objects: failures.map { reason, count in
+                var entry = JSONObject()
+                Array(String(decoding: reason, as: UTF8.self).utf8).withUnsafeBytes { entry.add("reason", text: $0) }
+                entry.add("count", count)
+                return entry
+            })
+    }
+}
+
+extension CommandRules {
+    var adviceOnBusySlots: String {
+        "every slot was busy; to keep to the pace, raise \(hasWorkers ? "--workers or -j" : "-j") above \(count)"
+    }
+}
+
+extension TimeHistogram {
+    var summary: String {
+        "median \(quantile(0.5).rough), 99th percentile \(quantile(0.99).rough), longest \(longest.rough)"
+    }
+
+    func add(as name: String, to object: inout JSONObject) {
+        object.add(name + "_median", seconds: quantile(0.5))
+        object.add(name + "_p99", seconds: quantile(0.99))
+        object.add(name + "_max", seconds: longest)
+    }
+}
