@@ -11,12 +11,15 @@ package struct JobReport {
 
     private let job: JobInspection
     private let path: String
+    /// How many bytes of the followed files no run has read, if the job follows any.
+    private let unread: Int?
     private let calendar: any TimeOfDay
     /// The holds that have not ended, the longest first. A hold without a key is on all records.
     private let holds: [(key: [UInt8]?, hold: ScheduleHistory.Hold)]
 
     /// - Parameter calendar: Its moment zero is now.
-    package init(on job: JobInspection, at path: String, calendar: any TimeOfDay) {
+    package init(on job: JobInspection, at path: String, unread: Int?, calendar: any TimeOfDay) {
+        self.unread = unread
         self.job = job
         self.path = path
         self.calendar = calendar
@@ -51,6 +54,10 @@ package struct JobReport {
             let share = (100 * Double(left) / Double(size)).fixed(1)
             lines.append("\(share)% of the input was left: \(left) of \(size.counting("byte"))")
         }
+        if let unread { lines.append("\(unread.counting("byte")) of the followed input still unread") }
+        if case let count = job.setAsideCount, count > 0 {
+            lines.append("\(count) of the done records failed, and --undelivered set them aside")
+        }
         if case let count = job.progress.results.keptCount, count > 0 {
             lines.append("\(count.counting("result")) kept, and not yet written")
         }
@@ -80,6 +87,8 @@ package struct JobReport {
         object.add("pending", job.pendingCount)
         object.add("input_size", job.bytes?.size)
         object.add("input_left", job.bytes?.left)
+        object.add("input_unread", unread)
+        object.add("set_aside", job.setAsideCount)
         object.add("results_kept", job.progress.results.keptCount)
         object.add("idle", seconds: job.age)
         object.add("held", seconds: holds.first?.hold.until ?? .zero)
@@ -107,14 +116,15 @@ package struct JobReport {
     }
 
     package var failures: [UInt8] {
-        job.failures.flatMap { position, note -> [UInt8] in
-            let details = note.map { ["\($0.tries)", $0.reason.escaped, String(systemBytes: $0.text).escaped] } ?? []
+        job.failures.flatMap { position, note, isSetAside -> [UInt8] in
+            var details = note.map { ["\($0.tries)", $0.reason.escaped, String(systemBytes: $0.text).escaped] } ?? []
+            if isSetAside { details = (note == nil ? ["", "", ""] : details) + ["set aside"] }
             return Array((["\(position)"] + details).joined(separator: "\t").utf8) + [.newline]
         }
     }
 
     package var failuresAsJSON: [UInt8] {
-        job.failures.flatMap { position, note -> [UInt8] in
+        job.failures.flatMap { position, note, isSetAside -> [UInt8] in
             var object = JSONObject()
             object.add("seq", position)
             if let note {
@@ -122,6 +132,7 @@ package struct JobReport {
                 Array(note.reason.utf8).withUnsafeBytes { object.add("reason", text: $0) }
                 note.text.withUnsafeBytes { object.add("record", text: $0) }
             }
+            if isSetAside { object.add("set_aside", literal: "true") }
             return object.line
         }
     }

@@ -5,10 +5,10 @@ import Resuming
 
 extension JobState {
     /// Checks before the run that regular files still hold the input that earlier runs read. Owed records must not be
-    /// sent if the input turns out to differ at a later place.
+    /// sent if the input turns out to differ at a later place. They may themselves have been edited.
     package func check(_ settings: InputSettings, on loop: EventLoop) throws(Failure) {
         guard settings.totalSize != nil, !earlier.owed.isEmpty else { return }
-        var fingerprinter = Fingerprinter(after: earlier)
+        var fingerprinter = Fingerprinter(after: earlier, allowsEdits: true)
         var position = 1
         var isSame = true
         let start = Descriptor.standardInput.offset
@@ -28,6 +28,7 @@ extension JobState {
             }
             if !fingerprinter.hasMatched, let failure = reader.failure { throw failure }
         }
-        guard fingerprinter.hasMatched else { throw mismatch }
+        guard fingerprinter.hasMatched else { throw advice.mismatch(among: fingerprinter.suspects, with: earlier) }
+        mend(fingerprinter.edits)
     }
 }

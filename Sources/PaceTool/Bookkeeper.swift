@@ -51,10 +51,13 @@ final class Bookkeeper: Bookkeeping {
             switch settlement.fate {
             case .released: state?.settle(parcel)
             case .dropped where undelivered == nil: state?.settle(parcel)
-            case .failed(let failure) where undelivered == nil:
-                state?.noteFailure(of: parcel, because: settlement.briefReason ?? failure.message)
+            case .failed(let failure):
+                if undelivered != nil || state?.canReadAgain(parcel) == true {
+                    state?.noteFailure(of: parcel, because: settlement.briefReason ?? failure.message)
+                }
+                save(parcel)
             case .unsent where state?.canReadAgain(parcel) == true: break
-            case .dropped, .failed, .unsent: save(parcel)
+            case .dropped, .unsent: save(parcel)
             }
         }
     }
@@ -72,7 +75,7 @@ final class Bookkeeper: Bookkeeping {
 
     /// Settles the records that the undelivered file has saved, and ends the run if that file has failed.
     private func followUndelivered() {
-        for parcel in undelivered?.takeSaved() ?? [] { state?.settle(parcel) }
+        for parcel in undelivered?.takeSaved() ?? [] { state?.setAside(parcel) }
         if let failure = undelivered?.failure { subscriber.stop(because: .broken(failure)) }
     }
 
@@ -103,7 +106,7 @@ final class Bookkeeper: Bookkeeping {
     private func closeUndelivered(wasSignalled: Bool) {
         guard let undelivered else { return }
         _ = undelivered.drain(wasSignalled: wasSignalled)
-        for parcel in undelivered.takeSaved() { state?.settle(parcel) }
+        for parcel in undelivered.takeSaved() { state?.setAside(parcel) }
         undelivered.file.checkAtEnd()
     }
 

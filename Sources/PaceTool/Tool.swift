@@ -1,6 +1,7 @@
 import CommandLine
 import Control
 import Flow
+import Input
 import Messages
 import Pacing
 import Platform
@@ -80,7 +81,8 @@ package enum Tool {
     private static func inspectJob(at path: String, _ command: JobCommand, asJSON: Bool) throws(Failure) {
         guard command != .clearHolds else { return try JobInspection.clearHolds(at: path) }
         let calendar = WallClock(for: VirtualClock(), isVirtual: true)
-        let report = JobReport(on: try JobInspection(at: path), at: path, calendar: calendar)
+        let job = try JobInspection(at: path)
+        let report = JobReport(on: job, at: path, unread: UnreadBytes.count(after: job.progress), calendar: calendar)
         if command == .status {
             print(asJSON ? report.statusAsJSON : report.status)
         } else {

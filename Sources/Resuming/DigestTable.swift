@@ -3,7 +3,7 @@ import Pacing
 /// The digests of some records, by their positions. A digest takes 16 bytes here, and up to 90 in a dictionary that is
 /// growing.
 struct DigestTable: Equatable {
-    private struct Row: Equatable {
+    struct Row: Equatable {
         let position: Int
         var digest: Int
     }

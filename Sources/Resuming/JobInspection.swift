@@ -33,8 +33,14 @@ package struct JobInspection {
 
     package var bytes: (size: Int, left: Int)? { progress.extent?.bytes }
 
-    package var failures: some Sequence<(position: Int, note: FailureNote?)> {
-        progress.failed.ranges.joined().lazy.map { [notes = progress.failureNotes] in ($0, notes[$0]) }
+    package var setAsideCount: Int { progress.setAside.count }
+
+    /// The records that have failed, in the order of the input.
+    package var failures: some Sequence<(position: Int, note: FailureNote?, isSetAside: Bool)> {
+        let ranges = (progress.failed.ranges + progress.setAside.ranges).sorted { $0.lowerBound < $1.lowerBound }
+        return ranges.joined().lazy.map { [progress] in
+            ($0, progress.failureNotes[$0] ?? progress.setAsideNotes[$0], progress.setAside.contains($0))
+        }
     }
 
     /// Forgets the holds of a job that is not running, and keeps everything else.

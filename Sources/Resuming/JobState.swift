@@ -10,7 +10,7 @@ import Units
 package final class JobState: StateContent {
     package let path: String
     /// The progress as it was when this run began.
-    package let earlier: Progress
+    package private(set) var earlier: Progress
     /// When the previous run last wrote the state, as a file modification time.
     package let lastRun: Int
     package let spool: ResultSpool
@@ -120,7 +120,16 @@ package final class JobState: StateContent {
         return fingerprinter.hasMatched ? nil : mismatch
     }
 
-    package var mismatch: Failure { advice.mismatch(with: earlier) }
+    private var mismatch: Failure { advice.mismatch(among: fingerprinter.suspects, with: earlier) }
+
+    /// Takes over the edits that a check of the input has found, before any record is read.
+    package func mend(_ edits: [Fingerprinter.Edit]) {
+        guard !edits.isEmpty else { return }
+        // No entry is needed, because the first block of a run holds the whole state.
+        progress.mend(edits)
+        earlier = progress
+        fingerprinter = Fingerprinter(after: progress)
+    }
 
     /// Notes an input of a stream that could not be read while later inputs can.
     /// - Returns: What the user has to do to have that input read by a later run.
@@ -186,6 +195,12 @@ package final class JobState: StateContent {
         settle(parcel.positions)
     }
 
+    /// Settles records that --undelivered has saved, and goes on remembering which of them had failed.
+    package func setAside(_ parcel: Parcel) {
+        for positions in progress.failed.ranges(in: parcel.positions) { note(.setAside(positions)) }
+        settle(parcel)
+    }
+
     private func settle(_ positions: Range<Int>) {
         // A record that pace made rather than read, such as a header, has no position.
         guard positions.lowerBound > 0 else { return }
@@ -203,10 +218,9 @@ package final class JobState: StateContent {
     }
 
     package func noteFailure(of parcel: Parcel, because reason: String) {
-        guard canReadAgain(parcel) else { return }
         if !parcel.isSecondTry {
             var digests: [Int] = []
-            if progress.kind == .stream { parcel.forEachRecord { digests.append(Progress.digest(of: $0)) } }
+            if progress.kind == .stream { parcel.forEachRecord { digests.append(InputDigest.digest(ofText: $0)) } }
             note(.failed(parcel.positions, digests: digests))
         }
         parcel.forEachRecord { record in

@@ -18,9 +18,15 @@ package struct Progress: Equatable {
         /// These records have yet to be settled. For a stream, each has a digest of the input up to the end of that
         /// record.
         case owed(Range<Int>, digests: [Int])
+        /// The digests of the texts of owed records, by which an edit of such a record is told from other changes.
+        case texts(Range<Int>, digests: [Int])
+        /// After this position, the digest of a stream is a sum over its records. See `InputDigest`.
+        case startOfSum(Int, digest: Int)
         /// These records have failed. For a stream, each has a digest of its own text.
         case failed(Range<Int>, digests: [Int])
         case settled(Range<Int>)
+        /// These failed records have been saved by --undelivered.
+        case setAside(Range<Int>)
         /// So many of the settled records have been given up in all, because they could not be read again.
         case lost(Int)
         case stretch(Stretch)
@@ -45,8 +51,11 @@ package struct Progress: Equatable {
     package private(set) var owed = PositionSet()
     private(set) var digests = DigestTable()
     private(set) var failed = PositionSet()
-    /// The digests of the texts of failed records. They are kept only beyond `reached`, where the input may be edited.
-    private var failedTexts = DigestTable()
+    /// The digests of the texts of owed and failed records.
+    private(set) var texts = DigestTable()
+    private(set) var startOfSum: DigestTable.Row?
+    private(set) var setAside = PositionSet()
+    private(set) var setAsideNotes: [Int: FailureNote] = [:]
     private(set) var leftOut: [String] = []
     package private(set) var stretches: [Stretch] = []
     package private(set) var bookmarks: [String: Bookmark] = [:]
@@ -72,20 +81,28 @@ package struct Progress: Equatable {
         case .reached(let position, let digest):
             reached = position
             self.digest = digest
-            if !failedTexts.isEmpty { failedTexts.remove(0..<position + 1) }
+        case .startOfSum(let position, let digest): startOfSum = DigestTable.Row(position: position, digest: digest)
+        case .texts(let positions, let digests):
+            for (position, digest) in zip(positions, digests) { texts.set(digest, at: position) }
+        case .setAside(let positions):
+            setAside.insert(positions)
+            for (position, note) in failureNotes where positions.contains(position) {
+                failureNotes[position] = nil
+                if setAsideNotes.count < FailureNote.mostKept { setAsideNotes[position] = note }
+            }
         case .owed(let positions, let digests):
             owed.insert(positions)
             for (position, digest) in zip(positions, digests) { self.digests.set(digest, at: position) }
         case .failed(let positions, let digests):
             failed.insert(positions)
             for (position, digest) in zip(positions, digests) where position > reached {
-                failedTexts.set(digest, at: position)
+                texts.set(digest, at: position)
             }
         case .settled(let positions):
             owed.remove(positions)
             failed.remove(positions)
             digests.remove(positions)
-            failedTexts.remove(positions)
+            texts.remove(positions)
             failureNotes.removeValues(at: positions)
         case .lost(let count): lostCount = count
         case .failure(let note): failureNotes[note.position] = note
@@ -106,7 +123,7 @@ package struct Progress: Equatable {
         let read = max(extent?.read ?? 0, failed.last ?? 0, reached)
         owed.insert(reached + 1..<read + 1)
         (kind, reached, digest, extent) = (.followed, read, 0, nil)
-        (digests, failedTexts, leftOut) = (DigestTable(), DigestTable(), [])
+        (digests, texts, startOfSum, leftOut) = (DigestTable(), DigestTable(), nil, [])
     }
 
     /// Takes in records from a pipe that were kept, although the state did not get as far as counting them.
@@ -114,6 +131,25 @@ package struct Progress: Equatable {
         let unknown = kept.map { $0.clamped(to: reached + 1..<Int.max) }.filter { !$0.isEmpty }
         for positions in unknown { owed.insert(positions) }
         reached = unknown.map { $0.upperBound - 1 }.max() ?? reached
+    }
+
+    /// A record that was already owed in a state of version 1 or 2 has no term of its own in the digest.
+    func mayBeEdited(_ position: Int) -> Bool { owed.contains(position) && position > startOfSum?.position ?? .max }
+
+    /// Makes the digests fit an input with these edits, which are in ascending order. An edited record counts as new.
+    mutating func mend(_ edits: [Fingerprinter.Edit]) {
+        var (edits, change) = (edits[...], 0)
+        for position in owed.pieces(ofAtMost: .max).joined() {
+            if let edit = edits.first, edit.position == position {
+                edits.removeFirst()
+                change = InputDigest.sum(change, adding: edit.text &- (texts[position] ?? 0), at: position)
+                texts.set(edit.text, at: position)
+                failed.remove(position..<position + 1)
+                failureNotes[position] = nil
+            }
+            if let old = digests[position] { digests.set((old &+ change) & .max, at: position) }
+        }
+        digest = (digest &+ change) & .max
     }
 
     /// Forgets the stretches that are settled.
@@ -130,14 +166,22 @@ package struct Progress: Equatable {
         let owedEntries = owed.pieces(ofAtMost: limit).lazy.map { positions in
             Entry.owed(positions, digests: kind == .stream ? positions.compactMap { digests[$0] } : [])
         }
+        let textEntries = owed.pieces(ofAtMost: limit).lazy.compactMap { piece -> Entry? in
+            let positions = piece.clamped(to: (startOfSum?.position ?? reached) + 1..<Int.max)
+            return positions.isEmpty ? nil : .texts(positions, digests: positions.compactMap { texts[$0] })
+        }
         let failedEntries = failed.pieces(ofAtMost: limit).lazy.map { positions in
-            let digests = failedTexts.isEmpty ? [] : positions.compactMap { failedTexts[$0] }
+            let digests = texts.isEmpty || positions.lowerBound <= reached ? [] : positions.compactMap { texts[$0] }
             return Entry.failed(positions, digests: digests.count == positions.count ? digests : [])
         }
-        let first = [Entry.reached(reached, digest: digest)]
-        return AnySequence(
-            [AnySequence(first), AnySequence(owedEntries), AnySequence(failedEntries), AnySequence(otherEntries)]
-                .joined())
+        var first = [Entry.reached(reached, digest: digest)]
+        if let startOfSum { first.append(.startOfSum(startOfSum.position, digest: startOfSum.digest)) }
+        first += setAsideNotes.values.sorted { $0.position < $1.position }.map(Entry.failure)
+        let parts = [
+            AnySequence(first), AnySequence(setAside.pieces(ofAtMost: .max).lazy.map(Entry.setAside)),
+            AnySequence(owedEntries), AnySequence(textEntries), AnySequence(failedEntries), AnySequence(otherEntries),
+        ]
+        return AnySequence(parts.joined())
     }
 
     private var otherEntries: [Entry] {
@@ -178,16 +222,10 @@ package struct Progress: Equatable {
         return kept
     }
 
-    static func digest(of record: Record) -> Int {
-        var digest = Digest()
-        digest.add(record.text)
-        return digest.value
-    }
-
     /// A record that has been edited since it failed counts as a new one.
     private func hasFailedBefore(_ record: Parcel) -> Bool {
         guard failed.contains(record.position) else { return false }
-        return failedTexts[record.position].map { $0 == Self.digest(of: record.firstRecord) } ?? true
+        return texts[record.position].map { $0 == InputDigest.digest(ofText: record.firstRecord) } ?? true
     }
 }
 

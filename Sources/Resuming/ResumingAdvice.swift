@@ -32,9 +32,11 @@ package struct ResumingAdvice {
     }
 
     /// The failure for a stream that differs from the one that the earlier runs have read.
-    package func mismatch(with earlier: Progress) -> Failure {
+    /// - Parameter suspects: The records among which the difference lies.
+    package func mismatch(among suspects: Range<Int>, with earlier: Progress) -> Failure {
         let misplaced = earlier.leftOut.filter(operands.dropLast().contains).joined(separator: " ")
-        let sameInput = "give the same input, or remove \(path) to start afresh"
+        let sameInput =
+            "give the same input, or \(Self.startingAfresh(without: path, output: earlier.results.file?.name))"
         let way =
             if !misplaced.isEmpty {
                 "an earlier run left out \(misplaced), so put \(misplaced) at the end of the command line"
@@ -43,9 +45,21 @@ package struct ResumingAdvice {
             } else {
                 sameInput
             }
-        return Failure(
-            "--state: the input differs from the one recorded in \(path), "
-                + "within its first \(earlier.reached.counting("record")); \(way)")
+        let place =
+            switch suspects.count {
+            case 0: "before record \(suspects.lowerBound)"
+            case 1: "in record \(suspects.lowerBound)"
+            default: "between records \(suspects.lowerBound) and \(suspects.upperBound - 1)"
+            }
+        return Failure("--state: the input differs from the one recorded in \(path), \(place); \(way)")
+    }
+
+    /// The advice to remove a state, with what follows from that.
+    /// - Parameter output: The file of --output, if the state is known to have one.
+    static func startingAfresh(without path: String, output: String? = nil) -> String {
+        let file = output.map { "\($0), the file of --output," } ?? "any file of --output"
+        return "remove \(path) to start afresh, which sends every record again; "
+            + "move \(file) away first, or it gets its results twice"
     }
 
     /// How a later run gets the records that this run has left.

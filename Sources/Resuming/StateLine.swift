@@ -8,7 +8,8 @@ struct StateLine {
     static let words: Set = [
         "input", "clock", "reached", "owed", "failed", "settled", "stretch", "file", "header", "pace", "turn", "window",
         "hold", "left-out", "result", "output", "opening", "due", "written", "size", "failure", "read", "cause", "next",
-        "adapted", "bookmark", "forget", "times", "lost", "job", "form", "period", "cost", "end",
+        "adapted", "bookmark", "forget", "times", "lost", "job", "form", "period", "cost", "texts", "summed", "aside",
+        "end",
     ]
 
     let word: String
@@ -60,6 +61,9 @@ extension Progress.Entry {
         case .reached(let position, let digest): StateLine("reached", [position, digest])
         case .owed(let positions, let digests): StateLine("owed", positions.numbers + digests)
         case .failed(let positions, let digests): StateLine("failed", positions.numbers + digests)
+        case .texts(let positions, let digests): StateLine("texts", positions.numbers + digests)
+        case .startOfSum(let position, let digest): StateLine("summed", [position, digest])
+        case .setAside(let positions): StateLine("aside", positions.numbers)
         case .leftOut(let name): StateLine("left-out", name: name.systemBytes)
         case .settled(let positions): StateLine("settled", positions.numbers)
         case .lost(let count): StateLine("lost", [count])
@@ -84,6 +88,10 @@ extension Progress.Entry {
         case ("reached", _, 2) where (0..<1 << 60).contains(numbers[0]): self = .reached(numbers[0], digest: numbers[1])
         case ("owed", let positions?, _): self = .owed(positions, digests: Array(numbers[2...]))
         case ("failed", let positions?, _): self = .failed(positions, digests: Array(numbers[2...]))
+        case ("texts", let positions?, _): self = .texts(positions, digests: Array(numbers[2...]))
+        case ("summed", _, 2) where (0..<1 << 60).contains(numbers[0]):
+            self = .startOfSum(numbers[0], digest: numbers[1])
+        case ("aside", let positions?, 2): self = .setAside(positions)
         case ("failure", _, _):
             guard let note = FailureNote(line) else { return nil }
             self = .failure(note)

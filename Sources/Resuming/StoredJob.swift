@@ -42,7 +42,8 @@ struct StoredJob {
                 throw Failure(
                     """
                     --state: \(path) counts results that were kept beside it, in .\(Path.lastName(of: path)).results.*, \
-                    and these are missing or damaged; restore them, or remove \(path) to start afresh
+                    and these are missing or damaged; restore them, or \
+                    \(ResumingAdvice.startingAfresh(without: path, output: text.progress?.results.file?.name))
                     """)
             }
         }
@@ -72,7 +73,7 @@ struct StoredJob {
             throw Failure(
                 """
                 --state: \(path) is damaged, or is not a state file; \
-                restore it, or remove it to start afresh and send everything again
+                restore it, or \(ResumingAdvice.startingAfresh(without: path))
                 """
             )
         }

@@ -19,6 +19,7 @@ import Testing
             run.lines == [
                 "2\t1\texit 22, HTTP 404\tgone\\tcell", "3\t1\ttimed out\tslow", "-rw-------",
                 #"{"seq":2,"tries":2,"reason":"exit 22, HTTP 404","record":"gone\tcell"}"#,
+                "2\t3\texit 22, HTTP 404\tgone\\tcell\tset aside",
             ])
         #expect(
             run.err.matches(of: /next run will try \d failed records? again.*ctl --state s failed.*--undelivered/).count
@@ -37,7 +38,7 @@ import Testing
     @Test func theStatusOfAJobThatRunsIsKilledAndFinishes() async throws {
         let run = try await sh(
             """
-            seq 101 110 > in; status() { pace ctl --state s status --json | cut -d, -f 1-7,10,11 | sed 's/\\.[0-9]*//g; s/:35[0-9][0-9]}*$/:hour/'; }
+            seq 101 110 > in; status() { pace ctl --state s status --json | cut -d, -f 1-7,12,13 | sed 's/\\.[0-9]*//g; s/:35[0-9][0-9]}*$/:hour/'; }
             pace -p --limit 4/h --state s in > out & await 'pace ctl --state s status | grep -q " 4 done"'; status
             pace ctl --state s clear-holds 2> err; echo $?; { kill -9 $!; wait $!; } 2> /dev/null; pace ctl --state s status | head -n 3
             pace -p 0 --state s in > out; status
@@ -118,5 +119,17 @@ import Testing
             await grep -aq 'ETA.10h13m' out; kill $(cat id)
             """)
         #expect(run.out == "")
+    }
+
+    @Test(arguments: ["", "mv log log.1; : > log", "cp log log.1; : > log", "cp log log.old"])
+    func theStatusOfAFollowedFileCountsItsUnreadBytes(rotation: String) async throws {
+        let run = try await sh(
+            """
+            unread() { pace ctl --state s status | grep -o '[0-9]* bytes of the followed input still unread'; }
+            seq 100 > log; pace -p 0 -f --once --state s log > /dev/null; unread
+            echo 12345 >> log; \(rotation)
+            echo 123 >> log; unread; pace ctl --state s status --json | grep -o '"input_unread":[0-9]*'
+            """)
+        #expect(run.lines.map { $0.filter(\.isNumber) } == ["0", "10", "10"])
     }
 }

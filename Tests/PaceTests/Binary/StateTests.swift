@@ -48,7 +48,7 @@ import Testing
                 \(edit) > other; pace -p 0 --state s other; echo $?; pace -p 0 --state s < other; echo $?; cmp s before
                 """)
         #expect(
-            run.words == "1 1" && run.err.contains("differs from the one recorded in s, within its first 6 records"))
+            run.words == "1 1" && run.err.contains("differs from the one recorded in s, "))
     }
 
     @Test func whatFollowsTheLastSettledRecordMayBeMended() async throws {

@@ -1,0 +1,48 @@
+import Records
+
+/// The digest of a stream from its beginning up to some record.
+///
+/// As long as every record is done, the digest runs over the bytes, which costs next to nothing. From the first record
+/// that is left undone it becomes a sum with one term for each record, so that the term of an edited record can be
+/// exchanged.
+struct InputDigest {
+    private var bytes = Digest()
+    private var sum: Int?
+
+    var value: Int { sum ?? bytes.value }
+    var isSum: Bool { sum != nil }
+
+    mutating func add(header: [UInt8]) { header.withUnsafeBytes { bytes.add($0) } }
+
+    mutating func add(_ parcel: Parcel) {
+        guard isSum else { return bytes.add(parcel) }
+        parcel.forEachRecord { add(text: Self.digest(ofText: $0), at: $0.position) }
+    }
+
+    /// Adds the record with this digest of its text. The digest must be a sum.
+    mutating func add(text: Int, at position: Int) {
+        sum = Self.sum(value, adding: text, at: position)
+    }
+
+    /// The value if `record` came next, and had only the last byte of its line ending. An earlier run saw a last line in
+    /// that way if the line had no ending then, and has been given a CRLF since.
+    func value(addingBare record: Parcel) -> Int {
+        var bare = bytes
+        bare.add(record.firstRecord.text)
+        record.delimiter.withUnsafeBytes { bare.add($0) }
+        return bare.value
+    }
+
+    mutating func becomeSum(from value: Int) { sum = value }
+
+    static func digest(ofText record: Record) -> Int {
+        var digest = Digest()
+        digest.add(record.text)
+        return digest.value
+    }
+
+    /// Each position has an odd factor of its own, so that records which change places change the sum.
+    static func sum(_ sum: Int, adding text: Int, at position: Int) -> Int {
+        (sum &+ text &* (2 * position + 1)) & .max
+    }
+}
