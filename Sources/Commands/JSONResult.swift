@@ -78,6 +78,9 @@ extension Verdict {
     }
 
     func addError(to object: inout JSONObject) {
-        fault.map { Array($0.escaped.utf8) }?.withUnsafeBytes { object.add("error", text: $0) }
+        // A worker's own words are valid text already, whereas the name of a command may be any bytes.
+        fault.map { Array((explanation == nil ? $0.escaped : $0).utf8) }?.withUnsafeBytes {
+            object.add("error", text: $0)
+        }
     }
 }

@@ -8,6 +8,8 @@ final class Request: Attempt {
     /// How many bytes of the worker's input come before the request.
     let offset: Int
     var hasTimedOut = false
+    /// Whether the worker is to get no further request while this one is open.
+    var goesAlone = false
     /// A request ends in the moment in which it gets its verdict, so an open request has none.
     var verdict: Verdict? { nil }
 

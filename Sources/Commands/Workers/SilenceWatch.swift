@@ -31,6 +31,11 @@ final class SilenceWatch {
     func noteRequest() { move(from: .awaitingRequest, to: .awaitingAnswer) }
     func stop() { move(from: stage, to: .over) }
 
+    /// A short --timeout would otherwise fail every record before the advice comes.
+    func noteTimeout() {
+        if stage == .awaitingAnswer { speak() }
+    }
+
     private func move(from earlier: Stage, to later: Stage) {
         guard stage == earlier else { return }
         stage = later
@@ -43,8 +48,9 @@ final class SilenceWatch {
             console.notice(
                 "\(name) has not begun to read its standard input after \(time); no record goes until a worker does")
         } else {
+            stop()
             console.notice(
-                "\(name) has answered no request after \(time); a worker must print a line such as {\"seq\":1} for each, "
+                "\(name) has answered no request so far; a worker must print a line such as {\"seq\":1} for each, "
                     + "and flush it: print(..., flush=True) in Python, --unbuffered for jq")
         }
     }

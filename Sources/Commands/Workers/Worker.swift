@@ -19,6 +19,8 @@ final class Worker {
     struct Exit {
         let verdict: Verdict
         let hasReadRequest: Bool
+        /// The requests that the worker had read and not answered.
+        let casualties: [Int]
         /// Whether the worker ended before it could be of use, and not merely while there was nothing to do.
         let isFalseStart: Bool
         /// Whether the exit is no news, because a request fails for it or because the run has cut the worker off.
@@ -27,6 +29,9 @@ final class Worker {
 
     /// A worker that answers within this time is waited for without sleeping, because waking up would take as long again.
     private static let promptAnswer = Time.microseconds(100)
+
+    /// The most time to exit that a worker gets if it is still starting when the run ends.
+    private static let timeForUnused = Time.seconds(1)
 
     let slot: Int
     /// The open requests, oldest first.
@@ -137,7 +142,8 @@ final class Worker {
         if lastUse == .distantPast, input.readCount > 0 { interrupt(by: .terminate) }
         // The worker may also take the space in the moment before its input is closed.
         if input.close(), !wasInterrupted { interrupt(by: .terminate) }
-        deadline = (loop.now + time, "\(name) had not exited \(time.spelled) after the end of its input")
+        let patience = lastUse == .distantPast ? min(time, Self.timeForUnused) : time
+        deadline = (loop.now + patience, "\(name) had not exited \(time.spelled) after the end of its input")
         advanceSoon()
     }
 
@@ -180,6 +186,7 @@ final class Worker {
         guard first.time <= now else { return first.time }
         if let timeout { for request in requests { request.hasTimedOut = request.began + timeout <= now } }
         fault = first.fault
+        if isDismissed, lastUse == .distantPast { wasInterrupted = true }
         teardown?.terminate(by: now)
         return nil
     }
@@ -205,12 +212,12 @@ final class Worker {
         take(output.finish(isOpen: isOpen))
         errors?.finishSoon()
         let (left, readCount) = (exchange(&requests, with: []), input.readCount)
-        let leavesReadRequest = left.contains { $0.offset < readCount }
-        let hasReadRequest = answerTime != nil || leavesReadRequest
+        let casualties = left.filter { $0.offset < readCount }.map(\.seq)
+        let hasReadRequest = answerTime != nil || !casualties.isEmpty
         let report = Exit(
-            verdict: exit, hasReadRequest: hasReadRequest,
+            verdict: exit, hasReadRequest: hasReadRequest, casualties: casualties,
             isFalseStart: !hasReadRequest && (!input.hasBegun || !left.isEmpty),
-            isAccountedFor: leavesReadRequest || wasInterrupted)
+            isAccountedFor: !casualties.isEmpty || wasInterrupted)
         input.close()
         onEvent(self, .ended(report))
         for request in left {

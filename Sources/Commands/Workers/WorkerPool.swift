@@ -8,6 +8,7 @@ import Units
 package final class WorkerPool: Launcher {
     /// After this many workers in a row have ended without reading a request, no further one is started.
     private static let mostFalseStarts = 3
+    private static let mostSuspects = 10_000
 
     private let command: CommandSettings
     private let settings: WorkerSettings
@@ -20,8 +21,12 @@ package final class WorkerPool: Launcher {
     private let silence: SilenceWatch
     private var workers: [Worker] = []
     private var falseStarts = 0
+    private var hasHadGoodStart = false
     /// Why no further worker is started.
     private var failure: Failure?
+    /// The requests that have failed together with others because their worker ended. Any of them may be the cause, so
+    /// each is retried alone.
+    private var suspects: Set<Int> = []
     private var hasCutOffWorker = false
     private var dismissal: (ending: Ending, onEnd: () -> Void)?
 
@@ -56,10 +61,13 @@ package final class WorkerPool: Launcher {
 
     package var availability: Availability {
         if workers.contains(where: hasRoom) { return .now }
-        return workers.count < settings.count ? .onRequest : .later
+        // If no further worker can be started, those that are left do the job.
+        return workers.count < settings.count && (failure == nil || workers.isEmpty) ? .onRequest : .later
     }
 
-    private func hasRoom(_ worker: Worker) -> Bool { worker.requests.count < settings.share && worker.isReady }
+    private func hasRoom(_ worker: Worker) -> Bool {
+        worker.requests.count < settings.share && worker.isReady && worker.requests.last?.goesAlone != true
+    }
 
     // MARK: Starting workers
 
@@ -70,7 +78,7 @@ package final class WorkerPool: Launcher {
 
     package func prepare() -> Failure? {
         fillSlots()
-        return failure
+        return workers.isEmpty ? failure : nil
     }
 
     private func fillSlots() {
@@ -96,6 +104,7 @@ package final class WorkerPool: Launcher {
     }
 
     private func noteGoodStart() {
+        hasHadGoodStart = true
         falseStarts = 0
         failure = nil
     }
@@ -109,9 +118,11 @@ package final class WorkerPool: Launcher {
         guard let chosen else { throw Failure("no worker is ready for a request") }
         silence.noteRequest()
         let source = (position: release.parcels[0].position, arrival: release.parcels[0].arrival)
-        let request = chosen.send(format.line(for: release), seq: source.position) { [relay] in
+        let request = chosen.send(format.line(for: release), seq: source.position) { [relay, silence] in
+            if $0.hasTimedOut { silence.noteTimeout() }
             onEnd(relay.takeOutput(of: $0, from: source))
         }
+        if !suspects.isEmpty { request.goesAlone = suspects.remove(request.seq) != nil }
         if chosen.requests.count > 1, workers.count < settings.count { fillSlots() }
         return request
     }
@@ -143,9 +154,15 @@ package final class WorkerPool: Launcher {
 
     private func note(_ exit: Worker.Exit, ofSlot slot: Int) {
         if exit.hasReadRequest { noteGoodStart() }
+        // A request that has no retry left never comes back to be removed.
+        if suspects.count > Self.mostSuspects { suspects = [] }
+        if exit.casualties.count > 1 { suspects.formUnion(exit.casualties) }
         if exit.isFalseStart { noteFalseStart(exit.verdict.fault ?? "\(command.template.name) exited with 0") }
         guard let fault = exit.verdict.fault, !exit.isAccountedFor else { return }
-        guard let ending = dismissal?.ending else { return console.notice("worker \(slot): \(fault)") }
+        // A worker that never started has spoiled nothing, if others have done the work.
+        guard let ending = dismissal?.ending, !(exit.isFalseStart && hasHadGoodStart) else {
+            return console.notice("worker \(slot): \(fault)")
+        }
         // The signal that ends pace may have been sent to the workers too.
         if ending.signal != nil, exit.verdict.wasKilled { return }
         console.report(Failure("worker \(slot): \(fault)", status: .commandFailed))

@@ -171,6 +171,31 @@ private func worker(_ body: String, before: String = "", after: String = "") -> 
             run.err.contains("3 workers in a row have ended before reading a request") && !run.err.contains("failed"))
     }
 
+    @Test func aSlotThatNeverStartsLeavesTheJobToTheOthers() async throws {
+        let run = try await sh(
+            worker("say(output=t['seq'])", before: "if slot == '2': sys.exit(4)\ntime.sleep(1)")
+                + "seq 6 | pace -p 0 --workers 2 -x ./w")
+        #expect((run.words, run.status) == ("1 2 3 4 5 6", 0) && run.err.hasPrefix("pace: worker 2: ./w exited with 4"))
+    }
+
+    @Test func aRecordThatKillsItsWorkerDoesNotFailItsNeighboursForGood() async throws {
+        let run = try await sh(
+            worker("if t['seq'] == 1: time.sleep(0.3)\nif t['seq'] == 2: os._exit(9)\nsay(output=t['seq'])")
+                + "seq 4 | pace 0 -k --workers 1 -j 4 --retry 3 --retry-delay 1ms -x ./w")
+        #expect((run.words, run.status) == ("1 3 4", 123))
+    }
+
+    @Test func aWorkerThatIsStillStartingAtTheEndIsNoFailure() async throws {
+        let run = try await sh(
+            worker("say()", before: "if slot == '2': time.sleep(100)") + "echo | pace 0 --workers 2 -x ./w")
+        #expect(run == Outcome())
+    }
+
+    @Test func aTimeoutBeforeTheFirstAnswerBringsTheAdviceToFlush() async throws {
+        let run = try await sh("seq 2 | pace 0 --timeout 1s --workers 1 -x sh -c 'cat > /dev/null'")
+        #expect(run.status == 123 && run.err.matches(of: /flush=True/).count == 1)
+    }
+
     @Test func aTimeoutEndsTheWorkerAndTheRunGoesOn() async throws {
         let run = try await sh(
             worker("if t['seq'] == 2: note('stuck', os.getpid()); time.sleep(100)\nsay(output=t['seq'])")
