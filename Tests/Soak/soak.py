@@ -1,7 +1,6 @@
 """Runs pace under each policy and each kind of pace against an erratic world, and checks that it stays flat and loses nothing.
 
-Usage: soak.py BINARY SECONDS. Linux only: it reads /proc. Give at least 240 seconds: rotated files stay open for a
-minute, so the number of descriptors is not level sooner.
+Usage: soak.py BINARY SECONDS. Linux only: it reads /proc. Give at least 240 seconds, so that the memory is level.
 """
 
 import json
@@ -15,8 +14,11 @@ import threading
 import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from pathlib import Path
 
+# pace keeps a rotated log open for a minute after it has left that file, which it may do late.
+LONGEST_KEPT = 150
 # Under `fail` the buffer is large enough for the run to last, and a flood ends it.
 BUFFERS = {"block": 100, "drop-oldest": 100, "drop-newest": 100, "fail": 50_000}
 COMMANDS = [["pause"], ["step"], ["resume"], ["resume"], ["resume"], ["flush"]]
@@ -49,7 +51,8 @@ class Soak:
         self.written = 0
         self.rotations = 0
         self.output = bytearray()
-        self.samples: list[tuple[int, int, int]] = []  # kB of memory, threads, descriptors
+        self.samples: list[tuple[int, int, int]] = []  # kB of memory, threads, descriptors other than logs
+        self.first_seen: dict[int, float] = {}  # when each open, rotated log was first seen, by its inode
         self.over = threading.Event()
         options = f"-p {pace} -f log -o {policy} -b {BUFFERS[policy]} --control c --stats-file stats --undelivered rest"
         with (folder / "messages").open("wb") as messages:
@@ -92,8 +95,23 @@ class Soak:
         assert self.pace.poll() is None, f"pace ended with status {self.pace.returncode}: {self.surprises()}"
         process = Path(f"/proc/{self.pace.pid}")
         memory = next(line for line in (process / "status").read_text().splitlines() if line.startswith("RssAnon"))
-        threads, descriptors = (len(list((process / name).iterdir())) for name in ("task", "fd"))
-        self.samples.append((int(memory.split()[1]), threads, descriptors))
+        threads = len(list((process / "task").iterdir()))
+        self.samples.append((int(memory.split()[1]), threads, self.check_descriptors(process)))
+
+    def check_descriptors(self, process: Path) -> int:
+        """Counts the descriptors that are not logs. How many logs are open varies by chance, so each is judged by its age."""
+        others, rotated = 0, set()
+        for link in (process / "fd").iterdir():
+            with suppress(FileNotFoundError):
+                name, node = link.readlink().name, link.stat().st_ino
+                others += not name.startswith("log")
+                if name.startswith("log."):
+                    rotated.add(node)
+        now = time.monotonic()
+        self.first_seen = {node: self.first_seen.get(node, now) for node in rotated}
+        age = now - min(self.first_seen.values(), default=now)
+        assert age < LONGEST_KEPT, f"a rotated log has been open for {age:.0f} seconds"
+        return others
 
     def repeat(self, step: Callable[[random.Random], None]) -> None:
         chance = random.Random(self.policy + step.__name__)
@@ -155,7 +173,7 @@ class Soak:
     def check_flatness(self) -> str:
         quarter = len(self.samples) // 4
         figures = []
-        for index, (name, slack) in enumerate((("kB", 1024), ("threads", 1), ("descriptors", 2))):
+        for index, (name, slack) in enumerate((("kB", 1024), ("threads", 1), ("other descriptors", 1))):
             early, late = (statistics.median(s[index] for s in part) for part in (self.samples[quarter : 2 * quarter], self.samples[-quarter:]))
             assert late <= early + slack, f"{name} grew from {early} to {late}"
             figures.append(f"{early:.0f} to {late:.0f} {name}")
