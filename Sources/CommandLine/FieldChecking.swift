@@ -31,6 +31,11 @@ extension Arguments {
         }
     }
 
+    /// The syntax in which any name in braces is a field, as it would be for a table.
+    var syntaxWithNames: PlaceholderSyntax {
+        PlaceholderSyntax(mark: placeholder) { Field(.column($0), typed: $0, cells: cells) }
+    }
+
     /// Under --csv, creates the table whose header tells `fields` their columns. Also refuses a --field-separator that
     /// cannot work or has no effect.
     mutating func checkTable(for fields: [Field]) throws(Failure) {

@@ -1,7 +1,6 @@
 import Commands
 import Messages
 import Pacing
-import Platform
 import Timing
 import Units
 
@@ -17,9 +16,9 @@ struct Hints {
     /// The hints that are given at the start of a stream.
     var atStart: [String] {
         [
-            hintAtParallelism ?? hintAtBareNumber, hintAtStamps, hintAtTyping, hintAtBraces, hintAtJitter, hintAtBurst,
-            hintAtOff, hintAtNoRoom, hintAtFields,
-        ].compactMap { $0 }
+            hintAtParallelism ?? hintAtBareNumber, hintAtStamps, hintAtJitter, hintAtBurst, hintAtOff, hintAtNoRoom,
+            hintAtFields,
+        ].compactMap { $0 } + (CommandHints(for: arguments)?.all ?? [])
     }
 
     /// The hint for the first record that --drop drops, if a limit may have been meant instead of a rate.
@@ -65,23 +64,6 @@ struct Hints {
             !arguments.has(.timestampAt)
         else { return nil }
         return "each line gets a timestamp, even with a rate in bytes; for an exact copy, use -L"
-    }
-
-    private var hintAtTyping: String? {
-        guard arguments.has(.exec), !arguments.has(.tick), arguments.operands.isEmpty,
-            Descriptor.standardInput.isTerminal
-        else { return nil }
-        return "waiting for you to type lines; to run the command again and again without input, add --tick"
-    }
-
-    private var hintAtBraces: String? {
-        guard arguments.has(.exec), ![OptionName.fields, .csv, .workers].contains(where: arguments.has),
-            let field = try? CommandTemplate(
-                words: arguments.commandWords, syntax: arguments.syntaxWithFields, isBatched: false
-            ).fields
-                .first
-        else { return nil }
-        return "{\(field)} is passed to the command as it stands; to fill in that field of each record, add --fields"
     }
 
     private var hintAtFields: String? {

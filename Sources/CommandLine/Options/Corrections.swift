@@ -28,6 +28,9 @@ struct Corrections {
         case "--delay", "--sleep":
             let duration = value(of: option) ?? "3s"
             return "\(option) is not an option; the wait between records is the pace, as in: pace \(duration)"
+        case "--loop", "--repeat":
+            return
+                "\(option) is not an option; to play a file again, name it several times, as in: pace 1s FILE FILE FILE"
         case "--retries":
             return "--retries is not an option; did you mean --retry \(value(of: option) ?? "3")?"
         default:

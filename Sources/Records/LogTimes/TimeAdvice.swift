@@ -32,7 +32,7 @@ struct TimeAdvice {
 
     /// Whether the values look like the gaps between records. Gaps go up and down, and are small. Times that are merely
     /// out of order also go up and down, but are large compared with their differences.
-    private func isSeriesOfGaps(_ time: TimeEvidence) -> Bool {
+    func isSeriesOfGaps(_ time: TimeEvidence) -> Bool {
         guard !time.rises, time.reader.patterns.first?.source == "%s" else { return false }
         let times = time.times.compactMap { $0 }
         let first = Double(String(decoding: time.example.text[time.example.found.range], as: UTF8.self)) ?? .infinity

@@ -139,7 +139,9 @@ package struct TimeChoice {
         }
         let advice = TimeAdvice(sample: sample, speed: speed)
         var offeredTexts: Set<[UInt8]> = []
-        let shortlist = candidates.sorted { $0.count > $1.count }.prefix(3) + numbers.prefix(1)
+        // One record cannot show whether its time moves.
+        let usable = candidates.filter { sample.count == 1 || $0.changes && ($0.rises || advice.isSeriesOfGaps($0)) }
+        let shortlist = usable.sorted { $0.count > $1.count }.prefix(3) + numbers.prefix(1)
         let offers = shortlist.compactMap { time -> String? in
             let written = time.example.text[time.example.found.range]
             guard offeredTexts.insert(Array(written)).inserted else { return nil }

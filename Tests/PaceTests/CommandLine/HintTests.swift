@@ -1,4 +1,5 @@
 import Foundation
+import Messages
 import Testing
 
 @testable import CommandLine
@@ -7,6 +8,10 @@ import Testing
 @Suite struct HintTests {
     @Test(arguments: [
         ("1s f -x echo {.host}", "add --fields"),
+        ("1s --json rows.jsonl -x echo {id}", "add --fields and write {.id}; --json is about the output"),
+        ("1s --fields f -x echo {id}", "record, write {.id}"), ("1s f -x echo {} -j 4", "put it before -x"),
+        ("1s f -x ./send --state=s", "--state=s is passed to send"), ("1s urls.txt -x curl -s", "add --url {}"),
+        ("1s f -x convert {} {.}.png", #"sh -c 'convert ... "${1%.*}"' sh {}"#), ("1s f -x cp {} {/}", "${1##*/}"),
         ("-P 4 urls -x a", "4 is a pace of 4 seconds; to run 4 commands at once, use -j 4"),
         ("--limit 5/s --jitter 1s", "give a pace, such as 5/s"), ("0 --burst 5", "give a pace"),
         ("1MB/s", "use -L"), ("5", "write 5/s"), ("1s --batch 2 --batch-wait 1s -b 0", "raise -b"),
@@ -19,6 +24,9 @@ import Testing
 
     @Test(arguments: [
         "1s f --fields -x echo {.host}", "1s f -x echo {} {\"a\":1} {name}", "1s f -x xargs -P 4", "-P 0 f -x a",
+        "1s f.jsonl -x jq {id}", "1s f -x make -j 4", "1s f -x curl --data-binary @- http://h",
+        "1s --tick -x curl http://h",
+        "1s f.json -x curl -w %{http_code} {}", "1s f --workers 1 -x ./w {.}",
         "5/s --jitter 1s", "1s --burst 5", "-L 1M", "-p 1MB/s",
     ])
     func aRightCommandGetsNone(line: String) throws {
@@ -43,5 +51,23 @@ import Testing
         let run = try await sh(
             "script -qec 'pace 5s -x date' /dev/null; script -qec 'pace 5s -x date < /dev/null' /dev/null")
         #expect(run.out.matches(of: /add --tick/).count == 1)
+    }
+
+    @Test func aLoopIsAFileNamedSeveralTimes() {
+        #expect(
+            throws: Failure.usage(
+                "--loop is not an option; to play a file again, name it several times, as in: pace 1s FILE FILE FILE")
+        ) {
+            try invocation("1s --loop f")
+        }
+    }
+
+    @Test(arguments: [["5", "5", "5"], ["9", "2", "7"]])
+    func aReplayOffersNoFieldThatDoesNotMoveForward(months: [String]) throws {
+        let text = months.enumerated().map { "step \($0 * 3) of build_2026-0\($1)-01T10:00:00Z.log\n" }.joined()
+        let message = try #require(Rig("-p --replay").play(text).ending?.failure?.message)
+        let offers = message.components(separatedBy: "--time-format: ").dropFirst().joined()
+        #expect(offers.contains("--time-format 'step") || offers.contains("--time-field 2"), "\(message)")
+        #expect(!offers.contains("2026") && !offers.contains("10:00"), "\(message)")
     }
 }

@@ -83,7 +83,7 @@ import Units
         ("x got blk_1700000000000000000 | y got blk_1700000001000000000", "part of a longer word", [0, 1000]),
         ("a order=1700000001 | b order=1700000002", "has a name that does not suggest a time", [0, 1000]),
         (
-            "# made 2026-01-01 10:00:00 | n;t | a;0.5 | b;2.5 | c;3", "is missing from most records",
+            "# made 2026-01-01 10:00:00 | n;t | a;0.5 | b;2.5 | c;3", "is only a number",
             [0, 0, 0, 2000, 2500]
         ),
     ])
