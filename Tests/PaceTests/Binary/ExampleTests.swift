@@ -100,7 +100,7 @@ import Testing
         #expect(Self.shownLines.filter { $0.hasPrefix("pace ") } == [])
     }
 
-    @Test(needs("curl"), needs("python3"), needs("mail.mailutils"), arguments: examples)
+    @Test(needs("curl"), needs("python3"), needs("mail.mailutils"), needs("jq"), needs("mlr"), arguments: examples)
     func anExampleWorks(example: String) async throws {
         // An example with several commands has to end, or its later commands would go untested.
         let enoughOutput = example.contains("\n\n") ? "false" : "has out \(example.hasPrefix("make") ? 2 : 1)"
@@ -160,6 +160,69 @@ import Testing
                 { echo '"busy"'; seq 99; } > prompts.jsonl; bash example; grep -c Oslo replies.jsonl; wc -l < requests
                 """)
         #expect(run.words == "100 102" && run.err.contains("the server answered 429; holding"))
+    }
+
+    @Test(needs("curl"), needs("mlr")) func answersBecomeColumnsAndFailedRowsKeepTheirPlaces() async throws {
+        let run = try await sh(
+            setUp(try Self.example(with: "mlr ")) + "printf 'id,note\\n1,a\\ngone,b\\n3,c\\n' > users.csv; bash example"
+        )
+        #expect(
+            run.lines == [
+                "id,note,output.name,output.address.city,output.usage.tokens", "1,a,Ann,Oslo,9", "gone,b,,,",
+                "3,c,Ann,Oslo,9",
+            ])
+    }
+
+    @Test(needs("curl"), needs("jq")) func eachJSONLineIsJoinedToItsAnswer() async throws {
+        let run = try await sh(
+            setUp(try Self.example(with: "fromjson")) + """
+                printf '{"q":%s}\\n' 1 2 > prompts.jsonl; bash example | jq -c '[.q, .answer.name]'
+                sed s/chat/gone/ example | bash 2> /dev/null
+                """)
+        #expect(run.lines == [#"[1,"Ann"]"#, #"[2,"Ann"]"#, #"{"q":1,"answer":null}"#, #"{"q":2,"answer":null}"#])
+    }
+
+    @Test(needs("curl")) func oneHostGetsASlowerPace() async throws {
+        let example = try Self.example(with: "slow.example.com").replacing("pace -p", with: "pace --dry-run")
+        let run = try await sh(
+            setUp(example) + """
+                printf 'http://%s.example.com/%s\\n' slow 1 slow 2 fast 1 fast 2 > urls.txt
+                bash example | awk '{ print $1 + 0, substr($NF, 8, 4) }'
+                """)
+        #expect(run.lines == ["0 slow", "0 fast", "1 fast", "10 slow"])
+    }
+
+    @Test(needs("curl"), needs("jq")) func aRefusalInTheBodyBeginsAHold() async throws {
+        let run = try await sh(
+            setUp(try Self.example(with: "retry_after"))
+                + "printf 'id\\nbusy\\n2\\n' > users.csv; bash example | jq -r .name")
+        #expect(run.words == "Ann Ann" && run.err.contains("holding all commands for"))
+    }
+
+    @Test(needs("curl")) func aBatchOfIdsBecomesOneURL() async throws {
+        let run = try await sh(
+            setUp(try Self.example(with: "IFS=,"))
+                + "printf 'id\\n1\\n\"a,b\"\\nc d\\n' > users.csv; bash example > /dev/null; tail -n +2 requests")
+        #expect(run == Outcome(out: "GET /v1/users?ids=1,a%2Cb,c%20d\n"))
+    }
+
+    /// The journal is a file of the test's own, which holds more lines after the cursor than `journalctl -f` shows by default.
+    @Test(needs("systemd-analyze"), needs("journalctl"), needs("/lib/systemd/systemd-journal-remote"))
+    func theServiceIsValidAndGoesOnFromItsCursor() async throws {
+        let run = try await sh(
+            setUp(try Self.example(with: "relay.service")) + #"""
+                bash example; systemd-analyze verify ./relay.service 2>&1 | grep -F relay.service
+                log() { for n; do
+                    printf '__REALTIME_TIMESTAMP=%s\n__MONOTONIC_TIMESTAMP=%s\n' $((1700000000000000 + n)) $((1000 + n))
+                    printf '_BOOT_ID=%032d\n_SYSTEMD_UNIT=app.service\nMESSAGE=%s\n\n' 1 $n
+                done | /lib/systemd/systemd-journal-remote -o journal/test.journal - 2> /dev/null; }
+                printf '#!/bin/sh\nexec %s -D journal "$@"\n' "$(command -v journalctl)" > bin/journalctl
+                printf '#!/bin/sh\ncat >> posted\n' > bin/post-to-chat; chmod +x bin/*; hash -r; mkdir journal
+                log 1 2; journalctl -u app --cursor-file=cursor > /dev/null; log $(seq 3 17)
+                eval "$(sed -n '/^ExecStart=/,$p' relay.service | sed 's/^ExecStart=//' | tr -d '\\\n')" > /dev/null 2>&1 &
+                await has posted 15; xargs < posted
+                """#)
+        #expect(run.out == (3...17).map(String.init).joined(separator: " ") + "\n")
     }
 
     @Test func everyCurlRecipeSwitchesGlobbingOffAndReadsNoFile() {

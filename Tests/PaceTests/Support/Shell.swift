@@ -48,7 +48,8 @@ private let shells = {
 }()
 
 func isInstalled(_ program: String) -> Bool {
-    (ProcessInfo.processInfo.environment["PATH"] ?? "").split(separator: ":").contains {
+    if program.hasPrefix("/") { return FileManager.default.isExecutableFile(atPath: program) }
+    return (ProcessInfo.processInfo.environment["PATH"] ?? "").split(separator: ":").contains {
         FileManager.default.isExecutableFile(atPath: "\($0)/\(program)")
     }
 }
