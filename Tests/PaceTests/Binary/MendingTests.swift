@@ -80,4 +80,24 @@ import Testing
                 #""failed":1"#, #""set_aside":2"#, "bad1", "bad3",
             ])
     }
+
+    /// Of five records, the second has been set aside and the fourth has failed.
+    @Test func theStoredSampleOfVersionThreeCanBeMended() async throws {
+        let run = try await sh(
+            """
+            cp "$ROOT/Tests/Samples/job-state-3-stream" s; pace ctl --state s failed | cut -f 1,4,5
+            printf '%s\\n' 1 bad 3 4 5 6 > in; pace -p 0 --state s in
+            """)
+        #expect(run == Outcome(out: "2\tbad\tset aside\n4\tworse\n4\n6\n"))
+    }
+
+    /// The sample has left record 2 undone.
+    @Test func aStateOfVersionTwoKeepsItsRuleForTheRecordsThatItKnows() async throws {
+        let run = try await sh(
+            Self.run + """
+                cp "$ROOT/Tests/Samples/job-state-2-stream" s; seq 8 | sed s/2/two/ > in; run -p; echo $?
+                seq 8 | sed s/7/bad/ > in; run -p; seq 8 > in; run -p
+                """)
+        #expect(run.words == "1 2 6 8 7" && run.err.contains("between records 1 and 2"))
+    }
 }
