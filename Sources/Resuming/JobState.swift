@@ -116,6 +116,11 @@ package final class JobState: StateContent {
     /// Returns the failure to report if the stream has ended before all that the earlier run read has been matched.
     package func noteEndOfInput() -> Failure? {
         gauge.noteEnd()
+        // Failed records at the end of the input may have been deleted.
+        let beyondEnd = max(gauge.extent.read, progress.reached) + 1..<Int.max
+        for positions in progress.failed.ranges(in: beyondEnd) where fingerprinter.hasMatched {
+            note(.settled(positions))
+        }
         if fingerprinter.hasMatched, gauge.extent.read > 0 { backlog.discardInherited() }
         return fingerprinter.hasMatched ? nil : mismatch
     }

@@ -42,6 +42,10 @@ package struct ResumingAdvice {
                 "an earlier run left out \(misplaced), so put \(misplaced) at the end of the command line"
             } else if earlier.isFromPipe, readsPipes {
                 "if the pipe repeats its data, \(sameInput); only if the pipe brings new data, \(Self.forNewData)"
+            } else if !earlier.setAside.ranges(in: suspects).isEmpty {
+                "correct a record that was set aside in the file of --undelivered, and here \(sameInput)"
+            } else if !earlier.owed.isEmpty {
+                "a record that is not done may be corrected in a regular file, but not removed; \(sameInput)"
             } else {
                 sameInput
             }

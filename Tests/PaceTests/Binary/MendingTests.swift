@@ -100,4 +100,16 @@ import Testing
                 """)
         #expect(run.words == "1 2 6 8 7" && run.err.contains("between records 1 and 2"))
     }
+
+    @Test func aFailedLastRecordMayBeDeleted() async throws {
+        let run = try await sh(
+            Self.run + """
+                printf '%s\\n' 1 bad > in; run > /dev/null 2>&1; echo 1 > in; run
+                pace ctl --state s failed; pace ctl --state s status | sed -n 2,3p
+                """)
+        #expect(
+            run
+                == Outcome(
+                    out: "s: 1 done, 0 failed, 0 read and still to do\ns: 0.0% of the input was left: 0 of 2 bytes\n"))
+    }
 }
