@@ -229,7 +229,10 @@ struct Conveyor: ~Copyable {
         throws(Failure)
     {
         if let mark = backlog.buffer.takeMark(before: contender.lane, at: moment.now) { return agenda.add(.mark(mark)) }
-        if gate.settings.runsCommands { countMissedTurns(of: contender, at: moment.now) }
+        // A tick comes here twice: before it is made, and afterwards.
+        if gate.settings.runsCommands, contender.manner == .paced, contender.kind != .unmade {
+            missed.add(turnsMissed(in: contender.lane, at: moment.now))
+        }
         var draft = gate.draft(for: contender, under: backlog.lanes[contender.lane].schedule, at: start)
         switch contender.kind {
         case .unmade:
@@ -254,21 +257,18 @@ struct Conveyor: ~Copyable {
         }
     }
 
-    /// A tick is counted once it has been made. A retry has kept its slot, or has chosen to give it up.
-    private mutating func countMissedTurns(of contender: Contender, at now: Time) {
-        guard contender.kind == .waiting, let span = missed.shortage(at: now) else { return }
-        missed.add(gate.turns(for: contender, under: backlog.lanes[contender.lane].schedule, during: span))
-    }
-
     /// The turns that the records which still wait have missed so far. This takes time in proportion to the keys.
-    func turnsBeingMissed(at now: Time) -> Double {
-        guard let span = missed.shortage(at: now) else { return 0 }
-        return backlog.lanes.all.reduce(0) { sum, lane in
-            guard backlog.lanes.mayStart(lane), backlog.lanes.hasRecordToStart(in: lane) else { return sum }
-            let isTick = backlog.lanes[lane].queue.isEmpty
-            let contender = isTick ? backlog.lanes.tickContender(in: lane) : backlog.lanes.contender(in: lane)
-            return sum + gate.turns(for: contender, under: backlog.lanes[lane].schedule, during: span)
-        }
+    func turnsBeingMissed(at now: Time) -> Double { backlog.lanes.all.reduce(0) { $0 + turnsMissed(in: $1, at: now) } }
+
+    /// The turns that a lane has missed since its last turn. A key misses no more turns than it has records.
+    private func turnsMissed(in lane: LaneID, at now: Time) -> Double {
+        guard let span = missed.shortage(at: now), backlog.lanes.mayStart(lane),
+            backlog.lanes.hasRecordToStart(in: lane)
+        else { return 0 }
+        let count = backlog.lanes[lane].queue.count
+        let contender = count == 0 ? backlog.lanes.tickContender(in: lane) : backlog.lanes.contender(in: lane)
+        let turns = gate.turns(for: contender, under: backlog.lanes[lane].schedule, during: span)
+        return backlog.lanes.sole == nil ? min(turns, Double(count)) : turns
     }
 
     /// Releases the records of a draft, apart from those that the output could never take.

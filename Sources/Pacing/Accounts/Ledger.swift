@@ -102,6 +102,9 @@ package final class Ledger: SettlementLog {
             if cause == .sampling, let hint = hintAtDrop.take() { console.hint(hint, on: "drop") }
         case .failed(let failure):
             counts.failed += count
+            if let (_, began, attempts) = settlement.release, attempts > 0 {
+                for parcel in parcels { waits.add(began - parcel.arrival, times: parcel.count) }
+            }
             failures.add(count, for: (settlement.briefReason ?? failure.message).escaped.utf8)
             let records =
                 count == 1

@@ -240,7 +240,7 @@ struct Gate: ~Copyable {
     /// How many turns the rules would have given to a contender's lane during `span`, had it been free to take them.
     func turns(for contender: Contender, under lane: borrowing Schedule, during span: Range<Time>) -> Double {
         let (cost, rules) = (contender.claim.cost, lane.rules)
-        guard contender.manner == .paced, let measure = rules.pace?.quota.measure else { return 0 }
+        guard let measure = rules.pace?.quota.measure else { return 0 }
         var start = max(max(span.lowerBound, contender.due), max(contender.dueInReplay, opening(for: cost)))
         guard start < span.upperBound, let rate = rules.rate(at: start + (span.upperBound - start) / 2), rate > 0 else {
             return 0

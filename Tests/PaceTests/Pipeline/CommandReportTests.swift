@@ -30,7 +30,8 @@ import Units
 
     @Test(arguments: [
         ("1s -x 3", 6), ("1s -j 3 -x 3", 0), ("0 -x 3", 0), ("--limit 9/s -x 3", 0), ("1s --limit 1/5s -x 3", 0),
-        ("2s --burst 20 -x 1", 0), ("10units/s --cost 10 -x 3", 6), ("1s --key-field 1 -x 3", 13),
+        ("2s --burst 20 -x 1", 0), ("10units/s --cost 10 -x 3", 6), ("1s --key-field 1 -x 3", 4),
+        ("1s --retry 1 --retry-delay 4s -x 0 k", 9),
         ("1s --key-field 1 -j 3 --jobs-per-key 1 -x 3", 0),
     ])
     func turnsAreMissedOnlyForWantOfASlot(options: String, missed: Int) throws {
@@ -55,6 +56,7 @@ import Units
         #expect(try number("attempts", in: rig) == 30 && abs(number("rate", in: rig) - 20) < 0.01)
         let failures = try #require(report(of: rig)["failures"] as? [[String: Any]])
         #expect(failures.map { "\($0["reason"] ?? "") \($0["count"] ?? "")" } == ["exit 1 10"])
+        #expect(try number("wait_max", in: Rig("-pq 1s -x 0 k").play(lines(4))) == 3)
     }
 
     @Test func aRunWithoutCommandsHasNoneOfThis() throws {
