@@ -6,7 +6,8 @@ package struct Wait {
     /// Why the next record cannot go yet.
     package enum Cause: Equatable {
         case pace
-        case limit(Quota, isPerKey: Bool)
+        /// The quota is stored apart, because a wait is copied at every step.
+        indirect case limit(Quota, isPerKey: Bool)
         /// The server has asked to be left alone.
         case hold(until: Time)
         /// Others who share the name have used its turns.

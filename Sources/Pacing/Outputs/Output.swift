@@ -73,7 +73,8 @@ package enum OutputCondition: Equatable {
     /// The reader is slow but has not stalled, so the input should be held back rather than overflow.
     case slow
     case stalled
-    case broken(Ending)
+    /// The ending is stored apart, because the condition is copied at every step.
+    indirect case broken(Ending)
 
     var isSlow: Bool { if case .slow = self { true } else { false } }
     package var isReady: Bool { if case .ready = self { true } else { false } }

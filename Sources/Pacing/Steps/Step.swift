@@ -2,11 +2,11 @@ import Flow
 import Records
 import Units
 
-/// What the pacer tells its subscriber to do.
+/// What the pacer tells its subscriber to do. The rare steps are indirect, so that the common ones are quick to copy.
 enum Step {
     case release(Release)
     /// Write a line that tells of drops, and is no record.
-    case mark(Release)
+    indirect case mark(Release)
     case settle(Settlement)
     case stepBack(StepBack)
     /// None of this many first records has the key that was asked for.
@@ -17,15 +17,15 @@ enum Step {
     case readClock
     /// Tell the user that the timetable releases nothing until this time.
     case tellOfTimeOff(until: Time)
-    case ask(StoreQuestion)
+    indirect case ask(StoreQuestion)
     /// Tell the processes that share the name to start nothing for this long, of one key or at all.
     case shareHold(Time, key: [UInt8]?)
     /// Tell an output that is available only on request that a record is due.
     case prepareOutput
     /// Have the output give up what is under way.
-    case abort(Ending)
+    indirect case abort(Ending)
     case wait(Wait)
-    case finish(Ending)
+    indirect case finish(Ending)
 }
 
 /// Describes a replayed record whose time is earlier than the time of a record before it.
