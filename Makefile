@@ -53,7 +53,7 @@ fuzz:
 sanitize:
 	rm -rf .build/races && mkdir -p .build/races
 	TSAN_OPTIONS=log_path=$(CURDIR)/.build/races/race swift test --sanitize thread --scratch-path .build/sanitize \
-	    --skip 'PairTests|EffectTests|memoryStaysWithinTwiceTheBuffer|aFailedRecordTakes'
+	    --skip 'PairTests|EffectTests|memoryStaysWithinTwiceTheBuffer'
 	! grep -r '' .build/races
 
 soak: all

@@ -38,7 +38,7 @@ import Testing
     }
 
     /// Every second record fails, because it has no cost. The second run reads the state that the first has left.
-    @Test func aFailedRecordTakesAtMostAHundredBytes() async throws {
+    @Test(onReleaseBuild()) func aFailedRecordTakesAtMostAHundredBytes() async throws {
         let run = try await sh(
             """
             peak() {

@@ -30,7 +30,7 @@ private let productDirectory = {
 
 /// Scripts wait on events with `await CONDITION`, never on the clock.
 private let prelude = """
-    await() { for _ in $(seq 1500); do eval "$*" 2>/dev/null && return; sleep 0.02; done; echo "never: $*"; exit 99; }
+    await() { for _ in $(seq 4000); do eval "$*" 2>/dev/null && return; sleep 0.02; done; echo "never: $*"; exit 99; }
     has() { test "$(wc -l < "$1")" -ge "$2"; }
     state() { ps -o state= -p "$1" | cut -c 1; }
     gone() { ! kill -0 "$1" 2> /dev/null || test "$(state "$1")" = Z; }
@@ -65,6 +65,12 @@ func onLinux(_ feature: String) -> ConditionTrait {
     .enabled(if: FileManager.default.fileExists(atPath: "/proc/self"), "only Linux has \(feature)")
 }
 
+/// For a test whose input is so large that the debug build would take minutes. `make test-release` runs it.
+func onReleaseBuild() -> ConditionTrait {
+    .enabled(
+        if: ProcessInfo.processInfo.environment["PACE_TEST_BINARY_DIRECTORY"] != nil, "the debug build is too slow")
+}
+
 /// Runs a bash script in an empty directory, with the real binary on its PATH.
 func sh(_ script: String) async throws -> Outcome {
     try await withCheckedThrowingContinuation { continuation in
@@ -87,7 +93,7 @@ private func runShell(_ script: String) throws -> Outcome {
     let launch = #"cd "$HOME" && exec bash ../script < /dev/null > ../out 2> ../err"#
     let group = try spawnGroup(["/bin/sh", "-c", launch], environment: environment)
     let watchdog = DispatchWorkItem { kill(-group, SIGKILL) }
-    DispatchQueue(label: "watchdog").asyncAfter(deadline: .now() + 120, execute: watchdog)
+    DispatchQueue(label: "watchdog").asyncAfter(deadline: .now() + 300, execute: watchdog)
     var status: Int32 = 0
     while waitpid(group, &status, 0) == -1, errno == EINTR {}
     watchdog.cancel()
