@@ -48,7 +48,7 @@ final class FollowedFile: ByteSource {
         needsToResume = assignment.earlier != nil
         readUpTo = assignment.earlier?.bookmark.since ?? .min
         queue = FileQueue(since: assignment.earlier?.bookmark.since ?? WallClock.now.nanoseconds)
-        let watcher = NameWatcher(path: operand == "-" ? nil : operand, news: following.news, on: following.loop) {
+        let watcher = NameWatcher(path: operand == "-" ? nil : operand, news: following.news) {
             [unowned self] in handleChange()
         }
         opener = NameOpener(operand, watcher: watcher, console: following.console)

@@ -43,11 +43,17 @@ package final class FileNews {
     /// directories, so this saves system calls.
     private var known = KnownDirectories()
     private var alarm: (any Alarm)?
+    private let loop: EventLoop
+    /// The listeners that are called in the next round of polling.
+    private var polled: [ObjectIdentifier: Listener] = [:]
+    private var isInRound = false
+    private lazy var pollingAlarm: any Alarm = loop.makeAlarm(.relaxed, for: self) { $0.poll() }
 
     /// - Parameter onOverflow: Is called when the kernel has had to drop events. Every listener is then told to check
     ///   its files again.
     package init(on loop: EventLoop, onOverflow: @escaping () -> Void) {
         self.onOverflow = onOverflow
+        self.loop = loop
         alarm = loop.makeAlarm(.relaxed, for: self) { $0.serve() }
         watch = source.map { source in Watch(source.descriptor, for: .readable, on: loop, owner: self) { $0.serve() } }
         watch?.isOn = true
@@ -96,6 +102,24 @@ package final class FileNews {
         distribute()
         if !awaitingCallback.isEmpty { alarm?.set(for: .zero) }
     }
+
+    /// Says whether a listener's `onChange` is to be called once in a short while, even without an event.
+    func setCallsSoon(_ isCalled: Bool, _ listener: Listener) {
+        let wasEmpty = polled.isEmpty
+        polled[ObjectIdentifier(listener)] = isCalled ? listener : nil
+        if polled.isEmpty != wasEmpty, !isInRound { planRound() }
+    }
+
+    /// All listeners share one timer, whose interval counts from the end of a round. With a timer each, many names on a
+    /// slow machine would always be due, and leave no time for reading.
+    private func poll() {
+        isInRound = true
+        for listener in exchange(&polled, with: [:]).values { listener.onChange() }
+        isInRound = false
+        planRound()
+    }
+
+    private func planRound() { pollingAlarm.set(for: polled.isEmpty ? nil : loop.now + Self.pollingInterval) }
 
     private func serve() {
         distribute()

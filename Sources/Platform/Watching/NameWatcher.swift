@@ -1,5 +1,3 @@
-import Flow
-
 /// Tells when the files behind a name may have changed. It uses the kernel's notifications where they work, and polls
 /// otherwise.
 package final class NameWatcher {
@@ -15,10 +13,8 @@ package final class NameWatcher {
     }
 
     private let path: String?
-    private let loop: EventLoop
     private let news: FileNews
     private let listener = FileNews.Listener()
-    private let alarm: any Alarm
     private var trace: Path.Trace?
     private var isPolling = false
     private var needsAnotherLook = false
@@ -41,10 +37,8 @@ package final class NameWatcher {
     }
 
     /// - Parameter path: `nil` watches only the open files.
-    package init(path: String?, news: FileNews, on loop: EventLoop, onChange: @escaping () -> Void) {
+    package init(path: String?, news: FileNews, onChange: @escaping () -> Void) {
         self.path = path
-        self.loop = loop
-        alarm = loop.makeAlarm(.relaxed, onChange)
         self.news = news
         listener.onChange = onChange
         listener.hear = { [unowned self] in hear($0) }
@@ -52,6 +46,7 @@ package final class NameWatcher {
 
     deinit {
         listener.onChange = {}
+        news.setCallsSoon(false, listener)
         news.watch(nil, files: [], for: listener)
     }
 
@@ -59,7 +54,7 @@ package final class NameWatcher {
     package func lookAgainSoon() {
         mayNameHaveChanged = true
         needsAnotherLook = true
-        alarm.set(for: loop.now + FileNews.pollingInterval)
+        news.setCallsSoon(true, listener)
     }
 
     /// Begins to watch the name without opening anything, and forgets the files that have taken the name so far.
@@ -114,7 +109,7 @@ package final class NameWatcher {
 
     private func rewatch() {
         isPolling = !news.watch(trace, files: files, for: listener)
-        alarm.set(for: isPolling || needsAnotherLook ? loop.now + FileNews.pollingInterval : nil)
+        news.setCallsSoon(isPolling || needsAnotherLook, listener)
     }
 
     /// Says whether an event concerns this name or its files.
