@@ -64,7 +64,9 @@ import Testing
         let run = try await sh(
             noon + """
                 seq 9 > in; job=(pace -pq \(rule) --cost 40 --backoff --wait-at-most 1s --state s in -x sh -c)
-                { "${job[@]}" 'echo $1; test $1 = 3 && exec kill -9 $PPID; echo Pace-Cost: 5 >&3' sh {}; } 2> /dev/null
+                # pace prints its summary only after it has stored the turn of the running command.
+                crash='kill -USR1 $PPID; until test -s err; do sleep 0.02; done; exec kill -9 $PPID'
+                { "${job[@]}" "echo \\$1; test \\$1 = 3 && { $crash; }; echo Pace-Cost: 5 >&3" sh {} 2> err; } 2> /dev/null
                 "${job[@]}" 'echo $1; echo Pace-Cost: 6 >&3' sh {} 2> /dev/null; echo /$?
                 """)
         #expect(run.words == "1 2 3 3 4 /75")

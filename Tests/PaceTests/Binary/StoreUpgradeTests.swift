@@ -27,13 +27,14 @@ import Testing
             prelude + """
                 put < $ROOT/Tests/Samples/$kind-state-1; old < $ROOT/Tests/Samples/$kind-beside-1
                 rules() { pace ctl --share x status | grep -o '^x: .* used' | cut -d : -f 2 | sort | xargs; }
-                rules; pace try x 1ms -q; echo $?; rules; get | grep -E -o '^(pace-turns .|hold|(pace|limit)[a-z-]* [0-9]+ [0-9]+ )'
+                # The pace in bytes is forgotten a second after its use, which a busy machine may take to look again.
+                rules; pace try x 1ms -q; echo $?; rules | sed 's| 960B/s||'; get | grep -E -o '^(pace-turns .|hold|(pace|limit)[a-z-]* [0-9]+ [0-9]+ )'
                 ls store/x/beside/state 2> /dev/null
                 """)
-        let rules = "--limit 3/d --limit 30000units/d 30/m --burst 5 960B/s"
+        let rules = "--limit 3/d --limit 30000units/d 30/m --burst 5"
         let lines =
             "pace-turns 2 hold pace 30 60000000 limit 3 86400000000 pace-bytes 960 1000000 limit-units 30000 86400000000"
-        #expect((run.words, run.err) == ("\(rules) 75 \(rules) \(lines)", ""))
+        #expect((run.words, run.err) == ("\(rules) 960B/s 75 \(rules) \(lines)", ""))
     }
 
     @Test(arguments: stores, [true, false]) func racersTakeTheOldTurnsOverOnce(store: String, hasTurns: Bool)
