@@ -250,6 +250,8 @@ private func parseJob(_ bytes: [UInt8]) {
     var file = StateText.opening + bytes
     StateLine("end", [Digest(bytes).value]).append(to: &file)
     guard var text = try? StateText(parsing: file), let progress = text.progress else { return }
+    // A summary grows with its records. Only a forged digest, as here, can claim billions of them in one line.
+    guard (progress.owed.ranges + progress.failed.ranges).allSatisfy({ $0.count < 1 << 20 }) else { return }
     let clocks = MachineClocks(boot: "b", uptime: .zero, wall: .zero)
     let savedRules = text.takeSavedRules(at: .zero, present: clocks)
     var schedule = Schedule(Rules(pace: .interval(.seconds(1)), limits: [Quota(5, per: .seconds(9))]), seed: 0)
