@@ -1,4 +1,5 @@
 import Libc
+import Messages
 import Units
 
 /// An open file, which is closed when the last reference to it goes. The three standard descriptors are never closed,

@@ -1,5 +1,6 @@
 import CSystem
 import Libc
+import Messages
 import Units
 
 /// Operations on files and directories that are named by their paths.

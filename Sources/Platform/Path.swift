@@ -1,18 +1,9 @@
 import CSystem
 import Libc
+import Messages
 
-/// Operations on file paths.
-package enum Path {
-    /// The directory that holds `path`.
-    package static func parent(of path: String) -> String {
-        guard let slash = path.unicodeScalars.lastIndex(of: "/") else { return "." }
-        return slash == path.startIndex ? "/" : String(path.unicodeScalars[..<slash])
-    }
-
-    package static func lastName(of path: String) -> String { components(of: path).last ?? path }
-
-    package static func isAbsolute(_ path: String) -> Bool { path.utf8.first == UInt8(ascii: "/") }
-
+/// The operations on paths that depend on the file system.
+extension Path {
     /// Makes `path` absolute, without following any symbolic link.
     package static func absolute(_ path: String) -> String {
         guard let start = isAbsolute(path) ? "/" : workingDirectory else { return path }
@@ -30,17 +21,10 @@ package enum Path {
         (try? FileStatus(path: path, followingLinks: false).kind) == .link ? trace(path).target : path
     }
 
-    package static func join(_ directory: String, _ name: String) -> String {
-        directory == "/" ? "/" + name : directory + "/" + name
-    }
-
     /// Whether a name matches a shell pattern. As in a shell, no wildcard matches the dot that begins a hidden name.
     package static func name(_ name: String, matches pattern: String) -> Bool {
         fnmatch(pattern.cString, name.cString, FNM_PERIOD) == 0
     }
-
-    /// How the names of pace's temporary files begin.
-    package static let draftPrefix = ".pace-"
 
     /// A new path for a temporary file.
     static func draft(in directory: String) -> String {
@@ -95,10 +79,6 @@ package enum Path {
             directories.insert(next)
         }
         return trace
-    }
-
-    private static func components(of path: String) -> [String] {
-        path.utf8.split(separator: UInt8(ascii: "/")).map { String(Substring($0)) }
     }
 
     private static func destination(ofLink path: String) -> String? {

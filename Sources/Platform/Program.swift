@@ -1,4 +1,5 @@
 import Libc
+import Messages
 
 /// An executable that has been found, with the environment that its processes get.
 package final class Program {

@@ -1,4 +1,5 @@
 import Libc
+import Messages
 
 /// A file that several processes can compare and swap, without a lock.
 ///

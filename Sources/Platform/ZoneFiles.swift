@@ -1,3 +1,4 @@
+import Messages
 import Units
 
 /// Finds zones in the system's time zone database.

@@ -1,3 +1,4 @@
+import Messages
 import Platform
 
 /// The names of the files that lie beside a state.

@@ -1,3 +1,4 @@
+import Messages
 import Platform
 
 /// The files that pace itself writes. A pattern must not match them, or pace would read its own output for ever.

@@ -1,4 +1,5 @@
 import Flow
+import Messages
 
 /// Tells when names of interest may have come into a directory or left it. It uses the kernel's notifications where they
 /// work, and polls otherwise.

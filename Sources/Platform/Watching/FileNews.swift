@@ -1,5 +1,6 @@
 import Flow
 import Libc
+import Messages
 import Units
 
 /// Delivers the kernel's notifications about files and directories to any number of listeners, through one descriptor.

@@ -1,5 +1,6 @@
 import CSystem
 import Libc
+import Messages
 
 #if os(Linux)
     /// File notifications from inotify. Each `add` method returns the number of the watch, or `nil` if changes to the

@@ -1,3 +1,5 @@
+import Messages
+
 /// Tells when the files behind a name may have changed. It uses the kernel's notifications where they work, and polls
 /// otherwise.
 package final class NameWatcher {
