@@ -8,7 +8,7 @@ extension UInt8 {
     public static let carriageReturn = UInt8(ascii: "\r")
     public static let quote = UInt8(ascii: "\"")
     public static let backslash = UInt8(ascii: "\\")
-    static let tab = UInt8(ascii: "\t")
+    public static let tab = UInt8(ascii: "\t")
     public static let space = UInt8(ascii: " ")
 
     public var isBlank: Bool { self == .space || self == .tab }
