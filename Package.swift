@@ -23,14 +23,18 @@ let package = Package(
         .target(name: "Flow", dependencies: ["Units", "Messages", "Records"]),
         .target(
             name: "Pacing", dependencies: ["Units", "Messages", "Records", "Timing", "Flow"], swiftSettings: onOneQueue),
+        .target(name: "Rotation", dependencies: ["CSystem", "Messages", "Records"]),
         .target(name: "Platform", dependencies: ["CSystem", "Libc", "Units", "Messages", "Flow"]),
         .target(
             name: "Writing", dependencies: ["Units", "Messages", "Records", "Timing", "Flow", "Pacing", "Platform"]),
         .target(
-            name: "Resuming", dependencies: ["Units", "Messages", "Records", "Timing", "Flow", "Pacing", "Platform"]),
+            name: "Resuming",
+            dependencies: ["Units", "Messages", "Records", "Timing", "Flow", "Pacing", "Rotation", "Platform"]),
         .target(
             name: "Input",
-            dependencies: ["Units", "Messages", "Records", "Timing", "Flow", "Pacing", "Platform", "Resuming"]),
+            dependencies: [
+                "Units", "Messages", "Records", "Timing", "Flow", "Pacing", "Rotation", "Platform", "Resuming",
+            ]),
         .target(
             name: "Results",
             dependencies: [
@@ -49,8 +53,8 @@ let package = Package(
         .target(
             name: "CommandLine",
             dependencies: [
-                "Units", "Messages", "Records", "Timing", "Pacing", "Platform", "Writing", "Input", "Results",
-                "Commands",
+                "Units", "Messages", "Records", "Timing", "Pacing", "Rotation", "Platform", "Writing", "Input",
+                "Results", "Commands",
                 "Reports", "Sharing",
             ]),
         .target(
@@ -59,14 +63,16 @@ let package = Package(
         .target(
             name: "PaceTool",
             dependencies: [
-                "Units", "Messages", "Records", "Flow", "Pacing", "Platform", "Writing", "Resuming", "Input", "Results",
+                "Units", "Messages", "Records", "Flow", "Pacing", "Rotation", "Platform", "Writing", "Resuming",
+                "Input", "Results",
                 "Commands", "Reports", "Sharing", "CommandLine", "Control",
             ]),
         .executableTarget(name: "pace", dependencies: ["PaceTool"]),
         .testTarget(
             name: "PaceTests",
             dependencies: [
-                "Units", "Messages", "Records", "Timing", "Flow", "Pacing", "Platform", "Writing", "Resuming", "Input",
+                "Units", "Messages", "Records", "Timing", "Flow", "Pacing", "Rotation", "Platform", "Writing",
+                "Resuming", "Input",
                 "Results", "Commands", "Reports", "Sharing", "CommandLine", "PaceTool", "pace",
             ]),
     ]
