@@ -61,6 +61,18 @@ package final class Table {
         header.map { RowFraming(Syntax(delimiter: $0.bytes.suffix(1), isTextFile: true), separators: [$0.separator]) }
     }
 
+    /// Whether the first row of a later file is a record: it has as many cells as the header, and none of the header's
+    /// names. A row with text only in its first cell may be a title. Returns `nil` until there is a whole row.
+    package func beginsWithRecord(_ bytes: Bytes, isAtEnd: Bool) -> Bool? {
+        guard let header, let row = HeaderSearch(bytes, separator: header.separator, isAtEnd: isAtEnd).rows.first else {
+            return nil
+        }
+        let cells = row.values(header.separator).map { String(systemBytes: $0.trimmed) }
+        let mayBeTitle = cells.count > 2 && cells.dropFirst().allSatisfy(\.isEmpty)
+        return cells.count == header.names.count && !mayBeTitle
+            && cells.allSatisfy { $0.isEmpty || header.numbers(of: $0).isEmpty }
+    }
+
     /// Finds the header in the first bytes of a file. Returns `nil` if more bytes are needed, or if every row is empty.
     /// - Throws: A usage error if the first file does not suit the command line. Any other failure says what is wrong
     ///   with the file that is being opened.
