@@ -16,7 +16,7 @@ extension Arguments {
         let way =
             text.first == "."
             ? #"write a path like .user.id, .items[0] or ."odd name""#
-            : "write a number from 1 or a path like .user.id; a column's name needs --csv"
+            : "write a number from 1, a path like .user.id, or @file; a column's name needs --csv"
         throw .usage("--\(option): \(text.quoted) is not a field; \(way)")
     }
 
@@ -40,9 +40,11 @@ extension Arguments {
     /// cannot work or has no effect.
     mutating func checkTable(for fields: [Field]) throws(Failure) {
         guard has(.csv) else {
-            let areAllPaths = fields.allSatisfy { if case .path = $0.name { true } else { false } }
+            let areAllPaths = fields.allSatisfy { if case .path = $0.name { true } else { $0.name == .file } }
             guard has(.fieldSeparator), !has(.fields), areAllPaths else { return }
-            throw .usage("--field-separator has no effect on the path \(fields[0]); leave it out")
+            throw .usage(
+                "--field-separator has no effect on the \(fields[0].name == .file ? "field" : "path") \(fields[0]); leave it out"
+            )
         }
         guard fieldSeparator?.contains(where: { $0.isOne(of: "\"\r\n") }) != true else {
             throw .usage("--field-separator cannot contain a quote or a line end with --csv")
@@ -64,6 +66,7 @@ extension Arguments {
             let number = try Self.reading(text, for: option) { try Int(count: text, in: 1...Amount.largest) }
             return Field(.number(number), typed: text, cells: cells)
         }
+        guard text != Field.fileName else { return Field(.file, typed: text, cells: cells) }
         let name = has(.csv) ? Field.Name.column(text) : JSONPath(text.systemBytes).map { .path($0) }
         return name.map { Field($0, typed: text, cells: cells) }
     }

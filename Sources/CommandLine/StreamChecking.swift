@@ -116,7 +116,7 @@ extension Arguments {
     private mutating func checkLabels() throws(Failure) -> [Field] {
         let keyField = try field(of: .keyField)
         if let keyPattern {
-            plan.labels.key = { text in keyPattern.capture(in: text).map(text.part) }
+            plan.labels.key = { record in keyPattern.capture(in: record.text).map(record.text.part) }
         } else {
             plan.labels.key = keyField?.value
         }
@@ -124,6 +124,10 @@ extension Arguments {
             plan.labels.passes = { [passPatterns] text in passPatterns.contains { $0.matches(text) } }
         }
         replay.field = try field(of: .timeField)
+        guard replay.field?.name != .file || has(.csv) else {
+            throw .usage(
+                "--time-field: \(Field.fileName) is the same for all records of a file, so it cannot time them")
+        }
         plan.replay = isReplay ? replay : nil
         plan.labels.cost = try field(of: .costField)
         return [keyField, replay.field, plan.labels.cost].compactMap { $0 }

@@ -10,7 +10,7 @@ package struct CommandTemplate {
         let pieces: [PlaceholderSyntax.Piece]
         let placeholders: [Placeholder]
         /// The bytes of the pieces that are no placeholders.
-        private let literals: [UInt8]
+        let literals: [UInt8]
 
         init(_ pieces: [PlaceholderSyntax.Piece]) {
             self.pieces = pieces
@@ -26,13 +26,13 @@ package struct CommandTemplate {
                 .filter { $0.placeholders.contains { $0.form == .url } }
         }
 
-        func filled(from text: Bytes) -> [UInt8] {
+        func filled(from record: Record) -> [UInt8] {
             if placeholders.isEmpty { return literals }
-            if literals.isEmpty, placeholders.count == 1 { return placeholders[0].filled(from: text) }
+            if literals.isEmpty, placeholders.count == 1 { return placeholders[0].filled(from: record) }
             return pieces.reduce(into: []) { bytes, piece in
                 switch piece {
                 case .literal(let byte): bytes.append(byte)
-                case .placeholder(let placeholder): bytes += placeholder.filled(from: text)
+                case .placeholder(let placeholder): bytes += placeholder.filled(from: record)
                 }
             }
         }
@@ -88,10 +88,10 @@ package struct CommandTemplate {
         var arguments: [[UInt8]] = []
         arguments.reserveCapacity(words.count)
         for group in groups {
-            if group[0].placeholders.isEmpty { arguments.append(group[0].filled(from: .none)) }
+            if group[0].placeholders.isEmpty { arguments.append(group[0].literals) }
             for parcel in parcels where !group[0].placeholders.isEmpty {
                 parcel.forEachRecord { record in
-                    for word in group { arguments.append(word.filled(from: record.text)) }
+                    for word in group { arguments.append(word.filled(from: record)) }
                 }
             }
         }
@@ -114,32 +114,35 @@ package struct CommandTemplate {
         guard hasPlaceholder else { return OutputLimits(slots: slots) }
         // Half of the argument space is for the records' texts, and half is for their pointers and terminators.
         let half = (program.argumentSpace - fixedSize) / 2
-        let overhead = placeholders.reduce(0) { $0 + ($1.form == .json ? 11 : 9) }
+        let overhead = placeholders.reduce(0) { $0 + $1.overhead }
         let batch = Cost(records: max(half / overhead, 1), bytes: half / growth)
         let space = program.argumentSpace
-        return OutputLimits(batch: batch, slots: slots) { objection(to: $0.text, space: space) }
+        return OutputLimits(batch: batch, slots: slots) { objection(to: $0, space: space) }
     }
 
     /// Why a record cannot be put into the arguments, or `nil` if it can.
-    private func objection(to text: Bytes, space: Int) -> String? {
+    private func objection(to record: Record, space: Int) -> String? {
         for placeholder in placeholders {
-            if let objection = placeholder.objection(to: text) { return objection }
+            if let objection = placeholder.objection(to: record) { return objection }
         }
         for segment in pathSegments {
             // A path segment that is empty, `.` or `..` changes the URL's path. Percent-encoding does not help, because
             // clients and servers resolve such segments however they are written.
-            let value = segment.filled(from: text)
+            let value = segment.filled(from: record)
             guard value.count <= 2, value.allSatisfy({ $0 == UInt8(ascii: ".") }) else { continue }
             return
                 "\(segment.placeholders[0].text) is \(value.isEmpty ? "empty" : value.excerpt), which would make the URL point to another path"
         }
         // Each placeholder may add two quotes.
-        guard fixedSize + (text.count + 2) * growth > min(space, Program.longestArgument) else { return nil }
-        let sizes = words.map { $0.filled(from: text).count }
+        guard
+            fixedSize + (record.text.count + (record.file?.count ?? 0) + 2) * growth
+                > min(space, Program.longestArgument)
+        else { return nil }
+        let sizes = words.map { $0.filled(from: record).count }
         let hasOverlongArgument = sizes.max() ?? 0 > Program.longestArgument
         let totalSize = sizes.reduce(0) { $0 + $1 + 9 }
         guard hasOverlongArgument || totalSize > space else { return nil }
-        return "it is too long for an argument (\(text.count.counting("byte")))"
+        return "it is too long for an argument (\(record.text.count.counting("byte")))"
     }
 
     private static func safeForm(_ mark: String) -> String { "sh -c '... \"$1\"' sh \(mark)" }

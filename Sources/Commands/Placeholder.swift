@@ -8,6 +8,8 @@ package struct Placeholder {
         case url
     }
 
+    private static let longestPath = 4096
+
     /// The placeholder as the user typed it.
     let text: String
     var field: Field?
@@ -24,12 +26,16 @@ package struct Placeholder {
         }
     }
 
-    /// Why a record's text cannot fill the placeholder, or `nil` if it can.
-    func objection(to text: Bytes) -> String? {
-        if let objection = field?.objection(to: text) { return objection }
-        let value = field?.value(in: text) ?? text
+    /// The most bytes that the placeholder takes in an argument whatever the record's text is, with the argument's pointer
+    /// and terminator.
+    var overhead: Int { (form == .json ? 11 : 9) + (field?.name == .file ? Self.longestPath * growth : 0) }
+
+    /// Why a record cannot fill the placeholder, or `nil` if it can.
+    func objection(to record: Record) -> String? {
+        if let objection = field?.objection(to: record) { return objection }
+        let value = field?.value(in: record) ?? record.text
         if form == nil, value.contains(0) { return "it contains a NUL byte, which cannot be passed in an argument" }
-        if form == .json, field?.isFlawedLiteral(in: text) == true {
+        if form == .json, field?.isFlawedLiteral(in: record.text) == true {
             return "\(value.excerpt) is not valid JSON, which \(self.text) needs"
         }
         guard form == .json || form == .url && isFromTable, String(validating: value, as: UTF8.self) == nil else {
@@ -39,9 +45,9 @@ package struct Placeholder {
             + "convert it: iconv -f WINDOWS-1252 -t UTF-8 FILE > NEW"
     }
 
-    func filled(from text: Bytes) -> [UInt8] {
-        if form == .json, let literal = field?.literal(in: text) { return Array(literal) }
-        let value = field?.value(in: text) ?? text
+    func filled(from record: Record) -> [UInt8] {
+        if form == .json, let literal = field?.literal(in: record.text) { return Array(literal) }
+        let value = field?.value(in: record) ?? record.text
         switch form {
         case nil:
             return Array(value)

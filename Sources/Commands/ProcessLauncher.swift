@@ -103,7 +103,7 @@ package final class ProcessLauncher: Launcher {
         variables["PACE_DROPPED"] = Array("\(release.notes.dropped)".utf8)
         variables["PACE_SLOT"] = Array("\(slot)".utf8)
         variables["PACE_ID"] = job.key(for: release.parcels)
-        variables["PACE_FILE"] = release.parcels[0].file
+        variables["PACE_FILE"] = release.parcels.commonFile
         variables["PACE_KEY"] = release.notes.key.map { Array($0.prefix(4096).prefix { $0 != 0 }) }
         return variables
     }

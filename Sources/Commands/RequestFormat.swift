@@ -22,7 +22,7 @@ final class RequestFormat {
         job.key(for: parcels).withUnsafeBytes { request.add("id", text: $0) }
         request.add("attempt", release.attempt)
         if release.notes.dropped > 0 { request.add("dropped_before", release.notes.dropped) }
-        parcels[0].file?.withUnsafeBytes { request.add("file", text: $0) }
+        parcels.commonFile?.withUnsafeBytes { request.add("file", text: $0) }
         release.notes.key?.withUnsafeBytes { request.add("key", text: $0) }
         if isBatched {
             add(batch: parcels, to: &request)

@@ -63,7 +63,7 @@ public struct Parcel {
     public var isOpenEnded: Bool { !block.syntax.isClosed(bytes) }
 
     public var firstRecord: Record {
-        Record(bytes.part(0..<firstSize), position: position, hasMark: hasMark, syntax: block.syntax)
+        Record(bytes.part(0..<firstSize), position: position, hasMark: hasMark, in: block)
     }
 
     public func forEachRecord(_ body: (Record) throws -> Void) rethrows {
@@ -193,6 +193,11 @@ public struct Parcel {
         guard let terminator = block.syntax.terminator else { return limit / (size / count) }
         return bytes.part(0..<limit).count(of: terminator)
     }
+}
+
+extension [Parcel] {
+    /// The name of the file that the records come from, if they all come from one.
+    public var commonFile: [UInt8]? { dropFirst().allSatisfy { $0.file == self[0].file } ? first?.file : nil }
 }
 
 /// The number and total size of the complete records that a framing found at the start of some bytes.

@@ -8,11 +8,17 @@ public struct Record {
     /// output and commands all use this text.
     public let text: Bytes
     public let position: Int
+    /// A strong reference would have to be counted for each record.
+    private let block: Unmanaged<Block>
 
-    init(_ bytes: Bytes, position: Int, hasMark: Bool, syntax: Syntax) {
+    init(_ bytes: Bytes, position: Int, hasMark: Bool, in block: Block) {
+        self.block = .passUnretained(block)
         self.bytes = bytes
         self.position = position
         body = hasMark ? bytes.part(Syntax.markSize..<bytes.count) : bytes
-        text = syntax.text(of: body)
+        text = block.syntax.text(of: body)
     }
+
+    /// The name of the file that the record was read from. Standard input has no name.
+    public var file: Bytes? { block.takeUnretainedValue().file?.withUnsafeBytes { $0 } }
 }

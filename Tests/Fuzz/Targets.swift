@@ -162,7 +162,8 @@ private func readTable(_ bytes: [UInt8]) {
     bytes.withUnsafeBytes { text in
         guard let opening = try? table.open(text, isAtEnd: true), let header = table.header else { return }
         precondition(opening.size <= text.count && !header.names.isEmpty)
-        _ = (field.value(in: text.part(opening.size..<text.count)), table.isEmpty(text))
+        Parcel(copying: Array(text[opening.size...])).forEachRecord { _ = field.value(in: $0) }
+        _ = (table.isEmpty(text), table.beginsWithRecord(text, isAtEnd: true))
     }
 }
 
@@ -171,7 +172,9 @@ private func findPath(_ bytes: [UInt8]) {
     let parts = bytes.split(separator: .newline, maxSplits: 1).map(Array.init)
     guard parts.count == 2, let path = JSONPath(parts[0]) else { return }
     parts[1].withUnsafeBytes { text in
-        _ = Field(.path(path), typed: "", cells: Cells(separator: nil)).objection(to: text)
+        Parcel(copying: parts[1]).forEachRecord {
+            _ = Field(.path(path), typed: "", cells: Cells(separator: nil)).objection(to: $0)
+        }
         guard let range = path.range(in: text) else { return }
         var scanner = JSONScanner(text.part(range))
         precondition(scanner.skipValue() && scanner.peek() == nil)

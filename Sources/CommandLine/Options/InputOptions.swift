@@ -11,7 +11,7 @@ extension OptionGroup {
             Option(.key, takes: "REGEX", help: "pace each key separately; REGEX finds the key") {
                 $0.keyPattern = try Pattern.parsing($1)
             }.excluding(.keyField).inSummary(),
-            Option(.keyField, takes: "FIELD", help: "take the key from FIELD: 3, .user.id or a column") {
+            Option(.keyField, takes: "FIELD", help: "take the key from FIELD: 3, .user.id, a column, @file") {
                 $0.fieldNames[.keyField] = $1
             },
             Option(.keyLimit, takes: "RATE[@ZONE]", help: "never exceed the quota RATE for any one key") {

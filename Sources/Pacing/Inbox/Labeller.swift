@@ -24,7 +24,7 @@ struct Label {
 /// What is to be read out of each record's text.
 package struct Labeller {
     /// Finds a record's key. It is a closure so that the pacer does not depend on the system's pattern matcher.
-    package var key: ((Bytes) -> Bytes?)?
+    package var key: ((Record) -> Bytes?)?
     /// Recognises the records that are left out for being empty: empty rows, or records that would be an empty
     /// argument.
     package var isEmpty: ((Bytes) -> Bool)?
@@ -44,7 +44,7 @@ package struct Labeller {
 
     @inline(__always)
     func label(_ record: Record, _ label: inout Label) {
-        let key = key?(record.text)
+        let key = key?(record)
         label.text = record.text
         label.key = key ?? .none
         label.hasKey = key != nil
@@ -58,7 +58,7 @@ package struct Labeller {
     }
 
     func units(of record: Record) throws(Failure) -> Int {
-        let units = try cost?.units(in: record.text) ?? 0
+        let units = try cost?.units(in: record) ?? 0
         guard let limit = tightestLimit, units > limit.count else { return units }
         throw Failure("its cost of \(units) is more than the limit \(limit.spelled) ever allows")
     }

@@ -1,4 +1,4 @@
-/// One field of a record's text: a cell by its number or its column's name, or a value in JSON.
+/// One field of a record: a cell by its number or its column's name, a value in JSON, or the name of the record's file.
 package final class Field: Equatable, CustomStringConvertible {
     /// The ways in which the user can name a field.
     package enum Name: Equatable {
@@ -6,7 +6,11 @@ package final class Field: Equatable, CustomStringConvertible {
         case number(Int)
         case path(JSONPath)
         case column(String)
+        /// The name of the record's file, unless a column is called `fileName`.
+        case file
     }
+
+    package static let fileName = "@file"
 
     package let name: Name
     /// The field's name as the user typed it, for messages.
@@ -14,6 +18,7 @@ package final class Field: Equatable, CustomStringConvertible {
     /// Under --csv, `Table` sets the separator in `cells`, and a named column's `number`, once it has read the header.
     var cells: Cells
     var number = 1
+    var isFile: Bool
     private var path: JSONPath?
     /// The buffer for the latest value that had to be unquoted or unescaped.
     private var decoded = UnsafeMutableRawBufferPointer(start: nil, count: 0)
@@ -22,6 +27,7 @@ package final class Field: Equatable, CustomStringConvertible {
         self.name = name
         description = typed
         self.cells = cells
+        isFile = name == .file
         if case .number(let number) = name { self.number = number }
         if case .path(let path) = name { self.path = path }
     }
@@ -30,14 +36,20 @@ package final class Field: Equatable, CustomStringConvertible {
 
     package static func == (one: Field, other: Field) -> Bool { one.name == other.name && one.cells == other.cells }
 
+    var columnName: String? {
+        if case .column(let column) = name { column } else { name == .file && !isFile ? Self.fileName : nil }
+    }
+
     /// Returns the range of the field in `text`, including any quotes.
     func range(in text: Bytes) -> Range<Int>? {
-        path == nil ? cells.range(of: number, in: text) : path?.range(in: text)
+        isFile ? nil : path == nil ? cells.range(of: number, in: text) : path?.range(in: text)
     }
 
     /// Returns the field's value without quotes or escapes, or `nil` if the field is missing or is JSON's `null`. The
-    /// bytes are valid only until the next call, and only as long as `text` is valid.
-    package func value(in text: Bytes) -> Bytes? {
+    /// bytes are valid only until the next call, and only as long as the record is valid.
+    package func value(in record: Record) -> Bytes? {
+        guard !isFile else { return record.file }
+        let text = record.text
         guard let written = range(in: text).map(text.part) else { return nil }
         guard path != nil else {
             guard written.first?.isOne(of: "\" \t") == true else { return written }
@@ -60,15 +72,15 @@ package final class Field: Equatable, CustomStringConvertible {
         literal(in: text).map(JSONSyntax.isExact) == false
     }
 
-    /// Returns the reason why this field cannot be taken from `text`, or `nil` if it can. A JSON path requires the
+    /// Returns the reason why this field cannot be taken from a record, or `nil` if it can. A JSON path requires the
     /// whole text to be JSON.
-    package func objection(to text: Bytes) -> String? {
-        var scanner = JSONScanner(text)
+    package func objection(to record: Record) -> String? {
+        var scanner = JSONScanner(record.text)
         if path != nil {
             let isOneJSONValue = scanner.skipValue() && scanner.peek() == nil
             guard isOneJSONValue else { return "it is not JSON, which \(self) needs" }
         }
-        return value(in: text) == nil ? "it has no field \(self)" : nil
+        return value(in: record) == nil ? "it has no field \(self)" : nil
     }
 
     private func storeDecoded(_ value: [UInt8]) -> Bytes {

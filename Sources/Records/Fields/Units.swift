@@ -5,8 +5,8 @@ extension Field {
     package static let mostUnits = 1_000_000_000_000
 
     /// The field as a cost, rounded up to a whole number.
-    package func units(in text: Bytes) throws(Failure) -> Int {
-        guard let value = value(in: text) else { throw Failure("it has no cost in field \(self)") }
+    package func units(in record: Record) throws(Failure) -> Int {
+        guard let value = value(in: record) else { throw Failure("it has no cost in field \(self)") }
         return try Self.units(writtenAs: value)
     }
 

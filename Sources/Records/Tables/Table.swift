@@ -145,7 +145,8 @@ package final class Table {
     private func assignColumns(to fields: [Field], under header: Header, mayBeTitle: Bool) throws(Failure) {
         for field in fields {
             field.cells = header.cells
-            if case .column(let name) = field.name {
+            if field.name == .file { field.isFile = header.numbers(of: Field.fileName).isEmpty }
+            if let name = field.columnName {
                 let numbers = header.numbers(of: name)
                 guard numbers.count == 1 else {
                     let choices = numbers.map(String.init).listed()

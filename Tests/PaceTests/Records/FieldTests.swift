@@ -6,7 +6,8 @@ import Testing
 @Suite struct FieldTests {
     func value(_ options: String, in text: String) throws -> String? {
         let key = try #require(try settings("1s " + options).plan.labels.key)
-        return Array(text.utf8).withUnsafeBytes { key($0).map { String(decoding: $0, as: UTF8.self) } }
+        let parcel = Parcel(copying: Array(text.utf8), syntax: Syntax(delimiter: []))
+        return withExtendedLifetime(parcel) { key(parcel.firstRecord).map { String(decoding: $0, as: UTF8.self) } }
     }
 
     @Test(
