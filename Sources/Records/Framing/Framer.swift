@@ -2,6 +2,7 @@
 /// to avoid copying.
 package struct Framer {
     private var framing: any Framing
+    private let freshFraming: any Framing
     private let longestRecord: Int
     private var block: Block
     /// Earlier blocks, which are reused once no parcel refers to them. Allocating a block for each read would fragment the
@@ -17,6 +18,7 @@ package struct Framer {
     /// - Parameter file: The name of the file that the bytes come from, if it has a name.
     package init(_ framing: any Framing, longestRecord: Int, file: [UInt8]? = nil) {
         self.framing = framing
+        freshFraming = framing
         self.longestRecord = longestRecord
         block = Block.make(size: 0, syntax: framing.syntax, file: file)
     }
@@ -66,6 +68,12 @@ package struct Framer {
         }
         guard !pendingRange.isEmpty else { return nil }
         return Parcel(Cut(sizes: [pendingRange.count]), in: block, from: pendingRange.lowerBound)
+    }
+
+    /// Discards the first pending bytes, and frames the others as if a record began with them.
+    package mutating func restart(dropping count: Int) {
+        pendingRange = pendingRange.dropFirst(count)
+        (framing, isStuck, isAtStart) = (freshFraming, false, false)
     }
 
     private mutating func take(_ cut: Cut) -> Parcel? {
