@@ -4,7 +4,9 @@
 #include "CSystem.h"
 
 #include <fcntl.h>
+#include <limits.h>
 #include <sys/ioctl.h>
+#include <sys/resource.h>
 #include <sys/select.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -30,6 +32,24 @@ long pace_creation_time(const char *path) {
     if (stat(path, &status) != 0) return 0;
     return status.st_birthtimespec.tv_sec * 1000000000L + status.st_birthtimespec.tv_nsec;
 #endif
+}
+
+long pace_most_descriptors(void) {
+    struct rlimit limit;
+    if (getrlimit(RLIMIT_NOFILE, &limit) != 0) return 0;
+#ifdef __linux__
+    const rlim_t most = INT_MAX;
+#else
+    const rlim_t most = limit.rlim_cur > OPEN_MAX ? limit.rlim_cur : OPEN_MAX;
+#endif
+    return (long)(limit.rlim_max < most ? limit.rlim_max : most);
+}
+
+void pace_limit_descriptors(long count) {
+    struct rlimit limit;
+    if (getrlimit(RLIMIT_NOFILE, &limit) != 0) return;
+    limit.rlim_cur = (rlim_t)count;
+    setrlimit(RLIMIT_NOFILE, &limit);
 }
 
 int pace_unread_count(int descriptor) {

@@ -47,7 +47,7 @@ package final class ProcessLauncher: Launcher {
         // Some descriptors are reserved for the rest of pace, because Dispatch crashes if it cannot get one for a
         // timer.
         let pipes = [!template.hasPlaceholder, !sharesOutput, relay.errors != nil, settings.takesResponses].count { $0 }
-        let jobs = max((ThisProcess.descriptorLimit - 40) / max(pipes, 1), 1)
+        let jobs = max((DescriptorLimit.inherited - 40) / max(pipes, 1), 1)
         return template.limits(for: program, slots: jobs)
     }
 

@@ -34,13 +34,6 @@ package final class Descriptor: Sendable {
         }
     }
 
-    /// The lowest of the four highest descriptor numbers that are free. Those four are kept in reserve for Dispatch.
-    private static let firstSpare: Int32 = {
-        let numbers = (0..<Int32(clamping: ThisProcess.descriptorLimit)).reversed()
-        let free = numbers.lazy.filter { fcntl($0, F_GETFD) == -1 }
-        return free.dropFirst(3).first { _ in true } ?? 0
-    }()
-
     let number: Int32
 
     init(_ number: Int32) {
@@ -58,11 +51,9 @@ package final class Descriptor: Sendable {
         try self.init(adopting: attempt { open(path.cString, access.flags | O_NONBLOCK | O_CLOEXEC | O_NOCTTY, mode) })
     }
 
-    /// Takes ownership of a new descriptor. Fails with EMFILE if the descriptor is one of the last few that are free,
-    /// because Dispatch traps if it finds none for its timers.
+    /// Takes ownership of a new descriptor. Fails with EMFILE if there is no room for it.
     convenience init(adopting number: Int32) throws(SystemError) {
-        self.init(number)
-        guard number < Self.firstSpare else { throw SystemError(EMFILE) }
+        self.init(try DescriptorLimit.makingRoom(for: number))
     }
 
     /// Blocks for as long as another process has a lease on a regular file, as cat(1) would.
@@ -98,8 +89,8 @@ package final class Descriptor: Sendable {
         var numbers: [Int32] = [0, 0]
         try attempt { pipe(&numbers) }
         for number in numbers { _ = fcntl(number, F_SETFD, FD_CLOEXEC) }
-        let reader = Descriptor(numbers[0])
-        return (reader, try Descriptor(adopting: numbers[1]))
+        let ends = numbers.map { number in Result { () throws(SystemError) in try Descriptor(adopting: number) } }
+        return (try ends[0].get(), try ends[1].get())
     }
 
     /// Makes the descriptor non-blocking. Use this only on a descriptor that pace has created, because an inherited

@@ -85,9 +85,11 @@ package final class Program {
         posix_spawnattr_setflags(&attributes, Int16(flags))
         let inherited = environment.filter { variables[$0.name] == nil }.map(\.entry)
         var process: pid_t = 0
-        let code = posix_spawn(
-            &process, path, &actions, &attributes, strings.prefix(arguments.count) + [nil],
-            inherited + strings.suffix(variables.count) + [nil])
+        let code = DescriptorLimit.withInheritedLimit {
+            posix_spawn(
+                &process, path, &actions, &attributes, strings.prefix(arguments.count) + [nil],
+                inherited + strings.suffix(variables.count) + [nil])
+        }
         guard code == 0 else { throw SystemError(code) }
         return process
     }

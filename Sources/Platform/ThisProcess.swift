@@ -16,9 +16,6 @@ package enum ThisProcess {
 
     package static var temporaryDirectory: String { variable("TMPDIR") ?? "/tmp" }
 
-    /// How many descriptors may be open at once.
-    package static let descriptorLimit: Int = sysconf(Int32(_SC_OPEN_MAX))
-
     package static var home: String? {
         if let home = variable("HOME") { return home }
         pace_use_built_in_name_services()

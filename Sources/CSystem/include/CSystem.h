@@ -18,6 +18,12 @@ unsigned pace_file_system_type(int descriptor);
 /// When a file was created, in nanoseconds since 1970, or 0 if its file system does not tell.
 long pace_creation_time(const char *path);
 
+/// How far the soft limit on open files can be raised.
+long pace_most_descriptors(void);
+
+/// Sets the soft limit on open files.
+void pace_limit_descriptors(long count);
+
 /// FIONREAD, whose number is a macro that Swift cannot import everywhere. It is 0 if the call fails.
 int pace_unread_count(int descriptor);
 

@@ -51,7 +51,7 @@ package final class WorkerPool: Launcher {
         silence = SilenceWatch(over: command.template.name, on: loop, console: console)
         // A worker takes up to four descriptors while it starts, and one for its timer.
         let needed = settings.count * 5 + 40
-        guard needed <= ThisProcess.descriptorLimit else {
+        guard needed <= DescriptorLimit.inherited else {
             throw Failure(
                 "--workers \(settings.count) needs more open files than allowed; run ulimit -n \(needed) first")
         }

@@ -53,10 +53,10 @@ final class Following {
             found += try firstMatches(of: search)
         }
         if !searches.isEmpty, case let count = found.count(where: { !roster.isCompressed($0.operand) }),
-            count + Self.otherDescriptors > ThisProcess.descriptorLimit
+            count + Self.otherDescriptors > DescriptorLimit.highest
         {
             throw Failure(
-                "\(count.counting("file")) are to be followed, but only \(ThisProcess.descriptorLimit) may be open at "
+                "\(count.counting("file")) are to be followed, but only \(DescriptorLimit.highest) may be open at "
                     + "once; raise ulimit -n to \(count + 100)")
         }
         let list = roster.begin(with: found, patterns: searches.map(\.pattern), directories: finder.directories)
