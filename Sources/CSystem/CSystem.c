@@ -22,14 +22,14 @@ extern char **environ;
 
 char **pace_environment(void) { return environ; }
 
-long pace_creation_time(const char *path) {
+long pace_creation_time(int descriptor, const char *path) {
 #ifdef __linux__
     struct statx status;
-    if (statx(AT_FDCWD, path, 0, STATX_BTIME, &status) != 0 || !(status.stx_mask & STATX_BTIME)) return 0;
+    if (statx(descriptor, path, AT_EMPTY_PATH, STATX_BTIME, &status) != 0 || !(status.stx_mask & STATX_BTIME)) return 0;
     return status.stx_btime.tv_sec * 1000000000L + status.stx_btime.tv_nsec;
 #else
     struct stat status;
-    if (stat(path, &status) != 0) return 0;
+    if ((*path ? fstatat(descriptor, path, &status, 0) : fstat(descriptor, &status)) != 0) return 0;
     return status.st_birthtimespec.tv_sec * 1000000000L + status.st_birthtimespec.tv_nsec;
 #endif
 }

@@ -75,8 +75,8 @@ extension Arguments {
         if has(.tick), let file = operands.first { throw .usage("--tick reads no input; leave out \(file.quoted)") }
         plan.isMadeOnDemand = input.isTicking
         if !operands.isEmpty { input.operands = operands }
-        input.ownFiles = [state, results.file, reports.undelivered, reports.statisticsFile].compactMap { $0 }
-        for operand in operands where input.follows { try FilePattern.refuseWildDirectory(in: operand) }
+        input.ownFiles.replaced = [state, reports.statisticsFile].compactMap { $0 }
+        input.ownFiles.appended = [results.file, reports.undelivered].compactMap { $0 }
         if case .sized(let size) = input.boundary, size > input.longestRecord {
             throw .usage(
                 "--record-size is more than --max-record (\(input.longestRecord.spelledAsSize)); raise that too")

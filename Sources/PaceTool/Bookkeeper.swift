@@ -14,12 +14,12 @@ final class Bookkeeper: Bookkeeping {
     private let state: JobState?
     private let subscriber: SteppingSubscriber
     private let console: any Messenger
-    private let source: InputSource?
+    private let source: (any InputSource)?
     private let reorders: Bool
     /// The offset in the feed at which the last record ends that was saved from standard input to the undelivered file.
     private var savedOffset = 0
 
-    init(for pipeline: Pipeline, state: JobState?, undelivered: UndeliveredFile?, source: InputSource?) {
+    init(for pipeline: Pipeline, state: JobState?, undelivered: UndeliveredFile?, source: (any InputSource)?) {
         self.state = state
         self.undelivered = undelivered
         self.source = source
@@ -64,7 +64,7 @@ final class Bookkeeper: Bookkeeping {
 
     private func save(_ parcel: Parcel) {
         guard let undelivered else { return }
-        let isFromSeekableInput = source?.canHandBack(parcel) == true
+        let isFromSeekableInput = source?.standardInput?.holds(parcel) == true
         let willBeHandedBack = isFromSeekableInput && handsBackInput && parcel.offset >= handBackOffset
         guard !willBeHandedBack else { return }
         let hadFailed = undelivered.failure != nil
@@ -95,10 +95,12 @@ final class Bookkeeper: Bookkeeping {
     /// Accounts for the input that is left, and reports what could not be kept.
     func close(after ending: Ending) {
         let wasSignalled = ending.signal != nil
-        if ending.isForLater { source?.takeEndedPipesForFinite() }
-        source?.closeEarly(savingTo: undelivered, keepingStandardInput: handsBackInput, wasSignalled: wasSignalled)
+        source?.closeEarly(
+            EarlyEnd(
+                savingTo: undelivered, keepsStandardInput: handsBackInput, wasSignalled: wasSignalled,
+                savesEndedPipes: ending.isForLater))
         closeUndelivered(wasSignalled: wasSignalled)
-        if handsBackInput { source?.handBackStandardInput(after: handBackOffset) }
+        if handsBackInput { source?.standardInput?.handBack(after: handBackOffset) }
         state?.close()
         reportFailures(after: ending)
     }

@@ -27,7 +27,7 @@ final class DryRun {
     private let forecast: Forecast
     private let state: JobState?
     private let output: any Output
-    private var source: InputSource?
+    private var source: (any InputSource)?
     private var isPastHorizon = false
     /// Calls `advance` for as long as it is on, because its descriptor is always readable.
     private var driver: Watch?
@@ -54,7 +54,7 @@ final class DryRun {
         if input.isTicking {
             _ = Ticks(into: pipeline.feed, syntax: input.syntax, on: clock)
         } else {
-            source = InputSource(input, into: pipeline.feed, clock: clock, on: loop, console: console)
+            source = input.makeSource(into: pipeline.feed, clock: clock, on: loop, console: console)
         }
         state?.attach(to: pipeline.subscriber)
         if state != nil { pipeline.subscriber.books = self }

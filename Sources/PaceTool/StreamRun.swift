@@ -19,7 +19,7 @@ final class StreamRun {
     private let sink: DescriptorSink
     private let launcher: (any Launcher)?
     private let delivery: Delivery
-    private var source: InputSource?
+    private var source: (any InputSource)?
     private let state: JobState?
     private var bookkeeper: Bookkeeper?
     private var observers: Observers?
@@ -52,7 +52,7 @@ final class StreamRun {
         if settings.input.isTicking {
             _ = Ticks(into: pipeline.feed, syntax: settings.input.syntax, on: loop)
         } else {
-            source = InputSource(settings.input, into: pipeline.feed, clock: loop, on: loop, console: console)
+            source = settings.input.makeSource(into: pipeline.feed, clock: loop, on: loop, console: console)
         }
         let undelivered = try settings.openUndelivered(on: loop, console: console)
         bookkeeper = Bookkeeper(for: pipeline, state: state, undelivered: undelivered, source: source)

@@ -7,6 +7,7 @@ import Pacing
 import Platform
 import Reports
 import Resuming
+import Rotation
 import Sharing
 import Writing
 
@@ -82,7 +83,9 @@ package enum Tool {
         guard command != .clearHolds else { return try JobInspection.clearHolds(at: path) }
         let calendar = WallClock(for: VirtualClock(), isVirtual: true)
         let job = try JobInspection(at: path)
-        let report = JobReport(on: job, at: path, unread: UnreadBytes.count(after: job.progress), calendar: calendar)
+        let report = JobReport(
+            on: job, at: path, unread: UnreadBytes.count(after: job.progress.bookmarks, on: RealDisk()),
+            calendar: calendar)
         if command == .status {
             print(asJSON ? report.statusAsJSON : report.status)
         } else {

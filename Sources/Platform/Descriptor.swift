@@ -1,3 +1,4 @@
+import CSystem
 import Libc
 import Messages
 import Units
@@ -129,6 +130,9 @@ package final class Descriptor: Sendable {
             return FileStatus(info)
         }
     }
+
+    /// When the file was created, in nanoseconds since 1970, or `nil` if the file system does not record that.
+    package var creationTime: Int? { if case let time = pace_creation_time(number, ""), time > 0 { time } else { nil } }
 
     package var isOpenForWriting: Bool { fcntl(number, F_GETFL) & O_ACCMODE != O_RDONLY }
     package var isOpenForReading: Bool { fcntl(number, F_GETFL) & O_ACCMODE != O_WRONLY }

@@ -17,6 +17,7 @@ package struct FileStatus {
         let device: dev_t
         let node: ino_t
 
+        package var deviceNumber: Int { Int(truncatingIfNeeded: device) }
         /// The inode number, which unlike the device number stays the same after a reboot. It is never negative.
         package var number: Int { Int(truncatingIfNeeded: node) & .max }
     }

@@ -37,25 +37,26 @@ package enum FileSystem {
 
     /// When a file was created, in nanoseconds since 1970, or `nil` if the file system does not record that.
     package static func creationTime(of path: String) -> Int? {
-        let time = pace_creation_time(path.cString)
+        let time = pace_creation_time(AT_FDCWD, path.cString)
         return time > 0 ? time : nil
     }
 
-    /// Whether it is certain that no file has this path. The answer is `false` while the path's directory is missing,
-    /// because that directory may have been moved or may not be mounted yet.
-    package static func isCertainlyGone(_ path: String) -> Bool {
-        var info = stat()
-        return stat(path.cString, &info) == -1 && errno == ENOENT && stat(Path.parent(of: path).cString, &info) == 0
+    package static func names(in directory: String) throws(SystemError) -> [String] {
+        try entries(in: directory).map(\.name)
     }
 
-    package static func names(in directory: String) throws(SystemError) -> [String] {
+    /// The entries of a directory, without `.` and `..`. Not every file system says which of them are regular files.
+    package static func entries(in directory: String) throws(SystemError) -> [(name: String, isKnownRegular: Bool)] {
         guard let stream = opendir(directory.cString) else { throw SystemError(errno) }
         defer { closedir(stream) }
-        var names: [String] = []
+        var entries: [(name: String, isKnownRegular: Bool)] = []
         while let entry = readdir(stream) {
-            let name = UnsafeRawPointer(entry) + MemoryLayout<dirent>.offset(of: \.d_name)!
-            names.append(String(systemString: name.assumingMemoryBound(to: CChar.self)))
+            let text = UnsafeRawPointer(entry) + MemoryLayout<dirent>.offset(of: \.d_name)!
+            let type = UnsafeRawPointer(entry).load(
+                fromByteOffset: MemoryLayout<dirent>.offset(of: \.d_type)!, as: UInt8.self)
+            let name = String(systemString: text.assumingMemoryBound(to: CChar.self))
+            if name != ".", name != ".." { entries.append((name, type == DT_REG)) }
         }
-        return names
+        return entries
     }
 }

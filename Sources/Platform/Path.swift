@@ -1,4 +1,3 @@
-import CSystem
 import Libc
 import Messages
 
@@ -19,11 +18,6 @@ extension Path {
     /// If `path` is a symbolic link, returns the path that it finally leads to. Otherwise returns `path`.
     package static func target(of path: String) -> String {
         (try? FileStatus(path: path, followingLinks: false).kind) == .link ? trace(path).target : path
-    }
-
-    /// Whether a name matches a shell pattern. As in a shell, no wildcard matches the dot that begins a hidden name.
-    package static func name(_ name: String, matches pattern: String) -> Bool {
-        fnmatch(pattern.cString, name.cString, FNM_PERIOD) == 0
     }
 
     /// A new path for a temporary file.

@@ -8,6 +8,7 @@ package struct SystemError: Error, Equatable, CustomStringConvertible {
     package static let connectionRefused = SystemError(ECONNREFUSED)
     package static let inputOutput = SystemError(EIO)
     package static let isDirectory = SystemError(EISDIR)
+    package static let notADirectory = SystemError(ENOTDIR)
     package static let notAProgram = SystemError(ENOEXEC)
     package static let notFound = SystemError(ENOENT)
 

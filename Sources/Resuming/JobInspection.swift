@@ -61,7 +61,7 @@ package struct JobInspection {
             try journal.begin(with: summary, after: text.soundSize)
             try journal.close(summary: summary, after: [])
         }
-        // The time of the file is the time of the last run, by which the next run judges rotated files.
+        // The time of the file is the time of the last run, which the status of the job shows.
         journal.file.setModified(to: stored.lastWritten)
     }
 

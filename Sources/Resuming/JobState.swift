@@ -3,6 +3,7 @@ import Messages
 import Pacing
 import Platform
 import Records
+import Rotation
 import Units
 
 /// What --state keeps: which records are settled, and what the rules remember. Changes are gathered, and written
@@ -20,8 +21,12 @@ package final class JobState: StateContent {
     /// It is `nil` if the state is only read, as for a dry run.
     package let writer: StateWriter?
     package let advice: ResumingAdvice
-    /// The followed names that this run has marked.
-    private var markedNames: Set<String> = []
+    /// Whether this run has marked a followed name.
+    private var hasMarked = false
+    /// Ends the input. It is called instead of stopping the run if the state fails while records from a pipe exist only in
+    /// memory, so that those records are still delivered. It is `nil` if they can be saved elsewhere.
+    package var endInput: ((Failure) -> Void)?
+    private var isDeliveringRest = false
     private let table: Table?
     private let scheduler: any Scheduler
     private var text: StateText
@@ -168,9 +173,11 @@ package final class JobState: StateContent {
     }
 
     package func mark(_ name: String, _ bookmark: Bookmark) {
-        // Each run marks a name at least once, so that the time of the state file is the time of the last run.
-        let isFirstMark = markedNames.insert(name).inserted
-        if isFirstMark || progress.bookmarks[name] != bookmark { note(.bookmark(name: name, bookmark)) }
+        hasMarked = true
+        var stored = progress.bookmarks[name]
+        guard stored != bookmark else { return }
+        stored?.marks = bookmark.marks
+        note(stored == bookmark ? .marks(name: name, bookmark.marks) : .bookmark(name: name, bookmark))
     }
 
     package func forgetBookmark(of name: String) {
@@ -267,16 +274,11 @@ package final class JobState: StateContent {
         writer?.begin()
         commit(on: .release)
         if exchange(&needsSyncBeforeRelease, with: false), writer?.hasSynced == false { writer?.syncNow() }
-        return failure
+        return failure.flatMap { endInputIfOnlyCopies(because: $0) ? nil : $0 }
     }
 
     package func close() {
         commit(on: .end)
-        // The next run looks for files that are newer than the state file. A file written before this run began must
-        // therefore not have the same modification time as the state file.
-        if progress.kind == .followed, writer?.hasWritten == true {
-            ThisProcess.sleep(for: max(FileSystem.tickOfClock - scheduler.now, .zero))
-        }
         guard let writer else { return }
         let obsolete = backlog.tidy(on: .end, by: progress)
         writer.close()
@@ -327,11 +329,20 @@ package final class JobState: StateContent {
     }
 
     func stop(because failure: Failure) {
-        subscriber?.stop(because: .broken(failure))
+        if !endInputIfOnlyCopies(because: failure) { subscriber?.stop(because: .broken(failure)) }
+    }
+
+    /// Returns whether the run goes on with the records that it holds.
+    private func endInputIfOnlyCopies(because failure: Failure) -> Bool {
+        if !isDeliveringRest, let endInput, progress.kind == .followed, backlog.hasOnlyCopy(ofAnyOwedBy: progress) {
+            isDeliveringRest = true
+            endInput(failure)
+        }
+        return isDeliveringRest
     }
 
     private var hasFoundPlaceInInput: Bool {
-        progress.kind == .followed ? !markedNames.isEmpty : fingerprinter.hasMatched
+        progress.kind == .followed ? hasMarked : fingerprinter.hasMatched
     }
 
     private func noteExtent() {

@@ -49,6 +49,11 @@ package final class PipeBacklog {
         if kind == .stream { inherited = spool.numbers }
     }
 
+    /// Whether the run has records to deliver that no later run could find.
+    func hasOnlyCopy(ofAnyOwedBy progress: Progress) -> Bool {
+        (unkept.ranges + fresh.map(\.positions)).contains { !progress.unsettled(in: $0).isEmpty }
+    }
+
     /// When `keep` or `tidy` has work to do even if nothing else happens.
     var wakeTime: Time? { [deadline, nextTidying].compactMap { $0 }.min() }
 

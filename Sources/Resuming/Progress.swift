@@ -1,4 +1,5 @@
 import Records
+import Rotation
 
 /// How far a job has come. Progress changes by applying entries, so that replaying the journal's entries rebuilds it.
 package struct Progress: Equatable {
@@ -31,6 +32,8 @@ package struct Progress: Equatable {
         case lost(Int)
         case stretch(Stretch)
         case bookmark(name: String, Bookmark)
+        /// Only the marks of a bookmark have changed, as they do with each read.
+        case marks(name: String, [Mark])
         /// The name needs no bookmark any more, because its files are gone.
         case forgotten(name: String)
         case times(JobTimes)
@@ -110,6 +113,7 @@ package struct Progress: Equatable {
         case .leftOut(let name): leftOut.append(name)
         case .stretch(let stretch): stretches.append(stretch)
         case .bookmark(let name, let bookmark): bookmarks[name] = bookmark
+        case .marks(let name, let marks): bookmarks[name]?.marks = marks
         case .forgotten(let name): bookmarks[name] = nil
         case .identity(let identity): self.identity = identity
         case .times(let times): self.times = times
@@ -150,6 +154,13 @@ package struct Progress: Equatable {
             if let old = digests[position] { digests.set((old &+ change) & .max, at: position) }
         }
         digest = (digest &+ change) & .max
+    }
+
+    /// Before version 4, the time of the state file stood for the last look at a followed name.
+    mutating func dateBookmarks(at lastWritten: Int) {
+        for index in bookmarks.values.indices where bookmarks.values[index].lastLook == 0 {
+            bookmarks.values[index].lastLook = lastWritten
+        }
     }
 
     /// Forgets the stretches that are settled.

@@ -1,5 +1,6 @@
 import Pacing
 import Records
+import Rotation
 import Timing
 import Units
 
@@ -9,6 +10,7 @@ struct StateLine {
         "input", "clock", "reached", "owed", "failed", "settled", "stretch", "file", "header", "pace", "turn", "window",
         "hold", "left-out", "result", "output", "opening", "due", "written", "size", "failure", "read", "cause", "next",
         "adapted", "bookmark", "forget", "times", "lost", "job", "form", "period", "cost", "texts", "summed", "aside",
+        "log", "marks",
         "end",
     ]
 
@@ -72,13 +74,14 @@ extension Progress.Entry {
         case .extent(let extent): StateLine("read", extent.numbers)
         case .forgotten(let name): StateLine("forget", name: name.systemBytes)
         case .identity(let identity): StateLine("job", identity.halves)
-        case .times(let times): StateLine("times", [times.began, times.latestArchive])
+        case .times(let times): StateLine("times", [times.began, times.lastLook])
         case .header(let bytes): StateLine("header", name: bytes)
         case .stretch(let stretch):
             StateLine(
                 "stretch", name: stretch.name.systemBytes,
-                stretch.positions.numbers + stretch.place.numbers + [stretch.digest, stretch.modified])
+                stretch.positions.numbers + stretch.place.numbers + [stretch.digest, stretch.modified, stretch.opening])
         case .bookmark(let name, let bookmark): bookmark.line(for: name)
+        case .marks(let name, let marks): StateLine(marks: marks, of: name)
         }
     }
 
@@ -102,17 +105,20 @@ extension Progress.Entry {
         case ("lost", _, 1) where (0..<1 << 60).contains(numbers[0]): self = .lost(numbers[0])
         case ("forget", _, 0): self = .forgotten(name: line.text)
         case ("job", _, 2): self = .identity(JobIdentity(halves: numbers))
-        case ("times", _, 2): self = .times(JobTimes(began: numbers[0], latestArchive: numbers[1]))
+        case ("times", _, 2): self = .times(JobTimes(began: numbers[0], lastLook: numbers[1]))
         case ("header", _, 0): self = .header(line.name ?? [])
-        case ("stretch", let positions?, 5...6):
+        case ("stretch", let positions?, 5...7):
             guard let place = line.range(at: 2) else { return nil }
             self = .stretch(
                 Stretch(
                     name: line.text, positions: positions, place: place, digest: numbers[4],
-                    modified: numbers.dropFirst(5).first ?? 0))
-        case ("bookmark", _, _), ("file", _, _):
-            guard let (name, bookmark) = Bookmark.parse(line) else { return nil }
-            self = .bookmark(name: name, bookmark)
+                    modified: numbers.dropFirst(5).first ?? 0, opening: numbers.dropFirst(6).first ?? 0))
+        case ("log", _, _), ("bookmark", _, _), ("file", _, _):
+            guard let bookmark = line.word == "log" ? Bookmark(line) : Bookmark(earlyLine: line) else { return nil }
+            self = .bookmark(name: line.names[0], bookmark)
+        case ("marks", _, _):
+            guard let marks = line.marks(from: 0) else { return nil }
+            self = .marks(name: line.names[0], marks)
         default:
             guard let entry = SavedResults.Entry(line) else { return nil }
             self = .results(entry)

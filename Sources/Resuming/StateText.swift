@@ -11,7 +11,7 @@ struct StateText {
         case newer
     }
 
-    static let version = 3
+    static let version = 4
     static let opening = opening(ofVersion: version)
     /// Each version only adds to the one before, so one parser reads them all.
     static let knownOpenings = (1...version).map(opening(ofVersion:))
@@ -116,6 +116,8 @@ struct StateText {
             if line.word == "hold" { heldKey = line.name }
         }
     }
+
+    mutating func dateBookmarks(at lastWritten: Int) { progress?.dateBookmarks(at: lastWritten) }
 
     /// Hands over what the rules remember, on the clock of a run for which it is `now` at `present`.
     /// Within one boot the uptime tells how much time has passed, and across boots the wall clock does. A clock that

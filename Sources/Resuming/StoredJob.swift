@@ -62,9 +62,11 @@ struct StoredJob {
         -> StateText
     {
         do {
-            return try StateText(
+            var text = try StateText(
                 reading: { range throws(SystemError) in try file?.peek(range.count, at: range.lowerBound) ?? [] },
                 before: lost)
+            if let file { text.dateBookmarks(at: try file.status.modified) }
+            return text
         } catch let error as SystemError {
             throw Failure("--state: \(path): \(error)")
         } catch StateText.Fault.newer {

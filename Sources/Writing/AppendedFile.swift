@@ -156,7 +156,7 @@ package final class AppendedFile: Sink {
     private func wasCompressed(_ old: FileStatus) -> Bool {
         let (directory, name) = (Path.parent(of: path), Path.lastName(of: path))
         return ((try? FileSystem.names(in: directory)) ?? []).contains { other in
-            other.hasPrefix(name) && Compression(ofFile: other) != nil
+            other.hasPrefix(name) && Compression.hasSuffix(other)
                 && (try? FileStatus(path: Path.join(directory, other)).modified) == old.modified
         }
     }

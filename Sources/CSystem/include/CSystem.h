@@ -16,7 +16,8 @@ char **pace_environment(void);
 unsigned pace_file_system_type(int descriptor);
 
 /// When a file was created, in nanoseconds since 1970, or 0 if its file system does not tell.
-long pace_creation_time(const char *path);
+/// The arguments are those of fstatat(2), and an empty path stands for the descriptor itself.
+long pace_creation_time(int descriptor, const char *path);
 
 /// How far the soft limit on open files can be raised.
 long pace_most_descriptors(void);

@@ -1,4 +1,5 @@
 import Platform
+import Rotation
 
 /// A source of bytes that never blocks.
 protocol ByteSource: AnyObject {
@@ -11,8 +12,8 @@ protocol ByteSource: AnyObject {
     func head() -> [UInt8]?
     /// Where in its file the next read begins.
     var place: Place { get }
-    /// The byte offset in its file at which the next read begins. Only a followed file tells it.
-    var offset: Int? { get }
+    /// The file of the last read, and the offset at which that read has ended. Only a followed file tells them.
+    var growingFile: (path: String, offset: Int)? { get }
     /// The descriptor, if what has been read cannot be read again, as from a pipe, a socket or a terminal.
     var pipe: Descriptor? { get }
     var isStandardInput: Bool { get }
@@ -27,28 +28,10 @@ protocol ByteSource: AnyObject {
 
 /// The answers of a source that pace has opened as a regular file.
 extension ByteSource {
+    var growingFile: (path: String, offset: Int)? { nil }
     var pipe: Descriptor? { nil }
     var isStandardInput: Bool { false }
     var hasKnownEnd: Bool { isFinite }
     var hasUnreadBytes: Bool { false }
     func takeForFiniteIfEnded() {}
-}
-
-enum Place {
-    case start
-    /// At the start of a file that has been truncated. Its writer may not know of the truncation.
-    case restart
-    case inside
-}
-
-enum Reading {
-    case bytes(Int)
-    case nothingYet
-    /// A followed name goes on with another file.
-    case endOfFile
-    /// A followed name now leads to something that must be opened in another way.
-    case replaced
-    /// This run stops reading here, although the input may grow. An incomplete record is left for a later run.
-    case pause
-    case end
 }

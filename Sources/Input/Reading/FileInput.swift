@@ -1,5 +1,6 @@
 import Platform
 import Records
+import Rotation
 
 /// Standard input, or a file, FIFO or device that is read once to its end.
 final class FileInput: ByteSource {
@@ -47,7 +48,6 @@ final class FileInput: ByteSource {
         operand == "-" ? "standard input" : operand
     }
 
-    let offset: Int? = nil
     /// Always the start, because the reader asks for the place only before its first read.
     let place = Place.start
     var isFinite: Bool { start != nil || isTakenForFinite }

@@ -1,6 +1,7 @@
 import Platform
 import Records
 import Resuming
+import Rotation
 import Units
 
 package struct InputSettings {
@@ -13,7 +14,7 @@ package struct InputSettings {
 
     package var operands = ["-"]
     /// The files that pace writes, which no pattern may match.
-    package var ownFiles: [String] = []
+    package var ownFiles = OwnFiles.Paths()
     package var isTicking = false
     package var follows = false
     package var startsFromEnd = false
@@ -66,6 +67,15 @@ package struct InputSettings {
             return status.size - (operand == "-" ? Descriptor.standardInput.offset ?? 0 : 0)
         }
         return sizes.count == operands.count && !follows && !isTicking ? sizes.reduce(0, +) : nil
+    }
+
+    func following(_ operands: [String], hasState: Bool) -> FollowSettings {
+        var settings = FollowSettings()
+        (settings.operands, settings.ownFiles, settings.hasState) = (operands, ownFiles, hasState)
+        (settings.isOnce, settings.startsFromEnd, settings.isText) = (isOnce, startsFromEnd, isText)
+        (settings.delimiter, settings.descriptorLimit) = (syntax.delimiter, DescriptorLimit.highest)
+        if case .sized(let size) = boundary { settings.recordSize = size }
+        return settings
     }
 
     func makeFramer(file: [UInt8]? = nil, lineEnd: UInt8 = .newline) -> Framer {

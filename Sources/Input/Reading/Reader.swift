@@ -3,6 +3,7 @@ import Messages
 import Pacing
 import Platform
 import Records
+import Rotation
 import Units
 
 /// Turns the bytes of one input into records. For text it also detects the encoding and the line endings.
@@ -38,10 +39,11 @@ final class Reader {
     /// How many bytes of a file with another header have been discarded. They count as unread, so that a later run
     /// does not begin among rows whose columns it cannot know.
     private var leftOutSize = 0
+    /// The record of a followed file that is being skipped because it is too long.
+    private var longRecord: LongRecord?
     private var mayNeedHint = false
     private var isPaused = false
     private(set) var isAtEnd = false
-    private(set) var isReplaced = false
     private(set) var lastRead = Time.zero
     private lazy var pauseAlarm: any Alarm = scheduler.makeAlarm(.relaxed, for: self) { $0.pause() }
 
@@ -75,7 +77,9 @@ final class Reader {
     }
 
     /// How many bytes of the file have been read and belong to no record yet.
-    var heldSize: Int { leftOutSize + encodedSize(of: framer.pending) + (decoder?.heldSize ?? 0) }
+    var heldSize: Int {
+        leftOutSize + (longRecord?.size ?? 0) + encodedSize(of: framer.pending) + (decoder?.heldSize ?? 0)
+    }
     /// Whether the bytes that have been read end before the next delimiter.
     var isInsideRecord: Bool {
         !framer.pending.isEmpty
@@ -85,7 +89,7 @@ final class Reader {
 
     /// Why no more records can come, although there is more input.
     var failure: Failure? {
-        guard framer.isStuck, headerFailure == nil else { return headerFailure }
+        guard framer.isStuck, headerFailure == nil, !maySkipRecord else { return headerFailure }
         if let complaint = framer.complaint {
             let extent = framer.pending.count > settings.longestRecord ? " within --max-record" : ""
             return Failure(
@@ -109,6 +113,7 @@ final class Reader {
             return frameAtPause()
         case .endOfFile:
             let parcels = locate(frameRest()).map { $0.closed() }
+            if beginToSkipLongRecord() { skipLongRecord(isAtEnd: true) }
             if !framer.isStuck {
                 framer = settings.makeFramer(file: file)
                 decoder = nil
@@ -121,9 +126,6 @@ final class Reader {
             // No further rows will come in this run to show where the header is.
             let isHeaderOverdue = stage == .header && settings.table?.header != nil && framer.pending.last == .newline
             return (isHeaderOverdue ? locate(frame(isAtEnd: true)) : []) + frameAtPause()
-        case .replaced:
-            isReplaced = true
-            return finish()
         case .end:
             return finish()
         }
@@ -170,7 +172,7 @@ final class Reader {
             decode { $0.decode(raw) }
         }
         lastRead = scheduler.now
-        if case .bytes = reading { readEnd = input.offset }
+        if case .bytes = reading { readEnd = input.growingFile?.offset }
         if stage == .encoding, case .bytes = reading { examineOpening(isComplete: false) }
         return reading
     }
@@ -181,7 +183,8 @@ final class Reader {
             leftOutSize = heldSize - (decoder?.heldSize ?? 0)
             framer = settings.makeFramer(file: file)
         }
-        guard stage == .records else { return [] }
+        skipLongRecord(isAtEnd: isAtEnd)
+        guard stage == .records, longRecord == nil else { return [] }
         let isGrowingText = settings.isText && settings.table == nil && !input.isFinite
         if isGrowingText, framer.syntax !== Syntax.lines, framer.pending.contains(.newline) {
             // The file began with CRs alone, as a progress bar does, but now has a newline. From here on it is split at
@@ -197,7 +200,9 @@ final class Reader {
     }
 
     private func frameAtPause() -> [Parcel] {
-        locate(stage == .records ? framer.frameAtPause(isEnd: false).map { [$0] } ?? [] : [])
+        skipLongRecord(isPaused: true)
+        return locate(
+            stage == .records && longRecord == nil ? framer.frameAtPause(isEnd: false).map { [$0] } ?? [] : [])
     }
 
     /// Sets `lastPlace` to the place in the file of the records that have just been framed, and returns the records.
@@ -216,6 +221,35 @@ final class Reader {
         guard stage == .records else { return [] }
         hintAtCarriageReturns()
         return complete + (framer.frameAtPause(isEnd: true).map { [$0] } ?? [])
+    }
+
+    // MARK: Records that are too long
+
+    /// Goes on after a record of a followed file that is too long, because no later run would get past that record
+    /// either. Returns `nil` if the last read has met no such record.
+    func framePastLongRecord() -> [Parcel]? { beginToSkipLongRecord() ? locate(frame(isAtEnd: false)) : nil }
+
+    /// A quote that stays open over several lines is more likely a fault in the table than a long cell.
+    private var maySkipRecord: Bool {
+        input.growingFile != nil && framer.pending.count > settings.longestRecord
+            && (framer.complaint == nil || framer.pending.prefix(settings.longestRecord).allSatisfy { $0 != .newline })
+    }
+
+    private func beginToSkipLongRecord() -> Bool {
+        guard framer.isStuck, maySkipRecord, let file = input.growingFile else { return false }
+        let skip = LongRecordSkip(framer.syntax, reach: Pattern.reach, opensRecord: settings.recordStart?.matches)
+        longRecord = LongRecord(path: file.path, offset: file.offset - heldSize, skip: skip)
+        framer.restart(dropping: 0)
+        return true
+    }
+
+    private func skipLongRecord(isPaused: Bool = false, isAtEnd: Bool = false) {
+        guard var record = longRecord else { return }
+        let count = record.skip.consume(framer.pending, isPaused: isPaused, isAtEnd: isAtEnd)
+        record.size += encodedSize(of: framer.pending.part(0..<count))
+        framer.restart(dropping: count)
+        longRecord = record.skip.isComplete ? nil : record
+        if record.skip.isComplete { console.report(record.failure(limit: settings.longestRecord)) }
     }
 
     // MARK: Encodings, line endings and headers
@@ -302,5 +336,19 @@ final class Reader {
     private func pause() {
         isPaused = true
         onPause()
+    }
+}
+
+/// A record of a followed file that is too long, as far as it has been skipped.
+private struct LongRecord {
+    let path: String
+    let offset: Int
+    var size = 0
+    var skip: LongRecordSkip
+
+    func failure(limit: Int) -> Failure {
+        Failure(
+            "\(FileInput.name(of: path)): the record of \(size) bytes at offset \(offset) is longer than "
+                + "\(limit.spelledAsSize), and is left out; raise --max-record to have such records delivered")
     }
 }

@@ -1,5 +1,6 @@
 import Messages
 import Records
+import Rotation
 
 /// Examines the start of one CSV file, to find its header and where its records begin.
 struct TableOpening {
@@ -19,10 +20,16 @@ struct TableOpening {
     ///   an unusable header is reported and left out.
     func examine(_ pending: Bytes, at place: Place, head: () -> [UInt8], isAtEnd: Bool) throws(Failure) -> Progress {
         do throws(Failure) {
-            guard place == .start || table.header == nil else {
+            if place == .afterRotation, let framing = table.framing {
+                // A writer that does not know of the rotation goes on with its rows.
+                guard let isRecord = table.beginsWithRecord(pending, isAtEnd: isAtEnd) else {
+                    return isAtEnd ? .leftOut : .needsMore
+                }
+                if isRecord { return .rows(framing, skipping: 0) }
+            } else if place != .start, let framing = table.framing {
                 // A writer that goes on after a truncation may or may not write the header again.
-                let opening = place == .restart ? try? table.open(pending, isAtEnd: true) : nil
-                return (opening?.framing ?? table.framing).map { .rows($0, skipping: opening?.size ?? 0) } ?? .needsMore
+                let opening = place == .afterTruncation ? try? table.open(pending, isAtEnd: true) : nil
+                return .rows(opening?.framing ?? framing, skipping: opening?.size ?? 0)
             }
             let first = place == .inside ? Parcel(copying: head()) : nil
             defer { withExtendedLifetime(first) {} }

@@ -1,4 +1,3 @@
-import Flow
 import Messages
 
 /// Tells when names of interest may have come into a directory or left it. It uses the kernel's notifications where they
@@ -7,43 +6,39 @@ package final class DirectoryWatcher {
     /// A path inside the directory. Watching the way to that path covers the directory, also before it exists.
     private let inside: String
     private let isOfInterest: (String) -> Bool
-    private let loop: EventLoop
     private let news: FileNews
     private let listener = FileNews.Listener()
-    private let alarm: any Alarm
     private var trace: Path.Trace?
 
     /// - Parameter isOfInterest: Is given the last component of a path.
     package init(
-        _ directory: String, news: FileNews, on loop: EventLoop, isOfInterest: @escaping (String) -> Bool,
+        _ directory: String, news: FileNews, isOfInterest: @escaping (String) -> Bool,
         onChange: @escaping () -> Void
     ) {
         inside = Path.join(directory, Path.draftPrefix)
         self.isOfInterest = isOfInterest
-        self.loop = loop
         self.news = news
-        alarm = loop.makeAlarm(.relaxed, onChange)
-        listener.onChange = onChange
+        listener.onChange = { [unowned self] in
+            watchFromNow()
+            onChange()
+        }
         listener.hear = { [unowned self] in hear($0) }
+        watchFromNow()
     }
 
     deinit {
         listener.onChange = {}
+        news.setCallsSoon(false, listener)
         news.watch(nil, files: [], for: listener)
     }
 
-    /// Sees that every change from now on is reported. This has to be called before each listing of the directory.
-    package func watchFromNow() {
+    /// Sees that every change from now on is reported.
+    private func watchFromNow() {
         let trace = Path.trace(inside)
         self.trace = trace
         let isWatched = news.watch(trace, files: [], for: listener)
         // A directory that appeared after the path was traced, but before it was watched, brings no event.
-        if !isWatched || Path.trace(inside) != trace { lookAgainSoon() }
-    }
-
-    /// Schedules a call shortly, even if no notification comes.
-    package func lookAgainSoon() {
-        alarm.set(for: loop.now + FileNews.pollingInterval)
+        news.setCallsSoon(!isWatched || Path.trace(inside) != trace, listener)
     }
 
     private func hear(_ event: FileNews.Event) -> Bool {

@@ -33,10 +33,11 @@ package final class FileNews {
     }
 
     /// How often to look where notifications do not work.
-    static let pollingInterval = Time.milliseconds(250)
+    package static let pollingInterval = Time.milliseconds(250)
 
     private let source = NewsSource()
     private let onOverflow: () -> Void
+    private let afterChanges: () -> Void
     private var watch: Watch?
     private var listeners: [Int32: [ObjectIdentifier: Listener]] = [:]
     private var awaitingCallback: [Listener] = []
@@ -50,9 +51,12 @@ package final class FileNews {
     private var isInRound = false
     private lazy var pollingAlarm: any Alarm = loop.makeAlarm(.relaxed, for: self) { $0.poll() }
 
-    /// - Parameter onOverflow: Is called when the kernel has had to drop events. Every listener is then told to check
-    ///   its files again.
-    package init(on loop: EventLoop, onOverflow: @escaping () -> Void) {
+    /// - Parameters:
+    ///   - onOverflow: Is called when the kernel has had to drop events. Every listener is then told to check its files
+    ///     again.
+    ///   - afterChanges: Is called when all listeners have been told of the changes of one moment.
+    package init(on loop: EventLoop, onOverflow: @escaping () -> Void, afterChanges: @escaping () -> Void) {
+        self.afterChanges = afterChanges
         self.onOverflow = onOverflow
         self.loop = loop
         alarm = loop.makeAlarm(.relaxed, for: self) { $0.serve() }
@@ -116,6 +120,7 @@ package final class FileNews {
     private func poll() {
         isInRound = true
         for listener in exchange(&polled, with: [:]).values { listener.onChange() }
+        afterChanges()
         isInRound = false
         planRound()
     }
@@ -128,6 +133,7 @@ package final class FileNews {
             listener.needsCallback = false
             listener.onChange()
         }
+        afterChanges()
     }
 
     private func distribute() {

@@ -10,8 +10,6 @@ package final class NameWatcher {
         case missed
         case notRegular
         case unreadable(SystemError)
-
-        package var isFile: Bool { if case .file = self { true } else { false } }
     }
 
     private let path: String?
@@ -19,7 +17,6 @@ package final class NameWatcher {
     private let listener = FileNews.Listener()
     private var trace: Path.Trace?
     private var isPolling = false
-    private var needsAnotherLook = false
     private var mayNameHaveChanged = true
     /// The present paths of the files that have taken the name since the last look. An entry is `nil` if its file has
     /// been deleted, replaced or moved to an unknown place.
@@ -52,25 +49,9 @@ package final class NameWatcher {
         news.watch(nil, files: [], for: listener)
     }
 
-    /// Schedules another look shortly, even if no notification comes.
-    package func lookAgainSoon() {
-        mayNameHaveChanged = true
-        needsAnotherLook = true
-        news.setCallsSoon(true, listener)
-    }
-
-    /// Begins to watch the name without opening anything, and forgets the files that have taken the name so far.
-    package func watchFromNow() {
-        retrace()
-        news.catchUp()
-        forgetNewcomers()
-        mayNameHaveChanged = true
-    }
-
     /// The files that have had the name since the last call, oldest first. Some may have been returned before.
     package func look(evenWithoutNews: Bool) -> [Bearer] {
         guard mayNameHaveChanged || isPolling || evenWithoutNews else { return [] }
-        needsAnotherLook = false
         var bearers: [Bearer] = []
         // A rename between reading the events and opening the files would hide a file. So the look is repeated until no
         // rename happens during it.
@@ -84,7 +65,7 @@ package final class NameWatcher {
             // A directory or link that appeared after the path was traced, but before it was watched, brings no event.
             guard mayNameHaveChanged || tracePath() != trace else { break }
         }
-        forgetNewcomers()
+        (newcomers, moves, replacedLinks) = ([], [:], [])
         return bearers
     }
 
@@ -95,13 +76,8 @@ package final class NameWatcher {
 
     private func tracePath() -> Path.Trace? { path.map(isPolling ? Path.trace : news.trace) }
 
-    private func forgetNewcomers() {
-        newcomers = []
-        moves = [:]
-        replacedLinks = []
-    }
-
-    private static func open(_ path: String) -> Bearer? {
+    /// Returns `nil` if nothing has the path.
+    package static func open(_ path: String) -> Bearer? {
         do {
             return try Descriptor.ofRegularFile(at: path).map(Bearer.file) ?? .notRegular
         } catch {
@@ -111,7 +87,7 @@ package final class NameWatcher {
 
     private func rewatch() {
         isPolling = !news.watch(trace, files: files, for: listener)
-        news.setCallsSoon(isPolling || needsAnotherLook, listener)
+        news.setCallsSoon(isPolling, listener)
     }
 
     /// Says whether an event concerns this name or its files.

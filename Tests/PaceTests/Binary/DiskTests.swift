@@ -62,7 +62,7 @@ import Testing
                 \(earlier)
                 strace -f -o calls -e trace=openat pace -p 0 --state s in > out; grep -c '"s"' calls; head -n 1 s
                 """)
-        #expect(run.words == "1 pace-state 3")
+        #expect(run.words == "1 pace-state 4")
     }
 
     @Test func recordsWhoseFileFailsToCloseAreNotDone() async throws {

@@ -65,9 +65,9 @@ import Testing
             """
             printf '1\\n2\\n3\\n' > a; echo 4 > 'b"'; export PACE_FILE=inherited
             echo 0 | pace -p 0 \(following) - a 'b"' -x sh -c 'echo $1${PACE_FILE-none}' sh {} | sort
-            pace -p 0 \(following) --batch 2 --batch-wait 1h a 'b"' -x sh -c 'echo $PACE_FILE'
+            pace -p 0 \(following) --batch 2 --batch-wait 1h a 'b"' -x sh -c 'echo ${PACE_FILE-mixed}'
             echo 0 | pace 0 \(following) --json - 'b"' | sed 's/.*"waited":[0-9.]*,//' | sort
             """)
-        #expect(run.words == #"0none 1a 2a 3a 4b" a a "file":"b\"","record":"4"} "record":"0"}"#)
+        #expect(run.words == #"0none 1a 2a 3a 4b" a mixed "file":"b\"","record":"4"} "record":"0"}"#)
     }
 }

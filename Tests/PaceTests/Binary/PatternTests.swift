@@ -31,15 +31,13 @@ import Testing
         #expect(run == Outcome())
     }
 
-    @Test func onlyFollowingTakesPatternsAndOnlyInTheLastComponent() async throws {
+    @Test func onlyFollowingTakesPatterns() async throws {
         let run = try await sh(
             """
-            pace -p 0 '*.log'; echo $?; pace -p 0 -f --once '*/a.log'; echo $?
+            pace -p 0 '*.log'; echo $?
             mkdir '[d]'; echo a > '[d]/[ab]'; echo b > '[d]/b'; pace -p 0 -f --once '[d]/[ab]' '[d]/?'
             """)
-        #expect(run.words == "1 2 a b")
-        #expect(
-            run.err.contains("only -f takes patterns") && run.err.contains("cannot stand in the name of a directory"))
+        #expect(run.words == "1 a b" && run.err.contains("only -f takes patterns"))
     }
 
     @Test(arguments: quotes) func theOldestFileIsReadFirst(quote: String) async throws {

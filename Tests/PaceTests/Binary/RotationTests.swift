@@ -67,10 +67,10 @@ import Testing
     }
 
     @Test(needs("logrotate"), arguments: [("create", "a"), ("copytruncate", "a"), ("create", "")])
-    func aRestInAnotherDirectoryIsReportedAsAPossibleLoss(method: String, first: String) async throws {
+    func aRestFarFromTheLogIsReportedAsAPossibleLoss(method: String, first: String) async throws {
         let run = try await sh(
-            "log=log; " + logrotate(method, "olddir old") + """
-                printf '\(first.isEmpty ? "" : "a\\n")' > log; once log > /dev/null
+            "log=log; " + logrotate(method, "olddir old/er") + """
+                mkdir old/er; printf '\(first.isEmpty ? "" : "a\\n")' > log; once log > /dev/null
                 echo b >> log; rotate; echo c >> log; pace -pq 0 -f --once --state s log; echo $?; once log
                 """)
         #expect(run.words == "c 1 /" && run.err.contains("is gone") && run.err.count { $0 == "\n" } == 1)
@@ -87,7 +87,7 @@ import Testing
 
     @Test(arguments: [
         ("mv app.log app.log.1", "b c"), ("mv app.log app.2.log; echo x > app.1.log", "b x c"),
-        ("cp app.log saved; : > app.log", "b c"),
+        ("cp app.log app.saved; : > app.log", "b c"),
     ])
     func aNumberInsideTheNameCountsOnlyUnderTheSchemeOfTheRest(rotation: String, expected: String) async throws {
         let run = try await sh(

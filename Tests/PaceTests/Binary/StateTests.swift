@@ -109,7 +109,7 @@ import Testing
     }
 
     @Test(arguments: [
-        ("echo hello > s", "", "damaged, or is not a state file"), ("echo pace-state 4 > s", "", "newer pace"),
+        ("echo hello > s", "", "damaged, or is not a state file"), ("echo pace-state 5 > s", "", "newer pace"),
         ("pace 0 --state t in > /dev/null; sed s/reached.6/reached\\ 5/ t > s", "", "damaged"),
         ("pace 0 --state s in > /dev/null", "-f", "a job without --follow"), (": > s", "s", "also an input"),
         (": > s", "--undelivered s", "the file of --undelivered"),
@@ -142,7 +142,7 @@ import Testing
             pace -p 0 --state job-state-1-stream in; pace -p 0 -f --once --state job-state-1-followed in
             head -qn 1 job-state-*; pace -p 0 --state job-state-1-stream in
             """)
-        #expect((run.words, run.err) == ("2 5 6 7 2 5 6 7 pace-state 3 pace-state 3", ""))
+        #expect((run.words, run.err) == ("2 5 6 7 2 5 6 7 pace-state 4 pace-state 4", ""))
     }
 
     @Test func aStateThatCannotBeWrittenEndsTheRun() async throws {

@@ -1,0 +1,99 @@
+import Flow
+import Messages
+import Platform
+import Records
+import Units
+
+/// Reads the inputs one after the other, each to its end.
+final class SequentialSource: InputSource {
+    private(set) var standardInput: SeekableInput?
+    private let intake: Intake
+    private var upcoming: ArraySlice<String>
+    private var reader: Reader?
+    private lazy var leaseAlarm: any Alarm = intake.loop.makeAlarm(.relaxed, for: self) { $0.openNext() }
+
+    init(_ intake: Intake) {
+        self.intake = intake
+        upcoming = intake.settings.operands[...]
+        intake.onChange = { [unowned self] in reader?.isWanted = intake.wantsMore }
+        intake.isRestFinite = { [unowned self] in
+            reader?.input.hasKnownEnd != false
+                && upcoming.allSatisfy { (try? FileStatus(operand: $0).kind) ?? .regular == .regular }
+        }
+    }
+
+    private var feed: Feed { intake.feed }
+
+    var hasUnreadInput: Bool { !feed.isExhausted && (!upcoming.isEmpty || reader?.input.hasUnreadBytes == true) }
+
+    func start() {
+        openNext()
+        feed.state?.commit()
+    }
+
+    func read() {
+        defer { reader?.isWanted = intake.wantsMore }
+        guard let reader, !reader.isAtEnd, intake.wantsMore else { return }
+        let parcels = intake.read(
+            reader, upTo: intake.settings.readSize, isMoreExpected: upcoming.contains(where: Self.isFileWithContent))
+        if reader.input.isStandardInput {
+            // Records decoded from UTF-16 differ in size from their bytes in the file, so no offset can be handed back.
+            if reader.isDecoding { standardInput = nil }
+            standardInput?.skipped = reader.skipped
+        }
+        intake.put(parcels, from: reader)
+        if let failure = reader.failure { return feed.finish(.failed(failure)) }
+        guard reader.isAtEnd else { return }
+        self.reader = nil
+        if reader.input.isStandardInput, standardInput?.end == .max { standardInput?.end = feed.offset }
+        if !upcoming.isEmpty, intake.settings.tellsOfFiles { feed.noteNextFile() }
+        openNext()
+    }
+
+    func closeEarly(_ ending: EarlyEnd) {
+        func close(_ reader: Reader) {
+            let isKept = ending.keepsStandardInput && reader.input.isStandardInput && standardInput != nil
+            if !isKept { intake.close(reader, ending) }
+        }
+        reader.map(close)
+        // With --state the next run reads the rest.
+        guard feed.state == nil, let file = ending.file, file.failure == nil, reader?.failure?.status != .usage else {
+            return
+        }
+        for operand in upcoming where (try? FileStatus(operand: operand).kind) == .regular {
+            Descriptor.awaitLease(on: operand, .read)
+            (try? open(operand)).map(close)
+        }
+    }
+
+    private func openNext() {
+        while feed.isOpen, reader == nil, let operand = upcoming.first {
+            do {
+                reader = try open(operand)
+                upcoming.removeFirst()
+            } catch {
+                leaseAlarm.set(for: intake.loop.now + .milliseconds(20))
+                break
+            }
+        }
+        if reader == nil, upcoming.isEmpty { feed.finish(.finished) }
+        reader?.isWanted = intake.wantsMore
+        intake.checkIfFinite()
+    }
+
+    private func open(_ operand: String) throws(SystemError) -> Reader? {
+        let remedy = { [self] in upcoming.count > 1 ? feed.state?.noteLeftOut(operand) : nil }
+        let reader = try intake.open(operand, remedy: remedy) { [unowned self] _ in read() }
+        if operand == "-", standardInput == nil, reader?.input.isFinite == true,
+            let offset = Descriptor.standardInput.offset
+        {
+            standardInput = SeekableInput(fileOffset: offset, start: feed.offset)
+        }
+        return reader
+    }
+
+    private static func isFileWithContent(_ operand: String) -> Bool {
+        guard operand != "-", let status = try? Descriptor.ofRegularFile(at: operand)?.status else { return false }
+        return status.size > 0
+    }
+}
