@@ -32,6 +32,7 @@ final class Bookkeeper: Bookkeeping {
         if let state, let notice = StoredHoldNotice(state.attach(to: subscriber), in: state.path, console: console) {
             subscriber.waitObservers.append(notice)
         }
+        if undelivered == nil { state?.endInput = { [unowned feed = pipeline.feed] in feed.finish(.failed($0)) } }
         if state != nil || undelivered != nil { subscriber.books = self }
         undelivered?.onChange = { [unowned self] in
             followUndelivered()

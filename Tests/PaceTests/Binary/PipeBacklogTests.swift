@@ -145,4 +145,15 @@ import Testing
             """)
         #expect(run.words == "1 1" && run.err.contains("the records that wait cannot be kept in .: File too large"))
     }
+
+    /// The first limit leaves room for the state alone, and the second for neither.
+    @Test(arguments: [(32, "100us"), (2, "1ms")])
+    func recordsThatCannotBeKeptAreDeliveredBeforeTheRunEnds(kibibytes: Int, pace: String) async throws {
+        let run = try await sh(
+            """
+            seq -f %0100g 600 > in; mkfifo q; exec 9<> q; cat in >&9
+            (limit_files \(kibibytes); pace -p \(pace) -f --state s q; echo $? >&2) | cmp - in
+            """)
+        #expect(run.out == "" && run.err.hasSuffix("\n1\n") && run.err.contains("File too large"))
+    }
 }
