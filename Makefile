@@ -62,6 +62,8 @@ soak: all
 	python3 Tests/Soak/workers.py $(BINARY) 1000 20000
 	python3 Tests/Soak/rotations.py $(BINARY) 1
 	python3 Tests/Soak/logs.py $(BINARY) 1000 $(HISTORIES)
+	python3 Tests/Soak/rotators.py $(BINARY)
+	PACE_TEST_HISTORIES=$(HISTORIES) swift test --filter HistoryTests
 	python3 Tests/Soak/results.py $(BINARY) 1000 $(KILLS)
 	python3 Tests/Soak/soak.py $(BINARY) $(SOAK_SECONDS)
 
