@@ -221,6 +221,24 @@ class Bench:
         ours, theirs = (statistics.median(column) for column in zip(*times))
         self.compare("CPU for 500 writes among 300 followed files", "tail -F", (ours, theirs), 2)
 
+    def rotations(self) -> None:
+        def job(count: int, name: str, operand: str, earlier: str) -> list[str]:
+            """A run that goes on from the state which the shell commands `earlier` have left."""
+            folder = self.scratch / f"{name}-{count}"
+            folder.mkdir()
+            run = f"{self.quoted} -p 0 -f --once --state state {operand}"
+            fill = f"for n in $(seq {count} -1 1); do echo $n > app.log.$n; done; echo new > app.log"
+            wall_time(shell(f"cd {folder}; {earlier.replace('RUN', run).replace('FILL', fill)}; mv state saved"))
+            return shell(f"cd {folder}; cp saved state; exec {run}")
+
+        for work, count, operand, earlier in (
+            ("a second run of 'app.log*' beside {} rotations", 1000, "'app.log*'", "FILL; RUN"),
+            ("catching up on {} rotations", 1000, "app.log", "echo 0 > app.log; RUN; mv app.log app.log.9999; FILL"),
+            ("starting on {} files", 3000, "'*.log'", "for n in $(seq COUNT); do echo $n > $n.log; done; : > state"),
+        ):
+            many, few = (job(n, work.split()[0], operand, earlier.replace("COUNT", str(n))) for n in (count, count // 10))
+            self.compare(work.format(count), "a tenth as many", race(many, few, 5), 15)
+
     def state(self) -> None:
         state = self.scratch / "state"
         for work, script, rounds, most in (
@@ -345,6 +363,7 @@ ROWS: list[Callable[[Bench], None]] = [
     Bench.keys,
     Bench.sharing,
     Bench.following,
+    Bench.rotations,
 ]
 
 
