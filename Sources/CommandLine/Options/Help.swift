@@ -2,7 +2,7 @@ import Messages
 
 /// The help texts, made from the option table.
 enum Help {
-    static let version = "2.0.0"
+    static let version = "3.0.0"
     /// The column at which the description of each option begins.
     private static let column = 26
 
