@@ -279,6 +279,16 @@ import Testing
         #expect((run.words, run.err) == ("2 3 4 5 6 7", ""))
     }
 
+    /// The job has seen one rotation, and has delivered 6 of the lines 6 to 8 in the new file.
+    @Test func theStoredSampleOfVersionFourOpens() async throws {
+        let run = try await sh(
+            """
+            cp "$ROOT/Tests/Samples/job-state-4-followed" s; seq 5 > in.1; seq 6 9 > in
+            pace -p 0 -f --once --state s in
+            """)
+        #expect((run.words, run.err) == ("7 8 9", ""))
+    }
+
     @Test func theStoredSampleOfVersionTwoOpens() async throws {
         let run = try await sh(
             """
