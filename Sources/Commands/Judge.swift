@@ -87,7 +87,8 @@ package struct Judge {
 
     private func isRefusal(_ status: Int, _ waits: NamedWaits) -> Bool {
         guard status >= 400 else { return false }
-        return isSignOfThrottling(status) || waits.retryAfter != nil || status == 403 && waits.quotaReset != nil
+        return isSignOfThrottling(status) || waits.retryAfter ?? .zero > .zero
+            || status == 403 && waits.quotaReset != nil
     }
 
     private func result(of verdict: Verdict, statuses: [Int]) -> AttemptResult {

@@ -12,6 +12,10 @@ struct NamedWaits {
     let quotaReset: Time?
     /// A reset, as it was written, that has been ignored because it is too far away.
     let ignoredReset: String?
+    /// The wait in an unofficial header, and the soonest reset of a quota whose remainder is not told. Servers send these
+    /// with ordinary answers too, so they count only after a refusal.
+    private let unofficialRetry: Time?
+    private let uncountedReset: Time?
 
     /// - Parameter now: The time since 1970.
     init(in response: Response, at now: Time) {
@@ -30,24 +34,41 @@ struct NamedWaits {
         }
         quotaReset = resets.map(\.wait).filter { $0 <= Self.furthestReset }.max()
         ignoredReset = resets.first { $0.wait > Self.furthestReset }?.text
+
+        func soonestWait(in texts: [String]) -> Time? {
+            texts.compactMap { Self.seconds(untilReset: $0, from: present.seconds).map(Self.wait) }
+                .filter { $0 > .zero && $0 <= Self.furthestReset }.min()
+        }
+        let isError = response.status ?? 400 >= 400
+        unofficialRetry = soonestWait(in: Response.unofficialRetryHeaders.compactMap { headers[$0] })
+        uncountedReset = isError ? soonestWait(in: QuotaHeaders(headers).resetsOfUncountedQuotas) : nil
     }
 
     /// The wait before a request that was turned away is made again.
-    var afterRefusal: Time? { retryAfter ?? quotaReset }
+    var afterRefusal: Time? {
+        let named = retryAfter == .zero ? nil : retryAfter
+        return named ?? unofficialRetry ?? quotaReset ?? retryAfter ?? uncountedReset
+    }
 
     private static func secondsToRetry(in headers: [String: String], at now: Time) -> Double? {
         for name in ["retry-after-ms", "x-ms-retry-after-ms"] {
             if let milliseconds = headers[name].flatMap(Double.init(header:)) { return milliseconds / 1000 }
         }
         guard let text = headers["retry-after"] else { return nil }
-        return Double(header: text) ?? Time(date: text.utf8).map { ($0 - now).seconds }
+        return Double(header: text).map { seconds(until: $0, from: now.seconds) }
+            ?? Time(date: text.utf8).map { ($0 - now).seconds }
     }
 
     private static func seconds(untilReset text: String, from present: Double) -> Double? {
         guard let number = Double(header: text) else {
             return Time(date: text.utf8).map { $0.seconds - present } ?? seconds(inDuration: text)
         }
-        // The size of an epoch time tells its unit: nanoseconds, microseconds, milliseconds or seconds.
+        return seconds(until: number, from: present)
+    }
+
+    /// A number from 10^9 on is a time since 1970, and its size tells its unit: seconds, milliseconds, microseconds or
+    /// nanoseconds. A smaller number is a wait in seconds.
+    private static func seconds(until number: Double, from present: Double) -> Double {
         guard let perSecond = [1e9, 1e6, 1e3, 1].first(where: { number / $0 >= 1e9 }) else { return number }
         return number / perSecond - present
     }

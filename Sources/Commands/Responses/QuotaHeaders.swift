@@ -25,6 +25,16 @@ struct QuotaHeaders {
         return quotas.filter(\.isUsedUp).compactMap { $0.reset.map(String.init) }
     }
 
+    /// The resets, as they are written, of the quotas for which the response does not say how much remains.
+    var resetsOfUncountedQuotas: [String] {
+        headers.keys.sorted().compactMap { name in
+            guard name.isAboutRateLimit, let word = name.range(ofWord: "reset-after") ?? name.range(ofWord: "reset")
+            else { return nil }
+            return headers[name[..<word.lowerBound] + "remaining" + name[word.upperBound...]] == nil
+                ? headers[name] : nil
+        }
+    }
+
     /// Reads a header such as `X-RateLimit-Remaining`, and those that are named like it. Each may list several quotas.
     private func quotas(remainingIn name: String) -> [Quota] {
         guard name.isAboutRateLimit, let word = name.range(ofWord: "remaining") else { return [] }
@@ -39,12 +49,15 @@ struct QuotaHeaders {
         }
     }
 
-    /// Reads `RateLimit: "name";r=0;t=30` with its `RateLimit-Policy`, and the older `RateLimit: remaining=0, reset=30`.
+    /// Reads `RateLimit: "name";r=0;t=30` with its `RateLimit-Policy`, the later draft's `a=0;w=30`, and the older
+    /// `RateLimit: remaining=0, reset=30`.
     private var structuredQuotas: [Quota] {
         guard let header = headers["ratelimit"] else { return [] }
         let policies = (headers["ratelimit-policy"] ?? "").split(separator: ",").map(Item.init)
         let named = header.split(separator: ",").map(Item.init).map { item in
-            Quota(limit: policies.first { $0.name == item.name }?["q"], remaining: item["r"], reset: item["t"])
+            Quota(
+                limit: policies.first { $0.name == item.name }?["q"], remaining: item["r"] ?? item["a"],
+                reset: item["t"] ?? item["w"])
         }
         let whole = Item(header[...])
         return named + [Quota(limit: whole["limit"], remaining: whole["remaining"], reset: whole["reset"])]

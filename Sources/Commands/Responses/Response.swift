@@ -2,6 +2,8 @@
 struct Response: Equatable {
     /// The headers by which a server asks for a wait in so many words.
     static let retryHeaders = ["retry-after-ms", "x-ms-retry-after-ms", "retry-after"]
+    /// The headers that name a wait only if the response is a refusal for another reason.
+    static let unofficialRetryHeaders = ["x-retry-after", "x-ratelimit-retry-after"]
 
     private static let mostHeaders = 64
     private static let longestList = 4096
@@ -16,7 +18,7 @@ struct Response: Equatable {
     }
 
     mutating func add(_ name: String, _ value: String) {
-        let isKept = name == "date" || name == "age" || Self.retryHeaders.contains(name)
+        let isKept = name == "date" || name == "age" || (Self.retryHeaders + Self.unofficialRetryHeaders).contains(name)
         guard isKept || name.isAboutRateLimit && headers.count < Self.mostHeaders else { return }
         // These two are lists, which may be spread over several lines.
         if name == "ratelimit" || name == "ratelimit-policy", let earlier = headers[name] {
@@ -34,7 +36,7 @@ struct Response: Equatable {
 }
 
 extension String {
-    var isAboutRateLimit: Bool { range(ofWord: "ratelimit") != nil || range(ofWord: "rate-limit") != nil }
+    var isAboutRateLimit: Bool { ["ratelimit", "rate-limit", "-limit-24hour-"].contains { range(ofWord: $0) != nil } }
 
     func range(ofWord word: String) -> Range<Index>? {
         indices.first { self[$0...].hasPrefix(word) }.map { $0..<index($0, offsetBy: word.count) }

@@ -37,10 +37,21 @@ import Units
             ("X-RateLimit-Remaining: 0\nX-RateLimit-Reset: 2764801", nil),
             ("Retry-After: 99999999999999999999", 31_622_400_000),
             ("X-RateLimit-Remaining: 1\nX-RateLimit-Reset: 7", nil),
+            ("Retry-After: 1798193940", 10000), ("Retry-After: 1798193930250", 250), ("Retry-After: 1000000000", 0),
+            ("X-Retry-After: 4", 4000), ("X-RateLimit-Retry-After: 5", 5000), ("X-RateLimit-Reset: 1798193936", 6000),
+            ("Retry-After: 0\nX-RateLimit-Remaining: 0\nX-RateLimit-Reset: 7", 7000),
+            ("Retry-After: 2\nX-Retry-After: 4\nX-RateLimit-Reset: 9", 2000), ("RateLimit: default;a=0;w=30", 30000),
+            ("x-app-limit-24hour-remaining: 0\nx-app-limit-24hour-reset: 1798197530", 3_600_000),
         ] as [(String, Int?)])
     func aRefusalNamesItsWait(headers: String, milliseconds: Int?) {
         let outcome = outcome("HTTP/1.1 429 Too Many\r\n" + headers.replacing("\n", with: "\r\n") + "\r\n\r\n")
         #expect(outcome == (.throttled(reason: "the server answered 429"), milliseconds.map(ms)))
+    }
+
+    @Test(arguments: ["Retry-After: 0", "X-Retry-After: 4", "X-RateLimit-Reset: 7"], [200, 403, 404])
+    func aHeaderThatComesWithEveryAnswerMakesNoRefusal(header: String, status: Int) {
+        let outcome = outcome("HTTP/1.1 \(status) Any\r\n\(header)\r\n\r\n")
+        #expect(kind(of: outcome.result) == (status == 200 ? "succeeded" : "final") && outcome.wait ?? .zero == .zero)
     }
 
     @Test(
