@@ -21,6 +21,7 @@ package final class EventLoop: Scheduler, @unchecked Sendable {
     /// zero.
     private let wakePipe: (reader: Descriptor, writer: Descriptor)
     /// The action for each signal, indexed by the signal's number.
+    private var echoes = SignalEchoes()
     private var signalActions = [((Signal) -> Void)?](repeating: nil, count: 32)
 
     /// There is only one, because it collects every child of the process.
@@ -145,7 +146,7 @@ package final class EventLoop: Scheduler, @unchecked Sendable {
     }
 
     private func takeSignals() -> [Signal] {
-        ((try? wakePipe.reader.read(upTo: 256)) ?? []).map(Signal.init(forwarded:))
+        ((try? wakePipe.reader.read(upTo: 256)) ?? []).map(Signal.init(forwarded:)).filter { echoes.isNew($0, at: now) }
     }
 
     private func handleSignals() {
