@@ -3,6 +3,10 @@ import Records
 
 /// Writes each attempt as the line of JSON that a worker reads.
 final class RequestFormat {
+    private static let lineBreaks = [("\u{85}", #"\u0085"#), ("\u{2028}", #"\u2028"#), ("\u{2029}", #"\u2029"#)].map {
+        (character: Array($0.0.utf8), escape: $0.1)
+    }
+
     private let job: JobIdentity
     private let table: Table?
     private let isBatched: Bool
@@ -29,7 +33,24 @@ final class RequestFormat {
         } else {
             parcels[0].forEachRecord { add(record: $0.text, to: &request) }
         }
-        return request.line
+        return Self.escapingLineBreaks(in: request.line)
+    }
+
+    /// JSON allows these characters in a string, but Node's readline and Java's Scanner end a line at them.
+    private static func escapingLineBreaks(in line: [UInt8]) -> [UInt8] {
+        guard line.withUnsafeBytes({ $0.find(0xC2, or: 0xE2, from: 0) }) != nil else { return line }
+        var escaped: [UInt8] = []
+        for byte in line {
+            escaped.append(byte)
+            guard byte == 0x85 || byte == 0xA8 || byte == 0xA9,
+                let (character, escape) = lineBreaks.first(where: {
+                    escaped.suffix($0.character.count) == $0.character[...]
+                })
+            else { continue }
+            escaped.removeLast(character.count)
+            escaped += escape.utf8
+        }
+        return escaped
     }
 
     private func add(record text: Bytes, to request: inout JSONObject) {

@@ -17,7 +17,7 @@ extension UInt8 {
     public func isOne(of bytes: StaticString) -> Bool {
         UnsafeBufferPointer(start: bytes.utf8Start, count: bytes.utf8CodeUnitCount).contains(self)
     }
-    var isLetter: Bool { (self | 0x20) &- UInt8(ascii: "a") < 26 }
+    package var isLetter: Bool { (self | 0x20) &- UInt8(ascii: "a") < 26 }
     public var isAlphanumeric: Bool { isLetter || isDigit }
     public var isDigit: Bool { self &- UInt8(ascii: "0") < 10 }
 }
@@ -104,7 +104,7 @@ extension Bytes {
     }
 
     @inline(__always)
-    func find(_ byte: UInt8, or other: UInt8, from start: Int) -> Int? {
+    package func find(_ byte: UInt8, or other: UInt8, from start: Int) -> Int? {
         find(from: start) { $0.marks(byte) | $0.marks(other) }
     }
 
