@@ -23,6 +23,7 @@ package final class CommandRunner: Output {
     private var hasToldOfIgnoredReset = false
     private var hasToldOfRedirect = false
     private var hasToldOfIgnoredCost = false
+    private var hasToldOfUnknownMembers = false
     private var hasSeenResponse = false
 
     package init(
@@ -127,11 +128,23 @@ package final class CommandRunner: Output {
             promise.keep(.cutShort(delivered: 0))
         } else if verdict.wasUnread, let reason = verdict.fault {
             promise.keep(.comeBack(after: .zero, reason: reason))
-        } else if ruling.result == .succeeded, let failure = verdict.capture?.failure {
+        } else if ruling.result == .succeeded, let failure = lossOfResult(in: verdict, of: release) {
             promise.keep(.impossible(failure))
         } else {
             promise.keep(.attempted(ruling.result, wait: ruling.wait, units: units(in: verdict, of: release)))
         }
+    }
+
+    /// Why the result of a successful attempt cannot be kept, if results are collected.
+    private func lossOfResult(in verdict: Verdict, of release: Release) -> Failure? {
+        guard !verdict.namesInPlaceOfOutput.isEmpty else { return verdict.capture?.failure }
+        let names = verdict.namesInPlaceOfOutput.prefix(10).map { $0.systemBytes.excerpt }.joined(separator: ", ")
+        let message =
+            "record \(release.parcels[0].position): the worker's answer has \(names) and no \"output\"; "
+            + "put a result into \"output\", and write logs to standard error"
+        guard !judge.collectsResults else { return Failure(message) }
+        if !exchange(&hasToldOfUnknownMembers, with: true) { console.notice(message) }
+        return nil
     }
 
     /// The true cost that a command has reported, if that is a cost.

@@ -22,6 +22,8 @@ package struct Verdict {
     var responses: ResponseLog?
     var duration = Time.zero
     package var output: [UInt8] = []
+    /// The unknown members of a worker's answer that has no `output`. One of them may have been meant as the result.
+    var namesInPlaceOfOutput: [String] = []
     var isOutputCut = false
     /// All of the output, if it is collected as a result.
     var capture: Capture?

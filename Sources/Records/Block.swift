@@ -2,7 +2,7 @@
 public final class Syntax: Sendable {
     public static let lines = Syntax(delimiter: [.newline], isTextFile: true)
     static let byteOrderMark: [UInt8] = [0xEF, 0xBB, 0xBF]
-    static let markSize = 3
+    package static let markSize = 3
 
     /// The bytes that end a record. The delimiter is empty when records have a fixed size.
     public let delimiter: [UInt8]

@@ -8,6 +8,8 @@ struct AnswerReader {
         var answers: [(seq: Int, verdict: Verdict)] = []
         /// The text for standard error.
         var strays: [UInt8] = []
+        /// The failures that were reported for requests which await no answer.
+        var lateFailures: [(seq: Int, reason: String)] = []
     }
 
     /// What becomes of the line that is being read.
@@ -62,7 +64,7 @@ struct AnswerReader {
         switch treatment {
         case .held:
             held.append(bytes: piece)
-            let mayBeAnswer = held.prefix(Self.longestStray).first { !$0.isBlank } == UInt8(ascii: "{")
+            let mayBeAnswer = Self.opensObject(held.prefix(Self.longestStray))
             guard held.count > (mayBeAnswer ? longestAnswer : Self.longestStray) else { return }
             let beginning = exchange(&held, with: mayBeAnswer ? Array(held.prefix(Self.longestStray)) : [])
             treatment = mayBeAnswer ? .outlined(JSONOutline()) : .passedOn
@@ -72,7 +74,7 @@ struct AnswerReader {
         case .outlined(var outline):
             outline.take(piece)
             // The attempt fails as soon as it is known, because the line may never end.
-            guard let seq = outline.bytes.withUnsafeBytes({ WorkerAnswer($0)?.seq }),
+            guard let seq = outline.seq,
                 harvest.awaits(seq, isOpen: isOpen)
             else {
                 treatment = .outlined(outline)
@@ -98,13 +100,28 @@ struct AnswerReader {
 
     /// Half an answer from a worker that has died is no answer, so that the attempt fails for the true reason.
     private static func judge(_ line: Bytes, isEnded: Bool, isOpen: (Int) -> Bool, into harvest: inout Harvest) {
-        let answer = WorkerAnswer(line).flatMap {
-            (isEnded || $0.isWhole) && harvest.awaits($0.seq, isOpen: isOpen) ? $0 : nil
+        let answer = WorkerAnswer(line)
+        if let answer, answer.isWhole {
+            guard !harvest.awaits(answer.seq, isOpen: isOpen) else {
+                return harvest.answers.append((answer.seq, answer.verdict))
+            }
+            if let reason = answer.reportedFailure { harvest.lateFailures.append((answer.seq, reason)) }
+        } else if isEnded, let seq = answer?.seq ?? seq(inInvalid: line), harvest.awaits(seq, isOpen: isOpen) {
+            harvest.answers.append((seq, .ofInvalidAnswer))
         }
-        if let answer { harvest.answers.append((answer.seq, answer.verdict)) }
-        guard answer?.isWhole != true else { return }
         harvest.strays.append(bytes: line)
         harvest.strays.append(.newline)
+    }
+
+    private static func seq(inInvalid line: Bytes) -> Int? {
+        guard opensObject(line), !JSONValue.forEachMember(of: line, { _, _ in }) else { return nil }
+        var outline = JSONOutline()
+        outline.take(line)
+        return outline.seq
+    }
+
+    private static func opensObject(_ text: some Sequence<UInt8>) -> Bool {
+        text.first { !$0.isBlank && !"\u{FEFF}".utf8.contains($0) } == UInt8(ascii: "{")
     }
 }
 

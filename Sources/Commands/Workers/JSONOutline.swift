@@ -1,16 +1,19 @@
 import Records
 
-/// What is kept of a JSON object that is too long to hold: its members with each string cut short, and with a zero for each
-/// nested value. That is enough to find the request that the object answers.
+/// What is kept of a JSON object that is too long to hold, or has a word such as `NaN`: its members with each string cut
+/// short, and with a zero for each word and each nested value. That is enough to find the request that the object answers.
 struct JSONOutline {
     private static let longestString = 20
     private static let longestOutline = 4096
 
-    private(set) var bytes: [UInt8] = []
+    private var bytes: [UInt8] = []
     private var depth = 0
     /// The length so far of the string that is being read, if any.
     private var stringLength: Int?
     private var isEscaped = false
+    private var isInWord = false
+
+    var seq: Int? { bytes.withUnsafeBytes { WorkerAnswer($0)?.seq } }
 
     mutating func take(_ text: Bytes) {
         for byte in text {
@@ -25,7 +28,11 @@ struct JSONOutline {
     }
 
     private mutating func take(outsideString byte: UInt8) {
-        if byte.isOne(of: "{[") {
+        let wasInWord = isInWord
+        isInWord = byte.isLetter && (wasInWord || bytes.last?.isDigit != true)
+        if isInWord {
+            if !wasInWord { keep(UInt8(ascii: "0")) }
+        } else if byte.isOne(of: "{[") {
             keep(depth == 0 ? byte : UInt8(ascii: "0"))
             depth += 1
         } else if !byte.isBlank {

@@ -15,16 +15,19 @@ struct WorkerAnswer {
     /// Whether the line is one JSON object. If not, the answer can only fail its attempt.
     let isWhole: Bool
     private let members: [(name: Member, value: JSONValue)]
+    /// The names of the members that mean nothing to pace.
+    private let unknownNames: [String]
 
     /// Returns `nil` if the line names no request, or is a request that has been printed again.
     init?(_ line: Bytes) {
         var members: [(name: Member, value: JSONValue)] = []
-        var (seq, hasAttempt, saysMore) = (Int?.none, false, false)
-        isWhole = JSONValue.forEachMember(of: line) { written, value in
+        var (seq, unknownNames, saysMore) = (Int?.none, [String](), false)
+        let start = line.starts(with: "\u{FEFF}".utf8) ? Syntax.markSize : 0
+        isWhole = JSONValue.forEachMember(of: line.part(start..<line.count)) { written, value in
             guard value?.isNull != true else { return }
             let name = String(decoding: written, as: UTF8.self)
             guard let member = Member(rawValue: name) else {
-                hasAttempt = hasAttempt || name == "attempt"
+                if name != "id" { unknownNames.append(name) }
                 return
             }
             if member == .seq {
@@ -33,28 +36,52 @@ struct WorkerAnswer {
             } else {
                 saysMore = true
             }
-            if let value, member != .seq || value.isString { members.append((member, value)) }
+            if let value, member != .seq || value.isString, !Self.isEmpty(value, as: member) {
+                members.append((member, value))
+            }
         }
-        guard let seq, saysMore || isWhole && !hasAttempt else { return nil }
+        guard let seq, saysMore || isWhole && !unknownNames.contains("attempt") else { return nil }
         self.seq = seq
         self.members = members
+        self.unknownNames = unknownNames
+    }
+
+    /// Go and PHP write these values for a member that has not been set.
+    private static func isEmpty(_ value: JSONValue, as member: Member) -> Bool {
+        switch member {
+        case .error: value.string?.isEmpty == true
+        case .httpStatus: value.integer == 0
+        case .headers: value.elements?.isEmpty == true
+        case .seq, .output, .status, .cost, .retryAfter: false
+        }
     }
 
     /// What the answer says of its attempt. The verdict holds all of the output.
     var verdict: Verdict {
-        guard isWhole else { return Verdict(ofFlawedAnswer: "the worker's answer is not valid JSON") }
-        var verdict = Verdict()
-        var response: Response?
+        guard isWhole else { return .ofInvalidAnswer }
         do {
-            for (name, value) in members where name != .headers {
-                try read(name, value, into: &verdict, response: &response)
-            }
-            for (name, value) in members where name == .headers {
-                try read(name, value, into: &verdict, response: &response)
-            }
+            return try readVerdict()
         } catch {
             return Verdict(ofFlawedAnswer: error.message)
         }
+    }
+
+    /// Why the worker says that the request has failed. A flaw in the answer itself says nothing of the request.
+    var reportedFailure: String? {
+        isWhole ? (try? readVerdict())?.reportedFailure : nil
+    }
+
+    private func readVerdict() throws(Failure) -> Verdict {
+        var verdict = Verdict()
+        var response: Response?
+        for (name, value) in members where name != .headers {
+            try read(name, value, into: &verdict, response: &response)
+        }
+        for (name, value) in members where name == .headers {
+            try read(name, value, into: &verdict, response: &response)
+        }
+        if !members.contains(where: { $0.name == .output }) { verdict.namesInPlaceOfOutput = unknownNames }
+        if verdict.retryAfter == .zero, !verdict.output.isEmpty { verdict.retryAfter = nil }
         let isFailure = verdict.explanation != nil || verdict.retryAfter != nil
         if verdict.status ?? 0 == 0 { verdict.status = verdict.retryAfter != nil ? 75 : isFailure ? 1 : 0 }
         if let status = verdict.status, status != 0 {
@@ -81,11 +108,10 @@ struct WorkerAnswer {
             guard let output = value.isString ? value.string : Array(value.text) else { throw flaw("valid JSON") }
             verdict.output = output
         case .error:
-            guard let reason = value.string else { throw flaw("a string") }
-            verdict.explanation =
-                reason.isEmpty
-                ? "the worker answered with an empty error"
-                : String(decoding: reason.prefix(Self.longestReason), as: UTF8.self)
+            guard let reason = value.isObject ? Array(value.text) : value.string else {
+                throw flaw("a string or an object")
+            }
+            verdict.explanation = String(decoding: reason.prefix(Self.longestReason), as: UTF8.self)
         case .status:
             guard let status = value.integer, (0...255).contains(status) else {
                 throw flaw(#"an exit status from 0 to 255 (that of a response is "http_status")"#)
@@ -126,6 +152,13 @@ struct WorkerAnswer {
 }
 
 extension Verdict {
+    static var ofInvalidAnswer: Verdict { Verdict(ofFlawedAnswer: "the worker's answer is not valid JSON") }
+
+    /// Why a worker's answer is no success, if it is not.
+    var reportedFailure: String? {
+        fault ?? responses?.last.status.flatMap { $0 >= 400 ? "the server answered \($0)" : nil }
+    }
+
     init(ofFlawedAnswer flaw: String) {
         self.init(status: 1, fault: flaw, explanation: flaw)
     }

@@ -4,6 +4,7 @@ package struct JSONValue {
 
     package var isNull: Bool { text[0] == UInt8(ascii: "n") }
     package var isString: Bool { text[0] == .quote }
+    package var isObject: Bool { text[0] == UInt8(ascii: "{") }
 
     /// The content of a string. It is `nil` for any other value, and for a string with an invalid escape.
     package var string: [UInt8]? {

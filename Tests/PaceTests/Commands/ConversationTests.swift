@@ -34,6 +34,7 @@ import Units
     @Test(arguments: [
         ("", ""), (#","output":"a\n\u00e9\ud83d\ude00""#, "a\né😀"),
         (#","output":{"a": [1,null]}"#, #"{"a": [1,null]}"#),
+        (#","output":"a","error":"","http_status":0,"headers":[],"retry_after":0"#, "a"),
         (#","output":false"#, "false"), (#","output":null,"error":null,"status":null,"cost":null,"other":{}"#, ""),
         (#","status":0,"attempt":1,"record":"a""#, ""), (#","http_status":200,"headers":{},"output":1.50"#, "1.50"),
     ])
@@ -42,11 +43,32 @@ import Units
         #expect(try verdict(members).output == Array(output.utf8))
     }
 
+    @Test func anObjectAsAnErrorDoesNotHideARefusal() throws {
+        let result = try ruling(#","error":{"type":"rate"},"http_status":429"#).result
+        #expect(result == .throttled(reason: #"the server answered 429: {"type":"rate"}"#))
+    }
+
+    @Test(
+        arguments: [
+            #"{"output":NaN,"seq":1}"#, #"{"output":[1,-Infinity],"seq":1}"#, #"{"seq":1,"score":NaN}"#,
+            #"{"score":-Infinity,"seq":1}"#,
+        ], [1, .max])
+    func aWordThatIsNoJSONFailsItsAttempt(line: String, size: Int) {
+        let answers = read(line + "\n", size: size).answers
+        #expect(answers.map(\.seq) == [1] && answers[0].verdict.fault == "the worker's answer is not valid JSON")
+    }
+
+    @Test(arguments: [1, .max]) func aByteOrderMarkIsIgnored(size: Int) {
+        let output = String(repeating: "a", count: 5000)
+        let harvest = read("\u{FEFF}" + #"{"seq":1,"output":"\#(output)"}"# + "\n", size: size, longest: 9000)
+        #expect(harvest.answers.map(\.verdict.output) == [Array(output.utf8)] && harvest.strays.isEmpty)
+    }
+
     @Test(arguments: [
         (#","error":"no""#, 1, "no", true), (#","error":"no","status":0"#, 1, "no", true),
         (#","error":"no","status":3.0"#, 3, "no", true),
         (#","status":4"#, 4, "the worker answered with status 4", true),
-        (#","error":"""#, 1, "the worker answered with an empty error", true),
+        (#","error":{"code": 7}"#, 1, #"{"code": 7}"#, true),
         (#","http_status":500"#, 0, "the server answered 500", true),
         (#","http_status":404,"error":"no such model""#, 1, "the server answered 404: no such model", false),
         (#","output":NaN"#, 1, "the worker's answer is not valid JSON", true),
@@ -75,9 +97,9 @@ import Units
     }
 
     @Test(arguments: [
-        ("seq", #""1""#), ("error", "true"), ("error", "{}"), ("status", #""0""#), ("status", "404"), ("status", "1.5"),
-        ("retry_after", #""5""#), ("retry_after", "-1"), ("http_status", #""200""#), ("http_status", "0"),
-        ("headers", "[]"), ("headers", #"{"a":{}}"#), ("cost", #""7""#), ("output", #""\x""#),
+        ("seq", #""1""#), ("error", "true"), ("error", "7"), ("status", #""0""#), ("status", "404"), ("status", "1.5"),
+        ("retry_after", #""5""#), ("retry_after", "-1"), ("http_status", #""200""#), ("http_status", "1"),
+        ("headers", "[1]"), ("headers", #"{"a":{}}"#), ("cost", #""7""#), ("output", #""\x""#),
     ])
     func aMemberOfTheWrongTypeIsNamed(name: String, value: String) throws {
         let verdict = try verdict(#","\#(name)":\#(value)"#)
