@@ -12,6 +12,8 @@ package protocol Launcher: AnyObject {
     var availability: Availability { get }
     var onChange: () -> Void { get set }
 
+    /// Names what to call with a failure that belongs to no open attempt, and has to end the run.
+    func whenFailing(_ action: @escaping (Failure) -> Void)
     /// Starts whatever has to run before the first attempt.
     func start()
     /// As `Output.prepare`.
@@ -35,6 +37,7 @@ package protocol Launcher: AnyObject {
 extension Launcher {
     package var availability: Availability { .now }
 
+    package func whenFailing(_ action: @escaping (Failure) -> Void) {}
     package func start() {}
     package func prepare() -> Failure? { nil }
     package func dismiss(after ending: Ending, onEnd: @escaping () -> Void) { onEnd() }

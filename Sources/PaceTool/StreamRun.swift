@@ -27,12 +27,17 @@ final class StreamRun {
     /// Whether the pipeline has ended, and which signal has come since, while workers were still exiting.
     private var isDismissing = false
     private var lateSignal: Signal?
+    private var launcherFailure: Failure?
     private lazy var pipeline: Pipeline = Pipeline(
         settings.plan, to: delivery.output, store: makeStore(), state: state, calendar: WallClock(for: loop), on: loop,
         console: console
     ) { [unowned self] in dismissCommands(after: $0) }
 
     init(_ settings: StreamSettings, on loop: EventLoop) throws(Failure) {
+        // Ignoring these signals turns them into failed writes, so that every record can be accounted for before the
+        // exit. The first write may be the repair of --output, long before the first record.
+        Signal.brokenPipe.ignore()
+        Signal.fileTooLarge.ignore()
         var settings = settings
         settings.plan.isWatched = Descriptor.standardError.isTerminal && !settings.reports.isQuiet
         settings.input.tellsWhenFinite =
@@ -56,7 +61,8 @@ final class StreamRun {
         }
         let undelivered = try settings.openUndelivered(on: loop, console: console)
         bookkeeper = Bookkeeper(for: pipeline, state: state, undelivered: undelivered, source: source)
-        handleSignals()
+        launcher?.whenFailing { [unowned self] in stop(forLauncher: $0) }
+        for signal in Signal.endings { loop.handle(signal) { [self] in take($0) } }
         observers = try Observers(settings, pipeline: pipeline, on: loop, console: console)
         prepareOutput()
         for hint in settings.reports.hints { console.hint(hint, on: hint) }
@@ -71,14 +77,6 @@ final class StreamRun {
         settings.share.map {
             SharedTurns($0, store: $0.makeStore(on: loop), patience: .seconds(30), on: loop, console: console)
         }
-    }
-
-    private func handleSignals() {
-        // Ignoring these signals turns them into failed writes, so that every record can be accounted for before the
-        // exit.
-        Signal.brokenPipe.ignore()
-        Signal.fileTooLarge.ignore()
-        for signal in Signal.endings { loop.handle(signal) { [self] in take($0) } }
     }
 
     private func take(_ signal: Signal) {
@@ -122,6 +120,12 @@ final class StreamRun {
         pipeline.subscriber.stop(because: .readerLeft)
     }
 
+    private func stop(forLauncher failure: Failure) {
+        guard launcherFailure == nil else { return }
+        launcherFailure = failure
+        pipeline.subscriber.stop(because: .failed(failure))
+    }
+
     private func dismissCommands(after ending: Ending) {
         guard let launcher else { return endByTrueCause(of: ending) }
         isDismissing = true
@@ -144,6 +148,7 @@ final class StreamRun {
         closeStandardOutput(after: ending)
         pipeline.ledger.noticeTotals()
         reportLostOutput(at: ending)
+        if let launcherFailure, launcherFailure != ending.failure { console.report(launcherFailure) }
         let fatalSignal = report(ending) ?? interruption ?? bookkeeper?.undelivered?.interruption
         observers?.close()
         exit(after: ending, by: fatalSignal)

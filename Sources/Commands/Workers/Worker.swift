@@ -9,6 +9,9 @@ final class Worker {
         /// The worker has begun to read, or has taken the rest of a long request.
         case becameReady
         case gaveFirstAnswer
+        case answered(after: Time)
+        /// The worker reports a failure for a request that has already counted as a success.
+        case tookBackSuccess(seq: Int, reason: String)
         /// The worker has printed text that answers no request.
         case printed([UInt8])
         /// The worker has ended. The requests that it leaves get their verdicts next.
@@ -23,7 +26,8 @@ final class Worker {
         let casualties: [Int]
         /// Whether the worker ended before it could be of use, and not merely while there was nothing to do.
         let isFalseStart: Bool
-        /// Whether the exit is no news, because a request fails for it or because the run has cut the worker off.
+        /// Whether the exit is no news: a request fails for it, the run has cut the worker off, or the answers for which
+        /// the worker was ended have come after all.
         let isAccountedFor: Bool
     }
 
@@ -32,6 +36,9 @@ final class Worker {
 
     /// The most time to exit that a worker gets if it is still starting when the run ends.
     private static let timeForUnused = Time.seconds(1)
+
+    /// A worker that has nothing to do, and leaves a request unread for this long, may have closed its input.
+    private static let timeToRead = Time.seconds(1)
 
     let slot: Int
     /// The open requests, oldest first.
@@ -54,8 +61,10 @@ final class Worker {
     /// When the worker is ended unless it has exited by itself, and the reason for that.
     private var deadline: (time: Time, fault: String)?
     private var exit: Verdict?
-    /// How long the latest answer took.
-    private var answerTime: Time?
+    /// When the latest answer came, and how long it took.
+    private var latestAnswer: (time: Time, duration: Time)?
+    private var successes = LatestSuccesses()
+    private var wasEndedForTimeout = false
     private var isDismissed = false
     private var isAlarmSet = false
     private lazy var alarm: any Alarm = loop.makeAlarm(.relaxed, for: self) { $0.advance() }
@@ -87,7 +96,12 @@ final class Worker {
     }
 
     /// Whether the worker can be sent a request now.
-    var isReady: Bool { input.isReady && !output.isAtEnd && exit == nil && fault == nil && !wasInterrupted }
+    var isReady: Bool {
+        input.isReady && !output.isAtEnd && exit == nil && fault == nil && !wasInterrupted && !isOverdue
+    }
+
+    /// Whether a request has timed out. The worker is ended only when no other request is left that may be answered.
+    private var isOverdue: Bool { requests.first?.hasTimedOut == true }
 
     // MARK: The conversation
 
@@ -95,9 +109,9 @@ final class Worker {
         lastUse = loop.now
         let request = Request(seq: seq, offset: input.send(line), to: self, at: lastUse, onEnd: onEnd)
         requests.append(request)
-        if answerTime ?? .never < Self.promptAnswer { loop.stayAwake(until: lastUse + Self.promptAnswer) }
+        if latestAnswer?.duration ?? .never < Self.promptAnswer { loop.stayAwake(until: lastUse + Self.promptAnswer) }
         // An alarm that is set for an earlier request is left alone, because setting one costs more than a request.
-        if input.isBroken || timeout != nil && !isAlarmSet { advanceSoon() }
+        if input.isBroken || !isAlarmSet { advanceSoon() }
         return request
     }
 
@@ -109,7 +123,7 @@ final class Worker {
 
     private func read() {
         take(output.read(isOpen: isOpen))
-        if output.isAtEnd || input.isBroken { advanceSoon() }
+        if output.isAtEnd || input.isBroken || isOverdue { advanceSoon() }
     }
 
     private func take(_ harvest: AnswerReader.Harvest) {
@@ -117,8 +131,13 @@ final class Worker {
         for (seq, verdict) in harvest.answers {
             guard let index = requests.firstIndex(where: { $0.seq == seq }) else { continue }
             let (request, now) = (requests.remove(at: index), loop.now)
-            if exchange(&answerTime, with: now - request.began) == nil { onEvent(self, .gaveFirstAnswer) }
+            if exchange(&latestAnswer, with: (now, now - request.began)) == nil { onEvent(self, .gaveFirstAnswer) }
+            if verdict.reportedFailure == nil { successes.add(seq) }
+            onEvent(self, .answered(after: now - request.began))
             request.end(with: verdict, at: now)
+        }
+        for (seq, reason) in harvest.lateFailures where successes.contains(seq) {
+            onEvent(self, .tookBackSuccess(seq: seq, reason: reason))
         }
     }
 
@@ -157,8 +176,8 @@ final class Worker {
         }
         teardown?.noteEnd()
         take(output.catchUp(isOpen: isOpen))
-        // A child of the worker must not go on with a request that is about to be sent to another worker.
-        if !requests.isEmpty { teardown?.terminate(by: loop.now) }
+        // A child of the worker must not outlive the run, nor go on with a request that is sent to another worker.
+        teardown?.terminate(by: loop.now)
         advance()
     }
 
@@ -181,13 +200,31 @@ final class Worker {
         take(output.catchUp(isOpen: isOpen))
         let now = loop.now
         if deadline == nil, let defect { deadline = (now + Teardown.timeToEnd, "\(name) \(defect)") }
-        let expiries = [deadline, expiryOfTimeout].compactMap { $0 }
-        guard let first = expiries.min(by: { $0.time < $1.time }), teardown?.child.hasEnded == false else { return nil }
-        guard first.time <= now else { return first.time }
-        if let timeout { for request in requests { request.hasTimedOut = request.began + timeout <= now } }
+        guard teardown?.child.hasEnded == false else { return nil }
+        let nextLooks = [markTimeouts(at: now), probeInput(at: now)]
+        let first = [deadline, expiryOfTimeout].compactMap { $0 }.min { $0.time < $1.time }
+        guard let first, first.time <= now else { return (nextLooks + [first?.time]).compactMap { $0 }.min() }
         fault = first.fault
+        wasEndedForTimeout = isOverdue
         if isDismissed, lastUse == .distantPast { wasInterrupted = true }
         teardown?.terminate(by: now)
+        return nil
+    }
+
+    /// Returns when the next request times out.
+    private func markTimeouts(at now: Time) -> Time? {
+        guard let timeout else { return nil }
+        for request in requests { request.hasTimedOut = request.began + timeout <= now }
+        return requests.first { !$0.hasTimedOut }.map { $0.began + timeout }
+    }
+
+    /// Checks whether the worker has stopped reading, and returns when to check again.
+    private func probeInput(at now: Time) -> Time? {
+        guard let oldest = requests.first, input.farEnd != nil else { return nil }
+        let due = max(oldest.began, latestAnswer?.time ?? .distantPast) + Self.timeToRead
+        guard due <= now else { return due }
+        guard oldest.offset >= input.readCount else { return now + Self.timeToRead }
+        input.letGoOfFarEnd()
         return nil
     }
 
@@ -200,8 +237,8 @@ final class Worker {
 
     private var expiryOfTimeout: (time: Time, fault: String)? {
         guard let timeout, !isDismissed else { return nil }
-        if let oldest = requests.first {
-            return (oldest.began + timeout, "\(name) was ended, because record \(oldest.seq) had timed out")
+        if let oldest = requests.first, let newest = requests.last {
+            return (newest.began + timeout, "\(name) was ended, because record \(oldest.seq) had timed out")
         }
         guard !input.hasBegun, input.readCount == 0 else { return nil }
         return (began + timeout, "\(name) had not begun to read after \(timeout.spelled)")
@@ -213,11 +250,11 @@ final class Worker {
         errors?.finishSoon()
         let (left, readCount) = (exchange(&requests, with: []), input.readCount)
         let casualties = left.filter { $0.offset < readCount }.map(\.seq)
-        let hasReadRequest = answerTime != nil || !casualties.isEmpty
+        let hasReadRequest = latestAnswer != nil || !casualties.isEmpty
         let report = Exit(
             verdict: exit, hasReadRequest: hasReadRequest, casualties: casualties,
             isFalseStart: !hasReadRequest && (!input.hasBegun || !left.isEmpty),
-            isAccountedFor: !casualties.isEmpty || wasInterrupted)
+            isAccountedFor: !casualties.isEmpty || wasInterrupted || wasEndedForTimeout && left.isEmpty)
         input.close()
         onEvent(self, .ended(report))
         for request in left {

@@ -8,14 +8,17 @@ import Writing
 final class WorkerInput {
     private let loop: EventLoop
     private var pipe: Descriptor?
-    /// The worker's end. pace keeps a copy for as long as it may have to take the space back.
+    /// The worker's end. pace keeps a copy to take the space back, and to count the unread bytes after the worker's exit,
+    /// since Darwin reports none at the writing end once the last reader is gone.
     private(set) var farEnd: Descriptor?
     private var uptake: PipeUptake?
     private var watch: Watch?
+    private var hangUpWatch: Watch?
     /// The part of the latest request for which the pipe has had no room.
     private var rest: ArraySlice<UInt8> = []
     private var written = 1
-    /// Whether the worker has closed its end.
+    private(set) var hasBegun = false
+    /// Whether the worker has closed its end. This can be seen only after `letGoOfFarEnd`.
     private(set) var isBroken = false
 
     init(on loop: EventLoop) throws(SystemError) {
@@ -26,10 +29,9 @@ final class WorkerInput {
         pipe = writer.nonBlocking()
     }
 
-    var hasBegun: Bool { farEnd == nil }
-    var isReady: Bool { hasBegun && rest.isEmpty && pipe != nil }
+    var isReady: Bool { hasBegun && rest.isEmpty && pipe != nil && !isBroken }
     /// How many bytes the worker has taken from the pipe. It is known only until the pipe is closed.
-    var readCount: Int { written - (pipe?.unreadCount ?? 0) }
+    var readCount: Int { written - ((farEnd ?? pipe)?.unreadCount ?? 0) }
 
     /// - Parameter onChange: Is called when the input has become ready, or has broken, outside a call of `send`.
     func start(onChange: @escaping () -> Void) {
@@ -38,12 +40,23 @@ final class WorkerInput {
             input.flush()
             if input.isReady || input.isBroken { onChange() }
         }
+        hangUpWatch = Watch(pipe, for: .hangUp, on: loop, owner: self) { input in
+            input.hangUpWatch?.isOn = false
+            input.isBroken = true
+            onChange()
+        }
         uptake = PipeUptake(pipe, on: loop)
         uptake?.whenTaken { [unowned self] in
             uptake?.close()
-            farEnd = nil
+            hasBegun = true
             onChange()
         }
+    }
+
+    /// Finds out whether the worker has closed its end, which pace's own copy would hide.
+    func letGoOfFarEnd() {
+        farEnd = nil
+        hangUpWatch?.isOn = true
     }
 
     /// The input must be ready. Returns how many bytes come before this request.
@@ -59,10 +72,11 @@ final class WorkerInput {
     @discardableResult
     func close() -> Bool {
         guard pipe != nil else { return false }
-        (uptake, watch, pipe) = (nil, nil, nil)
+        (uptake, watch, hangUpWatch, pipe) = (nil, nil, nil, nil)
+        defer { farEnd = nil }
+        guard !hasBegun else { return written == 1 }
         // This read cannot block, because the pipe has no writer left.
-        let isSpaceBack = (try? farEnd?.read(upTo: 1))?.isEmpty == false
-        return written == 1 && !isSpaceBack
+        return (try? farEnd?.read(upTo: 1))?.isEmpty != false
     }
 
     private func flush() {

@@ -28,6 +28,7 @@ package final class WorkerPool: Launcher {
     /// each is retried alone.
     private var suspects: Set<Int> = []
     private var hasCutOffWorker = false
+    private var onFailure: (Failure) -> Void = { _ in }
     private var dismissal: (ending: Ending, onEnd: () -> Void)?
 
     package let limits = OutputLimits(slots: .max)
@@ -48,7 +49,11 @@ package final class WorkerPool: Launcher {
         self.printStray = printStray
         program = try command.findProgram()
         format = RequestFormat(job: job, table: table, isBatched: settings.isBatched)
-        silence = SilenceWatch(over: command.template.name, on: loop, console: console)
+        silence = SilenceWatch(
+            over: command.template.name, hasTimeout: command.timeout != nil, on: loop, console: console)
+        silence.oldestRequest = { [unowned self] in
+            workers.compactMap(\.requests.first).min { $0.began < $1.began }.map { ($0.seq, $0.began) }
+        }
         // A worker takes up to four descriptors while it starts, and one for its timer.
         let needed = settings.count * 5 + 40
         guard needed <= DescriptorLimit.inherited else {
@@ -56,6 +61,8 @@ package final class WorkerPool: Launcher {
                 "--workers \(settings.count) needs more open files than allowed; run ulimit -n \(needed) first")
         }
     }
+
+    package func whenFailing(_ action: @escaping (Failure) -> Void) { onFailure = action }
 
     package var condition: OutputCondition { relay.condition }
 
@@ -136,9 +143,15 @@ package final class WorkerPool: Launcher {
         case .becameReady:
             silence.noteReader()
             onChange()
+        case .answered(let duration):
+            silence.noteAnswer(after: duration)
         case .gaveFirstAnswer:
-            silence.stop()
             noteGoodStart()
+        case .tookBackSuccess(let seq, let reason):
+            onFailure(
+                Failure(
+                    "record \(seq) has counted as a success, but the worker has now answered that it failed: \(reason); "
+                        + "check that record, and have the worker answer once and write its logs to standard error"))
         case .printed(let text):
             printStray(text)
         case .ended(let exit):
