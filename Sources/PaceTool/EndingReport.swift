@@ -42,10 +42,16 @@ struct EndingReport {
             let outlook = limit.periods == nil ? "allows the next record" : "is reset"
             reason = "\(isPerKey ? "--key-limit" : "--limit") \(limit.spelled) is used up, and \(outlook) in \(length)"
         case .store: reason = "the turns of the shared name are used up for \(length)"
+        case .roomForKey: reason = "--buffer-bytes has no room for another key for \(length)"
         case .timetable: reason = "--at: the timetable is off for \(length)"
         case .pace, .replay: reason = "the pace allows no record for \(length)"
         }
         console.report(Failure("\(reason); run pace again at \(calendar.spelled(time))\(way)", status: .tryLater))
+    }
+
+    /// Warns that the advice to run pace again is worth little, since nothing remembers this run.
+    func tellOfForgottenCount() {
+        console.notice("without --state or --share, the next run will start the count and the input anew")
     }
 
     func tellOfLastingRefusal(_ reason: String) {

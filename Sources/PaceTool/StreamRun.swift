@@ -211,6 +211,7 @@ final class StreamRun {
         case .postponed(let until, let cause):
             report.tell(ofWaitUntil: until, because: cause, at: loop.now, calendar: WallClock(for: loop))
             report.tellOfRest()
+            if case .limit = cause, state == nil, settings.share == nil { report.tellOfForgottenCount() }
         case .refused(let reason):
             if case let output = delivery.runner?.outputOfLastRefusal ?? [], !output.isEmpty {
                 console.print(output + (output.last == .newline ? [] : [.newline]))

@@ -59,7 +59,7 @@ struct Conveyor: ~Copyable {
         check = RecordCheck(labeller: plan.labels, objection: output.objection)
         gate = Gate(plan, output: output, checksRecords: check.isNeeded, longestHeadStart: longestHeadStart)
         errands = Errands(plan.commands ?? CommandRules(), slots: output.slots)
-        ruleLog = RuleLog(hasKeys: plan.hasKeys, sharedName: plan.sharedName)
+        ruleLog = RuleLog(plan)
         cutsTime = plan.replay?.cutsTime == true
     }
 
@@ -114,7 +114,10 @@ struct Conveyor: ~Copyable {
         guard !hasSteps, !markIdleLane(in: moment) else { return .acted }
         backlog.notePeak()
         agenda.wait = backlog.wait.merged(with: agenda.wait)
-        return progress
+        guard case .waiting(.none) = progress, let time = backlog.timeOfRoomForKey, backlog.buffer.isEmpty,
+            !moment.orders.isPaused
+        else { return progress }
+        return .waiting(.opening(Gate.Opening(time: time, handOver: time, expected: time, cause: .roomForKey)))
     }
 
     // MARK: It waits for its turn
@@ -200,7 +203,8 @@ struct Conveyor: ~Copyable {
             }
             let room = gate.roomInOneTurn(
                 for: contender, under: backlog.lanes[lane].schedule, at: max(time, moment.now))
-            cost = backlog.lanes[lane].queue.cost(within: room.raised(to: cost)).capped(by: .oneRecord)
+            cost = backlog.lanes[lane].queue.cost(within: room.capped(by: gate.store?.room ?? room).raised(to: cost))
+                .capped(by: .oneRecord)
         }
         return StoreBid(key: backlog.lanes.key(of: lane), cost: cost, least: contender.claim.cost)
     }
@@ -210,7 +214,7 @@ struct Conveyor: ~Copyable {
         let lane = (gate.store?.bid?.key ?? []).withUnsafeBytes { backlog.lanes.lane(for: $0) }
         gate.changeStore { $0.take(answer) }
         switch answer {
-        case .granted, .failed: return
+        case .granted, .tooLarge, .failed: return
         case .refused, .unreachable: break
         case .keyRefused(let nextTurn, let heldUntil):
             guard let lane else { return }
@@ -290,6 +294,7 @@ struct Conveyor: ~Copyable {
     }
 
     private mutating func open(_ draft: consuming Draft, with release: consuming Release) {
+        ruleLog.noteOpening(of: draft, in: backlog.lanes, overall: gate.overall)
         openTurn = OpenTurn(number: release.number, notes: release.notes, draft: draft)
         if cutsTime { release.parcels = release.parcels.map(\.shown) }
         agenda.add(.release(release))
@@ -329,11 +334,9 @@ struct Conveyor: ~Copyable {
         closeTurn(of: number, isCounted: !outcome.isCutShort, at: now)
         if let errand = errands.runningErrand(number) {
             var hold: Hold.Imposed?
-            if case .attempted(let result, let wait, let units) = outcome {
-                if let units { correct(errand, to: units) }
+            if let cost = outcome.trueCost { correct(errand, to: cost.replacing(errands[errand].turnCost)) }
+            if case .attempted(let result, let wait, _) = outcome {
                 hold = note(result, wait: wait, of: errand, mayGiveUp: !lifecycle.isInputLive, at: now)
-            } else if case .comeBack = outcome, errands[errand].turnCost.units > 0 {
-                correct(errand, to: 0)
             }
             apply(errands.take(outcome, of: errand, after: hold, isInGrace: lifecycle.isInGrace, at: now))
         }
@@ -354,10 +357,10 @@ struct Conveyor: ~Copyable {
     }
 
     /// Puts the true cost of an attempt in the place of its estimate. What waits may then go sooner.
-    private mutating func correct(_ errand: ErrandID, to units: Int) {
-        let (lane, correction) = (errands[errand].lane, errands.correct(errand, to: units))
+    private mutating func correct(_ errand: ErrandID, to cost: Cost) {
+        let (lane, correction) = (errands[errand].lane, errands.correct(errand, to: cost))
         gate.correct(correction)
-        guard correction.units != 0 else { return }
+        guard correction.change != .nothing else { return }
         backlog.lanes.changeSchedule(of: lane) { schedule in
             schedule.correct(correction)
             if schedule.restraint?.storeRefusal != nil { schedule.note(nil) }
@@ -458,7 +461,7 @@ struct Conveyor: ~Copyable {
 
     /// Goes on from an earlier run, and from now on notes each change for the next.
     mutating func resume(from earlier: SavedRules, at now: Time) {
-        let (histories, isSamePace) = ruleLog.begin(after: earlier, under: backlog.lanes.rules)
+        let (histories, isSamePace) = ruleLog.begin(after: earlier, under: backlog.lanes.rules, at: now)
         for (key, history) in histories {
             guard let lane = key?.withUnsafeBytes({ backlog.lanes.add(key: $0) }) ?? backlog.lanes.sole else {
                 gate.resume(from: history, at: now)
@@ -483,7 +486,7 @@ struct Conveyor: ~Copyable {
         }
         return ruleLog.takeWhole(
             of: lanes, overall: gate.overall.history, under: backlog.lanes.rules, nextTurn: max(nextTurn, now),
-            history: history)
+            keyOfLane: { backlog.lanes.key(of: $0) }, at: now, history: history)
     }
 
     func history(of lane: LaneID) -> (key: [UInt8]?, value: ScheduleHistory) {

@@ -50,7 +50,7 @@ extension Gate {
         let settings = Settings(
             count: plan.count,
             portions: Portions(batch: plan.batch, copiesBytes: plan.copiesBytes, isByTurn: isByTurn, output: output),
-            keyLimits: plan.keyLimits, runsCommands: plan.commands != nil,
+            hasKeyLimits: !plan.keyLimits.isEmpty, runsCommands: plan.commands != nil,
             hasLimits: !(plan.rules.limits + plan.keyLimits).isEmpty, isWeighed: plan.isWeighed,
             longestHeadStart: longestHeadStart)
         let tempo = Tempo(
@@ -59,6 +59,15 @@ extension Gate {
         self.init(
             settings, overall: Schedule(plan.dividedRules.overall, seed: plan.seed), tempo: tempo,
             store: StoreTurn(plan), clockWatch: plan.followsCalendar ? ClockWatch(origin: plan.rules.clockOrigin) : nil)
+    }
+}
+
+extension RuleLog {
+    init(_ plan: Plan) {
+        let named = [(plan.rules.limits, false), (plan.keyLimits, true)].flatMap { limits, isPerKey in
+            limits.map { KeptLimit(counter: $0.counter, isPerKey: isPerKey) }
+        }
+        self.init(hasKeys: plan.hasKeys, sharedName: plan.sharedName, limits: named)
     }
 }
 

@@ -156,7 +156,7 @@ package final class SteppingSubscriber: Subscriber {
     }
 
     private func take(_ outcome: Outcome, of number: Int) {
-        store?.noteOutcome(of: number, units: outcome.units)
+        store?.noteOutcome(of: number, cost: outcome.trueCost)
         handle(.outcome(of: number, outcome))
     }
 }

@@ -46,6 +46,7 @@ package final class Forecast: WaitObserver {
         case .hold: waited["a hold from an earlier run", default: .zero] += now - since
         case .replay: waited["the timing of the replay", default: .zero] += now - since
         case .timetable: waited["the time in which --at is off", default: .zero] += now - since
+        case .roomForKey: waited["the lack of room for keys", default: .zero] += now - since
         case .pace, .store: waitedForPace += now - since
         }
     }

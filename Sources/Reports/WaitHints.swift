@@ -48,7 +48,7 @@ package final class WaitHints: WaitObserver {
             let times = "from \(before.excerpt) to \(last.excerpt)"
             console.hint(
                 "waiting \(length) for record \(position), \(times); use --max-gap to shorten such waits", on: "gap")
-        case .pace, .hold, .store, .timetable, nil:
+        case .pace, .hold, .store, .timetable, .roomForKey, nil:
             break
         }
     }

@@ -309,7 +309,7 @@ package final class JobState: StateContent {
         guard var rules = takeChangedRules() else { return nil }
         unsavedNextTurn = rules.nextTurn ?? unsavedNextTurn
         // A next turn alone must not write the state while the input may still be refused, or bookmarks may move.
-        guard !changes.isEmpty || !rules.histories.isEmpty || unsavedNextTurn != nil && hasFoundPlaceInInput else {
+        guard !changes.isEmpty || rules.hasTurns || unsavedNextTurn != nil && hasFoundPlaceInInput else {
             return nil
         }
         rules.nextTurn = unsavedNextTurn.take()

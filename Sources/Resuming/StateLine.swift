@@ -10,8 +10,7 @@ struct StateLine {
         "input", "clock", "reached", "owed", "failed", "settled", "stretch", "file", "header", "pace", "turn", "window",
         "hold", "left-out", "result", "output", "opening", "due", "written", "size", "failure", "read", "cause", "next",
         "adapted", "bookmark", "forget", "times", "lost", "job", "form", "period", "cost", "texts", "summed", "aside",
-        "log", "marks",
-        "end",
+        "log", "marks", "begun", "limit", "end",
     ]
 
     let word: String
@@ -123,94 +122,5 @@ extension Progress.Entry {
             guard let entry = SavedResults.Entry(line) else { return nil }
             self = .results(entry)
         }
-    }
-}
-
-extension RulesToSave {
-    /// - Parameter shift: What is added to every time.
-    func appendLines(shiftedBy shift: Time, to bytes: inout [UInt8]) {
-        // The line names the pace of the latest turns, so a new pace is not named before it has had one.
-        if !histories.isEmpty { StateLine("pace", name: Array(pace.utf8)).append(to: &bytes) }
-        if let nextTurn { StateLine("next", [(nextTurn + shift).nanoseconds]).append(to: &bytes) }
-        for (key, history) in histories {
-            for line in history.shifted(by: shift).lines(forKey: key) { line.append(to: &bytes) }
-        }
-    }
-}
-
-extension SavedRules {
-    private static let amounts = 0..<1 << 50
-
-    /// Takes in a line about the rules. Returns `false` for any other line.
-    mutating func take(_ line: StateLine) -> Bool {
-        let numbers = line.numbers
-        let times = numbers.map { Time.nanoseconds($0) }
-        switch (line.word, numbers.count) {
-        case ("pace", 0):
-            pace = line.text
-        case ("adapted", 1) where (1..<1 << 50).contains(numbers[0]):
-            histories[line.name, default: ScheduleHistory()].adaptedRate = 1e9 / Double(numbers[0])
-        case ("next", 1):
-            nextTurn = times[0]
-        case ("turn", 5) where numbers[2...].allSatisfy(Self.amounts.contains):
-            let turn = ScheduleHistory.Turn(
-                cost: Cost(records: numbers[2], bytes: numbers[3], units: numbers[4]), ended: times[0],
-                paceSettled: times[1])
-            histories[line.name, default: ScheduleHistory()].turns.append(turn)
-        case ("cost", 3) where numbers[2].magnitude < 1 << 50:
-            histories[line.name]?.apply(Correction(turn: times[0], units: numbers[2]), paceSettled: times[1])
-        case ("hold", 2) where Self.amounts.contains(numbers[1]):
-            histories[line.name, default: ScheduleHistory()].hold = ScheduleHistory.Hold(
-                until: times[0], streak: numbers[1])
-        case ("window", let count) where count >= 2 && count % 2 == 0:
-            let pairs = stride(from: 2, to: count, by: 2)
-            guard let measure = Cost.Measure(rawValue: numbers[0]),
-                pairs.allSatisfy({ Self.amounts.contains(numbers[$0 + 1]) })
-            else { return false }
-            let usage = ScheduleHistory.Usage(
-                measure: measure, period: times[1], times: pairs.map { times[$0] },
-                amounts: pairs.map { numbers[$0 + 1] }, turnsCounted: 0)
-            histories[line.name, default: ScheduleHistory()].add(usage)
-        case ("period", 7) where (0..<1 << 60).contains(numbers[3]):
-            guard let measure = Cost.Measure(rawValue: numbers[0]) else { return false }
-            var usage = ScheduleHistory.Usage(
-                measure: measure, period: times[1], times: [times[2]], amounts: [numbers[3]], turnsCounted: 0)
-            usage.calendar = ScheduleHistory.CalendarPeriod(zone: numbers[4], count: numbers[5], end: times[6])
-            histories[line.name, default: ScheduleHistory()].add(usage)
-        default:
-            return false
-        }
-        return true
-    }
-
-    mutating func shift(by shift: Time) {
-        nextTurn = nextTurn.map { $0 + shift }
-        for index in histories.values.indices { histories.values[index] = histories.values[index].shifted(by: shift) }
-    }
-}
-
-extension ScheduleHistory {
-    /// Each window stands after the turns that it has already counted.
-    fileprivate func lines(forKey key: [UInt8]?) -> [StateLine] {
-        var lines: [StateLine] = []
-        for count in 0...turns.count {
-            for usage in usages where usage.turnsCounted == count {
-                let contents = zip(usage.times, usage.amounts).flatMap { [$0.nanoseconds, $1] }
-                let period = usage.calendar.map { [$0.zone, $0.count, $0.end.nanoseconds] } ?? []
-                let numbers = [usage.measure.rawValue, usage.period.nanoseconds] + contents + period
-                lines.append(StateLine(period.isEmpty ? "window" : "period", name: key, numbers))
-            }
-            guard count < turns.count, case let turn = turns[count] else { break }
-            let times = [turn.ended.nanoseconds, turn.paceSettled.nanoseconds]
-            lines.append(StateLine("turn", name: key, times + [turn.cost.records, turn.cost.bytes, turn.cost.units]))
-        }
-        let paceSettled = correctedPace ?? turns.last?.paceSettled ?? .zero
-        lines += corrections.map {
-            StateLine("cost", name: key, [$0.turn.nanoseconds, paceSettled.nanoseconds, $0.units])
-        }
-        if let adaptedRate { lines.append(StateLine("adapted", name: key, [max(Int(1e9 / adaptedRate), 1)])) }
-        guard let hold else { return lines }
-        lines.append(StateLine("hold", name: key, [hold.until.nanoseconds, hold.streak]))
-        return lines + (hold.cause.map { [StateLine("cause", name: $0.systemBytes)] } ?? [])
     }
 }

@@ -1,6 +1,7 @@
 import Pacing
 import Platform
 import Records
+import Timing
 import Units
 
 /// The text of a state file: its version, and then blocks of lines that each end in their digest. A block that opens
@@ -20,6 +21,8 @@ struct StateText {
     /// The times in these rules are uptimes in the boot that `clocks` names.
     private var savedRules = SavedRules()
     private var clocks: MachineClocks?
+    /// The turn that had begun when the rules were last written.
+    private var openTurn: [(key: [UInt8]?, turn: ScheduleHistory.Turn)] = []
     /// The key in the last `hold` line, to which a `cause` line refers.
     private var heldKey: [UInt8]?
     /// How many bytes are whole blocks. What follows them was cut short by a crash.
@@ -103,7 +106,7 @@ struct StateText {
     private mutating func take(_ line: StateLine, withProgress: Bool) throws(Fault) {
         if line.word == "input", let kind = Progress.Kind(rawValue: line.text) {
             progress = Progress(kind: kind)
-            savedRules = SavedRules()
+            (savedRules, openTurn) = (SavedRules(), [])
         } else if line.word == "clock", line.numbers.count == 2 {
             clocks = MachineClocks(
                 boot: line.text, uptime: .nanoseconds(line.numbers[0]), wall: .nanoseconds(line.numbers[1]))
@@ -111,8 +114,11 @@ struct StateText {
             if withProgress { progress?.apply(entry) }
         } else if line.word == "cause" {
             savedRules.histories[heldKey]?.hold?.cause = line.text
+        } else if line.word == "begun", let turn = ScheduleHistory.Turn(line.numbers) {
+            openTurn.append((line.name, turn))
         } else {
             guard savedRules.take(line) else { throw .damaged }
+            if line.word == "pace" { openTurn = [] }
             if line.word == "hold" { heldKey = line.name }
         }
     }
@@ -124,7 +130,11 @@ struct StateText {
     /// has been set back counts as no time having passed.
     mutating func takeSavedRules(at now: Time, present: MachineClocks) -> SavedRules {
         var saved = exchange(&savedRules, with: SavedRules())
+        for (key, turn) in exchange(&openTurn, with: []) {
+            saved.histories[key, default: ScheduleHistory()].turns.append(turn)
+        }
         guard let clocks else { return saved }
+        saved.noteEndOfRun(at: clocks.uptime)
         let elapsed = clocks.boot == present.boot ? present.uptime - clocks.uptime : present.wall - clocks.wall
         saved.shift(by: now - max(elapsed, .zero) - clocks.uptime)
         return saved

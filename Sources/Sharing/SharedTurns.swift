@@ -72,7 +72,7 @@ package final class SharedTurns: TurnSource {
             case .success(let reply) where !reply.isGranted && correctionCount != earlierCorrections:
                 // Units that have been given back meanwhile may have made room.
                 ask(question, then: answer)
-            case .success(let reply): answer(accept(reply, isWaiting: question.joinsQueue))
+            case .success(let reply): answer(accept(reply, to: question))
             case .failure(let error): answer(endure(error))
             }
         }
@@ -83,13 +83,14 @@ package final class SharedTurns: TurnSource {
         forfeit.set(for: nil)
     }
 
-    package func noteOutcome(of release: Int, units: Int?) {
-        guard let turn = openTurns.removeValue(forKey: release), let units, units != turn.request.cost.units else {
-            return
-        }
-        var request = turn.request
+    package func noteOutcome(of release: Int, cost: TrueCost?) {
+        guard case (var request, let times)? = openTurns.removeValue(forKey: release),
+            let trueCost = cost?.replacing(request.cost),
+            trueCost != request.cost
+        else { return }
         (request.ticket, request.joinsQueue) = (nil, false)
-        request.correction = TurnRequest.Correction(units: units - request.cost.units, times: turn.times)
+        request.correction = TurnRequest.Correction(
+            units: trueCost.units - request.cost.units, times: times, isWholeRefund: cost == .nothing)
         corrections.append(request)
         correctionCount += 1
         sendNews { _ in }
@@ -147,7 +148,7 @@ package final class SharedTurns: TurnSource {
         }
     }
 
-    private func accept(_ reply: TurnReply, isWaiting: Bool) -> StoreAnswer {
+    private func accept(_ reply: TurnReply, to question: StoreQuestion) -> StoreAnswer {
         let now = scheduler.now
         if let rule = reply.decision.rule, !(settings.rules + settings.keyRules + mentioned).contains(rule) {
             mentioned.append(rule)
@@ -165,12 +166,24 @@ package final class SharedTurns: TurnSource {
         if outageStart.take() != nil { console.notice("\(store.description) answers again") }
         guard reply.isGranted else {
             unused = nil
-            if isWaiting { explainWait(in: reply, at: now) }
+            if let room = room(in: reply.decision, forLessThan: question.bid) { return .tooLarge(room: room) }
+            if question.joinsQueue { explainWait(in: reply, at: now) }
             return refusal(in: reply, at: now)
         }
         timesOfTurn = reply.decision.clocks.map { $0.now + reply.decision.wait }
         if now + reply.wait <= end { forfeit.set(for: end + .milliseconds(1)) }
         return .granted(from: now + reply.wait, until: end, trip: min(trip, usualTrip))
+    }
+
+    /// The room that a limit has left, if a smaller batch would fit better. Even if not one record fits, the wait for that
+    /// one record may be shorter.
+    private func room(in decision: Decision, forLessThan bid: StoreBid) -> Cost? {
+        guard let rule = decision.rule, rule.isLimit, rule.measure != .records,
+            bid.cost[rule.measure] > max(decision.room, bid.least[rule.measure])
+        else { return nil }
+        var room = Cost.unlimited
+        room[rule.measure] = decision.room
+        return room
     }
 
     private func explainWait(in reply: TurnReply, at now: Time) {

@@ -29,7 +29,8 @@ package final class SingleTurn {
         onEnd: @escaping (Result) -> Void
     ) {
         self.turns = turns
-        bid = StoreBid(key: nil, cost: Cost(records: 1, bytes: 0, units: units), least: .least)
+        let cost = Cost(records: 1, bytes: 0, units: units)
+        bid = StoreBid(key: nil, cost: cost, least: cost)
         self.scheduler = scheduler
         self.onEnd = onEnd
         deadline = timeout.map { scheduler.now + $0 }

@@ -4,7 +4,8 @@ import Units
 struct CalendarLimit: Rule {
     private let quota: Quota
     private let periods: Periods
-    /// A store counts a shared limit, and only the store's clock can say when a period ends.
+    /// A store counts a shared limit, and only the store's clock can say when a period ends. The rule then merely carries
+    /// on a count that it has resumed, since the store knows nothing of that count.
     private let isShared: Bool
     /// The time since 1970 at which the run's own clock read zero.
     private var origin: Time
@@ -42,11 +43,13 @@ struct CalendarLimit: Rule {
         return beyond > 0 ? standing.reset + quota.period * ((beyond - 1) / quota.count) : now
     }
 
-    mutating func spend(_ charge: Charge) { add(charge.cost[quota.measure], at: charge.ended) }
+    mutating func spend(_ charge: Charge) {
+        if !isShared || charge.ended < settled { add(charge.cost[quota.measure], at: charge.ended) }
+    }
 
     /// A turn of an earlier period changes nothing in the present one.
     mutating func correct(_ correction: Correction) {
-        if quota.measure == .units, correction.turn >= turns.first { used = max(used + correction.units, 0) }
+        if correction.turn >= turns.first { used = max(used + correction.change[quota.measure], 0) }
     }
 
     mutating func setClock(origin: Time, at now: Time) {
@@ -57,7 +60,6 @@ struct CalendarLimit: Rule {
     }
 
     private mutating func add(_ amount: Int, at time: Time) {
-        guard !isShared else { return }
         if time + origin >= periodEnd { (periodEnd, used, turns.first) = (periods.end(after: time + origin), 0, time) }
         used += amount
         turns.latest = time
@@ -65,22 +67,19 @@ struct CalendarLimit: Rule {
 
     // MARK: Between runs
 
-    private var zoneNumber: Int { periods.zone.name.utf8.reduce(0) { ($0 * 257 + Int($1)) % 1_000_000_007 } }
-
     func usage(turnsCounted: Int) -> ScheduleHistory.Usage? {
         guard periodEnd > .distantPast else { return nil }
         var usage = ScheduleHistory.Usage(
             measure: quota.measure, period: quota.period, times: [turns.latest], amounts: [used],
             turnsCounted: turnsCounted)
-        usage.calendar = ScheduleHistory.CalendarPeriod(zone: zoneNumber, count: quota.count, end: periodEnd)
+        usage.calendar = ScheduleHistory.CalendarPeriod(
+            zone: periods.zone.name.storedNumber, count: quota.count, end: periodEnd)
         return usage
     }
 
     mutating func resume(from history: ScheduleHistory, at now: Time) {
-        let own = history.usages.first {
-            ($0.measure, $0.period, $0.calendar?.zone) == (quota.measure, quota.period, zoneNumber)
-        }
-        if !isShared, let own, let end = own.calendar?.end {
+        let own = history.usages.first { $0.counter == quota.counter }
+        if let own, let end = own.calendar?.end {
             (periodEnd, used, turns) = (end, own.amounts[0], (.distantPast, own.times[0]))
         }
         // A limit that is new counts what other limits remember, and so does one that some runs have gone without.

@@ -43,13 +43,21 @@ public struct Charge: Sendable {
 package struct Correction: Equatable, Sendable {
     /// When the turn was charged.
     package var turn: Time
-    /// The number is negative if units have not been used.
-    package var units: Int
+    /// An amount is negative if it has not been used. Records and bytes change only for a turn that is given back.
+    package var change: Cost
 
-    package init(turn: Time, units: Int) {
+    package init(turn: Time, change: Cost) {
         self.turn = turn
-        self.units = units
+        self.change = change
     }
+
+    package init(turn: Time, units: Int) { self.init(turn: turn, change: Cost(records: 0, bytes: 0, units: units)) }
+
+    package var units: Int { change.units }
+    package var isRefund: Bool { !Cost.nothing.fits(in: change) }
+
+    /// What a turn really cost that was charged `cost`.
+    package func applied(to cost: Cost) -> Cost { (cost + change).raised(to: .nothing) }
 }
 
 /// Says when the next record may go. A rule is a pure value: it is told the time, and what was released.

@@ -159,6 +159,12 @@ package struct Schedule: ~Copyable {
         ScheduleHistory.Turn(cost: cost, ended: ended, paceSettled: max(pace?.settled ?? ended, ended))
     }
 
+    /// Describes a turn that is about to begin, and has not been charged yet.
+    package func turn(costing cost: Cost, beginning start: Time) -> ScheduleHistory.Turn {
+        let wait = rules.pace.map { Spacing($0.quota).time(for: cost[$0.quota.measure]) } ?? .zero
+        return ScheduleHistory.Turn(cost: cost, ended: start, paceSettled: max(paceSettled, start) + wait)
+    }
+
     /// When the pace has its whole burst available again.
     package var paceSettled: Time { pace?.settled ?? .distantPast }
 

@@ -7,11 +7,20 @@ package struct ScheduleHistory: Equatable, Sendable {
         package var ended: Time
         /// When the pace has its whole burst available again after this turn.
         package var paceSettled: Time
+        /// The number of the name under which the turn was shared, if it was.
+        package var sharedName: Int?
 
         package init(cost: Cost, ended: Time, paceSettled: Time) {
             self.cost = cost
             self.ended = ended
             self.paceSettled = paceSettled
+        }
+
+        package func shifted(by shift: Time) -> Turn {
+            var turn = self
+            turn.ended += shift
+            turn.paceSettled += shift
+            return turn
         }
     }
 
@@ -33,6 +42,8 @@ package struct ScheduleHistory: Equatable, Sendable {
             self.amounts = amounts
             self.turnsCounted = turnsCounted
         }
+
+        package var counter: Counter { Counter(measure: measure, period: period, zone: calendar?.zone) }
     }
 
     package struct CalendarPeriod: Equatable, Sendable {
@@ -82,7 +93,7 @@ package struct ScheduleHistory: Equatable, Sendable {
     package func shifted(by shift: Time) -> ScheduleHistory {
         var history = self
         history.hold?.until += shift
-        history.turns = turns.map { Turn(cost: $0.cost, ended: $0.ended + shift, paceSettled: $0.paceSettled + shift) }
+        history.turns = turns.map { $0.shifted(by: shift) }
         for index in usages.indices { history.usages[index].times = usages[index].times.map { $0 + shift } }
         for index in corrections.indices { history.corrections[index].turn += shift }
         history.correctedPace? += shift
@@ -91,9 +102,7 @@ package struct ScheduleHistory: Equatable, Sendable {
 
     /// Adds a usage that includes all turns so far. It takes the place of an earlier count of the same calendar.
     package mutating func add(_ usage: Usage) {
-        if let zone = usage.calendar?.zone {
-            usages.removeAll { ($0.measure, $0.period, $0.calendar?.zone) == (usage.measure, usage.period, zone) }
-        }
+        if usage.calendar != nil { usages.removeAll { $0.counter == usage.counter } }
         usages.append(usage)
         usages[usages.count - 1].turnsCounted = turns.count
     }
@@ -106,13 +115,21 @@ package struct ScheduleHistory: Equatable, Sendable {
         let turn = candidates.filter { turns[$0].ended <= correction.turn + .milliseconds(1) }.min {
             abs((turns[$0].ended - correction.turn).nanoseconds) < abs((turns[$1].ended - correction.turn).nanoseconds)
         }
-        if let turn { turns[turn].cost.units = max(turns[turn].cost.units + correction.units, 0) }
+        if let turn { turns[turn].cost = correction.applied(to: turns[turn].cost) }
         if !turns.isEmpty { turns[turns.count - 1].paceSettled = paceSettled }
-        for (index, usage) in usages.enumerated() where usage.measure == .units && usage.calendar == nil {
+        for (index, usage) in usages.enumerated() where usage.calendar == nil {
             guard turn ?? -1 < usage.turnsCounted, let place = usage.times.firstIndex(where: { $0 >= earliest }),
                 usage.times[place] <= correction.turn + usage.period / Window.medium + .milliseconds(1)
             else { continue }
-            usages[index].amounts[place] = max(usage.amounts[place] + correction.units, 0)
+            usages[index].amounts[place] = max(usage.amounts[place] + correction.change[usage.measure], 0)
+        }
+    }
+
+    /// Keeps only some turns, and keeps each usage in its place among them.
+    package mutating func replaceTurns(with newTurns: [(turn: Turn, formerIndex: Int)]) {
+        turns = newTurns.map(\.turn)
+        for index in usages.indices {
+            usages[index].turnsCounted = newTurns.count { $0.formerIndex < usages[index].turnsCounted }
         }
     }
 
@@ -122,7 +139,13 @@ package struct ScheduleHistory: Equatable, Sendable {
         // A calendar has forgotten what went before its period, and when in the period the rest went.
         let windows = alike.filter { $0.calendar == nil }
         let usage = (windows + alike).first { $0.period >= quota.period } ?? alike.last
-        return (usage.map { Array(zip($0.times, $0.amounts)) } ?? []) + spending(in: quota.measure, after: usage)
+        let fromUsage =
+            (usage.map { Array(zip($0.times, $0.amounts)) } ?? []) + spending(in: quota.measure, after: usage)
+        // The turns alone may reach further back than the usage of a shorter limit.
+        let fromTurns = spending(in: quota.measure, after: nil)
+        let start = (turns.last?.ended ?? .zero) - quota.period
+        let totals = [fromUsage, fromTurns].map { $0.reduce(0.0) { $0 + ($1.0 > start ? Double($1.1) : 0) } }
+        return totals[1] > totals[0] && usage?.counter != quota.counter ? fromTurns : fromUsage
     }
 
     /// The turns that a usage does not include.

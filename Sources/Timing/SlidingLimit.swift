@@ -36,7 +36,7 @@ struct SlidingLimit: Rule {
     }
 
     mutating func correct(_ correction: Correction) {
-        if quota.measure == .units { window.correct(by: correction.units, at: correction.turn) }
+        window.correct(by: correction.change[quota.measure], at: correction.turn)
     }
 
     func usage(turnsCounted: Int) -> ScheduleHistory.Usage {

@@ -33,6 +33,9 @@ struct Backlog: ~Copyable {
     /// The records that have left without a turn, and what the user has to be told.
     private var agenda = Agenda()
     private var hasToldOfWaitingPass = false
+    private var hasToldOfWaitingKey = false
+    /// When there may be room for the key of the next record, if there was none at the last call of `prepare` or since.
+    private(set) var timeOfRoomForKey: Time?
 
     init(_ settings: Settings, inbox: consuming Inbox, buffer: consuming Buffer) {
         self.settings = settings
@@ -96,6 +99,7 @@ struct Backlog: ~Copyable {
     /// - Parameter isInputOver: Whether no more records will be read.
     mutating func prepare(isInputOver: Bool, gate: borrowing Gate, in moment: Moment) throws(Failure) {
         agenda.wait = Wait()
+        timeOfRoomForKey = nil
         dropAged(at: moment.now)
         while lanes.readiness.debounce != nil, !hasSteps, try admit(gate: gate, in: moment) {}
         if isInputOver, inbox.isEmpty {
@@ -211,9 +215,22 @@ struct Backlog: ~Copyable {
         default:
             agenda.wait.wake(at: expiry(ofArrival: inbox.arrival))
             wakeAtExpiryOfKey(after: now)
+            if lane == nil { noteWaitingKey(at: now) }
             return false
         }
         return true
+    }
+
+    /// A buffer that is full of records holds the input back in the usual way, and needs no explanation.
+    private mutating func noteWaitingKey(at now: Time) {
+        timeOfRoomForKey = lanes.keys.nextExpiry
+        guard let time = timeOfRoomForKey, time - now > .seconds(1), lanes.keys.size > buffer.capacity.bytes / 2,
+            !exchange(&hasToldOfWaitingKey, with: true)
+        else { return }
+        agenda.add(
+            .notice(
+                "record \(inbox.position) has to wait until one of \(lanes.count.counting("other key")) can be forgotten; "
+                    + "raise --buffer-bytes to keep more keys"))
     }
 
     /// Drops the record that waits and all but the last of the newcomers, which takes its place.
@@ -232,6 +249,7 @@ struct Backlog: ~Copyable {
         guard buffer.hasRoomToPass(recordOfSize: inbox.label.cost.bytes) else { return false }
         guard let lane = buffer.makeLane(for: inbox.label.key, at: now) else {
             wakeAtExpiryOfKey(after: now)
+            timeOfRoomForKey = lanes.keys.nextExpiry
             guard !exchange(&hasToldOfWaitingPass, with: true) else { return false }
             let record = "record \(inbox.position) matches --pass"
             agenda.add(.notice("\(record), but has to wait until there is room for its key; raise --buffer-bytes"))

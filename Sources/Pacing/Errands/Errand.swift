@@ -81,9 +81,11 @@ struct Errand {
         if turnCost.units > 0 { notes.units = (notes.units ?? 0) + turnCost.units }
     }
 
-    mutating func correct(to units: Int) -> Correction {
-        notes.units = (notes.units ?? 0) + units - turnCost.units
-        return Correction(turn: attemptCharged, units: units - turnCost.units)
+    mutating func correct(to cost: Cost) -> Correction {
+        if cost.units + turnCost.units > 0 || cost.records > 0 {
+            notes.units = (notes.units ?? 0) + cost.units - turnCost.units
+        }
+        return Correction(turn: attemptCharged, change: cost - turnCost)
     }
 
     /// Describes the attempt that has just ended.

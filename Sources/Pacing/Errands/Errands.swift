@@ -133,7 +133,7 @@ struct Errands: ~Copyable {
     }
 
     /// Notes the true cost of an errand's latest attempt, and returns what the rules have to be told.
-    mutating func correct(_ errand: ErrandID, to units: Int) -> Correction { all[errand].correct(to: units) }
+    mutating func correct(_ errand: ErrandID, to cost: Cost) -> Correction { all[errand].correct(to: cost) }
 
     /// Describes an attempt that has ended, and tells the errands that have yielded to the attempt how it has gone.
     mutating func report(_ result: AttemptResult, wait: Time?, of errand: ErrandID, under hold: Hold?, at now: Time)

@@ -11,8 +11,8 @@ struct Gate: ~Copyable {
         /// The number of turns after which the run ends.
         var count: Int?
         var portions = Portions()
-        /// The limits that each key keeps by itself, to tell them from the others.
-        var keyLimits: [Quota] = []
+        /// Whether the limits of a lane are those of --key-limit.
+        var hasKeyLimits = false
         var runsCommands = false
         var hasLimits = false
         /// Whether any rule counts something other than turns.
@@ -83,9 +83,9 @@ struct Gate: ~Copyable {
     func answer(to contender: Contender, under lane: borrowing Schedule, at now: Time) -> Answer {
         guard orders.allows(contender) else { return endOfTimeOff.map(Answer.at) ?? .never(.pause) }
         let claim = contender.claim
-        if settings.isWeighed, let limit = lane.limit(exceededBy: claim.cost) ?? overall.limit(exceededBy: claim.cost) {
+        if settings.isWeighed, let (limit, isPerKey) = limit(of: lane, { $0.limit(exceededBy: claim.cost) }) {
             let size = "record \(contender.position) has \(claim.cost.bytes.counting("byte"))"
-            let option = settings.keyLimits.contains(limit) ? "--key-limit" : "--limit"
+            let option = isPerKey ? "--key-limit" : "--limit"
             return .never(.limit(Failure("\(size), more than \(option) \(limit.spelled) ever allows")))
         }
         var heldUntil = store?.heldUntil ?? .distantPast
@@ -104,14 +104,21 @@ struct Gate: ~Copyable {
         } else if sharedTurn >= time {
             cause = .store
         } else if time > now, settings.hasLimits,
-            let limit = lane.limit(delaying: claim, until: time) ?? overall.limit(delaying: claim, until: time)
+            let (limit, isPerKey) = limit(of: lane, { $0.limit(delaying: claim, until: time) })
         {
-            cause = .limit(limit, isPerKey: settings.keyLimits.contains(limit))
+            cause = .limit(limit, isPerKey: isPerKey)
         }
         return .at(
             Opening(
                 time: time, handOver: time - headStart(under: lane.rules.pace), expected: expected, cause: cause,
                 heldUntil: heldUntil, isDueToRules: expected > claim.since))
+    }
+
+    /// Finds the limit that is to blame. One over all lanes goes first, because no other key could go either.
+    private func limit(of lane: borrowing Schedule, _ find: (borrowing Schedule) -> Quota?) -> (Quota, isPerKey: Bool)?
+    {
+        if let limit = find(overall) { return (limit, false) }
+        return find(lane).map { ($0, settings.hasKeyLimits) }
     }
 
     /// While only the timetable keeps all records back: when it lets them go again.
@@ -270,9 +277,11 @@ struct Gate: ~Copyable {
     }
 
     mutating func correct(_ correction: Correction) {
-        usedUnits = (usedUnits ?? 0) + Int128(correction.units)
+        if usedUnits != nil || correction.change.records == 0 {
+            usedUnits = (usedUnits ?? 0) + Int128(correction.units)
+        }
         overall.correct(correction)
-        if correction.units < 0 { store?.forgetRefusal() }
+        if correction.isRefund { store?.forgetRefusal() }
     }
 
     /// Counts a release toward -n. Records that failed in an earlier run of the job do not count.

@@ -10,7 +10,7 @@ package protocol TurnSource: AnyObject {
     /// back to the store.
     func noteUse(by release: Int)
     /// Notes that a release's attempt is over, and what it has really cost if that is known.
-    func noteOutcome(of release: Int, units: Int?)
+    func noteOutcome(of release: Int, cost: TrueCost?)
     /// Keeps all processes from starting anything for `length`. If `key` is given, the hold applies only to that key.
     func hold(for length: Time, key: [UInt8]?)
     /// Ends the use of the store. Unless `isUrgent` is set, `done` is called only after the store has been told of
@@ -23,7 +23,7 @@ package struct StoreBid {
     package let key: [UInt8]?
     package let cost: Cost
     /// The smallest part of `cost` for which a turn is still useful, since a batch can be cut to fit.
-    let least: Cost
+    package let least: Cost
 
     package init(key: [UInt8]?, cost: Cost, least: Cost) {
         self.least = least
@@ -47,6 +47,8 @@ package enum StoreAnswer {
     case refused(nextTurn: Time, comeBack: Time, heldUntil: Time?)
     /// A refusal for a reason that concerns only this key.
     case keyRefused(nextTurn: Time, heldUntil: Time?)
+    /// A limit has only this much room left, so a smaller batch should be asked for.
+    case tooLarge(room: Cost)
     case unreachable(comeBack: Time)
     case failed(Failure)
 }
@@ -83,6 +85,8 @@ package struct StoreTurn {
     private(set) var bid: StoreBid?
     /// The end of a hold on all records, as far as the store has told.
     private(set) var heldUntil: Time?
+    /// The room for which the next question has to ask at most.
+    private(set) var room = Cost.unlimited
     private var state = State.free(from: .zero)
     private var isUnreachable = false
     private var trip = Time.zero
@@ -135,7 +139,11 @@ package struct StoreTurn {
         expected = nil
         heldUntil = nil
         isUnreachable = false
+        let earlierRoom = exchange(&room, with: .unlimited)
         switch answer {
+        case .tooLarge(let left):
+            state = .free(from: .zero)
+            room = earlierRoom.capped(by: left)
         case .granted(let time, let end, let trip):
             state = .granted(from: time, until: end)
             expected = time

@@ -14,6 +14,8 @@ package struct Wait {
         case store
         /// The timetable is off.
         case timetable
+        /// The next record has a new key, and no other key can be forgotten yet to make room.
+        case roomForKey
         /// The record at this position is not due in the replay yet.
         case replay(position: Int)
     }

@@ -99,7 +99,7 @@ package enum Outcome {
     /// A command has ended. `wait` is how long the service that it called has asked pace to wait, if the service said
     /// so. `units` is the true cost of the attempt, if the command has reported that.
     case attempted(AttemptResult, wait: Time?, units: Int? = nil)
-    /// The release could not be tried now. This does not count as a failed attempt.
+    /// The release could not be tried now. This does not count as a failed attempt, and the limits get the turn back.
     case comeBack(after: Time, reason: String)
     /// The release was abandoned after `delivered` of its records had been delivered.
     case cutShort(delivered: Int)
@@ -107,10 +107,10 @@ package enum Outcome {
     case impossible(Failure)
 
     /// What the turn has really cost, if that is known to differ from its estimate.
-    var units: Int? {
+    var trueCost: TrueCost? {
         switch self {
-        case .attempted(_, _, let units): units
-        case .comeBack: 0
+        case .attempted(_, _, let units): units.map(TrueCost.units)
+        case .comeBack: .nothing
         case .delivered, .cutShort, .impossible: nil
         }
     }
@@ -120,6 +120,18 @@ package enum Outcome {
         case .cutShort, .impossible: true
         case .delivered, .attempted, .comeBack: false
         }
+    }
+}
+
+package enum TrueCost: Equatable {
+    case units(Int)
+    /// The turn has not been used at all.
+    case nothing
+
+    /// What a turn has cost that was charged `estimate`.
+    package func replacing(_ estimate: Cost) -> Cost {
+        guard case .units(let units) = self else { return .nothing }
+        return Cost(records: estimate.records, bytes: estimate.bytes, units: units)
     }
 }
 

@@ -5,24 +5,29 @@ import Units
 struct RuleLog {
     private let hasKeys: Bool
     private let sharedName: String?
+    private let sharedNumber: Int?
     /// It is `nil` unless the rules are saved.
     private var changes: [[UInt8]?: ScheduleHistory]?
     private var hasUnsavedOrder = false
+    private var openTurn: [(key: [UInt8]?, turn: ScheduleHistory.Turn)] = []
+    private var isOpenTurnSaved = true
+    private var hasTakenTurn = false
+    private var kept: KeptCounts
 
-    init(hasKeys: Bool, sharedName: String?) {
+    /// - Parameter limits: The limits that the run names.
+    init(hasKeys: Bool, sharedName: String?, limits: [KeptLimit]) {
         self.hasKeys = hasKeys
         self.sharedName = sharedName
+        sharedNumber = sharedName?.storedNumber
+        kept = KeptCounts(after: SavedRules(), naming: limits, isShared: sharedName != nil, at: .zero)
     }
 
     /// Begins to collect, and returns the histories that this run has to go on from.
-    mutating func begin(after earlier: SavedRules, under rules: Rules) -> (
+    mutating func begin(after earlier: SavedRules, under rules: Rules, at now: Time) -> (
         histories: [[UInt8]?: ScheduleHistory], isSamePace: Bool
     ) {
         changes = [:]
-        // Turns that were taken from a store are the store's to remember, or a reset of the store could not undo them.
-        if sharedName != nil, earlier.pace.hasSuffix(sharingSuffix) {
-            return (earlier.histories.compactMapValues(\.onlyAdaptedRate), false)
-        }
+        kept = KeptCounts(after: earlier, naming: kept.limits, isShared: sharedName != nil, at: now)
         // With keys, the history of all records knows the last release, but nothing of the pace after it.
         let hasLostKeys = !hasKeys && earlier.histories.keys.contains { $0 != nil }
         var histories = hasLostKeys ? earlier.histories.filter { $0.key == nil } : earlier.histories
@@ -30,13 +35,33 @@ struct RuleLog {
         for index in histories.indices where sharedName != nil || hasKeys && histories.keys[index] == nil {
             histories.values[index].hold = nil
         }
+        if let sharedNumber {
+            histories = histories.mapValues { $0.binding(underSharedName: sharedNumber) }.filter {
+                $0.value != ScheduleHistory()
+            }
+        }
         // Each run starts its ramp anew.
         return (histories, earlier.pace == name(of: rules) && !hasLostKeys && rules.ramp == nil)
+    }
+
+    /// Notes a release that is about to begin. The rules are charged only when it has begun, and a run that is killed in
+    /// between must not get the turn again.
+    mutating func noteOpening(of draft: Draft, in lanes: borrowing Lanes, overall: borrowing Schedule) {
+        guard changes != nil, !kept.limits.isEmpty || lanes.rules.rate(at: draft.start) != nil else { return }
+        isOpenTurnSaved = false
+        let ofAll = lanes.sole.map { lanes[$0].schedule.turn(costing: draft.turnCost, beginning: draft.start) }
+        openTurn = [(nil, ofAll ?? overall.turn(costing: draft.turnCost, beginning: draft.start))]
+        for share in draft.shares where hasKeys && share.cost.records > 0 {
+            let turn = lanes[share.lane].schedule.turn(costing: draft.turnCost(of: share), beginning: draft.start)
+            openTurn.append((lanes.key(of: share.lane), turn))
+        }
+        for index in openTurn.indices { openTurn[index].turn.sharedName = sharedNumber }
     }
 
     /// Notes a release that the rules have just been charged for.
     mutating func noteTurn(of draft: Draft, in lanes: borrowing Lanes, overall: borrowing Schedule, at now: Time) {
         guard changes != nil else { return }
+        (openTurn, hasTakenTurn) = ([], true)
         if let lane = lanes.sole {
             note(draft.turnCost, under: lanes[lane].schedule, for: nil, at: now)
         } else {
@@ -45,15 +70,23 @@ struct RuleLog {
         if let rate = lanes[draft.lane].schedule.restraint?.adaptedRate {
             changes?[lanes.key(of: draft.lane), default: ScheduleHistory()].adaptedRate = rate
         }
-        for share in draft.shares where hasKeys && share.cost.records > 0 && lanes[share.lane].schedule.settled > now {
+        for share in draft.shares where hasKeys && share.cost.records > 0 {
+            guard lanes[share.lane].schedule.settled > now || kept.isCounting(perKey: true) else { continue }
             note(draft.turnCost(of: share), under: lanes[share.lane].schedule, for: lanes.key(of: share.lane), at: now)
         }
     }
 
     private mutating func note(_ cost: Cost, under schedule: borrowing Schedule, for key: [UInt8]?, at now: Time) {
-        changes?[key, default: ScheduleHistory()].turns.append(schedule.turn(costing: cost, ended: now))
+        var turn = schedule.turn(costing: cost, ended: now)
+        turn.sharedName = sharedNumber
+        kept.add(turn, for: key)
+        changes?[key, default: ScheduleHistory()].turns.append(turn)
         changes?[key]?.correctedPace = nil
-        for usage in schedule.calendarUsages { changes?[key]?.add(usage) }
+        noteCalendars(of: schedule, for: key)
+    }
+
+    private mutating func noteCalendars(of schedule: borrowing Schedule, for key: [UInt8]?) {
+        for usage in kept.countsNamedLimits ? [] : schedule.calendarUsages { changes?[key]?.add(usage) }
     }
 
     /// Notes a correction that the rules have just been told of.
@@ -68,7 +101,8 @@ struct RuleLog {
     private mutating func note(_ correction: Correction, under schedule: borrowing Schedule, for key: [UInt8]?) {
         changes?[key, default: ScheduleHistory()].corrections.append(correction)
         changes?[key]?.correctedPace = max(schedule.paceSettled, correction.turn)
-        for usage in schedule.calendarUsages { changes?[key]?.add(usage) }
+        kept.apply(correction, for: key)
+        noteCalendars(of: schedule, for: key)
     }
 
     /// Under --share the store keeps the holds.
@@ -81,13 +115,14 @@ struct RuleLog {
         hasUnsavedOrder = true
     }
 
-    var hasChanges: Bool { changes.map { !$0.isEmpty || hasUnsavedOrder } == true }
+    var hasChanges: Bool { changes.map { !$0.isEmpty || hasUnsavedOrder || !isOpenTurnSaved } == true }
 
     /// What has been added since the last call.
     mutating func takeChanges(under rules: Rules, nextTurn: Time) -> RulesToSave {
         let changes = exchange(&changes, with: [:]) ?? [:]
-        hasUnsavedOrder = false
-        return RulesToSave(pace: name(of: rules), histories: RulesToSave.Histories(changes), nextTurn: nextTurn)
+        (hasUnsavedOrder, isOpenTurnSaved) = (false, true)
+        return RulesToSave(
+            pace: name(of: rules), histories: RulesToSave.Histories(changes), nextTurn: nextTurn, openTurn: openTurn)
     }
 
     /// All that still matters, which takes the place of the changes so far.
@@ -97,32 +132,43 @@ struct RuleLog {
     ///     great many keys are never held twice.
     mutating func takeWhole(
         of lanes: [LaneID], overall: ScheduleHistory, under rules: Rules, nextTurn: Time,
+        keyOfLane: (LaneID) -> [UInt8]?, at now: Time,
         history: @escaping (LaneID) -> (key: [UInt8]?, value: ScheduleHistory)
     ) -> RulesToSave {
         changes = [:]
-        hasUnsavedOrder = false
-        // With keys, `nil` stands for all records together.
-        let owners: [LaneID?] = hasKeys ? [nil] + lanes : lanes
-        let histories = owners.lazy.map { [sharedName] (lane: LaneID?) in
-            var entry = lane.map(history) ?? (key: nil, value: overall)
-            if sharedName != nil { entry.value.hold = nil }
-            return entry
+        (hasUnsavedOrder, isOpenTurnSaved) = (false, true)
+        kept.tidy(at: now)
+        var keysWithoutLane = Set(kept.histories.keys.compactMap { $0 })
+        for lane in lanes where !keysWithoutLane.isEmpty {
+            if let key = keyOfLane(lane) { keysWithoutLane.remove(key) }
         }
-        return RulesToSave(pace: name(of: rules), histories: RulesToSave.Histories(histories), nextTurn: nextTurn)
+        let owners = (hasKeys ? [.allRecords] : []) + lanes.map(Owner.lane) + keysWithoutLane.map(Owner.keptKey)
+        let histories = owners.lazy.map { [self] owner in
+            var entry: (key: [UInt8]?, value: ScheduleHistory) =
+                switch owner {
+                case .allRecords: (nil, overall)
+                case .lane(let lane): history(lane)
+                case .keptKey(let key): (key, ScheduleHistory())
+                }
+            if sharedName != nil { entry.value.hold = nil }
+            for index in entry.value.turns.indices where hasTakenTurn {
+                entry.value.turns[index].sharedName = sharedNumber
+            }
+            return (key: entry.key, value: kept.merged(with: entry.value, for: entry.key))
+        }
+        return RulesToSave(
+            pace: name(of: rules), histories: RulesToSave.Histories(histories), nextTurn: nextTurn, limits: kept.limits,
+            openTurn: openTurn)
     }
 
-    private var sharingSuffix: String { sharedName.map { ",shared:" + $0 } ?? "" }
+    private enum Owner {
+        case allRecords
+        case lane(LaneID)
+        case keptKey([UInt8])
+    }
 
     private func name(of rules: Rules) -> String {
-        "\(rules.ramp == nil ? rules.pace?.quota.spelled ?? "none" : "ramp"),\(rules.burst)\(sharingSuffix)"
-    }
-}
-
-extension ScheduleHistory {
-    fileprivate var onlyAdaptedRate: ScheduleHistory? {
-        guard let adaptedRate else { return nil }
-        var history = ScheduleHistory()
-        history.adaptedRate = adaptedRate
-        return history
+        let sharing = sharedName.map { ",shared:" + $0 } ?? ""
+        return "\(rules.ramp == nil ? rules.pace?.quota.spelled ?? "none" : "ramp"),\(rules.burst)\(sharing)"
     }
 }

@@ -9,8 +9,25 @@ package struct SavedRules: Equatable {
     package var histories: [[UInt8]?: ScheduleHistory] = [:]
     /// When the pace, the limits and a timetable allow the next turn, apart from any hold. Only `pace ctl` needs this.
     package var nextTurn: Time?
+    package var limits: [KeptLimit] = []
 
     package init() {}
+}
+
+/// A limit whose count a state keeps.
+package struct KeptLimit: Equatable {
+    package let counter: Counter
+    package let isPerKey: Bool
+    /// When the count may be forgotten. It is `nil` while a run names the limit.
+    package var expiry: Time?
+
+    package init(counter: Counter, isPerKey: Bool, expiry: Time? = nil) {
+        self.counter = counter
+        self.isPerKey = isPerKey
+        self.expiry = expiry
+    }
+
+    package func isSame(as other: KeptLimit) -> Bool { counter == other.counter && isPerKey == other.isPerKey }
 }
 
 /// Rules on their way into the state. The histories may be made only as they are gone through, so that a great many
@@ -21,14 +38,19 @@ package struct RulesToSave {
     package var pace = ""
     package var histories = Histories([])
     package var nextTurn: Time?
+    package var limits: [KeptLimit] = []
+    /// The turn that has begun and has not been charged yet, as each history would count it. It counts if the run dies.
+    package var openTurn: [(key: [UInt8]?, turn: ScheduleHistory.Turn)] = []
 
-    package var isEmpty: Bool { histories.isEmpty && nextTurn == nil }
+    package var hasTurns: Bool { !histories.isEmpty || !openTurn.isEmpty }
+    package var isEmpty: Bool { !hasTurns && nextTurn == nil && limits.isEmpty }
 }
 
 extension RulesToSave {
     package static var nothing: RulesToSave { RulesToSave() }
 
     package init(_ saved: SavedRules) {
-        self.init(pace: saved.pace, histories: Histories(saved.histories), nextTurn: saved.nextTurn)
+        self.init(
+            pace: saved.pace, histories: Histories(saved.histories), nextTurn: saved.nextTurn, limits: saved.limits)
     }
 }

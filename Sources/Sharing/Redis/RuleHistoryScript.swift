@@ -35,6 +35,11 @@ enum RuleHistoryScript {
         local function needsPeriodEnds(entry)
           return entry.kind == 'calendar' and (entry.marks[1].time <= latest or isEndTooFar(entry))
         end
+        local function amountUsed(limit)
+          local used = 0
+          for _, mark in ipairs(limit.marks) do used = used + mark.amount end
+          return limit.kind == 'calendar' and limit.marks[1].time <= now and 0 or used
+        end
         local function entryOpening(entry, ahead, ready)
           local capacity = entry.isLimit and entry.count or entry.burst
           local amount = entry.isWeighed and math.min(entry.amount, capacity) or ahead + 1

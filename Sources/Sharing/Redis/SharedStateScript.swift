@@ -24,7 +24,11 @@ enum SharedStateScript {
             end
           end)
           for _, entry in ipairs(account.entries) do
-            if entry.measure == '-units' and correction.time > 0 then correct(entry, correction.units, correction.time) end
+            if entry.measure == '-units' and correction.time > 0 then
+              correct(entry, correction.units, correction.time)
+            elseif correction.isWholeRefund and entry.isLimit then
+              correct(entry, -entry.amount, correction.time)
+            end
           end
         end
         local function outlast(account, length)
@@ -78,7 +82,12 @@ enum SharedStateScript {
             nap = math.min(math.max(previousAsksAt - now, 1), \#(SharedState.longestNap))
             timeBehindQueue = math.max(timeBehindQueue, now + lead + nap)
           end
+          local room = 0
+          for _, entry in ipairs(account.entries) do
+            if entry.rule == rule and entry.isLimit then room = math.max(entry.count - amountUsed(entry), 0) end
+          end
           return {
+            room = room,
             wait = time - now,
             isOpen = timeBehindQueue <= now + lead,
             comeBack = math.max(time - now - lead, math.min(timeBehindQueue - now - lead, nap)),

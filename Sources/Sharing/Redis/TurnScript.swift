@@ -6,10 +6,13 @@ enum TurnScript {
     static let damaged = "PACEDAMAGED"
     static let newer = "PACENEWER"
 
-    /// The script's `ARGV`: twelve numbers, in which 0 stands for what is missing, and then the rules and the ends of
+    /// The script's `ARGV`: thirteen numbers, in which 0 stands for what is missing, and then the rules and the ends of
     /// periods. Each rule begins with the number of its account, counted from 1.
     static func arguments(for request: TurnRequest) -> [String] {
-        let correction = [request.correction?.units ?? 0, request.correction?.times[0] ?? 0]
+        let correction = [
+            request.correction?.units ?? 0, request.correction?.times[0] ?? 0,
+            request.correction?.isWholeRefund == true ? 1 : 0,
+        ]
         let numbers =
             [
                 request.caller, request.delay, request.lead, request.joinsQueue ? 1 : 0, request.trip,
@@ -23,16 +26,16 @@ enum TurnScript {
 
     /// Reads the script's answer. Returns `nil` if the answer does not have the expected form.
     static func decision(in answer: RESP, accounts: Int) -> Decision? {
-        guard case .array(let parts) = answer, parts.count == 7, case .text(let rule) = parts[6] else { return nil }
+        guard case .array(let parts) = answer, parts.count == 8, case .text(let rule) = parts[6] else { return nil }
         let numbers = parts.compactMap {
             if case .integer(let number) = $0, (0..<1 << 56).contains(number) { number } else { nil }
         }
-        guard numbers.count == 6 else { return nil }
+        guard numbers.count == 7 else { return nil }
         return Decision(
             clocks: Array(repeating: StoreTime(now: numbers[5], wall: numbers[5]), count: accounts),
             isGranted: numbers[0] == 1, wait: numbers[1], comeBack: numbers[2],
             rule: SharedRule(words: String(decoding: rule, as: UTF8.self).split(separator: " ")),
-            needsPeriodEnds: numbers[0] == 2, isAboutKey: numbers[3] == 1, hold: numbers[4])
+            needsPeriodEnds: numbers[0] == 2, isAboutKey: numbers[3] == 1, hold: numbers[4], room: numbers[6])
     }
 
     /// The script without its comments and indentation. A server that wants a password says so only to a command of less
@@ -58,7 +61,7 @@ enum TurnScript {
         local ticket = ARGV[6]
         local handsBack = ARGV[7]
         local hold = tonumber(ARGV[10])
-        local correction = {units = tonumber(ARGV[11]), time = tonumber(ARGV[12])}
+        local correction = {units = tonumber(ARGV[11]), time = tonumber(ARGV[12]), isWholeRefund = ARGV[13] == '1'}
         -- For the text of a calendar's rule: the time from which its next ends are known, and then those ends.
         local periodEnds = {}
         -- The cost is looked up by the suffix of a rule's first word, as in 'pace-bytes'.
@@ -92,7 +95,7 @@ enum TurnScript {
           -- The key is made to expire, because deleting it would need a further permission.
           if old.stored then redis.call('SET', old.key, '\#(AccountText.oldFormat) 1\nlast 0\nend\n', 'PX', 1) end
         end
-        for index = 13, #ARGV do
+        for index = 14, #ARGV do
           local number, rule = string.match(ARGV[index], '^(%d) (.*)$')
           if number then
             table.insert(accounts[tonumber(number)].rules, rule)
@@ -106,13 +109,13 @@ enum TurnScript {
         if hold > 0 then accounts[#accounts].hold = math.max(accounts[#accounts].hold, now + hold) end
         if ticket == '0' then
           saveAll()
-          return {0, 0, 0, 0, 0, now, ''}
+          return {0, 0, 0, 0, 0, now, '', 0}
         end
         for _, account in ipairs(accounts) do
           local rule = calendarInNeed(account)
           if rule then
             saveAll()
-            return {2, 0, 0, 0, 0, now, rule}
+            return {2, 0, 0, 0, 0, now, rule, 0}
           end
           cutPeriods(account)
         end
@@ -141,7 +144,7 @@ enum TurnScript {
           renew(account)
         end
         saveAll()
-        if isGranted then return {1, slowest.wait, 0, 0, 0, now, slowest.rule} end
-        return {0, slowest.wait, comeBack, isAboutKey and 1 or 0, held, now, slowest.rule}
+        if isGranted then return {1, slowest.wait, 0, 0, 0, now, slowest.rule, 0} end
+        return {0, slowest.wait, comeBack, isAboutKey and 1 or 0, held, now, slowest.rule, slowest.room}
         """#
 }

@@ -10,6 +10,8 @@ struct Prospect {
     var hold: Microseconds
     /// The rule that causes the wait.
     var rule: SharedRule?
+    /// How much is left of that rule, if it is a limit.
+    var room: Int
 }
 
 /// A name has a general account, and one for each active key. The array has the general account and then that of the
@@ -26,7 +28,7 @@ extension [SharedState] {
                 self[index].handBack(ticket, cost: request.cost, at: nows[index])
             }
             if let correction = request.correction, let time = correction.times[index] {
-                self[index].correct(by: correction.units, at: time, now: nows[index])
+                self[index].apply(correction, toTurnCosting: request.cost, at: time, now: nows[index])
             }
         }
         if request.hold > 0 {
@@ -58,6 +60,7 @@ extension [SharedState] {
         }
         decision.comeBack = prospects.reduce(SharedState.pollingInterval) { Swift.max($0, $1.comeBack) }
         decision.isAboutKey = waitingKey != nil
+        decision.room = latest.room
         decision.hold = waitingKey?.hold ?? prospects[0].hold
         let mayQueue = request.joinsQueue && !decision.isAboutKey && decision.hold == 0
         for index in indices {

@@ -87,10 +87,16 @@ struct SharedState: Equatable {
         }
     }
 
-    /// Changes the units that were charged for the turn at `time`.
-    mutating func correct(by units: Int, at time: Microseconds, now: Microseconds) {
-        for index in entries.indices where entries[index].rule.measure == .units {
-            entries[index].correct(by: units, at: time, now: now)
+    /// Changes what was charged for the turn at `time`.
+    mutating func apply(
+        _ correction: TurnRequest.Correction, toTurnCosting cost: Cost, at time: Microseconds, now: Microseconds
+    ) {
+        for (index, rule) in entries.map(\.rule).enumerated() {
+            if rule.measure == .units {
+                entries[index].correct(by: correction.units, at: time, now: now)
+            } else if correction.isWholeRefund, rule.isLimit {
+                entries[index].correct(by: -cost[rule.measure], at: time, now: now)
+            }
         }
     }
 
@@ -128,10 +134,11 @@ struct SharedState: Equatable {
             timeBehindQueue = max(timeBehindQueue, now + request.lead + nap)
         }
         let comeBack = max(time - now - request.lead, min(timeBehindQueue - now - request.lead, nap))
+        let limit = entries.first { $0.rule == rule && $0.rule.isLimit }
         return Prospect(
             wait: time - now, isOpen: timeBehindQueue <= now + request.lead, comeBack: comeBack,
-            hold: max(hold - now, 0),
-            rule: rule)
+            hold: max(hold - now, 0), rule: rule,
+            room: limit.map { max($0.rule.count - $0.amountUsed(at: now), 0) } ?? 0)
     }
 
     /// Records a turn at `time`. The turn is charged to every rule in the account, whichever caller gave the rule.

@@ -19,6 +19,8 @@ package struct TurnRequest {
         let units: Int
         /// When the turn was, on the clock of each account. It is `nil` for an account that has been corrected already.
         var times: [Microseconds?]
+        /// Whether the turn has not been used at all, so that the limits in records and bytes get it back too.
+        var isWholeRefund = false
     }
 
     /// A random number that identifies the caller in the queue.
@@ -57,7 +59,7 @@ package struct TurnRequest {
     /// Whether the request only hands a turn back. Such a request is not worth waiting for a connection to the store.
     var isOnlyHandBack: Bool { ticket == nil && hold == 0 && correction == nil }
     /// Whether the request must not be sent again if its answer is lost, because units would be given back twice.
-    var isRefund: Bool { correction?.units ?? 0 < 0 }
+    var isRefund: Bool { correction.map { $0.units < 0 || $0.isWholeRefund } ?? false }
 }
 
 /// Everything that a store holds under one name.
@@ -101,6 +103,8 @@ struct Decision: Equatable {
     var isAboutKey = false
     /// After a refusal, how much of the wait is due to a hold.
     var hold: Microseconds = 0
+    /// After a refusal for a limit, how much of that limit is left.
+    var room = 0
 }
 
 /// A store's decision, with the timing that the caller needs to place the turn on its own clock.

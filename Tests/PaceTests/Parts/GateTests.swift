@@ -145,23 +145,25 @@ import Units
     }
 
     @Test func nothingIsCollectedUnlessRulesAreSaved() {
-        var log = RuleLog(hasKeys: true, sharedName: nil)
+        var log = RuleLog(hasKeys: true, sharedName: nil, limits: [])
         log.noteOrder()
         #expect(!log.hasChanges)
-        #expect(log.begin(after: earlier, under: rules).isSamePace)
+        #expect(log.begin(after: earlier, under: rules, at: .zero).isSamePace)
         log.note(Hold(), of: [2])
         #expect(log.takeChanges(under: rules, nextTurn: .zero).histories.map(\.key) == [[2]] && !log.hasChanges)
     }
 
     @Test func aRunWithoutKeysKeepsOnlyTheHistoryOfAllRecords() {
-        var log = RuleLog(hasKeys: false, sharedName: nil)
-        let (histories, isSamePace) = log.begin(after: earlier, under: rules)
+        var log = RuleLog(hasKeys: false, sharedName: nil, limits: [])
+        let (histories, isSamePace) = log.begin(after: earlier, under: rules, at: .zero)
         #expect(Array(histories.keys) == [nil] && !isSamePace)
     }
 
     @Test func turnsFromAStoreAreLeftToTheStore() {
-        var (log, saved) = (RuleLog(hasKeys: true, sharedName: "api"), earlier)
-        saved.pace += ",shared:api"
-        #expect(log.begin(after: saved, under: rules).histories.isEmpty)
+        var (log, saved) = (RuleLog(hasKeys: true, sharedName: "api", limits: []), earlier)
+        var turn = ScheduleHistory.Turn(cost: .least, ended: .zero, paceSettled: s(1))
+        turn.sharedName = "api".storedNumber
+        saved.histories[nil]?.turns = [turn]
+        #expect(log.begin(after: saved, under: rules, at: .zero).histories.isEmpty)
     }
 }

@@ -49,6 +49,7 @@ import Timing
         #expect(steps.count { $0.decision.needsPeriodEnds } > 20)
         #expect(steps.count { $0.decision.comeBack > 0 && $0.decision.rule?.kind == .calendar } > 20)
         #expect(steps.count { $0.request.correction != nil } > 20)
+        #expect(steps.count { $0.decision.room > 0 } > 20)
         #expect(steps.count { step in step.states[0].entries.contains { !$0.rule.isLimit && $0.marks.count > 2 } } > 20)
         #expect(steps.count { $0.request.handsBack != nil } > 20)
         #expect(steps.count { step in step.states.contains { $0.queue.count > 1 } } > 20)
@@ -164,7 +165,8 @@ private struct RandomCallers {
             if happens(percent: 30) { return earlier }
             if happens(percent: 50) {
                 earlier.correction = .init(
-                    units: pick(-earlier.cost.units, -1, 3, 900), times: [caller.turn, caller.turn])
+                    units: pick(-earlier.cost.units, -1, 3, 900), times: [caller.turn, caller.turn],
+                    isWholeRefund: happens(percent: 30))
             } else {
                 earlier.handsBack = earlier.ticket
             }
