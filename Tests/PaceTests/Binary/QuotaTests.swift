@@ -1,10 +1,10 @@
 import Testing
 
+/// A zone in which it is about noon, so that no day ends during a test.
+let noon = #"export TZ=NOON$(($(date -u +%-H) - 12)); day=$(date -d tomorrow +%F);"# + "\n"
+
 /// Calendars, --wait-at-most and true costs, with real files, stores and commands.
 @Suite struct QuotaTests {
-    /// A zone in which it is about noon, so that no day ends during a test.
-    let noon = #"export TZ=NOON$(($(date -u +%-H) - 12)); day=$(date -d tomorrow +%F);"# + "\n"
-
     @Test func aJobThatHasUsedItsQuotaSaysWhenToComeBack() async throws {
         let run = try await sh(
             noon + """
@@ -64,12 +64,47 @@ import Testing
         let run = try await sh(
             noon + """
                 seq 9 > in; job=(pace -pq \(rule) --cost 40 --backoff --wait-at-most 1s --state s in -x sh -c)
-                # pace prints its summary only after it has stored the turn of the running command.
-                crash='kill -USR1 $PPID; until test -s err; do sleep 0.02; done; exec kill -9 $PPID'
-                { "${job[@]}" "echo \\$1; test \\$1 = 3 && { $crash; }; echo Pace-Cost: 5 >&3" sh {} 2> err; } 2> /dev/null
+                { "${job[@]}" "echo \\$1; test \\$1 = 3 && exec kill -9 \\$PPID; echo Pace-Cost: 5 >&3" sh {}; } 2> /dev/null
                 "${job[@]}" 'echo $1; echo Pace-Cost: 6 >&3' sh {} 2> /dev/null; echo /$?
                 """)
         #expect(run.words == "1 2 3 3 4 /75")
+    }
+
+    @Test(arguments: ["--limit 5/d@local", "--limit 5/d", "--key ^ --key-limit 5/d@local", "1/d --burst 5"])
+    func aKillAtEveryRequestCannotExceedAQuota(rule: String) async throws {
+        let run = try await sh(
+            noon + """
+                seq 99 > in
+                for _ in $(seq 12); do
+                    pace \(rule) --wait-at-most 1s --state s in --workers 1 -x sh -c 'read -r _ && echo >> sent && kill -9 $PPID'
+                done 2> /dev/null
+                wc -l < sent
+                """)
+        #expect(run.words == "5")
+    }
+
+    @Test(arguments: stores, ["--limit", "--key ^ --key-limit"])
+    func aBatchShrinksToWhatTheStoreHasLeft(store: String, option: String) async throws {
+        let run = try await sh(
+            on: store,
+            noon
+                + "seq 12 | pace -p \(option) 11units/d@local --cost 1 --batch 4 --wait-at-most 1s --share n -x echo {}"
+        )
+        #expect((run.out, run.status) == ("1 2 3 4\n5 6 7 8\n9 10 11\n", 75))
+    }
+
+    @Test func theWaitForRoomForAKeyIsOneThatEndsARun() async throws {
+        let run = try await sh(
+            noon + "seq 9000 | pace -p --key '.*' --key-limit 5/d@local --buffer-bytes 1M --wait-at-most 1s > out")
+        #expect(
+            run.status == 75 && run.err.contains("raise --buffer-bytes") && run.err.contains("no room for another key"))
+    }
+
+    @Test(arguments: [("'.*'", "pace: --limit"), ("^ --limit 9/h", "pace: --key-limit")])
+    func theLimitThatIsUsedUpIsBlamed(key: String, blame: String) async throws {
+        let overall = key.contains("limit") ? "" : "--limit 2/h"
+        let run = try await sh("seq 3 | pace -p --key \(key) \(overall) --key-limit 2/h --wait-at-most 1s")
+        #expect(run.err.hasPrefix(blame) && run.err.contains("will start the count and the input anew"))
     }
 
     @Test(arguments: stores) func aCorrectionReachesTheStore(store: String) async throws {

@@ -1,7 +1,7 @@
 import Testing
 
 /// Shell that saves a Python worker as `w`. The body sees the request as `t`, and answers with `say(...)`.
-private func worker(_ body: String, before: String = "", after: String = "") -> String {
+func worker(_ body: String, before: String = "", after: String = "") -> String {
     """
     cat > w <<'END'
     #!/usr/bin/env python3
