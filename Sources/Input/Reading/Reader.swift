@@ -311,9 +311,9 @@ final class Reader {
 
     private func decode(_ step: (inout UTF16Decoder) -> [UInt8]) {
         guard var decoder else { return }
-        let wasSound = decoder.faults == 0
+        let wasSound = !decoder.hasFaults
         framer.append(step(&decoder))
-        if wasSound, decoder.faults > 0 { console.notice("\(input.name): replacing invalid UTF-16 with U+FFFD") }
+        if wasSound, decoder.hasFaults { console.notice("\(input.name): replacing invalid UTF-16 with U+FFFD") }
         self.decoder = decoder
     }
 

@@ -1,11 +1,11 @@
 /// Converts UTF-16 to UTF-8. The input may arrive in pieces that end in the middle of a character.
 package struct UTF16Decoder {
     private let isBigEndian: Bool
-    private var oddByte: UInt8?
-    private var highSurrogate: UInt16?
+    /// The bytes of a character that is not complete yet.
+    private var held: [UInt8] = []
     private var isAtStart = true
-    /// The number of invalid code units that have been replaced with U+FFFD.
-    package private(set) var faults = 0
+    /// Whether any invalid code unit has been replaced with U+FFFD.
+    package private(set) var hasFaults = false
 
     /// Fails unless `opening` is a byte-order mark followed by valid text without NULs. The mark alone is not enough,
     /// because binary data may begin with the same two bytes.
@@ -13,7 +13,7 @@ package struct UTF16Decoder {
         isBigEndian = opening.starts(with: [0xFE, 0xFF])
         guard isBigEndian || opening.starts(with: [0xFF, 0xFE]) else { return nil }
         var trial = self
-        guard !trial.decode(opening).contains(0), trial.faults == 0 else { return nil }
+        guard !trial.decode(opening).contains(0), !trial.hasFaults else { return nil }
     }
 
     /// Whether more bytes are needed to tell if an input is UTF-16.
@@ -22,59 +22,34 @@ package struct UTF16Decoder {
     }
 
     /// The number of bytes that the decoder has received but not yet decoded.
-    package var heldSize: Int { (oddByte == nil ? 0 : 1) + (highSurrogate == nil ? 0 : 2) }
+    package var heldSize: Int { held.count }
 
     /// Returns the number of UTF-16 bytes from which the UTF-8 `text` was decoded.
-    package static func encodedSize(of text: Bytes) -> Int {
-        var size = 0
-        for byte in text {
-            let isContinuation = byte & 0xC0 == 0x80
-            // A character of four bytes in UTF-8 is a surrogate pair in UTF-16.
-            if !isContinuation { size += byte >= 0xF0 ? 4 : 2 }
-        }
-        return size
-    }
+    package static func encodedSize(of text: Bytes) -> Int { 2 * String(decoding: text, as: UTF8.self).utf16.count }
 
-    package mutating func decode(_ bytes: some Sequence<UInt8>) -> [UInt8] {
-        var text: [UInt8] = []
-        for byte in bytes {
-            guard let first = oddByte.take() else {
-                oddByte = byte
-                continue
+    package mutating func decode(_ piece: some Sequence<UInt8>) -> [UInt8] {
+        let bytes = held + piece
+        var units = bytes.withUnsafeBytes { bytes in
+            stride(from: 0, to: bytes.count - 1, by: 2).map { offset in
+                let unit = bytes.loadUnaligned(fromByteOffset: offset, as: UInt16.self)
+                return isBigEndian ? UInt16(bigEndian: unit) : UInt16(littleEndian: unit)
             }
-            let unit = isBigEndian ? UInt16(first) << 8 | UInt16(byte) : UInt16(byte) << 8 | UInt16(first)
-            if !isAtStart || unit != 0xFEFF { append(unit, to: &text) }
-            isAtStart = false
         }
+        if units.last.map(UTF16.isLeadSurrogate) == true { units.removeLast() }
+        held = Array(bytes[(2 * units.count)...])
+        if let first = units.first, exchange(&isAtStart, with: false), first == 0xFEFF { units.removeFirst() }
+        var text: [UInt8] = []
+        let hasError = transcode(units.makeIterator(), from: UTF16.self, to: UTF8.self, stoppingOnError: false) {
+            text.append($0)
+        }
+        hasFaults = hasFaults || hasError
         return text
     }
 
     /// Returns U+FFFD in UTF-8 if the input ended in the middle of a character, and otherwise no bytes.
     package mutating func finish() -> [UInt8] {
-        var text: [UInt8] = []
-        if oddByte != nil || highSurrogate != nil { append(scalar: nil, to: &text) }
-        oddByte = nil
-        highSurrogate = nil
-        return text
-    }
-
-    private mutating func append(_ unit: UInt16, to text: inout [UInt8]) {
-        if let high = highSurrogate.take() {
-            if UTF16.isTrailSurrogate(unit) {
-                let value = 0x10000 + UInt32(high & 0x3FF) << 10 + UInt32(unit & 0x3FF)
-                return append(scalar: Unicode.Scalar(value), to: &text)
-            }
-            append(scalar: nil, to: &text)
-        }
-        if UTF16.isLeadSurrogate(unit) {
-            highSurrogate = unit
-        } else {
-            append(scalar: Unicode.Scalar(unit), to: &text)
-        }
-    }
-
-    private mutating func append(scalar: Unicode.Scalar?, to text: inout [UInt8]) {
-        if scalar == nil { faults += 1 }
-        UTF8.encode(scalar ?? "\u{FFFD}") { text.append($0) }
+        guard !exchange(&held, with: []).isEmpty else { return [] }
+        hasFaults = true
+        return Array("\u{FFFD}".utf8)
     }
 }
