@@ -19,6 +19,8 @@ public struct Record {
         text = block.syntax.text(of: body)
     }
 
+    package var digestedText: Bytes { block.takeUnretainedValue().syntax.digestedText(of: body) }
+
     /// The name of the file that the record was read from. Standard input has no name.
     public var file: Bytes? { block.takeUnretainedValue().file?.withUnsafeBytes { $0 } }
 }

@@ -37,7 +37,7 @@ struct InputDigest {
 
     static func digest(ofText record: Record) -> Int {
         var digest = Digest()
-        digest.add(record.text)
+        digest.add(record.digestedText)
         return digest.value
     }
 

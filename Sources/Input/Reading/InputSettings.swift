@@ -78,8 +78,8 @@ package struct InputSettings {
         return settings
     }
 
-    func makeFramer(file: [UInt8]? = nil, lineEnd: UInt8 = .newline) -> Framer {
-        let syntax = isText && lineEnd != .newline ? Syntax(delimiter: [lineEnd], isTextFile: true) : syntax
+    func makeFramer(file: [UInt8]? = nil, syntax: Syntax? = nil) -> Framer {
+        let syntax = syntax ?? self.syntax
         let framing: any Framing =
             if case .sized(let size) = boundary {
                 SizedFraming(size: size)

@@ -274,7 +274,9 @@ final class Reader {
         if decoder != nil { console.notice("\(input.name): decoding UTF-16 to UTF-8") }
         let splitsAtCR = head != nil && opening.hasOnlyCarriageReturns
         guard splitsAtCR || decoder != nil else { return }
-        framer = settings.makeFramer(file: file, lineEnd: splitsAtCR ? .carriageReturn : .newline)
+        // The last line of a growing file cannot wait to see whether an LF follows its CR.
+        let byReturn = input.isFinite ? Syntax.mixedLines : Syntax(delimiter: [.carriageReturn], isTextFile: true)
+        framer = settings.makeFramer(file: file, syntax: splitsAtCR ? byReturn : nil)
         if decoder == nil { framer.append(first) } else { decode { $0.decode(first) } }
     }
 

@@ -14,7 +14,7 @@ package struct MultilineFraming: Framing {
         self.syntax = syntax
         self.reach = reach
         self.opensRecord = opensRecord
-        search = DelimiterSearch(syntax.delimiter)
+        search = DelimiterSearch(syntax)
     }
 
     package var awaitsPause: Bool { lineStart > 0 && !isLineAssigned }

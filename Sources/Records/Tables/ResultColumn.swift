@@ -46,9 +46,9 @@ package struct ResultColumn {
 }
 
 extension [UInt8] {
-    /// The CRLF or the CR that ends this text, and otherwise a newline.
+    /// The LF with all CRs before it, or the CR, that ends this text, and otherwise a newline.
     package var lineEnd: [UInt8] {
-        if hasSuffix([.carriageReturn, .newline]) { return [.carriageReturn, .newline] }
+        if last == .newline { return dropLast().reversed().prefix { $0 == .carriageReturn } + [.newline] }
         return last == .carriageReturn ? [.carriageReturn] : [.newline]
     }
 
