@@ -112,7 +112,7 @@ package final class SteppingSubscriber: Subscriber {
             case .stopReading: subscription.take()?.cancel()
             case .readClock:
                 let origin = calendar.wallTime(at: now) - now
-                handle(.clockRead(ClockReading(origin: origin, zoneOffset: calendar.zoneOffset)))
+                handle(.clockRead(ClockReading(origin: origin)))
             case .tellOfTimeOff where isDryRun: break
             case .tellOfTimeOff(let end):
                 let time = calendar.spelled(end - .milliseconds(500))

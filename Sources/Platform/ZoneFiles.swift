@@ -35,7 +35,11 @@ extension Zone {
     private init?(at path: String) {
         let folders = Path.target(of: path).split(separator: "/")
         let name = folders.lastIndex(of: "zoneinfo").map { folders[($0 + 1)...].joined(separator: "/") }
-        self.init(name: name ?? Self.unnamed, path: path)
+        guard let zone = Zone(name: Self.unnamed, path: path) else { return nil }
+        // In a container, another zone's file may have been mounted over the one that the link names.
+        let isNameTrue = name.flatMap(Zone.init(inDatabase:))?.hasSameOffsets(
+            as: zone, from: WallClock.now.wholeSeconds)
+        self.init(name: isNameTrue == true ? name ?? Self.unnamed : Self.unnamed, path: path)
     }
 
     private init?(name: String, path: String) {

@@ -1,3 +1,5 @@
+import Units
+
 /// A pace for each time of the day, in local time. Each entry holds until the next, around midnight.
 package struct Timetable: Equatable, Sendable {
     package struct Entry: Equatable, Sendable {
@@ -21,14 +23,16 @@ package struct Timetable: Equatable, Sendable {
     private static let day = 86400
 
     private let entries: [Entry]
+    package var zone: Zone
 
-    package init(_ entries: [Entry]) {
+    package init(_ entries: [Entry], in zone: Zone) {
+        self.zone = zone
         self.entries = entries.sorted { $0.time < $1.time }
     }
 
     /// The period that contains `now`. It lasts until the pace changes, or for a day at least.
-    /// - Parameter offset: Gives the offset of local time, in seconds east of UTC, at a time since 1970.
-    package func period(at now: Int, offset: (Int) -> Int) -> Period {
+    package func period(at now: Int) -> Period {
+        let offset = zone.offset
         let today = (now + offset(now)) / Self.day
         let changes = (today - 2...today + 2).flatMap { day in
             entries.map { (time: Self.moment(ofLocalTime: day * Self.day + $0.time, offset: offset), pace: $0.pace) }

@@ -19,6 +19,14 @@ package struct Zone: Equatable, Sendable {
         if let rule, second >= changes.last ?? .min { return rule.offset(at: second) }
         return changes.lastIndex { $0 <= second }.map { offsets[$0] } ?? firstOffset
     }
+
+    /// Whether two zones agree for more than a year from a time in seconds since 1970.
+    package func hasSameOffsets(as other: Zone, from second: Int) -> Bool {
+        (changes, offsets, firstOffset) == (other.changes, other.offsets, other.firstOffset) && rule == other.rule
+            || stride(from: second, to: second + 400 * 86400, by: 3600).allSatisfy {
+                offset(at: $0) == other.offset(at: $0)
+            }
+    }
 }
 
 extension Zone {

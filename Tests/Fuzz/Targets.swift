@@ -54,7 +54,9 @@ private func parseArguments(_ words: [String]) {
         takeTurns(under: rules)
         let now = 1_800_000_000
         // The clocks go forward by an hour soon after now.
-        let period = settings.plan.timetable?.period(at: now) { $0 < now + 7200 ? 3600 : 7200 }
+        var timetable = settings.plan.timetable
+        timetable?.zone = Zone(rule: "AAA-1BBB,14/11,200/3")!
+        let period = timetable?.period(at: now)
         precondition(period?.times.contains(now) != false)
     } catch {
         precondition(!error.message.asMessage.utf8.dropLast().contains { $0 < .space })

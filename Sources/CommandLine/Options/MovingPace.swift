@@ -23,7 +23,7 @@ struct MovingPace {
         if let word = firstOperand, (try? Pace(parsing: word)) != nil, (try? FileStatus(path: word)) == nil {
             throw .usage("--at takes the place of the pace; leave out \(word.quoted)")
         }
-        if Zone.local == nil { throw .usage("--at: \(Zone.complaintAboutTZ)") }
+        guard let zone = Zone.local else { throw .usage("--at: \(Zone.complaintAboutTZ)") }
         // The only pace that can have been given is that of -L, which is a cap.
         let cap = plan.rules.pace.flatMap { $0 == .interval(.zero) ? nil : $0 }
         let paces = entries.compactMap(\.pace)
@@ -34,7 +34,7 @@ struct MovingPace {
         }
         guard !paces.isEmpty else { throw .usage("--at is off all day; give one entry a pace") }
         plan.rules.pace = entries.compactMap(\.pace).min { $0.quota.perSecond < $1.quota.perSecond }
-        plan.timetable = Timetable(entries)
+        plan.timetable = Timetable(entries, in: zone)
     }
 
     func setRamp(in plan: inout Plan) throws(Failure) {

@@ -7,8 +7,6 @@ package struct ClockReading {
 
     /// The time since 1970 at which the run's own clock read zero.
     let origin: Time
-    /// Gives the offset of local time, in seconds east of UTC, at a time in seconds since 1970.
-    let zoneOffset: (Int) -> Int
 }
 
 /// Keeps the limits that follow a calendar in step with the time of day.

@@ -102,7 +102,7 @@ struct Tempo {
         let second = (clock.origin + now).wholeSeconds
         let present =
             earlier.flatMap { $0.times.contains(second) ? $0 : nil }
-            ?? timetable.period(at: second, offset: clock.zoneOffset)
+            ?? timetable.period(at: second)
         let end = .seconds(present.times.upperBound) - clock.origin
         course = .timetable(timetable, present: present)
         nextChange = end

@@ -100,8 +100,10 @@ import Units
     }
 
     @Test func aTimetableChangesThePaceOnceAndIsReadEveryMinute() throws {
-        var tempo = Tempo(pace: nil, timetable: try settings("--at 00:00=1s --at 01:00=off").plan.timetable)
-        let clock = ClockReading(origin: .zero, zoneOffset: { _ in 0 })
+        var timetable = try settings("--at 00:00=1s --at 01:00=off").plan.timetable
+        timetable?.zone = .utc
+        var tempo = Tempo(pace: nil, timetable: timetable)
+        let clock = ClockReading(origin: .zero)
         let changes = [0, 55, 3600].map { tempo.follow(clock, at: .seconds($0)) }
         #expect(changes == [.pace(.interval(s(1))), nil, .off(until: s(86400))])
         #expect(tempo.nextReading == s(3655))

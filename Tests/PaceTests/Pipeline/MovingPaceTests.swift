@@ -1,5 +1,6 @@
 import Foundation
 import Testing
+import Units
 
 @testable import CommandLine
 @testable import PaceTool
@@ -105,18 +106,20 @@ import Testing
     }
 
     @Test func theSizeOfACopyIsACapOverAllEntries() throws {
-        let table = try #require(try settings("-L 10M --at 08:00=100kB/s --at 18:00=0 --at 20:00=1GB/s").plan.timetable)
-        let paces = [9, 19, 21].map { table.period(at: (48 + $0) * 3600) { _ in 0 }.pace?.quota.count }
+        var table = try #require(try settings("-L 10M --at 08:00=100kB/s --at 18:00=0 --at 20:00=1GB/s").plan.timetable)
+        table.zone = .utc
+        let paces = [9, 19, 21].map { table.period(at: (48 + $0) * 3600).pace?.quota.count }
         #expect(paces == [100_000, 10 << 20, 10 << 20])
     }
 
     /// The clocks change at 01:00 UTC on the tenth day: forward from 02:00 to 03:00, or back from 03:00 to 02:00.
-    @Test(arguments: [(3600, 7200, 3600), (7200, 3600, 1800)])
-    func anEntryInTheChangingHourAppliesOnce(before: Int, after: Int, start: Int) throws {
+    @Test(arguments: [("AAA-1BBB,10/2,200/3", 3600), ("AAA-1BBB,2/2,10/3", 1800)])
+    func anEntryInTheChangingHourAppliesOnce(zone: String, start: Int) throws {
         let midnight = 10 * 86400
-        let table = try #require(try settings("--at 02:30=1s --at 02:15=off --at 12:00=off").plan.timetable)
+        var table = try #require(try settings("--at 02:30=1s --at 02:15=off --at 12:00=off").plan.timetable)
+        table.zone = try #require(Zone(rule: zone))
         let open = stride(from: 0, to: 4 * 3600, by: 60).filter {
-            table.period(at: midnight + $0) { $0 < midnight + 3600 ? before : after }.pace != nil
+            table.period(at: midnight + $0).pace != nil
         }
         #expect(open == Array(stride(from: start, to: 4 * 3600, by: 60)))
     }

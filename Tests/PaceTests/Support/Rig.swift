@@ -194,6 +194,7 @@ final class Rig {
         var settings = try settings(commandLine)
         settings.plan.isWatched = isWatched
         settings.plan.seed = 1
+        settings.plan.timetable?.zone = Zone(rule: "EAST-1")!
         let messages = TestSink(on: scheduler)
         let console = Console(
             isQuiet: settings.reports.isQuiet, watcher: isWatched ? FixedTimeOfDay() : nil, sink: messages)
