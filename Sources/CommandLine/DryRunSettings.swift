@@ -8,7 +8,7 @@ import Timing
 package struct DryRunSettings {
     private static let turnsOfEndlessTicks = 100
 
-    package private(set) var stream: StreamSettings
+    package var stream: StreamSettings
     /// What the dry run takes for granted, as sentences for the user.
     package private(set) var assumptions: [String] = []
 

@@ -46,16 +46,13 @@ package struct OrderCheck {
     }
 
     private func firstTexts(of operand: String) -> [[UInt8]] {
-        let start = operand == "-" ? Descriptor.standardInput.offset ?? 0 : 0
-        guard let whole = Excerpt(wholeOf: operand, from: start) else { return [] }
-        let reader = Reader(whole, settings: input, on: scheduler, console: SilentMessenger()) {}
         var texts: [[UInt8]] = []
-        try? reader.readRest { run, _ in
+        input.readAhead(in: operand, on: scheduler) { run in
             var rest = run
             rest.removeFirst(records: Self.mostRecords - texts.count)?.forEachRecord {
                 texts.append(Array($0.text.prefix(TimeReader.reach)))
             }
-            return texts.count < Self.mostRecords && reader.failure == nil
+            return texts.count < Self.mostRecords
         }
         return texts
     }

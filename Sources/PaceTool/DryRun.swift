@@ -35,14 +35,15 @@ final class DryRun {
         settings.plan, to: output, state: state, calendar: calendar, on: clock, console: console, onEnd: end)
 
     init(_ settings: DryRunSettings, on loop: EventLoop) throws(Failure) {
+        var settings = settings
+        for (option, path) in settings.stream.filesToWrite { try settings.stream.refuseClash(of: option, at: path) }
+        try settings.stream.checkInput(on: loop)
         self.settings = settings
         var driver: Watch?
         clock = VirtualClock { driver?.isOn = true }
         calendar = WallClock(for: clock, isVirtual: true)
         console = Console(isQuiet: settings.stream.reports.isQuiet, on: loop)
         forecast = Forecast(for: settings.plan)
-        for (option, path) in settings.stream.filesToWrite { try settings.stream.refuseClash(of: option, at: path) }
-        try settings.stream.checkInput(on: loop)
         state = try settings.stream.openState(isReadOnly: true, clock: clock, on: loop)
         output = try Self.makeOutput(
             for: settings.stream, state: state, calendar: calendar, on: clock, printer: printer)

@@ -34,7 +34,7 @@ extension StreamSettings {
     }
 
     /// Checks what can be known of the input before it is read, and has the rest checked as soon as its header is.
-    func checkInput(on loop: EventLoop) throws(Failure) {
+    mutating func checkInput(on loop: EventLoop) throws(Failure) {
         if let table = input.table, let path = reports.undelivered,
             let start = try? Descriptor.ofRegularFile(at: path)?.peek(TextOpening.size, at: 0), !start.isEmptyText
         {
@@ -42,7 +42,9 @@ extension StreamSettings {
                 start, Failure("its header differs from that in \(path); name another file for --undelivered")
             )
         }
-        if let replay = plan.replay { try OrderCheck(of: input, for: replay, on: loop).check() }
+        guard let replay = plan.replay else { return }
+        try OrderCheck(of: input, for: replay, on: loop).check()
+        plan.replay?.longestPreamble = input.longestPreamble(for: replay, on: loop)
     }
 
     var filesToWrite: [(option: String, path: String)] {

@@ -43,12 +43,12 @@ final class StreamRun {
         settings.input.tellsWhenFinite =
             settings.plan.mayBePostponed || settings.plan.isWatched || settings.reports.isInteractive
         settings.input.tellsOfFiles = settings.plan.replay != nil
+        try settings.checkInput(on: loop)
         self.settings = settings
         self.loop = loop
         guard Descriptor.standardOutput.isOpenForWriting else { throw Failure(writing: SystemError.badDescriptor) }
         console = Console(isQuiet: settings.reports.isQuiet, on: loop)
         sink = DescriptorSink(.standardOutput, on: loop)
-        try settings.checkInput(on: loop)
         state = try settings.openState(isReadOnly: false, on: loop)
         launcher = try settings.makeLauncher(to: sink, state: state, on: loop, console: console)
         let outlets = try settings.makeOutlets(standardOutput: sink, launcher: launcher, on: loop, console: console)

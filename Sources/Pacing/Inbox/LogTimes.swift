@@ -16,6 +16,8 @@ struct LogTimes {
     private var sample: [(position: Int, text: [UInt8])] = []
     /// How large the sample was when it was last looked at.
     private var examined = 0
+    /// How many records have been searched in vain for the format that is given. It is `nil` without such a search.
+    private var preamble: Int?
     private var reader: TimeReader?
     private(set) var description: String?
     private var replay: Replay
@@ -34,15 +36,31 @@ struct LogTimes {
         self.settings = settings
         self.keepsTexts = keepsTexts
         replay = settings.replay
+        preamble = settings.format == nil ? nil : 0
     }
 
     var isSettled: Bool { reader != nil }
     /// Whether more records would help to choose the time format.
-    var wantsSample: Bool { !isSettled && sample.count < Self.sampleSize }
+    var wantsSample: Bool {
+        !isSettled && (sample.count < Self.sampleSize || preamble ?? .max < Self.untimedRecordsForNotice)
+    }
 
     mutating func sample(_ parcel: Parcel) {
         var rest = parcel
-        rest.removeFirst(records: Self.sampleSize - sample.count)?.forEachRecord {
+        while let count = preamble, count < settings.longestPreamble, rest.count > 0 {
+            guard !settings.findsTime(in: rest.firstRecord.text) else {
+                (preamble, sample) = (nil, [])
+                break
+            }
+            preamble = count + 1
+            addToSample(rest.removeFirst(records: 1))
+        }
+        addToSample(rest)
+    }
+
+    private mutating func addToSample(_ parcel: Parcel?) {
+        var rest = parcel
+        rest?.removeFirst(records: Self.sampleSize - sample.count)?.forEachRecord {
             sample.append(($0.position, Array($0.text.prefix(settings.field == nil ? TimeReader.reach : .max))))
         }
     }
@@ -50,7 +68,7 @@ struct LogTimes {
     /// Chooses how to read times if the sample shows a way, and throws if the complete sample shows none. A live input
     /// is not waited for, so the choice is made again each time that the sample has doubled.
     mutating func settle(isAtEnd: Bool) throws(Failure) {
-        let isFinal = isAtEnd || sample.count == Self.sampleSize
+        let isFinal = isAtEnd || sample.count == Self.sampleSize && preamble ?? .max >= settings.longestPreamble
         if isSettled {
             let sizeForNewChoice = isFinal ? examined + 1 : 2 * examined
             guard sample.count >= sizeForNewChoice else { return }
@@ -65,6 +83,7 @@ struct LogTimes {
         }
         description = choice.description
         guard reader?.isLike(chosen) != true else { return }
+        if chosen.readsNumbers, !isSettled { try checkReadingsInSample(by: chosen) }
         let times = sample.prefix { $0.position <= position }.compactMap {
             $0.text.withUnsafeBytes { chosen.read($0)?.time }
         }
@@ -108,7 +127,9 @@ struct LogTimes {
     )
         throws(Failure)
     {
-        if !found.otherTimes.isEmpty { try checkReadings(of: found, in: record) }
+        if !found.otherTimes.isEmpty {
+            try Self.checkReadings(of: found, in: (record.position, record.text), by: reader, after: replay)
+        }
         if let size = replay.advance(to: found.time, opensFile: opensFile),
             size > (opensFile ? .seconds(1) : Replay.longestStepBack)
         {
@@ -139,15 +160,32 @@ struct LogTimes {
         remark(.notice("\(extent), so they go without waiting; the last is \(record.text.excerpt)"))
     }
 
-    private func checkReadings(of found: TimeReader.Found, in record: Record) throws(Failure) {
+    /// Refuses numbers that can be read in two ways before any record has gone, if the sample shows them.
+    private func checkReadingsInSample(by reader: TimeReader) throws(Failure) {
+        var (reader, replay) = (reader, replay)
+        for (position, text) in sample {
+            let record = Parcel(copying: text)
+            guard let found = reader.read(record.bytes) else { continue }
+            try Self.checkReadings(of: found, in: (position, record.bytes), by: reader, after: replay)
+            _ = replay.advance(to: found.time, opensFile: false)
+            withExtendedLifetime(record) {}
+        }
+    }
+
+    private static func checkReadings(
+        of found: TimeReader.Found, in record: (position: Int, text: Bytes), by reader: TimeReader?,
+        after replay: Replay
+    ) throws(Failure) {
         let offsets = ([found.time] + found.otherTimes).map { time in
             var trial = replay
             _ = trial.advance(to: time, opensFile: false)
             return trial.offset
         }
-        guard Set(offsets).count > 1 else { return }
-        let ways = (reader?.patterns(for: found, in: record.text) ?? []).map { "--time-format \($0.quoted)" }.listed()
-        throw Failure(
-            "record \(record.position): day and month can be read two ways in \(record.text.excerpt); use \(ways)")
+        guard Set(offsets).count > 1, let reader else { return }
+        let ways = reader.patterns(for: found, in: record.text).map { "--time-format \($0.quoted)" }.listed()
+        let doubt =
+            reader.readsNumbers
+            ? "the time can be read as seconds or as a time of day" : "day and month can be read two ways"
+        throw Failure("record \(record.position): \(doubt) in \(record.text.excerpt); use \(ways)")
     }
 }

@@ -9,7 +9,7 @@ package struct TimeChoice {
     private let winner: TimeEvidence?
 
     package init(sample: [[UInt8]], format: TimeFormat?, field: Field?) {
-        let formats = format.map { [$0] } ?? TimeFormat.known + (field == nil ? [] : [.seconds])
+        let formats = format.map { [$0] } ?? TimeFormat.known + (field == nil ? [] : [.numberInField])
         let place = field.map(TimePlace.field) ?? (format?.kind == .number ? .start : nil)
         self.sample = sample
         isSpecified = format != nil || field != nil

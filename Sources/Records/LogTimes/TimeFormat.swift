@@ -36,6 +36,8 @@ package struct TimeFormat: Equatable, Sendable {
     }
 
     static let seconds = TimeFormat(.number, ["%s"], name: "seconds")
+    /// A field of six digits may also be a time of day without colons, as GPS receivers write it.
+    static let numberInField = TimeFormat(.number, ["%s", "%H%M%S"], name: "seconds")
 
     package static var delta: TimeFormat {
         var format = TimeFormat(.number, ["%s"], name: "delta")
@@ -107,6 +109,7 @@ package struct TimeFormat: Equatable, Sendable {
                     && Self.plausibleEpochs.contains(time.seconds ?? 0)
             case .digits where time.seconds == nil: start == 0 && end == 13 && !isCutShort
             case .digits: end - start > digits + 3 && Self.isBracketed(start..<end, in: text)
+            case .number where time.seconds == nil: digits == 6 && !isCutShort
             case .number:
                 // The first part of `2020-11`, `10:30` or `1.2.3` is not a number of seconds.
                 after.peek(1)?.isDigit != true || after.next?.isOne(of: digits == end - start ? "-/:" : ".") != true

@@ -76,7 +76,7 @@ package struct TimePattern: Equatable, Sendable {
         }
         if isGuess, time.seconds == nil {
             if takesAMOrPM, (1...12).contains(time.hour) { time.isAfternoon = cursor.half() }
-            time.zoneOffset = cursor.zone() ?? 0
+            time.zoneOffset = cursor.zone()
         }
         return cursor.index
     }

@@ -42,6 +42,8 @@ package struct TimeReader {
 
     var patterns: [TimePattern] { readings.map(\.pattern) }
 
+    package var readsNumbers: Bool { format.kind == .number }
+
     package func isLike(_ other: TimeReader) -> Bool { format == other.format && place == other.place }
 
     /// Returns the patterns that are still possible, written as the user would give them to --time-format for the time

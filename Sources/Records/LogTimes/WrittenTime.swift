@@ -11,7 +11,7 @@ struct WrittenTime {
     var second = 0
     var nanoseconds = 0
     var isAfternoon: Bool?
-    var zoneOffset = 0
+    var zoneOffset: Int?
     /// A plain count of seconds, in place of the date and the time of day.
     var seconds: Int?
 
@@ -24,7 +24,7 @@ struct WrittenTime {
     func resolved(isLeapYear: Bool) -> (seconds: Int, cycle: Int?) {
         if let seconds { return (seconds, nil) }
         let hour = isAfternoon.map { self.hour % 12 + ($0 ? 12 : 0) } ?? self.hour
-        let clock = hour * 3600 + minute * 60 + second - zoneOffset
+        let clock = hour * 3600 + minute * 60 + second - (zoneOffset ?? 0)
         guard let day else { return (clock, 86400) }
         let assumedYear = year ?? (isLeapYear ? 1972 : 1970)
         let days = CivilDate(year: assumedYear, month: month ?? 1, day: day).daysSince1970
@@ -40,8 +40,14 @@ struct LogClock {
     private var previous: (seconds: Int, cycle: Int?) = (0, nil)
     private var seconds = 0
     private var hasSeenLeapDay = false
+    /// A time without a zone has that of the time before it or, at the start of a log, that of the first time with one.
+    private var zoneOffset: Int?
 
     mutating func read(_ written: WrittenTime) -> Duration {
+        var written = written
+        if zoneOffset == nil, let first = written.zoneOffset, written.seconds == nil { previous.seconds -= first }
+        zoneOffset = written.zoneOffset ?? zoneOffset
+        written.zoneOffset = zoneOffset
         hasSeenLeapDay = hasSeenLeapDay || written.isLeapDay
         let resolved = written.resolved(isLeapYear: hasSeenLeapDay)
         var step = resolved.seconds - previous.seconds
