@@ -49,15 +49,15 @@ extension Arguments {
         guard fieldSeparator?.contains(where: { $0.isOne(of: "\"\r\n") }) != true else {
             throw .usage("--field-separator cannot contain a quote or a line end with --csv")
         }
-        let table = Table(separator: fieldSeparator, fields: fields)
+        let usesEveryColumn = has(.tag) || has(.workers)
+        let table = Table(separator: fieldSeparator, fields: fields, usesEveryColumn: usesEveryColumn)
         input.table = table
         output.table = table
         plan.labels.isEmpty = table.isEmpty
-        let usesEveryColumn = has(.tag) || has(.workers)
         guard !fields.isEmpty || usesEveryColumn else { return }
         plan.labels.objection = {
             [status = has(.exec) ? ExitStatus.commandFailed : .failure] row in
-            table.objection(to: row, usesEveryColumn: usesEveryColumn).map { Failure($0, status: status) }
+            table.objection(to: row).map { Failure($0, status: status) }
         }
     }
 

@@ -16,12 +16,19 @@ struct HeaderSearch {
 
         func filledCells(_ separator: [UInt8]) -> Int { values(separator).count { !$0.allSatisfy(\.isBlank) } }
 
+        /// Whether the row is a title as a spreadsheet saves it: three or more cells, with text only in the first.
+        func isPaddedTitle(_ separator: [UInt8]) -> Bool {
+            let cells = values(separator)
+            return cells.count > 2 && cells.dropFirst().joined().allSatisfy(\.isBlank)
+        }
+
         func hasFilledCell(_ separator: [UInt8]) -> Bool {
             text.contains { !$0.isBlank && $0 != .quote && !separator.contains($0) } || filledCells(separator) > 0
         }
     }
 
     static let mostRows = 20
+    private static let mostTitles = 3
     private static let usualSeparators: [[UInt8]] = [[UInt8(ascii: ",")], [UInt8(ascii: ";")], [.tab]]
 
     let syntax: Syntax
@@ -89,6 +96,17 @@ struct HeaderSearch {
             fitting.removeAll { header in sample.contains { $0.values(header.separator).joined().contains(.quote) } }
         }
         return fitting.count == 1 ? fitting : possible
+    }
+
+    /// How many padded titles stand above the header, or `nil` if more rows are needed to tell. Several such rows may also
+    /// be a table of one column with a stray remark, so they count only above a row that is filled throughout.
+    var titleCount: Int? {
+        guard let first = rows.first, let separator = separators.first(where: first.isPaddedTitle) else { return 0 }
+        let count = rows.prefix { $0.isPaddedTitle(separator) }.count
+        guard count <= Self.mostTitles else { return 0 }
+        guard count < rows.count else { return isComplete ? 0 : nil }
+        let filled = rows[count].filledCells(separator)
+        return filled > 1 && (count == 1 || filled == rows[count].values(separator).count) ? count : 0
     }
 
     /// Whether the first row looks like a title: it has one filled cell, and the next two rows each have more. A row is

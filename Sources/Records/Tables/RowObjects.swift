@@ -7,7 +7,7 @@ package struct RowObjects {
     /// A column that has no name, or the name of an earlier column, goes by its number.
     package init(under header: Header) {
         cells = header.cells
-        let names = header.names.map { String(decoding: $0.systemBytes, as: UTF8.self) }
+        let names = header.names.map { String(decoding: $0.systemBytes.trimmed, as: UTF8.self) }
         var used: Set = [""]
         openings = names.indices.map { index in
             var name = names[index]

@@ -15,6 +15,8 @@ package final class Table {
     package var expectedHeader: (bytes: [UInt8], refusal: Failure)?
     private let separator: [UInt8]?
     private let fields: [Field]
+    /// Whether all cells go by their names, or a column is added after the last one.
+    private let usesEveryColumn: Bool
     /// The rows of the first file that have been ruled out as the header. The search starts again after every read, and
     /// this set saves splitting those rows again.
     private var unsuitableRows: Set<[UInt8]> = []
@@ -22,9 +24,16 @@ package final class Table {
     private var mayHaveTitleForHeader = false
 
     /// - Parameter fields: Every field that the command line names.
-    package init(separator: [UInt8]?, fields: [Field]) {
+    package init(separator: [UInt8]?, fields: [Field], usesEveryColumn: Bool = false) {
+        self.usesEveryColumn = usesEveryColumn
         self.separator = separator
         self.fields = fields
+    }
+
+    /// Whether a line would give a table a column of this name.
+    package static func mayBeHeader(_ line: Bytes, naming name: String) -> Bool {
+        let search = HeaderSearch(line, separator: nil, isAtEnd: true)
+        return search.rows.prefix(1).flatMap(search.possibleReadings).contains { !$0.numbers(of: name).isEmpty }
     }
 
     /// Whether a row has no value in any cell.
@@ -36,8 +45,7 @@ package final class Table {
     }
 
     /// Why the cells of a row cannot be trusted to lie in their columns, or `nil` if they can.
-    /// - Parameter usesEveryColumn: Whether all cells go by their names, or a column is added after the last one.
-    package func objection(to row: Bytes, usesEveryColumn: Bool) -> String? {
+    package func objection(to row: Bytes) -> String? {
         guard let header, usesEveryColumn || !mayHaveTitleForHeader, header.isExceeded(by: row) else { return nil }
         return "it has text beyond the header's \(header.names.count.counting("column")); "
             + "put quotes around a cell that contains \(String(systemBytes: header.separator).quoted)"
@@ -68,8 +76,7 @@ package final class Table {
             return nil
         }
         let cells = row.values(header.separator).map { String(systemBytes: $0.trimmed) }
-        let mayBeTitle = cells.count > 2 && cells.dropFirst().allSatisfy(\.isEmpty)
-        return cells.count == header.names.count && !mayBeTitle
+        return cells.count == header.names.count && !row.isPaddedTitle(header.separator)
             && cells.allSatisfy { $0.isEmpty || header.numbers(of: $0).isEmpty }
     }
 
@@ -78,7 +85,10 @@ package final class Table {
     ///   with the file that is being opened.
     package func open(_ bytes: Bytes, isAtEnd: Bool) throws(Failure) -> Opening? {
         let search = HeaderSearch(bytes, separator: separator ?? header?.separator, isAtEnd: isAtEnd)
-        let candidates = search.rows.indices.prefix(HeaderSearch.mostRows)
+        guard let titles = header == nil && usesEveryColumn && namedColumns.isEmpty ? search.titleCount : 0 else {
+            return nil
+        }
+        let candidates = search.rows.indices.prefix(HeaderSearch.mostRows).dropFirst(titles)
         let index = candidates.first {
             maySuit(search.rows[$0], in: search) && search.readings(ofRow: $0).contains(where: suits)
         }
@@ -102,7 +112,7 @@ package final class Table {
             size: row.end, framing: RowFraming(search.syntax, separators: [found.separator], line: row.nextLine))
         if index > 0 { opening.notice = "skipped \(index.counting("title row")) before the header" }
         guard header == nil else { return opening }
-        let mayBeTitle = namedColumns.isEmpty && search.opensWithTitle
+        let mayBeTitle = namedColumns.isEmpty && titles == 0 && search.opensWithTitle
         if mayBeTitle {
             opening.notice =
                 "the header \(row.text.excerpt) looks like a title; to skip it, name a column of the real header, for example with --key-field"
