@@ -27,7 +27,7 @@ struct CommandHints {
     }
 
     var all: [String] {
-        let onRecords = arguments.has(.workers) ? nil : atFormOfParallel ?? atField ?? atMember ?? atMissingURL
+        let onRecords = arguments.has(.workers) ? nil : atFormOfParallel ?? atNumberedField ?? atMissingURL
         return [atTyping, onRecords, atLateOption].compactMap { $0 }
     }
 
@@ -46,27 +46,11 @@ struct CommandHints {
             + "let a shell fill it in: -x sh -c '\(program) ... \"\(script)\"' sh \(arguments.placeholder)"
     }
 
-    private var atField: String? {
+    private var atNumberedField: String? {
         guard !arguments.has(.fields), !arguments.has(.csv),
-            let field = template(arguments.syntaxWithFields)?.fields.first
+            let field = template(arguments.syntaxWithFields)?.fields.first(where: { !$0.isPath })
         else { return nil }
-        return "{\(field)} is passed to the command as it stands; to fill in that field of each record, add --fields"
-    }
-
-    /// A bare name in braces, for records that are probably JSON. In a program for jq or awk such braces are meant.
-    private var atMember: String? {
-        let readsJSON = arguments.operands.contains { name in
-            [".json", ".jsonl", ".ndjson"].contains(where: name.hasSuffix)
-        }
-        guard readsJSON || arguments.has(.json) || arguments.has(.fields), !arguments.has(.csv),
-            !["jq", "awk", "sh", "bash", "perl"].contains(where: program.hasSuffix),
-            let name = template(arguments.syntaxWithNames)?.fields.map({ "\($0)" })
-                .first(where: { $0.first?.isLetter == true && $0.allSatisfy { $0.isLetter || $0.isDigit || $0 == "_" } }
-                )
-        else { return nil }
-        return "{\(name)} is passed to the command as it stands; to fill in that member of each JSON record, "
-            + "\(arguments.has(.fields) ? "" : "add --fields and ")write {.\(name)}"
-            + (arguments.has(.json) ? "; --json is about the output" : "")
+        return UnfilledBraces.adviceOnFields(for: field)
     }
 
     private var atMissingURL: String? {

@@ -7,9 +7,16 @@ import Records
 extension Arguments {
     private var cells: Cells { Cells(separator: fieldSeparator) }
 
-    /// Returns the field that `option` names, or `nil` if the option was not given.
-    func field(of option: OptionName) throws(Failure) -> Field? {
-        guard let text = fieldNames[option] else { return nil }
+    /// Returns the different fields that `option` names, in the order of the command line.
+    func fields(of option: OptionName) throws(Failure) -> [Field] {
+        var fields: [Field] = []
+        for text in fieldNames[option] ?? [] {
+            if case let field = try field(typed: text, for: option), !fields.contains(field) { fields.append(field) }
+        }
+        return fields
+    }
+
+    private func field(typed text: String, for option: OptionName) throws(Failure) -> Field {
         if let field = try field(named: text, for: "--\(option)") { return field }
         // A field's number may be written like any other count, so it may end in k.
         if let number = try? Int(count: text), number > 0 { return Field(.number(number), typed: text, cells: cells) }
@@ -40,7 +47,7 @@ extension Arguments {
     /// cannot work or has no effect.
     mutating func checkTable(for fields: [Field]) throws(Failure) {
         guard has(.csv) else {
-            let areAllPaths = fields.allSatisfy { if case .path = $0.name { true } else { $0.name == .file } }
+            let areAllPaths = fields.allSatisfy { $0.isPath || $0.name == .file }
             guard has(.fieldSeparator), !has(.fields), areAllPaths else { return }
             throw .usage(
                 "--field-separator has no effect on the \(fields[0].name == .file ? "field" : "path") \(fields[0]); leave it out"

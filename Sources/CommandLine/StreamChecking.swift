@@ -25,6 +25,7 @@ extension Arguments {
         let hints = Hints(for: self)
         reports.hints = hints.atStart
         plan.hintAtDrop = hints.atDrop
+        plan.labels.firstLook.advice = UnfilledBraces(in: self)?.advice
         let areQuotasFast = plan.quotas.allSatisfy { quota in
             let fastPerSecond = quota.measure == .bytes ? 1e7 : 1e5
             return Double(quota.count) >= quota.period.seconds * fastPerSecond
@@ -114,22 +115,31 @@ extension Arguments {
 
     /// Sets up how a record's key, time and cost are read, and which records pass. Returns the fields that are read.
     private mutating func checkLabels() throws(Failure) -> [Field] {
-        let keyField = try field(of: .keyField)
+        let keyFields = try fields(of: .keyField)
         if let keyPattern {
             plan.labels.key = { record in keyPattern.capture(in: record.text).map(record.text.part) }
+        } else if keyFields.count > 1 {
+            plan.labels.key = CompoundKey(keyFields).value
         } else {
-            plan.labels.key = keyField?.value
+            plan.labels.key = keyFields.first?.value
         }
+        plan.labels.firstLook.keyFields = keyFields
+        plan.labels.firstLook.isFollowed = input.follows
         if !passPatterns.isEmpty {
             plan.labels.passes = { [passPatterns] text in passPatterns.contains { $0.matches(text) } }
         }
-        replay.field = try field(of: .timeField)
+        replay.field = try fields(of: .timeField).first
         guard replay.field?.name != .file || has(.csv) else {
             throw .usage(
                 "--time-field: \(Field.fileName) is the same for all records of a file, so it cannot time them")
         }
         plan.replay = isReplay ? replay : nil
-        plan.labels.cost = try field(of: .costField)
-        return [keyField, replay.field, plan.labels.cost].compactMap { $0 }
+        let costFields = try fields(of: .costField)
+        guard costFields.count < 2 else {
+            throw .usage(
+                "--cost-field: a record has only one cost, so choose between \(costFields[0]) and \(costFields[1])")
+        }
+        plan.labels.cost = costFields.first
+        return keyFields + [replay.field, plan.labels.cost].compactMap { $0 }
     }
 }

@@ -87,6 +87,11 @@ package struct PlaceholderSyntax {
         self.field = field
     }
 
+    /// The fields that a word names. A word that this syntax refuses names none.
+    package func fields(in word: String) -> [Field] {
+        ((try? pieces(of: word)) ?? []).compactMap { if case .placeholder(let found) = $0 { found.field } else { nil } }
+    }
+
     func pieces(of word: String) throws(Failure) -> [Piece] {
         var pieces: [Piece] = []
         var rest = word.systemBytes[...]

@@ -107,7 +107,7 @@ package final class SteppingSubscriber: Subscriber {
             case .settle(let settlement): output.conclude(settlement, in: ledger)
             case .stepBack(let step): ledger.enter(step)
             case .notice(let message): ledger.console.notice(message)
-            case .missingKey(let count): ledger.noteMissingKey(inFirst: count)
+            case .hint(let message): ledger.console.hint(message, on: message)
             case .read(let demand): subscription?.request(demand)
             case .stopReading: subscription.take()?.cancel()
             case .readClock:

@@ -22,9 +22,9 @@ struct Arguments {
     var paceWord: String?
     var keyPattern: Pattern?
     var passPatterns: [Pattern] = []
-    /// The field that each option names, keyed by the option's name. The fields are kept as the user typed them,
+    /// The fields that each option names, keyed by the option's name. The fields are kept as the user typed them,
     /// because --csv changes their meaning and may come later.
-    var fieldNames: [OptionName: String] = [:]
+    var fieldNames: [OptionName: [String]] = [:]
     var fieldSeparator: [UInt8]?
     var isReplay = false
     var replay = ReplaySettings()

@@ -12,7 +12,7 @@ extension OptionGroup {
                 $0.keyPattern = try Pattern.parsing($1)
             }.excluding(.keyField).inSummary(),
             Option(.keyField, takes: "FIELD", help: "take the key from FIELD: 3, .user.id, a column, @file") {
-                $0.fieldNames[.keyField] = $1
+                $0.fieldNames[.keyField, default: []].append($1)
             },
             Option(.keyLimit, takes: "RATE[@ZONE]", help: "never exceed the quota RATE for any one key") {
                 $0.plan.keyLimits.append(try Quota(parsingLimit: $1))
@@ -22,7 +22,7 @@ extension OptionGroup {
             }.also(in: .wait, help: "count this turn as N units, for a rate in units")
                 .also(in: .try, help: "count this turn as N units, for a rate in units").excluding(.costField),
             Option(.costField, takes: "FIELD", help: "read each record's cost in units from FIELD") {
-                $0.fieldNames[.costField] = $1
+                $0.fieldNames[.costField, default: []].append($1)
             },
             Option(.fieldSeparator, takes: "STRING", help: "split fields at STRING instead of at blanks") {
                 $0.fieldSeparator = try [UInt8](unescaping: $1)
@@ -48,7 +48,7 @@ extension OptionGroup {
                 $0.replay.replay.longestGap = try Time(parsing: $1)
             }.needing(.replay),
             Option(.timeField, takes: "FIELD", help: "read each record's time from FIELD") {
-                $0.fieldNames[.timeField] = $1
+                $0.fieldNames[.timeField] = [$1]
             }.needing(.replay),
             Option(
                 .timeFormat, takes: "FORMAT", choices: ["delta"],

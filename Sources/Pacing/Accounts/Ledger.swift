@@ -145,12 +145,6 @@ package final class Ledger: SettlementLog {
         }
     }
 
-    func noteMissingKey(inFirst count: Int) {
-        console.hint(
-            "none of the first \(count.counting("record")) has a key, so they are all paced together; check --key or --key-field",
-            on: "key")
-    }
-
     package func noticeTotals() {
         if stepsBack > 1 { console.notice("the time stepped back \(stepsBack) times in all") }
         if overflowed + aged > 0 { console.notice("dropped \(drops) in all") }

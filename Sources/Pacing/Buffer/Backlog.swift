@@ -103,7 +103,7 @@ struct Backlog: ~Copyable {
         dropAged(at: moment.now)
         while lanes.readiness.debounce != nil, !hasSteps, try admit(gate: gate, in: moment) {}
         if isInputOver, inbox.isEmpty {
-            inbox.reportMissingKey()
+            inbox.concludeFirstLook()
             lanes.close()
         }
         if inbox.isReplay, !hasSteps { _ = try inbox.takeUpFirst(isWayClear: buffer.isEmpty, in: moment) }

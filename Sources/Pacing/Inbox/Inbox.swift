@@ -17,8 +17,8 @@ struct Inbox: ~Copyable {
     /// The first record's label, so that no record is labelled twice.
     private(set) var label = Label()
     private var isLabelled = false
-    /// How many records have been labelled, as long as none has had the key that was asked for.
-    private var keyless: Int?
+    /// It is `nil` once there is nothing left to look for.
+    private var firstLook: FirstLook?
     private var texts = EarlyTexts()
     /// How many records have come since duplicates were last dropped.
     private var unseen = 0
@@ -41,7 +41,8 @@ struct Inbox: ~Copyable {
         self.arrivesWhenDue = arrivesWhenDue
         isReplay = times != nil
         labelsEach = labeller.isNeeded || times != nil || comparesTexts
-        keyless = labeller.key == nil ? nil : 0
+        firstLook = labeller.firstLook
+        firstLook?.lacksKey = labeller.key != nil
     }
 
     /// Whether records that are not due yet take room in the buffer.
@@ -108,23 +109,24 @@ struct Inbox: ~Copyable {
     private mutating func labelFirst() throws(Failure) {
         let record = current.firstRecord
         labeller.label(record, &label)
+        if firstLook != nil { takeFirstLook(at: record) }
         if isReplay {
             try times?.label(
                 record, &label, upcoming: { [current] + later.leadingParcels(Replay.longestDetour) },
                 remark: { remarks.append($0) })
         }
         isLabelled = true
-        if let count = keyless {
-            keyless = label.hasKey ? nil : count + 1
-            if keyless == 100 { reportMissingKey() }
-        }
     }
 
-    /// Tells once that no record so far has had the key.
-    mutating func reportMissingKey() {
-        guard let count = keyless, count > 0 else { return }
-        keyless = nil
-        remarks.append(.missingKey(records: count))
+    private mutating func takeFirstLook(at record: Record) {
+        for advice in firstLook?.look(at: record, hasKey: label.hasKey) ?? [] { remarks.append(Step(advice)) }
+        if firstLook?.isOver == true { firstLook = nil }
+    }
+
+    /// Tells what an input has shown that has ended within its first records.
+    mutating func concludeFirstLook() {
+        for advice in firstLook?.conclude() ?? [] { remarks.append(Step(advice)) }
+        firstLook = nil
     }
 
     /// How many records share the first label.

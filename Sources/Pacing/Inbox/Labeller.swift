@@ -38,6 +38,7 @@ package struct Labeller {
     package var fixedCost: Int?
     /// The smallest of the limits that count units. A record that costs more than this limit can never be released.
     package var tightestLimit: Quota?
+    package var firstLook = FirstLook()
 
     package var hasCosts: Bool { cost != nil || fixedCost != nil }
     var isNeeded: Bool { key != nil || isEmpty != nil || hasCosts || passes != nil }

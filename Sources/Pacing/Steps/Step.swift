@@ -9,8 +9,7 @@ enum Step {
     indirect case mark(Release)
     case settle(Settlement)
     case stepBack(StepBack)
-    /// None of this many first records has the key that was asked for.
-    case missingKey(records: Int)
+    case hint(String)
     case notice(String)
     case read(Demand)
     case stopReading
@@ -26,6 +25,13 @@ enum Step {
     indirect case abort(Ending)
     case wait(Wait)
     indirect case finish(Ending)
+
+    init(_ advice: FirstLook.Advice) {
+        switch advice {
+        case .notice(let message): self = .notice(message)
+        case .hint(let message): self = .hint(message)
+        }
+    }
 }
 
 /// Describes a replayed record whose time is earlier than the time of a record before it.

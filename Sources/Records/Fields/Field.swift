@@ -36,6 +36,8 @@ package final class Field: Equatable, CustomStringConvertible {
 
     package static func == (one: Field, other: Field) -> Bool { one.name == other.name && one.cells == other.cells }
 
+    package var isPath: Bool { path != nil }
+
     var columnName: String? {
         if case .column(let column) = name { column } else { name == .file && !isFile ? Self.fileName : nil }
     }

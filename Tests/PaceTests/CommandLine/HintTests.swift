@@ -7,9 +7,7 @@ import Testing
 
 @Suite struct HintTests {
     @Test(arguments: [
-        ("1s f -x echo {.host}", "add --fields"),
-        ("1s --json rows.jsonl -x echo {id}", "add --fields and write {.id}; --json is about the output"),
-        ("1s --fields f -x echo {id}", "record, write {.id}"), ("1s f -x echo {} -j 4", "put it before -x"),
+        ("1s f -x echo {2}", "add --fields"), ("1s f -x echo {} -j 4", "put it before -x"),
         ("1s f -x ./send --state=s", "--state=s is passed to send"), ("1s urls.txt -x curl -s", "add --url {}"),
         ("1s f -x convert {} {.}.png", #"sh -c 'convert ... "${1%.*}"' sh {}"#), ("1s f -x cp {} {/}", "${1##*/}"),
         ("-P 4 urls -x a", "4 is a pace of 4 seconds; to run 4 commands at once, use -j 4"),
@@ -20,6 +18,31 @@ import Testing
     func aWrongGuessGetsOneHint(line: String, advice: String) throws {
         let hints = try settings(line).reports.hints
         #expect(hints.count == 1 && hints[0].contains(advice), "\(hints)")
+    }
+
+    @Test(arguments: [
+        ("-x 0 {.id}", #"{"id":1}"#, "add --fields", true), ("-x 0 {.id}", "a", "add --fields", false),
+        ("-x 0 x={:url}", "a", "{:url} is passed", true), ("-x 0 {:json}", "a", "{:json} is passed", true),
+        ("-x 0 {id:url}", "name;ID", "add --csv", false),
+        ("--fields -x 0 {id}", #"{"id":1}"#, "record, write {.id}", false),
+        ("--json -x 0 {id}", #"{"id":1}"#, "add --fields and write {.id}; --json is about the output", false),
+        ("--key-field .di", #"{"id":1}"#, "has the field .di, so they are all paced together", true),
+        ("--key-field .id --key-field .b", #"{"id":1}"#, "has the field .b; check", true),
+        ("--key x", "a", "has a key", false),
+    ])
+    func theFirstRecordsShowAMistake(options: String, record: String, advice: String, isNotice: Bool) throws {
+        let counts = try [true, false].map { isWatched in
+            try Rig("1s " + options, isWatched: isWatched).play(record + "\n").messages.writes.count {
+                $0.text.contains(advice)
+            }
+        }
+        #expect(counts == [1, isNotice ? 1 : 0])
+    }
+
+    @Test(arguments: ["-x 0 {name}", "--fields -x 0 {.id} {:json}", "-x 0 ${id}", "--key-field .id"])
+    func aHealthyFirstRecordBringsNoAdvice(options: String) throws {
+        let messages = try Rig("1s " + options, isWatched: true).play(#"{"id":1}"# + "\n").messages.writes
+        #expect(!messages.contains { $0.text.contains("as it stands") || $0.text.contains("none of the first") })
     }
 
     @Test(arguments: [
