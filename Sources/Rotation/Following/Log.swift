@@ -66,7 +66,12 @@ final class Log {
     var bookmark: Bookmark {
         var bookmark = memory
         bookmark.marks += queue.marks(holdingBack: heldSize)
-        bookmark.past += queue.formers.map(\.pastMark)
+        var formers = queue.formers
+        // Until a search has shown where the last file has gone, that file is a later run's only lead to its successors.
+        if queue.files.isEmpty, needsSearch, name.role.log == nil, let last = formers.popLast() {
+            bookmark.marks.append(last.mark(.open))
+        }
+        bookmark.past += formers.map(\.pastMark)
         return bookmark
     }
 
