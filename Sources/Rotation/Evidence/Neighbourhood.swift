@@ -94,9 +94,13 @@ final class Neighbourhood {
         }
     }
 
-    /// The file from which an archive may still be being made.
+    /// The file from which an archive may still be being made. The listing decides, since the look at one path may be
+    /// older than the listing that has shown the archive.
     func plainForm(of file: FileFacts) -> FileFacts? {
-        file.isNamedAsArchive ? survey.file(at: Compression.plainName(of: file.path)) : nil
+        guard file.isNamedAsArchive else { return nil }
+        let path = Compression.plainName(of: file.path)
+        let (listing, name) = (try? survey.listing(of: Path.parent(of: path)).get(), Path.lastName(of: path))
+        return listing?.names(beginningWith: name).first == name ? survey.file(at: path) : nil
     }
 
     /// Whether a later look shows the same files under the names of rotations.

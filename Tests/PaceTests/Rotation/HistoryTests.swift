@@ -6,7 +6,8 @@ import Testing
     static let seeds = Int(ProcessInfo.processInfo.environment["PACE_TEST_HISTORIES"] ?? "") ?? 25
 
     @Test(arguments: Rotator.allCases) func everyLineComesOnceAndInOrder(rotator: Rotator) {
-        for seed in 0..<Self.seeds {
+        // The further seeds end a run just after it has left a file, or compress a file between two looks at it.
+        for seed in Array(0..<Self.seeds) + [191, 394, 682] {
             let history = History(of: rotator, seed: seed)
             history.play()
             #expect(history.fault == nil, "seed \(seed): \(history.story.joined(separator: ", "))")
