@@ -5,11 +5,18 @@ struct Neighbour {
 
     /// Puts rotations in the order in which their lines were written, as far as names and times suggest that order.
     /// - Parameter first: A rotation that is known to be the oldest. It shows in which direction the rotator counts.
+    ///   Without one, the file with the earliest time does, if there are enough files for that to mean something.
     static func oldestFirst(_ files: [Neighbour], after first: Neighbour? = nil) -> [Neighbour] {
         // A file that is compressed long after its rotation may get a later time than its successor has, so a name that
         // tells the order is better.
+        let first =
+            first
+            ?? (files.count > 2
+                ? files.min {
+                    ($0.facts.modified, $0.name.rank.first ?? 0) < ($1.facts.modified, $1.name.rank.first ?? 0)
+                } : nil)
         let countsUp = first.map { first in
-            files.allSatisfy {
+            files.filter { $0.facts.id != first.facts.id }.allSatisfy {
                 $0.name.pattern == first.name.pattern && first.name.label.lexicographicallyPrecedes($0.name.label)
             }
         }
