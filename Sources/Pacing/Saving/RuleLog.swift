@@ -8,7 +8,7 @@ struct RuleLog {
     private let sharedNumber: Int?
     /// It is `nil` unless the rules are saved.
     private var changes: [[UInt8]?: ScheduleHistory]?
-    private var hasUnsavedOrder = false
+    private var needsSaving = false
     private var openTurn: [(key: [UInt8]?, turn: ScheduleHistory.Turn)] = []
     private var isOpenTurnSaved = true
     private var hasTakenTurn = false
@@ -27,6 +27,8 @@ struct RuleLog {
         histories: [[UInt8]?: ScheduleHistory], isSamePace: Bool
     ) {
         changes = [:]
+        // Naming a limit renews it, even if the run then releases nothing.
+        needsSaving = !kept.limits.isEmpty && !earlier.histories.isEmpty
         kept = KeptCounts(after: earlier, naming: kept.limits, isShared: sharedName != nil, at: now)
         // With keys, the history of all records knows the last release, but nothing of the pace after it.
         let hasLostKeys = !hasKeys && earlier.histories.keys.contains { $0 != nil }
@@ -112,15 +114,15 @@ struct RuleLog {
 
     /// An order adds nothing to a history, but it may move the next turn.
     mutating func noteOrder() {
-        hasUnsavedOrder = true
+        needsSaving = true
     }
 
-    var hasChanges: Bool { changes.map { !$0.isEmpty || hasUnsavedOrder || !isOpenTurnSaved } == true }
+    var hasChanges: Bool { changes.map { !$0.isEmpty || needsSaving || !isOpenTurnSaved } == true }
 
     /// What has been added since the last call.
     mutating func takeChanges(under rules: Rules, nextTurn: Time) -> RulesToSave {
         let changes = exchange(&changes, with: [:]) ?? [:]
-        (hasUnsavedOrder, isOpenTurnSaved) = (false, true)
+        (needsSaving, isOpenTurnSaved) = (false, true)
         return RulesToSave(
             pace: name(of: rules), histories: RulesToSave.Histories(changes), nextTurn: nextTurn, openTurn: openTurn)
     }
@@ -136,7 +138,7 @@ struct RuleLog {
         history: @escaping (LaneID) -> (key: [UInt8]?, value: ScheduleHistory)
     ) -> RulesToSave {
         changes = [:]
-        (hasUnsavedOrder, isOpenTurnSaved) = (false, true)
+        (needsSaving, isOpenTurnSaved) = (false, true)
         kept.tidy(at: now)
         var keysWithoutLane = Set(kept.histories.keys.compactMap { $0 })
         for lane in lanes where !keysWithoutLane.isEmpty {

@@ -93,6 +93,16 @@ let noon = #"export TZ=NOON$(($(date -u +%-H) - 12)); day=$(date -d tomorrow +%F
         #expect((run.out, run.status) == ("1 2 3 4\n5 6 7 8\n9 10 11\n", 75))
     }
 
+    @Test func aRunThatReleasesNothingRenewsItsLimit() async throws {
+        let run = try await sh(
+            """
+            seq 9 > in; job=(pace -p --limit 2/d --wait-at-most 1s --state s in)
+            "${job[@]}"; pace -p 0 -n 1 --state s in; grep ^limit s | tail -n 1 | wc -w
+            "${job[@]}"; grep ^limit s | tail -n 1 | wc -w
+            """)
+        #expect(run.words == "1 2 3 6 5")
+    }
+
     @Test func theWaitForRoomForAKeyIsOneThatEndsARun() async throws {
         let run = try await sh(
             noon + "seq 9000 | pace -p --key '.*' --key-limit 5/d@local --buffer-bytes 1M --wait-at-most 1s > out")
