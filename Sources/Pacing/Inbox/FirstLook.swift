@@ -35,7 +35,7 @@ package struct FirstLook {
     mutating func conclude() -> [Advice] {
         guard count > 0 else { return [] }
         defer { (keyFields, lacksKey) = ([], false) }
-        let subject = "none of the first \(count.counting("record")) has"
+        let subject = count == 1 ? "no record has" : "none of the first \(count) records has"
         let consequence = lacksKey ? ", so they are all paced together" : ""
         guard let field = keyFields.first else {
             return lacksKey ? [.hint("\(subject) a key\(consequence); check --key")] : []
