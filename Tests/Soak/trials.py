@@ -21,6 +21,7 @@ from copies import CopyTrial
 from sources import KINDS, Source
 
 INTERVAL = 0.002
+IN_FIRST_PART = 9
 KEYS = 3
 
 # A trial takes one choice from each of three or more groups. A new option is one more choice.
@@ -33,7 +34,8 @@ GROUPS: list[list[str]] = [
     ["-b 0", "-b 3", "--buffer-bytes 1K"],
     ["-o drop-oldest", "-o drop-newest", "-o fail"],
     ["--max-age 30ms"],
-    ["--key-field 2", "--key key[0-9]", "--key-field 2 --fields", "--key-field 2 --key-limit 2/9ms"],
+    ["--key-field 2", "--key key[0-9]", "--key-field 2 --fields", "--key-field 2 --key-limit 2/9ms",
+     "--key-field 2 --key-field @file"],
     ["--debounce 3ms", "--unique"],
     ["--drop", "--pass #1", "--mark-drops", "--lockstep"],
     ["--replay", "--replay --speed 4"],
@@ -111,12 +113,13 @@ class Trial:
         if not (self.has("-x") and self.has("--batch") or self.has("-n") or self.has("fail")):
             dropped = re.search(rb"(\d+) more would be dropped", dry.stderr)
             assert len(shown) + (int(dropped[1]) if dropped else 0) == len(self.records), ("dry run", dry.stderr)
-        self.check_order_and_pace(releases)
+        self.check_order_and_pace(releases, by_file=False)
 
     def run(self) -> None:
         if self.tries_first:
             self.check_dry_run()
-        source = Source(self.source, self.folder, b"".join(self.records[:9]), b"".join(self.records[9:]))
+        first, second = self.records[:IN_FIRST_PART], self.records[IN_FIRST_PART:]
+        source = Source(self.source, self.folder, b"".join(first), b"".join(second))
         with source.feed(self.words) as pace:
             assert pace.stdout is not None and pace.stderr is not None
             lines = []
@@ -140,7 +143,7 @@ class Trial:
         elif self.has("--state"):
             rest = (self.folder / "rest").read_bytes() + self.run_again(["0", "-p"])
         self.check_accounts(releases, rest)
-        self.check_order_and_pace(releases)
+        self.check_order_and_pace(releases, by_file=self.has("@file") and self.source == "two files")
 
     def run_again(self, options: list[str]) -> bytes:
         """Finishes the job. A followed pipe brings nothing new, because its records have been kept."""
@@ -172,7 +175,7 @@ class Trial:
         seen = sorted([release.text for release in releases] + kept)
         assert seen == self.records, f"lost, torn or doubled: {[number_of(text) for text in seen]}"
 
-    def check_order_and_pace(self, releases: list[Release]) -> None:
+    def check_order_and_pace(self, releases: list[Release], by_file: bool) -> None:
         # Commands end in any order, so their records are judged by their starts.
         if self.has("-x"):
             releases = sorted(releases, key=lambda release: release.time or 0)
@@ -181,8 +184,12 @@ class Trial:
         slack = 0.05 if self.has("--share") else 0.0002 if self.style == "--json" else 0.000002
         # A ramp makes up for a delay of up to 10 ms, as a rate does.
         catch_up = 0.01 if self.has("--ramp") else 0
-        for key in range(keys):
-            lane = [release for release in releases if number_of(release.text) % keys == key]
+        lanes: dict[tuple[int, bool], list[Release]] = {}
+        for release in releases:
+            number = number_of(release.text)
+            is_in_second_file = by_file and number >= IN_FIRST_PART
+            lanes.setdefault((number % keys, is_in_second_file), []).append(release)
+        for lane in lanes.values():
             lane = [release for release in lane if not (self.has("--pass") and b"#1" in release.text)]
             numbers = [number_of(release.text) for release in lane]
             assert numbers == sorted(numbers), f"out of order: {numbers}"

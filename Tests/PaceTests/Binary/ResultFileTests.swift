@@ -10,6 +10,17 @@ import Testing
         #expect(run.words == (1...12).map { "200000 \($0)" }.joined(separator: " "))
     }
 
+    /// The kill leaves a result that the next run writes again before it reads any record.
+    @Test func aRepairBeyondTheLimitOnFilesIsAnErrorAndNoSignal() async throws {
+        let run = try await sh(
+            """
+            seq 20000 > out; seq 2 > in; pace -q 1h --state s --output out in -x echo result &
+            await grep -q result out; kill -9 $!; wait $! 2> /dev/null
+            (limit_files 40; pace 0 --state s --output out in -x echo x; echo $?)
+            """)
+        #expect(run.out == "1\n" && run.err.contains("out: File too large"))
+    }
+
     @Test(needs("python3"), arguments: [(",", #"\n"#), (";", #"\r\n"#), (#"\t"#, #"\r"#)])
     func aTaggedTableIsReadBackByPython(separator: String, lineEnd: String) async throws {
         let run = try await sh(

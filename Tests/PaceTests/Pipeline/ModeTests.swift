@@ -30,6 +30,7 @@ import Units
         Mode(options: "1s -b 1 -o drop-oldest", span: 0...9, drops: true),
         Mode(options: "1s --max-age 2s", span: 0...10, drops: true),
         Mode(options: "2s --key-field 2", gap: s(2), span: 0...12),
+        Mode(options: "2s --key-field 2 --key-field @file", gap: s(2), span: 0...12),
         Mode(options: "1s --key-field 2 --limit 3/5s", quota: 3, span: 0...16),
         Mode(options: "1s --debounce 2s", span: 2...8, drops: true),
         Mode(options: "1s --debounce 2s --key-field 2", span: 2...8, drops: true),
