@@ -23,7 +23,7 @@ public final class Syntax: Sendable {
     }
 
     /// Whether `body` ends with the delimiter.
-    func isClosed(_ body: Bytes) -> Bool {
+    package func isClosed(_ body: Bytes) -> Bool {
         guard let terminator else { return body.hasSuffix(delimiter) || endsAtNewlineToo && body.last == .newline }
         return body.count > 0 && body[body.count - 1] == terminator
     }

@@ -131,9 +131,9 @@ package final class UndeliveredFile {
     private func writeFirst() throws -> Bool {
         if queue.written == 0, queue.items[0].kind == .records {
             writtenBefore = 0
-            let (delimiter, syntax) = (queue.items[0].parcel.delimiter, queue.items[0].parcel.syntax)
-            if !lastBytes.isEmpty, !lastBytes.suffix(delimiter.count).elementsEqual(delimiter) {
-                queue.prepend(Piece(parcel: Parcel(copying: delimiter, syntax: syntax), kind: .layout))
+            let syntax = queue.items[0].parcel.syntax
+            if !lastBytes.isEmpty, !lastBytes.withUnsafeBytes(syntax.isClosed) {
+                queue.prepend(Piece(parcel: Parcel(copying: syntax.delimiter, syntax: syntax), kind: .layout))
             }
         }
         guard case .finished(let piece) = try queue.proceed() else { return false }

@@ -28,6 +28,7 @@ import Testing
             #"""
             { seq 20000 | tr '\n' '\r'; printf 'a\nb\r\nc\rd\n'; } > log
             pace -p 0 log | cmp - log; pace 0 --json log | jq -r .record > out; wc -l < out; tail -n 5 out
+            pace -p 0 -n 20001 --undelivered rest log > /dev/null; printf 'b\r\nc\rd\n' | cmp - rest
             """#)
         #expect((run.words, run.err) == ("20004 20000 a b c d", ""))
     }
