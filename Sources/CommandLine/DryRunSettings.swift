@@ -23,6 +23,7 @@ package struct DryRunSettings {
         stream.input.tellsOfFiles = plan.replay != nil
         if stream.command != nil { assumptions.append("this assumes that every command succeeds at once") }
         if let name = stream.plan.sharedName.take() {
+            stream.plan.forecastName = name
             assumptions.append(
                 "this assumes that the shared name \(name.quoted) is unused; the store was not contacted")
         }

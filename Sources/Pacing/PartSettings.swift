@@ -67,7 +67,7 @@ extension RuleLog {
         let named = [(plan.rules.limits, false), (plan.keyLimits, true)].flatMap { limits, isPerKey in
             limits.map { KeptLimit(counter: $0.counter, isPerKey: isPerKey) }
         }
-        self.init(hasKeys: plan.hasKeys, sharedName: plan.sharedName, limits: named)
+        self.init(hasKeys: plan.hasKeys, sharedName: plan.sharedName ?? plan.forecastName, limits: named)
     }
 }
 

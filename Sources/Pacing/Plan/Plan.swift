@@ -37,6 +37,8 @@ package struct Plan {
     package var commands: CommandRules?
     /// The name under which turns are shared with other processes.
     package var sharedName: String?
+    /// The name that a dry run would share. It asks no store, but the name decides which turns of a state bind it.
+    package var forecastName: String?
     /// Whether records are made when their turn has come, so that none ever waits.
     package var isMadeOnDemand = false
     /// How many bytes may still be unprocessed when the next read starts. Without reading ahead, a fast rate would lose

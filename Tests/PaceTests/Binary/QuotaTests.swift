@@ -93,6 +93,15 @@ let noon = #"export TZ=NOON$(($(date -u +%-H) - 12)); day=$(date -d tomorrow +%F
         #expect((run.out, run.status) == ("1 2 3 4\n5 6 7 8\n9 10 11\n", 75))
     }
 
+    @Test func aDryRunIsNotBoundByTheTurnsOfAnotherName() async throws {
+        let run = try await sh(
+            """
+            seq 9 > in; job=(pace -pq --limit 2/d --wait-at-most 1s --state s in); export PACE_STORE=store
+            "${job[@]}" --share a; echo /; "${job[@]}" --share b --dry-run; echo /; "${job[@]}" --dry-run
+            """)
+        #expect(run.words == "1 2 / 3 4 /")
+    }
+
     @Test func aRunThatReleasesNothingRenewsItsLimit() async throws {
         let run = try await sh(
             """
