@@ -58,7 +58,8 @@ import Testing
         count: Int, isCutShort: Bool
     ) throws {
         let rig = try Rig("-p 0 --key x", isWatched: true).play(lines(1...count) + (isCutShort ? "" : "x\n"))
-        #expect(rig.messages.text.hasPrefix("pace: none of the first \(count) record"))
+        let subject = count == 1 ? "no record" : "none of the first \(count) records"
+        #expect(rig.messages.text.hasPrefix("pace: \(subject) has a key"))
         #expect(
             try Rig("-p 0 --key x").play("a\n").messages.text
                 + Rig("-p 0 --key x", isWatched: true).play("a\nx\n").messages.text == "")
