@@ -164,17 +164,20 @@ struct Conveyor: ~Copyable {
         guard let time = gate.store?.recheckTime, time <= now else { return }
         gate.changeStore { $0.forgetRefusedKeys() }
         backlog.lanes.forgetRefusalsByStore()
-        errands.reorder()
     }
 
     /// The order is: records that match --pass, then retries, then the rest. One that is not due yet holds nothing up.
     private mutating func nextContender(in moment: Moment) -> Contender? {
-        let retry =
-            errands.isEmpty ? nil : errands.nextRetry(among: backlog.lanes, in: moment)
+        let retry = errands.isEmpty ? nil : nextRetry(in: moment)
         guard moment.isOpen, moment.hasFreeSlot else { return retry }
         let next = gate.choose(retry, over: backlog.nextWaiting(in: moment), at: moment.now)
         guard let lane = backlog.lanes.nextPassing else { return next }
         return gate.choose(backlog.lanes.passingContender(in: lane), over: next, at: moment.now)
+    }
+
+    private mutating func nextRetry(in moment: Moment) -> Contender? {
+        let loosened = backlog.lanes.takeLoosened()
+        return errands.nextRetry(among: backlog.lanes, loosened: loosened, in: moment)
     }
 
     /// Fails a record that the output could never take, so that no turn is waited for on its account.
@@ -366,7 +369,6 @@ struct Conveyor: ~Copyable {
             if schedule.restraint?.storeRefusal != nil { schedule.note(nil) }
         }
         ruleLog.note(correction, in: lane, of: backlog.lanes, overall: gate.overall)
-        errands.reorder()
     }
 
     /// Tells the lane's rules how an attempt has gone, and returns the wait that the attempt leads to.
@@ -379,7 +381,6 @@ struct Conveyor: ~Copyable {
         apply(effect)
         let backoff = Backoff(firstDelay: errands.rules.retryDelay, mayGiveUp: mayGiveUp)
         let imposed = backlog.lanes.changeSchedule(of: lane) { $0.note(attempt, under: backoff, at: now) }
-        if before?.lastingRefusal != nil, result == .succeeded { errands.reorder() }
         if let imposed { publish(imposed, on: lane, at: now) }
         return imposed
     }
@@ -440,14 +441,12 @@ struct Conveyor: ~Copyable {
         case .set, .pause, .resume, .step, .flush, .stop: break
         }
         ruleLog.noteOrder()
-        errands.reorder()
     }
 
     mutating func note(_ clock: ClockReading, at now: Time) {
         follow(gate.note(clock, at: now))
         guard gate.noteOrigin(in: clock, at: now) else { return }
         backlog.lanes.setClock(origin: clock.origin, at: now)
-        errands.reorder()
     }
 
     /// Passes a change of the pace on to all that wait under the old pace.
@@ -456,7 +455,6 @@ struct Conveyor: ~Copyable {
         if case .off(let end) = change { agenda.add(.tellOfTimeOff(until: end)) }
         backlog.lanes.follow(change)
         ruleLog.noteOrder()
-        errands.reorder()
     }
 
     /// Goes on from an earlier run, and from now on notes each change for the next.

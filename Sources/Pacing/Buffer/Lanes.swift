@@ -32,6 +32,7 @@ struct Lanes: ~Copyable {
     private var byAge: AgeOrder?
     /// The lanes that have had records since their queues were last compacted. Some may have been forgotten since.
     private var pinning: [LaneID] = []
+    private var loosened: [LaneID] = []
 
     init(rules: Rules, hasKeys: Bool, readiness: Readiness, errandsPerKey: Int?, seed: UInt64) {
         self.rules = rules
@@ -117,6 +118,9 @@ struct Lanes: ~Copyable {
         paced.advance(to: now)
         passing.advance(to: now)
     }
+
+    /// The lanes with resting errands whose rules, since the last call, may have come to allow a turn sooner.
+    mutating func takeLoosened() -> [LaneID] { loosened.isEmpty ? [] : exchange(&loosened, with: []) }
 
     /// Makes `oldest` quick from now on.
     mutating func keepAgeOrder() {
@@ -230,7 +234,7 @@ struct Lanes: ~Copyable {
         for index in draft.shares.indices {
             let share = draft.shares[index]
             lanes[share.lane].indexInDraft = nil
-            changeSchedule(of: share.lane, mayExpireSooner: false) {
+            changeSchedule(of: share.lane, mayLoosen: false) {
                 if share.cost.records > 0 {
                     $0.spend(Charge(share.claim, cost: draft.turnCost(of: share), ended: now), draft.manner)
                 }
@@ -240,7 +244,7 @@ struct Lanes: ~Copyable {
 
     @inline(__always)
     mutating func changeSchedule<Answer>(
-        of lane: LaneID, mayExpireSooner: Bool = true, _ change: (inout Schedule) -> Answer
+        of lane: LaneID, mayLoosen: Bool = true, _ change: (inout Schedule) -> Answer
     )
         -> Answer
     {
@@ -252,7 +256,10 @@ struct Lanes: ~Copyable {
             latestHoldEnd = max(latestHoldEnd, end)
         }
         lanes[lane].opening = lanes[lane].schedule.earliest(for: Claim(.least, since: .distantPast))
-        refile(lane, mayExpireSooner: mayExpireSooner)
+        refile(lane, mayExpireSooner: mayLoosen)
+        if mayLoosen, lanes[lane].load.errands > lanes[lane].load.running, loosened.last != lane {
+            loosened.append(lane)
+        }
         return answer
     }
 

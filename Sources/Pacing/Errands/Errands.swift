@@ -24,6 +24,8 @@ struct Errands: ~Copyable {
     private var all = Slab<Errand>()
     private var running: [ErrandID] = []
     private var resting = RetryOrder()
+    /// The manner of going for which the resting errands have been filed.
+    private var manner = Manner.paced
     private var failures: FailureStreak
     /// How many attempts have been throttled.
     private(set) var throttledCount = 0
@@ -79,10 +81,15 @@ struct Errands: ~Copyable {
     // MARK: Who is next
 
     /// Of the retries that may go the oldest, or else the one that may go soonest.
-    mutating func nextRetry(among lanes: borrowing Lanes, in moment: Moment) -> Contender? {
+    /// - Parameter loosened: The lanes whose rules may allow a turn sooner than at the last call.
+    mutating func nextRetry(among lanes: borrowing Lanes, loosened: [LaneID], in moment: Moment) -> Contender? {
         guard resting.count > 0 else { return nil }
         let now = moment.now
         let manner = moment.orders.manner(ofRecordAt: .max)
+        let isNewManner = exchange(&self.manner, with: manner) != manner
+        for errand in isNewManner ? resting.putOff(in: nil) : loosened.flatMap(resting.putOff) {
+            _ = move(errand, to: all[errand].rest)
+        }
         func givesWay(_ errand: ErrandID) -> Bool {
             let (lane, load) = (all[errand].lane, lanes[all[errand].lane].load)
             return all[errand].rest?.kind == .yielding
@@ -107,11 +114,6 @@ struct Errands: ~Copyable {
                 }?.contender
             }
         }
-    }
-
-    /// Files every resting errand anew, because the rules may now allow some of them sooner.
-    mutating func reorder() {
-        for errand in restingErrands { _ = move(errand, to: all[errand].rest) }
     }
 
     private var restingErrands: [ErrandID] {

@@ -44,7 +44,7 @@ private func draft(_ position: Int, in lane: LaneID) -> Draft {
 
         /// Starts the next attempt, and returns the time from which it was allowed.
         func retry() -> Time? {
-            let next = errands.nextRetry(among: lanes, in: Moment(now: .zero))
+            let next = errands.nextRetry(among: lanes, loosened: [], in: Moment(now: .zero))
             if case .retry(let errand) = next?.kind { apply(errands.retry(errand, at: .zero, under: nil).1) }
             return next?.due
         }
