@@ -43,6 +43,7 @@ struct Conveyor: ~Copyable {
     private(set) var gate: Gate
     private(set) var errands: Errands
     private(set) var missed = MissedTurns()
+    private(set) var notices: RefusalNotices
     private var check: RecordCheck
     private var ruleLog: RuleLog
     private let cutsTime: Bool
@@ -59,6 +60,7 @@ struct Conveyor: ~Copyable {
         check = RecordCheck(labeller: plan.labels, objection: output.objection)
         gate = Gate(plan, output: output, checksRecords: check.isNeeded, longestHeadStart: longestHeadStart)
         errands = Errands(plan.commands ?? CommandRules(), slots: output.slots)
+        notices = RefusalNotices(hasWorkers: errands.rules.hasWorkers)
         ruleLog = RuleLog(plan)
         cutsTime = plan.replay?.cutsTime == true
     }
@@ -322,6 +324,7 @@ struct Conveyor: ~Copyable {
         let change = gate.charge(&draft, at: now)
         backlog.lanes.charge(draft, at: now)
         errands.noteCharge(of: number, at: now)
+        backlog.lanes.noteOpenAttempts(in: draft.lane, at: now)
         ruleLog.noteTurn(of: draft, in: backlog.lanes, overall: gate.overall, at: now)
         if let change { backlog.lanes.follow(change) }
         guard isCounted, let last = draft.parcels.indices.last else { return }
@@ -341,7 +344,9 @@ struct Conveyor: ~Copyable {
             if case .attempted(let result, let wait, _) = outcome {
                 hold = note(result, wait: wait, of: errand, mayGiveUp: !lifecycle.isInputLive, at: now)
             }
+            let lane = errands[errand].lane
             apply(errands.take(outcome, of: errand, after: hold, isInGrace: lifecycle.isInGrace, at: now))
+            backlog.lanes.noteOpenAttempts(in: lane, at: now)
         }
     }
 
@@ -376,9 +381,9 @@ struct Conveyor: ~Copyable {
         -> Hold.Imposed?
     {
         let lane = errands[errand].lane
-        let before = hold(of: lane)
-        let (attempt, effect) = errands.report(result, wait: wait, of: errand, under: before, at: now)
+        var (attempt, effect) = errands.report(result, wait: wait, of: errand, under: hold(of: lane), at: now)
         apply(effect)
+        attempt.othersOpen = Int(backlog.lanes[lane].load.running) - 1
         let backoff = Backoff(firstDelay: errands.rules.retryDelay, mayGiveUp: mayGiveUp)
         let imposed = backlog.lanes.changeSchedule(of: lane) { $0.note(attempt, under: backoff, at: now) }
         if let imposed { publish(imposed, on: lane, at: now) }
@@ -395,13 +400,14 @@ struct Conveyor: ~Copyable {
     }
 
     private mutating func publish(_ imposed: Hold.Imposed, on lane: LaneID, at now: Time) {
-        guard let hold = hold(of: lane) else { return }
+        guard let restraint = backlog.lanes[lane].schedule.restraint else { return }
         let key = backlog.lanes.key(of: lane)
-        ruleLog.note(hold, of: key)
+        ruleLog.note(restraint.hold, of: key)
         if gate.store != nil, imposed.length > .zero { agenda.add(.shareHold(imposed.length, key: key)) }
-        guard let reason = imposed.reason else { return }
-        let subject = key.map { "the key \($0.excerpt)" } ?? "all commands"
-        agenda.add(.notice("\(reason); holding \(subject) for \((hold.until - now).rough)"))
+        let ofHold = notices.notice(of: imposed, lasting: restraint.hold.until - now, on: key)
+        for case let message? in [ofHold, notices.notice(ofJobs: restraint.adaptedJobs, on: key)] {
+            agenda.add(.notice(message))
+        }
     }
 
     // MARK: It gets no turn

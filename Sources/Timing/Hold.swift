@@ -26,6 +26,13 @@ package struct AttemptReport {
     package var isLastChance = false
     /// Whether other records get through while these are refused.
     package var isRefusedAlone = false
+    /// Attempts are numbered from 1 as they begin. These are the numbers of this attempt, and of the last that has begun.
+    package var serial = 1
+    package var lastSerial = 1
+    /// How many other attempts of the same key are still open.
+    package var othersOpen = 0
+    /// Whether one of those began after the same hold as this attempt, and so may yet show that attempts get through.
+    package var hasOpenCompanion = false
 
     package init(_ answer: Answer, began: Time, position: Int) {
         self.answer = answer
@@ -34,7 +41,7 @@ package struct AttemptReport {
     }
 }
 
-/// The time for which a server has asked to be left alone, or is taken to want that.
+/// The time for which a server has asked to be left alone, or after a refusal is taken to want that.
 package struct Hold: Sendable {
     /// How many holds and how many successes there have been. An attempt keeps a copy, to tell what has happened since.
     package struct Tally: Sendable {
@@ -46,11 +53,13 @@ package struct Hold: Sendable {
 
     /// The wait that one attempt has led to.
     package struct Imposed: Equatable {
-        package let length: Time
+        package var length: Time
         /// What to tell the user, if the wait is worth a notice.
         package var reason: String?
-        /// Whether the server named this length.
-        package var isNamed = true
+        /// Whether the server may be refusing only these records, since no wait that it has named explains the refusal.
+        package var maySpareOthers = false
+        /// Whether the refusal is put down to the number of open attempts, and so does not count against its records.
+        package var isExcused = false
         /// Whether the server is taken to refuse every record, so that the refusal is not that of these records.
         package var isForGood = false
     }
@@ -71,6 +80,10 @@ package struct Hold: Sendable {
     private var streak = 0
     /// Whether a record has used up its refusals, and no attempt has succeeded since.
     private var hasExhaustedRecord = false
+    /// Whether an attempt has succeeded since the latest hold began, and whether one did between that hold and the one before.
+    private var hasSuccess = (sinceHold: false, beforeHold: false)
+    /// Whether the user has been told of the latest hold.
+    private var isTold = false
 
     var opening: Time { lastingRefusal == nil ? until : .never }
 
@@ -87,7 +100,7 @@ package struct Hold: Sendable {
     mutating func noteAnswer(to attempt: AttemptReport, at now: Time) -> Imposed? {
         if attempt.answer == .success {
             tally.successes += 1
-            (hasExhaustedRecord, lastingRefusal) = (false, nil)
+            (hasExhaustedRecord, lastingRefusal, hasSuccess.sinceHold) = (false, nil, true)
         }
         if attempt.beganAfterLatestHold { streak = 0 }
         return imposeNamedWait(of: attempt, because: "the server says that its quota is used up", at: now)
@@ -108,25 +121,42 @@ package struct Hold: Sendable {
     }
 
     /// - Parameters:
+    ///   - finding: What the refusal has shown about the number of open attempts.
     ///   - isRateLowered: Whether an adaptive rate answers the refusal, so that no wait has to be guessed.
     ///   - guess: The length of the first, second or a later hold in a row.
     mutating func noteRefusal(
-        of attempt: AttemptReport, because reason: String, isRateLowered: Bool, guess: (Int) -> Time, at now: Time
+        of attempt: AttemptReport, because reason: String, finding: AdaptiveJobs.Finding, isRateLowered: Bool,
+        guess: (Int) -> Time, at now: Time
     ) -> Imposed? {
         let cause = "record \(attempt.position): \(reason)"
-        if attempt.isLastChance, attempt.refusalsSinceSuccess > 0 { hasExhaustedRecord = true }
-        guard !attempt.isRefusedAlone else { return imposeNamedWait(of: attempt, because: cause, at: now) }
+        let isExcused = finding == .tooMany || finding == .riseUndone
+        if attempt.isLastChance, attempt.refusalsSinceSuccess > 0, !isExcused { hasExhaustedRecord = true }
+        if attempt.isRefusedAlone, !isExcused {
+            // The record's own delay covers a short named wait. A longer one may well be meant for all records.
+            let isCovered = attempt.namedWait ?? .zero <= guess(attempt.earlierRefusals + 1)
+            return isCovered ? nil : imposeNamedWait(of: attempt, because: cause, at: now)
+        }
         let isNewHold = attempt.beganAfterLatestHold
-        if isNewHold { tally.holds += 1 }
-        var imposed = Imposed(length: .zero, isNamed: false)
-        if attempt.namedWait != nil || !isRateLowered {
-            if isNewHold { streak += 1 }
-            imposed = Imposed(length: guess(max(streak, 1)), isNamed: false)
-            // A second refusal in a row shows that a short wait that the server names cannot be trusted.
-            if let wait = attempt.namedWait, attempt.earlierRefusals == 0 || wait >= imposed.length {
-                imposed = Imposed(length: wait)
+        if isNewHold {
+            tally.holds += 1
+            (hasSuccess, isTold) = ((sinceHold: false, beforeHold: hasSuccess.sinceHold), false)
+        }
+        var imposed = Imposed(length: .zero, maySpareOthers: true, isExcused: isExcused)
+        if attempt.namedWait != nil || !isRateLowered && finding != .riseUndone {
+            let othersGetThrough = finding != .nothing || hasSuccess.beforeHold || hasSuccess.sinceHold
+            let first = attempt.namedWait ?? guess(1)
+            let isTrusted = attempt.namedWait != nil && attempt.earlierRefusals == 0
+            if isNewHold, !isTrusted || first >= guess(streak + 1) { streak += 1 }
+            streak = othersGetThrough ? 1 : max(streak, 1)
+            // A second refusal in a row shows that a short named wait cannot be trusted.
+            let length = othersGetThrough || isTrusted ? first : max(first, guess(streak))
+            // The hold grows only with the last refusal of those that began together.
+            imposed.length = attempt.hasOpenCompanion ? first : length
+            imposed.maySpareOthers = othersGetThrough || length != attempt.namedWait
+            let isNews = !isTold || now + length > until + .seconds(1)
+            if isNews, imposed.length == length, !isExcused || length >= Self.noticeableLength {
+                (imposed.reason, isTold) = (cause, true)
             }
-            if isNewHold || now + imposed.length > until + .seconds(1) { imposed.reason = cause }
         }
         extend(by: imposed.length, after: attempt, because: cause, at: now)
         return imposed

@@ -1,7 +1,7 @@
 import Units
 
-/// The rules of a schedule that others set while the run goes on: a server's hold, the rate that the server seems to
-/// allow, and the turn that a store has named. Like the limits, nothing may loosen them.
+/// The rules of a schedule that others set while the run goes on: a server's hold, the rate and the number of open
+/// attempts that the server seems to allow, and the turn that a store has named. Like the limits, nothing may loosen them.
 package struct Restraint: Sendable {
     /// When a store expects the next turn of a key, and the end of any hold that other processes have put on the key.
     package struct StoreRefusal: Sendable {
@@ -18,6 +18,7 @@ package struct Restraint: Sendable {
     package internal(set) var storeRefusal: StoreRefusal?
     /// It is `nil` without --adapt.
     private var adaptiveRate: AdaptiveRate?
+    private var adaptiveJobs = AdaptiveJobs()
 
     init(adapts: Bool) {
         adaptiveRate = adapts ? AdaptiveRate() : nil
@@ -25,15 +26,19 @@ package struct Restraint: Sendable {
 
     /// The attempts a second that --adapt has arrived at.
     package var adaptedRate: Double? { adaptiveRate?.rate }
+    /// How many attempts may be open, if refusals have shown a limit. Rises may have taken the number above -j.
+    package var adaptedJobs: Int? { adaptiveJobs.number }
     /// The end of the hold, whether this process or another one was asked for it.
     package var heldUntil: Time { max(hold.opening, storeRefusal?.heldUntil ?? .distantPast) }
 
     /// Nothing goes before this time.
     var opening: Time {
-        max(hold.opening, storeRefusal?.nextTurn ?? .distantPast, adaptiveRate?.opening ?? .distantPast)
+        let adapted = max(adaptiveRate?.opening ?? .distantPast, adaptiveJobs.opening)
+        return max(hold.opening, storeRefusal?.nextTurn ?? .distantPast, adapted)
     }
 
     mutating func noteTurn(at now: Time) { adaptiveRate?.noteTurn(at: now) }
+    mutating func noteOpenAttempts(_ count: Int, at now: Time) { adaptiveJobs.noteOpen(count, at: now) }
 
     /// - Parameter ceiling: The attempts a second that the pace allows, if the pace counts attempts.
     mutating func note(_ attempt: AttemptReport, under backoff: Backoff, ceiling: Double?, at now: Time) -> Hold
@@ -43,18 +48,25 @@ package struct Restraint: Sendable {
             adaptiveRate?.noteSuccess(
                 ofAttemptBegunAt: attempt.began, isAfterRefusals: attempt.beganAfterLatestHold, ceiling: ceiling,
                 at: now)
+            adaptiveJobs.noteAcceptance(of: attempt, at: now)
             return hold.noteAnswer(to: attempt, at: now)
         }
         if backoff.mayGiveUp, hold.isRefusedForGood(after: attempt) {
             if adaptiveRate != nil { adaptiveRate = AdaptiveRate() }
             return hold.giveUp(after: attempt, because: reason, at: now)
         }
-        if attempt.beganAfterLatestHold, !attempt.isRefusedAlone {
+        let firstHold = attempt.namedWait.flatMap { $0 > .zero ? $0 : nil } ?? backoff.delay(afterFailure: 1)
+        let hadNumber = adaptedJobs != nil
+        let finding = adaptiveJobs.noteRefusal(of: attempt, hold: firstHold, at: now)
+        if !hadNumber, adaptedJobs != nil, adaptiveRate != nil {
+            // The refusals so far have turned out to say nothing of the rate.
+            adaptiveRate = AdaptiveRate()
+        } else if attempt.beganAfterLatestHold, !attempt.isRefusedAlone, finding != .riseUndone {
             adaptiveRate?.noteRefusal(ofAttemptBegunAt: attempt.began, at: now)
         }
         return hold.noteRefusal(
-            of: attempt, because: reason, isRateLowered: adaptiveRate?.isShutOut == false, guess: backoff.delay, at: now
-        )
+            of: attempt, because: reason, finding: finding, isRateLowered: adaptiveRate?.isShutOut == false,
+            guess: backoff.delay, at: now)
     }
 
     mutating func resume(from history: ScheduleHistory) {

@@ -8,6 +8,8 @@ package struct Rules: Equatable, Sendable {
     package var burst: Int
     package var limits: [Quota]
     package var jitter: Jitter?
+    /// Whether a server may refuse attempts for coming too soon.
+    package var backsOff = false
     /// Whether the rate is also lowered to what the server seems to allow.
     package var adapts = false
     /// Whether a store enforces these rules too, among several processes.

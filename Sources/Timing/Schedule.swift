@@ -94,9 +94,15 @@ package struct Schedule: ~Copyable {
     /// Notes how an attempt has gone, and returns the wait that the attempt leads to, if any.
     package mutating func note(_ attempt: AttemptReport, under backoff: Backoff, at now: Time) -> Hold.Imposed? {
         let isUneventful = attempt.namedWait == nil && (attempt.answer == .success || attempt.answer == .failure)
-        guard restraintBox != nil || !isUneventful else { return nil }
+        // How many attempts were accepted at once has to be known by the time of the first refusal.
+        guard restraintBox != nil || !isUneventful || rules.backsOff && attempt.othersOpen > 0 else { return nil }
         let ceiling = rules.pace?.quota.measure == .records ? rules.rate(at: now) : nil
         return restrain { $0.note(attempt, under: backoff, ceiling: ceiling, at: now) }
+    }
+
+    /// Notes how many attempts are open, each time that one has begun or ended.
+    package mutating func noteOpenAttempts(_ count: Int, at now: Time) {
+        restrain { $0.noteOpenAttempts(count, at: now) }
     }
 
     /// Notes what a store has said of this schedule's key or, with `nil`, forgets it.

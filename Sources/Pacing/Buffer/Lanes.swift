@@ -270,6 +270,12 @@ struct Lanes: ~Copyable {
         if lanes[lane].isIdle || mayStart(lane) != couldStart { refile(lane) }
     }
 
+    /// Tells the rules of a lane that an attempt has begun or ended.
+    mutating func noteOpenAttempts(in lane: LaneID, at now: Time) {
+        guard lanes[lane].schedule.isRestrained, case let count = Int(lanes[lane].load.running) else { return }
+        changeSchedule(of: lane) { $0.noteOpenAttempts(count, at: now) }
+    }
+
     mutating func follow(_ change: Tempo.Change) {
         switch change {
         case .pace(let pace):

@@ -42,14 +42,15 @@ struct Errand {
     var failures = 0
     /// How many attempts in a row have been throttled.
     var throttles = 0
-    /// Whether another record succeeded while this errand yielded, which shows that the refusals are this errand's own.
+    /// Whether other records have succeeded between this errand's refusals, which shows that the refusals are its own.
     var isRefusedAlone = false
     /// How many other records were throttled too while this errand yielded.
     var othersRefused = 0
     private var attemptBegan = Time.zero
     private var attemptCharged = Time.zero
+    private var attemptSerial = 0
     /// How many holds the lane had had when the latest attempt began.
-    private var holdsSeen = 0
+    private(set) var holdsSeen = 0
     /// How many attempts have been throttled since the lane's last success, and which success that was.
     private var refusals = (count: 0, afterSuccess: 0)
 
@@ -70,9 +71,10 @@ struct Errand {
             errands: 1, throttled: rest.kind == .throttled ? 1 : 0, bytesAside: rest.kind == .inSlot ? 0 : parcels.size)
     }
 
-    mutating func beginAttempt(at start: Time, under hold: Hold?) -> Release {
+    /// - Parameter serial: The number of the attempt among those of all errands.
+    mutating func beginAttempt(_ serial: Int, at start: Time, under hold: Hold?) -> Release {
         attempts += 1
-        (attemptBegan, holdsSeen) = (start, hold?.tally.holds ?? 0)
+        (attemptSerial, attemptBegan, holdsSeen) = (serial, start, hold?.tally.holds ?? 0)
         return Release(number: number, parcels: parcels, start: start, attempt: attempts, notes: notes)
     }
 
@@ -92,10 +94,13 @@ struct Errand {
     mutating func report(_ result: AttemptResult, wait: Time?, under hold: Hold?, mostThrottles: Int) -> AttemptReport {
         let tally = hold?.tally ?? Hold.Tally()
         var report = AttemptReport(result.answer, began: attemptBegan, position: parcels[0].position)
-        if case .throttled = result, !parcels.allSatisfy(\.isSecondTry) {
-            refusals = (refusals.afterSuccess == tally.successes ? refusals.count + 1 : 1, tally.successes)
-            report.refusalsSinceSuccess = refusals.count
+        if case .throttled = result {
+            let haveOthersSucceeded = refusals.afterSuccess != tally.successes
+            refusals = (haveOthersSucceeded ? 1 : refusals.count + 1, tally.successes)
+            if haveOthersSucceeded, throttles > 1 { isRefusedAlone = true }
+            if !parcels.allSatisfy(\.isSecondTry) { report.refusalsSinceSuccess = refusals.count }
         }
+        report.serial = attemptSerial
         report.namedWait = wait
         report.beganAfterLatestHold = holdsSeen == tally.holds
         report.earlierRefusals = throttles

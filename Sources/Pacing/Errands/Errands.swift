@@ -27,6 +27,7 @@ struct Errands: ~Copyable {
     /// The manner of going for which the resting errands have been filed.
     private var manner = Manner.paced
     private var failures: FailureStreak
+    private var attemptCount = 0
     /// How many attempts have been throttled.
     private(set) var throttledCount = 0
 
@@ -53,14 +54,17 @@ struct Errands: ~Copyable {
     mutating func start(_ errand: Errand, under hold: Hold?) -> (Release, Effect) {
         let errand = all.insert(errand)
         running.append(errand)
-        return (
-            all[errand].beginAttempt(at: all[errand].began, under: hold),
-            Effect(lane: all[errand].lane, load: all[errand].load)
-        )
+        let release = beginAttempt(of: errand, at: all[errand].began, under: hold)
+        return (release, Effect(lane: all[errand].lane, load: all[errand].load))
     }
 
     mutating func retry(_ errand: ErrandID, at start: Time, under hold: Hold?) -> (Release, Effect) {
-        (all[errand].beginAttempt(at: start, under: hold), move(errand, to: nil))
+        (beginAttempt(of: errand, at: start, under: hold), move(errand, to: nil))
+    }
+
+    private mutating func beginAttempt(of errand: ErrandID, at start: Time, under hold: Hold?) -> Release {
+        attemptCount += 1
+        return all[errand].beginAttempt(attemptCount, at: start, under: hold)
     }
 
     /// Counts a turn's records toward --halt-after, in the order of the input.
@@ -141,7 +145,13 @@ struct Errands: ~Copyable {
     mutating func report(_ result: AttemptResult, wait: Time?, of errand: ErrandID, under hold: Hold?, at now: Time)
         -> (AttemptReport, Effect)
     {
-        let attempt = all[errand].report(result, wait: wait, under: hold, mostThrottles: rules.mostThrottles)
+        var attempt = all[errand].report(result, wait: wait, under: hold, mostThrottles: rules.mostThrottles)
+        attempt.lastSerial = attemptCount
+        if case .throttled = result {
+            attempt.hasOpenCompanion = running.contains {
+                $0 != errand && all[$0].lane == all[errand].lane && all[$0].holdsSeen == all[errand].holdsSeen
+            }
+        }
         var effect = Effect(lane: all[errand].lane, load: Load())
         for other in resting.yielding(in: effect.lane) {
             guard var rest = all[other].rest else { continue }
@@ -211,16 +221,17 @@ struct Errands: ~Copyable {
         -> Effect
     {
         throttledCount += 1
+        var rest = Errand.Rest(kind: .throttled, until: now, reason: reason)
+        guard hold?.isExcused != true else { return move(errand, to: rest) }
         all[errand].throttles += 1
         let throttles = all[errand].throttles
         guard throttles < rules.mostThrottles || hold?.isForGood == true else {
             return fail(errand, because: "\(reason), \(throttles) times in a row")
         }
-        var rest = Errand.Rest(kind: .throttled, until: now, reason: reason)
         if all[errand].isRefusedAlone {
             rest.kind = .throttledAlone
             rest.until += delay(afterFailure: throttles)
-        } else if throttles > 1, hold?.isNamed != true, !rules.keepsStrictOrder,
+        } else if throttles > 1, hold?.maySpareOthers != false, !rules.keepsStrictOrder,
             all[errand].othersRefused < Self.mostYields
         {
             rest.kind = .yielding

@@ -83,6 +83,7 @@ package struct Plan {
         } else if hasKeys {
             (lane.limits, overall.limits) = (keyLimits, rules.limits)
         }
+        lane.backsOff = commands?.backsOff == true
         lane.adapts = commands?.adapts == true
         lane.gathers = commands == nil
         (lane.clockOrigin, overall.clockOrigin) = (rules.clockOrigin, rules.clockOrigin)
