@@ -73,6 +73,15 @@ extension Pacer {
         return (measure == .records ? min(adapted, paced ?? adapted) : adapted, .records)
     }
 
+    /// How many commands may run at once: -j, or the lower number that refusals have shown, and with keys the lowest.
+    package var jobs: Int {
+        conveyor.backlog.lanes.all.reduce(conveyor.errands.rules.count) {
+            min($0, conveyor.backlog.lanes[$1].schedule.restraint?.adaptedJobs ?? .max)
+        }
+    }
+
+    package var hasLoweredJobs: Bool { conveyor.notices.hasLoweredJobs }
+
     /// How the limits stand that follow a calendar. For those of each key, it is how a new key would stand.
     package func calendarLimits(at now: Time) -> [(standing: QuotaStanding, isPerKey: Bool)] {
         let common = withCommonSchedule { $0.calendarLimits(at: now) }.map { ($0, false) }

@@ -9,22 +9,28 @@ struct CommandStatistics {
     private let missed: Int
     private let failures: [(text: [UInt8], count: Int)]
     private let rules: CommandRules
+    private let jobs: Int
+    private let hasLoweredJobs: Bool
 
     init(_ ledger: Ledger, _ pacer: borrowing Pacer, rules: CommandRules, at now: Time) {
         attempts = ledger.attempts
         missed = pacer.missedTurns(at: now)
         failures = ledger.failures.topFive
         self.rules = rules
+        (jobs, hasLoweredJobs) = (pacer.jobs, pacer.hasLoweredJobs)
     }
 
     var lines: [String] {
         var lines = ["attempts \(attempts.count), duration \(attempts.durations.summary)"]
-        if missed > 0 { lines.append("missed \(missed.counting("turn")) because \(rules.adviceOnBusySlots)") }
+        if jobs < rules.count { lines.append("jobs \(jobs), because the server refuses more at once") }
+        let cause = hasLoweredJobs ? "every slot was busy" : rules.adviceOnBusySlots
+        if missed > 0 { lines.append("missed \(missed.counting("turn")) because \(cause)") }
         return lines + failures.map { "\($0.count) failed: \(String(decoding: $0.text, as: UTF8.self))" }
     }
 
     func add(to object: inout JSONObject) {
         object.add("attempts", attempts.count)
+        object.add("jobs", jobs)
         object.add("missed", missed)
         attempts.durations.add(as: "duration", to: &object)
         object.add(

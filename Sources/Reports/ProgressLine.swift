@@ -14,6 +14,8 @@ package struct ProgressLine {
     package var steered: (tempo: String, lag: Time?)?
     var isPaused = false
     var hold: Time?
+    /// How many commands run at once, if refusals have ever lowered that number.
+    var jobs: Int?
     var next: Time?
     /// How much of the input is done, from 0 to 1, and how long the rest will take.
     var done: Double?
@@ -74,6 +76,7 @@ package struct ProgressLine {
             steered != nil ? ("\(amount(counts.waiting)) waiting", 9) : (bufferText, 1),
             (steered == nil ? nil : "\(lagText) behind", 8),
             ((isTerse || copiesBytes) && counts.dropped == 0 ? nil : droppedText, 4),
+            (jobs.map { "jobs \($0)" }, 6),
             (hold.map { "held \($0.rough)" }, 8),
             (counts.failed == 0 ? nil : "\(amount(counts.failed)) failed", 4),
             isPaused ? ("paused", 11) : (nextText, 3),

@@ -37,6 +37,7 @@ package struct ProgressMeter {
             next: status.isPaused ? nil : subscriber.wait.nextRelease.map { max($0 - now, .zero) })
         line.bytesReleased = countsBytes ? ledger.bytesReleased : nil
         line.copiesBytes = plan.copiesBytes
+        if subscriber.pacer.hasLoweredJobs { line.jobs = subscriber.pacer.jobs }
         line.presentRate = PresentRate(of: subscriber.pacer, plan: plan, at: now)
         if isSteered { line.steered = (tempo(in: status), subscriber.pacer.oldestArrival.map { now - $0 }) }
         guard let total = total.map({ $0 - ledger.bytesSkipped }), total > 0, ledger.bytesRead > 0 else { return line }

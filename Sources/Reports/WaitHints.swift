@@ -26,7 +26,8 @@ package final class WaitHints: WaitObserver {
         if let time = wait.nextRelease, time - now > Self.longWait {
             explain(wait.cause, until: time, status: pacer.status, at: now)
         }
-        if pacer.hasMissedTurn, let advice = adviceOnBusySlots.take() {
+        // After a refusal, more commands at once may be the last thing that the server wants.
+        if pacer.hasMissedTurn, let advice = adviceOnBusySlots.take(), pacer.status.throttledAttempts == 0 {
             console.hint("a turn was missed because \(advice)", on: "slots")
         }
         guard watchesLag else { return nil }
