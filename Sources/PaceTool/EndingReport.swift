@@ -36,7 +36,7 @@ struct EndingReport {
         let reason: String
         switch cause {
         case .hold:
-            reason = "a server asked pace to wait, so all remaining records are held for \(length)"
+            reason = "all remaining records are held for \(length), because of what a server has answered"
             way = state.map { "; if the hold is a mistake, run 'pace ctl --state \($0.path) clear-holds'" } ?? ""
         case .limit(let limit, let isPerKey):
             let outlook = limit.periods == nil ? "allows the next record" : "is reset"

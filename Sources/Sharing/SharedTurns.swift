@@ -107,7 +107,7 @@ package final class SharedTurns: TurnSource {
         sendNews { [self] error in
             if let error {
                 console.notice(
-                    "\(error.reason); other processes have not been told \(holds.isEmpty ? "the true cost of a turn" : "that the server asked for a hold")"
+                    "\(error.reason); other processes have not been told \(holds.isEmpty ? "the true cost of a turn" : "of a hold")"
                 )
             }
             done()
@@ -191,7 +191,7 @@ package final class SharedTurns: TurnSource {
         let hold = Time.microseconds(reply.decision.hold)
         if now + hold > max(lastHoldNoticed, now) + .seconds(1) {
             lastHoldNoticed = now + hold
-            console.notice("\(subject) is held for \(hold.rough), because a server asked another process to wait")
+            console.notice("\(subject) is held for \(hold.rough), because of what a server answered to another process")
         } else if hold == .zero, reply.wait > .seconds(10), let rule = reply.decision.rule, rule.kind == .calendar {
             console.hint(
                 "\(rule.spelled) of \(subject) is used up; it is reset in \(reply.wait.rough), so pace waits",
