@@ -27,8 +27,22 @@ extension Arguments {
         } else {
             try setUpProcesses(running: words, in: &command)
         }
+        if has(.lockstep) { try setUpRests() }
         plan.commands = commandRules
         return command
+    }
+
+    /// A rest between commands means that each key runs one command at a time.
+    private mutating func setUpRests() throws(Failure) {
+        if commandRules.count > 1, !has(.key), !has(.keyField) {
+            let option = [OptionName.jobs, .workers].first(where: has) ?? .jobs
+            throw .usage(
+                "--lockstep runs one command at a time for each key, so --\(option) above 1 needs --key or --key-field")
+        }
+        guard commandRules.countPerKey ?? 1 == 1 else {
+            throw .usage("--lockstep runs one command at a time for each key; leave out --jobs-per-key")
+        }
+        (commandRules.restsAfterAttempts, commandRules.countPerKey) = (true, 1)
     }
 
     private func setUpProcesses(running words: [String], in command: inout CommandSettings) throws(Failure) {

@@ -11,6 +11,10 @@ extension Arguments {
     mutating func checkedStream() throws(Failure) -> StreamSettings {
         try checkInput()
         try checkWaiting()
+        output.isLockstep = has(.lockstep) && !has(.exec)
+        if output.isLockstep, has(.output) {
+            throw .usage("--output and --lockstep cannot be used together without -x, because a file has no reader")
+        }
         let command = has(.exec) ? try checkedCommand() : nil
         try checkTable(for: checkLabels() + (command?.template.fields ?? []))
         let share = try checkedShare()

@@ -341,6 +341,7 @@ struct Conveyor: ~Copyable {
         if let errand = errands.runningErrand(number) {
             var hold: Hold.Imposed?
             if let cost = outcome.trueCost { correct(errand, to: cost.replacing(errands[errand].turnCost)) }
+            if errands.rules.restsAfterAttempts { beginRest(after: errand, at: now) }
             if case .attempted(let result, let wait, _) = outcome {
                 hold = note(result, wait: wait, of: errand, mayGiveUp: !lifecycle.isInputLive, at: now)
             }
@@ -374,6 +375,13 @@ struct Conveyor: ~Copyable {
             if schedule.restraint?.storeRefusal != nil { schedule.note(nil) }
         }
         ruleLog.note(correction, in: lane, of: backlog.lanes, overall: gate.overall)
+    }
+
+    private mutating func beginRest(after errand: ErrandID, at now: Time) {
+        let (lane, began) = (errands[errand].lane, errands[errand].attemptCharged)
+        backlog.lanes.changeSchedule(of: lane, mayLoosen: false) { $0.beginRest(afterAttemptDuring: began..<now) }
+        // A correction without a change saves only when the pace is now settled.
+        ruleLog.note(Correction(turn: began, change: .nothing), in: lane, of: backlog.lanes, overall: gate.overall)
     }
 
     /// Tells the lane's rules how an attempt has gone, and returns the wait that the attempt leads to.

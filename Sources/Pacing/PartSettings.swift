@@ -51,6 +51,7 @@ extension Gate {
             count: plan.count,
             portions: Portions(batch: plan.batch, copiesBytes: plan.copiesBytes, isByTurn: isByTurn, output: output),
             hasKeyLimits: !plan.keyLimits.isEmpty, runsCommands: plan.commands != nil,
+            isLockstep: output.waitsForReader || plan.commands?.restsAfterAttempts == true,
             hasLimits: !(plan.rules.limits + plan.keyLimits).isEmpty, isWeighed: plan.isWeighed,
             longestHeadStart: longestHeadStart)
         let tempo = Tempo(

@@ -35,4 +35,6 @@ struct Interval: Rule {
         if settled <= charge.ended { settled = charge.ended }
         spent += charge.cost.records
     }
+
+    mutating func postpone(by span: Range<Time>) { origin += span.upperBound - span.lowerBound }
 }

@@ -71,6 +71,21 @@ enum PaceRule: Rule {
         }
     }
 
+    /// Takes back what the pace has earned during `span`.
+    mutating func postpone(by span: Range<Time>) {
+        switch consume self {
+        case .interval(var rule):
+            rule.postpone(by: span)
+            self = .interval(rule)
+        case .rate(var rule):
+            rule.postpone(by: span)
+            self = .rate(rule)
+        case .ramp(var rule):
+            rule.postpone(by: span)
+            self = .ramp(rule)
+        }
+    }
+
     /// Goes on under the same ramp, whose clock has been started or stopped.
     mutating func follow(_ ramp: Ramp) {
         guard case .ramp(var rule) = self else { return }

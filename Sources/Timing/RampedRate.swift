@@ -50,6 +50,10 @@ struct RampedRate: Rule {
         if ramp.measure == .units { nextSlot += Double(debts.apply(correction)) }
     }
 
+    mutating func postpone(by span: Range<Time>) {
+        nextSlot += ramp.area(at: span.upperBound) - ramp.area(at: span.lowerBound)
+    }
+
     /// The slot of the claiming record. A short delay is made up, and a longer one is not.
     private func slot(for claim: Claim, at now: Time) -> Double {
         let slot = max(nextSlot, ramp.area(at: claim.since))

@@ -65,6 +65,8 @@ struct Rate: Rule {
         window?.correct(by: correction.units, at: correction.turn)
     }
 
+    mutating func postpone(by span: Range<Time>) { grid.origin += span.upperBound - span.lowerBound }
+
     private var nextSlot: Time { grid.origin + spacing.time(for: grid.used) }
     private var windowOpening: Time { window?.opening(for: 1) ?? .distantPast }
 

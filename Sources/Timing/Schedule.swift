@@ -87,6 +87,12 @@ package struct Schedule: ~Copyable {
         if rules.jitter != nil { jitterFraction = .random(in: 0...1, using: &generator) }
     }
 
+    /// Lets the pace count nothing of the time in which an attempt ran, so that its wait begins at the attempt's end.
+    package mutating func beginRest(afterAttemptDuring span: Range<Time>) {
+        pace?.postpone(by: span)
+        last?.ended += span.upperBound - span.lowerBound
+    }
+
     private func earliestUnderLimits(for claim: Claim) -> Time {
         limits.reduce(max(claim.since, barrier)) { max($0, $1.earliest(for: claim)) }
     }

@@ -27,7 +27,9 @@ struct Corrections {
                 "\(option) is an option of pv; here a rate counts lines anyway, as in: pace -p \(rate.uppercased())/s"
         case "--delay", "--sleep":
             let duration = value(of: option) ?? "3s"
-            return "\(option) is not an option; the wait between records is the pace, as in: pace \(duration)"
+            let hasCommand = words.contains { $0 == "-x" || $0.hasPrefix("--exec") }
+            let rest = hasCommand ? "; to count it from the end of each command, add --lockstep" : ""
+            return "\(option) is not an option; the wait between records is the pace, as in: pace \(duration)\(rest)"
         case "--loop", "--repeat":
             return
                 "\(option) is not an option; to play a file again, name it several times, as in: pace 1s FILE FILE FILE"

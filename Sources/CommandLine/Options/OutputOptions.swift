@@ -25,9 +25,7 @@ extension OptionGroup {
             Option(.json, help: "write each record as a JSON object, with its times") {
                 $0.output.isJSON = true
             }.also(in: .ctl, help: "print JSON instead of text").excluding(.plain, .timestamp, .timestampAt),
-            Option(.lockstep, help: "write a record only once the last has been read") {
-                $0.output.isLockstep = true
-            }.excluding(.exec),
+            Option(.lockstep, help: "begin each wait when the reader or command is done") { _ in },
         ])
 
     static let commands = OptionGroup(
@@ -97,7 +95,7 @@ extension OptionGroup {
             }.needing(.exec).excluding(.batch, .batchBytes, .json).inSummary(),
             Option(.output, takes: "FILE", help: "append results to FILE; exactly once with --state") {
                 $0.results.file = try $1.asFileToWrite()
-            }.excluding(.lockstep).inSummary(),
+            }.inSummary(),
         ])
 
     static let sharing = OptionGroup(

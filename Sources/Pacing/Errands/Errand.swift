@@ -47,7 +47,8 @@ struct Errand {
     /// How many other records were throttled too while this errand yielded.
     var othersRefused = 0
     private var attemptBegan = Time.zero
-    private var attemptCharged = Time.zero
+    /// When the rules were charged for the latest attempt.
+    private(set) var attemptCharged = Time.zero
     private var attemptSerial = 0
     /// How many holds the lane had had when the latest attempt began.
     private(set) var holdsSeen = 0

@@ -14,6 +14,8 @@ struct Gate: ~Copyable {
         /// Whether the limits of a lane are those of --key-limit.
         var hasKeyLimits = false
         var runsCommands = false
+        /// Whether each wait counts from the end of a write or an attempt, so that no lateness is made up.
+        var isLockstep = false
         var hasLimits = false
         /// Whether any rule counts something other than turns.
         var isWeighed = false
@@ -266,8 +268,7 @@ struct Gate: ~Copyable {
 
     /// Counts a release in the rules over all lanes. The draft is then ready to be charged to its lanes.
     mutating func charge(_ draft: inout Draft, at now: Time) -> Tempo.Change? {
-        let hasWaitedForReader = settings.portions.output.waitsForReader || hindrance.isActive && !settings.runsCommands
-        if hasWaitedForReader { draft.forfeitCredit(until: now) }
+        if settings.isLockstep || hindrance.isActive && !settings.runsCommands { draft.forfeitCredit(until: now) }
         let cost = draft.turnCost
         overall.spend(Charge(draft.claim, cost: cost, ended: now), draft.manner)
         if cost.units > 0 { usedUnits = (usedUnits ?? 0) + Int128(cost.units) }

@@ -13,6 +13,8 @@ package struct CommandRules {
     package var backsOff = false
     /// Whether a throttled command also lowers the rate.
     package var adapts = false
+    /// Whether the wait of the pace begins when an attempt has ended, instead of when the attempt has begun.
+    package var restsAfterAttempts = false
     /// How long running commands may go on after a signal.
     package var grace = Time.zero
 
