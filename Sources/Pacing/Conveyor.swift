@@ -351,6 +351,12 @@ struct Conveyor: ~Copyable {
         }
     }
 
+    /// Tells of the records that keep failing, if that is due.
+    mutating func remindOfRetries(at now: Time) {
+        guard errands.reminder.time ?? .never <= now else { return }
+        for notice in errands.reminder.takeNotices(at: now) { agenda.add(.notice(notice)) }
+    }
+
     /// Settles the errands that wait for a further attempt.
     /// - Parameter isCutOff: Whether the run ends for a reason that says nothing about their records.
     mutating func giveUpRetries(isCutOff: Bool) {

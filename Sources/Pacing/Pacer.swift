@@ -117,7 +117,9 @@ package struct Pacer: ~Copyable {
             end(.stopped)
             return true
         }
+        conveyor.remindOfRetries(at: now)
         defer {
+            conveyor.agenda.wait.wake(at: conveyor.errands.reminder.time)
             conveyor.agenda.wait.wake(at: nextReading)
             conveyor.agenda.wait.wake(at: stopTime)
             if conveyor.gate.clockWatch != nil, conveyor.agenda.wait.wakeTime != nil {

@@ -55,8 +55,8 @@ extension OptionGroup {
             Option(.haltAfter, takes: "N", help: "start no more commands after N failures in a row") {
                 $0.commandRules.haltsAfter = try Int(count: $1, in: 1...Amount.largest)
             }.needing(.exec).excluding(.halt),
-            Option(.retry, takes: "N", help: "run a failed command up to N more times") {
-                $0.commandRules.retries = try Int(count: $1)
+            Option(.retry, takes: "N", choices: ["forever"], help: "run a failed command N more times, or 'forever'") {
+                $0.commandRules.retries = $1 == "forever" ? .max : try Int(count: $1)
             }.needing(.exec).inSummary(),
             Option(.retryDelay, takes: "DURATION", help: "wait DURATION to retry, doubled each time (1s)") {
                 $0.commandRules.retryDelay = try Time(parsing: $1)

@@ -65,6 +65,8 @@ struct Errand {
         turnCost = draft.turnCost
     }
 
+    var position: Int { parcels[0].position }
+
     /// What the errand adds to the load of its lane.
     var load: Load {
         guard let rest else { return Load(errands: 1, running: 1) }
@@ -94,7 +96,7 @@ struct Errand {
     /// Describes the attempt that has just ended.
     mutating func report(_ result: AttemptResult, wait: Time?, under hold: Hold?, mostThrottles: Int) -> AttemptReport {
         let tally = hold?.tally ?? Hold.Tally()
-        var report = AttemptReport(result.answer, began: attemptBegan, position: parcels[0].position)
+        var report = AttemptReport(result.answer, began: attemptBegan, position: position)
         if case .throttled = result {
             let haveOthersSucceeded = refusals.afterSuccess != tally.successes
             refusals = (haveOthersSucceeded ? 1 : refusals.count + 1, tally.successes)

@@ -27,6 +27,7 @@ struct Errands: ~Copyable {
     /// The manner of going for which the resting errands have been filed.
     private var manner = Manner.paced
     private var failures: FailureStreak
+    var reminder = RetryReminder()
     private var attemptCount = 0
     /// How many attempts have been throttled.
     private(set) var throttledCount = 0
@@ -192,6 +193,7 @@ struct Errands: ~Copyable {
             all[errand].failures += 1
             all[errand].throttles = 0
             guard mayRetry, all[errand].failures <= rules.retries else { return fail(errand, because: reason) }
+            noteFailure(of: errand, because: reason, at: now)
             let until = now + delay(afterFailure: all[errand].failures)
             return move(
                 errand, to: Errand.Rest(kind: rules.countPerKey == nil ? .inSlot : .aside, until: until, reason: reason)
@@ -223,6 +225,7 @@ struct Errands: ~Copyable {
         throttledCount += 1
         var rest = Errand.Rest(kind: .throttled, until: now, reason: reason)
         guard hold?.isExcused != true else { return move(errand, to: rest) }
+        noteFailure(of: errand, because: reason, at: now)
         all[errand].throttles += 1
         let throttles = all[errand].throttles
         guard throttles < rules.mostThrottles || hold?.isForGood == true else {
@@ -237,6 +240,14 @@ struct Errands: ~Copyable {
             rest.kind = .yielding
         }
         return move(errand, to: rest)
+    }
+
+    private mutating func noteFailure(of errand: ErrandID, because reason: String, at now: Time) {
+        guard rules.retriesForever, case (let position, let attempts) = (all[errand].position, all[errand].attempts)
+        else {
+            return
+        }
+        reminder.noteFailure(at: position, attempts: attempts, because: reason, at: now)
     }
 
     private func delay(afterFailure number: Int) -> Time {
@@ -267,6 +278,7 @@ struct Errands: ~Copyable {
     private mutating func end(_ errand: ErrandID, as fate: Fate) -> Effect {
         withdraw(errand)
         let ended = all.remove(errand)
+        reminder.noteEnd(at: ended.position)
         return Effect(lane: ended.lane, load: Load() - ended.load, settlements: [ended.settlement(as: fate)])
     }
 

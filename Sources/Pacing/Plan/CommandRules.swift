@@ -7,6 +7,7 @@ package struct CommandRules {
     package var hasWorkers = false
     /// The number of consecutive failed records after which no more commands start.
     package var haltsAfter: Int?
+    /// It is `Int.max` under --retry forever.
     package var retries = 0
     package var retryDelay = Time.seconds(1)
     /// Whether pace backs off when a command reports that it was throttled.
@@ -21,7 +22,9 @@ package struct CommandRules {
     package init() {}
 
     /// How often in a row a record may be throttled before it fails. Under --adapt the first ten refusals come quickly.
-    var mostThrottles: Int { adapts ? 20 : 10 }
+    var mostThrottles: Int { retriesForever ? .max : adapts ? 20 : 10 }
+
+    var retriesForever: Bool { retries == .max }
 
     /// Whether a throttled record must go before the records behind it, however often it is refused.
     var keepsStrictOrder: Bool { count == 1 || countPerKey == 1 }
