@@ -27,7 +27,7 @@ package final class CommandPreview: Output {
         isForTerminal: Bool, on scheduler: any Scheduler, print: @escaping ([UInt8]) -> Void
     ) throws(Failure) {
         template = settings.template
-        limits = template.limits(for: try settings.findProgram(), slots: .max)
+        limits = template.limits(for: try settings.search.find(), slots: .max)
         table = style.table
         json = style.makeJSON(calendar: calendar)
         stamps = style.makeStamps(calendar: calendar)

@@ -36,7 +36,7 @@ package final class ProcessLauncher: Launcher {
         self.relay = relay
         self.job = job
         self.table = table
-        program = try settings.findProgram()
+        program = try settings.search.find()
         nullInput = try naming("/dev/null") { try Descriptor(path: "/dev/null", .read) }
         sharesOutput = relay.isTransparent && settings.runsOneAtATime
     }
@@ -83,7 +83,7 @@ package final class ProcessLauncher: Launcher {
             return attempt
         } catch {
             guard !error.isAboutThisStart else { throw error }
-            throw settings.failure(toStart: program, because: error)
+            throw settings.search.failure(toStart: program, because: error)
         }
     }
 

@@ -13,17 +13,16 @@ package struct SwappableFile {
     private static let draftPrefix = "draft-"
     private static let largest = 64 << 20
 
-    private let root: String
+    private let store: StoreDirectory
     private let folder: String
     package let path: String
 
     /// - Parameters:
-    ///   - root: The store's directory. If it or its parents are missing, they are created for their owner only.
-    ///     Directories below it may be shared with a group.
+    ///   - root: The root of the `StoreDirectory`.
     ///   - folder: The directory in which drafts are created.
     ///   - name: The file's path, relative to `folder`.
     package init(in root: String, folder: String, name: String) {
-        self.root = root
+        store = StoreDirectory(root: root)
         self.folder = folder
         path = Path.join(folder, name)
     }
@@ -44,17 +43,15 @@ package struct SwappableFile {
     /// Replaces the file with `new`, provided that it still holds `old`, and returns whether it did so. In both
     /// arguments, `nil` means that there is no file.
     package func swap(_ old: [UInt8]?, for new: [UInt8]?) throws(SystemError) -> Bool {
-        let mask = umask(0)
-        defer { umask(mask) }
-        let isForGroup = try makeDirectory(Path.parent(of: path)).isForGroup
+        try store.createDirectory(at: Path.parent(of: path))
         let name = Self.draftPrefix + String(UInt64.random(in: 0 ... .max), radix: 36)
         let draft = Path.join(folder, name)
         var isDraftGone = false
         defer { if !isDraftGone { try? Self.discard(draft) } }
         if let new {
-            try Descriptor(path: draft, .create(mode: isForGroup ? 0o660 : 0o600)).writeAll(new)
+            try store.createFile(at: draft).writeAll(new)
         } else {
-            try attempt { mkdir(draft.cString, isForGroup ? 0o770 : 0o700) }
+            try store.createDirectory(at: draft)
         }
         for other in try FileSystem.names(in: folder) where other.hasPrefix(Self.draftPrefix) && other != name {
             try Self.discard(Path.join(folder, other))
@@ -89,35 +86,5 @@ package struct SwappableFile {
                 throw error
             }
         }
-    }
-
-    /// Creates a directory and any missing parents, for their owner only. The exception is a directory below the root
-    /// whose parent is shared with a group: it is shared with that group too.
-    private func makeDirectory(_ directory: String) throws(SystemError) -> FileStatus {
-        if let status = try? FileStatus(path: directory) { return status }
-        let above = Path.parent(of: directory)
-        guard above != directory else { throw SystemError(ENOENT) }
-        let parent = try makeDirectory(above)
-        let isBelowRoot = directory.utf8.count > root.utf8.count + 1
-        let isShared = isBelowRoot && parent.isForGroup
-        guard mkdir(directory.cString, isShared ? 0o770 : 0o700) == 0 || errno == EEXIST else {
-            throw SystemError(errno)
-        }
-        if isShared {
-            chown(directory.cString, uid_t.max, parent.group)
-            chmod(directory.cString, 0o2770)
-        }
-        return try FileStatus(path: directory)
-    }
-}
-
-extension FileStatus {
-    /// Whether this directory is meant to be shared with its group. A directory that everyone may write to, such as
-    /// /tmp, counts only if it has the set-group-ID bit.
-    fileprivate var isForGroup: Bool {
-        let groupMayWrite = permissions & S_IWGRP != 0
-        let everyoneMayWrite = permissions & S_IWOTH != 0
-        let setsGroup = permissions & S_ISGID != 0
-        return groupMayWrite && (!everyoneMayWrite || setsGroup)
     }
 }

@@ -6,16 +6,13 @@ import Units
 
 /// Gets one turn after another from a store, and rides out the store's outages.
 package final class SharedTurns: TurnSource {
-    private static let retryInterval = Time.milliseconds(250)
-
     private let settings: ShareSettings
     private let line: StoreLine
     private var store: any TurnStore { line.store }
     private let scheduler: any Scheduler
     private let console: any Messenger
-    private let patience: Time
     private let caller = Int.random(in: 1..<1 << 52)
-    private var outageStart: Time?
+    private var outage: Outage
     private var lateAnswers = 0
     private var mentioned: [SharedRule] = []
 
@@ -44,7 +41,7 @@ package final class SharedTurns: TurnSource {
     ) {
         self.settings = settings
         line = StoreLine(to: store)
-        self.patience = patience
+        outage = Outage(patience: patience, console: console)
         self.scheduler = scheduler
         self.console = console
     }
@@ -163,7 +160,7 @@ package final class SharedTurns: TurnSource {
         guard lateAnswers < 5 else {
             return endure(.passing("\(store.description) answers too late for a turn to be used"))
         }
-        if outageStart.take() != nil { console.notice("\(store.description) answers again") }
+        outage.noteAnswer(from: store.description)
         guard reply.isGranted else {
             unused = nil
             if let room = room(in: reply.decision, forLessThan: question.bid) { return .tooLarge(room: room) }
@@ -214,15 +211,11 @@ package final class SharedTurns: TurnSource {
     }
 
     private func endure(_ error: StoreError) -> StoreAnswer {
-        let now = scheduler.now
-        guard error.isPassing, now - (outageStart ?? now) < patience else {
-            return .failed(Failure(error.reason + (outageStart == nil ? "" : "; giving up")))
+        do {
+            try outage.endure(error, at: scheduler.now)
+            return .unreachable(comeBack: scheduler.now + Outage.retryInterval)
+        } catch {
+            return .failed(error)
         }
-        if outageStart == nil {
-            console.notice(
-                "\(error.reason); nothing is released without the store; trying again for up to \(patience.spelled)")
-        }
-        outageStart = outageStart ?? now
-        return .unreachable(comeBack: now + Self.retryInterval)
     }
 }

@@ -47,7 +47,7 @@ package final class WorkerPool: Launcher {
         self.loop = loop
         self.console = console
         self.printStray = printStray
-        program = try command.findProgram()
+        program = try command.search.find()
         format = RequestFormat(job: job, table: table, isBatched: settings.isBatched)
         silence = SilenceWatch(
             over: command.template.name, hasTimeout: command.timeout != nil, on: loop, console: console)
@@ -99,7 +99,7 @@ package final class WorkerPool: Launcher {
             } catch  where error.isAboutThisStart {
                 noteFalseStart("\(command.template.name) could not be started: \(error)")
             } catch {
-                failure = command.failure(toStart: program, because: error)
+                failure = command.search.failure(toStart: program, because: error)
             }
         }
     }
