@@ -9,6 +9,11 @@ extension Descriptor {
         try attemptNow { flock(number, (isShared ? LOCK_SH : LOCK_EX) | LOCK_NB) } != nil
     }
 
+    /// Releases the lock, also for the processes that have inherited the descriptor.
+    package func unlock() {
+        flock(number, LOCK_UN)
+    }
+
     /// Blocks until the lock is free or `patience` has passed, and says whether the lock was taken.
     package func lock(waitingUpTo patience: Time) throws(SystemError) -> Bool {
         let pause = Time.milliseconds(5)
