@@ -24,6 +24,10 @@ struct RedisKeys {
         prefix = turns[..<brace] + "\0{".utf8 + tag + "}".utf8 + turns[brace...] + [0]
     }
 
+    /// The key of the name's slots. Its script touches no other key, so it needs no hash tag. It does not begin with
+    /// `prefix`, so a reset leaves the slots to those who are using them.
+    var slots: [UInt8] { general + "\0slots".utf8 }
+
     /// The script's `KEYS` for a request with this record key.
     /// - Parameter withOldPart: Whether the first is the key of version 1. Otherwise `general` stands in its place.
     func all(for key: String?, withOldPart: Bool = true) -> [[UInt8]] {
