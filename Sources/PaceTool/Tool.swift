@@ -109,18 +109,18 @@ package enum Tool {
         }
     }
 
-    private static func survey(_ share: ShareSettings, resets: Bool, asJSON: Bool, on loop: EventLoop) -> any TurnStore
-    {
-        let store = share.makeStore(on: loop)
-        store.survey(resets: resets) { result in
-            switch result.map({ NameStatus(of: share.name, $0) }) {
-            case .success where resets: print("")
-            case .success(let status): print(asJSON ? status.json : status.text)
-            case .failure(let error): fail(Failure(error.reason))
-            }
+    private static func survey(_ share: ShareSettings, resets: Bool, asJSON: Bool, on loop: EventLoop) -> EventLoop {
+        func finish(with text: Result<String, StoreError>) {
+            do { print(try text.get()) } catch { fail(Failure(error.reason)) }
             exit(.success)
         }
-        return store
+        // A store is kept alive by its own open question.
+        if resets {
+            share.makeStore(on: loop).survey(resets: true) { finish(with: $0.map { _ in "" }) }
+        } else {
+            NameStatus.read(share, on: loop) { finish(with: $0.map { asJSON ? $0.json : $0.text }) }
+        }
+        return loop
     }
 
     private static func playDemo(_ plan: Plan, on loop: EventLoop) -> Demo {

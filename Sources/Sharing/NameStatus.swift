@@ -1,4 +1,5 @@
 import Messages
+import Platform
 import Records
 import Timing
 import Units
@@ -68,9 +69,23 @@ package struct NameStatus {
     private var allRecords = Part()
     /// The keys that have to wait longest come first.
     private var keys: [Part] = []
+    private let slots: SlotCensus
 
-    package init(of name: String, _ survey: Survey) {
+    /// Asks the store of a name for its turns, and then for its slots.
+    package static func read(
+        _ share: ShareSettings, on loop: EventLoop, then reply: @escaping (Result<NameStatus, StoreError>) -> Void
+    ) {
+        share.makeStore(on: loop).survey(resets: false) { result in
+            guard case .success(let survey) = result else {
+                return reply(result.map { NameStatus(of: share.name, $0) })
+            }
+            share.makeSlotStore(on: loop).takeCensus { reply($0.map { NameStatus(of: share.name, survey, slots: $0) }) }
+        }
+    }
+
+    init(of name: String, _ survey: Survey, slots: SlotCensus = SlotCensus()) {
         self.name = name
+        self.slots = slots
         for item in survey.items {
             guard let key = item.key else {
                 allRecords.add(item)
@@ -87,6 +102,10 @@ package struct NameStatus {
     package var text: String {
         var lines =
             (allRecords.rules.isEmpty && keys.isEmpty ? ["no pace or limit is in use"] : []) + allRecords.phrases
+        if slots != SlotCensus() {
+            let numbers = slots.used.isEmpty ? "" : " (\(slots.used.map(String.init).joined(separator: ", ")))"
+            lines.append("\(slots.used.count.counting("slot")) in use\(numbers), \(slots.waiters) waiting for a slot")
+        }
         if !keys.isEmpty { lines.append(keys.count.counting("active key")) }
         lines += keys.prefix(Self.mostKeysInText).map {
             "key \(($0.key ?? []).excerpt): \($0.phrases.joined(separator: ", "))"
@@ -98,6 +117,8 @@ package struct NameStatus {
         var object = JSONObject()
         name.systemBytes.withUnsafeBytes { object.add("name", text: $0) }
         allRecords.add(to: &object)
+        object.add("slots", literal: "[\(slots.used.map(String.init).joined(separator: ","))]")
+        object.add("waiting_for_slot", slots.waiters)
         object.add(
             "keys",
             objects: keys.map { part in

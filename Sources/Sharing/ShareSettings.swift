@@ -19,6 +19,8 @@ package struct ShareSettings {
     let location: Location
     let rules: [SharedRule]
     let keyRules: [SharedRule]
+    /// How many of the name's slots this process may use, if its attempts take slots.
+    package var slotCount: Int?
 
     package init(name: String, store: String?, rules: Rules, keyRules: Rules = Rules()) throws(Failure) {
         guard (1...Self.longestName).contains(name.utf8.count) else {
@@ -57,6 +59,24 @@ package struct ShareSettings {
         case .directory(let path):
             DirectoryStore(path: path, name: name.systemBytes, on: loop, clocks: MachineClocks.now)
         case .redis(let location): RedisStore(location, name: name.systemBytes, on: loop)
+        }
+    }
+
+    /// Returns `nil` unless attempts take slots.
+    /// - Parameter patience: How long an outage of the store may last.
+    package func makeSlots(joinsQueue: Bool, patience: Time, on loop: EventLoop, console: any Messenger) -> SharedSlots?
+    {
+        slotCount.map {
+            SharedSlots(
+                makeSlotStore(on: loop), name: name, count: $0, joinsQueue: joinsQueue, patience: patience, on: loop,
+                console: console)
+        }
+    }
+
+    func makeSlotStore(on loop: EventLoop) -> any SlotStore {
+        switch location {
+        case .directory(let path): DirectorySlots(path: path, name: name.systemBytes) { MachineClocks.now().uptime }
+        case .redis(let location): RedisSlots(location, name: name.systemBytes, on: loop)
         }
     }
 
