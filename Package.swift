@@ -41,15 +41,15 @@ let package = Package(
                 "Units", "Messages", "Records", "Timing", "Flow", "Pacing", "Platform", "Writing", "Resuming",
             ]),
         .target(
+            name: "Sharing", dependencies: ["Records", "Units", "Messages", "Timing", "Flow", "Pacing", "Platform"]),
+        .target(
             name: "Commands",
             dependencies: [
-                "Units", "Messages", "Records", "Timing", "Flow", "Pacing", "Platform", "Writing", "Results",
+                "Units", "Messages", "Records", "Timing", "Flow", "Pacing", "Platform", "Writing", "Results", "Sharing",
             ]),
         .target(
             name: "Reports",
             dependencies: ["Units", "Messages", "Records", "Timing", "Flow", "Pacing", "Platform", "Writing"]),
-        .target(
-            name: "Sharing", dependencies: ["Records", "Units", "Messages", "Timing", "Flow", "Pacing", "Platform"]),
         .target(
             name: "CommandLine",
             dependencies: [

@@ -66,7 +66,7 @@ extension Arguments {
     /// Takes the pace from the first operand, unless an option has already set the pace.
     private mutating func takePace() throws(Failure) {
         guard plan.rules.pace == nil else { return }
-        let isPaceOptional = [OptionName.limit, .keyLimit, .debounce, .replay].contains(where: has)
+        let isPaceOptional = [OptionName.limit, .keyLimit, .debounce, .replay, .sharedJobs].contains(where: has)
         guard let word = operands.first else {
             if isPaceOptional { return }
             if let sharedName, mode != .stream {

@@ -6,11 +6,19 @@ import Units
 
 /// The checks of the command that follows -x.
 extension Arguments {
-    mutating func checkedCommand() throws(Failure) -> CommandSettings {
+    func checkedWords() throws(Failure) -> [String] {
         let words = commandWords.first == "--" ? Array(commandWords.dropFirst()) : commandWords
         guard let name = words.first, !name.isEmpty, !name.hasPrefix("-") else {
             throw .usage(
                 "--exec needs a command, and takes all the words after it; put pace's own options before --exec")
+        }
+        return words
+    }
+
+    mutating func checkedCommand() throws(Failure) -> CommandSettings {
+        let words = try checkedWords()
+        if !has(.jobs), !has(.lockstep) || hasKeys {
+            commandRules.count = commandRules.sharedCount ?? 1
         }
         let template = try CommandTemplate(words: words, syntax: placeholderSyntax, isBatched: plan.batch != nil)
         if has(.replace), !template.uses(placeholder) {
@@ -20,6 +28,7 @@ extension Arguments {
         if template.hasPlaceholder { plan.labels.isEmpty = { $0.allSatisfy(\.isBlank) } }
         var command = CommandSettings(template, environment: ShareSettings.scrubbedEnvironment)
         command.timeout = timeout
+        command.takesSharedSlots = has(.sharedJobs)
         command.judge = judge
         command.judge.collectsResults = checkedResults() != nil
         if let workerCount {
@@ -34,7 +43,7 @@ extension Arguments {
 
     /// A rest between commands means that each key runs one command at a time.
     private mutating func setUpRests() throws(Failure) {
-        if commandRules.count > 1, !has(.key), !has(.keyField) {
+        if commandRules.count > 1, !hasKeys {
             let option = [OptionName.jobs, .workers].first(where: has) ?? .jobs
             throw .usage(
                 "--lockstep runs one command at a time for each key, so --\(option) above 1 needs --key or --key-field")
@@ -65,7 +74,7 @@ extension Arguments {
         guard !words.contains("{}") else {
             throw .usage("--workers sends each record to standard input as a line of JSON; leave {} out of the command")
         }
-        if !has(.jobs) { commandRules.count = count }
+        if !has(.jobs) { commandRules.count = max(commandRules.count, count) }
         guard commandRules.count >= count else {
             throw .usage(
                 "--jobs \(commandRules.count) would leave some of --workers \(count) idle; "

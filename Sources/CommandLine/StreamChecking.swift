@@ -56,14 +56,14 @@ extension Arguments {
 
     private mutating func checkedShare() throws(Failure) -> ShareSettings? {
         guard let sharedName else { return nil }
-        guard !plan.quotas.isEmpty else {
+        guard !plan.quotas.isEmpty || has(.sharedJobs) else {
             throw .usage("--share has nothing to share with only --debounce or --replay; add a pace or a --limit")
         }
         plan.sharedName = sharedName
         let (lane, overall) = plan.dividedRules
         return try ShareSettings(
             name: sharedName, store: store, rules: plan.hasKeys ? overall : lane,
-            keyRules: plan.hasKeys ? lane : Rules())
+            keyRules: plan.hasKeys ? lane : Rules(), slotCount: commandRules.sharedCount)
     }
 
     private mutating func checkMarks() throws(Failure) {
@@ -109,7 +109,6 @@ extension Arguments {
         // with a full buffer would stop the reading for all keys. With --pass, a full buffer would keep out the records
         // that should pass. With --debounce, input that is left unread would be mistaken for a quiet period. And what
         // is left in a followed pipe dies with pace, whereas the state keeps what has been read.
-        let hasKeys = keyPattern != nil || has(.keyField)
         let keepsPipe = input.follows && has(.state) && input.hasPipe
         let wouldBlockOtherRecords = (hasKeys || has(.pass) || keepsPipe) && plan.capacity.overflow == .block
         if !has(.buffer), has(.debounce) || wouldBlockOtherRecords {

@@ -3,6 +3,7 @@ import Messages
 import Pacing
 import Platform
 import Records
+import Sharing
 import Units
 
 /// The output that starts a command for each release, and reports the outcome of each attempt.
@@ -10,6 +11,8 @@ package final class CommandRunner: Output {
     private static let shortageDelay = Time.milliseconds(100)
 
     private let launcher: any Launcher
+    /// Under --shared-jobs, where each attempt gets its slot.
+    private let slots: SharedSlots?
     private let judge: Judge
     private let calendar: any TimeOfDay
     private let scheduler: any Scheduler
@@ -27,19 +30,26 @@ package final class CommandRunner: Output {
     private var hasSeenResponse = false
 
     package init(
-        launcher: any Launcher, judge: Judge, calendar: any TimeOfDay, on scheduler: any Scheduler,
+        launcher: any Launcher, slots: SharedSlots? = nil, judge: Judge, calendar: any TimeOfDay,
+        on scheduler: any Scheduler,
         console: any Messenger
     ) {
         self.console = console
         self.judge = judge
         self.calendar = calendar
         self.launcher = launcher
+        self.slots = slots
         self.scheduler = scheduler
     }
 
     package var limits: OutputLimits { launcher.limits }
     package var condition: OutputCondition { launcher.condition }
-    package var availability: Availability { launcher.availability }
+
+    /// A shared slot is asked for last, so that no slot waits for a worker to start.
+    package var availability: Availability {
+        let ofLauncher = launcher.availability
+        return ofLauncher == .now ? slots?.availability ?? .now : ofLauncher
+    }
 
     /// The beginning of what the last refused attempt printed, unless that has been passed on already.
     package var outputOfLastRefusal: [UInt8] {
@@ -50,17 +60,32 @@ package final class CommandRunner: Output {
 
     package var onChange: () -> Void {
         get { launcher.onChange }
-        set { launcher.onChange = newValue }
+        set {
+            launcher.onChange = newValue
+            slots?.onChange = newValue
+        }
     }
 
     package func start() { launcher.start() }
-    package func prepare() -> Failure? { launcher.prepare() }
+
+    package func prepare() -> Failure? {
+        guard let slots, launcher.availability == .now else { return launcher.prepare() }
+        slots.ask()
+        return nil
+    }
+
+    package func standDown() { slots?.giveBackSpare() }
 
     package func deliver(_ release: Release) -> Receipt {
         scheduler.spin(until: release.start)
         verdicts[release.number] = nil
+        let slot = slots?.use()
+        defer { if let slot, running[release.number] == nil { slots?.release(slot) } }
         do {
-            let attempt = try launcher.launch(release) { [self] in finish(release, with: $0) }
+            let attempt = try launcher.launch(release, in: slot) { [self] verdict in
+                guard let slot, let slots else { return finish(release, with: verdict) }
+                slots.release(slot) { finish(release, with: verdict) }
+            }
             let promise = Promise<Outcome>()
             running[release.number] = (attempt, promise)
             return .pending(promise)

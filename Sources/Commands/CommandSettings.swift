@@ -11,6 +11,7 @@ package struct CommandSettings {
     /// Whether each command gets a descriptor 3, to which it can write the HTTP responses that it receives.
     package var takesResponses = false
     package var runsOneAtATime = true
+    package var takesSharedSlots = false
     /// Whether each command gets its own process group. pace can then end the command together with its children, and
     /// Ctrl-C at the terminal does not reach the command directly.
     package var hasOwnGroup = false

@@ -2,6 +2,7 @@ import Messages
 import Pacing
 import Platform
 import Records
+import Sharing
 import Units
 
 /// Starts the attempts of a command, and handles their input and output.
@@ -19,8 +20,9 @@ package protocol Launcher: AnyObject {
     /// As `Output.prepare`.
     func prepare() -> Failure?
     /// Starts one attempt. `onEnd` is never called before this method has returned.
+    /// - Parameter slot: The attempt's slot under --shared-jobs.
     /// - Throws: A `Failure` if the command cannot be run at all.
-    func launch(_ release: Release, onEnd: @escaping (Verdict) -> Void) throws -> any Attempt
+    func launch(_ release: Release, in slot: SharedSlot?, onEnd: @escaping (Verdict) -> Void) throws -> any Attempt
     /// Reports the final verdict on records that will get no further attempt.
     func conclude(_ parcels: [Parcel], startedAt: Time, attempts: Int, notes: Notes, verdict: Verdict)
 

@@ -2,6 +2,7 @@ import Messages
 import Pacing
 import Platform
 import Records
+import Sharing
 import Timing
 import Units
 
@@ -47,11 +48,13 @@ package final class ProcessLauncher: Launcher {
         // Some descriptors are reserved for the rest of pace, because Dispatch crashes if it cannot get one for a
         // timer.
         let pipes = [!template.hasPlaceholder, !sharesOutput, relay.errors != nil, settings.takesResponses].count { $0 }
-        let jobs = max((DescriptorLimit.inherited - 40) / max(pipes, 1), 1)
+        let jobs = max((DescriptorLimit.inherited - 40) / max(pipes + (settings.takesSharedSlots ? 1 : 0), 1), 1)
         return template.limits(for: program, slots: jobs)
     }
 
-    package func launch(_ release: Release, onEnd: @escaping (Verdict) -> Void) throws -> any Attempt {
+    package func launch(_ release: Release, in sharedSlot: SharedSlot?, onEnd: @escaping (Verdict) -> Void) throws
+        -> any Attempt
+    {
         let parcels = release.parcels
         let header = table?.header.map { [Parcel(copying: $0.bytes, syntax: parcels[0].syntax)] } ?? []
         let input = template.hasPlaceholder ? nil : try CommandInput(header + parcels, on: loop)
@@ -62,8 +65,8 @@ package final class ProcessLauncher: Launcher {
                 try CommandOutput(to: $0, source: (parcels[0].position, parcels[0].arrival), on: loop)
             }
         }
-        var slot = 1
-        while busySlots.contains(slot) { slot += 1 }
+        var slot = sharedSlot?.number ?? 1
+        while busySlots.contains(slot), sharedSlot == nil { slot += 1 }
         let attempt = ProcessAttempt(name: template.name, input: input, outputs: pipes.compactMap { $0 }, on: loop) {
             [self, slot] in
             busySlots.remove(slot)
@@ -75,7 +78,7 @@ package final class ProcessLauncher: Launcher {
             let child = try loop.children.start(
                 program, arguments: template.arguments(for: parcels), variables: variables(for: release, in: slot),
                 descriptors: [input?.takeFarEnd() ?? nullInput] + pipes.map { $0?.takeFarEnd() },
-                inOwnGroup: settings.hasOwnGroup, observer: attempt.observe)
+                lock: sharedSlot?.lock, inOwnGroup: settings.hasOwnGroup, observer: attempt.observe)
             attempt.supervise(
                 child, timeout: settings.timeout.map { Timeout($0, sharesOutput: sharesOutput, at: loop.now) })
             unfinished[parcels[0].position] = attempt

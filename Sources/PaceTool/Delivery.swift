@@ -6,6 +6,7 @@ import Pacing
 import Records
 import Results
 import Resuming
+import Sharing
 import Writing
 
 /// The last stages of a stream: the writer or the commands, and behind either of them any collector of results.
@@ -16,6 +17,7 @@ struct Delivery {
         /// Under --lockstep, tells when the reader has taken a write.
         let uptake: (any Uptake)?
         let launcher: (any Launcher)?
+        let slots: SharedSlots?
         let openStandardError: () -> any Sink
         let openResultFile: (_ path: String) throws(Failure) -> AppendedFile
     }
@@ -30,7 +32,8 @@ struct Delivery {
         var runner: CommandRunner?
         if let launcher = outlets.launcher, let judge = settings.command?.judge {
             runner = CommandRunner(
-                launcher: launcher, judge: judge, calendar: calendar, on: scheduler, console: console)
+                launcher: launcher, slots: outlets.slots, judge: judge, calendar: calendar, on: scheduler,
+                console: console)
         }
         self.runner = runner
         guard let results = settings.results else {

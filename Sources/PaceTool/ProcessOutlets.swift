@@ -6,17 +6,20 @@ import Records
 import Reports
 import Results
 import Resuming
+import Sharing
 import Writing
 
 /// The ways out of this process.
 extension StreamSettings {
-    func makeOutlets(standardOutput: any Sink, launcher: (any Launcher)?, on loop: EventLoop, console: Console)
+    func makeOutlets(
+        standardOutput: any Sink, launcher: (any Launcher)?, slots: SharedSlots?, on loop: EventLoop, console: Console
+    )
         throws(Failure) -> Delivery.Outlets
     {
         Delivery.Outlets(
             standardOutput: standardOutput,
             uptake: output.isLockstep ? try Descriptor.standardOutput.makeUptake(on: loop) : nil,
-            launcher: launcher,
+            launcher: launcher, slots: slots,
             openStandardError: {
                 let sink = DescriptorSink(.standardError, on: loop)
                 sink.neighbour = console

@@ -8,16 +8,21 @@ import Reports
 import Results
 import Resuming
 import Sharing
+import Units
 import Writing
 
 /// One run of a stream. It connects the pipeline to the inputs, the output and the signals, and reports how the run
 /// ended.
 final class StreamRun {
+    /// How long an outage of a shared store may last.
+    private static let patience = Time.seconds(30)
+
     private let settings: StreamSettings
     private let loop: EventLoop
     private let console: Console
     private let sink: DescriptorSink
     private let launcher: (any Launcher)?
+    private let slots: SharedSlots?
     private let delivery: Delivery
     private var source: (any InputSource)?
     private let state: JobState?
@@ -51,7 +56,9 @@ final class StreamRun {
         sink = DescriptorSink(.standardOutput, on: loop)
         state = try settings.openState(isReadOnly: false, on: loop)
         launcher = try settings.makeLauncher(to: sink, state: state, on: loop, console: console)
-        let outlets = try settings.makeOutlets(standardOutput: sink, launcher: launcher, on: loop, console: console)
+        slots = settings.share?.makeSlots(joinsQueue: true, patience: Self.patience, on: loop, console: console)
+        let outlets = try settings.makeOutlets(
+            standardOutput: sink, launcher: launcher, slots: slots, on: loop, console: console)
         delivery = try Delivery(
             settings, to: outlets, state: state, calendar: WallClock(for: loop), on: loop, console: console)
         if settings.input.isTicking {
@@ -62,6 +69,7 @@ final class StreamRun {
         let undelivered = try settings.openUndelivered(on: loop, console: console)
         bookkeeper = Bookkeeper(for: pipeline, state: state, undelivered: undelivered, source: source)
         launcher?.whenFailing { [unowned self] in stop(forLauncher: $0) }
+        slots?.onFailure = { [unowned self] in stop(forLauncher: $0) }
         for signal in Signal.endings { loop.handle(signal) { [self] in take($0) } }
         observers = try Observers(settings, pipeline: pipeline, on: loop, console: console)
         prepareOutput()
@@ -75,7 +83,7 @@ final class StreamRun {
 
     private func makeStore() -> SharedTurns? {
         settings.share.map {
-            SharedTurns($0, store: $0.makeStore(on: loop), patience: .seconds(30), on: loop, console: console)
+            SharedTurns($0, store: $0.makeStore(on: loop), patience: Self.patience, on: loop, console: console)
         }
     }
 
@@ -129,7 +137,8 @@ final class StreamRun {
     private func dismissCommands(after ending: Ending) {
         guard let launcher else { return endByTrueCause(of: ending) }
         isDismissing = true
-        launcher.dismiss(after: ending) { [self] in endByTrueCause(of: ending) }
+        let dismiss = { [self] in launcher.dismiss(after: ending) { [self] in endByTrueCause(of: ending) } }
+        if let slots { slots.close(then: dismiss) } else { dismiss() }
     }
 
     /// Ctrl-C reaches every process of a pipeline, so pace may see its reader leave just before its own signal arrives.

@@ -155,6 +155,7 @@ struct Conveyor: ~Copyable {
         case .wait(let wakeTime): agenda.wait.wake(at: wakeTime)
         case .awaitAnswer: break
         }
+        agenda.wait.isRecordDue = opening.handOver <= moment.now
         agenda.wait.expectRelease(at: opening.expected, because: opening.cause)
         agenda.wait.wake(at: gate.store?.recheckTime)
         guard !hasSteps else { return .acted }

@@ -123,6 +123,7 @@ package final class SteppingSubscriber: Subscriber {
             case .abort(let ending): output.abort(for: ending)
             case .wait(let wait):
                 self.wait = wait
+                if !wait.isRecordDue { output.standDown() }
                 for observer in waitObservers { self.wait.wake(at: observer.observe(wait, of: pacer, at: now)) }
                 return alarm.set(for: self.wait.wakeTime)
             case .finish(let ending):

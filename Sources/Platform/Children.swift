@@ -34,14 +34,16 @@ package final class Children {
         loop.handle(.childChanged) { [self] _ in collect() }
     }
 
-    /// - Parameter variables: The environment variables that are set for this child only.
+    /// - Parameters:
+    ///   - variables: The environment variables that are set for this child only.
+    ///   - lock: A locked file that the child inherits, so that the lock lasts if this process is killed.
     package func start(
         _ program: Program, arguments: [[UInt8]], variables: [String: [UInt8]], descriptors: [Descriptor?],
-        inOwnGroup: Bool,
+        lock: Descriptor? = nil, inOwnGroup: Bool,
         observer: @escaping (Event) -> Void
     ) throws(SystemError) -> Child {
         let id = try program.spawn(
-            arguments: arguments, variables: variables, descriptors: descriptors, inOwnGroup: inOwnGroup)
+            arguments: arguments, variables: variables, descriptors: descriptors, lock: lock, inOwnGroup: inOwnGroup)
         observers[id] = observer
         return Child(id: id, hasOwnGroup: inOwnGroup)
     }

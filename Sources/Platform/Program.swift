@@ -55,10 +55,18 @@ package final class Program {
     /// that signal ignored.
     /// - Parameter descriptors: The child's descriptors, numbered from 0. For `nil`, the child inherits this process's
     ///   descriptor of that number.
-    func spawn(arguments: [[UInt8]], variables: [String: [UInt8]], descriptors: [Descriptor?], inOwnGroup: Bool)
+    /// - Parameter lock: A file that the child only has to keep open, under any number that scripts do not use.
+    func spawn(
+        arguments: [[UInt8]], variables: [String: [UInt8]], descriptors: [Descriptor?], lock: Descriptor?,
+        inOwnGroup: Bool
+    )
         throws(SystemError)
         -> pid_t
     {
+        let inheritedLock = try lock.map { lock throws(SystemError) in
+            Descriptor(try attempt { fcntl(lock.number, F_DUPFD, 10) })
+        }
+        defer { withExtendedLifetime(inheritedLock) {} }
         #if os(Linux)
             var actions = posix_spawn_file_actions_t()
             var attributes = posix_spawnattr_t()

@@ -46,7 +46,8 @@ struct CommandStatistics {
 
 extension CommandRules {
     var adviceOnBusySlots: String {
-        "every slot was busy; to keep to the pace, raise \(hasWorkers ? "--workers or -j" : "-j") above \(count)"
+        let option = sharedCount == count ? "--shared-jobs" : hasWorkers ? "--workers or -j" : "-j"
+        return "every slot was busy; to keep to the pace, raise \(option) above \(count)"
     }
 }
 

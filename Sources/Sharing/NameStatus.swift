@@ -76,14 +76,17 @@ package struct NameStatus {
         _ share: ShareSettings, on loop: EventLoop, then reply: @escaping (Result<NameStatus, StoreError>) -> Void
     ) {
         share.makeStore(on: loop).survey(resets: false) { result in
-            guard case .success(let survey) = result else {
-                return reply(result.map { NameStatus(of: share.name, $0) })
+            switch result {
+            case .failure(let error): reply(.failure(error))
+            case .success(let survey):
+                share.makeSlotStore(on: loop).takeCensus {
+                    reply($0.map { NameStatus(of: share.name, survey, slots: $0) })
+                }
             }
-            share.makeSlotStore(on: loop).takeCensus { reply($0.map { NameStatus(of: share.name, survey, slots: $0) }) }
         }
     }
 
-    init(of name: String, _ survey: Survey, slots: SlotCensus = SlotCensus()) {
+    init(of name: String, _ survey: Survey, slots: SlotCensus) {
         self.name = name
         self.slots = slots
         for item in survey.items {

@@ -20,9 +20,11 @@ package struct ShareSettings {
     let rules: [SharedRule]
     let keyRules: [SharedRule]
     /// How many of the name's slots this process may use, if its attempts take slots.
-    package var slotCount: Int?
+    let slotCount: Int?
 
-    package init(name: String, store: String?, rules: Rules, keyRules: Rules = Rules()) throws(Failure) {
+    package init(name: String, store: String?, rules: Rules, keyRules: Rules = Rules(), slotCount: Int? = nil)
+        throws(Failure)
+    {
         guard (1...Self.longestName).contains(name.utf8.count) else {
             throw .usage("the name to share must have from 1 to \(Self.longestName) bytes")
         }
@@ -38,6 +40,7 @@ package struct ShareSettings {
         self.name = name
         self.rules = shared
         self.keyRules = perKey
+        self.slotCount = slotCount
         location = try Self.location(
             store ?? ThisProcess.variable(Self.storeVariable), from: store == nil ? Self.storeVariable : "--store")
     }

@@ -92,6 +92,8 @@ struct Arguments {
         given.contains { $0.name == name }
     }
 
+    var hasKeys: Bool { has(.key) || has(.keyField) }
+
     /// Takes all words that have not been looked at yet.
     mutating func takeRest() -> [String] {
         defer { rest = [] }

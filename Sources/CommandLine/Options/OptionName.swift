@@ -14,6 +14,7 @@ enum OptionName: String, CaseIterable, CustomStringConvertible {
         output, share, store, cost, verbose, undelivered, stats, progress, interactive, control, quiet
     case timestampAt = "timestamp-at"
     case jobsPerKey = "jobs-per-key"
+    case sharedJobs = "shared-jobs"
     case haltAfter = "halt-after"
     case retryDelay = "retry-delay"
     case retryOn = "retry-on"

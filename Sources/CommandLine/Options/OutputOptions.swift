@@ -104,6 +104,9 @@ extension OptionGroup {
             Option(.share, takes: "NAME", help: "share the pace with every process that uses NAME") {
                 $0.sharedName = $1
             }.also(in: .ctl, help: "act on the shared name NAME instead of a socket"),
+            Option(.sharedJobs, takes: "N", help: "run up to N commands at once among all who use NAME") {
+                $0.commandRules.sharedCount = try Int(count: $1, in: 1...1000)
+            }.also(in: .wait, .try).needing(.share).needing(.exec),
             Option(.store, takes: "DIR|URL", help: "keep shared turns in a directory or in Redis") {
                 $0.store = $1
             }.also(in: .wait, .try, .ctl).needing(.share),

@@ -2,6 +2,7 @@ import Messages
 import Pacing
 import Platform
 import Records
+import Sharing
 import Units
 
 /// Makes each attempt by sending a request to one of the workers, and keeps the workers running.
@@ -118,7 +119,9 @@ package final class WorkerPool: Launcher {
 
     // MARK: Requests
 
-    package func launch(_ release: Release, onEnd: @escaping (Verdict) -> Void) throws -> any Attempt {
+    package func launch(_ release: Release, in slot: SharedSlot?, onEnd: @escaping (Verdict) -> Void) throws
+        -> any Attempt
+    {
         let chosen = workers.lazy.filter(hasRoom).min {
             ($0.requests.count, $0.lastUse) < ($1.requests.count, $1.lastUse)
         }

@@ -25,6 +25,8 @@ package struct Wait {
     /// When the next record may go, if a record is waiting only for its time.
     package private(set) var nextRelease: Time?
     package private(set) var cause: Cause?
+    /// Whether this process's own rules allow a record, which waits only for its turn from a store.
+    var isRecordDue = false
 
     /// Of several times the soonest counts.
     mutating func wake(at time: Time?) {
@@ -41,6 +43,7 @@ package struct Wait {
     func merged(with other: Wait) -> Wait {
         var wait = self
         wait.wake(at: other.wakeTime)
+        wait.isRecordDue = isRecordDue || other.isRecordDue
         if let time = other.nextRelease, let cause = other.cause { wait.expectRelease(at: time, because: cause) }
         return wait
     }

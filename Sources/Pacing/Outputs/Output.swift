@@ -26,6 +26,8 @@ package protocol Output: AnyObject {
     /// Is called when a record is due while the output is available only on request.
     /// - Returns: Why the output will never be available, if so.
     func prepare() -> Failure?
+    /// Is called when the pacer waits while no record is due. What `prepare` has reserved is then not needed.
+    func standDown()
     /// Begins the delivery at `release.start`, which may be microseconds away.
     func deliver(_ release: Release) -> Receipt
     /// Tells the output that there will be no further attempt with these records. The output enters them in the ledger,
@@ -48,6 +50,7 @@ extension Output {
     package func start() {}
     package func noteRead(_ parcel: Parcel) {}
     package func prepare() -> Failure? { nil }
+    package func standDown() {}
     package func noteReaderLeaving() {}
     package func close(after ending: Ending, mayWait: () -> Bool) {}
     package func conclude(_ settlement: Settlement, in ledger: any SettlementLog) { ledger.enter(settlement) }

@@ -4,6 +4,8 @@ import Units
 package struct CommandRules {
     package var count = 1
     package var countPerKey: Int?
+    /// How many commands may run at once among all who share the name.
+    package var sharedCount: Int?
     package var hasWorkers = false
     /// The number of consecutive failed records after which no more commands start.
     package var haltsAfter: Int?

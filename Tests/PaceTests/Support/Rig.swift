@@ -73,6 +73,8 @@ final class ScriptedLauncher: Launcher {
     /// Whether the attempt with this text and number goes to a worker that ends without reading it.
     var isUnread: (_ text: String, _ attempt: Int) -> Bool = { _, _ in false }
     var dropped: [Int] = []
+    /// The shared slot of each attempt.
+    var slots: [Int] = []
     /// What the attempt with this text and number writes to descriptor 3.
     var respond: ((_ text: String, _ attempt: Int) -> String)?
     /// What that attempt prints, if results are collected.
@@ -94,7 +96,8 @@ final class ScriptedLauncher: Launcher {
     func prepare() -> Failure? { onPrepare() }
     func closeOutput() -> [Int] { [] }
 
-    func launch(_ release: Release, onEnd: @escaping (Verdict) -> Void) -> any Attempt {
+    func launch(_ release: Release, in slot: SharedSlot?, onEnd: @escaping (Verdict) -> Void) -> any Attempt {
+        if let slot { slots.append(slot.number) }
         let parcels = release.parcels
         dropped.append(release.notes.dropped)
         for parcel in parcels { _ = sink.write(parcel.bytes) }
@@ -185,7 +188,7 @@ final class Rig {
 
     init(
         _ commandLine: String, on scheduler: VirtualScheduler = VirtualScheduler(), store: (any TurnStore)? = nil,
-        isWatched: Bool = false, clockShift: Time = .zero
+        slotStore: MemorySlots? = nil, isWatched: Bool = false, clockShift: Time = .zero
     )
         throws
     {
@@ -210,10 +213,16 @@ final class Rig {
         if let journal = state?.writer?.journal {
             scheduler.awaitsThread = { [weak journal] in journal?.isSyncing == true }
         }
+        let slots = settings.share?.slotCount.map {
+            SharedSlots(
+                (slotStore ?? MemorySlots(on: scheduler)).connect(), name: "x", count: $0, joinsQueue: true,
+                patience: s(30),
+                on: scheduler, console: console)
+        }
         let outlets = Delivery.Outlets(
             standardOutput: settings.results == nil ? output : results,
             uptake: settings.output.isLockstep ? output : nil,
-            launcher: launcher, openStandardError: { messages },
+            launcher: launcher, slots: slots, openStandardError: { messages },
             openResultFile: { path throws(Failure) in
                 try AppendedFile(path: path, option: "--output", on: Self.idleLoop, console: console)
             })
@@ -231,7 +240,9 @@ final class Rig {
             (ending, reason) = ((scheduler.now, $0.failure), $0)
             pipeline.output.close(after: $0) { false }
             bookkeeper?.close(after: $0)
+            slots?.close {}
         }
+        slots?.onFailure = { [unowned self] in subscriber.stop(because: .failed($0)) }
         bookkeeper = Bookkeeper(for: pipeline, state: state, undelivered: nil, source: nil)
         ledger.onSettle = { [unowned self] in
             if $0.fate != .released { undelivered += $0.parcels.map(\.string).joined() }
