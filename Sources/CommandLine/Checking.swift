@@ -161,13 +161,16 @@ extension Arguments {
                 "wait and try count turns or units, not bytes; "
                     + "write \(quota.spelled) in units, and give the size as --cost")
         }
-        let share = try ShareSettings(name: name, store: store, rules: plan.rules)
+        guard has(.exec) || !has(.sharedJobs) else {
+            throw .usage("--shared-jobs needs -x, because a slot lasts only as long as a command that pace runs")
+        }
+        let share = try ShareSettings(name: name, store: store, rules: plan.rules, slotCount: commandRules.sharedCount)
         try refuseOperands()
         return .turn(
             share,
             TurnSettings(
                 units: plan.labels.fixedCost ?? 0, timeout: mode == .try ? .zero : timeout, isVerbose: isVerbose,
-                isQuiet: reports.isQuiet))
+                isQuiet: reports.isQuiet, commandWords: has(.exec) ? try checkedWords() : []))
     }
 
     /// Checks the arguments of `pace ctl`, which addresses a running pace, the state of a job or a shared name.

@@ -57,4 +57,6 @@ package struct TurnSettings {
     package var timeout: Time?
     package var isVerbose: Bool
     package var isQuiet: Bool
+    /// The command to run once the turn has come. It is empty without -x.
+    package var commandWords: [String]
 }

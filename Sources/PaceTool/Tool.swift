@@ -58,7 +58,7 @@ package enum Tool {
         case .dryRun(let settings):
             try onEventLoop { try DryRun(settings, on: $0) }
         case .turn(let share, let settings):
-            try onEventLoop { takeTurn(share, settings, on: $0) }
+            try onEventLoop { try TurnRun(share, settings, on: $0) }
         case .survey(let share, let resets, let asJSON):
             try onEventLoop { survey(share, resets: resets, asJSON: asJSON, on: $0) }
         case .demo(let plan):
@@ -90,22 +90,6 @@ package enum Tool {
             print(asJSON ? report.statusAsJSON : report.status)
         } else {
             print(asJSON ? report.failuresAsJSON : report.failures)
-        }
-    }
-
-    private static func takeTurn(
-        _ share: ShareSettings, _ settings: TurnSettings, on loop: EventLoop
-    ) -> SingleTurn {
-        Signal.brokenPipe.ignore()
-        let console = Console(isQuiet: settings.isQuiet, on: loop)
-        let turns = SharedTurns(share, store: share.makeStore(on: loop), patience: .zero, on: loop, console: console)
-        return SingleTurn(turns, units: settings.units, timeout: settings.timeout, on: loop) { result in
-            if case .failed(let failure) = result { console.report(failure) }
-            if case .refused(let wait) = result, settings.isVerbose {
-                console.print("the next turn is in \(wait.rough)".asMessage)
-            }
-            console.drain(patience: nil)
-            exit(max(console.exitStatus, result == .granted ? .success : .tryLater))
         }
     }
 

@@ -38,8 +38,9 @@ package final class SingleTurn {
         // A caller that may not wait cannot ask again. Its turn must not expire on a busy machine, or none of several
         // competing callers might get one.
         if timeout == .zero { turns.turnLifetime = .seconds(86400) }
-        advance()
     }
+
+    package func start() { advance() }
 
     private func advance() {
         let now = scheduler.now

@@ -55,18 +55,20 @@ enum Help {
             """
         case .wait:
             """
-            Usage: pace wait [OPTION...] NAME PACE
+            Usage: pace wait [OPTION...] NAME PACE [-x COMMAND [ARG...]]
 
             Waits for one turn, and exits. All processes that use NAME share PACE, so a
             script can call this before each request:
 
               pace wait github 30/m && ./request
+              pace wait gpu --shared-jobs 2 -x ./train     at most two run at once
 
-            With --limit, PACE may be left out. 'pace try' gives up instead of waiting.
+            With --limit or --shared-jobs, PACE may be left out. 'pace try' gives up
+            instead of waiting.
             """
         case .try:
             """
-            Usage: pace try [OPTION...] NAME PACE
+            Usage: pace try [OPTION...] NAME PACE [-x COMMAND [ARG...]]
 
             Takes one turn if a turn is free now, and otherwise exits 75 at once. All
             processes that use NAME share PACE. To send at most one alert an hour:
@@ -93,7 +95,7 @@ enum Help {
               clear-holds             forget the waits that servers have asked for
 
             Commands for a shared name:
-              status                  print its pace, its limits and its next turn
+              status                  print its pace, limits, slots and next turn
               reset                   forget all turns and holds of the name
             """
         }

@@ -33,7 +33,8 @@ extension OptionGroup {
         options: [
             Option(.exec, "x", takes: "COMMAND...", help: "run COMMAND for each record; {} is the record") {
                 $0.commandWords = [$1] + $0.takeRest()
-            }.inSummary(),
+            }.also(in: .wait, help: "then run COMMAND once, and exit with its status")
+                .also(in: .try, help: "then run COMMAND once, and exit with its status").inSummary(),
             Option(.replace, "I", takes: "STRING", help: "write STRING instead of {} in the command") {
                 guard !$1.isEmpty else {
                     throw ValueError(reason: "is empty; give a string that the command does not otherwise hold")
@@ -110,7 +111,7 @@ extension OptionGroup {
             Option(.store, takes: "DIR|URL", help: "keep shared turns in a directory or in Redis") {
                 $0.store = $1
             }.also(in: .wait, .try, .ctl).needing(.share),
-            Option(.verbose, "v", help: "if there is no turn, say when the next one is") {
+            Option(.verbose, "v", help: "if there is no turn or slot, say why") {
                 $0.isVerbose = true
             }.only(in: .wait, .try),
         ])
