@@ -53,7 +53,8 @@ final class TurnRun {
     }
 
     private func askForTurn() {
-        let timeout = deadline.map { max($0 - loop.now, .zero) }
+        // A time that has run out is not the zero of `pace try`, which waits for the store's answer however long it takes.
+        let timeout = settings.timeout == .zero ? .zero : deadline.map { max($0 - loop.now, .nanoseconds(1)) }
         turn = SingleTurn(turns, units: settings.units, timeout: timeout, on: loop) { [unowned self] result in
             guard !isEnding else { return }
             switch result {
