@@ -59,6 +59,7 @@ sanitize:
 soak: all
 	python3 Tests/Soak/trials.py $(BINARY) 1000 $(TRIALS)
 	python3 Tests/Soak/crashes.py $(BINARY) 1000 $(KILLS)
+	python3 Tests/Soak/slots.py $(BINARY) 1000 $(KILLS)
 	python3 Tests/Soak/workers.py $(BINARY) 1000 20000
 	python3 Tests/Soak/rotations.py $(BINARY) 1
 	python3 Tests/Soak/logs.py $(BINARY) 1000 $(HISTORIES)

@@ -204,7 +204,9 @@ private func parseState(_ bytes: [UInt8]) {
         caller: 1, rules: rules, keyRules: [], key: nil, cost: Cost(records: 1, bytes: 9, units: 99))
     (request.lead, request.joinsQueue, request.ticket) = (SharedState.longestLead, true, 1)
     var states = [text.state]
-    _ = NameStatus(of: "x", Survey(items: [Survey.Item(key: nil, state: text.state, now: now)])).json
+    _ =
+        NameStatus(of: "x", Survey(items: [Survey.Item(key: nil, state: text.state, now: now)]), slots: SlotCensus())
+        .json
     let longest =
         text.state.entries.map {
             max($0.rule.lifetime, $0.rule.measure == .records && $0.rule.kind != .calendar ? 0 : $0.expiry - now)

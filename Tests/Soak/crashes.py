@@ -15,6 +15,7 @@ from pathlib import Path
 
 JOBS = 8
 RECORDS = 240
+MODES = ["", "--lockstep", "--retry forever --retry-delay 1ms", "--share x --store s --shared-jobs 5"]
 # Every seventh record fails at its first try, and every thirteenth is throttled.
 # The run's number tells which kill a repeat belongs to.
 SCRIPT = """
@@ -28,6 +29,7 @@ class Job:
     def __init__(self, binary: str, folder: Path, chance: random.Random, follows: bool) -> None:
         self.binary, self.folder, self.chance, self.follows = binary, folder, chance, follows
         self.written = self.runs = self.rotations = 0
+        self.mode = chance.choice(MODES).split()
         (folder / "tried").mkdir()
         self.write(20 if follows else RECORDS)
 
@@ -50,7 +52,7 @@ class Job:
     def start(self, *options: str) -> subprocess.Popen[bytes]:
         self.runs += 1
         words = [self.binary, "-pq", "4ms", "--key-field", "1", "-j", f"{JOBS}", "--backoff", "--state", "state"]
-        words += ["log", *options]
+        words += ["log", *self.mode, *options]
         command = ["-x", "sh", "-c", SCRIPT, f"{self.runs}", "{}"]
         return subprocess.Popen(words + command, cwd=self.folder, stderr=subprocess.PIPE)
 

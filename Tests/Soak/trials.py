@@ -46,8 +46,10 @@ GROUPS: list[list[str]] = [
 COMMANDS = ["", "-j 3", "--retry 1 --retry-delay 1ms", "-j 2 --halt", "--timeout 1m"]
 COMMANDS += ["-j 3 --backoff --retry-delay 1ms", "-j 3 --jobs-per-key 1 --retry 1 --retry-delay 1ms", "--halt-after 2"]
 COMMANDS += ["-j 3 --backoff-on 1 --retry-delay 10us", "-j 3 --adapt", "-j 3 -k", "-j 3 -k --retry 1 --retry-delay 1ms"]
+COMMANDS += ["--shared-jobs 2", "--shared-jobs 3 -k --retry 1 --retry-delay 1ms", "--retry forever --retry-on 75 --retry-delay 1ms"]
 SCRIPT = '{ echo Pace-Cost: 2 >&3; } 2> /dev/null; case "$*" in *"#17 "*) exit 1;; *"#5 "*) exit $((75 * (PACE_ATTEMPT < 3)));; esac'
 WORKERS = ["--workers 1", "--workers 3", "--workers 2 -j 5 -k", "--workers 2 --retry 1 --retry-delay 1ms --timeout 1m"]
+WORKERS += ["--workers 2 --shared-jobs 3"]
 WORKER = """{seq, cost: 2} + (.attempt as $n | (.records // [.record]) | join(" ")
     | if test("#17 ") then {error: "no"} elif test("#5 ") and $n < 3 then {retry_after: 0.001} else {} end)"""
 
@@ -169,7 +171,7 @@ class Trial:
 
     def check_accounts(self, releases: list[Release], rest: bytes) -> None:
         kept = rest.splitlines(keepends=True)
-        if self.has("--lockstep") and self.ending == "signal":
+        if self.has("--lockstep") and not self.has("-x") and self.ending == "signal":
             # What was still in the pipe counts as unsent, and is read all the same.
             kept = [text for text in kept if all(text != release.text for release in releases[-4:])]
         seen = sorted([release.text for release in releases] + kept)

@@ -17,6 +17,7 @@ import Testing
         "grace": "1s", "pass": "b", "batch-wait": "1ms", "halt-after": "2", "jobs-per-key": "1", "retry-on": "7",
         "backoff-on": "403,1", "rate-limit": "1M", "output": "results", "ramp": "1ms=500/s", "at": "00:00=1ms",
         "key-limit": "9/5ms", "cost-field": "3", "cost": "2", "wait-at-most": "1h", "workers": "2",
+        "shared-jobs": "2",
     ]
 
     /// What shows of the options that `EffectTests` cannot reach on the virtual clock, as conditions for the shell.
@@ -25,6 +26,7 @@ import Testing
         "timestamp-at": "grep -aq '^20[^ ,]*[ ,]20' out", "stats": "grep -q 'read [0-9]' err", "undelivered": "rm rest",
         "stats-file": "grep -q released stats && rm stats",
         "share": "{ rm -r store/x || rm -r .local/state/pace/x; } 2> /dev/null",
+        "shared-jobs": "find . -path '*/x/slots/1' -delete -print | grep -q .",
         "state": "grep -q ^reached state", "control": "! test -e socket", "tick": "! grep -aq '10:00:00 a' out",
         "output": "test -s results", "from-end": "! tail -n 1 out | grep -aq old", "replace": "! grep -aq cat- out",
         "tag": "grep -aq -e '\t' -e ,output -e ' output' out", "ramp": "grep -q 'present pace' err",

@@ -13,6 +13,11 @@ import Testing
         #expect((run.err, run.status, run.lines.count) == ("", 0, 2))
     }
 
+    @Test(needs("python3"), arguments: stores) func killedProcessesNeverExceedOrLoseASlot(store: String) async throws {
+        let run = try await sh(on: store, #"python3 "$ROOT/Tests/Soak/slots.py" "$(command -v pace)" 1 8 $PACE_STORE"#)
+        #expect((run.err, run.status, run.out.contains("all slots are free")) == ("", 0, true))
+    }
+
     @Test(needs("python3")) func rowsReachADatabaseAlthoughPaceAndItsWorkersAreKilled() async throws {
         let run = try await sh(#"python3 "$ROOT/Tests/Soak/workers.py" "$(command -v pace)" 1 600"#)
         #expect((run.err, run.status, run.out.contains("none lost")) == ("", 0, true))

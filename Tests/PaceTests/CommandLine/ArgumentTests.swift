@@ -93,7 +93,7 @@ import Testing
     @Test(arguments: [("wait", "--timeout"), ("try", "--cost"), ("ctl", "--share"), ("demo", "--overflow")])
     func eachSubcommandHasItsOwnHelp(subcommand: String, option: String) throws {
         let help = try reply(to: subcommand + " --help")
-        #expect(help.hasPrefix("Usage: pace " + subcommand) && help.contains(option) && !help.contains("--exec"))
+        #expect(help.hasPrefix("Usage: pace " + subcommand) && help.contains(option) && !help.contains("--batch"))
     }
 
     @Test func theManPageDescribesExactlyTheOptionsOfTheTable() throws {

@@ -78,7 +78,8 @@ import Units
     func forEachCase(of mode: Mode, _ check: (Rig, Trouble, _ isWriter: Bool, Comment) -> Void) throws {
         for output in [
             "", "-j 2 -x 0", "-j 2 -k -x 0", mode.options.first == "-" ? "-x 0" : "--adapt -x 0",
-            "--backoff-on 403,1 -x 0", "--workers 2 -j 3 -x 0",
+            "--backoff-on 403,1 -x 0", "--workers 2 -j 3 -x 0", "--lockstep --retry forever -x 0",
+            mode.options.contains("--share") ? "--shared-jobs 2 -x 0" : "-x 0",
             "-j 2 --backoff --grace 1s \(mode.options.contains("--key") ? "--jobs-per-key 1" : "") -x 0",
         ] {
             for trouble in Trouble.allCases {

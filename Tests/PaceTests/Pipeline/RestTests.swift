@@ -34,7 +34,7 @@ import Units
 
     @Test func theLimitsCountFromTheStart() throws {
         let rig = try Rig("-p 1s --limit 2/10s --lockstep -x 2").play("a\nb\nc\n")
-        #expect(rig.milliseconds == [0, 3000, 10010])
+        #expect(rig.milliseconds == [0, 3000, 10000])
     }
 
     @Test func ticksPollWithAFixedDelay() throws {

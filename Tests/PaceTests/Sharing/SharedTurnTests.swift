@@ -113,6 +113,7 @@ import Units
         let attempt = SingleTurn(turns, units: 0, timeout: .zero, on: scheduler) {
             status = $0
         }
+        attempt.start()
         scheduler.freeze(until: s(1))
         withExtendedLifetime(attempt) { scheduler.run() }
         #expect(status == .granted)
