@@ -71,7 +71,7 @@ import Testing
     func setUp(_ example: String, mailer: String = mailers[0]) -> String {
         #"""
         mkdir bin; PATH=$PWD/bin:$PATH
-        for name in bin/{make,lint,inotifywait,sensor} post-to-chat alert ask send; do printf '#!/bin/sh\necho done\n' > $name; chmod +x $name; done
+        for name in bin/{make,lint,inotifywait,sensor} post-to-chat alert ask send replica-is-current update-batch; do printf '#!/bin/sh\necho done\n' > $name; chmod +x $name; done
         printf '#!/bin/sh\ncat\n' > display
         printf '#!/bin/sh\ntest -e broken && { cat > /dev/null; exit 69; }; cat >> mails\n' > sendmail; chmod +x display sendmail
         ln -s "$(command -v \#(mailer))" bin/mail
@@ -126,7 +126,8 @@ import Testing
                 echo secret > private; printf '%s\\n' "$server/p[1-3]{a,b}" "file://$PWD/private" > urls.txt
                 bash example > out; echo $?; tail -n +2 requests; grep -c secret out
                 """)
-        #expect(run.lines == ["123", "GET /p[1-3]{a,b}", "0"])
+        // One example goes on with a second command, whose status is then that of the whole.
+        #expect(run.lines == [example.contains("\n\n") ? "0" : "123", "GET /p[1-3]{a,b}", "0"])
     }
 
     @Test(needs("curl"), needs("python3"), arguments: examples.filter { $0.contains("{note:json}") })
@@ -197,6 +198,15 @@ import Testing
             setUp(try Self.example(with: "retry_after"))
                 + "printf 'id\\nbusy\\n2\\n' > users.csv; bash example | jq -r .name")
         #expect(run.words == "Ann Ann" && run.err.contains("holding all commands for"))
+    }
+
+    @Test func aBackfillWaitsWhileTheReplicaLags() async throws {
+        let run = try await sh(
+            setUp(try Self.example(with: "backfill")) + """
+                printf '#!/bin/sh\\necho asked; ! mkdir lag 2> /dev/null\\n' > replica-is-current; printf '#!/bin/sh\\n' > bin/sleep
+                printf '#!/bin/sh\\necho $1 $#\\n' > update-batch; chmod +x bin/sleep; bash example
+                """)
+        #expect(run.lines == ["asked", "asked", "1 100", "asked", "101 100"])
     }
 
     @Test(needs("curl")) func aBatchOfIdsBecomesOneURL() async throws {
