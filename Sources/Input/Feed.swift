@@ -38,8 +38,12 @@ package final class Feed: Publisher {
 
     package func finish(_ completion: Completion) {
         guard self.completion == nil else { return }
-        self.completion =
-            completion == .finished ? state?.noteEndOfInput().map(Completion.failed) ?? .finished : completion
+        do {
+            if completion == .finished { try state?.done.noteEndOfInput() }
+            self.completion = completion
+        } catch {
+            self.completion = .failed(error)
+        }
         passOnEnd()
     }
 
@@ -62,14 +66,13 @@ package final class Feed: Publisher {
     /// Passes records to the subscriber. The records must already have been numbered.
     /// - Parameter willSend: Is shown the records that no earlier run has settled, before any of them can be released.
     func publish(_ parcels: [Parcel], willSend: ([Parcel]) -> Void = { _ in }) {
-        guard let state, state.earlier.kind == .stream else {
+        guard let done = state?.done else {
             willSend(parcels)
             return send(parcels)
         }
-        guard completion == nil else { return }
         var unsettled: [Parcel] = []
         do {
-            for parcel in parcels { try state.sift(parcel, unsettled: &unsettled) }
+            for parcel in parcels { try done.sift(parcel, into: &unsettled) }
             ledger.bytesSkipped += parcels.size - unsettled.size
             willSend(unsettled)
             send(unsettled)

@@ -8,7 +8,7 @@ extension JobState {
     /// sent if the input turns out to differ at a later place. They may themselves have been edited.
     package func check(_ settings: InputSettings, on loop: EventLoop) throws(Failure) {
         guard settings.totalSize != nil, !earlier.owed.isEmpty else { return }
-        var fingerprinter = Fingerprinter(after: earlier, allowsEdits: true)
+        var fingerprinter = Fingerprinter(after: earlier, table: settings.table, allowsEdits: true)
         var position = 1
         var isSame = true
         let start = Descriptor.standardInput.offset
@@ -22,7 +22,7 @@ extension JobState {
                     var unsettled: [Parcel] = []
                     parcel.position = position
                     position += parcel.count
-                    isSame = fingerprinter.take(parcel, header: settings.table?.header?.bytes, unsettled: &unsettled)
+                    isSame = fingerprinter.take(parcel, unsettled: &unsettled)
                     return isSame && !fingerprinter.hasMatched
                 }
             }

@@ -93,20 +93,20 @@ final class Intake {
     ///   - note: Tells the state where the records of a followed file lie, before any of them can be released.
     func put(_ parcels: [Parcel], from reader: Reader, areFitToKeep: Bool = true, note: ([Parcel]) -> Void = { _ in }) {
         let parcels = feed.number(parcels, arrivedAt: reader.lastRead)
-        let pipeState = reader.input.pipe == nil ? nil : feed.state
+        let pipeLog = reader.input.pipe == nil ? nil : feed.state?.reading
         note(parcels)
         if settings.follows {
             if let first = parcels.first {
-                pipeState?.noteRead(first.position..<feed.nextPosition, nil)
+                pipeLog?.noteRead(first.position..<feed.nextPosition, nil)
             } else {
-                feed.state?.commit()
+                feed.state?.committer.commit()
             }
         }
         feed.publish(parcels) { parcels in
-            guard let state = pipeState, !parcels.isEmpty else { return }
-            guard areFitToKeep else { return state.backlog.leaveOut(parcels[0].position..<feed.nextPosition) }
+            guard let log = pipeLog, !parcels.isEmpty else { return }
+            guard areFitToKeep else { return log.backlog.leaveOut(parcels[0].position..<feed.nextPosition) }
             awaitsKeeping = settings.keeping == .afterShortWait
-            state.keepWhileWaiting(parcels, settings.keeping) { [unowned self] in
+            log.keepWhileWaiting(parcels, settings.keeping) { [unowned self] in
                 if exchange(&awaitsKeeping, with: false) { onChange() }
             }
         }
@@ -120,7 +120,9 @@ final class Intake {
         // be read a second time.
         if let state = feed.state {
             // What could be neither kept nor saved is better left in the pipe.
-            if settings.follows { empty(reader, into: state, readsOn: state.failure == nil || ending.file != nil) }
+            if settings.follows {
+                empty(reader, into: state, readsOn: state.committer.failure == nil || ending.file != nil)
+            }
         } else if reader.input.isFinite {
             if let file = ending.file, reader.failure?.status != .usage {
                 saveRest(of: reader, to: file, wasSignalled: ending.wasSignalled)

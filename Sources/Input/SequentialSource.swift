@@ -28,7 +28,7 @@ final class SequentialSource: InputSource {
 
     func start() {
         openNext()
-        feed.state?.commit()
+        feed.state?.committer.commit()
     }
 
     func read() {
@@ -82,7 +82,7 @@ final class SequentialSource: InputSource {
     }
 
     private func open(_ operand: String) throws(SystemError) -> Reader? {
-        let remedy = { [self] in upcoming.count > 1 ? feed.state?.noteLeftOut(operand) : nil }
+        let remedy = { [self] in upcoming.count > 1 ? feed.state?.reading.noteLeftOut(operand) : nil }
         let reader = try intake.open(operand, remedy: remedy) { [unowned self] _ in read() }
         if operand == "-", standardInput == nil, reader?.input.isFinite == true,
             let offset = Descriptor.standardInput.offset

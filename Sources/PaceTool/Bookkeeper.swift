@@ -11,7 +11,8 @@ import Writing
 /// standard input.
 final class Bookkeeper: Bookkeeping {
     let undelivered: UndeliveredFile?
-    private let state: JobState?
+    private let committer: Committer?
+    private let done: (any DoneRecords)?
     private let subscriber: SteppingSubscriber
     private let console: any Messenger
     private let source: (any InputSource)?
@@ -20,19 +21,20 @@ final class Bookkeeper: Bookkeeping {
     private var savedOffset = 0
 
     init(for pipeline: Pipeline, state: JobState?, undelivered: UndeliveredFile?, source: (any InputSource)?) {
-        self.state = state
+        (committer, done) = (state?.committer, state?.done)
         self.undelivered = undelivered
         self.source = source
         subscriber = pipeline.subscriber
         console = pipeline.ledger.console
         reorders = pipeline.plan.reorders
         if let file = undelivered?.file {
-            state?.writer?.companions.append(Companion(file.label, isCountedAtOnce: true, files: file.takeFilesToSync))
+            committer?.writer?.companions.append(
+                Companion(file.label, isCountedAtOnce: true, files: file.takeFilesToSync))
         }
         if let state, let notice = StoredHoldNotice(state.attach(to: subscriber), in: state.path, console: console) {
             subscriber.waitObservers.append(notice)
         }
-        if undelivered == nil { state?.endInput = { [unowned feed = pipeline.feed] in feed.finish(.failed($0)) } }
+        if undelivered == nil { committer?.endInput = { [unowned feed = pipeline.feed] in feed.finish(.failed($0)) } }
         if state != nil || undelivered != nil { subscriber.books = self }
         undelivered?.onChange = { [unowned self] in
             followUndelivered()
@@ -44,21 +46,19 @@ final class Bookkeeper: Bookkeeping {
 
     var isBehind: Bool { undelivered?.isStalled == true }
 
-    func commit() { state?.commit() }
-    func commitBeforeRelease() -> Failure? { state?.commitBeforeRelease() }
+    func commit() { committer?.commit() }
+    func commitBeforeRelease() -> Failure? { committer?.commitBeforeRelease() }
 
     func enter(_ settlement: Settlement) {
         for parcel in settlement.parcels {
             switch settlement.fate {
-            case .released: state?.settle(parcel)
-            case .dropped where undelivered == nil: state?.settle(parcel)
-            case .failed(let failure):
-                if undelivered != nil || state?.canReadAgain(parcel) == true {
-                    state?.noteFailure(of: parcel, because: settlement.briefReason ?? failure.message)
-                }
-                save(parcel)
-            case .unsent where state?.canReadAgain(parcel) == true: break
-            case .dropped, .unsent: save(parcel)
+            case .released: done?.noteSuccess(of: parcel)
+            case .dropped where undelivered == nil: done?.noteDrop(of: parcel)
+            case .failed(let failure) where undelivered != nil || done?.comesAgain(parcel) == true:
+                let reason = settlement.briefReason ?? failure.message
+                for unsaved in done?.noteFailure(of: parcel, because: reason) ?? [parcel] { save(unsaved) }
+            case .unsent where committer != nil && done?.comesAgain(parcel) == true: break
+            case .dropped, .failed, .unsent: save(parcel)
             }
         }
     }
@@ -76,21 +76,21 @@ final class Bookkeeper: Bookkeeping {
 
     /// Settles the records that the undelivered file has saved, and ends the run if that file has failed.
     private func followUndelivered() {
-        for parcel in undelivered?.takeSaved() ?? [] { state?.setAside(parcel) }
+        for parcel in undelivered?.takeSaved() ?? [] { done?.noteSaving(of: parcel) }
         if let failure = undelivered?.failure { subscriber.stop(because: .broken(failure)) }
     }
 
     // MARK: At the end
 
     /// The failures to write the undelivered file or the state file.
-    var failures: [Failure] { [undelivered?.failure, state?.failure].compactMap { $0 } }
+    var failures: [Failure] { [undelivered?.failure, committer?.failure].compactMap { $0 } }
 
     /// Where the unsent records are, for a message.
     var whereabouts: String {
-        if let state, state.failure == nil { return "" }
+        if let committer, committer.failure == nil { return "" }
         guard let undelivered, undelivered.failure == nil else { return "" }
         return
-            ", kept in \(undelivered.path)\(state == nil ? "" : " except for those that the next run can read again")"
+            ", kept in \(undelivered.path)\(committer == nil ? "" : " except for those that the next run can read again")"
     }
 
     /// Accounts for the input that is left, and reports what could not be kept.
@@ -102,14 +102,14 @@ final class Bookkeeper: Bookkeeping {
                 savesEndedPipes: ending.isForLater))
         closeUndelivered(wasSignalled: wasSignalled)
         if handsBackInput { source?.standardInput?.handBack(after: handBackOffset) }
-        state?.close()
+        committer?.close()
         reportFailures(after: ending)
     }
 
     private func closeUndelivered(wasSignalled: Bool) {
         guard let undelivered else { return }
         _ = undelivered.drain(wasSignalled: wasSignalled)
-        for parcel in undelivered.takeSaved() { state?.setAside(parcel) }
+        for parcel in undelivered.takeSaved() { done?.noteSaving(of: parcel) }
         undelivered.file.checkAtEnd()
     }
 
@@ -118,15 +118,15 @@ final class Bookkeeper: Bookkeeping {
             let loss = file.unsaved > 0 ? "; \(file.unsaved.counting("record")) could not be saved" : ""
             console.report(Failure(failure.message + loss))
         }
-        state?.failure.map(console.report)
-        if state?.failure == nil, ending != .finished, let failure = state?.keepingFailure {
+        committer?.failure.map(console.report)
+        if committer?.failure == nil, ending != .finished, let failure = committer?.keepingFailure {
             console.notice(failure.message)
         }
     }
 
     private var handsBackInput: Bool {
         let status = subscriber.pacer.status
-        return (status.turnsLeft == 0 || status.wasStopped) && !reorders && state == nil
+        return (status.turnsLeft == 0 || status.wasStopped) && !reorders && committer == nil
     }
 
     /// The offset from which standard input is handed back. It lies after the records in the undelivered file, so that

@@ -70,9 +70,9 @@ struct Delivery {
 extension JobState {
     /// A run that collects no results would finish the job, and leave the results of earlier runs unwritten.
     fileprivate func refuseIfResultsWait() throws(Failure) {
-        guard results.keptCount > 0 else { return }
+        guard results.saved.keptCount > 0 else { return }
         throw Failure(
-            "--state: \(path) keeps \(results.keptCount.counting("result")) that an earlier run has not written; "
+            "--state: \(path) keeps \(results.saved.keptCount.counting("result")) that an earlier run has not written; "
                 + "run the job with the same -k, --tag and --output as before")
     }
 }

@@ -122,11 +122,11 @@ extension DryRun: Bookkeeping {
     var isBehind: Bool { false }
 
     func enter(_ settlement: Settlement) {
-        for parcel in settlement.parcels where settlement.fate != .unsent { state?.settle(parcel) }
+        for parcel in settlement.parcels where settlement.fate != .unsent { state?.done.noteSuccess(of: parcel) }
     }
 
-    func commit() { state?.commit() }
-    func commitBeforeRelease() -> Failure? { state?.commitBeforeRelease() }
+    func commit() { state?.committer.commit() }
+    func commitBeforeRelease() -> Failure? { state?.committer.commitBeforeRelease() }
 }
 
 /// Writes to standard output in large pieces, and blocks until they are written.

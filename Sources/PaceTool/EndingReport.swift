@@ -62,7 +62,7 @@ struct EndingReport {
     }
 
     func tellOfFailedRecords() {
-        guard let state, state.failure == nil, counts.failed > 0, state.failedCount > 0 else { return }
+        guard let state, state.committer.failure == nil, counts.failed > 0, state.failedCount > 0 else { return }
         console.notice(
             "the next run will try \(state.failedCount.counting("failed record")) again; "
                 + "'pace ctl --state \(state.path) failed' lists such records, and --undelivered sets them aside for good"

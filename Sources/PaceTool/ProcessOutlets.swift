@@ -42,7 +42,7 @@ extension StreamSettings {
         let errorSink = hasStatusLine ? ReadySink { console.print(Array($0)) } : nil
         let scratch = results.map {
             Scratch(
-                directory: state?.spool.directory ?? ThisProcess.temporaryDirectory,
+                directory: state?.results.spool.directory ?? ThisProcess.temporaryDirectory,
                 memory: $0.memoryForOutput)
         }
         let relay = OutputRelay(style: output, to: sink, errorSink: errorSink, scratch: scratch, on: loop)

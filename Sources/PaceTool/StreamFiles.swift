@@ -17,10 +17,7 @@ extension StreamSettings {
         // The first check keeps an input from being read as a state file. The second is needed because a file that does
         // not exist yet has no identity to compare.
         try refuseClash(of: "--state", at: path)
-        let state = try JobState(
-            path: path, kind: input.kind, names: input.operands, table: input.table, inputSize: input.totalSize,
-            isReadOnly: isReadOnly,
-            on: clock ?? loop)
+        let state = try JobState(path: path, input: input.forState, isReadOnly: isReadOnly, on: clock ?? loop)
         try refuseClash(of: "--state", at: path)
         try state.check(input, on: loop)
         return state

@@ -105,7 +105,8 @@ final class StreamRun {
             sink.neighbour = console
         }
         if status.kind == .regular {
-            state?.writer?.companions.append(Companion("standard output", isCountedAtOnce: true) { [.standardOutput] })
+            state?.committer.writer?.companions.append(
+                Companion("standard output", isCountedAtOnce: true) { [.standardOutput] })
         }
         if settings.isFast, !settings.output.isLockstep, settings.plan.capacity.overflow == .block {
             Descriptor.standardOutput.enlargePipe(to: Descriptor.largePipeSize)

@@ -4,22 +4,22 @@ import Resuming
 
 /// Brings the file that the last run appended to into agreement with the state, before any new result is written.
 struct FileRepair {
-    let state: JobState
+    let log: ResultLog
     let console: any Messenger
 
     /// The name under which the state remembers a file. A file in or below the directory of the state gets a relative
     /// name, so that the job can be moved or copied as a whole.
     func storedName(of path: String) -> String {
         let absolute = Path.absolute(path)
-        let home = Path.join(Path.absolute(state.spool.directory), "")
+        let home = Path.join(Path.absolute(log.spool.directory), "")
         return absolute.hasPrefix(home) ? String(absolute.dropFirst(home.count)) : absolute
     }
 
     /// Afterwards nothing is due: each result is either in the file, or waits to be written by this run.
     /// - Parameter present: The file of this run's --output.
     func repair(before present: String?) throws(Failure) {
-        guard var saved = state.results.file else { return }
-        let mayHaveUncountedBytes = state.results.isAnythingDue || state.wasRolledBack
+        guard var saved = log.saved.file else { return }
+        let mayHaveUncountedBytes = log.saved.isAnythingDue || log.wasRolledBack
         let (path, isPresent) = locate(saved, present: present, byNode: mayHaveUncountedBytes)
         guard isPresent || mayHaveUncountedBytes else { return }
 
@@ -39,13 +39,13 @@ struct FileRepair {
                 """)
         }
         saved.size = size > 0 && mayHaveUncountedBytes ? try cutBack(path, of: size, from: saved.size) : size
-        state.noteResults(.file(saved))
+        log.note(.file(saved))
     }
 
     /// Finds the remembered file, and says whether this run appends to it too.
     /// - Parameter byNode: Whether a file that has been renamed is recognized by its inode.
     private func locate(_ saved: SavedResults.File, present: String?, byNode: Bool) -> (path: String, isPresent: Bool) {
-        let path = Path.isAbsolute(saved.name) ? saved.name : Path.join(state.spool.directory, saved.name)
+        let path = Path.isAbsolute(saved.name) ? saved.name : Path.join(log.spool.directory, saved.name)
         if let renamed = renamedFile(saved, beside: path), renamed != present.map(Path.absolute) {
             return (renamed, false)
         }
@@ -63,7 +63,7 @@ struct FileRepair {
         return ((try? FileSystem.names(in: directory)) ?? []).lazy.map { Path.join(directory, $0) }.first { other in
             guard let status = try? FileStatus(path: other, followingLinks: false) else { return false }
             return status.kind == .regular && status.identity.number == saved.node && status.size >= saved.size
-                && FileSystem.creationTime(of: other) ?? .max <= state.lastRun
+                && FileSystem.creationTime(of: other) ?? .max <= log.lastRun
         }
     }
 
@@ -72,10 +72,10 @@ struct FileRepair {
     private func cutBack(_ path: String, of size: Int, from start: Int) throws(Failure) -> Int {
         try naming("--output: \(path)") {
             let file = try Descriptor(path: path, .readAndWrite)
-            let due = state.results.due
-            let opening = state.results.opening
+            let due = log.saved.due
+            let opening = log.saved.opening
             let texts =
-                [(ResultText([.bytes(opening)]), opening.count)] + due.map { (state.text(of: $0), $0.place.count) }
+                [(ResultText([.bytes(opening)]), opening.count)] + due.map { (log.text(of: $0), $0.place.count) }
             var wholeCount = 0
             var wholeEnd = start
             var end = start
@@ -88,7 +88,7 @@ struct FileRepair {
                 wholeEnd = end
             }
             // Whatever follows all the due results has been appended by somebody else, and stays.
-            let isComplete = wholeCount == texts.count && !state.wasRolledBack
+            let isComplete = wholeCount == texts.count && !log.wasRolledBack
             guard isComplete || size <= end else { throw foreignBytes(in: path, after: wholeEnd) }
             if !isComplete { try file.shorten(by: size - wholeEnd) }
             // If a sync has failed, the bytes that were compared are only in the cache, and no later sync writes them.
@@ -101,7 +101,7 @@ struct FileRepair {
             }
             try file.synchronize()
             for result in due.prefix(max(wholeCount - 1, 0)) {
-                state.noteResults(.written(offset: result.place.lowerBound))
+                log.note(.written(offset: result.place.lowerBound))
             }
             return isComplete ? size : wholeEnd
         }
@@ -141,6 +141,6 @@ struct FileRepair {
 
 extension ResultSpool: StoredBytes {}
 
-extension JobState {
+extension ResultLog {
     func text(of result: KeptResult) -> ResultText { ResultText([.stored(spool, result.place)]) }
 }

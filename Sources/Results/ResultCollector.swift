@@ -65,7 +65,7 @@ package final class ResultCollector: Output {
                     .broken(file.failure("\($0)"))
                 }
             } ?? outputWriter
-        if settings.keepsOrder { order = InputOrder(stillToDo: keeper?.state.earlier.owed ?? PositionSet()) }
+        if settings.keepsOrder { order = InputOrder(stillToDo: keeper?.stillToDo ?? PositionSet()) }
     }
 
     /// The writers whose failure ends the run, the spool first.
@@ -91,7 +91,7 @@ package final class ResultCollector: Output {
     package var limits: OutputLimits {
         var limits = source.output.limits
         // The result of a batch that reached across a result of an earlier run could go neither before it nor after it.
-        if order != nil { limits.batchBoundaries = keeper?.state.results.kept.map(\.position).sorted() ?? [] }
+        if order != nil { limits.batchBoundaries = keeper?.log.saved.kept.map(\.position).sorted() ?? [] }
         return limits
     }
 
@@ -143,7 +143,7 @@ package final class ResultCollector: Output {
         }
         // The results behind a record that the next run will send go on waiting for that record.
         let comesBack = { [self] (parcel: Parcel) in
-            settlement.fate == .unsent && keeper?.state.canReadAgain(parcel) == true
+            settlement.fate == .unsent && keeper?.done.comesAgain(parcel) == true
         }
         noteSettled(settlement.parcels.filter { !comesBack($0) })
     }
@@ -234,8 +234,8 @@ package final class ResultCollector: Output {
         if ending == .finished, file?.size ?? 0 == 0 { open() }
         writeWhatIsReady()
         for writer in writers { writer.drain(while: mayWait) }
-        while let stateWriter = keeper?.state.writer, stateWriter.isAnyoneWaitingForSync {
-            stateWriter.syncNow()
+        while let committer = keeper?.committer, committer.writer?.isAnyoneWaitingForSync == true {
+            committer.syncNow()
             destination.drain(while: mayWait)
         }
         if let breakdown, breakdown != earlierBreakdown {
@@ -247,9 +247,9 @@ package final class ResultCollector: Output {
     }
 
     private func tellOfKeptResults(after ending: Ending) {
-        guard let state = keeper?.state, state.failure == nil, state.results.keptCount > 0 else { return }
+        guard let log = keeper?.log, keeper?.committer.failure == nil, log.saved.keptCount > 0 else { return }
         let message =
-            "\(state.results.keptCount.counting("result")) kept beside \(state.path) for the next run to write"
+            "\(log.saved.keptCount.counting("result")) kept beside \(log.statePath) for the next run to write"
         switch ending {
         case .countReached, .stopped, .readerLeft: console.hint(message, on: "results")
         default: console.notice(message)

@@ -12,7 +12,11 @@ import Writing
 /// file only when the state on the disk says that it will, and leaves the spool only when the state on the disk says
 /// that it has arrived. Results go to the file in rounds, and the file may change only between two rounds.
 package final class ResultKeeper {
-    let state: JobState
+    let log: ResultLog
+    let committer: Committer
+    /// The records that earlier runs have left to do. The results that those runs have kept may be waiting for them.
+    let stillToDo: PositionSet
+    let done: any DoneRecords
     let spoolWriter: ResultWriter
     /// The file of --output, if it is a regular one.
     private var file: AppendedFile?
@@ -30,18 +34,18 @@ package final class ResultKeeper {
     package init(_ state: JobState, path: String?, form: String, on scheduler: any Scheduler, console: any Messenger)
         throws(Failure)
     {
-        if let earlier = state.results.form, earlier != form, state.results.keptCount > 0 {
+        (log, committer, done, stillToDo) = (state.results, state.committer, state.done, state.earlier.owed)
+        if let earlier = log.saved.form, earlier != form, log.saved.keptCount > 0 {
             throw Failure(
-                "--state: \(state.path) keeps \(state.results.keptCount.counting("result")) of a run with \(earlier), "
+                "--state: \(state.path) keeps \(log.saved.keptCount.counting("result")) of a run with \(earlier), "
                     + "and this run has \(form); finish the job with \(earlier)")
         }
-        state.noteResults(.form(form))
-        self.state = state
-        let spool = state.spool
+        log.note(.form(form))
+        let spool = log.spool
         spoolWriter = ResultWriter(to: ReadySink(receive: spool.append), on: scheduler) {
             .broken(Failure("--state: a result cannot be kept in \(spool.directory): \($0)"))
         }
-        repair = FileRepair(state: state, console: console)
+        repair = FileRepair(log: log, console: console)
         try repair.repair(before: path)
     }
 
@@ -49,15 +53,15 @@ package final class ResultKeeper {
     func begin(with output: AppendedFile?) -> [KeptResult] {
         if let output, output.isRegular {
             file = output
-            if state.results.file?.name == repair.storedName(of: output.path) { output.claimEarlierBytes() }
+            if log.saved.file?.name == repair.storedName(of: output.path) { output.claimEarlierBytes() }
             noteFile(output)
-            state.writer?.companions.append(
+            committer.writer?.companions.append(
                 Companion(output.label, isCountedAtOnce: false, files: output.takeFilesToSync))
         }
-        state.writer?.syncNow()
-        guard state.failure == nil else { return [] }
-        let kept = state.results.kept
-        state.spool.adopt(kept)
+        committer.syncNow()
+        guard committer.failure == nil else { return [] }
+        let kept = log.saved.kept
+        log.spool.adopt(kept)
         return kept
     }
 
@@ -68,13 +72,13 @@ package final class ResultKeeper {
     }
 
     func keep(_ text: ResultText, at position: Int, then onEnd: @escaping (Keeping) -> Void) {
-        spoolWriter.write(text) { [state] isWritten in
+        spoolWriter.write(text) { [log] isWritten in
             guard isWritten else {
-                state.spool.abandon()
+                log.spool.abandon()
                 return onEnd(.failed)
             }
-            guard let result = state.spool.finish(position: position) else { return onEnd(.empty) }
-            state.noteResults(.kept(result))
+            guard let result = log.spool.finish(position: position) else { return onEnd(.empty) }
+            log.note(.kept(result))
             onEnd(.kept(result))
         }
     }
@@ -87,7 +91,7 @@ package final class ResultKeeper {
 
     func write(_ result: KeptResult, with writer: ResultWriter) {
         guard let file else {
-            return writer.write(state.text(of: result)) { [self] in if $0 { noteWritten([result]) } }
+            return writer.write(log.text(of: result)) { [self] in if $0 { noteWritten([result]) } }
         }
         upcoming.results.append(result)
         beginRound(in: file, with: writer)
@@ -99,11 +103,11 @@ package final class ResultKeeper {
         guard !isInRound, failure == nil, !upcoming.opening.isEmpty || !upcoming.results.isEmpty else { return }
         isInRound = true
         // Somebody else may have appended to the file since the last round.
-        if file.size != state.results.file?.size { state.noteResults(.size(file.size)) }
+        if file.size != log.saved.file?.size { log.note(.size(file.size)) }
         let round = exchange(&upcoming, with: ([], []))
-        if !round.opening.isEmpty { state.noteResults(.opening(round.opening)) }
-        for result in round.results { state.noteResults(.due(offset: result.place.lowerBound)) }
-        state.writer?.whenSynced { [self] in
+        if !round.opening.isEmpty { log.note(.opening(round.opening)) }
+        for result in round.results { log.note(.due(offset: result.place.lowerBound)) }
+        committer.whenSynced { [self] in
             guard !followName(of: file, with: writer) else {
                 // The new file has been given its own opening, and the results have to be announced for that file.
                 upcoming.results = round.results + upcoming.results
@@ -116,13 +120,13 @@ package final class ResultKeeper {
     private func append(_ opening: [UInt8], _ results: [KeptResult], to file: AppendedFile, with writer: ResultWriter) {
         var written: [KeptResult] = []
         writer.write(ResultText([.bytes(opening)]))
-        for result in results { writer.write(state.text(of: result)) { if $0 { written.append(result) } } }
+        for result in results { writer.write(log.text(of: result)) { if $0 { written.append(result) } } }
         writer.write(ResultText([])) { [self] isWritten in
             let size = file.size
             // After a failed write the rest stays due, and the next run finds out what has arrived.
             guard isWritten || !written.isEmpty else { return }
-            state.writer?.whenSynced { [self] in
-                if !followName(of: file, with: writer) { state.noteResults(.size(size)) }
+            committer.whenSynced { [self] in
+                if !followName(of: file, with: writer) { log.note(.size(size)) }
                 guard failure == nil else { return }
                 noteWritten(written)
                 if isWritten { endRound(in: file, with: writer) }
@@ -149,11 +153,11 @@ package final class ResultKeeper {
 
     private func noteFile(_ file: AppendedFile) {
         let node = (try? file.descriptor.status.identity.number) ?? 0
-        state.noteResults(.file(SavedResults.File(name: repair.storedName(of: file.path), size: file.size, node: node)))
+        log.note(.file(SavedResults.File(name: repair.storedName(of: file.path), size: file.size, node: node)))
     }
 
     private func noteWritten(_ results: [KeptResult]) {
-        for result in results { state.noteResults(.written(offset: result.place.lowerBound)) }
-        state.writer?.whenSynced { [state] in results.forEach(state.spool.release) }
+        for result in results { log.note(.written(offset: result.place.lowerBound)) }
+        committer.whenSynced { [log] in results.forEach(log.spool.release) }
     }
 }

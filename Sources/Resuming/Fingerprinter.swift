@@ -15,6 +15,7 @@ package struct Fingerprinter {
     private static let smallParcel = 16 << 10
 
     private let earlier: Progress
+    private let table: Table?
     private let allowsEdits: Bool
     package private(set) var edits: [Edit] = []
     /// The next position whose digest has to be compared: that of an owed record, of the last record before the digest
@@ -32,7 +33,8 @@ package struct Fingerprinter {
     private var digests: [(input: Int, text: Int)] = []
 
     /// - Parameter allowsEdits: Whether only the records that are done have to be unchanged.
-    package init(after earlier: Progress, allowsEdits: Bool = false) {
+    package init(after earlier: Progress, table: Table?, allowsEdits: Bool = false) {
+        self.table = table
         self.earlier = earlier
         self.allowsEdits = allowsEdits
         nextCheckpoint = Self.checkpoint(after: 0, in: earlier)
@@ -50,9 +52,9 @@ package struct Fingerprinter {
     /// Checks the next records of the input. Those that still have to be released are appended to `unsettled`, as far
     /// as the input has matched.
     /// - Returns: Whether the input has matched so far.
-    package mutating func take(_ parcel: Parcel, header: [UInt8]?, unsettled: inout [Parcel]) -> Bool {
+    package mutating func take(_ parcel: Parcel, unsettled: inout [Parcel]) -> Bool {
         if parcel.position == 1 {
-            digest.add(header: header ?? [])
+            digest.add(header: table?.header?.bytes ?? [])
             if earlier.startOfSum?.position == 0 { digest.becomeSum(from: digest.value) }
         }
         var rest = parcel

@@ -3,16 +3,7 @@ import Messages
 import Platform
 import Units
 
-/// What a `StateWriter` writes.
-protocol StateContent: AnyObject {
-    /// Returns a block with all that has changed since the last block, or `nil` if nothing has.
-    func takeChanges() -> StateBlock?
-    /// Returns a block with the whole state.
-    func takeSummary() -> StateBlock
-    func stop(because failure: Failure)
-}
-
-/// Writes the changes of a job to its journal, and sends them to the disk soon afterwards.
+/// Writes the blocks that it is handed to the journal, and says when they should be sent to the disk.
 package final class StateWriter {
     /// How long a change may wait before it is sent to the disk.
     private static let syncDelay = Time.milliseconds(500)
@@ -23,18 +14,17 @@ package final class StateWriter {
     private(set) var failure: Failure?
     private(set) var hasWritten = false
     private(set) var hasSynced = false
-    unowned var content: (any StateContent)?
+    /// When `sync` should be called.
+    private(set) var syncTime: Time?
 
     private let path: String
     let journal: Journal
     /// How many bytes of the journal were whole blocks when the run began.
     private let soundSize: Int
     private let scheduler: any Scheduler
-    private var syncTime: Time?
     /// What is to be done after the sync that is under way, and after the next one.
     private var afterThisSync: [() -> Void] = []
     private var afterNextSync: [() -> Void] = []
-    private lazy var syncAlarm: any Alarm = scheduler.makeAlarm(.relaxed, for: self) { $0.sync() }
 
     init(to journal: Journal, at path: String, after stored: StoredJob, on scheduler: any Scheduler) {
         self.journal = journal
@@ -43,26 +33,23 @@ package final class StateWriter {
         soundSize = stored.text.soundSize
     }
 
-    /// Makes the file readable for its owner alone, and returns whether that has worked.
-    func makePrivate() -> Bool { journal.makePrivate() }
-
-    func commit() {
-        guard failure == nil, let block = content?.takeChanges() else { return }
-        guard hasWritten else { return begin() }
-        write { () throws(SystemError) in try journal.append(block) }
-    }
+    package var isAnyoneWaitingForSync: Bool { failure == nil && !(afterThisSync.isEmpty && afterNextSync.isEmpty) }
+    var needsSummary: Bool { journal.needsSummary }
 
     /// Writes the first block of a run, which holds the whole state.
-    func begin() {
-        guard failure == nil, !exchange(&hasWritten, with: true), let summary = content?.takeSummary() else { return }
+    func begin(with summary: StateBlock) {
+        hasWritten = true
         write { () throws(SystemError) in
             try journal.begin(with: summary, after: soundSize)
             try journal.checkForRoom()
         }
     }
 
-    func close() {
-        guard hasWritten, let summary = content?.takeSummary() else { return }
+    func append(_ block: StateBlock) {
+        write { () throws(SystemError) in try journal.append(block) }
+    }
+
+    func close(with summary: StateBlock) {
         do {
             try journal.close(summary: summary, after: filesToSync)
         } catch {
@@ -71,28 +58,33 @@ package final class StateWriter {
         for action in afterThisSync + afterNextSync where failure == nil { action() }
     }
 
-    /// Calls `action` when all changes so far, and all that has been written to the companions, are on the disk. The
-    /// call never comes if the state fails.
-    package func whenSynced(_ action: @escaping () -> Void) {
+    func whenSynced(_ action: @escaping () -> Void) {
         afterNextSync.append(action)
         scheduleSync()
     }
 
-    package var isAnyoneWaitingForSync: Bool { failure == nil && !(afterThisSync.isEmpty && afterNextSync.isEmpty) }
+    func syncCompanionsNow() {
+        do { try journal.syncNow(filesToSync) } catch { failure = failure ?? error }
+    }
 
-    /// Blocks until all changes are on the disk, which is only for the beginning and the end of a run.
-    package func syncNow() {
-        do {
-            // A block that holds the whole state cannot be rolled back, so what it counts goes to the disk first.
-            try journal.syncNow(filesToSync)
-            begin()
-            commit()
-            try journal.syncNow()
-        } catch {
-            fail(error)
-        }
+    /// Blocks until the journal is on the disk. The companions must be there already.
+    func syncNow() {
+        do { if failure == nil { try journal.syncNow() } } catch { failure = error }
         afterThisSync += exchange(&afterNextSync, with: [])
         finishSync()
+    }
+
+    /// Sends the companions and the journal to the disk without blocking.
+    /// - Parameter summary: The block that then takes the place of the journal.
+    func sync(with summary: StateBlock?, then done: @escaping () -> Void) {
+        syncTime = nil
+        afterThisSync = exchange(&afterNextSync, with: [])
+        journal.sync(summary: summary, after: filesToSync) { [self] error in
+            failure = failure ?? error
+            if error == nil { finishSync() }
+            scheduleSync()
+            done()
+        }
     }
 
     private var filesToSync: Journal.Files { companions.flatMap { $0.takeFiles() } }
@@ -102,7 +94,7 @@ package final class StateWriter {
             try calls()
             scheduleSync()
         } catch {
-            fail(Failure("--state: \(path): \(error)"))
+            failure = failure ?? Failure("--state: \(path): \(error)")
         }
     }
 
@@ -110,31 +102,10 @@ package final class StateWriter {
         guard failure == nil, !journal.isSyncing, journal.hasUnsyncedChanges || !afterNextSync.isEmpty else { return }
         let time = scheduler.now + (afterNextSync.isEmpty ? Self.syncDelay : Self.urgentSyncDelay)
         syncTime = min(time, syncTime ?? time)
-        syncAlarm.set(for: syncTime)
-    }
-
-    private func sync() {
-        commit()
-        syncTime = nil
-        syncAlarm.set(for: nil)
-        afterThisSync = exchange(&afterNextSync, with: [])
-        let summary = journal.needsSummary ? content?.takeSummary() : nil
-        journal.sync(summary: summary, after: filesToSync) { [self] error in
-            if let error { return fail(error) }
-            finishSync()
-            scheduleSync()
-        }
     }
 
     private func finishSync() {
         hasSynced = true
         for action in exchange(&afterThisSync, with: []) where failure == nil { action() }
-        commit()
-    }
-
-    private func fail(_ failure: Failure) {
-        guard self.failure == nil else { return }
-        self.failure = failure
-        content?.stop(because: failure)
     }
 }

@@ -13,6 +13,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import budgets
+import concurrency
 from adapting import halving_client, pace_client, score
 from measuring import Trace, finish, following_time, intake, peak_memory, race, redis, shell, start_times, trace
 from measuring import instruction_count, wake_ups, wall_time
@@ -328,6 +329,24 @@ class Bench:
                 holds = scores[0].accepted >= possible * (0.9 if kind == "random" else 0.75) and scores[0].share_refused <= 0.08
             self.report(f"--adapt, {kind}", f"{texts[0]} (--backoff {texts[1]}; halving {texts[2]})", holds)
 
+    def open_requests(self) -> None:
+        # The clients mostly wait, so three rows can run side by side.
+        with ThreadPoolExecutor(3) as pool:
+            results = pool.map(lambda row: concurrency.times(self.pace, row), concurrency.ROWS)
+        for row, times in zip(concurrency.ROWS, results):
+            peer = row.peer if isinstance(row.peer, str) else "the least possible"
+            self.compare(f"{row.runs} x {row.options} against busy.py {row.server}", peer, times, row.most)
+
+    def slots(self) -> None:
+        with redis(self.scratch) as url:
+            for store in (str(self.scratch / "store"), url):
+                run = f"{self.quoted} -p --tick -n 80 --share slots --store {store} --shared-jobs 4 -x sleep 0.2"
+                share = 3 * 80 * 0.2 / 4 / wall_time(shell(f"{run} & {run} & {run}; wait"))
+                self.report(f"three runs on 4 slots in {store}", f"{share:.1%} used (at least 90%)", share >= 0.9)
+        ours = [self.pace, "wait", "slots", "--store", str(self.scratch / "store"), "--shared-jobs", "4", "-x", "true"]
+        sem = [tool("env"), f"PARALLEL_HOME={self.scratch}", "sem", "--will-cite", "--fg", "-j", "4", "--id", "slots", "true"]
+        self.compare("pace wait --shared-jobs 4 -x true", "sem --fg", race(ours, sem, 21), 1 / 20)
+
     def tokens(self) -> None:
         (ours, refused), (theirs, their_refused) = map(budgets.time_and_refusals, (budgets.pace_client(self.pace), budgets.settling_client))
         figures = f"{ours:.1f} s, {refused:.1%} refused (a script that settles: {theirs:.1f} s, {their_refused:.1%} refused)"
@@ -357,6 +376,8 @@ ROWS: list[Callable[[Bench], None]] = [
     Bench.instructions,
     Bench.moving,
     Bench.adapting,
+    Bench.open_requests,
+    Bench.slots,
     Bench.tokens,
     Bench.content,
     Bench.fields,

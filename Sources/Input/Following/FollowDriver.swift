@@ -21,7 +21,7 @@ final class FollowDriver {
     private var isTakingSteps = false
     private lazy var retryAlarm: any Alarm = loop.makeAlarm(.relaxed, for: self) { $0.tell(.timeToRetry) }
     private var isRetryPlanned = false
-    private lazy var unpacker = Unpacker(preferring: state?.spool.directory, on: loop) { [unowned self] in
+    private lazy var unpacker = Unpacker(preferring: state?.results.spool.directory, on: loop) { [unowned self] in
         tell(.unpacked($0, $1))
     }
     private lazy var news = FileNews(
@@ -63,13 +63,13 @@ final class FollowDriver {
             case .unpack(let request):
                 unpacker.unpack(request)
             case .mark(let name, let bookmark):
-                state?.mark(name, bookmark)
+                state?.reading.mark(name, bookmark)
                 hasMarked = true
             case .forget(let name):
-                state?.forgetBookmark(of: name)
+                state?.reading.forgetBookmark(of: name)
                 hasMarked = true
             case .note(let times):
-                state?.noteTimes(times)
+                state?.reading.noteTimes(times)
                 hasMarked = true
             case .tell(let message):
                 show(message)

@@ -64,7 +64,7 @@ final class FollowedSource: InputSource {
         }
         updateInterest()
         intake.checkIfFinite()
-        feed.state?.commit()
+        feed.state?.committer.commit()
     }
 
     func read() {
@@ -83,7 +83,7 @@ final class FollowedSource: InputSource {
 
     private func takeSteps() {
         do {
-            if try driver?.takeSteps() == true { feed.state?.commit() }
+            if try driver?.takeSteps() == true { feed.state?.committer.commit() }
         } catch {
             feed.finish(.failed(error))
         }
@@ -123,7 +123,7 @@ final class FollowedSource: InputSource {
                     let stretch = Stretch(
                         of: numbered, at: place, in: file.storedName, modified: file.modified,
                         opening: file.opening(before: place.upperBound))
-                    state.noteRead(stretch.positions, stretch)
+                    state.reading.noteRead(stretch.positions, stretch)
                 }
                 _ = try? driver?.takeSteps()
             }

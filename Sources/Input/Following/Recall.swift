@@ -57,7 +57,7 @@ final class Recall {
             if case .outOfReach(let obstacle) = finding {
                 reason = "until a later run: \(obstacle)"
             } else {
-                state.giveUp(stretch.positions)
+                state.reading.giveUp(stretch.positions)
             }
             missing[Problem(name: stretch.name, reason: reason), default: 0] += stretch.positions.count(
                 where: state.earlier.owed.contains)

@@ -42,9 +42,10 @@ package struct InputSettings {
     package init() {}
 
     package var readSize: Int { isBrisk ? 256 << 10 : 64 << 10 }
-    package var kind: Progress.Kind {
-        if isTicking { return .ticks }
-        return follows ? .followed : .stream
+
+    package var forState: JobState.Input {
+        JobState.Input(
+            kind: isTicking ? .ticks : follows ? .followed : .stream, operands: operands, table: table, size: totalSize)
     }
 
     var isText: Bool { boundary == .lines }

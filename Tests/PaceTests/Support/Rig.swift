@@ -208,9 +208,10 @@ final class Rig {
         results = TestSink(on: scheduler)
         let state = try settings.state.map {
             try JobState(
-                path: $0, kind: .stream, names: ["-"], table: nil, inputSize: nil, isReadOnly: false, on: scheduler)
+                path: $0, input: JobState.Input(kind: .stream, operands: ["-"], table: nil, size: nil),
+                isReadOnly: false, on: scheduler)
         }
-        if let journal = state?.writer?.journal {
+        if let journal = state?.committer.writer?.journal {
             scheduler.awaitsThread = { [weak journal] in journal?.isSyncing == true }
         }
         let slots = settings.share?.slotCount.map {
