@@ -19,6 +19,7 @@ public struct Record {
         text = block.syntax.text(of: body)
     }
 
+    var isFromTextFile: Bool { block.takeUnretainedValue().syntax.isTextFile }
     package var digestedText: Bytes { block.takeUnretainedValue().syntax.digestedText(of: body) }
 
     /// The name of the file that the record was read from. Standard input has no name.

@@ -15,13 +15,12 @@ package struct Fingerprinter {
     private static let smallParcel = 16 << 10
 
     private let earlier: Progress
-    private let table: Table?
     private let allowsEdits: Bool
     package private(set) var edits: [Edit] = []
     /// The next position whose digest has to be compared: that of an owed record, of the last record before the digest
     /// becomes a sum, or of the last settled record.
     private var nextCheckpoint: Int?
-    private var digest = InputDigest()
+    private(set) var digest: InputDigest
     /// Where the digest has become a sum in this run, until the journal has been told.
     private var newStartOfSum: Progress.Entry?
     /// The records that have been read but are not in the digest yet.
@@ -34,7 +33,7 @@ package struct Fingerprinter {
 
     /// - Parameter allowsEdits: Whether only the records that are done have to be unchanged.
     package init(after earlier: Progress, table: Table?, allowsEdits: Bool = false) {
-        self.table = table
+        digest = InputDigest(for: earlier, table: table)
         self.earlier = earlier
         self.allowsEdits = allowsEdits
         nextCheckpoint = Self.checkpoint(after: 0, in: earlier)
@@ -54,7 +53,7 @@ package struct Fingerprinter {
     /// - Returns: Whether the input has matched so far.
     package mutating func take(_ parcel: Parcel, unsettled: inout [Parcel]) -> Bool {
         if parcel.position == 1 {
-            digest.add(header: table?.header?.bytes ?? [])
+            digest.addHeader()
             if earlier.startOfSum?.position == 0 { digest.becomeSum(from: digest.value) }
         }
         var rest = parcel
@@ -62,14 +61,14 @@ package struct Fingerprinter {
             if let settled = rest.removeFirst(records: checkpoint - rest.position) { digest.add(settled) }
             guard let record = rest.removeFirst(records: 1) else { break }
             guard addAndCompare(record) else { return false }
-            for record in earlier.unsettled(in: record) { unsettled.join(record) }
+            for record in earlier.unsettled(in: record, comparing: digest.digest) { unsettled.join(record) }
             nextCheckpoint = Self.checkpoint(after: checkpoint, in: earlier)
             position = checkpoint
         }
         guard rest.count > 0 else { return true }
         if rest.size < Self.smallParcel { rest.compact() }
         undigested.append(rest)
-        unsettled += earlier.unsettled(in: rest)
+        unsettled += earlier.unsettled(in: rest, comparing: digest.digest)
         return true
     }
 
@@ -81,7 +80,7 @@ package struct Fingerprinter {
                 digest.becomeSum(from: digest.value)
             }
             position += 1
-            let text = withExtendedLifetime(record) { InputDigest.digest(ofText: record.firstRecord) }
+            let text = withExtendedLifetime(record) { digest.digest(ofText: record.firstRecord) }
             digest.add(text: text, at: position)
             digests.append((digest.value, text))
         }
@@ -122,7 +121,7 @@ package struct Fingerprinter {
             defer { if let startOfSum { digest.becomeSum(from: startOfSum) } }
             return digest.value == expected || bareValue == expected
         }
-        var text = InputDigest.digest(ofText: record.firstRecord)
+        var text = digest.digest(ofText: record.firstRecord)
         if allowsEdits, let earlierText = earlier.texts[position], earlierText != text {
             edits.append(Edit(position: position, text: exchange(&text, with: earlierText)))
         }

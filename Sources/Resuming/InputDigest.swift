@@ -6,17 +6,30 @@ import Records
 /// that is left undone it becomes a sum with one term for each record, so that the term of an edited record can be
 /// exchanged.
 struct InputDigest {
+    private let table: Table?
+    /// It is `nil` for a job that began before version 4 of the state, whose digests cover the bytes as they came.
+    private let form: PlainForm?
     private var bytes = Digest()
     private var sum: Int?
+
+    init(for progress: Progress, table: Table?) {
+        self.table = table
+        form = progress.comparesPlainForm ? PlainForm(table: table) : nil
+    }
 
     var value: Int { sum ?? bytes.value }
     var isSum: Bool { sum != nil }
 
-    mutating func add(header: [UInt8]) { header.withUnsafeBytes { bytes.add($0) } }
+    mutating func addHeader() { (form?.header ?? table?.header?.bytes ?? []).withUnsafeBytes { bytes.add($0) } }
 
     mutating func add(_ parcel: Parcel) {
-        guard isSum else { return bytes.add(parcel) }
-        parcel.forEachRecord { add(text: Self.digest(ofText: $0), at: $0.position) }
+        if isSum {
+            parcel.forEachRecord { add(text: digest(ofText: $0), at: $0.position) }
+        } else if let form {
+            form.write(parcel) { bytes.add($0) }
+        } else {
+            bytes.add(parcel)
+        }
     }
 
     /// Adds the record with this digest of its text. The digest must be a sum.
@@ -35,9 +48,9 @@ struct InputDigest {
 
     mutating func becomeSum(from value: Int) { sum = value }
 
-    static func digest(ofText record: Record) -> Int {
+    func digest(ofText record: Record) -> Int {
         var digest = Digest()
-        digest.add(record.digestedText)
+        if let form { form.withText(of: record) { digest.add($0) } } else { digest.add(record.digestedText) }
         return digest.value
     }
 

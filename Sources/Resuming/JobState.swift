@@ -42,6 +42,7 @@ package final class JobState {
         // Records that lie beside a state which does not know of them belong to a state that has been removed.
         if progress.reached == 0, progress.extent == nil { backlog.removeAll(fromDisk: !isReadOnly) }
         if input.kind == .followed { progress.owe(beyondReached: backlog.spool.positions) }
+        if input.kind == .stream, !progress.hasDigests { progress.apply(.plainForm) }
         progress.prune()
 
         log = ProgressLog(after: progress, isRecording: !isReadOnly) { journal?.makePrivate() == true }

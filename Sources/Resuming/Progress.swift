@@ -26,6 +26,8 @@ package struct Progress: Equatable {
         /// These records have failed. For a stream, each has a digest of its own text.
         case failed(Range<Int>, digests: [Int])
         case settled(Range<Int>)
+        /// The digests of a stream cover the `PlainForm` of its records.
+        case plainForm
         /// These failed records have been saved by --undelivered.
         case setAside(Range<Int>)
         /// So many of the settled records have been given up in all, because they could not be read again.
@@ -51,6 +53,7 @@ package struct Progress: Equatable {
     package var kind: Kind
     package private(set) var reached = 0
     private(set) var digest = 0
+    private(set) var comparesPlainForm = false
     package private(set) var owed = PositionSet()
     private(set) var digests = DigestTable()
     private(set) var failed = PositionSet()
@@ -72,6 +75,8 @@ package struct Progress: Equatable {
     package private(set) var lostCount = 0
 
     package var doneCount: Int { reached - owed.count - lostCount }
+    /// Whether the state has any digest that an input would be compared with.
+    var hasDigests: Bool { reached > 0 || !failed.isEmpty }
     /// Whether this is a stream that was not read from regular files.
     var isFromPipe: Bool { kind == .stream && extent != nil && extent?.bytes == nil }
 
@@ -107,6 +112,7 @@ package struct Progress: Equatable {
             digests.remove(positions)
             texts.remove(positions)
             failureNotes.removeValues(at: positions)
+        case .plainForm: comparesPlainForm = true
         case .lost(let count): lostCount = count
         case .failure(let note): failureNotes[note.position] = note
         case .extent(let extent): self.extent = extent
@@ -186,6 +192,7 @@ package struct Progress: Equatable {
             return Entry.failed(positions, digests: digests.count == positions.count ? digests : [])
         }
         var first = [Entry.reached(reached, digest: digest)]
+        if comparesPlainForm { first.append(.plainForm) }
         if let startOfSum { first.append(.startOfSum(startOfSum.position, digest: startOfSum.digest)) }
         first += setAsideNotes.values.sorted { $0.position < $1.position }.map(Entry.failure)
         let parts = [
@@ -222,21 +229,18 @@ package struct Progress: Equatable {
     }
 
     /// Returns the records of `parcel` that still have to be released, each marked if it has failed before.
-    package func unsettled(in parcel: Parcel) -> [Parcel] {
+    /// - Parameter textDigest: For a stream, gives the digest by which an edited record is told from one that has failed.
+    package func unsettled(in parcel: Parcel, comparing textDigest: ((Record) -> Int)? = nil) -> [Parcel] {
         guard parcel.position <= max(reached, failed.last ?? 0) else { return [parcel] }
         var rest = parcel
         var kept: [Parcel] = []
         while var record = rest.removeFirst(records: 1) {
-            record.isSecondTry = hasFailedBefore(record)
+            record.isSecondTry =
+                failed.contains(record.position)
+                && texts[record.position].map { $0 == textDigest?(record.firstRecord) } != false
             if record.position > reached || owed.contains(record.position) { kept.join(record) }
         }
         return kept
-    }
-
-    /// A record that has been edited since it failed counts as a new one.
-    private func hasFailedBefore(_ record: Parcel) -> Bool {
-        guard failed.contains(record.position) else { return false }
-        return texts[record.position].map { $0 == InputDigest.digest(ofText: record.firstRecord) } ?? true
     }
 }
 

@@ -10,7 +10,7 @@ struct StateLine {
         "input", "clock", "reached", "owed", "failed", "settled", "stretch", "file", "header", "pace", "turn", "window",
         "hold", "left-out", "result", "output", "opening", "due", "written", "size", "failure", "read", "cause", "next",
         "adapted", "bookmark", "forget", "times", "lost", "job", "form", "period", "cost", "texts", "summed", "aside",
-        "log", "marks", "begun", "limit", "end",
+        "log", "marks", "begun", "limit", "plain", "end",
     ]
 
     let word: String
@@ -67,6 +67,7 @@ extension Progress.Entry {
         case .setAside(let positions): StateLine("aside", positions.numbers)
         case .leftOut(let name): StateLine("left-out", name: name.systemBytes)
         case .settled(let positions): StateLine("settled", positions.numbers)
+        case .plainForm: StateLine("plain")
         case .lost(let count): StateLine("lost", [count])
         case .results(let entry): entry.line
         case .failure(let note): note.line
@@ -102,6 +103,7 @@ extension Progress.Entry {
         case ("left-out", _, 0): self = .leftOut(name: line.text)
         case ("settled", let positions?, 2): self = .settled(positions)
         case ("lost", _, 1) where (0..<1 << 60).contains(numbers[0]): self = .lost(numbers[0])
+        case ("plain", _, 0): self = .plainForm
         case ("forget", _, 0): self = .forgotten(name: line.text)
         case ("job", _, 2): self = .identity(JobIdentity(halves: numbers))
         case ("times", _, 2): self = .times(JobTimes(began: numbers[0], lastLook: numbers[1]))

@@ -3,18 +3,20 @@ package struct Header {
     /// The row as it was read, including its line end and any byte-order mark.
     package let bytes: [UInt8]
     package let separator: [UInt8]
+    /// The row without its line end and any byte-order mark.
+    let text: [UInt8]
     let names: [String]
     /// Whether the separator cannot be detected from this row alone, so that a `sep=` line has to declare it.
     let needsSeparatorLine: Bool
     /// How the rows under this header are split.
     let cells: Cells
 
-    /// - Parameter text: The row without its line end and any byte-order mark.
     init(bytes: [UInt8], text: [UInt8], separator: [UInt8], needsSeparatorLine: Bool) {
         var cells = Cells(separator: separator)
         let later = text.withUnsafeBytes(cells.ranges).dropFirst()
         cells.isSpaced = !later.isEmpty && later.allSatisfy { text[$0].first == .space }
         self.bytes = bytes
+        self.text = text
         self.separator = separator
         self.needsSeparatorLine = needsSeparatorLine
         self.cells = cells

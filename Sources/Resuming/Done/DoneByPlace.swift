@@ -85,7 +85,7 @@ final class DoneByPlace: DoneRecords {
     func noteFailure(of parcel: Parcel, because reason: String) -> [Parcel] {
         if !parcel.isSecondTry {
             var digests: [Int] = []
-            if isStream { parcel.forEachRecord { digests.append(InputDigest.digest(ofText: $0)) } }
+            if isStream { parcel.forEachRecord { digests.append(fingerprinter.digest.digest(ofText: $0)) } }
             log.note(.failed(parcel.positions, digests: digests))
         }
         parcel.forEachRecord { record in
