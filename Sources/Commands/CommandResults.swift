@@ -18,6 +18,7 @@ package final class CommandResults: ResultSource {
     private var stamps: StampedFormat?
     private let scheduler: any Scheduler
     private var formulaCount = 0
+    package var lineEndOfFile: [UInt8]?
 
     package init(
         of runner: CommandRunner, settings: ResultSettings, style: OutputSettings, calendar: any TimeOfDay,
@@ -67,7 +68,10 @@ package final class CommandResults: ResultSource {
         if let header = table?.header {
             let column = ResultColumn(after: header)
             let cells = stamp(for: parcel) + column.cells(before: parcel.firstRecord.text)
-            return [.bytes(cells), .later { [self] in try cell(from: capture, in: column) }, .bytes(column.lineEnd)]
+            return [
+                .bytes(cells), .later { [self] in try cell(from: capture, in: column) },
+                .bytes(lineEndOfFile ?? column.lineEnd),
+            ]
         }
         guard settings.tags || stamps != nil else { return Self.whole(capture, endingIn: settings.delimiter) }
         let tag = settings.tags ? Array(parcel.firstRecord.text) + "\t".utf8 : []

@@ -34,8 +34,8 @@ struct FileRepair {
         guard size == 0 || size >= saved.size else {
             throw Failure(
                 """
-                --output: \(path) has \(size.counting("byte")), but had \(saved.size) after the last run, so results \
-                are missing; restore the file, or move it away to go on without the earlier results
+                --output: \(path) has \(size.counting("byte")), but had \(saved.size) after the last run, so it has \
+                lost results or has been saved again in another form; restore it, or give --output a new name for the rest
                 """)
         }
         saved.size = size > 0 && mayHaveUncountedBytes ? try cutBack(path, of: size, from: saved.size) : size

@@ -65,6 +65,7 @@ package final class ResultCollector: Output {
                     .broken(file.failure("\($0)"))
                 }
             } ?? outputWriter
+        if settings.table != nil { source.lineEndOfFile = file?.peek(0..<TextOpening.size)?.firstLineEnd }
         if settings.keepsOrder { order = InputOrder(stillToDo: keeper?.stillToDo ?? PositionSet()) }
     }
 
@@ -208,7 +209,7 @@ package final class ResultCollector: Output {
     private func open() {
         guard !isOpened, let header = source.header, checkHeader() else { return }
         isOpened = true
-        file?.layout = (header, header.isEmpty ? settings.delimiter : header.lineEnd)
+        file?.layout = (header, header.isEmpty ? settings.delimiter : source.lineEndOfFile ?? header.lineEnd)
         // A file that has been rotated before the first result gets its opening as it is reopened.
         if keeper == nil { _ = try? file?.follow() }
         let opening = file?.opening ?? header

@@ -12,6 +12,8 @@ package protocol ResultSource: AnyObject {
     var header: [UInt8]? { get }
     /// What to tell the user at the end of the run.
     var closingNotice: String? { get }
+    /// What ends the rows of a table in the file that they are added to, if that file has rows already.
+    var lineEndOfFile: [UInt8]? { get set }
 
     func takeProduct(of settlement: Settlement) -> Product
     /// The line of a drop mark that has just been delivered.
@@ -38,6 +40,7 @@ package final class RecordResults: ResultSource, Output {
     package let condition = OutputCondition.ready
     package let closingNotice: String? = nil
     package var onChange: () -> Void = {}
+    package var lineEndOfFile: [UInt8]?
 
     private var format: any RecordFormat
     private let hasHeader: Bool
@@ -58,14 +61,21 @@ package final class RecordResults: ResultSource, Output {
         var bytes: [UInt8] = []
         var ends: [Int] = []
         var notes = release.notes
-        for parcel in release.parcels {
-            if format.isVerbatim {
-                bytes.append(contentsOf: parcel.bytes)
-            } else {
-                format.append(parcel, releasedAt: release.start, notes: notes, to: &bytes, ends: &ends)
+        // Rows that may need another line ending are taken one by one.
+        let lineEnd = hasHeader ? lineEndOfFile : nil
+        for var rest in release.parcels {
+            while let parcel = rest.removeFirst(records: lineEnd == nil ? .max : 1) {
+                if format.isVerbatim {
+                    bytes.append(contentsOf: parcel.bytes)
+                } else {
+                    format.append(parcel, releasedAt: release.start, notes: notes, to: &bytes, ends: &ends)
+                }
+                bytes += format.separator(after: parcel)
+                if let lineEnd, case let own = bytes.lineEnd, bytes.hasSuffix(own) {
+                    bytes.replaceSubrange((bytes.count - own.count)..., with: lineEnd)
+                }
+                notes.dropped = 0
             }
-            bytes += format.separator(after: parcel)
-            notes.dropped = 0
         }
         latest = ResultText([.bytes(bytes)])
         scheduler.spin(until: release.start)

@@ -52,6 +52,11 @@ extension [UInt8] {
         return last == .carriageReturn ? [.carriageReturn] : [.newline]
     }
 
+    /// What ends the first line of this text, if the text has a whole line.
+    package var firstLineEnd: [UInt8]? {
+        (firstIndex(of: .newline) ?? firstIndex(of: .carriageReturn)).map { Array(self[...$0]).lineEnd }
+    }
+
     /// Whether this is the content of an empty file, as an editor saves it with or without a byte-order mark.
     package var isEmptyText: Bool { isEmpty || self == Syntax.byteOrderMark }
 
