@@ -44,7 +44,7 @@ final class DryRun {
         calendar = WallClock(for: clock, isVirtual: true)
         console = Console(isQuiet: settings.stream.reports.isQuiet, on: loop)
         forecast = Forecast(for: settings.plan)
-        state = try settings.stream.openState(isReadOnly: true, clock: clock, on: loop)
+        state = try settings.stream.openState(isReadOnly: true, clock: clock, on: loop, console: console)
         output = try Self.makeOutput(
             for: settings.stream, state: state, calendar: calendar, on: clock, printer: printer)
 

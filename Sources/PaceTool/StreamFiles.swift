@@ -10,7 +10,9 @@ import Writing
 /// The files that the options of a stream name.
 extension StreamSettings {
     /// Opens the state, if there is one, and checks that it belongs to the input.
-    func openState(isReadOnly: Bool, clock: (any Scheduler)? = nil, on loop: EventLoop) throws(Failure) -> JobState? {
+    func openState(isReadOnly: Bool, clock: (any Scheduler)? = nil, on loop: EventLoop, console: any Messenger)
+        throws(Failure) -> JobState?
+    {
         guard let path = state else { return nil }
         // Opening a state tidies its hidden files, so no other option may name one.
         for (option, path) in filesToWrite { try refuseHiddenFile(of: option, at: path) }
@@ -20,6 +22,7 @@ extension StreamSettings {
         let state = try JobState(path: path, input: input.forState, isReadOnly: isReadOnly, on: clock ?? loop)
         try refuseClash(of: "--state", at: path)
         try state.check(input, on: loop)
+        state.noteProgram(command?.template.name).map(console.notice)
         return state
     }
 

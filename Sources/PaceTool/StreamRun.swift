@@ -54,7 +54,7 @@ final class StreamRun {
         guard Descriptor.standardOutput.isOpenForWriting else { throw Failure(writing: SystemError.badDescriptor) }
         console = Console(isQuiet: settings.reports.isQuiet, on: loop)
         sink = DescriptorSink(.standardOutput, on: loop)
-        state = try settings.openState(isReadOnly: false, on: loop)
+        state = try settings.openState(isReadOnly: false, on: loop, console: console)
         launcher = try settings.makeLauncher(to: sink, state: state, on: loop, console: console)
         slots = settings.share?.makeSlots(joinsQueue: true, patience: Self.patience, on: loop, console: console)
         let outlets = try settings.makeOutlets(

@@ -13,6 +13,8 @@ package final class Committer {
     /// It is `nil` if the state is only read, as for a dry run.
     package let writer: StateWriter?
     var needsSyncBeforeRelease = false
+    /// What becomes true of the job only if this run releases a record.
+    var entryForFirstRelease: Progress.Entry?
 
     private let log: ProgressLog
     private let done: any DoneRecords
@@ -61,6 +63,7 @@ package final class Committer {
 
     /// - Returns: The failure, if the release must not happen because nothing would record it.
     package func commitBeforeRelease() -> Failure? {
+        if let entry = entryForFirstRelease.take() { log.note(entry) }
         begin()
         commit(on: .release)
         if exchange(&needsSyncBeforeRelease, with: false), writer?.hasSynced == false { syncNow() }

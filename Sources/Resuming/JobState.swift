@@ -100,6 +100,16 @@ package final class JobState {
         return identity
     }
 
+    /// Remembers the program that gets this run's records.
+    /// - Parameter command: The first word of the command, or `nil` if the records are only written.
+    /// - Returns: What the user has to be told, if another program has done the records that are skipped.
+    package func noteProgram(_ command: String?) -> String? {
+        let name = command.map(Path.lastName) ?? ""
+        guard name != earlier.program else { return nil }
+        committer.entryForFirstRelease = .program(name)
+        return advice.changeOfProgram(after: earlier)
+    }
+
     /// Takes over the edits that a check of the input has found, before any record is read.
     package func mend(_ edits: [Fingerprinter.Edit]) {
         if !edits.isEmpty { log.mend(edits) }

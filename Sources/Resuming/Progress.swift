@@ -40,6 +40,8 @@ package struct Progress: Equatable {
         case forgotten(name: String)
         case times(JobTimes)
         case identity(JobIdentity)
+        /// The name of the program that has been given the records.
+        case program(String)
         case header([UInt8])
         /// An input of a stream that a run could not read, and went on without.
         case leftOut(name: String)
@@ -66,6 +68,7 @@ package struct Progress: Equatable {
     package private(set) var stretches: [Stretch] = []
     package private(set) var bookmarks: [String: Bookmark] = [:]
     private(set) var identity: JobIdentity?
+    private(set) var program: String?
     package private(set) var times: JobTimes?
     /// The header of followed CSV files. It is stored because the file that held the header may have been rotated away.
     package private(set) var header: [UInt8]?
@@ -122,6 +125,7 @@ package struct Progress: Equatable {
         case .marks(let name, let marks): bookmarks[name]?.marks = marks
         case .forgotten(let name): bookmarks[name] = nil
         case .identity(let identity): self.identity = identity
+        case .program(let name): program = name
         case .times(let times): self.times = times
         case .header(let bytes): header = bytes
         case .results(let entry): results.apply(entry)
@@ -207,6 +211,7 @@ package struct Progress: Equatable {
         entries += failureNotes.values.sorted { $0.position < $1.position }.map(Entry.failure)
         if lostCount > 0 { entries.append(.lost(lostCount)) }
         if let identity { entries.append(.identity(identity)) }
+        if let program { entries.append(.program(program)) }
         if let times { entries.append(.times(times)) }
         if let extent { entries.append(.extent(extent)) }
         entries += stretches.map(Entry.stretch) + leftOut.map(Entry.leftOut) + results.entries.map(Entry.results)

@@ -31,6 +31,14 @@ package struct ResumingAdvice {
         return "\(path): resuming at record \(first), with \(earlier.doneCount) already done"
     }
 
+    /// Keeps a rehearsal, as with `echo` before the command, from making the real run do nothing in silence.
+    func changeOfProgram(after earlier: Progress) -> String? {
+        guard let program = earlier.program, earlier.doneCount > 0 else { return nil }
+        let other = program.isEmpty ? "a run without a command" : "another program, \(program.quoted),"
+        return "--state: skipping \(earlier.doneCount.counting("record")) that \(other) has done; "
+            + "if that was a rehearsal, remove \(path), and rehearse with --dry-run instead"
+    }
+
     /// The failure for a stream that differs from the one that the earlier runs have read.
     /// - Parameter suspects: The records among which the difference lies.
     package func mismatch(among suspects: Range<Int>, with earlier: Progress) -> Failure {

@@ -10,7 +10,7 @@ struct StateLine {
         "input", "clock", "reached", "owed", "failed", "settled", "stretch", "file", "header", "pace", "turn", "window",
         "hold", "left-out", "result", "output", "opening", "due", "written", "size", "failure", "read", "cause", "next",
         "adapted", "bookmark", "forget", "times", "lost", "job", "form", "period", "cost", "texts", "summed", "aside",
-        "log", "marks", "begun", "limit", "plain", "end",
+        "log", "marks", "begun", "limit", "plain", "program", "end",
     ]
 
     let word: String
@@ -74,6 +74,7 @@ extension Progress.Entry {
         case .extent(let extent): StateLine("read", extent.numbers)
         case .forgotten(let name): StateLine("forget", name: name.systemBytes)
         case .identity(let identity): StateLine("job", identity.halves)
+        case .program(let name): StateLine("program", name: name.systemBytes)
         case .times(let times): StateLine("times", [times.began, times.lastLook])
         case .header(let bytes): StateLine("header", name: bytes)
         case .stretch(let stretch):
@@ -104,6 +105,7 @@ extension Progress.Entry {
         case ("settled", let positions?, 2): self = .settled(positions)
         case ("lost", _, 1) where (0..<1 << 60).contains(numbers[0]): self = .lost(numbers[0])
         case ("plain", _, 0): self = .plainForm
+        case ("program", _, 0): self = .program(line.text)
         case ("forget", _, 0): self = .forgotten(name: line.text)
         case ("job", _, 2): self = .identity(JobIdentity(halves: numbers))
         case ("times", _, 2): self = .times(JobTimes(began: numbers[0], lastLook: numbers[1]))
