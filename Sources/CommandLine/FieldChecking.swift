@@ -23,7 +23,7 @@ extension Arguments {
         let way =
             text.first == "."
             ? #"write a path like .user.id, .items[0] or ."odd name""#
-            : "write a number from 1, a path like .user.id, or @file; a column's name needs --csv"
+            : "write a number, a path like .user.id, or @file; a column's name needs --csv"
         throw .usage("--\(option): \(text.quoted) is not a field; \(way)")
     }
 
@@ -47,10 +47,9 @@ extension Arguments {
     /// cannot work or has no effect.
     mutating func checkTable(for fields: [Field]) throws(Failure) {
         guard has(.csv) else {
-            let areAllPaths = fields.allSatisfy { $0.isPath || $0.name == .file }
-            guard has(.fieldSeparator), !has(.fields), areAllPaths else { return }
+            guard has(.fieldSeparator), !has(.fields), !fields.contains(where: \.isCell) else { return }
             throw .usage(
-                "--field-separator has no effect on the \(fields[0].name == .file ? "field" : "path") \(fields[0]); leave it out"
+                "--field-separator has no effect on the \(fields[0].isPath ? "path" : "field") \(fields[0]); leave it out"
             )
         }
         guard fieldSeparator?.contains(where: { $0.isOne(of: "\"\r\n") }) != true else {
@@ -64,13 +63,13 @@ extension Arguments {
         guard !fields.isEmpty || usesEveryColumn else { return }
         plan.labels.objection = {
             [status = has(.exec) ? ExitStatus.commandFailed : .failure] row in
-            table.objection(to: row).map { Failure($0, status: status) }
+            table.objection(to: row.text).map { Failure($0, status: status) }
         }
     }
 
     private func field(named text: String, for option: String) throws(Failure) -> Field? {
         if !text.isEmpty, text.allSatisfy(\.isDigit) {
-            let number = try Self.reading(text, for: option) { try Int(count: text, in: 1...Amount.largest) }
+            let number = try Self.reading(text, for: option) { try Int(count: text, in: 0...Amount.largest) }
             return Field(.number(number), typed: text, cells: cells)
         }
         guard text != Field.fileName else { return Field(.file, typed: text, cells: cells) }

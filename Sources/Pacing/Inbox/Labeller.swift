@@ -30,7 +30,7 @@ package struct Labeller {
     package var isEmpty: ((Bytes) -> Bool)?
 
     /// Says why the fields of a record cannot be trusted, if so. Such a record fails alone.
-    package var objection: ((Bytes) -> Failure?)?
+    package var objection: ((Record) -> Failure?)?
     package var passes: ((Bytes) -> Bool)?
     /// The field that holds a record's cost in units.
     package var cost: Field?

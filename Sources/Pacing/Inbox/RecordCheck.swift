@@ -34,7 +34,7 @@ struct RecordCheck {
 
     private func examine(_ parcel: Parcel) -> Failure? {
         let record = parcel.firstRecord
-        if let failure = labeller.objection?(record.text) { return failure }
+        if let failure = labeller.objection?(record) { return failure }
         do {
             _ = try labeller.units(of: record)
             return objection?(parcel.hiddenSize == 0 ? record : parcel.shown.firstRecord).map {

@@ -1,8 +1,9 @@
-/// One field of a record: a cell by its number or its column's name, a value in JSON, or the name of the record's file.
+/// One field of a record: a cell by its number or its column's name, a value in JSON, the record's whole text, or the name
+/// of the record's file.
 package final class Field: Equatable, CustomStringConvertible {
     /// The ways in which the user can name a field.
     package enum Name: Equatable {
-        /// The number of a cell, counted from 1.
+        /// The number of a cell, counted from 1. As in awk, 0 is the whole text.
         case number(Int)
         case path(JSONPath)
         case column(String)
@@ -37,6 +38,7 @@ package final class Field: Equatable, CustomStringConvertible {
     package static func == (one: Field, other: Field) -> Bool { one.name == other.name && one.cells == other.cells }
 
     package var isPath: Bool { path != nil }
+    package var isCell: Bool { !isPath && name != .file && number > 0 }
 
     var columnName: String? {
         if case .column(let column) = name { column } else { name == .file && !isFile ? Self.fileName : nil }
@@ -44,7 +46,8 @@ package final class Field: Equatable, CustomStringConvertible {
 
     /// Returns the range of the field in `text`, including any quotes.
     func range(in text: Bytes) -> Range<Int>? {
-        isFile ? nil : path == nil ? cells.range(of: number, in: text) : path?.range(in: text)
+        guard number > 0 else { return text.indices }
+        return isFile ? nil : path == nil ? cells.range(of: number, in: text) : path?.range(in: text)
     }
 
     /// Returns the field's value without quotes or escapes, or `nil` if the field is missing or is JSON's `null`. The
@@ -52,6 +55,7 @@ package final class Field: Equatable, CustomStringConvertible {
     package func value(in record: Record) -> Bytes? {
         guard !isFile else { return record.file }
         let text = record.text
+        guard number > 0 else { return text }
         guard let written = range(in: text).map(text.part) else { return nil }
         guard path != nil else {
             guard written.first?.isOne(of: "\" \t") == true else { return written }
