@@ -23,7 +23,7 @@ package final class CommandPreview: Output {
 
     /// - Throws: If the command cannot be found, as a real run would.
     package init(
-        _ settings: CommandSettings, style: OutputSettings, job: JobIdentity, calendar: any TimeOfDay,
+        _ settings: CommandSettings, style: OutputSettings, job: IdempotencyKeys, calendar: any TimeOfDay,
         isForTerminal: Bool, on scheduler: any Scheduler, print: @escaping ([UInt8]) -> Void
     ) throws(Failure) {
         template = settings.template

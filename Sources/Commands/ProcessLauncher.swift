@@ -16,7 +16,7 @@ package final class ProcessLauncher: Launcher {
     private let table: Table?
     /// Whether a command writes directly to pace's standard output.
     private let sharesOutput: Bool
-    private let job: JobIdentity
+    private let job: IdempotencyKeys
     private let nullInput: Descriptor
     private var ending: Ending?
     /// The attempts that have not ended, or were abandoned when the run ended, by the position of their first record.
@@ -28,7 +28,9 @@ package final class ProcessLauncher: Launcher {
         set { relay.lines.onChange = newValue }
     }
 
-    package init(_ settings: CommandSettings, table: Table?, relay: OutputRelay, job: JobIdentity, on loop: EventLoop)
+    package init(
+        _ settings: CommandSettings, table: Table?, relay: OutputRelay, job: IdempotencyKeys, on loop: EventLoop
+    )
         throws(Failure)
     {
         self.loop = loop

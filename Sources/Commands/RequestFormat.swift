@@ -7,13 +7,13 @@ final class RequestFormat {
         (character: Array($0.0.utf8), escape: $0.1)
     }
 
-    private let job: JobIdentity
+    private let job: IdempotencyKeys
     private let table: Table?
     private let isBatched: Bool
     /// The header is known by the time of the first request.
     private lazy var rows: RowObjects? = table?.header.map(RowObjects.init)
 
-    init(job: JobIdentity, table: Table?, isBatched: Bool) {
+    init(job: IdempotencyKeys, table: Table?, isBatched: Bool) {
         self.job = job
         self.table = table
         self.isBatched = isBatched

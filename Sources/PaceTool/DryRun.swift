@@ -71,7 +71,8 @@ final class DryRun {
     ) throws(Failure) -> any Output {
         if let command = settings.command {
             return try CommandPreview(
-                command, style: settings.output, job: state?.claimIdentity() ?? JobIdentity(), calendar: calendar,
+                command, style: settings.output, job: IdempotencyKeys(of: state?.claimIdentity() ?? JobIdentity()),
+                calendar: calendar,
                 isForTerminal: printer.isTerminal, on: clock,
                 print: printer.print)
         }

@@ -46,7 +46,7 @@ extension StreamSettings {
                 memory: $0.memoryForOutput)
         }
         let relay = OutputRelay(style: output, to: sink, errorSink: errorSink, scratch: scratch, on: loop)
-        let job = state?.claimIdentity() ?? JobIdentity()
+        let job = IdempotencyKeys(of: state?.claimIdentity() ?? JobIdentity())
         guard let workers = command.workers else {
             return try ProcessLauncher(command, table: output.table, relay: relay, job: job, on: loop)
         }

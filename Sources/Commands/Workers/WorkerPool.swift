@@ -39,7 +39,7 @@ package final class WorkerPool: Launcher {
 
     /// - Parameter printStray: Writes to standard error what workers print besides their answers.
     package init(
-        _ command: CommandSettings, _ settings: WorkerSettings, table: Table?, relay: OutputRelay, job: JobIdentity,
+        _ command: CommandSettings, _ settings: WorkerSettings, table: Table?, relay: OutputRelay, job: IdempotencyKeys,
         on loop: EventLoop, console: any Messenger, printStray: @escaping ([UInt8]) -> Void
     ) throws(Failure) {
         self.command = command
