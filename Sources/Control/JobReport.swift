@@ -48,7 +48,7 @@ package struct JobReport {
         let lost = job.progress.lostCount > 0 ? "\(job.progress.lostCount) lost, " : ""
         var lines = [
             job.isRunning ? "running" : "not running",
-            "\(job.progress.doneCount) done, \(job.failedCount) failed, \(lost)\(job.pendingCount) read and still to do",
+            "\(job.progress.doneCount) done, \(job.progress.failedCount) failed, \(lost)\(job.pendingCount) read and still to do",
         ]
         if let (size, left) = job.bytes, size > 0 {
             let share = (100 * Double(left) / Double(size)).fixed(1)
@@ -82,7 +82,7 @@ package struct JobReport {
         var object = JSONObject()
         object.add("running", literal: "\(job.isRunning)")
         object.add("done", job.progress.doneCount)
-        object.add("failed", job.failedCount)
+        object.add("failed", job.progress.failedCount)
         object.add("lost", job.progress.lostCount)
         object.add("pending", job.pendingCount)
         object.add("input_size", job.bytes?.size)

@@ -14,6 +14,7 @@ package struct HiddenFiles {
 
     /// The file that is about to replace the state.
     var draft: String { prefix + "new" }
+    var ids: String { prefix + "ids" }
     /// A number follows each of these.
     var resultsPrefix: String { prefix + "results." }
     var recordsPrefix: String { prefix + "records." }
@@ -21,7 +22,9 @@ package struct HiddenFiles {
     package func contains(_ path: String) -> Bool {
         let target = Path.target(of: path)
         let name = Path.lastName(of: target)
-        guard name == draft || name.hasPrefix(resultsPrefix) || name.hasPrefix(recordsPrefix) else { return false }
+        guard name == draft || name == ids || name.hasPrefix(resultsPrefix) || name.hasPrefix(recordsPrefix) else {
+            return false
+        }
         return (try? FileStatus(path: Path.parent(of: target)).identity) == (try? FileStatus(path: directory).identity)
     }
 }

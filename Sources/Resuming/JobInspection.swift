@@ -19,28 +19,32 @@ package struct JobInspection {
         let stored = try StoredJob(peekingAt: path)
         var text = stored.text
         progress = text.progress ?? Progress(kind: .stream)
+        if let ids = progress.ids { try IDFile(besideState: path).checkSize(for: ids.filed) }
         rules = text.takeSavedRules(at: .zero, present: .now())
         age = max(WallClock.now - .nanoseconds(stored.lastWritten), .zero)
     }
 
-    package var failedCount: Int { progress.failed.count }
-
     /// How many records were read, and are not done, failed or lost.
     package var pendingCount: Int {
-        let read = max(progress.extent?.read ?? 0, progress.reached, progress.failed.last ?? 0)
-        return read - progress.doneCount - progress.lostCount - failedCount
+        if progress.kind == .stream, let ids = progress.ids { return ids.unsent.count }
+        return progress.lastRead - (progress.reached - progress.owed.count) - progress.failed.count
     }
 
     package var bytes: (size: Int, left: Int)? { progress.extent?.bytes }
 
-    package var setAsideCount: Int { progress.setAside.count }
+    package var setAsideCount: Int { progress.hasIDs ? 0 : progress.setAside.count }
 
-    /// The records that have failed, in the order of the input.
-    package var failures: some Sequence<(position: Int, note: FailureNote?, isSetAside: Bool)> {
-        let ranges = (progress.failed.ranges + progress.setAside.ranges).sorted { $0.lowerBound < $1.lowerBound }
-        return ranges.joined().lazy.map { [progress] in
-            ($0, progress.failureNotes[$0] ?? progress.setAsideNotes[$0], progress.setAside.contains($0))
+    /// The records that have failed, in the order of the input. A record with an id stands where it last failed.
+    package var failures: AnySequence<(position: Int, note: FailureNote?, isSetAside: Bool)> {
+        if let ids = progress.ids {
+            let failures = ids.failed.map { (position: $1.position, note: ids.notes[$0], isSetAside: false) }
+            return AnySequence(failures.sorted { $0.position < $1.position })
         }
+        let ranges = (progress.failed.ranges + progress.setAside.ranges).sorted { $0.lowerBound < $1.lowerBound }
+        return AnySequence(
+            ranges.joined().lazy.map { [progress] in
+                ($0, progress.failureNotes[$0] ?? progress.setAsideNotes[$0], progress.setAside.contains($0))
+            })
     }
 
     /// Forgets the holds of a job that is not running, and keeps everything else.

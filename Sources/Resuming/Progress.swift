@@ -12,7 +12,7 @@ package struct Progress: Equatable {
         case ticks
     }
 
-    package enum Entry: Equatable {
+    enum Entry: Equatable {
         /// Every record up to this position is settled, unless it is owed. For a stream, the digest covers the input up
         /// to the end of this record.
         case reached(Int, digest: Int)
@@ -46,6 +46,7 @@ package struct Progress: Equatable {
         /// An input of a stream that a run could not read, and went on without.
         case leftOut(name: String)
         case results(SavedResults.Entry)
+        case ids(IDProgress.Entry)
         case failure(FailureNote)
         case extent(InputExtent)
     }
@@ -76,8 +77,14 @@ package struct Progress: Equatable {
     private(set) var failureNotes: [Int: FailureNote] = [:]
     private(set) var extent: InputExtent?
     package private(set) var lostCount = 0
+    /// It is `nil` unless the job knows its records by their ids.
+    private(set) var ids: IDProgress?
 
-    package var doneCount: Int { reached - owed.count - lostCount }
+    package var hasIDs: Bool { ids != nil }
+    package var doneCount: Int { ids?.doneCount ?? reached - owed.count - lostCount }
+    package var failedCount: Int { ids?.failed.count ?? failed.count }
+    /// The position of the last record that any run is known to have read.
+    var lastRead: Int { max(extent?.read ?? 0, failed.last ?? 0, reached) }
     /// Whether the state has any digest that an input would be compared with.
     var hasDigests: Bool { reached > 0 || !failed.isEmpty }
     /// Whether this is a stream that was not read from regular files.
@@ -129,13 +136,30 @@ package struct Progress: Equatable {
         case .times(let times): self.times = times
         case .header(let bytes): header = bytes
         case .results(let entry): results.apply(entry)
+        case .ids(let entry):
+            if ids == nil { beginIDs() }
+            ids?.apply(entry)
         }
     }
 
-    /// Turns a stream from a pipe into a followed input. All that was read and is not done is owed from then on.
+    /// The places of a stream mean nothing from now on. Followed input is still found again by its places.
+    private mutating func beginIDs() {
+        ids = IDProgress()
+        guard kind == .stream else { return }
+        (reached, digest, owed, failed, failureNotes) = (0, 0, PositionSet(), PositionSet(), [:])
+        (digests, texts, startOfSum, leftOut) = (DigestTable(), DigestTable(), nil, [])
+        (setAside, setAsideNotes) = (PositionSet(), [:])
+    }
+
+    /// Lets a job in which no record has had an id be run with other ids, or without.
+    mutating func forgetUnusedIDs() {
+        if ids?.isUnused == true { ids = nil }
+    }
+
+    /// Turns a stream into a followed input. Without ids, all that was read and is not done is owed from then on.
     mutating func follow() {
-        let read = max(extent?.read ?? 0, failed.last ?? 0, reached)
-        owed.insert(reached + 1..<read + 1)
+        let read = lastRead
+        if ids == nil { owed.insert(reached + 1..<read + 1) }
         (kind, reached, digest, extent) = (.followed, read, 0, nil)
         (digests, texts, startOfSum, leftOut) = (DigestTable(), DigestTable(), nil, [])
     }
@@ -200,7 +224,8 @@ package struct Progress: Equatable {
         if let startOfSum { first.append(.startOfSum(startOfSum.position, digest: startOfSum.digest)) }
         first += setAsideNotes.values.sorted { $0.position < $1.position }.map(Entry.failure)
         let parts = [
-            AnySequence(first), AnySequence(setAside.pieces(ofAtMost: .max).lazy.map(Entry.setAside)),
+            AnySequence((ids?.entries ?? AnySequence([])).lazy.map(Entry.ids)), AnySequence(first),
+            AnySequence(setAside.pieces(ofAtMost: .max).lazy.map(Entry.setAside)),
             AnySequence(owedEntries), AnySequence(textEntries), AnySequence(failedEntries), AnySequence(otherEntries),
         ]
         return AnySequence(parts.joined())

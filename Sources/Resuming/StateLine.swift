@@ -10,7 +10,8 @@ struct StateLine {
         "input", "clock", "reached", "owed", "failed", "settled", "stretch", "file", "header", "pace", "turn", "window",
         "hold", "left-out", "result", "output", "opening", "due", "written", "size", "failure", "read", "cause", "next",
         "adapted", "bookmark", "forget", "times", "lost", "job", "form", "period", "cost", "texts", "summed", "aside",
-        "log", "marks", "begun", "limit", "plain", "program", "end",
+        "log", "marks", "begun", "limit", "plain", "program", "ids", "done", "unsent", "gone", "tried", "why", "former",
+        "end",
     ]
 
     let word: String
@@ -70,6 +71,7 @@ extension Progress.Entry {
         case .plainForm: StateLine("plain")
         case .lost(let count): StateLine("lost", [count])
         case .results(let entry): entry.line
+        case .ids(let entry): entry.line
         case .failure(let note): note.line
         case .extent(let extent): StateLine("read", extent.numbers)
         case .forgotten(let name): StateLine("forget", name: name.systemBytes)
@@ -123,8 +125,10 @@ extension Progress.Entry {
             guard let marks = line.marks(from: 0) else { return nil }
             self = .marks(name: line.names[0], marks)
         default:
-            guard let entry = SavedResults.Entry(line) else { return nil }
-            self = .results(entry)
+            guard let entry = SavedResults.Entry(line).map(Self.results) ?? IDProgress.Entry(line).map(Self.ids) else {
+                return nil
+            }
+            self = entry
         }
     }
 }
