@@ -75,7 +75,7 @@ package final class Committer {
         commit(on: .end)
         guard let writer else { return }
         let obsolete = reading.backlog.tidy(on: .end, by: log.progress)
-        if writer.hasWritten { writer.close(with: gatherWhole()) }
+        if writer.hasWritten { writer.close(with: gatherSummary()) }
         for file in obsolete where writer.failure == nil { FileSystem.remove(file) }
     }
 
@@ -84,6 +84,7 @@ package final class Committer {
             _ = subscriber?.takeSavedRules(isWhole: false)
             return
         }
+        if occasion != .release { done.noteWait() }
         if reading.backlog.keep(on: occasion, by: log.progress) {
             reading.noteHeader()
             done.noteStanding()
@@ -112,6 +113,12 @@ package final class Committer {
         rules.nextTurn = unsavedNextTurn.take()
         done.noteStanding()
         return StateBlock(entries: AnySequence(log.takeChanges()), rules: rules, now: scheduler.now, present: .now())
+    }
+
+    /// The block that replaces the journal. The companions are synced before that block counts.
+    private func gatherSummary() -> StateBlock {
+        done.shortenSummary()
+        return gatherWhole()
     }
 
     private func gatherWhole() -> StateBlock {
@@ -146,7 +153,7 @@ package final class Committer {
         guard let writer else { return }
         wakeTimes.sync = nil
         writeChanges()
-        writer.sync(with: writer.needsSummary ? gatherWhole() : nil) { [self] in
+        writer.sync(with: writer.needsSummary ? gatherSummary() : nil) { [self] in
             writeChanges()
             followWriter()
         }

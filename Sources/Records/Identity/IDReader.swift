@@ -48,6 +48,7 @@ package final class IDReader {
         case missing(RecordID)
     }
 
+    package let job: JobIdentity
     /// Digests of different kinds have different keys, so that none can be taken for another.
     private let hashes: (id: SipHash, text: SipHash, blank: SipHash)
     private let source: IDFields
@@ -55,13 +56,16 @@ package final class IDReader {
     private var joined: [UInt8] = []
 
     package init(_ source: IDFields, of job: JobIdentity) {
-        self.source = source
+        (self.source, self.job) = (source, job)
         form = PlainForm(table: source.table)
         let hash = { (kind: Int) in
             SipHash(key: (UInt64(truncatingIfNeeded: job.halves[0] ^ kind), UInt64(truncatingIfNeeded: job.halves[1])))
         }
         hashes = (hash(0), hash(1), hash(2))
     }
+
+    /// The options that decide what the id is.
+    package var options: String { source.spelled }
 
     package func read(_ record: Record) -> Reading {
         guard source.hasID(record) else { return source.isBlank(record) ? .blank : .missing(digest(ofText: record)) }

@@ -56,6 +56,11 @@ final class DoneByPlace: DoneRecords {
         log.note(.extent(gauge.extent))
     }
 
+    func noteWait() {}
+    func shortenSummary() {}
+
+    var keys: IdempotencyKeys { IdempotencyKeys(of: log.progress.identity ?? JobIdentity()) }
+
     // MARK: Settling
 
     func comesAgain(_ parcel: Parcel) -> Bool {

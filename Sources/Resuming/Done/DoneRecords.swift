@@ -23,4 +23,11 @@ package protocol DoneRecords: AnyObject {
 
     /// Notes what is worth writing only together with other changes, such as how far the input has been read.
     func noteStanding()
+    /// Notes what is worth writing only because the run is about to wait or to end.
+    func noteWait()
+    /// Moves to another file what need not stand in the summary that is about to replace the journal.
+    func shortenSummary()
+
+    /// Makes the values of `PACE_ID`, which stay the same for a record from one run to the next.
+    var keys: IdempotencyKeys { get }
 }
