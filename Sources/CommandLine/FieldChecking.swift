@@ -62,10 +62,34 @@ extension Arguments {
         plan.labels.isEmpty = table.isEmpty
         guard !fields.isEmpty || usesEveryColumn else { return }
         plan.labels.objection = {
-            [status = has(.exec) ? ExitStatus.commandFailed : .failure] row in
+            [status = statusOfFailedRecord] row in
             table.objection(to: row.text).map { Failure($0, status: status) }
         }
     }
+
+    /// The table must have been made, because it decides what a row's id is.
+    mutating func checkIDs(in fields: [Field]) throws(Failure) {
+        guard !fields.isEmpty else { return }
+        guard ![.dropOldest, .dropNewest].contains(plan.capacity.overflow) else {
+            throw .usage(
+                "--id and --overflow \(plan.capacity.overflow.rawValue) cannot be used together, because each id has to be done"
+            )
+        }
+        // A state compares these words, so the order in which the fields were typed must make no difference.
+        let fields = fields.sorted { $0.description < $1.description }
+        let separator = fields.contains(where: \.isCell) && !has(.csv) ? fieldSeparator : nil
+        let words =
+            fields.map { "--id \($0)" } + (has(.csv) ? ["--csv"] : [])
+            + (separator.map { ["--field-separator \(String(systemBytes: $0).quoted)"] } ?? [])
+        let ids = IDFields(fields, table: input.table, spelled: words.joined(separator: " "))
+        input.ids = ids
+        plan.labels.hasIDs = true
+        plan.labels.objection = { [ofTable = plan.labels.objection, status = statusOfFailedRecord] record in
+            ofTable?(record) ?? ids.objection(to: record).map { Failure($0, status: status) }
+        }
+    }
+
+    private var statusOfFailedRecord: ExitStatus { has(.exec) ? .commandFailed : .failure }
 
     private func field(named text: String, for option: String) throws(Failure) -> Field? {
         if !text.isEmpty, text.allSatisfy(\.isDigit) {

@@ -16,7 +16,9 @@ extension Arguments {
             throw .usage("--output and --lockstep cannot be used together without -x, because a file has no reader")
         }
         let command = has(.exec) ? try checkedCommand() : nil
-        try checkTable(for: checkLabels() + (command?.template.fields ?? []))
+        let idFields = try fields(of: .id)
+        try checkTable(for: checkLabels() + idFields + (command?.template.fields ?? []))
+        try checkIDs(in: idFields)
         let share = try checkedShare()
         let results = checkedResults()
         let omitsDefaultStamp = has(.null) || has(.recordSize) || has(.csv) || command != nil && results != nil

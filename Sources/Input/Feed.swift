@@ -11,8 +11,9 @@ package final class Feed: Publisher {
     private var subscriber: (any Subscriber)?
     private var demand: Demand?
     private var completion: Completion?
-    /// The job's saved state. The feed leaves out the records that earlier runs have settled.
     package let state: JobState?
+    /// Knows the records that the feed leaves out.
+    package let done: (any DoneRecords)?
     private(set) var nextPosition = 1
     /// The number of bytes that have been put in.
     package private(set) var offset = 0
@@ -20,9 +21,10 @@ package final class Feed: Publisher {
     /// Is called when the feed may have started or stopped wanting records.
     package var onChange: () -> Void = {}
 
-    package init(ledger: Ledger, state: JobState? = nil) {
+    package init(ledger: Ledger, state: JobState? = nil, done: (any DoneRecords)? = nil) {
         self.ledger = ledger
         self.state = state
+        self.done = done
         if let earlier = state?.earlier, earlier.kind != .stream { nextPosition = earlier.reached + 1 }
     }
 
@@ -39,7 +41,7 @@ package final class Feed: Publisher {
     package func finish(_ completion: Completion) {
         guard self.completion == nil else { return }
         do {
-            if completion == .finished { try state?.done.noteEndOfInput() }
+            if completion == .finished { try done?.noteEndOfInput() }
             self.completion = completion
         } catch {
             self.completion = .failed(error)
@@ -66,20 +68,26 @@ package final class Feed: Publisher {
     /// Passes records to the subscriber. The records must already have been numbered.
     /// - Parameter willSend: Is shown the records that no earlier run has settled, before any of them can be released.
     func publish(_ parcels: [Parcel], willSend: ([Parcel]) -> Void = { _ in }) {
-        guard let done = state?.done else {
+        guard let done else {
             willSend(parcels)
             return send(parcels)
         }
         var unsettled: [Parcel] = []
         do {
             for parcel in parcels { try done.sift(parcel, into: &unsettled) }
-            ledger.bytesSkipped += parcels.size - unsettled.size
+            ledger.skip(records: parcels.recordCount - unsettled.recordCount, bytes: parcels.size - unsettled.size)
             willSend(unsettled)
             send(unsettled)
         } catch {
             send(unsettled)
             finish(.failed(error))
         }
+    }
+
+    /// The records among some that will not be put in, without those that the feed would have left out.
+    func withoutSkipped(_ parcel: Parcel) -> [Parcel] {
+        var unsettled: [Parcel] = []
+        return (try? done?.sift(parcel, into: &unsettled)) == nil ? [parcel] : unsettled
     }
 
     private func send(_ parcels: [Parcel]) {

@@ -140,7 +140,10 @@ final class Intake {
         do {
             try reader.readRest { parcel, isContinuation in
                 guard file.drain(wasSignalled: wasSignalled) else { return false }
-                file.appendUnread(parcel, isContinuation: isContinuation)
+                // After a record that is too long, the pieces are no records and have no ids.
+                for part in reader.failure == nil ? feed.withoutSkipped(parcel) : [parcel] {
+                    file.appendUnread(part, isContinuation: isContinuation)
+                }
                 return true
             }
         } catch {

@@ -21,7 +21,7 @@ final class Bookkeeper: Bookkeeping {
     private var savedOffset = 0
 
     init(for pipeline: Pipeline, state: JobState?, undelivered: UndeliveredFile?, source: (any InputSource)?) {
-        (committer, done) = (state?.committer, state?.done)
+        (committer, done) = (state?.committer, pipeline.feed.done)
         self.undelivered = undelivered
         self.source = source
         subscriber = pipeline.subscriber
@@ -35,7 +35,7 @@ final class Bookkeeper: Bookkeeping {
             subscriber.waitObservers.append(notice)
         }
         if undelivered == nil { committer?.endInput = { [unowned feed = pipeline.feed] in feed.finish(.failed($0)) } }
-        if state != nil || undelivered != nil { subscriber.books = self }
+        if done != nil || undelivered != nil { subscriber.books = self }
         undelivered?.onChange = { [unowned self] in
             followUndelivered()
             subscriber.step()

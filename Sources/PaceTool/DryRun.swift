@@ -26,13 +26,15 @@ final class DryRun {
     private let printer = Printer()
     private let forecast: Forecast
     private let state: JobState?
+    private let done: (any DoneRecords)?
     private let output: any Output
     private var source: (any InputSource)?
     private var isPastHorizon = false
     /// Calls `advance` for as long as it is on, because its descriptor is always readable.
     private var driver: Watch?
     private lazy var pipeline: Pipeline = Pipeline(
-        settings.plan, to: output, state: state, calendar: calendar, on: clock, console: console, onEnd: end)
+        settings.plan, to: output, state: state, done: done, calendar: calendar, on: clock, console: console, onEnd: end
+    )
 
     init(_ settings: DryRunSettings, on loop: EventLoop) throws(Failure) {
         var settings = settings
@@ -45,8 +47,9 @@ final class DryRun {
         console = Console(isQuiet: settings.stream.reports.isQuiet, on: loop)
         forecast = Forecast(for: settings.plan)
         state = try settings.stream.openState(isReadOnly: true, clock: clock, on: loop, console: console)
+        done = try settings.stream.doneRecords(in: state, console: console)
         output = try Self.makeOutput(
-            for: settings.stream, state: state, calendar: calendar, on: clock, printer: printer)
+            for: settings.stream, job: done?.keys ?? IdempotencyKeys(), calendar: calendar, on: clock, printer: printer)
 
         let alwaysReadable = try naming("/dev/null") { try Descriptor(path: "/dev/null", .read) }
         self.driver = Watch(alwaysReadable, for: .readable, on: loop, owner: self) { $0.advance() }
@@ -66,13 +69,12 @@ final class DryRun {
     }
 
     private static func makeOutput(
-        for settings: StreamSettings, state: JobState?, calendar: any TimeOfDay, on clock: any Scheduler,
+        for settings: StreamSettings, job: IdempotencyKeys, calendar: any TimeOfDay, on clock: any Scheduler,
         printer: Printer
     ) throws(Failure) -> any Output {
         if let command = settings.command {
             return try CommandPreview(
-                command, style: settings.output, job: IdempotencyKeys(of: state?.claimIdentity() ?? JobIdentity()),
-                calendar: calendar,
+                command, style: settings.output, job: job, calendar: calendar,
                 isForTerminal: printer.isTerminal, on: clock,
                 print: printer.print)
         }

@@ -63,10 +63,13 @@ struct EndingReport {
 
     func tellOfFailedRecords() {
         guard let state, state.committer.failure == nil, counts.failed > 0, state.failedCount > 0 else { return }
-        console.notice(
-            "the next run will try \(state.failedCount.counting("failed record")) again; "
-                + "'pace ctl --state \(state.path) failed' lists such records, and --undelivered sets them aside for good"
+        let (records, list) = (
+            state.failedCount.counting("failed record"), "'pace ctl --state \(state.path) failed' lists such records"
         )
+        console.notice(
+            state.hasIDs
+                ? "a later run will try \(records) again if its input has the same id; \(list)"
+                : "the next run will try \(records) again; \(list), and --undelivered sets them aside for good")
     }
 
     private var rest: String? {

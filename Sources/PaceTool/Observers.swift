@@ -34,9 +34,11 @@ final class Observers {
             let needsCount = settings.reports.showsProgress && !settings.isFast && !settings.plan.copiesBytes
             let counter =
                 needsCount ? RecordCounter(settings.input, isLeftOut: settings.plan.labels.isEmpty, on: loop) : nil
-            let doneBefore = Double(pipeline.feed.state?.earlier.doneCount ?? 0)
+            // The ids that are done need not be in this input.
+            let doneBefore = settings.input.ids == nil ? pipeline.feed.state?.earlier.doneCount : nil
             progress = ProgressDisplay(on: loop, console: console, runsCommands: settings.command != nil) {
-                let census = counter?.estimate.map { ($0.records - doneBefore, $0.shareWithTurn) }
+                let skipped = Double(doneBefore ?? pipeline.ledger.counts.skipped)
+                let census = counter?.estimate.map { ($0.records - skipped, $0.shareWithTurn) }
                 return meter.line(for: pipeline.subscriber, census: census, at: loop.now)
             }
         }

@@ -17,6 +17,7 @@ final class Pipeline {
 
     init(
         _ plan: Plan, to output: any Output, store: (any TurnSource)? = nil, state: JobState? = nil,
+        done: (any DoneRecords)? = nil,
         calendar: any TimeOfDay, on scheduler: any Scheduler,
         console: any Messenger, onEnd: @escaping (Ending) -> Void
     ) {
@@ -24,7 +25,7 @@ final class Pipeline {
         self.scheduler = scheduler
         self.plan = plan
         ledger = Ledger(on: scheduler, console: console, tellsOfDrops: !plan.isDryRun, hintAtDrop: plan.hintAtDrop)
-        feed = Feed(ledger: ledger, state: state)
+        feed = Feed(ledger: ledger, state: state, done: done)
         subscriber = SteppingSubscriber(
             plan, to: output, store: store, ledger: ledger, calendar: calendar, on: scheduler, onEnd: onEnd)
         ledger.onRead = output.noteRead

@@ -31,7 +31,7 @@ extension StreamSettings {
     }
 
     func makeLauncher(
-        to sink: any Sink, state: JobState?, on loop: EventLoop, console: Console
+        to sink: any Sink, state: JobState?, job: IdempotencyKeys, on loop: EventLoop, console: Console
     )
         throws(Failure) -> (any Launcher)?
     {
@@ -46,7 +46,6 @@ extension StreamSettings {
                 memory: $0.memoryForOutput)
         }
         let relay = OutputRelay(style: output, to: sink, errorSink: errorSink, scratch: scratch, on: loop)
-        let job = IdempotencyKeys(of: state?.claimIdentity() ?? JobIdentity())
         guard let workers = command.workers else {
             return try ProcessLauncher(command, table: output.table, relay: relay, job: job, on: loop)
         }

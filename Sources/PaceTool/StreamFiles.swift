@@ -19,11 +19,19 @@ extension StreamSettings {
         // The first check keeps an input from being read as a state file. The second is needed because a file that does
         // not exist yet has no identity to compare.
         try refuseClash(of: "--state", at: path)
-        let state = try JobState(path: path, input: input.forState, isReadOnly: isReadOnly, on: clock ?? loop)
+        let state = try JobState(
+            path: path, input: input.forState, isReadOnly: isReadOnly, on: clock ?? loop, console: console)
         try refuseClash(of: "--state", at: path)
         try state.check(input, on: loop)
+        if command != nil { state.claimIdentity() }
         state.noteProgram(command?.template.name).map(console.notice)
         return state
+    }
+
+    /// What knows the records that are skipped, if any can be. Without a state, --id removes the repeats within this run.
+    func doneRecords(in state: JobState?, console: any Messenger) throws(Failure) -> (any DoneRecords)? {
+        guard state == nil, let ids = input.ids else { return state?.done }
+        return try DoneByID.withoutState(ids, follows: input.follows, console: console)
     }
 
     func openUndelivered(on loop: EventLoop, console: any Messenger) throws(Failure) -> UndeliveredFile? {

@@ -4,6 +4,7 @@ import Input
 import Messages
 import Pacing
 import Platform
+import Records
 import Reports
 import Results
 import Resuming
@@ -26,6 +27,7 @@ final class StreamRun {
     private let delivery: Delivery
     private var source: (any InputSource)?
     private let state: JobState?
+    private let done: (any DoneRecords)?
     private var bookkeeper: Bookkeeper?
     private var observers: Observers?
     private var readerWatch: Watch?
@@ -34,7 +36,8 @@ final class StreamRun {
     private var lateSignal: Signal?
     private var launcherFailure: Failure?
     private lazy var pipeline: Pipeline = Pipeline(
-        settings.plan, to: delivery.output, store: makeStore(), state: state, calendar: WallClock(for: loop), on: loop,
+        settings.plan, to: delivery.output, store: makeStore(), state: state, done: done,
+        calendar: WallClock(for: loop), on: loop,
         console: console
     ) { [unowned self] in dismissCommands(after: $0) }
 
@@ -55,7 +58,9 @@ final class StreamRun {
         console = Console(isQuiet: settings.reports.isQuiet, on: loop)
         sink = DescriptorSink(.standardOutput, on: loop)
         state = try settings.openState(isReadOnly: false, on: loop, console: console)
-        launcher = try settings.makeLauncher(to: sink, state: state, on: loop, console: console)
+        done = try settings.doneRecords(in: state, console: console)
+        launcher = try settings.makeLauncher(
+            to: sink, state: state, job: done?.keys ?? IdempotencyKeys(), on: loop, console: console)
         slots = settings.share?.makeSlots(joinsQueue: true, patience: Self.patience, on: loop, console: console)
         let outlets = try settings.makeOutlets(
             standardOutput: sink, launcher: launcher, slots: slots, on: loop, console: console)

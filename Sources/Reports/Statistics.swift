@@ -19,6 +19,8 @@ package struct Statistics {
     /// How many attempts were throttled, under --backoff, and how long the longest hold still lasts.
     var throttled: Int?
     var hold: Time?
+    /// It is `nil` without --id.
+    private let skipped: Int?
     var units: Int128?
     var mostDropped: [(text: [UInt8], count: Int)]?
     /// A description of the time format that --replay has found in the records.
@@ -38,6 +40,7 @@ package struct Statistics {
         presentRate = PresentRate(of: pacer, plan: plan, at: now)
         let status = pacer.status
         counts = ledger.counts
+        skipped = plan.labels.hasIDs ? counts.skipped : nil
         elapsed = now
         if let rules = plan.commands {
             commands = CommandStatistics(ledger, pacer, rules: rules, at: now)
@@ -69,7 +72,8 @@ package struct Statistics {
         let lines =
             [
                 (copiesBytes ? "bytes " : "") + namedCounts.map { "\($0.key) \($0.value)" }.joined(separator: ", ")
-                    + (throttled.map { "; throttled \($0)" } ?? "") + (units.map { "; units \($0)" } ?? ""),
+                    + (skipped.map { "; skipped \($0)" } ?? "") + (throttled.map { "; throttled \($0)" } ?? "")
+                    + (units.map { "; units \($0)" } ?? ""),
                 "rate \(rateText) over \(span.rough)\(state), buffer peak \(bufferPeak)",
                 "\(commands == nil ? "wait" : "wait in the buffer") \(waits.summary)",
             ] + (commands?.lines ?? [])
@@ -85,6 +89,7 @@ package struct Statistics {
     package var json: [UInt8] {
         var object = JSONObject()
         for (name, count) in namedCounts { object.add(name, count) }
+        if let skipped { object.add("skipped", skipped) }
         if copiesBytes { object.add("unit", literal: #""bytes""#) }
         object.add("elapsed", seconds: elapsed)
         object.add("rate", literal: rate.fixed(6))

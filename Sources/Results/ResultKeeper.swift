@@ -77,7 +77,7 @@ package final class ResultKeeper {
                 log.spool.abandon()
                 return onEnd(.failed)
             }
-            guard let result = log.spool.finish(position: position) else { return onEnd(.empty) }
+            guard let result = log.spool.finish(position: position + log.positionOffset) else { return onEnd(.empty) }
             log.note(.kept(result))
             onEnd(.kept(result))
         }

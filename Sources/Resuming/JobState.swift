@@ -13,9 +13,10 @@ package final class JobState {
         let table: Table?
         /// The size of the input, if it is regular files.
         let size: Int?
+        let ids: IDFields?
 
-        package init(kind: Progress.Kind, operands: [String], table: Table?, size: Int?) {
-            (self.kind, self.operands, self.table, self.size) = (kind, operands, table, size)
+        package init(kind: Progress.Kind, operands: [String], table: Table?, size: Int?, ids: IDFields?) {
+            (self.kind, self.operands, self.table, self.size, self.ids) = (kind, operands, table, size, ids)
         }
     }
 
@@ -30,49 +31,84 @@ package final class JobState {
     private var text: StateText
 
     /// - Parameter isReadOnly: Whether to leave the file as it is, and even unlocked.
-    package init(path: String, input: Input, isReadOnly: Bool, on scheduler: any Scheduler) throws(Failure) {
+    package init(path: String, input: Input, isReadOnly: Bool, on scheduler: any Scheduler, console: any Messenger)
+        throws(Failure)
+    {
         self.path = path
         self.scheduler = scheduler
-        advice = ResumingAdvice(forState: path, operands: input.operands, kind: input.kind)
+        advice = ResumingAdvice(forState: path, input: input)
         let journal = isReadOnly ? nil : try Journal.locking(path, on: scheduler)
         let stored = if let journal { try StoredJob(in: journal, at: path) } else { try StoredJob(peekingAt: path) }
         text = stored.text
         var progress = try Self.progress(after: text.progress, for: input, advice: advice)
         let backlog = try PipeBacklog(besideState: path, kind: input.kind, on: scheduler)
         // Records that lie beside a state which does not know of them belong to a state that has been removed.
-        if progress.reached == 0, progress.extent == nil { backlog.removeAll(fromDisk: !isReadOnly) }
+        if progress.reached == 0, progress.extent == nil || progress.hasIDs { backlog.removeAll(fromDisk: !isReadOnly) }
         if input.kind == .followed { progress.owe(beyondReached: backlog.spool.positions) }
         if input.kind == .stream, !progress.hasDigests { progress.apply(.plainForm) }
         progress.prune()
 
         log = ProgressLog(after: progress, isRecording: !isReadOnly) { journal?.makePrivate() == true }
-        done = DoneByPlace(in: log, backlog: backlog, advice: advice, table: input.table, inputSize: input.size)
-        reading = ReadingLog(in: log, done: done, backlog: backlog, table: input.table)
+        let idFile = IDFile(besideState: path)
+        let places = DoneByPlace(in: log, backlog: backlog, advice: advice, table: input.table, inputSize: input.size)
+        if let ids = input.ids, let identity = progress.identity {
+            done = try DoneByID(
+                in: log, reader: IDReader(ids, of: identity), file: idFile,
+                places: input.kind == .followed ? places : nil,
+                takeover: progress.hasIDs
+                    ? nil : Takeover(in: log, backlog: backlog, advice: advice, table: input.table),
+                inputSize: input.size, console: console)
+        } else {
+            done = places
+        }
+        reading = ReadingLog(in: log, done: done, backlog: backlog, input: input)
         results = ResultLog(in: log, of: stored, at: path)
         let writer = journal.map { StateWriter(to: $0, at: path, after: stored, on: scheduler) }
         let beside = { (what: String) in "--state: the \(what) that are kept beside \(path)" }
         writer?.companions = [
             Companion(beside("results"), isCountedAtOnce: true) { [spool = stored.spool] in spool.files },
             Companion(beside("records"), isCountedAtOnce: false, files: backlog.spool.takeUnsyncedFiles),
+            Companion(beside("ids"), isCountedAtOnce: false, files: idFile.takeUnsyncedFiles),
         ]
         committer = Committer(
             of: log, done: done, reading: reading, to: writer, in: stored.spool.directory, on: scheduler)
     }
 
-    /// The progress that a run with this input goes on from.
+    /// The progress that a run with this input goes on from. A stream that has begun without ids gets them only from a
+    /// `Takeover`.
     private static func progress(after stored: Progress?, for input: Input, advice: ResumingAdvice) throws(Failure)
         -> Progress
     {
-        guard var progress = stored else { return Progress(kind: input.kind) }
-        if input.kind == .followed, progress.isFromPipe, advice.readsPipes { progress.follow() }
-        guard progress.kind != input.kind else { return progress }
-        guard progress.reached == 0 else { throw advice.refusal(of: input.kind, after: progress.kind) }
-        return Progress(kind: input.kind)
+        var progress = stored ?? Progress(kind: input.kind)
+        let mayFollow = progress.kind == .stream && progress.hasIDs || progress.isFromPipe && advice.readsPipes
+        let hadIDs = progress.hasIDs
+        if let options = progress.ids?.options, options != input.ids?.spelled {
+            progress.forgetUnusedIDs()
+            guard !progress.hasIDs else { throw advice.refusal(afterIDs: options) }
+        }
+        if input.kind == .followed, mayFollow { progress.follow() }
+        if progress.kind != input.kind {
+            guard progress.reached == 0, !progress.hasIDs else {
+                throw advice.refusal(of: input.kind, after: progress.kind)
+            }
+            progress = Progress(kind: input.kind)
+        }
+        guard let ids = input.ids, !progress.hasIDs else { return progress }
+        // A stream that has an identity may have sent records before its state could count them as read.
+        let hasBegun = progress.lastRead > 0 || progress.kind == .stream && progress.identity != nil
+        if progress.identity == nil { progress.apply(.identity(JobIdentity())) }
+        if hadIDs || !hasBegun {
+            progress.apply(.ids(.filed(options: ids.spelled, IDProgress.Filed())))
+        } else if progress.kind == .followed {
+            throw advice.refusalOfIDsAfterFollowing
+        }
+        return progress
     }
 
     /// The progress as it was when this run began.
     package var earlier: Progress { log.earlier }
-    package var failedCount: Int { log.progress.failed.count }
+    package var failedCount: Int { log.progress.failedCount }
+    package var hasIDs: Bool { log.progress.hasIDs }
 
     /// How a later run gets the records that this run has left, in words for the user. It is `nil` if none does.
     package var wayOn: String? {
@@ -92,12 +128,10 @@ package final class JobState {
         return savedRules
     }
 
-    /// Returns the identity of the job, which will be on the disk before the first release.
-    package func claimIdentity() -> JobIdentity {
-        let identity = log.progress.identity ?? JobIdentity()
-        log.amend(with: .identity(identity))
+    /// Gives the job an identity if it has none, and sees that the identity is on the disk before the first release.
+    package func claimIdentity() {
+        log.amend(with: .identity(log.progress.identity ?? JobIdentity()))
         committer.needsSyncBeforeRelease = true
-        return identity
     }
 
     /// Remembers the program that gets this run's records.

@@ -9,12 +9,15 @@ package final class ReadingLog {
     private let log: ProgressLog
     private let done: any DoneRecords
     private let table: Table?
+    /// Whether the input of a later run need not continue or repeat this one, because the records are known by their ids.
+    private let takesAnyInput: Bool
 
-    init(in log: ProgressLog, done: any DoneRecords, backlog: PipeBacklog, table: Table?) {
+    init(in log: ProgressLog, done: any DoneRecords, backlog: PipeBacklog, input: JobState.Input) {
         self.log = log
         self.done = done
         self.backlog = backlog
-        self.table = table
+        table = input.table
+        takesAnyInput = input.kind == .stream && input.ids != nil
     }
 
     /// Notes an input of a stream that could not be read while later inputs can.
@@ -22,7 +25,7 @@ package final class ReadingLog {
     package func noteLeftOut(_ operand: String) -> String? {
         let isNew = !log.progress.leftOut.contains(operand)
         // An input that is missing from the part that is already settled makes the whole input differ.
-        guard log.progress.kind == .stream, done.hasFoundPlace || !isNew else { return nil }
+        guard log.progress.kind == .stream, !takesAnyInput, done.hasFoundPlace || !isNew else { return nil }
         if isNew { log.note(.leftOut(name: operand)) }
         return "to have a later run read it, put \(operand) at the end of the command line"
     }
@@ -40,7 +43,7 @@ package final class ReadingLog {
     /// Has records from a pipe kept beside the state, unless they are done before their time comes.
     /// - Parameter onSafe: Is called once the records are done or kept.
     package func keepWhileWaiting(_ parcels: [Parcel], _ urgency: PipeBacklog.Urgency, onSafe: @escaping () -> Void) {
-        guard log.isRecording, !parcels.isEmpty else { return onSafe() }
+        guard log.isRecording, !takesAnyInput, !parcels.isEmpty else { return onSafe() }
         backlog.take(parcels, urgency: urgency, onSafe: onSafe)
     }
 

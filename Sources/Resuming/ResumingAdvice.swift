@@ -10,12 +10,15 @@ package struct ResumingAdvice {
     private let operands: [String]
     /// Whether all the input comes from pipes, or from other things that cannot be read again.
     let readsPipes: Bool
+    /// The options that give this run's records their ids, if any do.
+    private let idOptions: String?
 
-    init(forState path: String, operands: [String], kind: Progress.Kind) {
+    init(forState path: String, input: JobState.Input) {
         self.path = path
-        self.operands = operands
+        operands = input.operands
+        idOptions = input.ids?.spelled
         readsPipes =
-            kind != .ticks && operands.allSatisfy { (try? FileStatus(operand: $0).kind) ?? .regular != .regular }
+            input.kind != .ticks && operands.allSatisfy { (try? FileStatus(operand: $0).kind) ?? .regular != .regular }
     }
 
     func refusal(of kind: Progress.Kind, after earlier: Progress.Kind) -> Failure {
@@ -24,8 +27,22 @@ package struct ResumingAdvice {
         return Failure("--state: \(path) belongs to a job \(side) \(option); run it that way, or name another file")
     }
 
+    func refusal(afterIDs options: String) -> Failure {
+        Failure("--state: \(path) belongs to a job with \(options); run it that way, or name another file")
+    }
+
+    var refusalOfIDsAfterFollowing: Failure {
+        Failure(
+            "--state: \(path) belongs to a job with --follow and without --id, and the ids of its records cannot be "
+                + "learnt afterwards; leave out --id, or name another file")
+    }
+
     /// Says where the job resumes, unless it starts afresh.
     package func place(after earlier: Progress) -> String? {
+        guard earlier.kind != .stream || !earlier.hasIDs else {
+            return earlier.doneCount > 0
+                ? "\(path): resuming, with \(earlier.doneCount.counting("id")) already done" : nil
+        }
         guard earlier.reached > 0 else { return nil }
         let first = earlier.owed.first ?? earlier.reached + 1
         return "\(path): resuming at record \(first), with \(earlier.doneCount) already done"
@@ -43,8 +60,12 @@ package struct ResumingAdvice {
     /// - Parameter suspects: The records among which the difference lies.
     package func mismatch(among suspects: Range<Int>, with earlier: Progress) -> Failure {
         let misplaced = earlier.leftOut.filter(operands.dropLast().contains).joined(separator: " ")
+        let changeOver =
+            idOptions == nil
+            ? "if the list changes from run to run, give the old input once more with --id, and any input after that"
+            : "--id can take a job over only from its old input, so nothing has changed"
         let sameInput =
-            "give the same input, or \(Self.startingAfresh(without: path, output: earlier.results.file?.name))"
+            "give the same input; \(changeOver); otherwise \(Self.startingAfresh(without: path, output: earlier.results.file?.name))"
         let way =
             if !misplaced.isEmpty {
                 "an earlier run left out \(misplaced), so put \(misplaced) at the end of the command line"
@@ -77,6 +98,7 @@ package struct ResumingAdvice {
     /// How a later run gets the records that this run has left.
     /// - Parameter areKept: Whether those from a pipe lie beside the state.
     func wayOn(for kind: Progress.Kind, areKept: Bool) -> String {
+        if kind == .stream, idOptions != nil { return "a later run sends each record whose id is not done" }
         guard kind == .stream, readsPipes, areKept else { return Self.sameCommand }
         return "if the pipe repeats its data, \(Self.sameCommand); only if it brings new data, \(Self.forNewData)"
     }

@@ -26,7 +26,7 @@ extension OptionGroup {
             },
             Option(.fieldSeparator, takes: "STRING", help: "split fields at STRING instead of at blanks") {
                 $0.fieldSeparator = try [UInt8](unescaping: $1)
-            }.needing(.keyField, .timeField, .costField, .csv, .fields),
+            }.needing(.keyField, .timeField, .costField, .id, .csv, .fields),
             Option(.fields, help: "allow {2} and {.id} in a command") { _ in }
                 .needing(.keyField, .timeField, .costField, .exec),
             Option(.debounce, takes: "DURATION", help: "release the latest record after DURATION of quiet") {
@@ -76,6 +76,9 @@ extension OptionGroup {
             Option(.state, takes: "FILE", help: "remember in FILE what is done, and resume from it") {
                 $0.state = try $1.asFileToWrite()
             }.also(in: .ctl, help: "act on the job in FILE instead of a socket").inSummary(),
+            Option(.id, takes: "FIELD", help: "know a record by FIELD (0 is all of it), and do each id once") {
+                $0.fieldNames[.id, default: []].append($1)
+            }.excluding(.tick, .drop, .maxAge, .debounce, .unique, .cutTime).inSummary(),
             Option(.tick, help: "read nothing, and release the numbers 1, 2, 3, ...") {
                 $0.input.isTicking = true
             }.excluding(

@@ -23,7 +23,7 @@ enum OptionName: String, CaseIterable, CustomStringConvertible {
     case dryRun = "dry-run"
     case statsFile = "stats-file"
 
-    case key, fields, debounce, unique, replay, speed, follow, once, state, tick, csv, null, delimiter
+    case key, fields, debounce, unique, replay, speed, follow, once, state, id, tick, csv, null, delimiter
     case keyField = "key-field"
     case keyLimit = "key-limit"
     case costField = "cost-field"

@@ -91,7 +91,11 @@ final class FollowedSource: InputSource {
 
     private func updateInterest() {
         while let recall, feed.wanted != nil {
-            if let parcels = recall.next() { return feed.publish(parcels) }
+            if let parcels = recall.next() {
+                // The feed goes on wanting records if it has skipped all of these.
+                feed.publish(parcels)
+                continue
+            }
             takeSteps()
             guard recall.isFinished || driver?.follower.isUnpacking == false else { return }
             if recall.isFinished { self.recall = nil }

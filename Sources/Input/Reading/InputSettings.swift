@@ -26,6 +26,7 @@ package struct InputSettings {
     package var isPacedByBytes = false
     package var boundary = Boundary.lines
     package var table: Table?
+    package var ids: IDFields?
     package var recordStart: Pattern?
     package var recordTimeout = Time.milliseconds(250)
     package var longestRecord = 16 << 20
@@ -45,7 +46,8 @@ package struct InputSettings {
 
     package var forState: JobState.Input {
         JobState.Input(
-            kind: isTicking ? .ticks : follows ? .followed : .stream, operands: operands, table: table, size: totalSize)
+            kind: isTicking ? .ticks : follows ? .followed : .stream, operands: operands, table: table, size: totalSize,
+            ids: ids)
     }
 
     var isText: Bool { boundary == .lines }

@@ -11,6 +11,8 @@ package final class Ledger: SettlementLog {
         package var dropped = 0
         package var failed = 0
         package var unsent = 0
+        /// The records that were left out because they are done or are repeats. They do not count as read.
+        package var skipped = 0
 
         package var waiting: Int { read - released - dropped - failed - unsent }
     }
@@ -32,8 +34,7 @@ package final class Ledger: SettlementLog {
     package private(set) var counts = Counts()
     package private(set) var bytesRead = 0
     package private(set) var bytesReleased = 0
-    /// The bytes of the input that an earlier run has settled.
-    package var bytesSkipped = 0
+    package private(set) var bytesSkipped = 0
     private(set) var lastPosition = 0
     /// The bytes of all records that are no longer waiting.
     package private(set) var bytesSettled = 0
@@ -75,6 +76,12 @@ package final class Ledger: SettlementLog {
         lastPosition = parcel.positions.upperBound - 1
         onRead?(parcel)
         onChange?()
+    }
+
+    package func skip(records: Int, bytes: Int) {
+        counts.skipped += records
+        bytesSkipped += bytes
+        if records > 0 { onChange?() }
     }
 
     /// Accounts for records that never reached the pacer.

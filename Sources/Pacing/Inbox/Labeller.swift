@@ -31,6 +31,8 @@ package struct Labeller {
 
     /// Says why the fields of a record cannot be trusted, if so. Such a record fails alone.
     package var objection: ((Record) -> Failure?)?
+    /// Whether the records have ids, by which some are skipped before they reach the pacer.
+    package var hasIDs = false
     package var passes: ((Bytes) -> Bool)?
     /// The field that holds a record's cost in units.
     package var cost: Field?
