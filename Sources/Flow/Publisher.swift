@@ -4,7 +4,8 @@ import Records
 /// A source of records for one subscriber. Every publisher keeps these rules:
 ///
 /// - **Asked first.** The publisher answers each request at most once, and sends no records without a request.
-/// - **Within demand.** An answer holds the records of one read or of one turn, and at least one record.
+/// - **Within demand.** An answer holds the records of one read or of one turn, and at least one record. Or the answer
+///   is that the input rests.
 /// - **The end comes last.** The publisher reports success or failure once, after the last record, without a request.
 /// - **Cancel is final.** After `cancel`, the publisher sends nothing more.
 package protocol Publisher: Subscription {
@@ -25,6 +26,8 @@ package protocol Subscriber: AnyObject {
     func noteFile(at position: Int)
     /// All the input that is left could be read right now.
     func noteFiniteInput()
+    /// There are no more records for now. The subscriber asks again when nothing runs or waits.
+    func noteRest()
     func end(_ completion: Completion)
 }
 

@@ -11,6 +11,7 @@ package final class Feed: Publisher {
     private var subscriber: (any Subscriber)?
     private var demand: Demand?
     private var completion: Completion?
+    private var hasSentSinceRest = false
     package let state: JobState?
     /// Knows the records that the feed leaves out.
     package let done: (any DoneRecords)?
@@ -47,6 +48,16 @@ package final class Feed: Publisher {
             self.completion = .failed(error)
         }
         passOnEnd()
+    }
+
+    /// Says that there are no more records for now, if the subscriber has been given any since it was last told so. It then
+    /// asks again when it has dealt with them.
+    /// - Returns: Whether the subscriber has been told.
+    func rest() -> Bool {
+        guard exchange(&hasSentSinceRest, with: false) else { return false }
+        demand = nil
+        subscriber?.noteRest()
+        return true
     }
 
     func noteNextFile() { subscriber?.noteFile(at: nextPosition) }
@@ -94,7 +105,7 @@ package final class Feed: Publisher {
         for parcel in parcels { ledger.read(parcel) }
         guard isOpen else { return ledger.leaveUnsent(parcels) }
         guard !parcels.isEmpty else { return }
-        demand = nil
+        (demand, hasSentSinceRest) = (nil, true)
         subscriber?.receive(parcels)
     }
 

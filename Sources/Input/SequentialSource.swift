@@ -4,12 +4,14 @@ import Platform
 import Records
 import Units
 
-/// Reads the inputs one after the other, each to its end.
+/// Reads the inputs one after the other, each to its end. Under --id, work may bring more work, so the end of the last
+/// file counts only when it is still the end after all the work has been done.
 final class SequentialSource: InputSource {
     private(set) var standardInput: SeekableInput?
     private let intake: Intake
     private var upcoming: ArraySlice<String>
     private var reader: Reader?
+    private var growingFile: GrowingFile?
     private lazy var leaseAlarm: any Alarm = intake.loop.makeAlarm(.relaxed, for: self) { $0.openNext() }
 
     init(_ intake: Intake) {
@@ -24,7 +26,10 @@ final class SequentialSource: InputSource {
 
     private var feed: Feed { intake.feed }
 
-    var hasUnreadInput: Bool { !feed.isExhausted && (!upcoming.isEmpty || reader?.input.hasUnreadBytes == true) }
+    var hasUnreadInput: Bool {
+        let holdsLastLine = growingFile != nil && reader?.heldSize ?? 0 > 0
+        return !feed.isExhausted && (!upcoming.isEmpty || reader?.input.hasUnreadBytes == true || holdsLastLine)
+    }
 
     func start() {
         openNext()
@@ -34,20 +39,41 @@ final class SequentialSource: InputSource {
     func read() {
         defer { reader?.isWanted = intake.wantsMore }
         guard let reader, !reader.isAtEnd, intake.wantsMore else { return }
-        let parcels = intake.read(
-            reader, upTo: intake.settings.readSize, isMoreExpected: upcoming.contains(where: Self.isFileWithContent))
+        let parcels =
+            stopIfRewritten(reader)
+            ?? intake.read(
+                reader, upTo: intake.settings.readSize, isMoreExpected: upcoming.contains(where: Self.isFileWithContent)
+            )
         if reader.input.isStandardInput {
             // Records decoded from UTF-16 differ in size from their bytes in the file, so no offset can be handed back.
             if reader.isDecoding { standardInput = nil }
             standardInput?.skipped = reader.skipped
         }
         intake.put(parcels, from: reader)
+        if reader.isAtPresentEnd, !reader.isAtEnd { reachPresentEnd(of: reader) }
         if let failure = reader.failure { return feed.finish(.failed(failure)) }
         guard reader.isAtEnd else { return }
         self.reader = nil
         if reader.input.isStandardInput, standardInput?.end == .max { standardInput?.end = feed.offset }
         if !upcoming.isEmpty, intake.settings.tellsOfFiles { feed.noteNextFile() }
         openNext()
+    }
+
+    /// The first time, the input only rests. An unfinished last line waits too, because a command may be writing it.
+    private func reachPresentEnd(of reader: Reader) {
+        growingFile?.noteEnd()
+        guard !feed.rest() else { return }
+        let parcels = reader.takeLastRecords()
+        intake.put(parcels.isEmpty ? reader.finish() : parcels, from: reader)
+    }
+
+    /// - Returns: The last records of the file, if it cannot be read further.
+    private func stopIfRewritten(_ reader: Reader) -> [Parcel]? {
+        guard growingFile?.isRewritten == true else { return nil }
+        intake.console.notice(
+            "\(reader.input.name) has been rewritten or replaced, and is not read further; run pace again for any new records"
+        )
+        return reader.finish()
     }
 
     func closeEarly(_ ending: EarlyEnd) {
@@ -71,6 +97,8 @@ final class SequentialSource: InputSource {
             do {
                 reader = try open(operand)
                 upcoming.removeFirst()
+                if upcoming.isEmpty, intake.settings.ids != nil { growingFile = GrowingFile(operand) }
+                reader?.mayGrow = growingFile != nil
             } catch {
                 leaseAlarm.set(for: intake.loop.now + .milliseconds(20))
                 break

@@ -5,6 +5,8 @@ import Units
 struct Lifecycle {
     enum Phase: Equatable {
         case reading
+        /// The input is at its present end. It is read again when nothing runs or waits.
+        case resting
         /// No more records will come. Those that have come are released as usual.
         case draining(Ending)
         /// Nothing new starts. The errands under way are seen through, perhaps with their retries.
@@ -27,11 +29,12 @@ struct Lifecycle {
     /// Whether records may still have a first turn.
     var isOpen: Bool {
         switch phase {
-        case .reading, .draining: true
+        case .reading, .resting, .draining: true
         case .closing, .grace, .aborting, .lingering, .over: false
         }
     }
 
+    var expectsInput: Bool { phase == .reading || phase == .resting }
     var isInputLive: Bool { phase == .reading && !isInputFinite }
     var isAborting: Bool { if case .aborting = phase { true } else { false } }
     var isInGrace: Bool { if case .grace = phase { true } else { false } }
@@ -44,10 +47,12 @@ struct Lifecycle {
     }
 
     mutating func noteFiniteInput() { isInputFinite = true }
+    mutating func beginRest() { if phase == .reading { phase = .resting } }
+    mutating func endRest() { if phase == .resting { phase = .reading } }
 
     /// Notes that no more records will come. A failure of the input takes the place of its plain end.
     mutating func endInput(as ending: Ending) {
-        if phase == .reading || isOpen && ending.failure != nil { phase = .draining(ending) }
+        if expectsInput || isOpen && ending.failure != nil { phase = .draining(ending) }
     }
 
     /// Ends the run early. A graver reason takes the place of an earlier one.
@@ -68,7 +73,7 @@ struct Lifecycle {
         case (.draining(.failed(let failure)), _) where ending.failure == nil && ending != .countReached,
             (.closing(.failed(let failure), _), _) where ending.failure == nil:
             phase = .closing(.failed(failure), retries: false)
-        case (.reading, _), (.draining, _), (.closing, _), (.lingering, _):
+        case (.reading, _), (.resting, _), (.draining, _), (.closing, _), (.lingering, _):
             phase = .closing(ending, retries: ending == .countReached)
         }
         return nil

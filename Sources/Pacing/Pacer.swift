@@ -43,6 +43,10 @@ package struct Pacer: ~Copyable {
             case .inputEnded(let completion): try endInput(completion)
             case .fileBegins(let position): conveyor.noteFile(at: position)
             case .inputIsFinite: lifecycle.noteFiniteInput()
+            case .inputRests:
+                isAskingForInput = false
+                lifecycle.beginRest()
+                try conveyor.noteEndOfInput()
             case .begun(let number):
                 conveyor.closeTurn(of: number, isCounted: true, at: now)
                 endIfCountIsReached()
@@ -70,7 +74,7 @@ package struct Pacer: ~Copyable {
     }
 
     private mutating func endInput(_ completion: Completion) throws(Failure) {
-        guard lifecycle.phase == .reading else { return }
+        guard lifecycle.expectsInput else { return }
         if case .failed(let failure) = completion { lifecycle.endInput(as: .failed(failure)) }
         lifecycle.endInput(as: .finished)
         try conveyor.noteEndOfInput()
@@ -136,6 +140,11 @@ package struct Pacer: ~Copyable {
                 conveyor.agenda.add(.read(.more))
             }
             return false
+        case .resting:
+            let progress = try conveyor.flow(isInputOver: true, in: moment)
+            guard case .drained = progress else { return act(on: progress, in: moment) }
+            guard !conveyor.isDelivering else { return act(on: try conveyor.release(in: moment), in: moment) }
+            lifecycle.endRest()
         case .draining:
             return act(on: try conveyor.flow(isInputOver: true, in: moment), in: moment)
         case .closing where conveyor.isDelivering || !moment.isOutputReady:

@@ -63,6 +63,7 @@ package final class SteppingSubscriber: Subscriber {
     package func end(_ completion: Completion) { handle(.inputEnded(completion)) }
     package func noteFile(at position: Int) { handle(.fileBegins(at: position)) }
     package func noteFiniteInput() { handle(.inputIsFinite) }
+    package func noteRest() { handle(.inputRests) }
     package func stop(because ending: Ending) { handle(.ended(ending)) }
 
     /// Takes an order in, or refuses it and changes nothing.

@@ -44,6 +44,9 @@ final class Reader {
     private var mayNeedHint = false
     private var isPaused = false
     private(set) var isAtEnd = false
+    /// Whether the end of the input is only its present end, and whether the last read has found that end.
+    var mayGrow = false
+    private(set) var isAtPresentEnd = false
     private(set) var lastRead = Time.zero
     private lazy var pauseAlarm: any Alarm = scheduler.makeAlarm(.relaxed, for: self) { $0.pause() }
 
@@ -103,6 +106,7 @@ final class Reader {
 
     /// Reads once, and returns the records that this completes.
     func read(upTo size: Int) throws -> [Parcel] {
+        isAtPresentEnd = false
         switch try fill(upTo: size) {
         case .bytes:
             defer { restartSilence() }
@@ -127,8 +131,15 @@ final class Reader {
             let isHeaderOverdue = stage == .header && settings.table?.header != nil && framer.pending.last == .newline
             return (isHeaderOverdue ? locate(frame(isAtEnd: true)) : []) + frameAtPause()
         case .end:
-            return finish()
+            isAtPresentEnd = mayGrow
+            return mayGrow ? [] : finish()
         }
+    }
+
+    /// Returns what is left at the present end, as if the input ended there. The reading can go on afterwards.
+    func takeLastRecords() -> [Parcel] {
+        defer { if !framer.isStuck { framer.restart(dropping: 0) } }
+        return frameRest()
     }
 
     /// Ends the input here, and returns what is left of it.
@@ -145,6 +156,7 @@ final class Reader {
     /// Passes the rest of a finite input to `take`, for as long as `take` returns true. Once a record is too long, the
     /// remaining bytes are passed in pieces that ignore the boundaries of records.
     func readRest(_ take: (Parcel, _ isContinuation: Bool) -> Bool) throws {
+        mayGrow = false
         while !isAtEnd, failure == nil {
             guard try read(upTo: settings.readSize).allSatisfy({ take($0, false) }) else { return }
         }

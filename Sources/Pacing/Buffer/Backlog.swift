@@ -105,6 +105,8 @@ struct Backlog: ~Copyable {
         if isInputOver, inbox.isEmpty {
             inbox.concludeFirstLook()
             lanes.close()
+        } else if !isInputOver {
+            lanes.reopen()
         }
         if inbox.isReplay, !hasSteps { _ = try inbox.takeUpFirst(isWayClear: buffer.isEmpty, in: moment) }
     }

@@ -217,6 +217,9 @@ struct Lanes: ~Copyable {
         for lane in all { refile(lane) }
     }
 
+    /// Lets records wait for others again, when an input that has rested goes on. No record is waiting then.
+    mutating func reopen() { readiness.isClosed = false }
+
     // MARK: Turns
 
     /// Lends a lane to a release. Once the lane has given records, it stays out of the order until it is charged.

@@ -9,6 +9,8 @@ package enum Event {
     case fileBegins(at: Int)
     /// All the input that is left could be read right now.
     case inputIsFinite
+    /// The input has no more records, unless those that have come bring more.
+    case inputRests
     /// The command of the release with this number has been started, which is when its turn counts.
     case begun(Int)
     case outcome(of: Int, Outcome)

@@ -20,6 +20,7 @@ import Testing
         func receive(_ parcels: [Parcel]) { answers.append(parcels.map(\.string).joined()) }
         func noteFile(at position: Int) {}
         func noteFiniteInput() {}
+        func noteRest() { answers.append("rest") }
         func end(_ completion: Completion) { endings.append(completion) }
     }
 
