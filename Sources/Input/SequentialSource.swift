@@ -49,6 +49,8 @@ final class SequentialSource: InputSource {
             if reader.isDecoding { standardInput = nil }
             standardInput?.skipped = reader.skipped
         }
+        // The end is noted before any of these records can start a command.
+        if growingFile != nil, !reader.input.hasUnreadBytes { growingFile?.noteEnd() }
         intake.put(parcels, from: reader)
         if reader.isAtPresentEnd, !reader.isAtEnd { reachPresentEnd(of: reader) }
         if let failure = reader.failure { return feed.finish(.failed(failure)) }
@@ -61,7 +63,6 @@ final class SequentialSource: InputSource {
 
     /// The first time, the input only rests. An unfinished last line waits too, because a command may be writing it.
     private func reachPresentEnd(of reader: Reader) {
-        growingFile?.noteEnd()
         guard !feed.rest() else { return }
         let parcels = reader.takeLastRecords()
         intake.put(parcels.isEmpty ? reader.finish() : parcels, from: reader)
