@@ -17,7 +17,7 @@ import Testing
         "grace": "1s", "pass": "b", "batch-wait": "1ms", "halt-after": "2", "jobs-per-key": "1", "retry-on": "7",
         "backoff-on": "403,1", "rate-limit": "1M", "output": "results", "ramp": "1ms=500/s", "at": "00:00=1ms",
         "key-limit": "9/5ms", "cost-field": "3", "cost": "2", "wait-at-most": "1h", "workers": "2",
-        "shared-jobs": "2",
+        "shared-jobs": "2", "id": "0",
     ]
 
     /// What shows of the options that `EffectTests` cannot reach on the virtual clock, as conditions for the shell.

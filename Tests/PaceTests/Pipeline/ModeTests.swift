@@ -38,6 +38,8 @@ import Units
         Mode(options: "--replay", span: 0...11),
         Mode(options: "3s --replay --key-field 2", gap: s(3), span: 0...16),
         Mode(options: "1s --batch 2", span: 0...10),
+        Mode(options: "1s --id 4", span: 0...13),
+        Mode(options: "1s --id 0 --batch 2 --key-field 2", span: 0...9),
         Mode(options: "1s --batch 2 --key-field 2", span: 0...9),
         Mode(options: "1s --share x --store s", span: 0...13),
         Mode(options: "2s --key-field 2 --share x --store s", gap: s(2), span: 0...12),
@@ -171,7 +173,8 @@ import Units
         }
     }
 
-    @Test(arguments: modes) func boundedAndAGoodNeighbour(mode: Mode) throws {
+    /// The input repeats itself, which --id would not let through.
+    @Test(arguments: modes.filter { !$0.options.contains("--id") }) func boundedAndAGoodNeighbour(mode: Mode) throws {
         let rig = try Rig("-p \(mode.options) --buffer-bytes 4K")
         let text = Self.records.map { $0 + "\n" }.joined()
         var (reads, most) = (0, 0)

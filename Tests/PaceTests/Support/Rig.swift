@@ -184,6 +184,8 @@ final class Rig {
     private var bookkeeper: Bookkeeper?
     private var unread: [Parcel] = []
     private var isInputClosed = false
+    /// Whether the input rests at its end, as the last file does under --id.
+    private let mayGrow: Bool
     var onSettle: (Settlement) -> Void = { _ in }
 
     init(
@@ -197,6 +199,7 @@ final class Rig {
         var settings = try settings(commandLine)
         settings.plan.isWatched = isWatched
         settings.plan.seed = 1
+        mayGrow = settings.input.ids != nil && !settings.input.follows
         settings.plan.timetable?.zone = Zone(rule: "EAST-1")!
         let messages = TestSink(on: scheduler)
         let console = Console(
@@ -208,8 +211,9 @@ final class Rig {
         results = TestSink(on: scheduler)
         let state = try settings.state.map {
             try JobState(
-                path: $0, input: JobState.Input(kind: .stream, operands: ["-"], table: nil, size: nil),
-                isReadOnly: false, on: scheduler)
+                path: $0,
+                input: JobState.Input(kind: .stream, operands: ["-"], table: nil, size: nil, ids: settings.input.ids),
+                isReadOnly: false, on: scheduler, console: console)
         }
         if let journal = state?.committer.writer?.journal {
             scheduler.awaitsThread = { [weak journal] in journal?.isSyncing == true }
@@ -234,7 +238,8 @@ final class Rig {
                 $0, store: store ?? MemoryStore(on: scheduler), patience: s(30), on: scheduler, console: console)
         }
         pipeline = Pipeline(
-            settings.plan, to: delivery.output, store: turns, state: state, calendar: calendar, on: scheduler,
+            settings.plan, to: delivery.output, store: turns, state: state,
+            done: try settings.doneRecords(in: state, console: console), calendar: calendar, on: scheduler,
             console: console
         ) {
             [unowned self] in
@@ -276,6 +281,9 @@ final class Rig {
         }
     }
 
+    /// Appends to an input that has been closed and rests.
+    func append(_ text: String) { unread += feed.number(parcels(text), arrivedAt: scheduler.now) }
+
     func close(at time: Time = .zero) {
         scheduler.at(time) { [unowned self] in
             isInputClosed = true
@@ -285,7 +293,8 @@ final class Rig {
 
     private func serveFeed() {
         if !unread.isEmpty, feed.wanted != nil || !feed.isOpen { feed.publish(exchange(&unread, with: [])) }
-        if unread.isEmpty, isInputClosed { feed.finish(.finished) }
+        guard unread.isEmpty, isInputClosed else { return }
+        if !mayGrow || feed.wanted != nil && !feed.rest() { feed.finish(.finished) }
     }
 
     /// Runs the whole of `text` through, from one read at the start.
