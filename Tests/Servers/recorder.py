@@ -2,12 +2,14 @@
 
 It prints its port, and then the method, path, content type and body of each request on one line. Paths under /v1/ are
 answered in JSON. There, a path that ends in "gone" is not found, and the first request that mentions "busy" is refused.
+A few pages link to each other.
 """
 
 import json
 from http.server import BaseHTTPRequestHandler, HTTPServer
 
 USER = {"name": "Ann", "address": {"city": "Oslo"}, "usage": {"tokens": 9}}
+LINKS = {"/": ["/news", "/shop#top", "http://elsewhere/"], "/news": ["/", "/shop", "/news/2"], "/news/2": ["/news"]}
 
 
 class Handler(BaseHTTPRequestHandler):
@@ -17,7 +19,7 @@ class Handler(BaseHTTPRequestHandler):
         body = self.rfile.read(int(self.headers.get("Content-Length", "0"))).decode()
         print(f"{self.command} {self.path} {self.headers.get('Content-Type', '')} {body}".rstrip(), flush=True)
         if not self.path.startswith("/v1/"):
-            self.answer(200, "ok")
+            self.answer(200, " ".join(f'<a href="{link}">' for link in LINKS.get(self.path, [])) or "ok")
         elif self.path.endswith("gone"):
             self.answer(404, "{}")
         elif "busy" in self.path + body and not Handler.has_refused:

@@ -200,6 +200,14 @@ import Testing
         #expect(run.words == "Ann Ann" && run.err.contains("holding all commands for"))
     }
 
+    @Test(needs("curl"), needs("python3")) func aCrawlFetchesEachPageOnceAndCanBeResumed() async throws {
+        let run = try await sh(
+            setUp(try Self.example(with: "crawl.state"))
+                + "sed 's/^pace /pace -n 2 /' example | bash; wc -l < requests; bash example; bash example; tail -n +2 requests"
+        )
+        #expect(run == Outcome(out: "3\nGET /\nGET /news\nGET /shop\nGET /news/2\n"))
+    }
+
     @Test func aBackfillWaitsWhileTheReplicaLags() async throws {
         let run = try await sh(
             setUp(try Self.example(with: "backfill")) + """
