@@ -1,7 +1,8 @@
 """Kills a job at seeded random moments and runs it again until it is done, under keys, jobs, failures, holds and
 rotation.
 
-Usage: crashes.py BINARY SEED KILLS. Half of the jobs follow a log that is rotated between and during the runs.
+Usage: crashes.py BINARY SEED KILLS. Half of the jobs follow a log that is rotated between and during the runs. Half
+know their records by id, and their list, unless it is followed, is shuffled and grows between the runs.
 """
 
 import random
@@ -11,6 +12,7 @@ import sys
 import tempfile
 import time
 from collections import Counter
+from itertools import product
 from pathlib import Path
 
 JOBS = 8
@@ -26,18 +28,22 @@ sleep 0.00$((${1#* } % 9)); echo "$0 $PACE_SEQ ${1#* }" >> delivered
 
 
 class Job:
-    def __init__(self, binary: str, folder: Path, chance: random.Random, follows: bool) -> None:
+    def __init__(self, binary: str, folder: Path, chance: random.Random, follows: bool, has_ids: bool) -> None:
         self.binary, self.folder, self.chance, self.follows = binary, folder, chance, follows
         self.written = self.runs = self.rotations = 0
-        self.mode = chance.choice(MODES).split()
+        self.is_shuffled = has_ids and not follows
+        self.mode = chance.choice(MODES).split() + ["--id", "2"] * has_ids
         (folder / "tried").mkdir()
-        self.write(20 if follows else RECORDS)
+        self.write(20 if follows or has_ids else RECORDS)
 
     def write(self, count: int) -> None:
         numbers = range(self.written + 1, min(self.written + count, RECORDS) + 1)
         with (self.folder / "log").open("a") as log:
             log.writelines(f"key{number * number % 11} {number}\n" for number in numbers)
         self.written += len(numbers)
+        if self.is_shuffled:
+            lines = (self.folder / "log").read_text().splitlines(keepends=True)
+            (self.folder / "log").write_text("".join(self.chance.sample(lines, len(lines))))
 
     def rotate(self, may_copy: bool) -> None:
         self.rotations += 1
@@ -70,7 +76,9 @@ class Job:
         if self.follows and (self.folder / "delivered").exists():
             for _ in range(self.chance.randint(0, 2)):
                 self.rotate(may_copy=True)
-        return self.written < RECORDS if self.follows else pace.returncode != 0
+        if self.is_shuffled:
+            self.write(self.chance.randint(1, 12))
+        return self.written < RECORDS if self.follows or self.is_shuffled else pace.returncode != 0
 
     def finish(self, most_repeats: int) -> None:
         self.write(RECORDS)
@@ -79,7 +87,7 @@ class Job:
             messages = pace.communicate()[1]
         assert pace.returncode == 0, messages
         rows = [[int(word) for word in line.split()] for line in (self.folder / "delivered").read_text().splitlines()]
-        assert all(position == number for _, position, number in rows), f"PACE_SEQ has slipped: {rows}"
+        assert self.is_shuffled or all(position == number for _, position, number in rows), f"PACE_SEQ has slipped: {rows}"
         last_run = {number: run for run, _, number in rows}
         assert sorted(last_run) == list(range(1, RECORDS + 1)), f"lost: {set(range(1, RECORDS + 1)) - set(last_run)}"
         assert len({(run, number) for run, _, number in rows}) == len(rows), "repeated within a run"
@@ -90,11 +98,11 @@ class Job:
 def main(binary: str, seed: int, kills: int) -> None:
     chance = random.Random(seed)
     for how, most_repeats in ((signal.SIGKILL, JOBS), (signal.SIGTERM, 0)):
-        for follows in (False, True):
-            left = kills // 2
+        for follows, has_ids in product((False, True), repeat=2):
+            left = kills // 4
             while left > 0:
                 with tempfile.TemporaryDirectory(prefix="pace-crash-") as folder:
-                    job = Job(binary, Path(folder), chance, follows)
+                    job = Job(binary, Path(folder), chance, follows, has_ids)
                     while left > 0 and job.interrupt(how):
                         left -= 1
                     job.finish(most_repeats)

@@ -1,6 +1,7 @@
 """Interrupts a job that collects results, and compares its file with that of a job that was left alone.
 
-Usage: results.py BINARY SEED COUNT. The job is killed COUNT times, and loses its power COUNT times.
+Usage: results.py BINARY SEED COUNT. The job is killed COUNT times, and loses its power COUNT times. Then both
+happen as often to a job under --id, whose list is shuffled and grows between the runs.
 """
 
 import os
@@ -11,10 +12,12 @@ import subprocess
 import sys
 import tempfile
 import time
+from itertools import product
 from pathlib import Path
 
 JOBS = 8
 RECORDS = 120
+LINES = [f"key{n * n % 11} {n}\n" for n in range(1, RECORDS + 1)]
 # A result has from 0 bytes to 1 MB. Every thirteenth record is refused once, with a body that must not be kept.
 SCRIPT = """
 n=${1#* }
@@ -27,14 +30,21 @@ yes $n | head -c $((n % 40 == 1 ? 1000000 : n % 5 * n * n))
 class Job:
     def __init__(self, binary: str, folder: Path) -> None:
         self.folder = folder
-        (folder / "in").write_text("".join(f"key{n * n % 11} {n}\n" for n in range(1, RECORDS + 1)))
+        (folder / "in").write_text("".join(LINES))
+        self.listed = RECORDS // 2
         (folder / "ran").touch()
         self.words = [binary, "-q", "5ms", "--key-field", "1", "-k", "-j", f"{JOBS}", "--backoff", "--state", "state"]
         self.words += ["--output", "out", "in", "-x", "sh", "-c", SCRIPT, "sh", "{}"]
 
+    def shuffle(self, chance: random.Random, growth: int) -> None:
+        """Makes it a job under --id, and gives it a longer list in another order."""
+        self.words[1:1] = [] if "--id" in self.words else ["--id", "2"]
+        self.listed = min(self.listed + growth, RECORDS)
+        (self.folder / "in").write_text("".join(chance.sample(LINES[: self.listed], self.listed)))
+
     def finish(self) -> bytes:
         subprocess.run(self.words, cwd=self.folder, check=True)
-        assert not list(self.folder.glob(".state*")), "something is left beside the state"
+        assert {path.name for path in self.folder.glob(".state*")} <= {".state.ids"}, "something is left beside the state"
         return (self.folder / "out").read_bytes()
 
     def kill_after(self, seconds: float, tracer: list[str]) -> bool:
@@ -107,20 +117,27 @@ def main(binary: str, seed: int, count: int) -> None:
         expected = Job(binary, Path(folder)).finish()
         longest = (time.monotonic() - began) / 2
     assert len(expected) > 3_000_000 and b"refused" not in expected
-    for is_power_cut in (False, True):
+    for has_ids, is_power_cut in product((False, True), repeat=2):
         left = count
         while left > 0:
             with tempfile.TemporaryDirectory(prefix="pace-results-") as folder:
                 job, before = Job(binary, Path(folder)), left
                 while left > 0:
                     moment = chance.uniform(0, longest)
+                    if has_ids:
+                        job.shuffle(chance, 20)
                     if not (job.lose_power_after(moment, chance) if is_power_cut else job.kill_after(moment, [])):
                         break
                     left -= 1
-                assert job.finish() == expected, "the file differs from that of an undisturbed job"
+                if has_ids:
+                    job.shuffle(chance, RECORDS)
+                # Under --id the results come in another order, so only their bytes are counted.
+                found, wanted = (sorted(text) if has_ids else list(text) for text in (job.finish(), expected))
+                assert found == wanted, "the file differs from that of an undisturbed job"
                 repeats = len((job.folder / "ran").read_text().split()) - RECORDS
                 assert is_power_cut or repeats <= JOBS * (before - left), f"{repeats} commands were repeated"
-        print(f"{count} {'power cuts' if is_power_cut else 'kills'}: the file is that of an undisturbed job")
+        blows = ("power cuts" if is_power_cut else "kills") + " under --id" * has_ids
+        print(f"{count} {blows}: the file has the results of an undisturbed job")
 
 
 if __name__ == "__main__":

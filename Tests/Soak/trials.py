@@ -39,6 +39,7 @@ GROUPS: list[list[str]] = [
     ["--debounce 3ms", "--unique"],
     ["--drop", "--pass #1", "--mark-drops", "--lockstep"],
     ["--replay", "--replay --speed 4"],
+    ["--id 4", "--id 0", "--id 2 --id 4"],
     ["--share name --store store"],
     ["--state state", "--state state -f --once", "--grace 1s"],
     ["--linger", "--stats", "--control socket", "--wait-at-most 1m"],
@@ -144,14 +145,18 @@ class Trial:
             rest += b"".join(json.loads(line)["record"].encode() + b"\n" for line in later.splitlines())
         elif self.has("--state"):
             rest = (self.folder / "rest").read_bytes() + self.run_again(["0", "-p"])
+        if self.has("--state") and self.has("--id") and not self.has("--once"):
+            # A failed record that has been saved is still to do, and the later run has sent it.
+            rest = rest.removeprefix((self.folder / "rest").read_bytes())
         self.check_accounts(releases, rest)
         self.check_order_and_pace(releases, by_file=self.has("@file") and self.source == "two files")
 
     def run_again(self, options: list[str]) -> bytes:
         """Finishes the job. A followed pipe brings nothing new, because its records have been kept."""
         words = [self.words[0], "--state", "state"]
+        words += [word for pair in zip(self.words, self.words[1:]) if pair[0] == "--id" for word in pair]
         if not self.has("--once"):
-            text = b"".join(self.records)
+            text = b"".join(self.records[::-1] * 2 if self.has("--id") else self.records)
             return subprocess.run(words + options, cwd=self.folder, input=text, capture_output=True).stdout
         with open(self.folder / "one" if self.source == "redirection" else os.devnull) as stdin:
             words += ["-f", "--once", *options[:1], *{"file": ["one"], "two files": ["one", "two"]}.get(self.source, [])]
