@@ -253,6 +253,21 @@ class Bench:
         theirs = shell(f"rm -f {state}; {tool('parallel')} --will-cite -j1 --resume --joblog {state} true :::: {lines}")
         self.compare("--state, 500 runs of true", "parallel --resume --joblog", race(ours, theirs, 3), 1)
 
+    def ids(self) -> None:
+        def second_run(count: int) -> tuple[str, str]:
+            """Does a list of addresses, and returns it and the command that finds them all done."""
+            path = self.file("addresses", count, lambda n: f"user{n * 7919 % count}@mail{n % 977}.example")
+            run = f"{self.quoted} -p 0 --id 0 --state {self.scratch / f'ids-{count}'} {path}"
+            wall_time(shell(run))
+            return path, run
+
+        (path, run), (_, long_run) = second_run(1_000_000), second_run(10_000_000)
+        peer = f"mawk 'NR==FNR{{s[$0];next}} !($0 in s)' {path} {path}"
+        self.compare("a second run over 1M ids", "mawk", race(shell(run), shell(peer), 5), 1)
+        ours, theirs = (peak_memory(command, ":", self.scratch) for command in (run, peer))
+        self.report("its memory", f"{ours / 1e6:.1f} MB, mawk {theirs / 1e6:.1f} MB (at most 0.75)", ours <= 0.75 * theirs)
+        self.compare("a second run over 10M ids", "1M", race(shell(long_run), shell(run), 3), 15)
+
     def results(self) -> None:
         lines, state, out = self.numbers(2000), self.scratch / "results.state", self.scratch / "results"
         fresh = f"rm -f {state} {out};"
@@ -370,6 +385,7 @@ ROWS: list[Callable[[Bench], None]] = [
     Bench.idle,
     Bench.commands,
     Bench.state,
+    Bench.ids,
     Bench.results,
     Bench.workers,
     Bench.dry_run,

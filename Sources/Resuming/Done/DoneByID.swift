@@ -56,6 +56,8 @@ package final class DoneByID: DoneRecords {
         defer { gauge.noteRead(parcel, doneBefore: parcel.size - (toDo.size - sizeBefore)) }
         if takeover?.mayHaveSent(recordAt: parcel.position) == false { takeover = nil }
         if let takeover { return try takeOver(parcel, with: takeover, into: &toDo) }
+        var readings: [IDReader.Reading] = []
+        parcel.forEachRecord { readings.append(reading(ofNext: $0)) }
         var rest = parcel
         // Records that share their lot stay in one parcel.
         var run = (lot: Lot.skipped, count: 0, size: 0)
@@ -67,7 +69,11 @@ package final class DoneByID: DoneRecords {
             toDo.append(records)
         }
         parcel.forEachRecord { record in
-            if case let lot = takeUp(record, as: reading(ofNext: record)), lot != run.lot {
+            let index = record.position - parcel.position
+            if index % IDSet.preloadCount == 0 {
+                known.preload(readings[index...].prefix(IDSet.preloadCount).compactMap(\.digest))
+            }
+            if case let lot = takeUp(record, as: readings[index]), lot != run.lot {
                 endRun()
                 run = (lot, 0, 0)
             }

@@ -39,12 +39,16 @@ final class IDFile {
             let file = try Descriptor(path: path, .read)
             for first in stride(from: 0, to: filed.count, by: Self.idsInOneRead) {
                 let count = min(Self.idsInOneRead, filed.count - first)
-                try file.peek(count * Self.sizeOfID, at: first * Self.sizeOfID).withUnsafeBytes { bytes in
+                let read = try file.peek(count * Self.sizeOfID, at: first * Self.sizeOfID).withUnsafeBytes { bytes in
                     digest.add(bytes)
-                    for index in 0..<bytes.count / Self.sizeOfID {
+                    return (0..<bytes.count / Self.sizeOfID).map { index in
                         let word = { bytes.loadUnaligned(fromByteOffset: index * Self.sizeOfID + $0, as: UInt64.self) }
-                        ids.insert(RecordID(high: word(0).littleEndian, low: word(8).littleEndian))
+                        return RecordID(high: word(0).littleEndian, low: word(8).littleEndian)
                     }
+                }
+                for index in read.indices {
+                    if index % IDSet.preloadCount == 0 { ids.preload(read[index...].prefix(IDSet.preloadCount)) }
+                    ids.insert(read[index])
                 }
             }
         }

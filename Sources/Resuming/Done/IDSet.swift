@@ -26,15 +26,27 @@ struct IDSet {
         }
     }
 
+    /// How many ids are worth preloading at a time. The addresses of more would not stay in the processor's cache.
+    static let preloadCount = 128
     /// No digest will ever be this one.
     private static var free: RecordID { RecordID(high: 0, low: 0) }
 
     private var tables = [Table](repeating: Table(), count: 256)
+    /// What `preload` has read. It is kept only so that the compiler does not remove those reads.
+    private var preloaded: UInt64 = 0
 
     /// - Parameter count: How many ids to make room for at once.
     init(expecting count: Int = 0) {
         guard count > tables.count else { return }
         for index in tables.indices { tables[index].resize(to: count * 3 / 2 / tables.count) }
+    }
+
+    /// Brings the places of ids into the processor's cache. These reads overlap, where each search would wait for its own.
+    mutating func preload(_ ids: some Sequence<RecordID>) {
+        for id in ids {
+            let table = Self.table(of: id)
+            if !tables[table].slots.isEmpty { preloaded ^= tables[table].slots[tables[table].home(of: id)].low }
+        }
     }
 
     func contains(_ id: RecordID) -> Bool {
