@@ -86,6 +86,8 @@ struct AdaptiveJobs: Sendable {
     private var waves: (earlier: Wave?, latest: Wave?)
     private var rise: Rise?
     private var step = 1
+    /// The highest number that the server has lately allowed. Each rise that fails brings it down by one.
+    private var highest = 0
     private var nextRise = Time.distantPast
     private var timeBetweenRises = leastTimeBetweenRises
 
@@ -161,6 +163,7 @@ struct AdaptiveJobs: Sendable {
     }
 
     private mutating func beginWave(with attempt: AttemptReport, hold: Time, at now: Time) {
+        if rise != nil { highest -= 1 }
         waves.earlier = waves.latest
         waves.latest = Wave(
             others: Crowd(size: attempt.othersOpen, lastSerial: attempt.lastSerial), peak: peak,
@@ -173,7 +176,10 @@ struct AdaptiveJobs: Sendable {
     private mutating func settle(at count: Int, after attempt: AttemptReport, hold: Time, at now: Time) {
         number = min(waves.latest?.number ?? count, count)
         step = 1
-        let holds = attempt.namedWait == nil ? Self.holdsBetweenRises.unnamed : Self.holdsBetweenRises.named
+        highest = max(highest, count)
+        // Far below the highest number, a hold costs few attempts and a rise may gain many, so rises come sooner.
+        let (named, unnamed) = Self.holdsBetweenRises
+        let holds = attempt.namedWait == nil ? unnamed : max(named * count / max(highest, 1), unnamed)
         timeBetweenRises = max(hold * holds, duration ?? .zero, Self.leastTimeBetweenRises)
         nextRise = now + timeBetweenRises
     }
