@@ -4,7 +4,7 @@ import Pacing
 import Timing
 import Units
 
-/// Advice for command lines that run, but probably do not do what their author meant. Only a terminal shows hints.
+/// Advice for command lines that run, but probably do not do what their author meant. Only a terminal shows a hint.
 struct Hints {
     private let arguments: Arguments
     private var plan: Plan { arguments.plan }
@@ -16,9 +16,18 @@ struct Hints {
     /// The hints that are given at the start of a stream.
     var atStart: [String] {
         [
-            hintAtParallelism ?? hintAtBareNumber, hintAtStamps, hintAtJitter, hintAtBurst, hintAtOff, hintAtNoRoom,
+            noticeAtStart == nil ? hintAtBareNumber : nil, hintAtStamps, hintAtJitter, hintAtBurst, hintAtOff,
+            hintAtNoRoom,
             hintAtFields,
         ].compactMap { $0 } + (CommandHints(for: arguments)?.all ?? [])
+    }
+
+    /// A script gets this advice too, because its commands would otherwise run far more slowly than meant.
+    var noticeAtStart: String? {
+        guard arguments.has(.exec), let count = arguments.numberAfterProgress, arguments.paceWord == count else {
+            return nil
+        }
+        return "\(count) is taken as a pace of \(count)s; " + Corrections.adviceOnJobs(count)
     }
 
     /// The hint for the first record that --drop drops, if a limit may have been meant instead of a rate.
@@ -41,16 +50,6 @@ struct Hints {
         }
         return "the command failed without telling pace why, so --backoff cannot notice a refusal; "
             + "pass the response headers on with curl -D /dev/fd/3, or have the command exit 75 when it is refused"
-    }
-
-    private var hintAtParallelism: String? {
-        let ownWords = arguments.words.dropLast(arguments.commandWords.count)
-        guard arguments.has(.exec),
-            let count = ownWords.drop(while: { $0 != "-P" }).dropFirst().first.flatMap({ Int($0) }),
-            count > 0
-        else { return nil }
-        let reading = arguments.paceWord == "\(count)" ? ", and \(count) is a pace of \(count.counting("second"))" : ""
-        return "-P shows a progress line\(reading); to run \(count) commands at once, use -j \(count)"
     }
 
     private var hintAtBareNumber: String? {

@@ -1,6 +1,7 @@
 import Commands
 import Input
 import Messages
+import Platform
 import Records
 import Results
 import Sharing
@@ -30,6 +31,7 @@ extension Arguments {
         input.isPacedByBytes = plan.rules.pace?.quota.measure == .bytes
         let hints = Hints(for: self)
         reports.hints = hints.atStart
+        reports.notice = hints.noticeAtStart
         plan.hintAtDrop = hints.atDrop
         plan.labels.firstLook.advice = UnfilledBraces(in: self)?.advice
         let areQuotasFast = plan.quotas.allSatisfy { quota in
@@ -80,6 +82,7 @@ extension Arguments {
 
     private mutating func checkInput() throws(Failure) {
         if has(.tick), let file = operands.first { throw .usage("--tick reads no input; leave out \(file.quoted)") }
+        try refuseMisplacedValues()
         plan.isMadeOnDemand = input.isTicking
         if !operands.isEmpty { input.operands = operands }
         input.ownFiles.replaced = [state, reports.statisticsFile].compactMap { $0 }
@@ -87,6 +90,21 @@ extension Arguments {
         if case .sized(let size) = input.boundary, size > input.longestRecord {
             throw .usage(
                 "--record-size is more than --max-record (\(input.longestRecord.spelledAsSize)); raise that too")
+        }
+    }
+
+    /// Refuses an operand that names no file, and is a number or a rate that was meant for an option.
+    private func refuseMisplacedValues() throws(Failure) {
+        for word in operands where (try? FileStatus(path: word)) == nil {
+            let isPace = (try? Pace(parsing: word)) != nil
+            if let count = numberAfterProgress, word == count || paceWord == count && isPace {
+                throw .usage(Corrections.adviceOnJobs(count))
+            }
+            if word.contains("/"), isPace {
+                throw .usage(
+                    "\(word.quoted) is not a file, and there can be only one pace; to keep to both, write --limit \(word)"
+                )
+            }
         }
     }
 

@@ -63,6 +63,7 @@ final class DryRun {
         state?.attach(to: pipeline.subscriber)
         if state != nil { pipeline.subscriber.books = self }
         pipeline.subscriber.waitObservers.append(forecast)
+        settings.stream.reports.notice.map(console.notice)
         for hint in settings.stream.reports.hints { console.hint(hint, on: hint) }
         pipeline.start()
         source?.start()

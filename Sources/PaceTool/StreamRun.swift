@@ -78,6 +78,7 @@ final class StreamRun {
         for signal in Signal.endings { loop.handle(signal) { [self] in take($0) } }
         observers = try Observers(settings, pipeline: pipeline, on: loop, console: console)
         prepareOutput()
+        settings.reports.notice.map(console.notice)
         for hint in settings.reports.hints { console.hint(hint, on: hint) }
         if let state, let place = state.advice.place(after: state.earlier) { console.hint(place, on: "state") }
         pipeline.start()

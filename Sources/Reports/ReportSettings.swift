@@ -10,4 +10,6 @@ package struct ReportSettings {
     package var isQuiet = false
 
     package init() {}
+    /// What to say at the start, also away from a terminal.
+    package var notice: String?
 }

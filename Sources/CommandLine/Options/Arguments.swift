@@ -94,6 +94,12 @@ struct Arguments {
 
     var hasKeys: Bool { has(.key) || has(.keyField) }
 
+    /// The number after -P, which is how xargs is told to run several commands at once.
+    var numberAfterProgress: String? {
+        let word = words.dropLast(commandWords.count).drop { $0 != "-P" }.dropFirst().first
+        return word.flatMap { Int($0) ?? 0 > 0 ? $0 : nil }
+    }
+
     /// Takes all words that have not been looked at yet.
     mutating func takeRest() -> [String] {
         defer { rest = [] }

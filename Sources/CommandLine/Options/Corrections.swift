@@ -16,6 +16,10 @@ struct Corrections {
         if let advice = possibleCommands.lazy.compactMap(Program.advice).first {
             return .usage(failure.message + advice)
         }
+        if let rate = words.lazy.filter({ failure.message.contains($0.quoted) }).compactMap(Self.rate(ofBaud:)).first {
+            return .usage(
+                failure.message.prefix { $0 != ";" } + "; a serial line needs ten bits for a byte, so write \(rate)")
+        }
         return unknownOption.flatMap(correction).map(Failure.usage) ?? failure
     }
 
@@ -33,11 +37,13 @@ struct Corrections {
         case "--loop", "--repeat":
             return
                 "\(option) is not an option; to play a file again, name it several times, as in: pace 1s FILE FILE FILE"
+        case "--no-timestamp", "--no-timestamps", "--no-stamp", "--no-stamps":
+            return "\(option) is not an option; to write the records without timestamps, use -p"
         case "--retries":
             return "--retries is not an option; did you mean --retry \(value(of: option) ?? "3")?"
         default:
             guard option.last?.isDigit == true, let count = value(ofLetter: "P") else { return nil }
-            return "-P shows a progress line, and takes no number; to run \(count) commands at once, use -j \(count)"
+            return Self.adviceOnJobs(count)
         }
     }
 
@@ -56,6 +62,18 @@ struct Corrections {
         let attached = cluster.drop { $0 != letter }.dropFirst()
         if attached.isEmpty { return value(of: cluster) }
         return attached.first?.isDigit == true ? String(attached) : nil
+    }
+
+    private static func rate(ofBaud word: String) -> String? {
+        let digits = word.prefix(while: \.isDigit)
+        guard let baud = Int(digits), baud >= 10,
+            ["baud", "bd", "bps"].contains(word.dropFirst(digits.count).lowercased())
+        else { return nil }
+        return baud % 10 == 0 ? "\(baud / 10)B/s" : "\(baud)B/10s"
+    }
+
+    static func adviceOnJobs(_ count: String) -> String {
+        "-P shows a progress line, and takes no number; to run \(count) commands at once, use -j \(count)"
     }
 
     /// Advice for someone who gave -x without a pace, as one would with xargs.

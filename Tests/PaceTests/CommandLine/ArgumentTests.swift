@@ -38,6 +38,8 @@ import Testing
         ("1s --cost-field 1", "in units"), ("9units/s", "--cost-field"), ("try x 9units/s", "--cost"),
         ("1s --retry 1 --retry-on 0 -x a", "1 to 255"),
         ("1s-3s", "pace 1s --jitter 2s"), ("1-3m", "pace 1m --jitter 2m"), ("1s -P4 -x a", "use -j 4"),
+        ("1s -P 4 -x a", "use -j 4"), ("-P 4 1s -x a", "use -j 4"), ("1s --no-timestamp", "use -p"),
+        ("9600baud", "write 960B/s"), ("-L 115200baud", "write 11520B/s"), ("10/s 100/m", "write --limit 100/m"),
         ("1s -pP12", "use -j 12"), ("1s -t none", "use -p"), ("--delay 3s", "pace 3s"), ("--sleep=5", "pace 5"),
         ("1s --retries 2 -x a", "--retry 2"), ("-x a", "pace 0 -x"), ("urls.txt -x a", "pace 0 urls.txt -x"),
         ("1s -t %1000Y", "the most is 999"), ("1s -t %_099999999999999999999d", "too wide"),

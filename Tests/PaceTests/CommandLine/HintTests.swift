@@ -10,7 +10,6 @@ import Testing
         ("1s f -x echo {2}", "add --fields"), ("1s f -x echo {} -j 4", "put it before -x"),
         ("1s f -x ./send --state=s", "--state=s is passed to send"), ("1s urls.txt -x curl -s", "add --url {}"),
         ("1s f -x convert {} {.}.png", #"sh -c 'convert ... "${1%.*}"' sh {}"#), ("1s f -x cp {} {/}", "${1##*/}"),
-        ("-P 4 urls -x a", "4 is a pace of 4 seconds; to run 4 commands at once, use -j 4"),
         ("--limit 5/s --jitter 1s", "give a pace, such as 5/s"), ("0 --burst 5", "give a pace"),
         ("1MB/s", "use -L"), ("5", "write 5/s"), ("1s --batch 2 --batch-wait 1s -b 0", "raise -b"),
         ("--batch 2 --debounce 1s -b 0 -o drop-newest", "raise -b"),
@@ -92,5 +91,11 @@ import Testing
         let offers = message.components(separatedBy: "--time-format: ").dropFirst().joined()
         #expect(offers.contains("--time-format 'step") || offers.contains("--time-field 2"), "\(message)")
         #expect(!offers.contains("2026") && !offers.contains("10:00"), "\(message)")
+    }
+
+    @Test func aNumberAfterProgressThatBecomesThePaceBringsANotice() throws {
+        let reports = try settings("-P 4 urls -x a").reports
+        #expect(reports.notice?.hasSuffix("use -j 4") == true && reports.hints.isEmpty)
+        #expect(try settings("4 -P urls -x a -P 4").reports.notice == nil)
     }
 }
