@@ -75,6 +75,7 @@ package final class CommandRunner: Output {
     }
 
     package func standDown() { slots?.giveBackSpare() }
+    package func setJobs(_ count: Int) { launcher.setJobs(count) }
 
     package func deliver(_ release: Release) -> Receipt {
         scheduler.spin(until: release.start)

@@ -19,6 +19,8 @@ package protocol Launcher: AnyObject {
     func start()
     /// As `Output.prepare`.
     func prepare() -> Failure?
+    /// As `Output.setJobs`.
+    func setJobs(_ count: Int)
     /// Starts one attempt. `onEnd` is never called before this method has returned.
     /// - Parameter slot: The attempt's slot under --shared-jobs.
     /// - Throws: A `Failure` if the command cannot be run at all.
@@ -37,8 +39,6 @@ package protocol Launcher: AnyObject {
 
 /// A launcher that starts a process for each attempt has nothing to start or to end besides.
 extension Launcher {
-    package var availability: Availability { .now }
-
     package func whenFailing(_ action: @escaping (Failure) -> Void) {}
     package func start() {}
     package func prepare() -> Failure? { nil }

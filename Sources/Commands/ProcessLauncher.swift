@@ -15,7 +15,9 @@ package final class ProcessLauncher: Launcher {
     private let relay: OutputRelay
     private let table: Table?
     /// Whether a command writes directly to pace's standard output.
-    private let sharesOutput: Bool
+    private var sharesOutput: Bool
+    /// Whether such a command is running.
+    private var isOutputLent = false
     private let job: IdempotencyKeys
     private let nullInput: Descriptor
     private var ending: Ending?
@@ -46,11 +48,16 @@ package final class ProcessLauncher: Launcher {
 
     package var condition: OutputCondition { ending.map(OutputCondition.broken) ?? relay.condition }
 
+    /// The lines of other commands must not mix with what a command writes directly.
+    package var availability: Availability { isOutputLent && !sharesOutput ? .later : .now }
+
+    package func setJobs(_ count: Int) { sharesOutput = sharesOutput && count == 1 }
+
     package var limits: OutputLimits {
         // Some descriptors are reserved for the rest of pace, because Dispatch crashes if it cannot get one for a
         // timer.
-        let pipes = [!template.hasPlaceholder, !sharesOutput, relay.errors != nil, settings.takesResponses].count { $0 }
-        let jobs = max((DescriptorLimit.inherited - 40) / max(pipes + (settings.takesSharedSlots ? 1 : 0), 1), 1)
+        let uses = [!template.hasPlaceholder, relay.errors != nil, settings.takesResponses, settings.takesSharedSlots]
+        let jobs = max((DescriptorLimit.inherited - 40) / (1 + uses.count { $0 }), 1)
         return template.limits(for: program, slots: jobs)
     }
 
@@ -72,6 +79,7 @@ package final class ProcessLauncher: Launcher {
         let attempt = ProcessAttempt(name: template.name, input: input, outputs: pipes.compactMap { $0 }, on: loop) {
             [self, slot] in
             busySlots.remove(slot)
+            isOutputLent = false
             if $0.fault != nil, !relay.collectsResults, Descriptor.standardOutput.hasLostReader { ending = .readerLeft }
             if unfinished[parcels[0].position]?.isAbandoned == false { unfinished[parcels[0].position] = nil }
             onEnd($0)
@@ -85,6 +93,7 @@ package final class ProcessLauncher: Launcher {
                 child, timeout: settings.timeout.map { Timeout($0, sharesOutput: sharesOutput, at: loop.now) })
             unfinished[parcels[0].position] = attempt
             busySlots.insert(slot)
+            isOutputLent = sharesOutput
             return attempt
         } catch {
             guard !error.isAboutThisStart else { throw error }

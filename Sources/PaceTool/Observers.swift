@@ -51,7 +51,9 @@ final class Observers {
         }
         if let path = settings.reports.controlSocket {
             do {
-                server = try ControlServer(path: path, on: loop) { [unowned self] in try obey($0, reply: $1) }
+                server = try ControlServer(path: path, on: loop) { [unowned self] in
+                    try obey($0, sentBy: "pace ctl \(path)", reply: $1)
+                }
             } catch {
                 releaseTerminal()
                 console.drain(patience: .milliseconds(100))
@@ -96,10 +98,10 @@ final class Observers {
         progress?.noteChange()
     }
 
-    private func obey(_ command: ControlCommand, reply: ([UInt8]) -> Void) throws(Failure) {
+    private func obey(_ command: ControlCommand, sentBy steering: String, reply: ([UInt8]) -> Void) throws(Failure) {
         switch command {
         case .status(let asJSON):
-            reply(asJSON ? pipeline.statistics.json : Array(pipeline.statistics.summary.utf8))
+            reply(asJSON ? pipeline.statistics.json : Array(pipeline.statistics.summary(steeredBy: steering).utf8))
         case .order(let order):
             try pipeline.subscriber.steer(order) { reply([]) }
             noteChange()

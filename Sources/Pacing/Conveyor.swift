@@ -457,11 +457,25 @@ struct Conveyor: ~Copyable {
     mutating func obey(_ order: Order, lastRead: Int, at now: Time) throws(Failure) {
         follow(try gate.obey(order, lastRead: lastRead, at: now))
         switch order {
+        case .jobs(let count): try setJobs(count)
+        case .clearHolds: clearHolds(at: now)
         case .speed(let doublings): backlog.changeReplaySpeed(doublings: doublings, at: now)
         case .catchUp: backlog.dropAllWaiting(at: now)
         case .set, .pause, .resume, .step, .flush, .stop: break
         }
         ruleLog.noteOrder()
+    }
+
+    private mutating func setJobs(_ count: Int) throws(Failure) {
+        guard gate.settings.runsCommands else { throw .usage("jobs works only for a run with -x") }
+        guard count == 1 || !errands.rules.restsAfterAttempts || backlog.lanes.sole == nil else {
+            throw .usage("--lockstep runs one command at a time for each key, and this run has no keys")
+        }
+        try errands.setCount(count)
+    }
+
+    private mutating func clearHolds(at now: Time) {
+        for (lane, hold) in backlog.lanes.clearHolds(at: now) { ruleLog.note(hold, of: backlog.lanes.key(of: lane)) }
     }
 
     mutating func note(_ clock: ClockReading, at now: Time) {

@@ -6,7 +6,9 @@ package struct PacerStatus {
     /// The pace as it now is, and how many times the user has doubled the speed.
     package let pace: Pace?
     package let doublings: Int
+    /// Whether the user or the timetable has stopped the releases, and whether the user has.
     package let isPaused: Bool
+    package let isPausedByUser: Bool
     package let isOnRamp: Bool
     package let wasStopped: Bool
     /// How many turns -n still allows.
@@ -39,7 +41,7 @@ extension Pacer {
         let isAllBuffered = lifecycle.phase != .reading && conveyor.backlog.inbox.isEmpty
         return PacerStatus(
             pace: conveyor.backlog.lanes.rules.pace, doublings: conveyor.gate.tempo.doublings,
-            isPaused: conveyor.gate.orders.isPaused,
+            isPaused: conveyor.gate.orders.isPaused, isPausedByUser: conveyor.gate.orders.isPausedByUser,
             isOnRamp: conveyor.gate.tempo.isOnRamp,
             wasStopped: lifecycle.wasStopped, turnsLeft: conveyor.gate.turnsLeft,
             takenOffset: conveyor.takenOffset,
@@ -64,7 +66,7 @@ extension Pacer {
     package func presentRate(at now: Time) -> (perSecond: Double, measure: Cost.Measure)? {
         let rules = conveyor.backlog.lanes.rules
         let measure = rules.pace?.quota.measure ?? .records
-        let paced = conveyor.gate.orders.isPaused ? 0 : rules.rate(at: now)
+        let paced = rules.rate(at: now)
         guard conveyor.gate.settings.runsCommands,
             let adapted = conveyor.backlog.lanes.all.compactMap({
                 conveyor.backlog.lanes[$0].schedule.restraint?.adaptedRate
@@ -79,6 +81,9 @@ extension Pacer {
             min($0, conveyor.backlog.lanes[$1].schedule.restraint?.adaptedJobs ?? .max)
         }
     }
+
+    /// The rules for commands, with -j as it now is.
+    package var commandRules: CommandRules { conveyor.errands.rules }
 
     package var hasLoweredJobs: Bool { conveyor.notices.hasLoweredJobs }
 

@@ -70,6 +70,7 @@ package final class SteppingSubscriber: Subscriber {
     /// - Parameter accepted: Is called before any record goes, because the last of them ends the program.
     package func steer(_ order: Order, accepted: () -> Void) throws(Failure) {
         try pacer.steer(order, lastRead: ledger.lastPosition, at: scheduler.now)
+        if case .jobs(let count) = order { output.setJobs(count) }
         accepted()
         step()
     }

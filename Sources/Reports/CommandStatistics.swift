@@ -12,20 +12,24 @@ struct CommandStatistics {
     private let jobs: Int
     private let hasLoweredJobs: Bool
 
-    init(_ ledger: Ledger, _ pacer: borrowing Pacer, rules: CommandRules, at now: Time) {
+    init(_ ledger: Ledger, _ pacer: borrowing Pacer, at now: Time) {
         attempts = ledger.attempts
         missed = pacer.missedTurns(at: now)
         failures = ledger.failures.topFive
-        self.rules = rules
+        rules = pacer.commandRules
         (jobs, hasLoweredJobs) = (pacer.jobs, pacer.hasLoweredJobs)
     }
 
-    var lines: [String] {
+    func lines(steeredBy steering: String?) -> [String] {
         var lines = ["attempts \(attempts.count), duration \(attempts.durations.summary)"]
         if jobs < rules.count { lines.append("jobs \(jobs), because the server refuses more at once") }
-        let cause = hasLoweredJobs ? "every slot was busy" : rules.adviceOnBusySlots
-        if missed > 0 { lines.append("missed \(missed.counting("turn")) because \(cause)") }
+        lines += [lineOnMissedTurns(steeredBy: steering)].compactMap { $0 }
         return lines + failures.map { "\($0.count) failed: \(String(decoding: $0.text, as: UTF8.self))" }
+    }
+
+    func lineOnMissedTurns(steeredBy steering: String?) -> String? {
+        let cause = hasLoweredJobs ? "every slot was busy" : rules.adviceOnBusySlots(steeredBy: steering)
+        return missed > 0 ? "missed \(missed.counting("turn")) because \(cause)" : nil
     }
 
     func add(to object: inout JSONObject) {
@@ -45,9 +49,12 @@ struct CommandStatistics {
 }
 
 extension CommandRules {
-    var adviceOnBusySlots: String {
+    func adviceOnBusySlots(steeredBy steering: String?) -> String {
         let option = sharedCount == count ? "--shared-jobs" : hasWorkers ? "--workers or -j" : "-j"
-        return "every slot was busy; to keep to the pace, raise \(option) above \(count)"
+        let command = steering.flatMap {
+            sharedCount == count ? nil : ", as with '\($0) jobs \(min(2 * count, Self.mostJobs))'"
+        }
+        return "every slot was busy; to keep to the pace, raise \(option) above \(count)\(command ?? "")"
     }
 }
 

@@ -38,7 +38,7 @@ package struct ProgressMeter {
         line.bytesReleased = countsBytes ? ledger.bytesReleased : nil
         line.copiesBytes = plan.copiesBytes
         if subscriber.pacer.hasLoweredJobs { line.jobs = subscriber.pacer.jobs }
-        line.presentRate = PresentRate(of: subscriber.pacer, plan: plan, at: now)
+        line.presentRate = PresentRate(ofMoving: subscriber.pacer, plan: plan, at: now)
         if isSteered { line.steered = (tempo(in: status), subscriber.pacer.oldestArrival.map { now - $0 }) }
         guard let total = total.map({ $0 - ledger.bytesSkipped }), total > 0, ledger.bytesRead > 0 else { return line }
         let settled = Double(counts.released + counts.dropped + counts.failed)

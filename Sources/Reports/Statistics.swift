@@ -37,16 +37,12 @@ package struct Statistics {
             let limit = "\(isPerKey ? "--key-limit" : "--limit") \(standing.quota.spelled)"
             return (limit, isPerKey || plan.isShared ? nil : standing.used, standing.reset - now)
         }
-        presentRate = PresentRate(of: pacer, plan: plan, at: now)
+        presentRate = PresentRate(ofMoving: pacer, plan: plan, at: now)
         let status = pacer.status
         counts = ledger.counts
         skipped = plan.labels.hasIDs ? counts.skipped : nil
         elapsed = now
-        if let rules = plan.commands {
-            commands = CommandStatistics(ledger, pacer, rules: rules, at: now)
-        } else {
-            commands = nil
-        }
+        commands = if plan.commands == nil { nil } else { CommandStatistics(ledger, pacer, at: now) }
         rate = commands?.attempts.rate ?? ledger.rate
         span = commands?.attempts.span ?? ledger.span
         bufferPeak = status.peak
@@ -66,7 +62,10 @@ package struct Statistics {
         ]
     }
 
-    package var summary: String {
+    package var summary: String { summary(steeredBy: nil) }
+
+    /// - Parameter steering: The words with which a command is sent to this run, if the summary goes to their user.
+    package func summary(steeredBy steering: String?) -> String {
         let state = (isPaused ? ", paused" : "") + (hold.map { ", held for \($0.rough)" } ?? "")
         let rateText = copiesBytes ? rate.roughSize + "/s" : rate.roughRate
         let lines =
@@ -76,7 +75,7 @@ package struct Statistics {
                     + (units.map { "; units \($0)" } ?? ""),
                 "rate \(rateText) over \(span.rough)\(state), buffer peak \(bufferPeak)",
                 "\(commands == nil ? "wait" : "wait in the buffer") \(waits.summary)",
-            ] + (commands?.lines ?? [])
+            ] + (commands?.lines(steeredBy: steering) ?? [])
         let losses = mostDropped.flatMap {
             $0.isEmpty ? nil : "most dropped: " + $0.map { "\($0.excerpt) \($1)" }.joined(separator: ", ")
         }

@@ -23,7 +23,7 @@ package final class StoredHoldNotice: WaitObserver {
         causes = [:]
         console.notice(
             "waiting \((until - now).rough) for a hold from an earlier run\(cause.map { " (\($0))" } ?? ""); "
-                + "if the hold is a mistake, stop this run and run 'pace ctl --state \(path) clear-holds'")
+                + "if the hold is a mistake, run 'pace ctl --state \(path) clear-holds'")
         return nil
     }
 }

@@ -18,7 +18,7 @@ package final class WaitHints: WaitObserver {
 
     package init(for plan: Plan, console: any Messenger) {
         self.console = console
-        adviceOnBusySlots = plan.commands?.adviceOnBusySlots
+        adviceOnBusySlots = plan.commands?.adviceOnBusySlots(steeredBy: nil)
         watchesLag = plan.replay == nil && !plan.waitsToCollect
     }
 

@@ -121,6 +121,7 @@ package final class ResultCollector: Output {
 
     package func prepare() -> Failure? { source.output.prepare() }
     package func standDown() { source.output.standDown() }
+    package func setJobs(_ count: Int) { source.output.setJobs(count) }
     package func abort(for ending: Ending) { source.output.abort(for: ending) }
 
     package func conclude(_ settlement: Settlement, in ledger: any SettlementLog) {

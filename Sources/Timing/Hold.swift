@@ -96,6 +96,11 @@ package struct Hold: Sendable {
         (until, streak, cause) = (saved.until, saved.streak, saved.cause)
     }
 
+    mutating func clear(at now: Time) {
+        (until, namedUntil) = (min(until, now), min(namedUntil, now))
+        (streak, cause, lastingRefusal, hasExhaustedRecord) = (0, nil, nil, false)
+    }
+
     /// Notes an attempt that was not refused. The answer may still say that a quota is used up.
     mutating func noteAnswer(to attempt: AttemptReport, at now: Time) -> Imposed? {
         if attempt.answer == .success {

@@ -69,6 +69,12 @@ package struct Restraint: Sendable {
             guess: backoff.delay, at: now)
     }
 
+    mutating func clearHold(at now: Time) -> Hold {
+        hold.clear(at: now)
+        storeRefusal = nil
+        return hold
+    }
+
     mutating func resume(from history: ScheduleHistory) {
         if let saved = history.hold { hold.resume(from: saved) }
         guard adaptiveRate != nil, let rate = history.adaptedRate else { return }

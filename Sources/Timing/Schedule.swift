@@ -116,6 +116,9 @@ package struct Schedule: ~Copyable {
         restrain { $0.storeRefusal = refusal }
     }
 
+    /// Ends the hold, and returns what is left of it.
+    package mutating func clearHold(at now: Time) -> Hold { restrain { $0.clearHold(at: now) } }
+
     private mutating func restrain<Answer>(_ change: (inout Restraint) -> Answer) -> Answer {
         let box = restraintBox ?? RestraintBox(Restraint(adapts: rules.adapts))
         restraintBox = box

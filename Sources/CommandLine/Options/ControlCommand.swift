@@ -8,14 +8,14 @@ package enum ControlCommand: Equatable {
     case status(asJSON: Bool)
     case order(Order)
 
-    static let names = ["status", "set", "pause", "resume", "step", "flush", "stop"]
+    static let names = ["status", "set", "pause", "resume", "step", "flush", "stop", "jobs", "clear-holds"]
     package static let longestLine = 256
 
     init(words: [String]) throws(Failure) {
         guard let name = words.first else { throw .usage("a command is needed: \(Self.names.listed())") }
         guard name != "reset" else { throw .usage("reset is for a shared name, as in: pace ctl --share NAME reset") }
-        guard name == "status" || JobCommand(rawValue: name) == nil else {
-            throw .usage("\(name) is for the state of a job, as in: pace ctl --state FILE \(name)")
+        guard name != "failed" else {
+            throw .usage("failed is for the state of a job, as in: pace ctl --state FILE failed")
         }
         _ = try Arguments.reading(name, for: nil) {
             try name.choice(of: "a command", among: Self.names.map { ($0, $0) })
@@ -29,6 +29,14 @@ package enum ControlCommand: Equatable {
         case ("step", []): self = .order(.step)
         case ("flush", []): self = .order(.flush)
         case ("stop", []): self = .order(.stop)
+        case ("clear-holds", []): self = .order(.clearHolds)
+        case ("jobs", []): throw .usage("jobs needs a number, as in: jobs 8")
+        case ("jobs", _) where rest.count == 1 && rest != ["--json"]:
+            self = .order(
+                .jobs(
+                    try Arguments.reading(rest[0], for: "jobs") {
+                        try Int(count: rest[0], in: 1...CommandRules.mostJobs)
+                    }))
         case ("set", []): throw .usage("set needs a pace, as in: set 100ms")
         case ("set", _) where !rest.contains("--json"):
             let text = rest.joined(separator: " ")

@@ -84,6 +84,8 @@ enum Help {
             Commands for a run that was started with --control PATH:
               status                  print how many records were read, released and so on
               set PACE                change the pace
+              jobs N                  change how many commands run at once
+              clear-holds             end the waits that servers have asked for
               pause, resume           stop releasing records, and start again
               step                    release one record during a pause
               flush                   release all that has been read, despite the pace

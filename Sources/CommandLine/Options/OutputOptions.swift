@@ -1,4 +1,5 @@
 import Commands
+import Pacing
 import Records
 import Units
 
@@ -42,7 +43,7 @@ extension OptionGroup {
                 $0.placeholder = $1
             }.needing(.exec),
             Option(.jobs, "j", takes: "N", help: "run up to N commands at once") {
-                $0.commandRules.count = try Int(count: $1, in: 1...1000)
+                $0.commandRules.count = try Int(count: $1, in: 1...CommandRules.mostJobs)
             }.needing(.exec).inSummary(),
             Option(.workers, takes: "N", help: "keep N copies running, and send them JSON lines") {
                 $0.workerCount = try Int(count: $1, in: 1...1000)

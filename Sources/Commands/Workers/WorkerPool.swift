@@ -12,7 +12,7 @@ package final class WorkerPool: Launcher {
     private static let mostSuspects = 10_000
 
     private let command: CommandSettings
-    private let settings: WorkerSettings
+    private var settings: WorkerSettings
     private let program: Program
     private let format: RequestFormat
     private let relay: OutputRelay
@@ -72,6 +72,8 @@ package final class WorkerPool: Launcher {
         // If no further worker can be started, those that are left do the job.
         return workers.count < settings.count && (failure == nil || workers.isEmpty) ? .onRequest : .later
     }
+
+    package func setJobs(_ count: Int) { settings.openRequests = count }
 
     private func hasRoom(_ worker: Worker) -> Bool {
         worker.requests.count < settings.share && worker.isReady && worker.requests.last?.goesAlone != true

@@ -304,6 +304,14 @@ struct Lanes: ~Copyable {
         }
     }
 
+    /// Ends every hold, and returns the lanes that have had one.
+    mutating func clearHolds(at now: Time) -> [(lane: LaneID, hold: Hold)] {
+        defer { latestHoldEnd = .distantPast }
+        return all.filter { lanes[$0].schedule.restraint?.heldUntil ?? now > now }.map { lane in
+            (lane, changeSchedule(of: lane) { $0.clearHold(at: now) })
+        }
+    }
+
     // MARK: Keeping the order
 
     private func hasRoomForErrand(_ lane: LaneID) -> Bool { Int(lanes[lane].load.errands) < errandsPerKey }

@@ -19,8 +19,9 @@ struct Errands: ~Copyable {
     /// How often an errand that yields looks whether the records that it yields to have gone without an attempt.
     private static let yieldInterval = Time.seconds(1)
 
-    let rules: CommandRules
-    private let slots: Int
+    private(set) var rules: CommandRules
+    /// How many commands the output can run at once.
+    private let mostSlots: Int
     private var all = Slab<Errand>()
     private var running: [ErrandID] = []
     private var resting = RetryOrder()
@@ -32,22 +33,29 @@ struct Errands: ~Copyable {
     /// How many attempts have been throttled.
     private(set) var throttledCount = 0
 
-    /// - Parameter slots: How many commands the output can run at once.
     init(_ rules: CommandRules, slots: Int) {
         self.rules = rules
-        self.slots = min(rules.count, slots)
+        mostSlots = slots
         failures = FailureStreak(limit: rules.haltsAfter)
     }
 
     var isEmpty: Bool { all.count == 0 }
     var runningCount: Int { running.count }
-    var hasFreeSlot: Bool { running.count + resting.countInSlots < slots }
+    var hasFreeSlot: Bool { running.count + resting.countInSlots < min(rules.count, mostSlots) }
     /// How many records have failed in a row, if that is enough to halt the run.
     var failuresToHaltAt: Int? { failures.lengthToHaltAt }
 
     subscript(errand: ErrandID) -> Errand { _read { yield all[errand] } }
 
     func runningErrand(_ number: Int) -> ErrandID? { running.last { all[$0].number == number } }
+
+    /// Changes -j. The commands that are running beyond a lower number finish.
+    mutating func setCount(_ count: Int) throws(Failure) {
+        guard count <= mostSlots else {
+            throw Failure("jobs: the limit on open files allows this run only \(mostSlots.counting("command")) at once")
+        }
+        rules.count = count
+    }
 
     // MARK: Starting
 

@@ -299,6 +299,7 @@ struct Gate: ~Copyable {
         }
         let change = tempo.obey(order)
         if order.changesSpeed { hindrance.forfeitCredit(at: now) }
+        if order == .clearHolds { store?.forgetHolds() }
         orders.obey(order, lastRead: lastRead, at: now)
         orders.isOff = tempo.offUntil != nil
         return change ?? tempo.runRamp(isPaused: orders.isPaused, at: now)

@@ -9,6 +9,9 @@ package enum Order: Equatable, Sendable {
     case step
     case flush
     case stop
+    /// Run up to this many commands at once.
+    case jobs(Int)
+    case clearHolds
     /// Double the speed that was asked for this many times, in the pace and in a replay.
     case speed(doublings: Int)
     /// Drop what waits, and the backlog of a live input.
@@ -17,7 +20,7 @@ package enum Order: Equatable, Sendable {
     var changesSpeed: Bool {
         switch self {
         case .set, .speed: true
-        case .pause, .resume, .step, .flush, .stop, .catchUp: false
+        case .pause, .resume, .step, .flush, .stop, .jobs, .clearHolds, .catchUp: false
         }
     }
 }
@@ -74,7 +77,7 @@ struct Orders {
         case .step: steps += 1
         case .flush: flushedPosition = lastRead
         case .catchUp: (skippedPosition, skipping) = (lastRead, (now, now))
-        case .set, .speed, .stop: break
+        case .set, .speed, .stop, .jobs, .clearHolds: break
         }
         if !isPaused { steps = 0 }
     }

@@ -182,6 +182,12 @@ package struct StoreTurn {
 
     mutating func forgetRefusedKeys() { refusedKeys = nil }
 
+    /// Has the store asked again at once, whatever holds it has told of.
+    mutating func forgetHolds() {
+        (heldUntil, refusedKeys) = (nil, nil)
+        forgetRefusal()
+    }
+
     mutating func spend() {
         state = .free(from: .zero)
         expected = nil

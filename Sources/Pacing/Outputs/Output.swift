@@ -28,6 +28,8 @@ package protocol Output: AnyObject {
     func prepare() -> Failure?
     /// Is called when the pacer waits while no record is due. What `prepare` has reserved is then not needed.
     func standDown()
+    /// Is called when the user has changed how many commands may run at once.
+    func setJobs(_ count: Int)
     /// Begins the delivery at `release.start`, which may be microseconds away.
     func deliver(_ release: Release) -> Receipt
     /// Tells the output that there will be no further attempt with these records. The output enters them in the ledger,
@@ -51,6 +53,7 @@ extension Output {
     package func noteRead(_ parcel: Parcel) {}
     package func prepare() -> Failure? { nil }
     package func standDown() {}
+    package func setJobs(_ count: Int) {}
     package func noteReaderLeaving() {}
     package func close(after ending: Ending, mayWait: () -> Bool) {}
     package func conclude(_ settlement: Settlement, in ledger: any SettlementLog) { ledger.enter(settlement) }

@@ -2,6 +2,8 @@ import Units
 
 /// How many commands run at once, and what a failure leads to.
 package struct CommandRules {
+    package static let mostJobs = 1000
+
     package var count = 1
     package var countPerKey: Int?
     /// How many commands may run at once among all who share the name.

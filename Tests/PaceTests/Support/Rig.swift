@@ -94,6 +94,7 @@ final class ScriptedLauncher: Launcher {
 
     func conclude(_ parcels: [Parcel], startedAt: Time, attempts: Int, notes: Notes, verdict: Verdict) {}
     func prepare() -> Failure? { onPrepare() }
+    func setJobs(_ count: Int) {}
     func closeOutput() -> [Int] { [] }
 
     func launch(_ release: Release, in slot: SharedSlot?, onEnd: @escaping (Verdict) -> Void) -> any Attempt {
