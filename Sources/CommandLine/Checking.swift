@@ -179,14 +179,7 @@ extension Arguments {
             if let other = [OptionName.share, .store].first(where: has) {
                 throw .usage("ctl --state and --\(other) cannot be used together; leave one out")
             }
-            guard operands.count == 1, let command = JobCommand(rawValue: operands[0]),
-                command != .clearHolds || !has(.json)
-            else {
-                throw .usage(
-                    "ctl --state takes status or failed, each also with --json, or clear-holds, as in: "
-                        + "pace ctl --state job.state status")
-            }
-            return .job(state: state, command, asJSON: has(.json))
+            return .job(state: state, try JobCommand(words: operands + (has(.json) ? ["--json"] : [])))
         }
         if let sharedName {
             guard operands == ["status"] || operands == ["reset"] && !has(.json) else {

@@ -18,8 +18,8 @@ package enum Invocation {
     case turn(ShareSettings, TurnSettings)
     /// Shows or resets the state of a shared name, for `pace ctl --share`.
     case survey(ShareSettings, resets: Bool, asJSON: Bool)
-    /// Reads or changes the state of a job, for `pace ctl --state`.
-    case job(state: String, JobCommand, asJSON: Bool)
+    /// Inspects or steers a job, for `pace ctl --state`.
+    case job(state: String, JobCommand)
     case control(path: String, words: [String])
     case demo(Plan)
 

@@ -5,12 +5,14 @@ import Resuming
 import Timing
 import Units
 
-/// Words and JSON for `pace ctl --state FILE status` and `failed`.
+/// Words and JSON for `pace ctl --state FILE status`.
 package struct JobReport {
     private static let mostHoldsInText = 20
 
     private let job: JobInspection
     private let path: String
+    /// It is `nil` unless a run is under way, and has answered.
+    private let run: RunFigures?
     /// How many bytes of the followed files no run has read, if the job follows any.
     private let unread: Int?
     private let calendar: any TimeOfDay
@@ -18,7 +20,8 @@ package struct JobReport {
     private let holds: [(key: [UInt8]?, hold: ScheduleHistory.Hold)]
 
     /// - Parameter calendar: Its moment zero is now.
-    package init(on job: JobInspection, at path: String, unread: Int?, calendar: any TimeOfDay) {
+    package init(on job: JobInspection, at path: String, run: RunFigures?, unread: Int?, calendar: any TimeOfDay) {
+        self.run = run
         self.unread = unread
         self.job = job
         self.path = path
@@ -46,10 +49,10 @@ package struct JobReport {
 
     package var status: [UInt8] {
         let lost = job.progress.lostCount > 0 ? "\(job.progress.lostCount) lost, " : ""
-        var lines = [
-            job.isRunning ? "running" : "not running",
-            "\(job.progress.doneCount) done, \(job.progress.failedCount) failed, \(lost)\(job.pendingCount) read and still to do",
-        ]
+        var lines =
+            (run.map(lines(on:)) ?? [job.isRunning ? "running" : "not running"]) + [
+                "\(job.progress.doneCount) done, \(job.progress.failedCount) failed, \(lost)\(job.pendingCount) read and still to do"
+            ]
         if let (size, left) = job.bytes, size > 0 {
             let share = (100 * Double(left) / Double(size)).fixed(1)
             lines.append("\(share)% of the input was left: \(left) of \(size.counting("byte"))")
@@ -74,8 +77,20 @@ package struct JobReport {
                 "\(used) of \(count) used; the quota is reset in \(reset.rough), at \(calendar.spelled(reset))")
         }
         if let adaptedRate { lines.append("--adapt has arrived at \(adaptedRate.roughRate)") }
-        lines.append(nextTurn > .zero ? "next turn in \(nextTurn.rough)" : "next turn now")
+        if run?.isPaused != true { lines.append(nextTurn > .zero ? "next turn in \(nextTurn.rough)" : "next turn now") }
         return Array(lines.map { "\(path): \($0)".escaped + "\n" }.joined().utf8)
+    }
+
+    /// What a person wants to know first of a job that is running.
+    private func lines(on run: RunFigures) -> [String] {
+        let state = "running" + (run.isPaused ? ", paused" : "") + (run.hold.map { ", held for \($0.rough)" } ?? "")
+        let share = job.bytes.flatMap { $0.size > 0 ? " (\(100 * ($0.size - $0.left) / $0.size)%)" : nil } ?? ""
+        let end = run.timeLeft.map { ", \($0.rough) left, until \(calendar.spelled($0))" } ?? ""
+        let settings = [run.spelledPace.map { "pace \($0)" } ?? "no pace", run.jobs.map { "-j \($0)" }]
+        return [
+            "\(state); \(job.progress.doneCount) done\(share) at \(run.rate.roughRate)\(end)",
+            settings.compactMap { $0 }.joined(separator: ", "),
+        ] + [run.missedTurns].compactMap { $0 }
     }
 
     package var statusAsJSON: [UInt8] {
@@ -91,8 +106,12 @@ package struct JobReport {
         object.add("set_aside", job.setAsideCount)
         object.add("results_kept", job.progress.results.keptCount)
         object.add("idle", seconds: job.age)
-        object.add("held", seconds: holds.first?.hold.until ?? .zero)
-        if let adaptedRate { object.add("pace", literal: adaptedRate.fixed(6)) }
+        object.add("held", seconds: run?.hold ?? holds.first?.hold.until ?? .zero)
+        object.add("rate", literal: run?.rate.fixed(6) ?? "null")
+        object.add("time_left", literal: run?.timeLeft?.seconds.fixed(6) ?? "null")
+        object.add("pace", literal: (run?.pace ?? adaptedRate)?.fixed(6) ?? "null")
+        object.add("jobs", run?.jobs)
+        object.add("paused", literal: "\(run?.isPaused == true)")
         object.add("next_turn", seconds: nextTurn)
         object.add(
             "quotas",
@@ -113,27 +132,5 @@ package struct JobReport {
                 return entry
             })
         return object.line
-    }
-
-    package var failures: [UInt8] {
-        job.failures.flatMap { position, note, isSetAside -> [UInt8] in
-            var details = note.map { ["\($0.tries)", $0.reason.escaped, String(systemBytes: $0.text).escaped] } ?? []
-            if isSetAside { details = (note == nil ? ["", "", ""] : details) + ["set aside"] }
-            return Array((["\(position)"] + details).joined(separator: "\t").utf8) + [.newline]
-        }
-    }
-
-    package var failuresAsJSON: [UInt8] {
-        job.failures.flatMap { position, note, isSetAside -> [UInt8] in
-            var object = JSONObject()
-            object.add("seq", position)
-            if let note {
-                object.add("tries", note.tries)
-                Array(note.reason.utf8).withUnsafeBytes { object.add("reason", text: $0) }
-                note.text.withUnsafeBytes { object.add("record", text: $0) }
-            }
-            if isSetAside { object.add("set_aside", literal: "true") }
-            return object.line
-        }
     }
 }

@@ -50,9 +50,9 @@ package enum Tool {
         case .reply(let text):
             print(text)
         case .control(let path, let words):
-            print(try ControlClient(path: path, words: words).send())
-        case .job(let path, let command, let asJSON):
-            try inspectJob(at: path, command, asJSON: asJSON)
+            print(try ControlClient(path: path).send(words))
+        case .job(let path, let command):
+            print(try carryOut(command, onJobAt: path))
         case .stream(let settings):
             try onEventLoop { try StreamRun(settings, on: $0) }
         case .dryRun(let settings):
@@ -79,17 +79,29 @@ package enum Tool {
         }
     }
 
-    private static func inspectJob(at path: String, _ command: JobCommand, asJSON: Bool) throws(Failure) {
-        guard command != .clearHolds else { return try JobInspection.clearHolds(at: path) }
-        let calendar = WallClock(for: VirtualClock(), isVirtual: true)
-        let job = try JobInspection(at: path)
-        let report = JobReport(
-            on: job, at: path, unread: UnreadBytes.count(after: job.progress.bookmarks, on: RealDisk()),
-            calendar: calendar)
-        if command == .status {
-            print(asJSON ? report.statusAsJSON : report.status)
-        } else {
-            print(asJSON ? report.failuresAsJSON : report.failures)
+    /// Returns what is to be printed.
+    private static func carryOut(_ command: JobCommand, onJobAt path: String) throws(Failure) -> [UInt8] {
+        let steering = JobSteering(ofState: path)
+        switch command {
+        case .status(let asJSON):
+            let job = try JobInspection(at: path)
+            let report = JobReport(
+                on: job, at: path, run: job.isRunning ? steering.figures : nil,
+                unread: UnreadBytes.count(after: job.progress.bookmarks, on: RealDisk()),
+                calendar: WallClock(for: VirtualClock(), isVirtual: true))
+            return asJSON ? report.statusAsJSON : report.status
+        case .failed(let asJSON):
+            let list = FailureList(of: try JobInspection(at: path))
+            return asJSON ? list.json : list.text
+        case .clearHolds:
+            if let answer = try steering.send(["clear-holds"]) { return Array(answer.utf8) }
+            try JobInspection.clearHolds(at: path)
+            return []
+        case .order(let words):
+            guard let answer = try steering.send(words) else {
+                throw Failure("\(path): the job is not running, and \(words[0]) is a command for a run")
+            }
+            return Array(answer.utf8)
         }
     }
 

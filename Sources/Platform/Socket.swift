@@ -9,6 +9,9 @@ package enum Socket {
         static let stream = SOCK_STREAM
     #endif
 
+    /// The most bytes in the name of a socket's file, which has to fit into an address with its closing NUL.
+    package static let longestName = MemoryLayout.size(ofValue: sockaddr_un().sun_path) - 1
+
     /// Listens at `path`. The socket file is created with permissions for its owner only, so that there is no moment at
     /// which another user could connect.
     package static func listen(at path: String) throws(SystemError) -> Descriptor {
@@ -44,9 +47,13 @@ package enum Socket {
     {
         var address = sockaddr_un()
         address.sun_family = sa_family_t(AF_UNIX)
-        let bytes = path.systemBytes
+        let bytes = (path.utf8.count > longestName ? Path.lastName(of: path) : path).systemBytes
         guard !bytes.isEmpty else { throw SystemError(ENOENT) }
-        guard bytes.count < MemoryLayout.size(ofValue: address.sun_path) else { throw SystemError(ENAMETOOLONG) }
+        guard bytes.count <= longestName else { throw SystemError(ENAMETOOLONG) }
+        // An address has no room for a long path, so the call is made from the socket's directory.
+        let origin = path.utf8.count > longestName ? try Descriptor(path: ".", .read) : nil
+        if origin != nil { try attempt { chdir(Path.parent(of: path).cString) } }
+        defer { if let origin { fchdir(origin.number) } }
         withUnsafeMutableBytes(of: &address.sun_path) { $0.copyBytes(from: bytes) }
         try attempt {
             withUnsafeBytes(of: address) {

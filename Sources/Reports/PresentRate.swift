@@ -4,12 +4,12 @@ import Timing
 import Units
 
 /// The rate that the pace allows at one moment.
-struct PresentRate {
-    let perSecond: Double
+package struct PresentRate {
+    package let perSecond: Double
     private let measure: Cost.Measure
 
     /// Returns `nil` if the pace has no bound at present.
-    init?(of pacer: borrowing Pacer, at now: Time) {
+    package init?(of pacer: borrowing Pacer, at now: Time) {
         guard let rate = pacer.presentRate(at: now) else { return nil }
         (perSecond, measure) = rate
     }
@@ -22,7 +22,7 @@ struct PresentRate {
         (perSecond, measure) = rate
     }
 
-    var text: String {
+    package var text: String {
         switch measure {
         case .records: perSecond.roughRate
         case .bytes: perSecond.roughSize + "/s"

@@ -19,7 +19,7 @@ package struct ProgressLine {
     var next: Time?
     /// How much of the input is done, from 0 to 1, and how long the rest will take.
     var done: Double?
-    var remaining: Time?
+    package internal(set) var remaining: Time?
     /// It is given only if the pace counts bytes.
     var bytesReleased: Int?
     /// Whether each byte is a record, so that all counts are sizes.
@@ -30,6 +30,12 @@ package struct ProgressLine {
         case full
         case brief
         case terse
+    }
+
+    package var withoutEstimate: ProgressLine {
+        var line = self
+        (line.done, line.remaining) = (nil, nil)
+        return line
     }
 
     /// Parts are shortened to make room for the bar, and then left out, the least useful first.

@@ -12,13 +12,20 @@ package struct ProgressMeter {
     private let total: Int?
     /// Recent counts, so that the rate shown falls when the reader stalls.
     private var samples: [(time: Time, released: Int)] = []
+    private var achieved: AchievedRate
 
     package init(_ plan: Plan, inputSize: Int?, isSteered: Bool = false, ledger: Ledger) {
         self.isSteered = isSteered
         self.plan = plan
         self.ledger = ledger
         total = inputSize
+        achieved = AchievedRate(of: ledger)
     }
+
+    /// Notes an order after which the speed so far says nothing of what is to come.
+    package mutating func noteChangeOfSpeed(at now: Time) { achieved.restart(at: now) }
+
+    package func achievedRate(at now: Time) -> Double { achieved.perSecond(at: now) ?? 0 }
 
     /// - Parameter census: How many records this run has to deal with in all, and which share of them takes a turn, if
     ///   the records have been counted. Otherwise their number is guessed from the size of those read so far.
@@ -58,9 +65,9 @@ package struct ProgressMeter {
         guard !line.isPaused, let byRules = Estimator(plan).time(for: work, under: subscriber.pacer, from: now) else {
             return line
         }
-        // If something other than the rules sets the pace, the estimate also uses the speed of the run so far.
-        let isPacedByRules = byRules > .zero && plan.commands == nil && !plan.isShared
-        line.remaining = isPacedByRules || settled == 0 ? byRules : max(byRules, now * (left / settled))
+        // Something other than the rules may set the pace, such as slow commands or a slow reader.
+        let bySpeed = achieved.perSecond(at: now).map { Time.seconds(min(left / $0, 1e9)) }
+        line.remaining = max(byRules, bySpeed ?? .zero)
         return line
     }
 

@@ -85,6 +85,10 @@ package struct Statistics {
             .compactMap { $0 }).map(\.asMessage).joined()
     }
 
+    package func lineOnMissedTurns(steeredBy steering: String) -> String? {
+        commands?.lineOnMissedTurns(steeredBy: steering)
+    }
+
     package var json: [UInt8] {
         var object = JSONObject()
         for (name, count) in namedCounts { object.add(name, count) }

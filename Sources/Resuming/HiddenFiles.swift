@@ -1,5 +1,6 @@
 import Messages
 import Platform
+import Records
 
 /// The names of the files that lie beside a state.
 package struct HiddenFiles {
@@ -19,10 +20,20 @@ package struct HiddenFiles {
     var resultsPrefix: String { prefix + "results." }
     var recordsPrefix: String { prefix + "records." }
 
+    /// The path of the socket on which a run of the job listens. A digest stands for a name that would be too long.
+    package var socketPath: String {
+        let name = prefix + "socket"
+        let fits = name.utf8.count <= Socket.longestName
+        return Path.entry(fits ? name : "\(Path.draftPrefix)\(Digest(name.systemBytes).value).socket", in: directory)
+    }
+
     package func contains(_ path: String) -> Bool {
         let target = Path.target(of: path)
         let name = Path.lastName(of: target)
-        guard name == draft || name == ids || name.hasPrefix(resultsPrefix) || name.hasPrefix(recordsPrefix) else {
+        guard
+            [draft, ids, Path.lastName(of: socketPath)].contains(name) || name.hasPrefix(resultsPrefix)
+                || name.hasPrefix(recordsPrefix)
+        else {
             return false
         }
         return (try? FileStatus(path: Path.parent(of: target)).identity) == (try? FileStatus(path: directory).identity)

@@ -14,14 +14,18 @@ package struct JobInspection {
 
     /// Reads the state without changing it, and without keeping a run from starting.
     package init(at path: String) throws(Failure) {
-        try Self.refuseUnlessPresent(path)
-        isRunning = try naming("--state: \(path)") { try Journal.isLocked(path) }
+        isRunning = try Self.isRunning(at: path)
         let stored = try StoredJob(peekingAt: path)
         var text = stored.text
         progress = text.progress ?? Progress(kind: .stream)
         if let ids = progress.ids { try IDFile(besideState: path).checkSize(for: ids.filed) }
         rules = text.takeSavedRules(at: .zero, present: .now())
         age = max(WallClock.now - .nanoseconds(stored.lastWritten), .zero)
+    }
+
+    package static func isRunning(at path: String) throws(Failure) -> Bool {
+        try refuseUnlessPresent(path)
+        return try naming("--state: \(path)") { try Journal.isLocked(path) }
     }
 
     /// How many records were read, and are not done, failed or lost.

@@ -17,7 +17,7 @@ enum Shell: String, CaseIterable {
     /// The options that give `pace ctl` something other than a socket to act on, each with the commands that it takes.
     private static let controlTargets = [
         (option: "--share", commands: "status reset"),
-        (option: "--state", commands: JobCommand.allCases.map(\.rawValue).joined(separator: " ")),
+        (option: "--state", commands: JobCommand.names.joined(separator: " ")),
     ]
 
     /// A regular expression for --exec and -x, also at the end of a cluster such as -px. The words after a match belong

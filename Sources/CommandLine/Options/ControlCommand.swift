@@ -7,8 +7,11 @@ import Timing
 package enum ControlCommand: Equatable {
     case status(asJSON: Bool)
     case order(Order)
+    /// Asks for what the status of a job takes from its run. No user types this command.
+    case figures
 
     static let names = ["status", "set", "pause", "resume", "step", "flush", "stop", "jobs", "clear-holds"]
+    package static let nameOfFigures = "figures"
     package static let longestLine = 256
 
     init(words: [String]) throws(Failure) {
@@ -46,14 +49,41 @@ package enum ControlCommand: Equatable {
     }
 
     package init(line: some Collection<UInt8>) throws(Failure) {
-        try self.init(
-            words: String(decoding: line, as: UTF8.self).split(whereSeparator: \.isWhitespace).map(String.init))
+        let words = String(decoding: line, as: UTF8.self).split(whereSeparator: \.isWhitespace).map(String.init)
+        self = if words == [Self.nameOfFigures] { .figures } else { try Self(words: words) }
     }
 }
 
 /// A command of `pace ctl --state`.
-package enum JobCommand: String, CaseIterable {
-    case status
-    case failed
-    case clearHolds = "clear-holds"
+package enum JobCommand: Equatable {
+    case status(asJSON: Bool)
+    case failed(asJSON: Bool)
+    case clearHolds
+    /// A command that only a run can obey.
+    case order(words: [String])
+
+    static let names = ControlCommand.names + ["failed"]
+
+    init(words: [String]) throws(Failure) {
+        guard let name = words.first, name != "--json" else {
+            throw .usage("a command is needed: \(Self.names.listed())")
+        }
+        if name != "reset" {
+            _ = try Arguments.reading(name, for: nil) {
+                try name.choice(of: "a command", among: Self.names.map { ($0, $0) })
+            }
+        }
+        guard name != "failed" else {
+            if let extra = words.dropFirst().first(where: { $0 != "--json" }) {
+                throw .usage("failed does not take \(extra.quoted); leave it out")
+            }
+            self = .failed(asJSON: words.count > 1)
+            return
+        }
+        switch try ControlCommand(words: words) {
+        case .status(let asJSON): self = .status(asJSON: asJSON)
+        case .order(.clearHolds): self = .clearHolds
+        case .order, .figures: self = .order(words: words)
+        }
+    }
 }

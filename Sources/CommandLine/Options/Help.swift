@@ -81,7 +81,7 @@ enum Help {
                    pace ctl --state FILE COMMAND
                    pace ctl --share NAME COMMAND
 
-            Commands for a run that was started with --control PATH:
+            Commands for a run that was started with --control PATH or --state FILE:
               status                  print how many records were read, released and so on
               set PACE                change the pace
               jobs N                  change how many commands run at once

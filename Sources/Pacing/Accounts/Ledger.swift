@@ -29,7 +29,7 @@ package final class Ledger: SettlementLog {
     private var stepsBack = 0
     private var hasAdvisedMerging = false
     private var stepNotice = RecurringNotice()
-    private var firstRelease: (time: Time, count: Int)?
+    package private(set) var firstRelease: (time: Time, count: Int)?
 
     package private(set) var counts = Counts()
     package private(set) var bytesRead = 0

@@ -17,6 +17,14 @@ package enum Order: Equatable, Sendable {
     /// Drop what waits, and the backlog of a live input.
     case catchUp
 
+    /// Whether the speed of the run so far says nothing of its speed after this order.
+    package var beginsNewSpeed: Bool {
+        switch self {
+        case .set, .speed, .resume, .jobs, .clearHolds: true
+        case .pause, .step, .flush, .stop, .catchUp: false
+        }
+    }
+
     var changesSpeed: Bool {
         switch self {
         case .set, .speed: true
