@@ -66,8 +66,8 @@ package struct ProgressMeter {
             return line
         }
         // Something other than the rules may set the pace, such as slow commands or a slow reader.
-        let bySpeed = achieved.perSecond(at: now).map { Time.seconds(min(left / $0, 1e9)) }
-        line.remaining = max(byRules, bySpeed ?? .zero)
+        let rate = achieved.perSecond(at: now) ?? settled / max(now.seconds, 1e-6)
+        line.remaining = rate > 0 ? max(byRules, .seconds(min(left / rate, 1e9))) : byRules
         return line
     }
 

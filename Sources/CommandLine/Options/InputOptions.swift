@@ -76,7 +76,7 @@ extension OptionGroup {
             Option(.state, takes: "FILE", help: "remember in FILE what is done, and resume from it") {
                 $0.state = try $1.asFileToWrite()
             }.also(in: .ctl, help: "act on the job in FILE instead of a socket").inSummary(),
-            Option(.id, takes: "FIELD", help: "know a record by FIELD (0 is all of it), and do each id once") {
+            Option(.id, takes: "FIELD", help: "know a record by FIELD (0: all), and do it once") {
                 $0.fieldNames[.id, default: []].append($1)
             }.excluding(.tick, .drop, .maxAge, .debounce, .unique, .cutTime).inSummary(),
             Option(.tick, help: "read nothing, and release the numbers 1, 2, 3, ...") {

@@ -38,7 +38,7 @@ import Testing
     @Test func theStatusOfAJobThatRunsIsKilledAndFinishes() async throws {
         let run = try await sh(
             """
-            seq 101 110 > in; status() { pace ctl --state s status --json | cut -d, -f 1-7,12,13 | sed 's/\\.[0-9]*//g; s/:35[0-9][0-9]}*$/:hour/'; }
+            seq 101 110 > in; status() { pace ctl --state s status --json | cut -d, -f 1-7,12,18 | sed 's/\\.[0-9]*//g; s/:35[0-9][0-9]}*$/:hour/'; }
             pace -p --limit 4/h --state s in > out & await 'pace ctl --state s status | grep -q " 4 done"'; status
             pace ctl --state s clear-holds 2> err; echo $?; { kill -9 $!; wait $!; } 2> /dev/null; pace ctl --state s status | head -n 3
             pace -p 0 --state s in > out; status
@@ -46,7 +46,7 @@ import Testing
         #expect(
             run.lines == [
                 #"{"running":true,"done":4,"failed":0,"lost":0,"pending":6,"input_size":40,"input_left":24,"held":0,"next_turn":hour"#,
-                "75", "s: not running", "s: 4 done, 0 failed, 6 read and still to do",
+                "0", "s: not running", "s: 4 done, 0 failed, 6 read and still to do",
                 "s: 60.0% of the input was left: 24 of 40 bytes",
                 #"{"running":false,"done":10,"failed":0,"lost":0,"pending":0,"input_size":40,"input_left":0,"held":0,"next_turn":0"#,
             ])
@@ -71,7 +71,7 @@ import Testing
             start() { pace -p --limit 4/h --backoff --state s in -x sh -c "$step" sh {} > out 2> err & }
             stop() { { kill -9 $!; wait $!; } 2> /dev/null; }
             start; await grep -q ^hold s; stop; pace ctl --state s status | grep -c 'held for .*: record 3: sh exited with 75'
-            start; await grep -q clear-holds err; stop; grep -c 'earlier run (record 3.*stop this run' err
+            start; await grep -q clear-holds err; stop; grep -c 'earlier run (record 3.*clear-holds' err
             touch -r s time mended; pace ctl --state s clear-holds; test s -nt time; echo $?
             pace --limit 4/h --state s --dry-run in 2> err | cut -c 1-2
             """)

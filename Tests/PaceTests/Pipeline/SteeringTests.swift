@@ -47,7 +47,37 @@ extension Rig {
         try expect("1h --limit 2/4s", input: "(abcd)|", output: "ab--cd|") { $0.say([1: "flush"]) }
     }
 
-    @Test(arguments: ["", "halt", "set", "set fast", "pause now", "step", "set 1kB/s", "flush --json"])
+    @Test func jobsChangesHowManyRunAndLetsRunningCommandsFinish() throws {
+        try expect("0 -x 4", input: "(abcd)|", output: "a-(bc)-d---|") { $0.say([2: "jobs 3"]) }
+        try expect("0 -j 2 -x 3", input: "(abcd)|", output: "(ab)--c--d--|") { $0.say([1: "jobs 1"]) }
+    }
+
+    @Test(arguments: ["", "--key ."]) func clearHoldsEndsTheHoldsButNotThePace(keys: String) throws {
+        let rig = try Rig("-pq 5s --backoff \(keys) -x 0")
+        rig.launcher.fails = { _, attempt in attempt == 1 }
+        rig.launcher.respond = { _, attempt in attempt == 1 ? "HTTP/1.1 429\nRetry-After: 3000\n" : "" }
+        rig.say([2: "clear-holds"])
+        #expect(rig.play("a\n").milliseconds == [0, 5000])
+    }
+
+    @Test func theEstimateGoesByTheSpeedSinceTheLastChange() throws {
+        let rig = try Rig("-p 0 -x 2")
+        var meter = ProgressMeter(rig.pipeline.plan, inputSize: 400, ledger: rig.ledger)
+        var estimates: [Double] = []
+        rig.scheduler.at(s(20)) {
+            estimates.append(meter.line(for: rig.subscriber, at: s(20)).remaining?.seconds ?? 0)
+            rig.steer(.jobs(5))
+            meter.noteChangeOfSpeed(at: s(20))
+        }
+        rig.scheduler.at(s(41)) { estimates.append(meter.line(for: rig.subscriber, at: s(41)).remaining?.seconds ?? 0) }
+        rig.play(lines(100...199))
+        // The rest truly takes 180 s at first, and 15 s later on.
+        #expect((170...210).contains(estimates[0]) && (14...18).contains(estimates[1]), "\(estimates)")
+    }
+
+    @Test(arguments: [
+        "", "halt", "set", "set fast", "pause now", "step", "set 1kB/s", "flush --json", "jobs 2", "jobs 0", "jobs",
+    ])
     func badCommandsAreRefused(line: String) throws {
         let rig = try Rig("1s --burst 2")
         #expect(
