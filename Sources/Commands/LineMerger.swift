@@ -25,6 +25,7 @@ final class LineMerger {
     private let sink: any Sink
     private lazy var queue: WriteQueue<Lines> = WriteQueue(to: sink) { [unowned self] in resume() }
     private let stamps: StampedFormat?
+    private let colours: TerminalColours?
     private let scheduler: any Scheduler
     /// The writer that has passed on part of a line that was too long to hold. Other writers wait until that line ends.
     private weak var owner: AnyObject?
@@ -34,7 +35,8 @@ final class LineMerger {
     /// Is called when output that had to wait has been written, or a write has failed.
     var onChange: () -> Void = {}
 
-    init(to sink: any Sink, stamps: StampedFormat?, on scheduler: any Scheduler) {
+    init(to sink: any Sink, stamps: StampedFormat?, colours: TerminalColours? = nil, on scheduler: any Scheduler) {
+        self.colours = colours
         self.sink = sink
         self.stamps = stamps
         self.scheduler = scheduler
@@ -90,12 +92,17 @@ final class LineMerger {
     }
 
     private func stamped(_ bytes: [UInt8], arrival: Time, isAtLineStart: Bool) -> [UInt8] {
-        guard let stamps else { return bytes }
+        guard stamps != nil || colours != nil else { return bytes }
         var output: [UInt8] = []
         let now = scheduler.now
         for line in bytes.split(separator: .newline, omittingEmptySubsequences: false)
         where line.startIndex < bytes.count {
-            if isAtLineStart || line.startIndex > 0 { stamps.appendStamps(arrival: arrival, release: now, to: &output) }
+            let start = output.count
+            if isAtLineStart || line.startIndex > 0 {
+                stamps?.appendStamps(arrival: arrival, release: now, to: &output)
+            }
+            colours?.makePlain(start..<output.count, in: &output)
+            if let colours { line.withUnsafeBytes(colours.note) }
             output += bytes[line.startIndex..<min(line.endIndex + 1, bytes.count)]
         }
         return output

@@ -27,7 +27,7 @@ package final class OutputRelay {
         json = style.makeJSON(calendar: calendar)
         let sharesTerminalWithProgress = errorSink != nil && Descriptor.standardOutput.isTerminal
         isTransparent = style.stamp == nil && json == nil && !sharesTerminalWithProgress && scratch == nil
-        lines = LineMerger(to: sink, stamps: style.makeStamps(calendar: calendar), on: loop)
+        lines = LineMerger(to: sink, stamps: style.makeStamps(calendar: calendar), colours: style.colours, on: loop)
         errors = errorSink.map { LineMerger(to: $0, stamps: nil, on: loop) }
     }
 

@@ -40,6 +40,7 @@ final class DryRun {
         var settings = settings
         for (option, path) in settings.stream.filesToWrite { try settings.stream.refuseClash(of: option, at: path) }
         try settings.stream.checkInput(on: loop)
+        settings.stream.followColoursAtTerminal()
         self.settings = settings
         var driver: Watch?
         clock = VirtualClock { driver?.isOn = true }
@@ -100,6 +101,7 @@ final class DryRun {
 
     private func end(_ ending: Ending) {
         if ending == .finished, let header = output.unwrittenOpening { printer.print(header) }
+        if settings.stream.output.colours?.areOn == true { printer.print(TerminalColours.reset) }
         printer.flush()
         let counts = pipeline.ledger.counts
         if let failure = ending.failure { console.report(failure) }

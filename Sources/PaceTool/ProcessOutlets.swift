@@ -11,6 +11,11 @@ import Writing
 
 /// The ways out of this process.
 extension StreamSettings {
+    mutating func followColoursAtTerminal() {
+        guard results?.file == nil, !input.isBinary, Descriptor.standardOutput.isControllingTerminal else { return }
+        output.colours = TerminalColours()
+    }
+
     func makeOutlets(
         standardOutput: any Sink, launcher: (any Launcher)?, slots: SharedSlots?, on loop: EventLoop, console: Console
     )

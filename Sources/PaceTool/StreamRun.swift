@@ -52,6 +52,7 @@ final class StreamRun {
             settings.plan.mayBePostponed || settings.plan.isWatched || settings.reports.isInteractive
         settings.input.tellsOfFiles = settings.plan.replay != nil
         try settings.checkInput(on: loop)
+        settings.followColoursAtTerminal()
         self.settings = settings
         self.loop = loop
         guard Descriptor.standardOutput.isOpenForWriting else { throw Failure(writing: SystemError.badDescriptor) }
@@ -161,6 +162,7 @@ final class StreamRun {
         observers?.releaseTerminal()
         let interruption = closeDelivery(after: ending)
         bookkeeper?.close(after: ending)
+        resetColours()
         closeStandardOutput(after: ending)
         pipeline.ledger.noticeTotals()
         reportLostOutput(at: ending)
@@ -178,6 +180,15 @@ final class StreamRun {
             return ending.signal == nil && interruption == nil
         }
         return interruption
+    }
+
+    private func resetColours() {
+        // After an early end, the text that turns a colour off may be among what was not written.
+        guard let colours = settings.output.colours,
+            colours.areOn || colours.haveBeenLeftOn && pipeline.ledger.counts.unsent > 0,
+            sink.waitUntilWritable(for: .milliseconds(100))
+        else { return }
+        _ = TerminalColours.reset.withUnsafeBytes { try? sink.write($0) }
     }
 
     /// Writes the header of a table that has no rows, and reports an error that shows only when a file is closed.

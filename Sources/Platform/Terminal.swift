@@ -5,6 +5,9 @@ extension Descriptor {
 
     package var isTerminal: Bool { isatty(number) == 1 }
 
+    /// Whether this is the terminal of the user's session, and not another one such as a serial line.
+    package var isControllingTerminal: Bool { tcgetsid(number) == getsid(0) }
+
     /// Whether this is a terminal that understands escape sequences.
     package var isSmartTerminal: Bool { isTerminal && ThisProcess.variable("TERM") != "dumb" }
 

@@ -13,6 +13,8 @@ package struct OutputSettings {
     package var showsUnits = false
     package var isLockstep = false
     package var table: Table?
+    /// It is `nil` unless text is written to the controlling terminal.
+    package var colours: TerminalColours?
 
     package init() {}
 
@@ -29,7 +31,8 @@ package struct OutputSettings {
 
     package func makeFormat(calendar: any TimeOfDay) -> any RecordFormat {
         if let json = makeJSON(calendar: calendar) { return json }
-        return makeStamps(calendar: calendar, table: table) ?? PlainFormat(table: table)
+        let format: any RecordFormat = makeStamps(calendar: calendar, table: table) ?? PlainFormat(table: table)
+        return colours.map { ColourKeepingFormat(format, colours: $0) } ?? format
     }
 
     package func makeJSON(calendar: any TimeOfDay) -> JSONFormat? {

@@ -50,6 +50,7 @@ package struct InputSettings {
             ids: ids)
     }
 
+    package var isBinary: Bool { if case .sized = boundary { true } else { false } }
     var isText: Bool { boundary == .lines }
 
     package var syntax: Syntax {

@@ -26,6 +26,22 @@ import Testing
         #expect(run.words == "1 0 0 1 2 3")
     }
 
+    /// In what is expected, "^" stands for the escape character.
+    @Test(arguments: [
+        ("0 -t %C f", "20 ^[31ma\n^[0m20 ^[31mb\n^[0m"), ("0 -t %C f -x cat", "20 ^[31ma\n^[0m20 ^[31mb\n^[0m"),
+        ("-p 1h --drop --mark-drops f", "^[31ma\n^[0m[1 dropped]\n^[31m^[0m"), ("-L 0 f", "^[31ma\nb\n"),
+        ("0 --record-size 7 f", "^[31ma\nb\n"), ("-p 0 f | cat", "^[31ma\nb\n"),
+    ])
+    func aColourThatIsLeftOnSparesStampsMarksAndThePrompt(arguments: String, expected: String) async throws {
+        let run = try await terminal(
+            """
+            printf '\\e[31ma\\nb\\n' > f; echo 'echo; echo begin; pace \(arguments); echo end' > run
+            t pipe-pane "cat > '$PWD/raw'"; t send-keys 'sh run' Enter; await grep -q end raw
+            tr -d '\\r' < raw | tr '\\033' ^ | sed '1,/^begin$/d; /end$/q'
+            """)
+        #expect(run.out == expected + "end\n")
+    }
+
     @Test func aPasswordPromptStaysVisibleAndCtrlCReachesTheCommandOnce() async throws {
         let run = try await terminal(
             """
