@@ -52,7 +52,7 @@ package final class CommandResults: ResultSource {
         let capture = verdict.capture ?? Capture(in: Scratch(directory: "", memory: 0))
         var product = Product()
         if let json {
-            product.text = ResultText(JSONResult(json, of: settlement, verdict: verdict, output: capture).parts)
+            product.text = ResultText(JSONResult(json, of: settlement, verdict: verdict).parts(with: capture))
         } else if settlement.fate == .released {
             product.text = ResultText(result(from: capture, of: settlement.parcels[0].shown))
         }

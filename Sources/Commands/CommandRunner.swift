@@ -108,10 +108,7 @@ package final class CommandRunner: Output {
         var settlement = settlement
         if settlement.fate != .released { settlement.briefReason = verdict?.briefReason }
         ledger.enter(settlement)
-        guard let (_, began, attempts) = settlement.release, let verdict else { return }
-        launcher.conclude(
-            settlement.parcels.map(\.shown), startedAt: began, attempts: attempts, notes: settlement.notes,
-            verdict: verdict)
+        if let verdict { launcher.conclude(settlement, verdict: verdict) }
     }
 
     /// The final verdict on records that have succeeded or failed. Dropped and unsent records have none.

@@ -5,37 +5,49 @@ import Results
 import Timing
 import Units
 
-/// The JSON objects of a command's records, each with the whole output of the command.
+/// The JSON objects of a command's records, each with the output of the command. They are made one at a time to save
+/// memory, because each object of a batch repeats the output.
 final class JSONResult {
     private let format: JSONFormat
-    private let output: Capture
     private let began: Time
-    private let outcome: JSONObject
-    private let error: JSONObject
+    /// The members that stand before the output, and those that follow it.
+    private var before = JSONObject()
+    private var after = JSONObject()
     private var notes: Notes
     private var records = ParcelQueue()
     private var isText = true
     /// The last character of the output that has been examined, which the next piece may continue.
     private var lastCharacter: [UInt8] = []
 
-    init(_ format: JSONFormat, of settlement: Settlement, verdict: Verdict, output: Capture) {
-        self.format = format
-        self.output = output
+    init(_ format: JSONFormat, of settlement: Settlement, verdict: Verdict) {
+        (self.format, notes) = (format, settlement.notes)
         began = settlement.release?.began ?? .zero
-        outcome = verdict.members(attempts: settlement.release?.attempts ?? 0)
-        var error = JSONObject()
-        verdict.addError(to: &error)
-        self.error = error
-        notes = settlement.notes
+        before.add("status", verdict.status)
+        before.add("attempts", settlement.release?.attempts ?? 0)
+        before.add("duration", seconds: verdict.duration)
+        if verdict.isOutputCut { after.add("output_cut", literal: "true") }
+        // A worker's own words are valid text already, whereas the name of a command may be any bytes.
+        if let fault = verdict.fault {
+            Array((verdict.explanation == nil ? fault.escaped : fault).utf8).withUnsafeBytes {
+                after.add("error", text: $0)
+            }
+        }
         for var parcel in settlement.parcels {
             parcel.compact()
             records.append(parcel.shown)
         }
     }
 
-    /// The output is read once to find out whether it is UTF-8, and then once for each record.
-    var parts: [ResultText.Part] {
-        [.stored(output, 0..<output.size, convert: examine), .later(nextObject)]
+    /// The next object, for an output that is in memory.
+    func nextLine(with output: [UInt8]) -> [UInt8]? {
+        let isText = output.withUnsafeBytes(\.isUTF8)
+        return nextFrame(isText: isText).map { $0.opening + Self.encoded(output, isText: isText) + $0.closing }
+    }
+
+    /// All objects, for an output of any size. The output is read once to find out whether it is UTF-8, and then once for
+    /// each record.
+    func parts(with output: Capture) -> [ResultText.Part] {
+        [.stored(output, 0..<output.size, convert: examine), .later { [self] in nextObject(with: output) }]
     }
 
     private func examine(_ piece: [UInt8]) -> [UInt8] {
@@ -46,41 +58,30 @@ final class JSONResult {
         return []
     }
 
-    private func nextObject() -> [ResultText.Part] {
-        guard let record = records.remove(within: .oneRecord).first else { return [] }
+    private func nextObject(with output: Capture) -> [ResultText.Part] {
         let isText = isText && String(validating: lastCharacter, as: UTF8.self) != nil
+        guard let (opening, closing) = nextFrame(isText: isText) else { return [] }
+        let content = ResultText.Part.stored(output, 0..<output.size) { Self.encoded($0, isText: isText) }
+        return [.bytes(opening), content, .bytes(closing), .later { [self] in nextObject(with: output) }]
+    }
+
+    /// What stands before and after the output in the object of the next record.
+    private func nextFrame(isText: Bool) -> (opening: [UInt8], closing: [UInt8])? {
+        guard let record = records.remove(within: .oneRecord).first else { return nil }
         var opening: [UInt8] = []
-        format.append(record, releasedAt: began, notes: notes, adding: outcome, to: &opening) { _ in }
+        format.append(record, releasedAt: began, notes: notes, adding: before, to: &opening) { _ in }
         notes.dropped = 0
-        // The object is opened again, because its output follows in pieces.
-        let closing = opening.suffix(2)
+        // The object is opened again, because its output follows.
+        let end = Array(opening.suffix(2))
         opening.removeLast(2)
         opening.append(isText ? #","output":""# : #","output_base64":""#)
-        let content = ResultText.Part.stored(output, 0..<output.size) { piece in
-            var encoded: [UInt8] = []
-            piece.withUnsafeBytes { isText ? encoded.append(escaping: $0) : encoded.append(base64: $0) }
-            return encoded
-        }
-        var ending: [UInt8] = [.quote]
-        if !error.members.isEmpty { ending += Array(",".utf8) + error.members }
-        return [.bytes(opening), content, .bytes(ending + closing), .later(nextObject)]
-    }
-}
-
-extension Verdict {
-    /// The members of a record's JSON object that stand before the output.
-    func members(attempts: Int) -> JSONObject {
-        var members = JSONObject()
-        members.add("status", status)
-        members.add("attempts", attempts)
-        members.add("duration", seconds: duration)
-        return members
+        let rest = after.members.isEmpty ? [] : Array(",".utf8) + after.members
+        return (opening, [.quote] + rest + end)
     }
 
-    func addError(to object: inout JSONObject) {
-        // A worker's own words are valid text already, whereas the name of a command may be any bytes.
-        fault.map { Array((explanation == nil ? $0.escaped : $0).utf8) }?.withUnsafeBytes {
-            object.add("error", text: $0)
-        }
+    private static func encoded(_ piece: [UInt8], isText: Bool) -> [UInt8] {
+        var encoded: [UInt8] = []
+        piece.withUnsafeBytes { isText ? encoded.append(escaping: $0) : encoded.append(base64: $0) }
+        return encoded
     }
 }

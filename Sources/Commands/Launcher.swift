@@ -26,7 +26,7 @@ package protocol Launcher: AnyObject {
     /// - Throws: A `Failure` if the command cannot be run at all.
     func launch(_ release: Release, in slot: SharedSlot?, onEnd: @escaping (Verdict) -> Void) throws -> any Attempt
     /// Reports the final verdict on records that will get no further attempt.
-    func conclude(_ parcels: [Parcel], startedAt: Time, attempts: Int, notes: Notes, verdict: Verdict)
+    func conclude(_ settlement: Settlement, verdict: Verdict)
 
     /// Ends whatever still runs after the last attempt, and then calls `onEnd`.
     func dismiss(after ending: Ending, onEnd: @escaping () -> Void)

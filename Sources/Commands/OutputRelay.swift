@@ -58,22 +58,9 @@ package final class OutputRelay {
     }
 
     /// Under --json, writes the objects of records that will get no further attempt.
-    func conclude(_ parcels: [Parcel], startedAt: Time, attempts: Int, notes: Notes, verdict: Verdict) {
+    func conclude(_ settlement: Settlement, verdict: Verdict) {
         guard let json else { return }
-        var outcome = verdict.members(attempts: attempts)
-        verdict.output.withUnsafeBytes { outcome.add("output", text: $0) }
-        if verdict.isOutputCut { outcome.add("output_cut", literal: "true") }
-        verdict.addError(to: &outcome)
-        var rest = ParcelQueue()
-        var notes = notes
-        for parcel in parcels { rest.append(parcel) }
-        // The JSON objects are made one at a time to save memory, because each object of a batch repeats the output.
-        lines.enqueue(for: parcels[0].position) {
-            guard let record = rest.remove(within: .oneRecord).first else { return nil }
-            var line: [UInt8] = []
-            json.append(record, releasedAt: startedAt, notes: notes, adding: outcome, to: &line) { _ in }
-            notes.dropped = 0
-            return line
-        }
+        let objects = JSONResult(json, of: settlement, verdict: verdict)
+        lines.enqueue(for: settlement.parcels[0].position) { objects.nextLine(with: verdict.output) }
     }
 }

@@ -106,8 +106,8 @@ package final class ProcessLauncher: Launcher {
             .filter { unfinished[$0]?.wasCutOff != true }.sorted()
     }
 
-    package func conclude(_ parcels: [Parcel], startedAt: Time, attempts: Int, notes: Notes, verdict: Verdict) {
-        relay.conclude(parcels, startedAt: startedAt, attempts: attempts, notes: notes, verdict: verdict)
+    package func conclude(_ settlement: Settlement, verdict: Verdict) {
+        relay.conclude(settlement, verdict: verdict)
     }
 
     private func variables(for release: Release, in slot: Int) -> [String: [UInt8]] {

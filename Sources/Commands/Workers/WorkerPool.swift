@@ -139,8 +139,8 @@ package final class WorkerPool: Launcher {
         return request
     }
 
-    package func conclude(_ parcels: [Parcel], startedAt: Time, attempts: Int, notes: Notes, verdict: Verdict) {
-        relay.conclude(parcels, startedAt: startedAt, attempts: attempts, notes: notes, verdict: verdict)
+    package func conclude(_ settlement: Settlement, verdict: Verdict) {
+        relay.conclude(settlement, verdict: verdict)
     }
 
     private func take(from worker: Worker, _ event: Worker.Event) {

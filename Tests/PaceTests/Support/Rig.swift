@@ -92,7 +92,7 @@ final class ScriptedLauncher: Launcher {
         self.sink = sink
     }
 
-    func conclude(_ parcels: [Parcel], startedAt: Time, attempts: Int, notes: Notes, verdict: Verdict) {}
+    func conclude(_ settlement: Settlement, verdict: Verdict) {}
     func prepare() -> Failure? { onPrepare() }
     func setJobs(_ count: Int) {}
     func closeOutput() -> [Int] { [] }
