@@ -44,8 +44,7 @@ final class Worker {
     /// The open requests, oldest first.
     private(set) var requests: [Request] = []
     private(set) var lastUse = Time.distantPast
-    /// Whether the worker was ended because the run was cut off, or because the worker was never needed.
-    private(set) var wasInterrupted = false
+    private(set) var ending: WorkerEnding
 
     private let name: String
     private let timeout: Time?
@@ -55,17 +54,10 @@ final class Worker {
     private let loop: EventLoop
     private let onEvent: (Worker, Event) -> Void
     private let began: Time
-    private var teardown: Teardown?
-    /// Why pace is ending the worker.
-    private var fault: String?
-    /// When the worker is ended unless it has exited by itself, and the reason for that.
-    private var deadline: (time: Time, fault: String)?
-    private var exit: Verdict?
     /// When the latest answer came, and how long it took.
     private var latestAnswer: (time: Time, duration: Time)?
     private var successes = LatestSuccesses()
     private var wasEndedForTimeout = false
-    private var isDismissed = false
     private var isAlarmSet = false
     private lazy var alarm: any Alarm = loop.makeAlarm(.relaxed, for: self) { $0.advance() }
 
@@ -77,6 +69,7 @@ final class Worker {
         self.slot = slot
         self.onEvent = onEvent
         name = command.template.name
+        ending = WorkerEnding(of: name)
         timeout = command.timeout
         self.loop = loop
         began = loop.now
@@ -89,7 +82,7 @@ final class Worker {
             program, arguments: command.template.arguments(for: []), variables: ["PACE_SLOT": Array("\(slot)".utf8)],
             descriptors: [input.farEnd, output.takeFarEnd(), self.errors?.takeFarEnd()],
             inOwnGroup: command.hasOwnGroup, observer: observe)
-        teardown = Teardown(of: child)
+        ending.noteStart(of: child)
         input.start { [unowned self] in noteChangeOfInput() }
         output.start { [unowned self] in read() }
         if timeout != nil { advanceSoon() }
@@ -97,7 +90,7 @@ final class Worker {
 
     /// Whether the worker can be sent a request now.
     var isReady: Bool {
-        input.isReady && !output.isAtEnd && exit == nil && fault == nil && !wasInterrupted && !isOverdue
+        input.isReady && !output.isAtEnd && ending.isHealthy && !ending.wasInterrupted && !isOverdue
     }
 
     /// Whether a request has timed out. The worker is ended only when no other request is left that may be answered.
@@ -149,35 +142,25 @@ final class Worker {
     }
 
     func interrupt(by signal: Signal?) {
-        wasInterrupted = true
-        teardown?.interrupt(by: signal, at: loop.now)
+        ending.interrupt(by: signal, at: loop.now)
         advanceSoon()
     }
 
     /// Closes the input of a worker that has no open request, and ends the worker unless it exits in time.
     func dismiss(within time: Time) {
-        isDismissed = true
         // A worker that has read only the space would take the space for a last line, and fail to parse that line.
         if lastUse == .distantPast, input.readCount > 0 { interrupt(by: .terminate) }
         // The worker may also take the space in the moment before its input is closed.
-        if input.close(), !wasInterrupted { interrupt(by: .terminate) }
+        if input.close(), !ending.wasInterrupted { interrupt(by: .terminate) }
         let patience = lastUse == .distantPast ? min(time, Self.timeForUnused) : time
-        deadline = (loop.now + patience, "\(name) had not exited \(time.spelled) after the end of its input")
+        ending.dismiss(until: loop.now + patience, grace: time)
         advanceSoon()
     }
 
     private func observe(_ event: Children.Event) {
-        exit = Verdict(on: event, of: name, fault: fault)
-        guard exit != nil else {
-            // A worker in pace's own process group stops and continues together with pace, so nothing is wrong.
-            guard let teardown, teardown.child.hasOwnGroup else { return }
-            fault = Verdict.fault(ofUsingTerminal: name)
-            return teardown.kill()
-        }
-        teardown?.noteEnd()
+        guard ending.observe(event) else { return }
         take(output.catchUp(isOpen: isOpen))
-        // A child of the worker must not outlive the run, nor go on with a request that is sent to another worker.
-        teardown?.terminate(by: loop.now)
+        ending.endChildren(at: loop.now)
         advance()
     }
 
@@ -187,11 +170,11 @@ final class Worker {
     }
 
     private func advance() {
-        let nextCheck = exit == nil && fault == nil ? checkHealth() : nil
-        let nextStep = teardown?.advance(at: loop.now)
+        let nextCheck = ending.isHealthy ? checkHealth() : nil
+        let nextStep = ending.advance(at: loop.now)
         isAlarmSet = nextStep ?? nextCheck != nil
         alarm.set(for: nextStep ?? nextCheck)
-        if let exit, nextStep == nil, teardown.take() != nil { conclude(after: exit) }
+        if nextStep == nil, let exit = ending.takeExit() { conclude(after: exit) }
     }
 
     /// Ends the worker if it is overdue or can no longer hold a conversation. Otherwise returns when to check again.
@@ -199,16 +182,12 @@ final class Worker {
         // If pace itself was stopped for a while, the timer may fire before pace has read an answer that came in time.
         take(output.catchUp(isOpen: isOpen))
         let now = loop.now
-        if deadline == nil, let defect { deadline = (now + Teardown.timeToEnd, "\(name) \(defect)") }
-        guard teardown?.child.hasEnded == false else { return nil }
+        if let defect { ending.noteDefect(defect, at: now) }
+        guard ending.isProcessAlive else { return nil }
         let nextLooks = [markTimeouts(at: now), probeInput(at: now)]
-        let first = [deadline, expiryOfTimeout].compactMap { $0 }.min { $0.time < $1.time }
-        guard let first, first.time <= now else { return (nextLooks + [first?.time]).compactMap { $0 }.min() }
-        fault = first.fault
-        wasEndedForTimeout = isOverdue
-        if isDismissed, lastUse == .distantPast { wasInterrupted = true }
-        teardown?.terminate(by: now)
-        return nil
+        let deadline = ending.enforceDeadline(or: expiryOfTimeout, wasUsed: lastUse > .distantPast, at: now)
+        wasEndedForTimeout = !ending.isHealthy && isOverdue
+        return ending.isHealthy ? (nextLooks + [deadline]).compactMap { $0 }.min() : nil
     }
 
     /// Returns when the next request times out.
@@ -235,8 +214,8 @@ final class Worker {
         return input.isBroken && !isBusy ? "closed its standard input" : nil
     }
 
-    private var expiryOfTimeout: (time: Time, fault: String)? {
-        guard let timeout, !isDismissed else { return nil }
+    private var expiryOfTimeout: WorkerEnding.Deadline? {
+        guard let timeout, !ending.isDismissed else { return nil }
         if let oldest = requests.first, let newest = requests.last {
             return (newest.began + timeout, "\(name) was ended, because record \(oldest.seq) had timed out")
         }
@@ -254,7 +233,7 @@ final class Worker {
         let report = Exit(
             verdict: exit, hasReadRequest: hasReadRequest, casualties: casualties,
             isFalseStart: !hasReadRequest && (!input.hasBegun || !left.isEmpty),
-            isAccountedFor: !casualties.isEmpty || wasInterrupted || wasEndedForTimeout && left.isEmpty)
+            isAccountedFor: !casualties.isEmpty || ending.wasInterrupted || wasEndedForTimeout && left.isEmpty)
         input.close()
         onEvent(self, .ended(report))
         for request in left {

@@ -7,8 +7,6 @@ import Units
 
 /// Makes each attempt by sending a request to one of the workers, and keeps the workers running.
 package final class WorkerPool: Launcher {
-    /// After this many workers in a row have ended without reading a request, no further one is started.
-    private static let mostFalseStarts = 3
     private static let mostSuspects = 10_000
 
     private let command: CommandSettings
@@ -21,10 +19,7 @@ package final class WorkerPool: Launcher {
     private let printStray: ([UInt8]) -> Void
     private let silence: SilenceWatch
     private var workers: [Worker] = []
-    private var falseStarts = 0
-    private var hasHadGoodStart = false
-    /// Why no further worker is started.
-    private var failure: Failure?
+    private var starts = FalseStarts()
     /// The requests that have failed together with others because their worker ended. Any of them may be the cause, so
     /// each is retried alone.
     private var suspects: Set<Int> = []
@@ -70,7 +65,7 @@ package final class WorkerPool: Launcher {
     package var availability: Availability {
         if workers.contains(where: hasRoom) { return .now }
         // If no further worker can be started, those that are left do the job.
-        return workers.count < settings.count && (failure == nil || workers.isEmpty) ? .onRequest : .later
+        return workers.count < settings.count && (starts.failure == nil || workers.isEmpty) ? .onRequest : .later
     }
 
     package func setJobs(_ count: Int) { settings.openRequests = count }
@@ -88,35 +83,23 @@ package final class WorkerPool: Launcher {
 
     package func prepare() -> Failure? {
         fillSlots()
-        return workers.isEmpty ? failure : nil
+        return workers.isEmpty ? starts.failure : nil
     }
 
     private func fillSlots() {
         let taken = Set(workers.map(\.slot))
-        for slot in 1...settings.count where failure == nil && !taken.contains(slot) {
+        for slot in 1...settings.count where starts.failure == nil && !taken.contains(slot) {
             do {
                 workers.append(
                     try Worker(
                         slot: slot, of: program, command, longestAnswer: settings.longestAnswer, errors: relay.errors,
                         on: loop, onEvent: take))
             } catch  where error.isAboutThisStart {
-                noteFalseStart("\(command.template.name) could not be started: \(error)")
+                starts.noteFalseStart(because: "\(command.template.name) could not be started: \(error)")
             } catch {
-                failure = command.search.failure(toStart: program, because: error)
+                starts.giveUp(because: command.search.failure(toStart: program, because: error))
             }
         }
-    }
-
-    private func noteFalseStart(_ reason: String) {
-        falseStarts += 1
-        guard falseStarts == Self.mostFalseStarts else { return }
-        failure = Failure("\(falseStarts) workers in a row have ended before reading a request: \(reason)")
-    }
-
-    private func noteGoodStart() {
-        hasHadGoodStart = true
-        falseStarts = 0
-        failure = nil
     }
 
     // MARK: Requests
@@ -151,7 +134,7 @@ package final class WorkerPool: Launcher {
         case .answered(let duration):
             silence.noteAnswer(after: duration)
         case .gaveFirstAnswer:
-            noteGoodStart()
+            starts.noteGoodStart()
         case .tookBackSuccess(let seq, let reason):
             onFailure(
                 Failure(
@@ -161,7 +144,7 @@ package final class WorkerPool: Launcher {
             printStray(text)
         case .ended(let exit):
             workers.removeAll { $0 === worker }
-            hasCutOffWorker = hasCutOffWorker || worker.wasInterrupted
+            hasCutOffWorker = hasCutOffWorker || worker.ending.wasInterrupted
             note(exit, ofSlot: worker.slot)
         case .gone:
             if dismissal == nil { onChange() } else if workers.isEmpty { dismissal?.onEnd() }
@@ -171,14 +154,16 @@ package final class WorkerPool: Launcher {
     // MARK: Ending workers
 
     private func note(_ exit: Worker.Exit, ofSlot slot: Int) {
-        if exit.hasReadRequest { noteGoodStart() }
+        if exit.hasReadRequest { starts.noteGoodStart() }
         // A request that has no retry left never comes back to be removed.
         if suspects.count > Self.mostSuspects { suspects = [] }
         if exit.casualties.count > 1 { suspects.formUnion(exit.casualties) }
-        if exit.isFalseStart { noteFalseStart(exit.verdict.fault ?? "\(command.template.name) exited with 0") }
+        if exit.isFalseStart {
+            starts.noteFalseStart(because: exit.verdict.fault ?? "\(command.template.name) exited with 0")
+        }
         guard let fault = exit.verdict.fault, !exit.isAccountedFor else { return }
         // A worker that never started has spoiled nothing, if others have done the work.
-        guard let ending = dismissal?.ending, !(exit.isFalseStart && hasHadGoodStart) else {
+        guard let ending = dismissal?.ending, !(exit.isFalseStart && starts.hasHadGoodStart) else {
             return console.notice("worker \(slot): \(fault)")
         }
         // The signal that ends pace may have been sent to the workers too.
