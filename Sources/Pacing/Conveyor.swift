@@ -77,7 +77,7 @@ struct Conveyor: ~Copyable {
             stage.condition.isReady && stage.availability != .later && openTurn == nil && errands.hasFreeSlot
         gate.noteHindrance(!hasFreeSlot || stage.awaitedPosition != nil, at: now)
         if gate.settings.runsCommands {
-            if !isOpen, !missed.isClosed { missed.close(adding: turnsBeingMissed(at: now)) }
+            if !isOpen { missed.close(among: backlog.lanes, before: gate, at: now) }
             let isOnlyObstacle = stage.condition.isReady && stage.awaitedPosition == nil && !gate.orders.isPaused
             missed.noteSlots(areBusy: !errands.hasFreeSlot && isOnlyObstacle, at: now)
         }
@@ -241,7 +241,7 @@ struct Conveyor: ~Copyable {
         if let mark = backlog.buffer.takeMark(before: contender.lane, at: moment.now) { return agenda.add(.mark(mark)) }
         // A tick comes here twice: before it is made, and afterwards.
         if gate.settings.runsCommands, contender.manner == .paced, contender.kind != .unmade {
-            missed.add(turnsMissed(in: contender.lane, at: moment.now))
+            missed.noteTurn(of: contender.lane, among: backlog.lanes, before: gate, at: moment.now)
         }
         var draft = gate.draft(for: contender, under: backlog.lanes[contender.lane].schedule, at: start)
         switch contender.kind {
@@ -265,20 +265,6 @@ struct Conveyor: ~Copyable {
             }
             send(draft)
         }
-    }
-
-    /// The turns that the records which still wait have missed so far. This takes time in proportion to the keys.
-    func turnsBeingMissed(at now: Time) -> Double { backlog.lanes.all.reduce(0) { $0 + turnsMissed(in: $1, at: now) } }
-
-    /// The turns that a lane has missed since its last turn. A key misses no more turns than it has records.
-    private func turnsMissed(in lane: LaneID, at now: Time) -> Double {
-        guard let span = missed.shortage(at: now), backlog.lanes.mayStart(lane),
-            backlog.lanes.hasRecordToStart(in: lane)
-        else { return 0 }
-        let count = backlog.lanes[lane].queue.count
-        let contender = count == 0 ? backlog.lanes.tickContender(in: lane) : backlog.lanes.contender(in: lane)
-        let turns = gate.turns(for: contender, under: backlog.lanes[lane].schedule, during: span)
-        return backlog.lanes.sole == nil ? min(turns, Double(count)) : turns
     }
 
     /// Releases the records of a draft, apart from those that the output could never take.

@@ -54,10 +54,10 @@ extension Pacer {
 
     /// The turns that were missed for want of a slot, by records that have gone and by those that still wait.
     package func missedTurns(at now: Time) -> Int {
-        Int(min(conveyor.missed.sum + conveyor.turnsBeingMissed(at: now), 1e18))
+        Int(min(conveyor.missed.total(among: conveyor.backlog.lanes, before: conveyor.gate, at: now), 1e18))
     }
 
-    package var hasMissedTurn: Bool { conveyor.missed.sum >= 1 }
+    package var hasMissedTurn: Bool { conveyor.missed.hasMissedTurn }
 
     package var oldestArrival: Time? { conveyor.backlog.oldestArrival }
 
