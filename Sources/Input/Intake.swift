@@ -104,7 +104,7 @@ final class Intake {
         }
         feed.publish(parcels) { parcels in
             guard let log = pipeLog, !parcels.isEmpty else { return }
-            guard areFitToKeep else { return log.backlog.leaveOut(parcels[0].position..<feed.nextPosition) }
+            guard areFitToKeep else { return log.pipeKeeper.leaveOut(parcels[0].position..<feed.nextPosition) }
             awaitsKeeping = settings.keeping == .afterShortWait
             log.keepWhileWaiting(parcels, settings.keeping) { [unowned self] in
                 if exchange(&awaitsKeeping, with: false) { onChange() }

@@ -11,7 +11,7 @@ final class SequentialSource: InputSource {
     private let intake: Intake
     private var upcoming: ArraySlice<String>
     private var reader: Reader?
-    private var growingFile: GrowingFile?
+    private var growingList: GrowingList?
     private lazy var leaseAlarm: any Alarm = intake.loop.makeAlarm(.relaxed, for: self) { $0.openNext() }
 
     init(_ intake: Intake) {
@@ -27,7 +27,7 @@ final class SequentialSource: InputSource {
     private var feed: Feed { intake.feed }
 
     var hasUnreadInput: Bool {
-        let holdsLastLine = growingFile != nil && reader?.heldSize ?? 0 > 0
+        let holdsLastLine = growingList != nil && reader?.heldSize ?? 0 > 0
         return !feed.isExhausted && (!upcoming.isEmpty || reader?.input.hasUnreadBytes == true || holdsLastLine)
     }
 
@@ -50,7 +50,7 @@ final class SequentialSource: InputSource {
             standardInput?.skipped = reader.skipped
         }
         // The end is noted before any of these records can start a command.
-        if growingFile != nil, !reader.input.hasUnreadBytes { growingFile?.noteEnd() }
+        if growingList != nil, !reader.input.hasUnreadBytes { growingList?.noteEnd() }
         intake.put(parcels, from: reader)
         if reader.isAtPresentEnd, !reader.isAtEnd { reachPresentEnd(of: reader) }
         if let failure = reader.failure { return feed.finish(.failed(failure)) }
@@ -70,7 +70,7 @@ final class SequentialSource: InputSource {
 
     /// - Returns: The last records of the file, if it cannot be read further.
     private func stopIfRewritten(_ reader: Reader) -> [Parcel]? {
-        guard growingFile?.isRewritten == true else { return nil }
+        guard growingList?.isRewritten == true else { return nil }
         intake.console.notice(
             "\(reader.input.name) has been rewritten or replaced, and is not read further; run pace again for any new records"
         )
@@ -98,8 +98,8 @@ final class SequentialSource: InputSource {
             do {
                 reader = try open(operand)
                 upcoming.removeFirst()
-                if upcoming.isEmpty, intake.settings.ids != nil { growingFile = GrowingFile(operand) }
-                reader?.mayGrow = growingFile != nil
+                if upcoming.isEmpty, intake.settings.ids != nil { growingList = GrowingList(operand) }
+                reader?.mayGrow = growingList != nil
             } catch {
                 leaseAlarm.set(for: intake.loop.now + .milliseconds(20))
                 break

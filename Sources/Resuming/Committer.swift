@@ -26,8 +26,8 @@ package final class Committer {
     private var hasActedOnFailure = false
     private var isDeliveringRest = false
     private lazy var syncAlarm: any Alarm = scheduler.makeAlarm(.relaxed, for: self) { $0.sync() }
-    private lazy var backlogAlarm: any Alarm = scheduler.makeAlarm(.relaxed, for: self) { $0.commit() }
-    private var wakeTimes: (sync: Time?, backlog: Time?)
+    private lazy var keepingAlarm: any Alarm = scheduler.makeAlarm(.relaxed, for: self) { $0.commit() }
+    private var wakeTimes: (sync: Time?, pipeKeeper: Time?)
 
     init(
         of log: ProgressLog, done: any DoneRecords, reading: ReadingLog, to writer: StateWriter?, in directory: String,
@@ -41,7 +41,7 @@ package final class Committer {
 
     /// Why records from a pipe could not be kept. A stream goes on all the same, because its pipe is expected to repeat.
     package var keepingFailure: Failure? {
-        reading.backlog.error.map { Failure("--state: the records that wait cannot be kept in \(directory): \($0)") }
+        reading.pipeKeeper.error.map { Failure("--state: the records that wait cannot be kept in \(directory): \($0)") }
     }
 
     /// Names the subscriber whose rules are saved, and which a failure of the state stops.
@@ -52,11 +52,11 @@ package final class Committer {
     package func commit() {
         commit(on: .wait)
         guard let writer else { return }
-        if case let obsolete = reading.backlog.tidy(on: .wait, by: log.progress), !obsolete.isEmpty {
+        if case let obsolete = reading.pipeKeeper.tidy(on: .wait, by: log.progress), !obsolete.isEmpty {
             writer.whenSynced { for file in obsolete { FileSystem.remove(file) } }
         }
-        if exchange(&wakeTimes.backlog, with: reading.backlog.wakeTime) != reading.backlog.wakeTime {
-            backlogAlarm.set(for: wakeTimes.backlog)
+        if exchange(&wakeTimes.pipeKeeper, with: reading.pipeKeeper.wakeTime) != reading.pipeKeeper.wakeTime {
+            keepingAlarm.set(for: wakeTimes.pipeKeeper)
         }
         followWriter()
     }
@@ -74,18 +74,18 @@ package final class Committer {
     package func close() {
         commit(on: .end)
         guard let writer else { return }
-        let obsolete = reading.backlog.tidy(on: .end, by: log.progress)
+        let obsolete = reading.pipeKeeper.tidy(on: .end, by: log.progress)
         if writer.hasWritten { writer.close(with: gatherSummary()) }
         for file in obsolete where writer.failure == nil { FileSystem.remove(file) }
     }
 
-    private func commit(on occasion: PipeBacklog.Occasion) {
+    private func commit(on occasion: PipeKeeper.Occasion) {
         guard writer != nil else {
             _ = subscriber?.takeSavedRules(isWhole: false)
             return
         }
         if occasion != .release { done.noteWait() }
-        if reading.backlog.keep(on: occasion, by: log.progress) {
+        if reading.pipeKeeper.keep(on: occasion, by: log.progress) {
             reading.noteHeader()
             done.noteStanding()
             if occasion == .wait, let failure { stop(because: failure) }
@@ -179,7 +179,7 @@ package final class Committer {
     /// Returns whether the run goes on with the records that it holds.
     private func endInputIfOnlyCopies(because failure: Failure) -> Bool {
         if !isDeliveringRest, let endInput, log.progress.kind == .followed,
-            reading.backlog.hasOnlyCopy(ofAnyOwedBy: log.progress)
+            reading.pipeKeeper.hasOnlyCopy(ofAnyOwedBy: log.progress)
         {
             isDeliveringRest = true
             endInput(failure)

@@ -41,33 +41,36 @@ package final class JobState {
         let stored = if let journal { try StoredJob(in: journal, at: path) } else { try StoredJob(peekingAt: path) }
         text = stored.text
         var progress = try Self.progress(after: text.progress, for: input, advice: advice)
-        let backlog = try PipeBacklog(besideState: path, kind: input.kind, on: scheduler)
+        let pipeKeeper = try PipeKeeper(besideState: path, kind: input.kind, on: scheduler)
         // Records that lie beside a state which does not know of them belong to a state that has been removed.
-        if progress.reached == 0, progress.extent == nil || progress.hasIDs { backlog.removeAll(fromDisk: !isReadOnly) }
-        if input.kind == .followed { progress.owe(beyondReached: backlog.spool.positions) }
+        if progress.reached == 0, progress.extent == nil || progress.hasIDs {
+            pipeKeeper.removeAll(fromDisk: !isReadOnly)
+        }
+        if input.kind == .followed { progress.owe(beyondReached: pipeKeeper.spool.positions) }
         if input.kind == .stream, !progress.hasDigests { progress.apply(.plainForm) }
         progress.prune()
 
         log = ProgressLog(after: progress, isRecording: !isReadOnly) { journal?.makePrivate() == true }
         let idFile = IDFile(besideState: path)
-        let places = DoneByPlace(in: log, backlog: backlog, advice: advice, table: input.table, inputSize: input.size)
+        let places = DoneByPlace(
+            in: log, pipeKeeper: pipeKeeper, advice: advice, table: input.table, inputSize: input.size)
         if let ids = input.ids, let identity = progress.identity {
             done = try DoneByID(
                 in: log, reader: IDReader(ids, of: identity), file: idFile,
                 places: input.kind == .followed ? places : nil,
                 takeover: progress.hasIDs
-                    ? nil : Takeover(in: log, backlog: backlog, advice: advice, table: input.table),
+                    ? nil : Takeover(in: log, pipeKeeper: pipeKeeper, advice: advice, table: input.table),
                 inputSize: input.size, console: console)
         } else {
             done = places
         }
-        reading = ReadingLog(in: log, done: done, backlog: backlog, input: input)
+        reading = ReadingLog(in: log, done: done, pipeKeeper: pipeKeeper, input: input)
         results = ResultLog(in: log, of: stored, at: path)
         let writer = journal.map { StateWriter(to: $0, at: path, after: stored, on: scheduler) }
         let beside = { (what: String) in "--state: the \(what) that are kept beside \(path)" }
         writer?.companions = [
             Companion(beside("results"), isCountedAtOnce: true) { [spool = stored.spool] in spool.files },
-            Companion(beside("records"), isCountedAtOnce: false, files: backlog.spool.takeUnsyncedFiles),
+            Companion(beside("records"), isCountedAtOnce: false, files: pipeKeeper.spool.takeUnsyncedFiles),
             Companion(beside("ids"), isCountedAtOnce: false, files: idFile.takeUnsyncedFiles),
         ]
         committer = Committer(
@@ -114,7 +117,7 @@ package final class JobState {
     package var wayOn: String? {
         let isAnythingLeft = log.progress.kind == .followed ? !log.progress.owed.isEmpty : done.hasFoundPlace
         guard committer.failure == nil, isAnythingLeft else { return nil }
-        return advice.wayOn(for: log.progress.kind, areKept: reading.backlog.error == nil)
+        return advice.wayOn(for: log.progress.kind, areKept: reading.pipeKeeper.error == nil)
     }
 
     /// Has the subscriber go on from the turns and holds that the earlier runs have left, and returns those.

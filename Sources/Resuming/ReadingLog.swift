@@ -3,7 +3,7 @@ import Rotation
 
 /// Where the sources tell the state what they have read, so that a later run can find those records again.
 package final class ReadingLog {
-    package let backlog: PipeBacklog
+    package let pipeKeeper: PipeKeeper
     /// Whether this run has marked a followed name.
     private(set) var hasMarked = false
     private let log: ProgressLog
@@ -12,10 +12,10 @@ package final class ReadingLog {
     /// Whether the input of a later run need not continue or repeat this one, because the records are known by their ids.
     private let takesAnyInput: Bool
 
-    init(in log: ProgressLog, done: any DoneRecords, backlog: PipeBacklog, input: JobState.Input) {
+    init(in log: ProgressLog, done: any DoneRecords, pipeKeeper: PipeKeeper, input: JobState.Input) {
         self.log = log
         self.done = done
-        self.backlog = backlog
+        self.pipeKeeper = pipeKeeper
         table = input.table
         takesAnyInput = input.kind == .stream && input.ids != nil
     }
@@ -42,9 +42,9 @@ package final class ReadingLog {
 
     /// Has records from a pipe kept beside the state, unless they are done before their time comes.
     /// - Parameter onSafe: Is called once the records are done or kept.
-    package func keepWhileWaiting(_ parcels: [Parcel], _ urgency: PipeBacklog.Urgency, onSafe: @escaping () -> Void) {
+    package func keepWhileWaiting(_ parcels: [Parcel], _ urgency: PipeKeeper.Urgency, onSafe: @escaping () -> Void) {
         guard log.isRecording, !takesAnyInput, !parcels.isEmpty else { return onSafe() }
-        backlog.take(parcels, urgency: urgency, onSafe: onSafe)
+        pipeKeeper.take(parcels, urgency: urgency, onSafe: onSafe)
     }
 
     func noteHeader() {
@@ -71,7 +71,7 @@ package final class ReadingLog {
         let count = log.progress.unsettled(in: positions).reduce(0) { $0 + $1.count }
         log.note(.settled(positions))
         log.note(.lost(log.progress.lostCount + count))
-        backlog.noteSettled()
+        pipeKeeper.noteSettled()
         return count
     }
 }

@@ -9,7 +9,7 @@ final class StoreLine {
 
     let store: any TurnStore
     private var isAsking = false
-    private var backlog = Deque<() -> Void>()
+    private var waitingQuestions = Deque<() -> Void>()
     private var periodEnds: [String: PeriodEnds] = [:]
 
     init(to store: any TurnStore) { self.store = store }
@@ -28,12 +28,12 @@ final class StoreLine {
 
     /// Calls `action` once all earlier requests have been answered.
     func whenIdle(_ action: @escaping () -> Void) {
-        backlog.append(action)
+        waitingQuestions.append(action)
         proceed()
     }
 
     private func proceed() {
-        while !isAsking, let next = backlog.popFirst() { next() }
+        while !isAsking, let next = waitingQuestions.popFirst() { next() }
     }
 
     private func ask(_ request: TurnRequest, round: Int, then reply: @escaping Reply) {

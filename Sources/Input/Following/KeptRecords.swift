@@ -19,8 +19,8 @@ struct KeptRecords {
         self.state = state
         self.syntax = syntax
         self.console = console
-        segments = state.reading.backlog.spool.segments[...]
-        let count = state.reading.backlog.untraceable(in: state.earlier).reduce(0) { $0 + state.reading.giveUp($1) }
+        segments = state.reading.pipeKeeper.spool.segments[...]
+        let count = state.reading.pipeKeeper.untraceable(in: state.earlier).reduce(0) { $0 + state.reading.giveUp($1) }
         guard count > 0 else { return }
         console.report(
             Failure("\(count.counting("record")) from a pipe may be lost, because the last run could not keep them"))
@@ -43,7 +43,7 @@ struct KeptRecords {
 
     private mutating func load(_ segment: RecordSpool.Segment) {
         do {
-            for var parcel in try state.reading.backlog.spool.records(in: segment, syntax: syntax) {
+            for var parcel in try state.reading.pipeKeeper.spool.records(in: segment, syntax: syntax) {
                 _ = parcel.removeFirst(records: nextPosition - parcel.position)
                 guard parcel.count > 0 else { continue }
                 nextPosition = parcel.positions.upperBound

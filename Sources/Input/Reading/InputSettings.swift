@@ -34,7 +34,7 @@ package struct InputSettings {
     /// consumer they would only hide the backlog.
     package var isBrisk = false
     /// How soon the state keeps the records from a pipe.
-    package var keeping = PipeBacklog.Urgency.beforeWait
+    package var keeping = PipeKeeper.Urgency.beforeWait
     /// Whether the subscriber is told when all that is left of the input could be read at once.
     package var tellsWhenFinite = false
     /// Whether the subscriber is told where each file begins.

@@ -14,7 +14,7 @@ package enum Order: Equatable, Sendable {
     case clearHolds
     /// Double the speed that was asked for this many times, in the pace and in a replay.
     case speed(doublings: Int)
-    /// Drop what waits, and the backlog of a live input.
+    /// Drop what waits, and what has piled up in a live input.
     case catchUp
 
     /// Whether the speed of the run so far says nothing of its speed after this order.
@@ -35,9 +35,9 @@ package enum Order: Equatable, Sendable {
 
 /// The orders in force that bear on which records may go.
 struct Orders {
-    /// The backlog of a live input is known by coming at once and in large reads. It is skipped for no longer than
+    /// What has piled up in a live input is known by coming at once and in large reads. It is skipped for no longer than
     /// `longestSkip`.
-    private static let backlog = (longestPause: Time.milliseconds(50), leastSize: 2048, longestSkip: Time.seconds(2))
+    private static let pileUp = (longestPause: Time.milliseconds(50), leastSize: 2048, longestSkip: Time.seconds(2))
 
     private(set) var isPausedByUser = false
     /// Whether the timetable is off, which works like a pause.
@@ -50,7 +50,7 @@ struct Orders {
     private var steps = 0
     /// The position up to which records go despite the pause and the pace.
     private var flushedPosition = 0
-    /// While a backlog is skipped: when the skipping began, and when the last read came.
+    /// While a pile-up is skipped: when the skipping began, and when the last read came.
     private var skipping: (began: Time, last: Time)?
 
     var isPaused: Bool { isPausedByUser || isOff }
@@ -90,11 +90,11 @@ struct Orders {
         if !isPaused { steps = 0 }
     }
 
-    /// Has the records of a read skipped too, if they continue a backlog that is being skipped.
+    /// Has the records of a read skipped too, if they continue a pile-up that is being skipped.
     mutating func noteRead(size: Int, lastPosition: Int, at now: Time) {
-        guard let (began, last) = skipping.take(), now - last < Self.backlog.longestPause else { return }
+        guard let (began, last) = skipping.take(), now - last < Self.pileUp.longestPause else { return }
         skippedPosition = lastPosition
-        if size >= Self.backlog.leastSize, now - began < Self.backlog.longestSkip { skipping = (began, now) }
+        if size >= Self.pileUp.leastSize, now - began < Self.pileUp.longestSkip { skipping = (began, now) }
     }
 
     mutating func noteTurn() { steps = max(steps - 1, 0) }

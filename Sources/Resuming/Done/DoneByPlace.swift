@@ -4,7 +4,7 @@ import Records
 /// Knows a record by its position. For a stream, digests show that the positions still mean the same records.
 final class DoneByPlace: DoneRecords {
     private let log: ProgressLog
-    private let backlog: PipeBacklog?
+    private let pipeKeeper: PipeKeeper?
     private let advice: ResumingAdvice
     private let table: Table?
     private var gauge: InputGauge
@@ -13,9 +13,9 @@ final class DoneByPlace: DoneRecords {
     private lazy var fingerprinter = Fingerprinter(after: log.earlier, table: table)
 
     /// - Parameter inputSize: The size of the input, if it is regular files.
-    init(in log: ProgressLog, backlog: PipeBacklog?, advice: ResumingAdvice, table: Table?, inputSize: Int?) {
+    init(in log: ProgressLog, pipeKeeper: PipeKeeper?, advice: ResumingAdvice, table: Table?, inputSize: Int?) {
         self.log = log
-        self.backlog = backlog
+        self.pipeKeeper = pipeKeeper
         self.advice = advice
         self.table = table
         gauge = InputGauge(size: inputSize)
@@ -34,7 +34,7 @@ final class DoneByPlace: DoneRecords {
         hasMismatched = hasMismatched || !fingerprinter.take(parcel, unsettled: &toDo)
         guard !hasMismatched else { throw mismatch }
         if fingerprinter.hasMatched, parcel.positions.upperBound > log.earlier.reached + 1 {
-            backlog?.discardInherited()
+            pipeKeeper?.discardInherited()
         }
         gauge.noteRead(parcel, doneBefore: parcel.size - (toDo.size - sizeBefore))
     }
@@ -46,7 +46,7 @@ final class DoneByPlace: DoneRecords {
         // Failed records at the end of the input may have been deleted.
         let beyondEnd = max(gauge.extent.read, log.progress.reached) + 1..<Int.max
         for positions in log.progress.failed.ranges(in: beyondEnd) { log.note(.settled(positions)) }
-        if gauge.extent.read > 0 { backlog?.discardInherited() }
+        if gauge.extent.read > 0 { pipeKeeper?.discardInherited() }
     }
 
     private var mismatch: Failure { advice.mismatch(among: fingerprinter.suspects, with: log.earlier) }
@@ -65,7 +65,7 @@ final class DoneByPlace: DoneRecords {
 
     func comesAgain(_ parcel: Parcel) -> Bool {
         log.progress.kind != .followed
-            || log.progress.owed.contains(parcel.position) && backlog?.unkept.contains(parcel.position) != true
+            || log.progress.owed.contains(parcel.position) && pipeKeeper?.unkept.contains(parcel.position) != true
     }
 
     func noteSuccess(of parcel: Parcel) {
@@ -82,7 +82,7 @@ final class DoneByPlace: DoneRecords {
             log.note(.reached(last, digest: 0))
         }
         if positions.lowerBound <= reached || !log.progress.failed.isEmpty { log.note(.settled(positions)) }
-        backlog?.noteSettled()
+        pipeKeeper?.noteSettled()
     }
 
     func noteDrop(of parcel: Parcel) { noteSuccess(of: parcel) }

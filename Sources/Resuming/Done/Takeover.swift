@@ -11,7 +11,7 @@ final class Takeover {
     private static let margin = 1000
 
     private let log: ProgressLog
-    private let backlog: PipeBacklog?
+    private let pipeKeeper: PipeKeeper?
     private let advice: ResumingAdvice
     private let table: Table?
     private var doneIDs: [RecordID] = []
@@ -20,8 +20,8 @@ final class Takeover {
     /// It is made late, because a check of the input may first mend the progress.
     private lazy var fingerprinter = Fingerprinter(after: log.earlier, table: table)
 
-    init(in log: ProgressLog, backlog: PipeBacklog?, advice: ResumingAdvice, table: Table?) {
-        (self.log, self.backlog, self.advice, self.table) = (log, backlog, advice, table)
+    init(in log: ProgressLog, pipeKeeper: PipeKeeper?, advice: ResumingAdvice, table: Table?) {
+        (self.log, self.pipeKeeper, self.advice, self.table) = (log, pipeKeeper, advice, table)
     }
 
     var hasMatched: Bool { fingerprinter.hasMatched }
@@ -46,7 +46,7 @@ final class Takeover {
             undone.append((one, id(record)))
         }
         guard hasMatched else { return nil }
-        backlog?.discardInherited()
+        pipeKeeper?.discardInherited()
         return (exchange(&doneIDs, with: []), exchange(&undone, with: []))
     }
 

@@ -38,9 +38,9 @@ import Testing
                 byID
                 ? try DoneByID(
                     in: log, reader: IDReader(ids, of: progress.identity!), file: IDFile(besideState: "s"), places: nil,
-                    takeover: progress.hasIDs ? nil : Takeover(in: log, backlog: nil, advice: advice, table: nil),
+                    takeover: progress.hasIDs ? nil : Takeover(in: log, pipeKeeper: nil, advice: advice, table: nil),
                     inputSize: nil, console: Console(isQuiet: true, sink: ReadySink { run?.warnings += $0 }))
-                : DoneByPlace(in: log, backlog: nil, advice: advice, table: nil, inputSize: nil)
+                : DoneByPlace(in: log, pipeKeeper: nil, advice: advice, table: nil, inputSize: nil)
             run = self
         }
 

@@ -6,7 +6,7 @@ import Units
 
 /// Keeps the records from a pipe beside the state for as long as they have to wait, because a pipe cannot be read again.
 /// A record that is done before anything waits never reaches the disk.
-package final class PipeBacklog {
+package final class PipeKeeper {
     /// When the records that have been read are put on the disk, unless they are done by then.
     package enum Urgency {
         /// Before a command is started, which may take any time.

@@ -1,7 +1,7 @@
 import Platform
 
 /// A file that has been read to its present end, and to which the run's commands may append more records.
-struct GrowingFile {
+struct GrowingList {
     private static let sizeCompared = 1024
 
     private let operand: String

@@ -1,7 +1,7 @@
 import Testing
 
 /// The records from a pipe that have to wait when a run with --state ends.
-@Suite struct PipeBacklogTests {
+@Suite struct PipeKeepingTests {
     /// `feed` leaves its pipe open, as a live feed does.
     let prelude = """
         feed() { mkfifo pipe; { "$@"; touch fed; exec sleep 99; } > pipe & }
