@@ -36,7 +36,7 @@ package final class CommandResults: ResultSource {
 
     package var header: [UInt8]? {
         guard let table else { return [] }
-        return table.header.map { ResultColumn(after: $0).adding(toHeaderRow: stamps?.opening ?? $0.bytes) }
+        return table.header.map { ResultColumn(after: $0).adding(toHeaderRow: stamps?.leadIn ?? $0.bytes) }
     }
 
     package var closingNotice: String? {

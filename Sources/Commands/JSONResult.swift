@@ -41,7 +41,7 @@ final class JSONResult {
     /// The next object, for an output that is in memory.
     func nextLine(with output: [UInt8]) -> [UInt8]? {
         let isText = output.withUnsafeBytes(\.isUTF8)
-        return nextFrame(isText: isText).map { $0.opening + Self.encoded(output, isText: isText) + $0.closing }
+        return nextFrame(isText: isText).map { $0.firstPart + Self.encoded(output, isText: isText) + $0.lastPart }
     }
 
     /// All objects, for an output of any size. The output is read once to find out whether it is UTF-8, and then once for
@@ -60,23 +60,23 @@ final class JSONResult {
 
     private func nextObject(with output: Capture) -> [ResultText.Part] {
         let isText = isText && String(validating: lastCharacter, as: UTF8.self) != nil
-        guard let (opening, closing) = nextFrame(isText: isText) else { return [] }
+        guard let (firstPart, lastPart) = nextFrame(isText: isText) else { return [] }
         let content = ResultText.Part.stored(output, 0..<output.size) { Self.encoded($0, isText: isText) }
-        return [.bytes(opening), content, .bytes(closing), .later { [self] in nextObject(with: output) }]
+        return [.bytes(firstPart), content, .bytes(lastPart), .later { [self] in nextObject(with: output) }]
     }
 
     /// What stands before and after the output in the object of the next record.
-    private func nextFrame(isText: Bool) -> (opening: [UInt8], closing: [UInt8])? {
+    private func nextFrame(isText: Bool) -> (firstPart: [UInt8], lastPart: [UInt8])? {
         guard let record = records.remove(within: .oneRecord).first else { return nil }
-        var opening: [UInt8] = []
-        format.append(record, releasedAt: began, notes: notes, adding: before, to: &opening) { _ in }
+        var firstPart: [UInt8] = []
+        format.append(record, releasedAt: began, notes: notes, adding: before, to: &firstPart) { _ in }
         notes.dropped = 0
         // The object is opened again, because its output follows.
-        let end = Array(opening.suffix(2))
-        opening.removeLast(2)
-        opening.append(isText ? #","output":""# : #","output_base64":""#)
+        let end = Array(firstPart.suffix(2))
+        firstPart.removeLast(2)
+        firstPart.append(isText ? #","output":""# : #","output_base64":""#)
         let rest = after.members.isEmpty ? [] : Array(",".utf8) + after.members
-        return (opening, [.quote] + rest + end)
+        return (firstPart, [.quote] + rest + end)
     }
 
     private static func encoded(_ piece: [UInt8], isText: Bool) -> [UInt8] {

@@ -103,7 +103,7 @@ package struct PlaceholderSyntax {
             } else if let mark, rest.starts(with: mark.systemBytes) {
                 pieces.append(.placeholder(Placeholder(text: mark)))
                 size = mark.systemBytes.count
-            } else if let content = Self.contentOfBraces(opening: rest),
+            } else if let content = Self.contentOfBraces(atStartOf: rest),
                 let found = try placeholder(String(systemBytes: content))
             {
                 pieces.append(.placeholder(found))
@@ -118,7 +118,7 @@ package struct PlaceholderSyntax {
 
     /// The content of the braces at the start of `text`. The result is `nil` if the content is blank, begins with a
     /// quote or holds another brace, as a JSON object does.
-    private static func contentOfBraces(opening text: ArraySlice<UInt8>) -> ArraySlice<UInt8>? {
+    private static func contentOfBraces(atStartOf text: ArraySlice<UInt8>) -> ArraySlice<UInt8>? {
         guard text.first == UInt8(ascii: "{"), let end = text.dropFirst().firstIndex(where: { $0.isOne(of: "{}") }),
             text[end] == UInt8(ascii: "}")
         else { return nil }

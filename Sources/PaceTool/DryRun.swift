@@ -100,7 +100,7 @@ final class DryRun {
     }
 
     private func end(_ ending: Ending) {
-        if ending == .finished, let header = output.unwrittenOpening { printer.print(header) }
+        if ending == .finished, let header = output.unwrittenLeadIn { printer.print(header) }
         if settings.stream.output.colours?.areOn == true { printer.print(TerminalColours.reset) }
         printer.flush()
         let counts = pipeline.ledger.counts

@@ -44,7 +44,7 @@ extension StreamSettings {
     /// Checks what can be known of the input before it is read, and has the rest checked as soon as its header is.
     mutating func checkInput(on loop: EventLoop) throws(Failure) {
         if let table = input.table, let path = reports.undelivered,
-            let start = try? Descriptor.ofRegularFile(at: path)?.peek(TextOpening.size, at: 0), !start.isEmptyText
+            let start = try? Descriptor.ofRegularFile(at: path)?.peek(TextBeginning.size, at: 0), !start.isEmptyText
         {
             table.expectedHeader = (
                 start, Failure("its header differs from that in \(path); name another file for --undelivered")

@@ -193,7 +193,7 @@ final class StreamRun {
 
     /// Writes the header of a table that has no rows, and reports an error that shows only when a file is closed.
     private func closeStandardOutput(after ending: Ending) {
-        if ending == .finished, let header = delivery.output.unwrittenOpening {
+        if ending == .finished, let header = delivery.output.unwrittenLeadIn {
             do {
                 try Descriptor.standardOutput.writeAll(header)
             } catch {

@@ -286,7 +286,7 @@ struct Conveyor: ~Copyable {
     }
 
     private mutating func open(_ draft: consuming Draft, with release: consuming Release) {
-        ruleLog.noteOpening(of: draft, in: backlog.lanes, overall: gate.overall)
+        ruleLog.noteComingTurn(of: draft, in: backlog.lanes, overall: gate.overall)
         openTurn = OpenTurn(number: release.number, notes: release.notes, draft: draft)
         if cutsTime { release.parcels = release.parcels.map(\.shown) }
         agenda.add(.release(release))

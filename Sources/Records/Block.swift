@@ -44,15 +44,15 @@ public final class Syntax: Sendable {
 /// A piece of memory that several parcels can share. The bytes that a parcel covers never change. The bytes are stored in the
 /// object itself, so that a short record that has to wait costs only one small allocation.
 public final class Block: ManagedBuffer<(size: Int, syntax: Syntax, file: [UInt8]?), UInt8> {
-    static func make(size: Int, syntax: Syntax, file: [UInt8]? = nil, opening: Bytes = .none) -> Block {
+    static func make(size: Int, syntax: Syntax, file: [UInt8]? = nil, firstBytes: Bytes = .none) -> Block {
         let block = unsafeDowncast(create(minimumCapacity: size) { _ in (size, syntax, file) }, to: Block.self)
-        block.bytes.copyMemory(from: opening)
+        block.bytes.copyMemory(from: firstBytes)
         return block
     }
 
     /// Makes another block for records of the same input.
-    func makeSuccessor(size: Int, opening: Bytes) -> Block {
-        .make(size: size, syntax: syntax, file: file, opening: opening)
+    func makeSuccessor(size: Int, firstBytes: Bytes) -> Block {
+        .make(size: size, syntax: syntax, file: file, firstBytes: firstBytes)
     }
 
     var syntax: Syntax { header.syntax }

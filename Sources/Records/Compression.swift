@@ -32,7 +32,7 @@ package struct Compression: Equatable, Sendable {
     }
 
     /// Returns `nil` if the bytes are not the beginning of compressed data of a known kind.
-    package init?(opening bytes: [UInt8]) {
+    package init?(beginning bytes: [UInt8]) {
         // A line of text may well begin with "BZh", so the mark of the first block, or of the end, has to follow.
         let isBzip2 =
             bytes.starts(with: "BZh".utf8)

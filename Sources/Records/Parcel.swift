@@ -40,7 +40,7 @@ public struct Parcel {
     public init(copying bytes: [UInt8], recordSizes: [Int], syntax: Syntax, file: [UInt8]? = nil) {
         let cut = Cut(sizes: recordSizes)
         let block = bytes.withUnsafeBytes {
-            Block.make(size: cut.size, syntax: syntax, file: file, opening: $0.part(0..<cut.size))
+            Block.make(size: cut.size, syntax: syntax, file: file, firstBytes: $0.part(0..<cut.size))
         }
         self.init(cut, in: block, hasMark: syntax.isTextFile && bytes.starts(with: Syntax.byteOrderMark))
     }
@@ -159,7 +159,7 @@ public struct Parcel {
     }
 
     private mutating func move(toBlockOfSize size: Int) {
-        block = withExtendedLifetime(block) { block.makeSuccessor(size: size, opening: bytes) }
+        block = withExtendedLifetime(block) { block.makeSuccessor(size: size, firstBytes: bytes) }
         bytes = Bytes(block.bytes)
     }
 

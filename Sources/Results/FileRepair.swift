@@ -73,9 +73,9 @@ struct FileRepair {
         try naming("--output: \(path)") {
             let file = try Descriptor(path: path, .readAndWrite)
             let due = log.saved.due
-            let opening = log.saved.opening
+            let leadIn = log.saved.leadIn
             let texts =
-                [(ResultText([.bytes(opening)]), opening.count)] + due.map { (log.text(of: $0), $0.place.count) }
+                [(ResultText([.bytes(leadIn)]), leadIn.count)] + due.map { (log.text(of: $0), $0.place.count) }
             var wholeCount = 0
             var wholeEnd = start
             var end = start

@@ -65,7 +65,7 @@ package final class ResultCollector: Output {
                     .broken(file.failure("\($0)"))
                 }
             } ?? outputWriter
-        if settings.table != nil { source.lineEndOfFile = file?.peek(0..<TextOpening.size)?.firstLineEnd }
+        if settings.table != nil { source.lineEndOfFile = file?.peek(0..<TextBeginning.size)?.firstLineEnd }
         if settings.keepsOrder { order = InputOrder(stillToDo: keeper?.stillToDo ?? PositionSet()) }
     }
 
@@ -213,12 +213,12 @@ package final class ResultCollector: Output {
         file?.layout = (header, header.isEmpty ? settings.delimiter : source.lineEndOfFile ?? header.lineEnd)
         // A file that has been rotated before the first result gets its opening as it is reopened.
         if keeper == nil { _ = try? file?.follow() }
-        let opening = file?.opening ?? header
-        guard !opening.isEmpty else { return }
+        let leadIn = file?.leadIn ?? header
+        guard !leadIn.isEmpty else { return }
         if let keeper {
-            keeper.write(opening: opening, with: destination)
+            keeper.write(leadIn: leadIn, with: destination)
         } else {
-            destination.write(ResultText([.bytes(opening)]))
+            destination.write(ResultText([.bytes(leadIn)]))
         }
     }
 

@@ -21,7 +21,7 @@ package final class ResultKeeper {
     /// The file of --output, if it is a regular one.
     private var file: AppendedFile?
     /// What the next round is to append.
-    private var upcoming: (opening: [UInt8], results: [KeptResult]) = ([], [])
+    private var upcoming: (leadIn: [UInt8], results: [KeptResult]) = ([], [])
     private var isInRound = false
     /// Why the file could not be opened again after it had lost its name.
     private(set) var failure: Failure?
@@ -83,9 +83,9 @@ package final class ResultKeeper {
         }
     }
 
-    func write(opening: [UInt8], with writer: ResultWriter) {
-        guard let file else { return writer.write(ResultText([.bytes(opening)])) }
-        upcoming.opening = opening
+    func write(leadIn: [UInt8], with writer: ResultWriter) {
+        guard let file else { return writer.write(ResultText([.bytes(leadIn)])) }
+        upcoming.leadIn = leadIn
         beginRound(in: file, with: writer)
     }
 
@@ -100,26 +100,26 @@ package final class ResultKeeper {
     // MARK: A round
 
     private func beginRound(in file: AppendedFile, with writer: ResultWriter) {
-        guard !isInRound, failure == nil, !upcoming.opening.isEmpty || !upcoming.results.isEmpty else { return }
+        guard !isInRound, failure == nil, !upcoming.leadIn.isEmpty || !upcoming.results.isEmpty else { return }
         isInRound = true
         // Somebody else may have appended to the file since the last round.
         if file.size != log.saved.file?.size { log.note(.size(file.size)) }
         let round = exchange(&upcoming, with: ([], []))
-        if !round.opening.isEmpty { log.note(.opening(round.opening)) }
+        if !round.leadIn.isEmpty { log.note(.leadIn(round.leadIn)) }
         for result in round.results { log.note(.due(offset: result.place.lowerBound)) }
         committer.whenSynced { [self] in
             guard !followName(of: file, with: writer) else {
-                // The new file has been given its own opening, and the results have to be announced for that file.
+                // The new file has been given its own lead-in, and the results have to be announced for that file.
                 upcoming.results = round.results + upcoming.results
                 return endRound(in: file, with: writer)
             }
-            append(round.opening, round.results, to: file, with: writer)
+            append(round.leadIn, round.results, to: file, with: writer)
         }
     }
 
-    private func append(_ opening: [UInt8], _ results: [KeptResult], to file: AppendedFile, with writer: ResultWriter) {
+    private func append(_ leadIn: [UInt8], _ results: [KeptResult], to file: AppendedFile, with writer: ResultWriter) {
         var written: [KeptResult] = []
-        writer.write(ResultText([.bytes(opening)]))
+        writer.write(ResultText([.bytes(leadIn)]))
         for result in results { writer.write(log.text(of: result)) { if $0 { written.append(result) } } }
         writer.write(ResultText([])) { [self] isWritten in
             let size = file.size

@@ -55,7 +55,7 @@ package final class RecordResults: ResultSource, Output {
     }
 
     package var output: any Output { self }
-    package var header: [UInt8]? { hasHeader ? format.opening : [] }
+    package var header: [UInt8]? { hasHeader ? format.leadIn : [] }
 
     package func deliver(_ release: Release) -> Receipt {
         var bytes: [UInt8] = []

@@ -14,7 +14,8 @@ extension StateLine {
         let overdue = marks.filter { $0.standing == .overdue }.map { $0.fileName ?? "" }
         let groups = marks.flatMap {
             $0.tail.numbers + [
-                $0.offset, $0.digest, $0.node, $0.standing.rawValue, $0.size, $0.modified, $0.opening, $0.created ?? 0,
+                $0.offset, $0.digest, $0.node, $0.standing.rawValue, $0.size, $0.modified, $0.beginning,
+                $0.created ?? 0,
             ]
         }
         self.init(
@@ -33,7 +34,7 @@ extension StateLine {
             else { return nil }
             var mark = Mark(
                 standing, node: group[4], created: group[9] > 0 ? group[9] : nil, size: group[6], modified: group[7])
-            (mark.tail, mark.offset, mark.digest, mark.opening) = (tail, group[2], group[3], group[8])
+            (mark.tail, mark.offset, mark.digest, mark.beginning) = (tail, group[2], group[3], group[8])
             if standing == .overdue { mark.fileName = fileNames.popFirst() }
             marks.append(mark)
         }

@@ -79,12 +79,12 @@ final class Journal {
         // The keys of a job are often tokens or addresses.
         _ = makePrivate()
         try cut(to: soundSize)
-        // The opening of an earlier version has the same length. A locked file on SMB cannot be written through a second
+        // The first line of an earlier version has the same length. A locked file on SMB cannot be written through a second
         // descriptor.
         if soundSize == 0 {
-            try file.writeAll(StateText.opening)
-        } else if try file.peek(StateText.opening.count, at: 0) != StateText.opening {
-            try file.overwrite(StateText.opening, at: 0)
+            try file.writeAll(StateText.versionLine)
+        } else if try file.peek(StateText.versionLine.count, at: 0) != StateText.versionLine {
+            try file.overwrite(StateText.versionLine, at: 0)
         }
         try append(summary)
         safeSize = try file.status.size
@@ -172,7 +172,7 @@ final class Journal {
             let draft = try Descriptor(path: draftPath, .create(mode: 0o600))
             draft.imitate(try file.status)
             _ = draft.restrictToOwner()
-            try draft.writeAll(StateText.opening)
+            try draft.writeAll(StateText.versionLine)
             try summary.write(with: draft.writeAll)
             shortestSize = try draft.status.size
             return try draft.tryLock() ? draft : nil

@@ -34,17 +34,17 @@ package struct SavedResults: Equatable {
         /// Names the file that results go to from now on. Nothing is due for that file yet.
         case file(File)
         /// These bytes, such as a header, go into the file before the due results.
-        case opening([UInt8])
+        case leadIn([UInt8])
         /// The result at this offset of the spool is the next to be appended to the file.
         case due(offset: Int)
         case written(offset: Int)
-        /// The file is on the disk up to this size, which includes the opening.
+        /// The file is on the disk up to this size, which includes the lead-in.
         case size(Int)
     }
 
     package private(set) var file: File?
     package private(set) var form: String?
-    package private(set) var opening: [UInt8] = []
+    package private(set) var leadIn: [UInt8] = []
     private var keptByOffset: [Int: KeptResult] = [:]
     private var dueOffsets: ArraySlice<Int> = []
 
@@ -53,7 +53,7 @@ package struct SavedResults: Equatable {
     package var keptCount: Int { keptByOffset.count }
     package var due: [KeptResult] { dueOffsets.compactMap { keptByOffset[$0] } }
     /// Whether pace may have written something after the remembered end of the file.
-    package var isAnythingDue: Bool { !dueOffsets.isEmpty || !opening.isEmpty }
+    package var isAnythingDue: Bool { !dueOffsets.isEmpty || !leadIn.isEmpty }
 
     mutating func apply(_ entry: Entry) {
         switch entry {
@@ -63,10 +63,10 @@ package struct SavedResults: Equatable {
             form = options
         case .file(let file):
             self.file = file
-            opening = []
+            leadIn = []
             dueOffsets = []
-        case .opening(let bytes):
-            opening = bytes
+        case .leadIn(let bytes):
+            leadIn = bytes
         case .due(let offset):
             dueOffsets.append(offset)
         case .written(let offset):
@@ -74,7 +74,7 @@ package struct SavedResults: Equatable {
             if dueOffsets.first == offset { dueOffsets.removeFirst() }
         case .size(let size):
             file?.size = size
-            opening = []
+            leadIn = []
         }
     }
 
@@ -82,7 +82,7 @@ package struct SavedResults: Equatable {
     var entries: [Entry] {
         var entries = file.map { [Entry.file($0)] } ?? []
         if let form { entries.append(.form(form)) }
-        if !opening.isEmpty { entries.append(.opening(opening)) }
+        if !leadIn.isEmpty { entries.append(.leadIn(leadIn)) }
         return entries + kept.map(Entry.kept) + dueOffsets.map(Entry.due)
     }
 }
@@ -94,7 +94,7 @@ extension SavedResults.Entry {
             StateLine("result", [result.place.lowerBound, result.place.count, result.position, result.digest])
         case .file(let file): StateLine("output", name: file.name.systemBytes, [file.size, file.node])
         case .form(let options): StateLine("form", name: options.systemBytes)
-        case .opening(let bytes): StateLine("opening", name: bytes)
+        case .leadIn(let bytes): StateLine("opening", name: bytes)
         case .due(let offset): StateLine("due", [offset])
         case .written(let offset): StateLine("written", [offset])
         case .size(let size): StateLine("size", [size])
@@ -111,7 +111,7 @@ extension SavedResults.Entry {
         case ("output", 2) where isReasonable(numbers[0]):
             self = .file(SavedResults.File(name: line.text, size: numbers[0], node: numbers[1]))
         case ("form", 0): self = .form(line.text)
-        case ("opening", 0): self = .opening(line.name ?? [])
+        case ("opening", 0): self = .leadIn(line.name ?? [])
         case ("due", 1): self = .due(offset: numbers[0])
         case ("written", 1): self = .written(offset: numbers[0])
         case ("size", 1) where isReasonable(numbers[0]): self = .size(numbers[0])

@@ -82,7 +82,9 @@ extension Progress.Entry {
         case .stretch(let stretch):
             StateLine(
                 "stretch", name: stretch.name.systemBytes,
-                stretch.positions.numbers + stretch.place.numbers + [stretch.digest, stretch.modified, stretch.opening])
+                stretch.positions.numbers + stretch.place.numbers + [
+                    stretch.digest, stretch.modified, stretch.beginning,
+                ])
         case .bookmark(let name, let bookmark): bookmark.line(for: name)
         case .marks(let name, let marks): StateLine(marks: marks, of: name)
         }
@@ -117,7 +119,7 @@ extension Progress.Entry {
             self = .stretch(
                 Stretch(
                     name: line.text, positions: positions, place: place, digest: numbers[4],
-                    modified: numbers.dropFirst(5).first ?? 0, opening: numbers.dropFirst(6).first ?? 0))
+                    modified: numbers.dropFirst(5).first ?? 0, beginning: numbers.dropFirst(6).first ?? 0))
         case ("log", _, _), ("bookmark", _, _), ("file", _, _):
             guard let bookmark = line.word == "log" ? Bookmark(line) : Bookmark(earlyLine: line) else { return nil }
             self = .bookmark(name: line.names[0], bookmark)

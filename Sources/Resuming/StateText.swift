@@ -13,9 +13,9 @@ struct StateText {
     }
 
     static let version = 4
-    static let opening = opening(ofVersion: version)
+    static let versionLine = versionLine(ofVersion: version)
     /// Each version only adds to the one before, so one parser reads them all.
-    static let knownOpenings = (1...version).map(opening(ofVersion:))
+    static let knownVersionLines = (1...version).map(versionLine(ofVersion:))
 
     private(set) var progress: Progress?
     /// The times in these rules are uptimes in the boot that `clocks` names.
@@ -33,8 +33,8 @@ struct StateText {
     /// - Throws: A `Fault`, or the error of `source`.
     init(reading source: @escaping StateLines.Source, before lost: KeptResult? = nil) throws {
         let head = try source(0..<40)
-        guard !Self.knownOpenings.contains(where: { $0.starts(with: head) }) else { return }
-        guard Self.knownOpenings.contains(where: { head.starts(with: $0) }) else {
+        guard !Self.knownVersionLines.contains(where: { $0.starts(with: head) }) else { return }
+        guard Self.knownVersionLines.contains(where: { head.starts(with: $0) }) else {
             let first = StateLine(parsing: head.prefix { $0 != .newline })
             throw first?.word == "pace-state" && first?.numbers.first ?? 0 > Self.version ? Fault.newer : .damaged
         }
@@ -55,7 +55,7 @@ struct StateText {
 
     /// Where the blocks that matter lie.
     private struct Layout {
-        var lastSummary = StateText.opening.count
+        var lastSummary = StateText.versionLine.count
         /// The beginning of the first later block that counts a lost result.
         var rollBack = Int.max
         var soundSize = 0
@@ -66,7 +66,7 @@ struct StateText {
         var lost: [UInt8] = []
         lostLine?.append(to: &lost)
         var layout = Layout()
-        var lines = StateLines(of: source, from: opening.count)
+        var lines = StateLines(of: source, from: versionLine.count)
         var block = (start: lines.offset, digest: Digest(), isSummary: false, countsLost: false)
         while case let start = lines.offset, let text = try lines.next() {
             guard text.starts(with: "end ".utf8) else {
@@ -94,7 +94,7 @@ struct StateText {
         return line
     }
 
-    private static func opening(ofVersion version: Int) -> [UInt8] { Array("pace-state \(version)\n".utf8) }
+    private static func versionLine(ofVersion version: Int) -> [UInt8] { Array("pace-state \(version)\n".utf8) }
 
     /// Whether a line of an unfinished block can belong to a job's first write. That write comes no later than right
     /// after the first record, so a block that has got further belongs to a file that was cut by something other than a

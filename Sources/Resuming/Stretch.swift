@@ -11,16 +11,16 @@ package struct Stretch: Equatable {
     /// When the file had last been written as the records were read, or 0 if that is not known.
     package let modified: Int
     /// The digest of the first text of the file, as in a `Mark`.
-    package let opening: Int
+    package let beginning: Int
 }
 
 extension Stretch {
-    package init(of parcels: [Parcel], at place: Range<Int>, in name: String, modified: Int, opening: Int) {
+    package init(of parcels: [Parcel], at place: Range<Int>, in name: String, modified: Int, beginning: Int) {
         var digest = Digest()
         for parcel in parcels { digest.add(parcel) }
         let first = parcels.first?.position ?? 0
         self.init(
             name: name, positions: first..<first + parcels.recordCount, place: place, digest: digest.value,
-            modified: modified, opening: opening)
+            modified: modified, beginning: beginning)
     }
 }

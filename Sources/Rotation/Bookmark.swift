@@ -22,7 +22,7 @@ package struct Mark: Equatable {
     /// The digest of the first KiB of the file and of the bytes in `tail`.
     package var digest = 0
     /// The digest of the first KiB of text, as far as it is known, or 0. It can be checked without unpacking the rest.
-    package var opening = 0
+    package var beginning = 0
     package var node: Int
     /// When the file was created. With the inode, it tells a renamed file from another that has the same bytes.
     package var created: Int?
@@ -48,7 +48,7 @@ package struct Mark: Equatable {
     package var isUnfinished: Bool { standing == .open || standing == .overdue }
     var knowsContent: Bool { !tail.isEmpty }
     /// Whether so little is known of the content that an unrelated file may well have the same bytes.
-    var isShort: Bool { tail.upperBound < Opening.size }
+    var isShort: Bool { tail.upperBound < Beginning.size }
 
     /// Whether this is the very file that the mark was set in. The inode alone does not tell, because a file system gives
     /// the inode of a removed file to the next new one.
@@ -63,7 +63,7 @@ package struct Mark: Equatable {
     /// The same mark for another file that has the same content, such as the compressed form.
     func moved(to file: FileFacts, as standing: Standing) -> Mark {
         var mark = Mark(standing, on: file)
-        (mark.offset, mark.tail, mark.digest, mark.opening) = (offset, tail, digest, opening)
+        (mark.offset, mark.tail, mark.digest, mark.beginning) = (offset, tail, digest, beginning)
         return mark
     }
 }

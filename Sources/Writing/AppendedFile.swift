@@ -65,7 +65,7 @@ package final class AppendedFile: Sink {
     }
 
     /// What has to come before the next record: the header in an empty file, or the delimiter that the last line lacks.
-    package var opening: [UInt8] {
+    package var leadIn: [UInt8] {
         let size = size
         guard isRegular, size > 0 else { return layout.header }
         if let mark = peek(0..<4), mark.isEmptyText, !layout.header.isEmpty {
@@ -108,7 +108,7 @@ package final class AppendedFile: Sink {
         try old.descriptor.synchronize()
         try old.descriptor.checkClosing()
         file = try OpenFile(path: path, on: loop)
-        try descriptor.writeAll(opening)
+        try descriptor.writeAll(leadIn)
         let start = size
         for offset in stride(from: unsaved.lowerBound, to: unsaved.upperBound, by: LineComparison.pieceSize) {
             let count = min(LineComparison.pieceSize, unsaved.upperBound - offset)

@@ -71,7 +71,7 @@ package final class UndeliveredFile {
             // A file that has been rotated before its first record gets the header as it is reopened.
             if (try? file.follow()) == true { noteLastBytes() }
             if lastBytes.isEmptyText {
-                queue.append(Piece(parcel: Parcel(copying: file.opening, syntax: parcel.syntax), kind: .layout))
+                queue.append(Piece(parcel: Parcel(copying: file.leadIn, syntax: parcel.syntax), kind: .layout))
             }
         }
         var piece = Piece(parcel: parcel, kind: isContinuation ? .continuation : .records)

@@ -74,7 +74,7 @@ package final class Writer: Output {
     }
 
     package func deliver(_ release: Release) -> Receipt {
-        if !exchange(&hasBegun, with: true) { separator = format.opening ?? [] }
+        if !exchange(&hasBegun, with: true) { separator = format.leadIn ?? [] }
         queue.append(text(of: release))
         scheduler.spin(until: release.start)
         proceed()
@@ -84,7 +84,7 @@ package final class Writer: Output {
         return .pending(promise)
     }
 
-    package var unwrittenOpening: [UInt8]? { hasBegun ? nil : format.opening }
+    package var unwrittenLeadIn: [UInt8]? { hasBegun ? nil : format.leadIn }
 
     package func noteReaderLeaving() { completeIfTaken() }
     package func close(after ending: Ending, mayWait: () -> Bool) { uptake?.close() }

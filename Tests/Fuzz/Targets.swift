@@ -121,7 +121,7 @@ private func frame(_ bytes: [UInt8]) {
 }
 
 private func decode(_ bytes: [UInt8]) {
-    guard let fresh = TextOpening(Array(bytes.prefix(4))).decoder else { return }
+    guard let fresh = TextBeginning(Array(bytes.prefix(4))).decoder else { return }
     let texts = [bytes.count, 1, 3].map { size in
         var decoder = fresh
         return pieces(of: bytes[...], size: size).flatMap { decoder.decode($0) } + decoder.finish()
@@ -254,7 +254,7 @@ private func readAnswers(_ bytes: [UInt8]) {
 private func parseJob(_ bytes: [UInt8]) {
     _ = try? StateText(parsing: bytes)
     _ = RecordGroup.parse(bytes)
-    var file = StateText.opening + bytes
+    var file = StateText.versionLine + bytes
     StateLine("end", [Digest(bytes).value]).append(to: &file)
     guard var text = try? StateText(parsing: file), let progress = text.progress else { return }
     // A summary grows with its records. Only a forged digest, as here, can claim billions of them in one line.
@@ -265,7 +265,7 @@ private func parseJob(_ bytes: [UInt8]) {
     schedule.resume(from: savedRules.histories[nil] ?? ScheduleHistory(), isSamePace: bytes.count % 2 == 0, at: .zero)
     _ = schedule.earliest(for: Claim(.least, since: .zero))
     let again = StateText.block(progress.kind, progress.entries, .nothing, at: .zero, present: clocks)
-    precondition((try? StateText(parsing: StateText.opening + again))?.progress?.owed == progress.owed)
+    precondition((try? StateText(parsing: StateText.versionLine + again))?.progress?.owed == progress.owed)
 }
 
 extension StateText {

@@ -6,7 +6,7 @@ enum Help {
     /// The column at which the description of each option begins.
     private static let column = 26
 
-    private static let opening = """
+    private static let introduction = """
         Examples:
           tail -f app.log | pace 1s              at most one line a second, with stamps
           pace -p 30/m --burst 5 urls.txt        30 a minute, up to 5 back to back
@@ -28,11 +28,11 @@ enum Help {
     static var summary: String {
         let groups = OptionGroup.all.map { described($0.options.filter(\.isInSummary), under: $0.title) }
         let closing = "More: 'pace --help-all', 'pace wait --help', 'pace ctl --help' and 'man pace'.\n"
-        return [opening, groups.joined(), closing].joined(separator: "\n")
+        return [introduction, groups.joined(), closing].joined(separator: "\n")
     }
 
     static var everything: String {
-        ([opening] + OptionGroup.all.map { described($0.options, under: $0.title) }).joined(separator: "\n")
+        ([introduction] + OptionGroup.all.map { described($0.options, under: $0.title) }).joined(separator: "\n")
     }
 
     /// The text that --help prints in `mode`.

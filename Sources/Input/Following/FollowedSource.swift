@@ -126,7 +126,7 @@ final class FollowedSource: InputSource {
                 if let file = bytes.lastRead, let place = reader.lastPlace, !numbered.isEmpty, let state = feed.state {
                     let stretch = Stretch(
                         of: numbered, at: place, in: file.storedName, modified: file.modified,
-                        opening: file.opening(before: place.upperBound))
+                        beginning: file.beginning(before: place.upperBound))
                     state.reading.noteRead(stretch.positions, stretch)
                 }
                 _ = try? driver?.takeSteps()

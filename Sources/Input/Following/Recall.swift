@@ -87,7 +87,8 @@ final class Recall {
         var first: Finding?
         for name in [stretch.name] + (namesakes ?? []) {
             let owed = OwedRecords(
-                under: name, endingAt: stretch.place.upperBound, modified: stretch.modified, opening: stretch.opening,
+                under: name, endingAt: stretch.place.upperBound, modified: stretch.modified,
+                beginning: stretch.beginning,
                 bookmark: state.earlier.bookmarks[name])
             let finding = follower.find(owed) { content in
                 let parcels = try? read(stretch, from: content)
@@ -118,7 +119,7 @@ final class Recall {
             return true
         }
         return Stretch(
-            of: parcels, at: stretch.place, in: stretch.name, modified: stretch.modified, opening: stretch.opening)
+            of: parcels, at: stretch.place, in: stretch.name, modified: stretch.modified, beginning: stretch.beginning)
             == stretch
             ? parcels : nil
     }

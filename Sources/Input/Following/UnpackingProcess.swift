@@ -54,11 +54,11 @@ final class UnpackingProcess {
 
     private func copy(from output: Descriptor) {
         let size =
-            request.wantsAll || content.sizeAfterZeros == 0 && content.facts.size > 0 ? 64 << 10 : 4 * Opening.size
+            request.wantsAll || content.sizeAfterZeros == 0 && content.facts.size > 0 ? 64 << 10 : 4 * Beginning.size
         do {
             guard let bytes = try output.read(upTo: size) else { return }
             try content.append(bytes)
-            if !request.wantsAll, content.sizeAfterZeros >= 4 * Opening.size {
+            if !request.wantsAll, content.sizeAfterZeros >= 4 * Beginning.size {
                 return finish(.content(content, isWhole: false))
             }
             if bytes.isEmpty { watches.output = nil }

@@ -28,7 +28,7 @@ final class Excerpt: ByteSource {
         guard let file = operand == "-" ? .standardInput : try? Descriptor.ofRegularFile(at: operand),
             let opened = try? RealFile(file, at: operand), opened.facts.kind == .regular
         else { return nil }
-        self.init(of: opened, at: start..<Int.max, place: .start, head: try? file.peek(TextOpening.size, at: start))
+        self.init(of: opened, at: start..<Int.max, place: .start, head: try? file.peek(TextBeginning.size, at: start))
     }
 
     func head() -> [UInt8]? { firstBytes }

@@ -68,7 +68,7 @@ final class FileInput: ByteSource {
     }
 
     func head() -> [UInt8]? {
-        start.flatMap { try? descriptor.peek(TextOpening.size, at: $0) }
+        start.flatMap { try? descriptor.peek(TextBeginning.size, at: $0) }
     }
 
     func read(into space: UnsafeMutableRawBufferPointer) throws -> Reading {

@@ -185,7 +185,7 @@ final class Reader {
         }
         lastRead = scheduler.now
         if case .bytes = reading { readEnd = input.growingFile?.offset }
-        if stage == .encoding, case .bytes = reading { examineOpening(isComplete: false) }
+        if stage == .encoding, case .bytes = reading { examineBeginning(isComplete: false) }
         return reading
     }
 
@@ -207,7 +207,7 @@ final class Reader {
         }
         let parcel = framer.frame()
         if parcel != nil { mayNeedHint = false }
-        if framer.pending.count >= TextOpening.size || framer.isStuck { hintAtCarriageReturns() }
+        if framer.pending.count >= TextBeginning.size || framer.isStuck { hintAtCarriageReturns() }
         return parcel.map { [$0] } ?? []
     }
 
@@ -227,7 +227,7 @@ final class Reader {
     private func encodedSize(of text: Bytes) -> Int { isDecoding ? UTF16Decoder.encodedSize(of: text) : text.count }
 
     private func frameRest() -> [Parcel] {
-        if stage == .encoding { examineOpening(isComplete: true) }
+        if stage == .encoding { examineBeginning(isComplete: true) }
         decode { $0.finish() }
         let complete = frame(isAtEnd: true)
         guard stage == .records else { return [] }
@@ -266,16 +266,16 @@ final class Reader {
 
     // MARK: Encodings, line endings and headers
 
-    private func examineOpening(isComplete: Bool) {
+    private func examineBeginning(isComplete: Bool) {
         let first = Array(framer.pending)
         let head = input.head()
-        guard isComplete || !UTF16Decoder.isUndecided(opening: head ?? first) else { return }
-        let opening = TextOpening(head ?? first)
+        guard isComplete || !UTF16Decoder.isUndecided(beginning: head ?? first) else { return }
+        let beginning = TextBeginning(head ?? first)
         stage = settings.table == nil ? .records : .header
         sizeSearchedForHeader = 0
         mayNeedHint = head == nil && settings.table == nil
-        decoder = opening.decoder
-        if opening.isGzip {
+        decoder = beginning.decoder
+        if beginning.isGzip {
             console.notice("\(input.name): this looks like gzip data; to pace its lines, pipe it through zcat")
         }
         if settings.isStamped, decoder == nil, first.contains(0) {
@@ -284,7 +284,7 @@ final class Reader {
                     + "to copy it unchanged, use -L, as in: pace -L 1M")
         }
         if decoder != nil { console.notice("\(input.name): decoding UTF-16 to UTF-8") }
-        let splitsAtCR = head != nil && opening.hasOnlyCarriageReturns
+        let splitsAtCR = head != nil && beginning.hasOnlyCarriageReturns
         guard splitsAtCR || decoder != nil else { return }
         // The last line of a growing file cannot wait to see whether an LF follows its CR.
         let byReturn = input.isFinite ? Syntax.mixedLines : Syntax(delimiter: [.carriageReturn], isTextFile: true)
@@ -300,10 +300,10 @@ final class Reader {
         let mayHaveNewRow = sizeSearchedForHeader == 0 || unseen.contains { $0 == .newline || $0 == .carriageReturn }
         guard mayHaveNewRow || isAtEnd || framer.pending.count > settings.longestRecord else { return }
         sizeSearchedForHeader = framer.pending.count
-        let head = { [self] in input.head().map { TextOpening($0).text } ?? [] }
+        let head = { [self] in input.head().map { TextBeginning($0).text } ?? [] }
         let isAllThereIs = isAtEnd || framer.pending.count > settings.longestRecord
         do {
-            switch try TableOpening(table: table, name: input.name, console: console)
+            switch try HeaderSearch(table: table, name: input.name, console: console)
                 .examine(framer.pending, at: place, head: head, isAtEnd: isAllThereIs)
             {
             case .needsMore: break
@@ -335,7 +335,7 @@ final class Reader {
     private func hintAtCarriageReturns() {
         guard mayNeedHint else { return }
         mayNeedHint = false
-        guard TextOpening(Array(framer.pending.prefix(TextOpening.size))).hasOnlyCarriageReturns else { return }
+        guard TextBeginning(Array(framer.pending.prefix(TextBeginning.size))).hasOnlyCarriageReturns else { return }
         console.notice("\(input.name): lines seem to end in CR alone; to split them there, use -d '\\r'")
     }
 

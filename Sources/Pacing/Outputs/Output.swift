@@ -17,7 +17,7 @@ package protocol Output: AnyObject {
     var onChange: () -> Void { get set }
 
     /// The bytes that precede the first record, such as a header, if no record has been written.
-    var unwrittenOpening: [UInt8]? { get }
+    var unwrittenLeadIn: [UInt8]? { get }
 
     /// Takes up what earlier runs have left. It is called before any record is read.
     func start()
@@ -47,7 +47,7 @@ package protocol Output: AnyObject {
 extension Output {
     package var availability: Availability { .now }
     package var awaitedPosition: Int? { nil }
-    package var unwrittenOpening: [UInt8]? { nil }
+    package var unwrittenLeadIn: [UInt8]? { nil }
 
     package func start() {}
     package func noteRead(_ parcel: Parcel) {}

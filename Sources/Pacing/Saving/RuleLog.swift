@@ -48,7 +48,7 @@ struct RuleLog {
 
     /// Notes a release that is about to begin. The rules are charged only when it has begun, and a run that is killed in
     /// between must not get the turn again.
-    mutating func noteOpening(of draft: Draft, in lanes: borrowing Lanes, overall: borrowing Schedule) {
+    mutating func noteComingTurn(of draft: Draft, in lanes: borrowing Lanes, overall: borrowing Schedule) {
         guard changes != nil, !kept.limits.isEmpty || lanes.rules.rate(at: draft.start) != nil else { return }
         isOpenTurnSaved = false
         let ofAll = lanes.sole.map { lanes[$0].schedule.turn(costing: draft.turnCost, beginning: draft.start) }

@@ -32,17 +32,17 @@ package struct Cells: Equatable {
 
     /// Returns the value of a quoted cell, in which two quotes stand for one. Returns `nil` if the cell is not quoted.
     func unquoted(_ cell: Bytes) -> [UInt8]? {
-        guard let opening = openingQuote(at: 0, in: cell),
-            let closing = closingQuote(after: opening, in: cell)
+        guard let firstQuote = openingQuote(at: 0, in: cell),
+            let lastQuote = closingQuote(after: firstQuote, in: cell)
         else { return nil }
         var value: [UInt8] = []
-        var index = opening + 1
-        while let quote = cell.find(.quote, from: index), quote < closing {
+        var index = firstQuote + 1
+        while let quote = cell.find(.quote, from: index), quote < lastQuote {
             value.append(contentsOf: cell.part(index..<quote + 1))
             index = quote + 2
         }
-        value.append(contentsOf: cell.part(index..<closing))
-        if !cell[(closing + 1)...].allSatisfy(\.isBlank) { value += cell[(closing + 1)...] }
+        value.append(contentsOf: cell.part(index..<lastQuote))
+        if !cell[(lastQuote + 1)...].allSatisfy(\.isBlank) { value += cell[(lastQuote + 1)...] }
         return value
     }
 
@@ -66,9 +66,10 @@ package struct Cells: Equatable {
     /// Returns the offset after the cell's closing quote, or `start` if the cell is not quoted. The search for a
     /// separator begins there, because a separator between quotes does not end the cell.
     private func endOfQuoting(at start: Int, in text: Bytes) -> Int {
-        guard let opening = openingQuote(at: start, in: text), let closing = closingQuote(after: opening, in: text)
+        guard let firstQuote = openingQuote(at: start, in: text),
+            let lastQuote = closingQuote(after: firstQuote, in: text)
         else { return start }
-        return closing + 1
+        return lastQuote + 1
     }
 
     private func openingQuote(at start: Int, in text: Bytes) -> Int? {
@@ -77,8 +78,8 @@ package struct Cells: Equatable {
         return index < text.count && text[index] == .quote ? index : nil
     }
 
-    private func closingQuote(after opening: Int, in text: Bytes) -> Int? {
-        var index = opening + 1
+    private func closingQuote(after firstQuote: Int, in text: Bytes) -> Int? {
+        var index = firstQuote + 1
         while let quote = text.find(.quote, from: index) {
             guard quote + 1 < text.count, text[quote + 1] == .quote else { return quote }
             index = quote + 2

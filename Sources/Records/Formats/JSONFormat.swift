@@ -36,18 +36,18 @@ package struct JSONFormat: RecordFormat {
         parcel.file?.withUnsafeBytes { times.add("file", text: $0) }
         if showsNotes { notes.key?.withUnsafeBytes { times.add("key", text: $0) } }
         if let units = notes.units ?? (showsUnits ? parcel.units : nil) { times.add("units", units) }
-        let opening = Array(#"{"seq":"#.utf8)
+        let firstPart = Array(#"{"seq":"#.utf8)
         let middle = Array(",".utf8) + times.members + #","record"#.utf8
-        let closing = Array(extra.members.isEmpty ? "".utf8 : ",".utf8) + extra.members + "}\n".utf8
+        let lastPart = Array(extra.members.isEmpty ? "".utf8 : ",".utf8) + extra.members + "}\n".utf8
         parcel.forEachRecord { record in
-            output.append(contentsOf: opening)
+            output.append(contentsOf: firstPart)
             output.append(decimal: record.position)
             if showsNotes, notes.dropped > 0, record.position == parcel.position {
                 output.append(#","dropped_before":\#(notes.dropped)"#)
             }
             output.append(contentsOf: middle)
             output.append(restOfMemberFor: record.text)
-            output.append(contentsOf: closing)
+            output.append(contentsOf: lastPart)
             noteEnd(output.count)
         }
     }

@@ -19,7 +19,7 @@ package protocol RecordFormat {
     var isVerbatim: Bool { get }
     /// The bytes to write before the first record, such as a CSV header. This is `nil` if there are none, or if they
     /// are not known yet.
-    var opening: [UInt8]? { get }
+    var leadIn: [UInt8]? { get }
     /// Returns the bytes to write between `parcel` and the next parcel, so that a reader can tell where the last record of
     /// `parcel` ends.
     func separator(after parcel: Parcel) -> [UInt8]
@@ -30,7 +30,7 @@ package protocol RecordFormat {
 }
 
 extension RecordFormat {
-    package var opening: [UInt8]? { nil }
+    package var leadIn: [UInt8]? { nil }
 
     package func separator(after parcel: Parcel) -> [UInt8] {
         parcel.isOpenEnded ? parcel.delimiter : []
@@ -47,7 +47,7 @@ package struct PlainFormat: RecordFormat {
         self.table = table
     }
 
-    package var opening: [UInt8]? { table?.header?.bytes }
+    package var leadIn: [UInt8]? { table?.header?.bytes }
 
     package func append(
         _ parcel: Parcel, releasedAt now: Time, notes: Notes, to output: inout [UInt8], ends: inout [Int]
@@ -73,7 +73,7 @@ package struct StampedFormat: RecordFormat {
         self.table = table
     }
 
-    package var opening: [UInt8]? {
+    package var leadIn: [UInt8]? {
         var stampColumns: [String] = []
         if arrival != nil { stampColumns.append("arrived") }
         if release != nil { stampColumns.append("released") }

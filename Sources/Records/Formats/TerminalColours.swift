@@ -81,7 +81,7 @@ package struct ColourKeepingFormat: RecordFormat {
         (self.format, self.colours) = (format, colours)
     }
 
-    package var opening: [UInt8]? { format.opening }
+    package var leadIn: [UInt8]? { format.leadIn }
 
     package func append(
         _ parcel: Parcel, releasedAt now: Time, notes: Notes, to output: inout [UInt8], ends: inout [Int]

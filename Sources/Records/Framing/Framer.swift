@@ -117,7 +117,7 @@ package struct Framer {
             spares[index].bytes.copyMemory(from: pending)
             swap(&block, &spares[index])
         } else {
-            let fresh = block.makeSuccessor(size: capacity(for: needed), opening: pending)
+            let fresh = block.makeSuccessor(size: capacity(for: needed), firstBytes: pending)
             let isBlockReusable = pendingRange.count < size && block.bytes.count >= needed
             spares = isBlockReusable ? spares.suffix(1) + [block] : []
             block = fresh

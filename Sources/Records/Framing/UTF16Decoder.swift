@@ -7,18 +7,18 @@ package struct UTF16Decoder {
     /// Whether any invalid code unit has been replaced with U+FFFD.
     package private(set) var hasFaults = false
 
-    /// Fails unless `opening` is a byte-order mark followed by valid text without NULs. The mark alone is not enough,
+    /// Fails unless `beginning` is a byte-order mark followed by valid text without NULs. The mark alone is not enough,
     /// because binary data may begin with the same two bytes.
-    package init?(opening: [UInt8]) {
-        isBigEndian = opening.starts(with: [0xFE, 0xFF])
-        guard isBigEndian || opening.starts(with: [0xFF, 0xFE]) else { return nil }
+    package init?(beginning: [UInt8]) {
+        isBigEndian = beginning.starts(with: [0xFE, 0xFF])
+        guard isBigEndian || beginning.starts(with: [0xFF, 0xFE]) else { return nil }
         var trial = self
-        guard !trial.decode(opening).contains(0), !trial.hasFaults else { return nil }
+        guard !trial.decode(beginning).contains(0), !trial.hasFaults else { return nil }
     }
 
     /// Whether more bytes are needed to tell if an input is UTF-16.
-    package static func isUndecided(opening: [UInt8]) -> Bool {
-        opening.count < 4 && [[0xFE, 0xFF], [0xFF, 0xFE]].contains { $0.starts(with: opening.prefix(2)) }
+    package static func isUndecided(beginning: [UInt8]) -> Bool {
+        beginning.count < 4 && [[0xFE, 0xFF], [0xFF, 0xFE]].contains { $0.starts(with: beginning.prefix(2)) }
     }
 
     /// The number of bytes that the decoder has received but not yet decoded.

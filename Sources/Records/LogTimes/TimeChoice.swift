@@ -132,8 +132,8 @@ package struct TimeChoice {
     package func refusal(atSpeed speed: Double) -> String {
         let rows = sample.filter { $0.first?.isOne(of: "# \t") == false }
         let row = rows.isEmpty ? sample.first ?? [] : rows[rows.count / 2]
-        let opening = "in \(sample.count.counting("record")) like \(row.excerpt)"
-        guard !isSpecified else { return "found no time \(opening); check --time-format and --time-field" }
+        let firstPart = "in \(sample.count.counting("record")) like \(row.excerpt)"
+        guard !isSpecified else { return "found no time \(firstPart); check --time-format and --time-field" }
         let numbers = Self.evidence(for: [.seconds], at: nil, in: sample).filter {
             $0.changes && $0.rises && $0.isInMost && $0.isWord
         }
@@ -149,7 +149,7 @@ package struct TimeChoice {
         }
         let way = "give its place with --time-field and its format with --time-format"
         return offers.isEmpty
-            ? "found no time \(opening); \(way)"
-            : "found no clear time \(opening); \(way): \(offers.joined(separator: "; "))"
+            ? "found no time \(firstPart); \(way)"
+            : "found no clear time \(firstPart); \(way): \(offers.joined(separator: "; "))"
     }
 }

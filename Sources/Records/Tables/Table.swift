@@ -3,7 +3,7 @@ import Messages
 /// Holds the one header that all inputs share under --csv, and tells each field which column it refers to.
 package final class Table {
     /// How the rows of one file are read.
-    package struct Opening {
+    package struct RowLayout {
         /// How many bytes come before the first record.
         package let size: Int
         package let framing: RowFraming
@@ -83,7 +83,7 @@ package final class Table {
     /// Finds the header in the first bytes of a file. Returns `nil` if more bytes are needed, or if every row is empty.
     /// - Throws: A usage error if the first file does not suit the command line. Any other failure says what is wrong
     ///   with the file that is being opened.
-    package func open(_ bytes: Bytes, isAtEnd: Bool) throws(Failure) -> Opening? {
+    package func open(_ bytes: Bytes, isAtEnd: Bool) throws(Failure) -> RowLayout? {
         let search = HeaderSearch(bytes, separator: separator ?? header?.separator, isAtEnd: isAtEnd)
         guard let titles = header == nil && usesEveryColumn && namedColumns.isEmpty ? search.titleCount : 0 else {
             return nil
@@ -108,13 +108,13 @@ package final class Table {
             let ways = readings.map { "--field-separator \(String(systemBytes: $0.separator).quoted)" }
             throw .usage("the header \(row.text.excerpt) can be split two ways; use \(ways.listed())")
         }
-        var opening = Opening(
+        var rowLayout = RowLayout(
             size: row.end, framing: RowFraming(search.syntax, separators: [found.separator], line: row.nextLine))
-        if index > 0 { opening.notice = "skipped \(index.counting("title row")) before the header" }
-        guard header == nil else { return opening }
+        if index > 0 { rowLayout.notice = "skipped \(index.counting("title row")) before the header" }
+        guard header == nil else { return rowLayout }
         let mayBeTitle = namedColumns.isEmpty && titles == 0 && search.opensWithTitle
         if mayBeTitle {
-            opening.notice =
+            rowLayout.notice =
                 "the header \(row.text.excerpt) looks like a title; to skip it, name a column of the real header, for example with --key-field"
         }
         if let (bytes, refusal) = expectedHeader, !haveSameColumns(bytes, found.bytes, separator: found.separator) {
@@ -124,7 +124,7 @@ package final class Table {
         header = found
         mayHaveTitleForHeader = mayBeTitle
         unsuitableRows = []
-        return opening
+        return rowLayout
     }
 
     private var namedColumns: [String] {

@@ -3,14 +3,14 @@ import Records
 /// A request to unpack a compressed file.
 package struct Unpacking {
     package enum Outcome {
-        /// - Parameter isWhole: Whether the file holds all the content, and not only the opening that was asked for.
+        /// - Parameter isWhole: Whether the file holds all the content, and not only the beginning that was asked for.
         case content(any OpenFile, isWhole: Bool)
         case failed(reason: String)
     }
 
     package let archive: any OpenFile
     package let compression: Compression
-    /// If this is `false`, the work can stop after the first `Opening.size` bytes that follow any leading NULs.
+    /// If this is `false`, the work can stop after the first `Beginning.size` bytes that follow any leading NULs.
     package let wantsAll: Bool
 }
 
@@ -36,7 +36,7 @@ final class Contents {
     }
 
     private struct Known {
-        var opening: Opening?
+        var beginning: Beginning?
         var isPacked = false
         /// The content of a compressed file, or why there is none.
         var unpacked: Content?
@@ -49,7 +49,7 @@ final class Contents {
     private var known: [Version: Known] = [:]
     private var requests: [Unpacking] = []
     private var openRequests = 0
-    /// A file is often wanted whole just after its opening has been looked at.
+    /// A file is often wanted whole just after its beginning has been looked at.
     private var lastOpened: (version: Version, content: Content)?
     /// How many answers have been `pending`, and how many paths have led to another file than the one that was asked
     /// about. A conclusion holds only if neither count has risen on the way to it.
@@ -75,8 +75,8 @@ final class Contents {
         case .content(let file, let isWhole):
             do {
                 let content = try Content(of: file, size: file.facts.size, isText: isText)
-                if Compression(opening: content.opening.bytes) == nil {
-                    (entry.opening, entry.unpacked) = (content.opening, isWhole ? content : nil)
+                if Compression(beginning: content.beginning.bytes) == nil {
+                    (entry.beginning, entry.unpacked) = (content.beginning, isWhole ? content : nil)
                 } else {
                     entry.fault = "it has been compressed twice"
                 }
@@ -96,10 +96,10 @@ final class Contents {
     /// Whether a file has turned out to be compressed.
     func isPacked(_ file: FileFacts) -> Bool { known[Version(file)]?.isPacked == true }
 
-    func opening(of file: FileFacts) -> Sight<Opening> {
-        if let opening = known[Version(file)]?.opening { return .seen(opening) }
+    func beginning(of file: FileFacts) -> Sight<Beginning> {
+        if let beginning = known[Version(file)]?.beginning { return .seen(beginning) }
         switch look(at: file, wantsAll: false, opened: { () throws(DiskError) in try raw(file) }) {
-        case .seen(let content): return .seen(content.opening)
+        case .seen(let content): return .seen(content.beginning)
         case .pending: return .pending
         case .cannotUnpack(let reason): return .cannotUnpack(reason: reason)
         case .unreadable(let error): return .unreadable(error)
@@ -131,8 +131,8 @@ final class Contents {
 
     /// Whether bytes are compressed. If they are in no known format, the file's name has to agree.
     static func isPacked(_ raw: Content) -> Bool {
-        Compression(opening: raw.opening.bytes) != nil
-            || raw.file.facts.isNamedAsArchive && raw.opening.bytes.contains { $0 < .tab || $0 >= 0xF8 }
+        Compression(beginning: raw.beginning.bytes) != nil
+            || raw.file.facts.isNamedAsArchive && raw.beginning.bytes.contains { $0 < .tab || $0 >= 0xF8 }
     }
 
     private func look(at file: FileFacts, wantsAll: Bool, opened: () throws(DiskError) -> Content) -> Sight<Content> {
@@ -143,14 +143,14 @@ final class Contents {
             let raw: Content
             do { raw = try opened() } catch { return .unreadable(error) }
             guard Self.isPacked(raw) else {
-                known[Version(file)] = Known(opening: raw.opening)
+                known[Version(file)] = Known(beginning: raw.beginning)
                 return .seen(raw)
             }
             // A file that is still being compressed has grown since it was listed. Its outcome would go under another
             // version, and the same question would then be asked for ever.
             guard Version(raw.file.facts) == Version(file) else { return .cannotUnpack(reason: "it is being written") }
             entry.isPacked = true
-            guard let compression = Compression(opening: raw.opening.bytes) else {
+            guard let compression = Compression(beginning: raw.beginning.bytes) else {
                 known[Version(file)] = Known(isPacked: true, fault: "its first bytes are those of no known format")
                 return look(at: file, wantsAll: wantsAll, opened: opened)
             }

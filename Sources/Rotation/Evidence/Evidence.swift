@@ -37,8 +37,8 @@ struct Evidence {
 
     private typealias Match = (file: Neighbour, content: Content)
 
-    /// How many openings are asked for at once, and how many files are tried that nothing speaks for.
-    private static let mostPendingOpenings = 16
+    /// How many beginnings are asked for at once, and how many files are tried that nothing speaks for.
+    private static let mostPendingBeginnings = 16
     private static let mostLookalikes = 64
 
     let files: Neighbourhood
@@ -51,7 +51,7 @@ struct Evidence {
     /// Finds the file that holds the rest of a mark.
     /// - Parameters:
     ///   - log: The file that has the followed name, unless that file is spoken for.
-    ///   - firstBytes: The opening of the mark's file, if this run has read it.
+    ///   - firstBytes: The beginning of the mark's file, if this run has read it.
     func rest(of mark: Mark, log: GrowingFile?, firstBytes: [UInt8] = []) -> Finding {
         let hasSameInode = log.map { mark.isIn($0.identity, lastLook: lastLook) } == true
         guard mark.knowsContent else { return hasSameInode ? .inLog : findBlindly(mark) }
@@ -121,9 +121,9 @@ struct Evidence {
                 facts.modified <= mark.modified || isArchiveWithOwnTime || mayHaveLateLines || isOverwritten
             else { continue }
             if isFinished(facts, at: mark) { return (file, nil) }
-            switch contents.opening(of: facts) {
-            case .seen(let opening) where opening.suits(mark):
-                if mark.opening != 0, facts.modified == mark.modified, contents.isPacked(facts),
+            switch contents.beginning(of: facts) {
+            case .seen(let beginning) where beginning.suits(mark):
+                if mark.beginning != 0, facts.modified == mark.modified, contents.isPacked(facts),
                     mark.standing != .left || mark.offset == mark.size
                 {
                     return (file, nil)
@@ -149,10 +149,10 @@ struct Evidence {
     /// Whether an archive has a plain form beside it, which counts instead. A plain file of other content is a leftover.
     func hasPlainForm(_ file: Neighbour) -> Bool {
         guard let plain = files.plainForm(of: file.facts) else { return false }
-        guard !file.facts.hasTime(plain.modified), let opening = contents.opening(of: file.facts).value else {
+        guard !file.facts.hasTime(plain.modified), let beginning = contents.beginning(of: file.facts).value else {
             return true
         }
-        return contents.opening(of: plain).value?.bytes.starts(with: opening.bytes) != false
+        return contents.beginning(of: plain).value?.bytes.starts(with: beginning.bytes) != false
     }
 
     // MARK: Candidates
@@ -187,7 +187,7 @@ struct Evidence {
             // A plain file that holds what was read and no more is most likely somebody's copy of pace's output.
             let isLongEnough =
                 facts.isNamedAsArchive
-                ? best == nil && mark.opening != 0 : facts.size > best?.content.size ?? mark.tail.upperBound
+                ? best == nil && mark.beginning != 0 : facts.size > best?.content.size ?? mark.tail.upperBound
             return isLongEnough && !isFollowed(facts.path)
         }
         let ordered = Neighbour.oldestFirst(new)
@@ -215,7 +215,7 @@ struct Evidence {
     }
 
     private func content(of file: FileFacts, bearing mark: Mark) -> Content? {
-        guard contents.opening(of: file).value?.suits(mark) == true, let content = contents.content(of: file).value
+        guard contents.beginning(of: file).value?.suits(mark) == true, let content = contents.content(of: file).value
         else {
             return nil
         }
@@ -226,10 +226,10 @@ struct Evidence {
     private func chain(of mark: Mark, among candidates: [Neighbour], after earlier: [Match] = []) -> [Match] {
         var matches = earlier
         let pending = contents.pendingAnswers
-        for file in candidates where contents.pendingAnswers < pending + Self.mostPendingOpenings {
+        for file in candidates where contents.pendingAnswers < pending + Self.mostPendingBeginnings {
             // Only one file at a time is unpacked whole.
             let isWaiting = contents.pendingAnswers > pending
-            guard contents.opening(of: file.facts).value != nil, !isWaiting else { continue }
+            guard contents.beginning(of: file.facts).value != nil, !isWaiting else { continue }
             let longest = matches.max { $0.content.size < $1.content.size }
             if let content = content(of: file.facts, bearing: mark),
                 longest.map({ $0.content.begins(with: content) || content.begins(with: $0.content) }) != false
@@ -272,8 +272,9 @@ struct Evidence {
     /// The copy of a truncated log, if lines were added between the copying and the truncation, and the mark knows them.
     private func earlyCopy(of mark: Mark, among candidates: [Neighbour], firstBytes: [UInt8]) -> Finding? {
         for file in candidates.reversed() where min(file.facts.created ?? .max, file.facts.modified) <= mark.modified {
-            guard let opening = contents.opening(of: file.facts).value, !opening.bytes.isEmpty,
-                opening.isComplete ? mark.opening != 0 && opening.suits(mark) : firstBytes.starts(with: opening.bytes),
+            guard let beginning = contents.beginning(of: file.facts).value, !beginning.bytes.isEmpty,
+                beginning.isComplete
+                    ? mark.beginning != 0 && beginning.suits(mark) : firstBytes.starts(with: beginning.bytes),
                 let content = contents.content(of: file.facts).value, content.size < mark.tail.upperBound
             else { continue }
             return .found(file, content)
@@ -284,9 +285,9 @@ struct Evidence {
     /// The first candidate whose content cannot be had, and which may thus be the one.
     private func obstacle(among candidates: [Neighbour], to mark: Mark) -> Finding {
         for file in candidates {
-            let opening = contents.opening(of: file.facts)
-            if case .unreadable(let error) = opening { return .unreadable(file, error) }
-            guard opening.value?.suits(mark) != false else { continue }
+            let beginning = contents.beginning(of: file.facts)
+            if case .unreadable(let error) = beginning { return .unreadable(file, error) }
+            guard beginning.value?.suits(mark) != false else { continue }
             if case .cannotUnpack = contents.content(of: file.facts) { return .unconfirmed(file) }
         }
         return .nothing
@@ -297,7 +298,7 @@ struct Evidence {
     private func isFinished(_ file: FileFacts, at mark: Mark) -> Bool {
         let isReadToEnd = mark.offset == mark.size || mark.standing == .passed
         guard isReadToEnd, file.modified == mark.modified, file.isNamedAsArchive, file.size > 4,
-            let raw = try? contents.raw(file), raw.opening.bytes.starts(with: [0x1F, 0x8B]),
+            let raw = try? contents.raw(file), raw.beginning.bytes.starts(with: [0x1F, 0x8B]),
             let trailer = try? raw.file.bytes(in: file.size - 4..<file.size)
         else { return false }
         return trailer.reversed().reduce(0) { $0 << 8 | Int($1) } == mark.size

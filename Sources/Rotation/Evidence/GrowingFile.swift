@@ -51,7 +51,7 @@ final class GrowingFile {
     private var tail: [UInt8] = []
     private var tailEnd = 0
     private var lost = 0
-    private var digests: (whole: Int, opening: Int)?
+    private var digests: (whole: Int, beginning: Int)?
 
     /// - Parameter rotation: The name and the facts of the file, if it was found by looking through a directory.
     init(_ content: Content, form: Form = .plain, as rotation: Neighbour? = nil, isText: Bool) throws(DiskError) {
@@ -71,7 +71,7 @@ final class GrowingFile {
 
     var id: FileID { identity.id }
     var size: Int { content.size }
-    var isBegun: Bool { offset > content.opening.start }
+    var isBegun: Bool { offset > content.beginning.start }
     var isKnownToHaveMore: Bool { min(size, end) > offset }
     var hasUnread: Bool { form != .packed && min((try? content.file.measure().size) ?? 0, end) > offset }
 
@@ -91,11 +91,11 @@ final class GrowingFile {
         guard !tail.isEmpty else { return mark }
         let digests =
             self.digests ?? (
-                content.opening.digest(withTail: tail, endingAt: tailEnd), content.opening.digest(before: tailEnd)
+                content.beginning.digest(withTail: tail, endingAt: tailEnd), content.beginning.digest(before: tailEnd)
             )
         self.digests = digests
         (mark.offset, mark.tail) = (isBegun ? max(offset - held, 0) : 0, tailEnd - tail.count..<tailEnd)
-        (mark.digest, mark.opening) = digests
+        (mark.digest, mark.beginning) = digests
         return mark
     }
 
@@ -113,26 +113,26 @@ final class GrowingFile {
     }
 
     func skip(to offset: Int) throws(DiskError) {
-        self.offset = max(offset, content.opening.start)
+        self.offset = max(offset, content.beginning.start)
         guard form != .packed, content.hasText else { return }
         tailEnd = isBegun ? offset : size
         (tail, digests) = (try content.tail(before: tailEnd), nil)
         // A file that has been truncated just now is left without evidence, and so counts as changed at the next check.
-        let isConsistent = try tailEnd <= Opening.size ? true : content.hasOpening()
+        let isConsistent = try tailEnd <= Beginning.size ? true : content.hasSameBeginning()
         if tail.count < min(tailEnd, Content.tailSize) || !isConsistent { (tail, modified) = ([], modified - 1) }
     }
 
     /// Goes to just after the last whole record, so that half a line at the end is not torn.
     /// - Parameter recordSize: It is 1 unless all records have one size.
     func skipToEnd(delimiter: [UInt8], recordSize: Int) throws(DiskError) {
-        let opening = TextOpening(isText ? content.head ?? [] : [])
-        let start = max(size - TextOpening.size, 0)
+        let beginning = TextBeginning(isText ? content.head ?? [] : [])
+        let start = max(size - TextBeginning.size, 0)
         let last = try content.file.bytes(in: start..<size)
-        let delimiter = opening.hasOnlyCarriageReturns ? [.carriageReturn] : delimiter
+        let delimiter = beginning.hasOnlyCarriageReturns ? [.carriageReturn] : delimiter
         let end = (0...last.count).last { last[..<$0].suffix(delimiter.count).elementsEqual(delimiter) }
         let offset = (start + (end ?? (start == 0 ? 0 : last.count))) / recordSize * recordSize
         // In little-endian UTF-16 a zero follows the line's end.
-        try skip(to: offset + (opening.decoder == nil ? 0 : offset % 2))
+        try skip(to: offset + (beginning.decoder == nil ? 0 : offset % 2))
     }
 
     /// Returns 0 at the end of the file, and if the file turns out to have been truncated.
@@ -164,7 +164,7 @@ final class GrowingFile {
         guard isThorough || now.size != size || now.modified != modified else { return false }
         var grown = content
         grown.size = now.size
-        if now.size != size, !content.opening.isComplete {
+        if now.size != size, !content.beginning.isComplete {
             grown = try Content(of: content.file, size: now.size, isText: isText)
         }
         // The new bytes are taken before the old ones are checked, so that the check vouches for both.

@@ -23,12 +23,12 @@ package struct OwedRecords {
     /// - Parameters:
     ///   - end: The offset at which the records end.
     ///   - modified: When the file had last been written, or 0 if that is not known.
-    ///   - opening: As in a `Mark`.
+    ///   - beginning: As in a `Mark`.
     ///   - bookmark: What the earlier run remembers of the name.
-    package init(under name: String, endingAt end: Int, modified: Int, opening: Int, bookmark: Bookmark?) {
+    package init(under name: String, endingAt end: Int, modified: Int, beginning: Int, bookmark: Bookmark?) {
         (self.name, self.bookmark) = (name, bookmark)
         mark = Mark(.open, node: 0, created: nil, size: end, modified: modified)
-        (mark.tail, mark.opening) = (0..<end, opening)
+        (mark.tail, mark.beginning) = (0..<end, beginning)
     }
 
     /// - Parameters:
@@ -62,7 +62,7 @@ package struct OwedRecords {
         var obstacle: String?
         func search(_ candidates: [FileFacts], isLikely: Bool) -> Finding<Found>? {
             for file in candidates where mayHoldRecords(file) {
-                guard contents.opening(of: file).value?.suits(mark) != false else { continue }
+                guard contents.beginning(of: file).value?.suits(mark) != false else { continue }
                 switch contents.content(of: file) {
                 case .seen(let content): if let found = reading(content) { return .found(found) }
                 case .pending: return .pending
@@ -113,7 +113,7 @@ package struct OwedRecords {
 
     private func strangers(in files: Neighbourhood) -> [FileFacts] {
         let alike = files.files(createdAfter: mark.modified - 1, isNameAlike: true)
-        let others = files.latestFiles(Self.mostStrangers).filter { mark.opening != 0 || !$0.facts.isNamedAsArchive }
+        let others = files.latestFiles(Self.mostStrangers).filter { mark.beginning != 0 || !$0.facts.isNamedAsArchive }
         return (Neighbour.oldestFirst(alike) + others).filter { $0.name.form != .sidecar }.map(\.facts)
     }
 }

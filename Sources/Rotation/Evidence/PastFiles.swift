@@ -79,7 +79,7 @@ struct PastFiles {
                 continue
             }
             let isBackup = file.isCreated(
-                after: content.opening.isComplete ? log?.file.facts.created ?? .min : lastLook)
+                after: content.beginning.isComplete ? log?.file.facts.created ?? .min : lastLook)
             note(opened.mark(isBackup && log?.begins(with: content) == true ? .backup : .passed))
         }
     }

@@ -83,9 +83,9 @@ struct RotationSorting {
 
     /// Whether all the lines of a file are in one of the logs.
     private func isCovered(_ file: Neighbour, by logs: [Content]) -> Bool {
-        guard let opening = evidence.contents.opening(of: file.facts).value else { return false }
-        let alike = logs.filter { $0.opening.bytes.starts(with: opening.bytes) }
-        guard !opening.bytes.isEmpty else { return true }
+        guard let beginning = evidence.contents.beginning(of: file.facts).value else { return false }
+        let alike = logs.filter { $0.beginning.bytes.starts(with: beginning.bytes) }
+        guard !beginning.bytes.isEmpty else { return true }
         guard !alike.isEmpty, let content = evidence.contents.content(of: file.facts).value else { return false }
         return alike.contains { $0.begins(with: content) }
     }

@@ -168,7 +168,7 @@ struct Search {
         let log = freeLog(for: mark)
         // A search that comes between the copying of a log and its truncation takes the copy for a rotation.
         let evidence = evidence(heeding: others, sparing: mark.offset == 0 ? queue + unbegun : [])
-        var finding = evidence.rest(of: mark, log: log, firstBytes: truncated?.content.opening.bytes ?? [])
+        var finding = evidence.rest(of: mark, log: log, firstBytes: truncated?.content.beginning.bytes ?? [])
         if case .nothing = finding, let moved = others.renamed(mark) { finding = evidence.rest(of: mark, in: moved) }
         var found: GrowingFile?
         switch finding {
@@ -289,7 +289,7 @@ struct Search {
         return earlier + unbegun.filter { $0.id == subject.current?.id }
     }
 
-    // MARK: Opening
+    // MARK: Beginning
 
     private mutating func take(_ file: Neighbour, teaching: Bool = true) {
         taken.insert(file.facts.id)

@@ -82,6 +82,6 @@ enum Adoption {
             return false
         }
         return current.content.begins(with: file.content)
-            && (file.content.opening.isComplete || file.identity.isCreated(after: jobBegan))
+            && (file.content.beginning.isComplete || file.identity.isCreated(after: jobBegan))
     }
 }

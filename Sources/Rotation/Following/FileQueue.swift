@@ -111,6 +111,6 @@ extension GrowingFile {
         // A rotation and its successor were not in use at the same time.
         let wasLogInUse =
             log.identity.created ?? .min < modified && (log.rotationName == nil || modified <= log.modified)
-        return wasLogInUse && content.opening.isComplete
+        return wasLogInUse && content.beginning.isComplete
     }
 }

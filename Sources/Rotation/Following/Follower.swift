@@ -360,5 +360,5 @@ package struct Position {
     package let content: Content
 
     /// The digest by which the file can be recognised from its first KiB, once it has been read up to `end`.
-    package func opening(before end: Int) -> Int { content.opening.digest(before: end) }
+    package func beginning(before end: Int) -> Int { content.beginning.digest(before: end) }
 }

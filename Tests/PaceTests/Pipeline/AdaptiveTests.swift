@@ -168,7 +168,7 @@ final class HiddenLimit {
         #expect(rig.pipeline.statistics.summary.contains(/present pace [45]\.\d\/s/))
         let clocks = MachineClocks(boot: "b", uptime: s(9), wall: s(9))
         let block = StateText.block(.ticks, [], rig.subscriber.takeSavedRules(isWhole: true), at: s(3), present: clocks)
-        var text = try StateText(parsing: StateText.opening + block)
+        var text = try StateText(parsing: StateText.versionLine + block)
         let next = try client(of: HiddenLimit(.slidingWindow, seed: 1) { _ in 99 })
         next.subscriber.resume(from: text.takeSavedRules(at: .zero, present: clocks))
         next.scheduler.run(until: s(1))

@@ -21,7 +21,7 @@ import Testing
             isWhole
             ? MachineClocks(boot: "two", uptime: s(1), wall: s(9000 + gap))
             : MachineClocks(boot: "one", uptime: s(500 + gap), wall: s(0))
-        var text = try StateText(parsing: StateText.opening + block)
+        var text = try StateText(parsing: StateText.versionLine + block)
         next.subscriber.resume(from: text.takeSavedRules(at: .zero, present: now))
         return next.play(records).milliseconds
     }

@@ -73,12 +73,13 @@ import Timing
         let encode = { (units: [UInt16]) in
             units.flatMap { withUnsafeBytes(of: isBigEndian ? $0.bigEndian : $0, Array.init) }
         }
-        var decoder = try #require(UTF16Decoder(opening: encode(units)))
+        var decoder = try #require(UTF16Decoder(beginning: encode(units)))
         let bytes = encode(units + [0xD800, 0x41, 0xDC00]) + [0x41]
         let text = stride(from: 0, to: bytes.count, by: step).flatMap { decoder.decode(bytes[$0...].prefix(step)) }
         #expect(text + decoder.finish() == Array("é😀\n\u{FFFD}A\u{FFFD}\u{FFFD}".utf8))
         #expect(
-            UTF16Decoder(opening: encode(units + [0])) == nil && UTF16Decoder(opening: encode(units + [0xDC00])) == nil)
+            UTF16Decoder(beginning: encode(units + [0])) == nil
+                && UTF16Decoder(beginning: encode(units + [0xDC00])) == nil)
     }
 
     @Test func aRunSplitsAnywhere() throws {

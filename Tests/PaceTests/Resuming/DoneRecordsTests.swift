@@ -24,7 +24,7 @@ import Testing
                 earlier.done.noteWait()
                 earlier.done.noteStanding()
                 let block = StateText.block(.stream, earlier.log.takeWhole(), .nothing, at: .zero, present: .now())
-                progress = try #require(try StateText(parsing: StateText.opening + block).progress)
+                progress = try #require(try StateText(parsing: StateText.versionLine + block).progress)
             } else if byID {
                 progress.apply(.ids(.filed(options: "--id 1", IDProgress.Filed())))
             }

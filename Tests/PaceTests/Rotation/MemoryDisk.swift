@@ -111,7 +111,7 @@ final class MemoryDisk: Disk {
         let node = Node(number: 0, created: 0)
         let content = archive.node.bytes.dropFirst(magic.count)
         let zeros = content.prefix { $0 == 0 }.count
-        node.bytes = Array(content.prefix(request.wantsAll ? .max : zeros + Opening.size))
+        node.bytes = Array(content.prefix(request.wantsAll ? .max : zeros + Beginning.size))
         var facts = archive.facts
         facts.size = node.bytes.count
         return .content(File(node, facts: facts, on: nil), isWhole: node.bytes.count == content.count)

@@ -1,5 +1,5 @@
 /// What the first bytes of an input reveal about its encoding, compression and line ends.
-package struct TextOpening {
+package struct TextBeginning {
     /// The number of bytes to examine at the start of an input.
     package static let size = 64 << 10
 
@@ -11,7 +11,7 @@ package struct TextOpening {
     package let hasOnlyCarriageReturns: Bool
 
     package init(_ bytes: [UInt8]) {
-        decoder = UTF16Decoder(opening: bytes)
+        decoder = UTF16Decoder(beginning: bytes)
         isGzip = bytes.starts(with: [0x1F, 0x8B, 0x08])
         var trial = decoder
         text = trial?.decode(bytes) ?? bytes

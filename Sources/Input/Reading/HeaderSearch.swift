@@ -3,7 +3,7 @@ import Records
 import Rotation
 
 /// Examines the start of one CSV file, to find its header and where its records begin.
-struct TableOpening {
+struct HeaderSearch {
     enum Progress {
         case needsMore
         /// The records can now be framed. They begin after the first `skipping` bytes of the pending input.
@@ -28,16 +28,16 @@ struct TableOpening {
                 if isRecord { return .rows(framing, skipping: 0) }
             } else if place != .start, let framing = table.framing {
                 // A writer that goes on after a truncation may or may not write the header again.
-                let opening = place == .afterTruncation ? try? table.open(pending, isAtEnd: true) : nil
-                return .rows(opening?.framing ?? framing, skipping: opening?.size ?? 0)
+                let rowLayout = place == .afterTruncation ? try? table.open(pending, isAtEnd: true) : nil
+                return .rows(rowLayout?.framing ?? framing, skipping: rowLayout?.size ?? 0)
             }
             let first = place == .inside ? Parcel(copying: head()) : nil
             defer { withExtendedLifetime(first) {} }
-            guard let opening = try table.open(first?.bytes ?? pending, isAtEnd: isAtEnd || first != nil) else {
+            guard let rowLayout = try table.open(first?.bytes ?? pending, isAtEnd: isAtEnd || first != nil) else {
                 return isAtEnd ? .leftOut : .needsMore
             }
-            if let notice = opening.notice { console.notice("\(name): \(notice)") }
-            return .rows(opening.framing, skipping: first == nil ? opening.size : 0)
+            if let notice = rowLayout.notice { console.notice("\(name): \(notice)") }
+            return .rows(rowLayout.framing, skipping: first == nil ? rowLayout.size : 0)
         } catch {
             let failure = Failure("\(name): \(error.message)", status: error.status)
             guard table.header != nil else { throw failure }
