@@ -59,7 +59,7 @@ final class TurnRun {
             guard !isEnding else { return }
             switch result {
             case .granted: useTurn()
-            case .refused(let wait): refuse("the next turn is in \(wait.rough)")
+            case .denied(let wait): refuse("the next turn is in \(wait.rough)")
             case .failed(let failure): fail(failure)
             }
         }

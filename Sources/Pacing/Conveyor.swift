@@ -133,7 +133,7 @@ struct Conveyor: ~Copyable {
             let isBlocked = moment.orders.isOff && moment.isOpen && !backlog.inbox.isEmpty
             return .waiting(isBlocked ? gate.endOfTimeOff.map(Delay.opening) ?? .none : .none)
         }
-        guard !refuseIfImpossible(contender, in: moment) else { return .acted }
+        guard !rejectIfImpossible(contender, in: moment) else { return .acted }
         switch gate.answer(to: contender, under: backlog.lanes[contender.lane].schedule, at: moment.now) {
         case .at(let opening): return try approach(opening, for: contender, in: moment)
         case .never(let obstacle): return .waiting(.obstacle(obstacle))
@@ -162,11 +162,11 @@ struct Conveyor: ~Copyable {
         return .waiting(.opening(opening))
     }
 
-    /// Forgets the keys that the store has refused, when it is time to ask for them again.
+    /// Forgets the keys that the store has denied, when it is time to ask for them again.
     private mutating func recheckStore(at now: Time) {
         guard let time = gate.store?.recheckTime, time <= now else { return }
-        gate.changeStore { $0.forgetRefusedKeys() }
-        backlog.lanes.forgetRefusalsByStore()
+        gate.changeStore { $0.forgetDeniedKeys() }
+        backlog.lanes.forgetDenialsByStore()
     }
 
     /// The order is: records that match --pass, then retries, then the rest. One that is not due yet holds nothing up.
@@ -185,13 +185,13 @@ struct Conveyor: ~Copyable {
 
     /// Fails a record that the output could never take, so that no turn is waited for on its account.
     /// - Returns: Whether the contender was such a record.
-    private mutating func refuseIfImpossible(_ contender: Contender, in moment: Moment) -> Bool {
+    private mutating func rejectIfImpossible(_ contender: Contender, in moment: Moment) -> Bool {
         guard check.isNeeded, contender.kind == .waiting, moment.orders.allows(contender),
             !check.hasAccepted(recordAt: contender.position),
             let failure = check.failure(of: backlog.lanes[contender.lane].queue.first),
             let record = backlog.buffer.remove(within: .oneRecord, from: contender.lane)
         else { return false }
-        refuse([RecordCheck.Refusal(record: record, failure: failure)], among: [], at: moment.now)
+        reject([RecordCheck.Rejection(record: record, failure: failure)], among: [], at: moment.now)
         return true
     }
 
@@ -221,12 +221,12 @@ struct Conveyor: ~Copyable {
         gate.changeStore { $0.take(answer) }
         switch answer {
         case .granted, .tooLarge, .failed: return
-        case .refused, .unreachable: break
-        case .keyRefused(let nextTurn, let heldUntil):
+        case .denied, .unreachable: break
+        case .keyDenied(let nextTurn, let heldUntil):
             guard let lane else { return }
-            let isNew = backlog.lanes[lane].schedule.restraint?.storeRefusal == nil
+            let isNew = backlog.lanes[lane].schedule.restraint?.storeDenial == nil
             gate.changeStore {
-                $0.noteRefusedKey(isNew: isNew, heldUntil: heldUntil, among: backlog.lanes.count, at: now)
+                $0.noteDeniedKey(isNew: isNew, heldUntil: heldUntil, among: backlog.lanes.count, at: now)
             }
             backlog.lanes.changeSchedule(of: lane) { $0.note(.init(nextTurn: nextTurn, heldUntil: heldUntil)) }
         }
@@ -269,9 +269,9 @@ struct Conveyor: ~Copyable {
 
     /// Releases the records of a draft, apart from those that the output could never take.
     private mutating func send(_ draft: consuming Draft) {
-        let refusals = check.removeRefused(from: &draft)
+        let rejections = check.removeRejected(from: &draft)
         let (parcels, start) = (draft.parcels, draft.start)
-        defer { refuse(refusals, among: parcels, at: start) }
+        defer { reject(rejections, among: parcels, at: start) }
         guard !parcels.isEmpty else { return backlog.lanes.charge(draft, at: start) }
         lastNumber += 1
         let notes = backlog.buffer.takeNotes(from: draft.lane)
@@ -292,14 +292,15 @@ struct Conveyor: ~Copyable {
         agenda.add(.release(release))
     }
 
-    /// - Parameter accepted: The records of the latest release, if the refused records were drafted with them.
-    private mutating func refuse(_ refusals: [RecordCheck.Refusal], among accepted: [Parcel], at now: Time) {
-        if gate.settings.runsCommands { errands.count(accepted, of: lastNumber, refused: refusals) }
-        for refusal in refusals {
+    /// - Parameter accepted: The records of the latest release, if the rejected records were drafted with them.
+    private mutating func reject(_ rejections: [RecordCheck.Rejection], among accepted: [Parcel], at now: Time) {
+        if gate.settings.runsCommands { errands.count(accepted, of: lastNumber, rejected: rejections) }
+        for rejection in rejections {
             lastNumber += 1
             agenda.add(
                 .settle(
-                    Settlement(parcels: [refusal.record], fate: .failed(refusal.failure), release: (lastNumber, now, 0))
+                    Settlement(
+                        parcels: [rejection.record], fate: .failed(rejection.failure), release: (lastNumber, now, 0))
                 ))
         }
     }
@@ -365,7 +366,7 @@ struct Conveyor: ~Copyable {
         guard correction.change != .nothing else { return }
         backlog.lanes.changeSchedule(of: lane) { schedule in
             schedule.correct(correction)
-            if schedule.restraint?.storeRefusal != nil { schedule.note(nil) }
+            if schedule.restraint?.storeDenial != nil { schedule.note(nil) }
         }
         ruleLog.note(correction, in: lane, of: backlog.lanes, overall: gate.overall)
     }

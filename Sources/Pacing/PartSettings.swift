@@ -46,7 +46,7 @@ extension Buffer {
 extension Gate {
     init(_ plan: Plan, output: OutputLimits, checksRecords: Bool, longestHeadStart: Time) {
         let marksEachKey = plan.hasKeys && plan.dropMarks != nil
-        // A refused record gives its cost back to its lane, so a release that is checked has only one lane.
+        // A rejected record gives its cost back to its lane, so a release that is checked has only one lane.
         let checksEachKey = plan.hasKeys && checksRecords
         let isByTurn = plan.batch != nil || plan.commands != nil || plan.isShared || marksEachKey || checksEachKey
         let settings = Settings(

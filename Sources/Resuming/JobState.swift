@@ -87,12 +87,12 @@ package final class JobState {
         let hadIDs = progress.hasIDs
         if let options = progress.ids?.options, options != input.ids?.spelled {
             progress.forgetUnusedIDs()
-            guard !progress.hasIDs else { throw advice.refusal(afterIDs: options) }
+            guard !progress.hasIDs else { throw advice.failure(toRunAfterIDs: options) }
         }
         if input.kind == .followed, mayFollow { progress.follow() }
         if progress.kind != input.kind {
             guard progress.reached == 0, !progress.hasIDs else {
-                throw advice.refusal(of: input.kind, after: progress.kind)
+                throw advice.failure(toRun: input.kind, after: progress.kind)
             }
             progress = Progress(kind: input.kind)
         }
@@ -103,7 +103,7 @@ package final class JobState {
         if hadIDs || !hasBegun {
             progress.apply(.ids(.filed(options: ids.spelled, IDProgress.Filed())))
         } else if progress.kind == .followed {
-            throw advice.refusalOfIDsAfterFollowing
+            throw advice.failureToAddIDsAfterFollowing
         }
         return progress
     }

@@ -21,17 +21,17 @@ package struct ResumingAdvice {
             input.kind != .ticks && operands.allSatisfy { (try? FileStatus(operand: $0).kind) ?? .regular != .regular }
     }
 
-    func refusal(of kind: Progress.Kind, after earlier: Progress.Kind) -> Failure {
+    func failure(toRun kind: Progress.Kind, after earlier: Progress.Kind) -> Failure {
         let option = [earlier, kind].contains(.ticks) ? "--tick" : "--follow"
         let side = earlier == .ticks || kind == .stream ? "with" : "without"
         return Failure("--state: \(path) belongs to a job \(side) \(option); run it that way, or name another file")
     }
 
-    func refusal(afterIDs options: String) -> Failure {
+    func failure(toRunAfterIDs options: String) -> Failure {
         Failure("--state: \(path) belongs to a job with \(options); run it that way, or name another file")
     }
 
-    var refusalOfIDsAfterFollowing: Failure {
+    var failureToAddIDsAfterFollowing: Failure {
         Failure(
             "--state: \(path) belongs to a job with --follow and without --id, and the ids of its records cannot be "
                 + "learnt afterwards; leave out --id, or name another file")

@@ -165,7 +165,7 @@ package final class SharedTurns: TurnSource {
             unused = nil
             if let room = room(in: reply.decision, forLessThan: question.bid) { return .tooLarge(room: room) }
             if question.joinsQueue { explainWait(in: reply, at: now) }
-            return refusal(in: reply, at: now)
+            return denial(in: reply, at: now)
         }
         timesOfTurn = reply.decision.clocks.map { $0.now + reply.decision.wait }
         if now + reply.wait <= end { forfeit.set(for: end + .milliseconds(1)) }
@@ -202,12 +202,12 @@ package final class SharedTurns: TurnSource {
         }
     }
 
-    private func refusal(in reply: TurnReply, at now: Time) -> StoreAnswer {
+    private func denial(in reply: TurnReply, at now: Time) -> StoreAnswer {
         let heldUntil = reply.decision.hold > 0 ? now + .microseconds(reply.decision.hold) : nil
-        guard !reply.decision.isAboutKey else { return .keyRefused(nextTurn: now + reply.wait, heldUntil: heldUntil) }
+        guard !reply.decision.isAboutKey else { return .keyDenied(nextTurn: now + reply.wait, heldUntil: heldUntil) }
         // Anyone may reset the name meanwhile, so a long wait is taken in naps.
         let nap = min(reply.comeBack, .microseconds(SharedState.longestNap))
-        return .refused(nextTurn: now + reply.wait, comeBack: reply.askedAt + nap, heldUntil: heldUntil)
+        return .denied(nextTurn: now + reply.wait, comeBack: reply.askedAt + nap, heldUntil: heldUntil)
     }
 
     private func endure(_ error: StoreError) -> StoreAnswer {

@@ -8,7 +8,7 @@ import Units
 package final class SingleTurn {
     package enum Result: Equatable {
         case granted
-        case refused(nextIn: Time)
+        case denied(nextIn: Time)
         case failed(Failure)
     }
 
@@ -19,8 +19,8 @@ package final class SingleTurn {
     private let answerDeadline: Time?
     private let onEnd: (Result) -> Void
     private var turn = StoreTurn(lead: StoreTurn.longestLead, queues: true)
-    /// The time of the next turn, if the store refused the last request.
-    private var nextTurnAfterRefusal: Time?
+    /// The time of the next turn, if the store denied the last request.
+    private var nextTurnAfterDenial: Time?
     private lazy var alarm: any Alarm = scheduler.makeAlarm(.exact, for: self) { $0.advance() }
 
     /// - Parameter timeout: Zero takes a turn only if it is free now.
@@ -61,15 +61,15 @@ package final class SingleTurn {
                 onEnd(.failed(Failure("\(turns.storeName): no answer within the --timeout")))
             }
         case .wait(let time):
-            guard let deadline, let nextTurnAfterRefusal else { return alarm.set(for: time) }
+            guard let deadline, let nextTurnAfterDenial else { return alarm.set(for: time) }
             guard now >= deadline else { return alarm.set(for: min(time, deadline)) }
-            onEnd(.refused(nextIn: max(nextTurnAfterRefusal - now, .zero)))
+            onEnd(.denied(nextIn: max(nextTurnAfterDenial - now, .zero)))
         }
     }
 
     private func take(_ answer: StoreAnswer) {
         if case .failed(let failure) = answer { return onEnd(.failed(failure)) }
-        nextTurnAfterRefusal = if case .refused(let next, _, _) = answer { next } else { nil }
+        nextTurnAfterDenial = if case .denied(let next, _, _) = answer { next } else { nil }
         turn.take(answer)
         advance()
     }

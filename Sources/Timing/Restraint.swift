@@ -4,7 +4,7 @@ import Units
 /// attempts that the server seems to allow, and the turn that a store has named. Like the limits, nothing may loosen them.
 package struct Restraint: Sendable {
     /// When a store expects the next turn of a key, and the end of any hold that other processes have put on the key.
-    package struct StoreRefusal: Sendable {
+    package struct StoreDenial: Sendable {
         package let nextTurn: Time
         package let heldUntil: Time?
 
@@ -15,7 +15,7 @@ package struct Restraint: Sendable {
     }
 
     package private(set) var hold = Hold()
-    package internal(set) var storeRefusal: StoreRefusal?
+    package internal(set) var storeDenial: StoreDenial?
     /// It is `nil` without --adapt.
     private var adaptiveRate: AdaptiveRate?
     private var adaptiveJobs = AdaptiveJobs()
@@ -29,12 +29,12 @@ package struct Restraint: Sendable {
     /// How many attempts may be open, if refusals have shown a limit. Rises may have taken the number above -j.
     package var adaptedJobs: Int? { adaptiveJobs.number }
     /// The end of the hold, whether this process or another one was asked for it.
-    package var heldUntil: Time { max(hold.opening, storeRefusal?.heldUntil ?? .distantPast) }
+    package var heldUntil: Time { max(hold.opening, storeDenial?.heldUntil ?? .distantPast) }
 
     /// Nothing goes before this time.
     var opening: Time {
         let adapted = max(adaptiveRate?.opening ?? .distantPast, adaptiveJobs.opening)
-        return max(hold.opening, storeRefusal?.nextTurn ?? .distantPast, adapted)
+        return max(hold.opening, storeDenial?.nextTurn ?? .distantPast, adapted)
     }
 
     mutating func noteTurn(at now: Time) { adaptiveRate?.noteTurn(at: now) }
@@ -71,7 +71,7 @@ package struct Restraint: Sendable {
 
     mutating func clearHold(at now: Time) -> Hold {
         hold.clear(at: now)
-        storeRefusal = nil
+        storeDenial = nil
         return hold
     }
 

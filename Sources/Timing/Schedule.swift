@@ -112,8 +112,8 @@ package struct Schedule: ~Copyable {
     }
 
     /// Notes what a store has said of this schedule's key or, with `nil`, forgets it.
-    package mutating func note(_ refusal: Restraint.StoreRefusal?) {
-        restrain { $0.storeRefusal = refusal }
+    package mutating func note(_ denial: Restraint.StoreDenial?) {
+        restrain { $0.storeDenial = denial }
     }
 
     /// Ends the hold, and returns what is left of it.

@@ -298,8 +298,8 @@ struct Lanes: ~Copyable {
     }
 
     /// Forgets what the store has said of each key.
-    mutating func forgetRefusalsByStore() {
-        for lane in all where lanes[lane].schedule.restraint?.storeRefusal != nil {
+    mutating func forgetDenialsByStore() {
+        for lane in all where lanes[lane].schedule.restraint?.storeDenial != nil {
             changeSchedule(of: lane) { $0.note(nil) }
         }
     }

@@ -79,14 +79,14 @@ struct Errands: ~Copyable {
     /// Counts a turn's records toward --halt-after, in the order of the input.
     /// - Parameters:
     ///   - accepted: The records of the errand with this number.
-    ///   - refused: The records among them that could not be given to any command.
-    mutating func count(_ accepted: [Parcel], of number: Int, refused: [RecordCheck.Refusal]) {
+    ///   - rejected: The records among them that could not be given to any command.
+    mutating func count(_ accepted: [Parcel], of number: Int, rejected: [RecordCheck.Rejection]) {
         var accepted = accepted[...]
-        for refusal in refused where !refusal.record.isSecondTry {
-            let before = accepted.prefix { $0.position < refusal.record.position }
+        for rejection in rejected where !rejection.record.isSecondTry {
+            let before = accepted.prefix { $0.position < rejection.record.position }
             if !before.isEmpty { failures.noteRecord(of: number) }
             accepted = accepted.dropFirst(before.count)
-            failures.noteRefusal()
+            failures.noteRejection()
         }
         if !accepted.isEmpty { failures.noteRecord(of: number) }
     }

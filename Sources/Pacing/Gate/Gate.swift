@@ -95,7 +95,7 @@ struct Gate: ~Copyable {
         if lane.isRestrained, let restraint = lane.restraint {
             if let reason = restraint.hold.lastingRefusal { return .never(.server(reason: reason)) }
             heldUntil = max(heldUntil, restraint.heldUntil)
-            sharedTurn = max(sharedTurn, restraint.storeRefusal?.nextTurn ?? .distantPast)
+            sharedTurn = max(sharedTurn, restraint.storeDenial?.nextTurn ?? .distantPast)
         }
 
         let time = time(of: contender)
@@ -282,7 +282,7 @@ struct Gate: ~Copyable {
             usedUnits = (usedUnits ?? 0) + Int128(correction.units)
         }
         overall.correct(correction)
-        if correction.isRefund { store?.forgetRefusal() }
+        if correction.isRefund { store?.forgetDenial() }
     }
 
     /// Counts a release toward -n. Records that failed in an earlier run of the job do not count.

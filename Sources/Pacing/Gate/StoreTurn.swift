@@ -44,9 +44,9 @@ package struct StoreQuestion {
 package enum StoreAnswer {
     /// A turn that may be used between these times, and how long the answer took.
     case granted(from: Time, until: Time, trip: Time)
-    case refused(nextTurn: Time, comeBack: Time, heldUntil: Time?)
-    /// A refusal for a reason that concerns only this key.
-    case keyRefused(nextTurn: Time, heldUntil: Time?)
+    case denied(nextTurn: Time, comeBack: Time, heldUntil: Time?)
+    /// A denial for a reason that concerns only this key.
+    case keyDenied(nextTurn: Time, heldUntil: Time?)
     /// A limit has only this much room left, so a smaller batch should be asked for.
     case tooLarge(room: Cost)
     case unreachable(comeBack: Time)
@@ -73,7 +73,7 @@ package struct StoreTurn {
     /// used up a turn.
     package static let longestLead = Time.milliseconds(100)
 
-    /// How soon the store is asked again about the keys that it has refused, since anyone may reset it meanwhile.
+    /// How soon the store is asked again about the keys that it has denied, since anyone may reset it meanwhile.
     /// The time grows with the number of keys, so that asking stays a small part of the work.
     private static let recheckDelay = (least: Time.seconds(5), perKey: Time.milliseconds(10))
 
@@ -90,8 +90,8 @@ package struct StoreTurn {
     private var state = State.free(from: .zero)
     private var isUnreachable = false
     private var trip = Time.zero
-    /// When the store first refused a key, how many keys it has refused since, and the end of their longest hold.
-    private var refusedKeys: (since: Time, count: Int, heldUntil: Time)?
+    /// When the store first denied a key, how many keys it has denied since, and the end of their longest hold.
+    private var deniedKeys: (since: Time, count: Int, heldUntil: Time)?
 
     package init(lead: Time, queues: Bool) {
         self.lead = lead
@@ -148,11 +148,11 @@ package struct StoreTurn {
             state = .granted(from: time, until: end)
             expected = time
             self.trip = trip
-        case .refused(let next, let time, let hold):
+        case .denied(let next, let time, let hold):
             state = .free(from: time)
             expected = next
             heldUntil = hold
-        case .keyRefused: state = .free(from: .zero)
+        case .keyDenied: state = .free(from: .zero)
         case .unreachable(let time):
             state = .free(from: time)
             isUnreachable = true
@@ -161,31 +161,31 @@ package struct StoreTurn {
     }
 
     /// The end of the longest hold that the store has told of, on all records or on one key.
-    var latestHoldEnd: Time { max(heldUntil ?? .distantPast, refusedKeys?.heldUntil ?? .distantPast) }
+    var latestHoldEnd: Time { max(heldUntil ?? .distantPast, deniedKeys?.heldUntil ?? .distantPast) }
 
-    /// When the store is to be asked again about the keys that it has refused.
+    /// When the store is to be asked again about the keys that it has denied.
     var recheckTime: Time? {
-        refusedKeys.map { $0.since + Self.recheckDelay.least + Self.recheckDelay.perKey * ($0.count - 1) }
+        deniedKeys.map { $0.since + Self.recheckDelay.least + Self.recheckDelay.perKey * ($0.count - 1) }
     }
 
-    /// - Parameter liveKeys: No more keys than these can still be refused. Without this bound, a steady flow of refused
+    /// - Parameter liveKeys: No more keys than these can still be denied. Without this bound, a steady flow of denied
     ///   keys would put the recheck off for ever.
-    mutating func noteRefusedKey(isNew: Bool, heldUntil: Time?, among liveKeys: Int, at now: Time) {
-        let (since, count, latestEnd) = refusedKeys ?? (now, 0, .distantPast)
-        refusedKeys = (since, min(count + (isNew ? 1 : 0), liveKeys), max(latestEnd, heldUntil ?? latestEnd))
+    mutating func noteDeniedKey(isNew: Bool, heldUntil: Time?, among liveKeys: Int, at now: Time) {
+        let (since, count, latestEnd) = deniedKeys ?? (now, 0, .distantPast)
+        deniedKeys = (since, min(count + (isNew ? 1 : 0), liveKeys), max(latestEnd, heldUntil ?? latestEnd))
     }
 
     /// Has the store asked again at once, because units have been given back to it.
-    mutating func forgetRefusal() {
+    mutating func forgetDenial() {
         if case .free = state, !isUnreachable { spend() }
     }
 
-    mutating func forgetRefusedKeys() { refusedKeys = nil }
+    mutating func forgetDeniedKeys() { deniedKeys = nil }
 
     /// Has the store asked again at once, whatever holds it has told of.
     mutating func forgetHolds() {
-        (heldUntil, refusedKeys) = (nil, nil)
-        forgetRefusal()
+        (heldUntil, deniedKeys) = (nil, nil)
+        forgetDenial()
     }
 
     mutating func spend() {

@@ -77,7 +77,9 @@ struct LogTimes {
         examined = sample.count
         let choice = TimeChoice(sample: sample.map(\.text), format: settings.format, field: settings.field)
         guard var chosen = choice.reader else {
-            if isFinal, offset ?? .zero == .zero { throw Failure("--replay: " + choice.refusal(atSpeed: replay.speed)) }
+            if isFinal, offset ?? .zero == .zero {
+                throw Failure("--replay: " + choice.objection(atSpeed: replay.speed))
+            }
             if offset ?? .zero == .zero { reader = nil }
             return
         }

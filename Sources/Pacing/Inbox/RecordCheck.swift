@@ -4,14 +4,14 @@ import Timing
 
 /// Finds the records that can never be delivered, such as one that lacks a field. Each fails alone, and takes no turn.
 struct RecordCheck {
-    struct Refusal {
+    struct Rejection {
         let record: Parcel
         let failure: Failure
     }
 
     private let labeller: Labeller
     private let objection: ((Record) -> String?)?
-    /// Whether any record could be refused.
+    /// Whether any record could be rejected.
     let isNeeded: Bool
     /// The position of the record that was accepted last. A record is looked at several times while it waits.
     private var lastAccepted: Int?
@@ -45,21 +45,21 @@ struct RecordCheck {
         }
     }
 
-    mutating func removeRefused(from draft: inout Draft) -> [Refusal] {
+    mutating func removeRejected(from draft: inout Draft) -> [Rejection] {
         guard isNeeded, draft.parcels.recordCount != 1 || !hasAccepted(recordAt: draft.parcels[0].position) else {
             return []
         }
-        var refusals: [Refusal] = []
+        var rejections: [Rejection] = []
         for var parcel in exchange(&draft.parcels, with: []) {
             while let record = parcel.removeFirst(records: 1) {
                 if let failure = failure(of: record) {
-                    refusals.append(Refusal(record: record, failure: failure))
+                    rejections.append(Rejection(record: record, failure: failure))
                     draft.shares[0].cost -= record.cost
                 } else {
                     draft.parcels.join(record)
                 }
             }
         }
-        return refusals
+        return rejections
     }
 }

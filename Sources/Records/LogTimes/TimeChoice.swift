@@ -129,7 +129,7 @@ package struct TimeChoice {
     /// Returns the message for a log without a clear time. The message quotes a record that is not a header, lists the
     /// candidates, and gives the options that select each candidate.
     /// - Parameter speed: The speed of the replay. The --speed to suggest for times in milliseconds is derived from it.
-    package func refusal(atSpeed speed: Double) -> String {
+    package func objection(atSpeed speed: Double) -> String {
         let rows = sample.filter { $0.first?.isOne(of: "# \t") == false }
         let row = rows.isEmpty ? sample.first ?? [] : rows[rows.count / 2]
         let firstPart = "in \(sample.count.counting("record")) like \(row.excerpt)"

@@ -12,7 +12,7 @@ package final class Table {
 
     package private(set) var header: Header?
     /// The beginning of a file that rows are to be appended to, and the failure if the input has other columns.
-    package var expectedHeader: (bytes: [UInt8], refusal: Failure)?
+    package var expectedHeader: (bytes: [UInt8], failure: Failure)?
     private let separator: [UInt8]?
     private let fields: [Field]
     /// Whether all cells go by their names, or a column is added after the last one.
@@ -117,8 +117,8 @@ package final class Table {
             rowLayout.notice =
                 "the header \(row.text.excerpt) looks like a title; to skip it, name a column of the real header, for example with --key-field"
         }
-        if let (bytes, refusal) = expectedHeader, !haveSameColumns(bytes, found.bytes, separator: found.separator) {
-            throw refusal
+        if let (bytes, failure) = expectedHeader, !haveSameColumns(bytes, found.bytes, separator: found.separator) {
+            throw failure
         }
         try assignColumns(to: fields, under: found, mayBeTitle: mayBeTitle)
         header = found

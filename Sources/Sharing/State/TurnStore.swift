@@ -91,9 +91,9 @@ struct Decision: Equatable {
     /// When the decision was made, for each account.
     let clocks: [StoreTime]
     var isGranted = false
-    /// The time until the granted turn or, after a refusal, until the next free turn.
+    /// The time until the granted turn or, after a denial, until the next free turn.
     var wait: Microseconds = 0
-    /// After a refusal, how long the caller should wait before it asks again.
+    /// After a denial, how long the caller should wait before it asks again.
     var comeBack: Microseconds = 0
     /// The rule that causes the wait.
     var rule: SharedRule?
@@ -101,9 +101,9 @@ struct Decision: Equatable {
     var needsPeriodEnds = false
     /// Whether the request's key has to wait, in which case a record with another key might get a turn.
     var isAboutKey = false
-    /// After a refusal, how much of the wait is due to a hold.
+    /// After a denial, how much of the wait is due to a hold.
     var hold: Microseconds = 0
-    /// After a refusal for a limit, how much of that limit is left.
+    /// After a denial for a limit, how much of that limit is left.
     var room = 0
 }
 

@@ -76,7 +76,7 @@ private func draft(_ position: Int, in lane: LaneID) -> Draft {
         var streak = FailureStreak(limit: 2)
         for job in [1, 2] {
             streak.noteRecord(of: job)
-            streak.noteRefusal()
+            streak.noteRejection()
         }
         streak.noteSuccess(of: 1)
         #expect(streak.lengthToHaltAt == nil)

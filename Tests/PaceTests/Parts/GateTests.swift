@@ -40,7 +40,7 @@ import Units
 
     @Test func aHoldIsACauseOfItsOwn() {
         var lane = schedule(everySecond)
-        lane.note(Restraint.StoreRefusal(nextTurn: s(7), heldUntil: s(7)))
+        lane.note(Restraint.StoreDenial(nextTurn: s(7), heldUntil: s(7)))
         #expect(answer(of: makeGate(), under: lane) == "7.0 hold")
     }
 
