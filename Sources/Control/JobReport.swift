@@ -32,7 +32,7 @@ package struct JobReport {
 
     private var nextTurn: Time {
         // The first version of the state tells only when the whole burst is available again.
-        let afterLastTurn = job.rules.pace.hasSuffix(",1") ? job.rules.histories[nil]?.turns.last?.paceSettled : nil
+        let afterLastTurn = job.rules.pace.hasSuffix(",1") ? job.rules.histories[nil]?.turns.last?.burstRefilled : nil
         let holdOnAll = holds.first { $0.key == nil }?.hold.until
         return max(job.rules.nextTurn ?? afterLastTurn ?? .zero, holdOnAll ?? .zero, .zero)
     }

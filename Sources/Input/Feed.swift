@@ -77,28 +77,28 @@ package final class Feed: Publisher {
     }
 
     /// Passes records to the subscriber. The records must already have been numbered.
-    /// - Parameter willSend: Is shown the records that no earlier run has settled, before any of them can be released.
+    /// - Parameter willSend: Is shown the records that no earlier run has done, before any of them can be released.
     func publish(_ parcels: [Parcel], willSend: ([Parcel]) -> Void = { _ in }) {
         guard let done else {
             willSend(parcels)
             return send(parcels)
         }
-        var unsettled: [Parcel] = []
+        var undone: [Parcel] = []
         do {
-            for parcel in parcels { try done.sift(parcel, into: &unsettled) }
-            ledger.skip(records: parcels.recordCount - unsettled.recordCount, bytes: parcels.size - unsettled.size)
-            willSend(unsettled)
-            send(unsettled)
+            for parcel in parcels { try done.sift(parcel, into: &undone) }
+            ledger.skip(records: parcels.recordCount - undone.recordCount, bytes: parcels.size - undone.size)
+            willSend(undone)
+            send(undone)
         } catch {
-            send(unsettled)
+            send(undone)
             finish(.failed(error))
         }
     }
 
     /// The records among some that will not be put in, without those that the feed would have left out.
     func withoutSkipped(_ parcel: Parcel) -> [Parcel] {
-        var unsettled: [Parcel] = []
-        return (try? done?.sift(parcel, into: &unsettled)) == nil ? [parcel] : unsettled
+        var undone: [Parcel] = []
+        return (try? done?.sift(parcel, into: &undone)) == nil ? [parcel] : undone
     }
 
     private func send(_ parcels: [Parcel]) {

@@ -19,10 +19,10 @@ extension JobState {
             try naming(input.name) {
                 try reader.readRest { parcel, _ in
                     var parcel = parcel
-                    var unsettled: [Parcel] = []
+                    var undone: [Parcel] = []
                     parcel.position = position
                     position += parcel.count
-                    isSame = fingerprinter.take(parcel, unsettled: &unsettled)
+                    isSame = fingerprinter.take(parcel, undone: &undone)
                     return isSame && !fingerprinter.hasMatched
                 }
             }

@@ -40,6 +40,6 @@ package final class Ticks {
     }
 
     private func publish(_ parcel: Parcel) {
-        feed.publish(feed.state?.earlier.unsettled(in: parcel) ?? [parcel])
+        feed.publish(feed.state?.earlier.undone(in: parcel) ?? [parcel])
     }
 }

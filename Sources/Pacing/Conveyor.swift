@@ -374,7 +374,7 @@ struct Conveyor: ~Copyable {
     private mutating func beginRest(after errand: ErrandID, at now: Time) {
         let (lane, began) = (errands[errand].lane, errands[errand].attemptCharged)
         backlog.lanes.changeSchedule(of: lane, mayLoosen: false) { $0.beginRest(afterAttemptDuring: began..<now) }
-        // A correction without a change saves only when the pace is now settled.
+        // A correction without a change saves only when the burst is now refilled.
         ruleLog.note(Correction(turn: began, change: .nothing), in: lane, of: backlog.lanes, overall: gate.overall)
     }
 
@@ -501,7 +501,7 @@ struct Conveyor: ~Copyable {
         -> RulesToSave
     {
         let lanes = backlog.lanes.all.filter {
-            $0 == backlog.lanes.sole || backlog.lanes[$0].schedule.settled > now
+            $0 == backlog.lanes.sole || backlog.lanes[$0].schedule.freshAgain > now
                 || backlog.lanes[$0].schedule.restraint?.adaptedRate != nil
         }
         return ruleLog.takeWhole(
@@ -521,5 +521,7 @@ struct Conveyor: ~Copyable {
     }
 
     /// When another run could start without breaking the rules.
-    var settled: Time { backlog.lanes.all.reduce(gate.overall.settled) { max($0, backlog.lanes[$1].schedule.settled) } }
+    var freshAgain: Time {
+        backlog.lanes.all.reduce(gate.overall.freshAgain) { max($0, backlog.lanes[$1].schedule.freshAgain) }
+    }
 }

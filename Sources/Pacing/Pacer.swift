@@ -107,7 +107,7 @@ package struct Pacer: ~Copyable {
     private var nextReading: Time? { conveyor.gate.tempo.nextReading.flatMap { lifecycle.phase == .over ? nil : $0 } }
     /// The end of a ramp also ends the retries that are left after the input.
     private var stopTime: Time? { conveyor.gate.tempo.stopTime.flatMap { lifecycle.allowsRetries ? $0 : nil } }
-    private var endOfLingering: Time { min(conveyor.settled, conveyor.gate.tempo.stopTime ?? .never) }
+    private var endOfLingering: Time { min(conveyor.freshAgain, conveyor.gate.tempo.stopTime ?? .never) }
 
     /// Does the most urgent thing that the phase of the run allows.
     /// - Returns: Whether anything has changed, so that the pacer has to look again before it waits.

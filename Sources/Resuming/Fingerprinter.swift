@@ -3,7 +3,7 @@ import Records
 import Timing
 
 /// Keeps the digest of a stream. It checks the input against an earlier run's progress, and from there on follows the
-/// records as they settle.
+/// records as they are done.
 package struct Fingerprinter {
     /// A record that is not done, and has another text than in the earlier run.
     package struct Edit {
@@ -18,7 +18,7 @@ package struct Fingerprinter {
     private let allowsEdits: Bool
     package private(set) var edits: [Edit] = []
     /// The next position whose digest has to be compared: that of an owed record, of the last record before the digest
-    /// becomes a sum, or of the last settled record.
+    /// becomes a sum, or of the last done record.
     private var nextCheckpoint: Int?
     private(set) var digest: InputDigest
     /// Where the digest has become a sum in this run, until the journal has been told.
@@ -27,7 +27,7 @@ package struct Fingerprinter {
     private var undigested = ParcelQueue()
     /// The position of the last record that is in the digest.
     private var position = 0
-    /// For each record that is in the digest but comes after the last settled record, the digest of the input up to that
+    /// For each record that is in the digest but comes after the last done record, the digest of the input up to that
     /// record, and that of its own text.
     private var digests: [(input: Int, text: Int)] = []
 
@@ -48,31 +48,31 @@ package struct Fingerprinter {
         return position + 1..<checkpoint + (allowsEdits && earlier.mayBeEdited(checkpoint) ? 0 : 1)
     }
 
-    /// Checks the next records of the input. Those that still have to be released are appended to `unsettled`, as far
+    /// Checks the next records of the input. Those that still have to be released are appended to `undone`, as far
     /// as the input has matched.
     /// - Returns: Whether the input has matched so far.
-    package mutating func take(_ parcel: Parcel, unsettled: inout [Parcel]) -> Bool {
+    package mutating func take(_ parcel: Parcel, undone: inout [Parcel]) -> Bool {
         if parcel.position == 1 {
             digest.addHeader()
             if earlier.startOfSum?.position == 0 { digest.becomeSum(from: digest.value) }
         }
         var rest = parcel
         while rest.count > 0, let checkpoint = nextCheckpoint {
-            if let settled = rest.removeFirst(records: checkpoint - rest.position) { digest.add(settled) }
+            if let done = rest.removeFirst(records: checkpoint - rest.position) { digest.add(done) }
             guard let record = rest.removeFirst(records: 1) else { break }
             guard addAndCompare(record) else { return false }
-            for record in earlier.unsettled(in: record, comparing: digest.digest) { unsettled.join(record) }
+            for record in earlier.undone(in: record, comparing: digest.digest) { undone.join(record) }
             nextCheckpoint = Self.checkpoint(after: checkpoint, in: earlier)
             position = checkpoint
         }
         guard rest.count > 0 else { return true }
         if rest.size < Self.smallParcel { rest.compact() }
         undigested.append(rest)
-        unsettled += earlier.unsettled(in: rest, comparing: digest.digest)
+        undone += earlier.undone(in: rest, comparing: digest.digest)
         return true
     }
 
-    /// Lets go of the records up to `last`, none of which is settled, and keeps digests for each.
+    /// Lets go of the records up to `last`, none of which is done, and keeps digests for each.
     mutating func passOver(through last: Int) {
         while position < last, let record = undigested.remove(within: .oneRecord).first {
             if !digest.isSum {
@@ -86,7 +86,7 @@ package struct Fingerprinter {
         }
     }
 
-    /// Returns the journal entries for newly settled records that come after every record settled so far.
+    /// Returns the journal entries for newly done records that come after every record done so far.
     mutating func entries(reaching positions: Range<Int>, from reached: Int) -> [Progress.Entry] {
         let gap = reached + 1..<positions.lowerBound
         let last = positions.upperBound - 1

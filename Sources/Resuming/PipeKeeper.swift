@@ -51,7 +51,7 @@ package final class PipeKeeper {
 
     /// Whether the run has records to deliver that no later run could find.
     func hasOnlyCopy(ofAnyOwedBy progress: Progress) -> Bool {
-        (unkept.ranges + fresh.map(\.positions)).contains { !progress.unsettled(in: $0).isEmpty }
+        (unkept.ranges + fresh.map(\.positions)).contains { !progress.undone(in: $0).isEmpty }
     }
 
     /// When `keep` or `tidy` has work to do even if nothing else happens.
@@ -80,9 +80,9 @@ package final class PipeKeeper {
     /// Puts the records that are still to do on the disk, if their time has come. Returns whether it has stored any.
     func keep(on occasion: Occasion, by progress: Progress) -> Bool {
         guard !fresh.isEmpty, occasion != .release || urgency == .beforeRelease else { return false }
-        fresh.removeAll { progress.unsettled(in: $0.positions).isEmpty }
+        fresh.removeAll { progress.undone(in: $0.positions).isEmpty }
         guard fresh.isEmpty || occasion == .end || deadline ?? .zero <= scheduler.now else { return false }
-        let waiting = exchange(&fresh, with: []).flatMap(progress.unsettledParts)
+        let waiting = exchange(&fresh, with: []).flatMap(progress.undoneParts)
         deadline = nil
         do {
             if !waiting.isEmpty { try spool.append(waiting) }
@@ -99,7 +99,7 @@ package final class PipeKeeper {
         for path in spool.discard(spool.numbers) where fromDisk { FileSystem.remove(path) }
     }
 
-    func noteSettled() {
+    func noteDone() {
         if nextTidying == nil, !spool.segments.isEmpty { nextTidying = scheduler.now + Self.timeBetweenTidyings }
     }
 

@@ -13,10 +13,10 @@ package struct Progress: Equatable {
     }
 
     enum Entry: Equatable {
-        /// Every record up to this position is settled, unless it is owed. For a stream, the digest covers the input up
+        /// Every record up to this position is done, unless it is owed. For a stream, the digest covers the input up
         /// to the end of this record.
         case reached(Int, digest: Int)
-        /// These records have yet to be settled. For a stream, each has a digest of the input up to the end of that
+        /// These records are still to do. For a stream, each has a digest of the input up to the end of that
         /// record.
         case owed(Range<Int>, digests: [Int])
         /// The digests of the texts of owed records, by which an edit of such a record is told from other changes.
@@ -25,12 +25,12 @@ package struct Progress: Equatable {
         case startOfSum(Int, digest: Int)
         /// These records have failed. For a stream, each has a digest of its own text.
         case failed(Range<Int>, digests: [Int])
-        case settled(Range<Int>)
+        case done(Range<Int>)
         /// The digests of a stream cover the `PlainForm` of its records.
         case plainForm
         /// These failed records have been saved by --undelivered.
         case setAside(Range<Int>)
-        /// So many of the settled records have been given up in all, because they could not be read again.
+        /// So many of the done records have been given up in all, because they could not be read again.
         case lost(Int)
         case stretch(Stretch)
         case bookmark(name: String, Bookmark)
@@ -116,7 +116,7 @@ package struct Progress: Equatable {
             for (position, digest) in zip(positions, digests) where position > reached {
                 texts.set(digest, at: position)
             }
-        case .settled(let positions):
+        case .done(let positions):
             owed.remove(positions)
             failed.remove(positions)
             digests.remove(positions)
@@ -197,7 +197,7 @@ package struct Progress: Equatable {
         }
     }
 
-    /// Forgets the stretches that are settled.
+    /// Forgets the stretches that are done.
     mutating func prune() {
         stretches.removeAll { [owed] in
             owed.first(after: $0.positions.lowerBound - 1) ?? .max >= $0.positions.upperBound
@@ -243,16 +243,16 @@ package struct Progress: Equatable {
         return entries + bookmarks.sorted { $0.key < $1.key }.map(Entry.bookmark)
     }
 
-    /// The parts of `positions` that are not settled.
-    func unsettled(in positions: Range<Int>) -> [Range<Int>] {
+    /// The parts of `positions` that are not done.
+    func undone(in positions: Range<Int>) -> [Range<Int>] {
         let beyond = positions.clamped(to: kind == .stream ? reached + 1..<Int.max : 0..<0)
         return owed.ranges(in: positions) + (beyond.isEmpty ? [] : [beyond])
     }
 
-    /// The records of `parcel` that are not settled, in as few parcels as possible.
-    package func unsettledParts(of parcel: Parcel) -> [Parcel] {
+    /// The records of `parcel` that are not done, in as few parcels as possible.
+    package func undoneParts(of parcel: Parcel) -> [Parcel] {
         var rest = parcel
-        return unsettled(in: parcel.positions).compactMap { positions in
+        return undone(in: parcel.positions).compactMap { positions in
             _ = rest.removeFirst(records: positions.lowerBound - rest.position)
             return rest.removeFirst(records: positions.count)
         }
@@ -260,7 +260,7 @@ package struct Progress: Equatable {
 
     /// Returns the records of `parcel` that still have to be released, each marked if it has failed before.
     /// - Parameter textDigest: For a stream, gives the digest by which an edited record is told from one that has failed.
-    package func unsettled(in parcel: Parcel, comparing textDigest: ((Record) -> Int)? = nil) -> [Parcel] {
+    package func undone(in parcel: Parcel, comparing textDigest: ((Record) -> Int)? = nil) -> [Parcel] {
         guard parcel.position <= max(reached, failed.last ?? 0) else { return [parcel] }
         var rest = parcel
         var kept: [Parcel] = []

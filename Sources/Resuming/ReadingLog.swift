@@ -24,7 +24,7 @@ package final class ReadingLog {
     /// - Returns: What the user has to do to have that input read by a later run.
     package func noteLeftOut(_ operand: String) -> String? {
         let isNew = !log.progress.leftOut.contains(operand)
-        // An input that is missing from the part that is already settled makes the whole input differ.
+        // An input that is missing from the part that is already done makes the whole input differ.
         guard log.progress.kind == .stream, !takesAnyInput, done.hasFoundPlace || !isNew else { return nil }
         if isNew { log.note(.leftOut(name: operand)) }
         return "to have a later run read it, put \(operand) at the end of the command line"
@@ -65,13 +65,13 @@ package final class ReadingLog {
 
     package func noteTimes(_ times: JobTimes) { log.note(.times(times)) }
 
-    /// Settles the owed records among `positions` as lost, and returns how many there are.
+    /// Gives up the owed records among `positions` as lost, and returns how many there are.
     @discardableResult
     package func giveUp(_ positions: Range<Int>) -> Int {
-        let count = log.progress.unsettled(in: positions).reduce(0) { $0 + $1.count }
-        log.note(.settled(positions))
+        let count = log.progress.undone(in: positions).reduce(0) { $0 + $1.count }
+        log.note(.done(positions))
         log.note(.lost(log.progress.lostCount + count))
-        pipeKeeper.noteSettled()
+        pipeKeeper.noteDone()
         return count
     }
 }

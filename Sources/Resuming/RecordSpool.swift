@@ -75,7 +75,7 @@ package final class RecordSpool {
         var obsolete: [String] = []
         for (index, segment) in segments.enumerated().reversed() where !spared.contains(segment.number) {
             let count = segment.positions.count
-            let waiting = segment.positions.ranges.flatMap(progress.unsettled).reduce(0) { $0 + $1.count }
+            let waiting = segment.positions.ranges.flatMap(progress.undone).reduce(0) { $0 + $1.count }
             if waiting == 0 {
                 segments.remove(at: index)
             } else if waiting < count, isWorthRewriting(1 - Double(waiting) / Double(count), segment.size),
@@ -107,7 +107,7 @@ package final class RecordSpool {
 
     private func rewrite(_ segment: Segment, by progress: Progress) throws(SystemError) -> Segment {
         // The sizes of the records are stored, so their syntax does not matter here.
-        let parcels = try records(in: segment, syntax: .lines).flatMap(progress.unsettledParts)
+        let parcels = try records(in: segment, syntax: .lines).flatMap(progress.undoneParts)
         var fresh = try makeSegment()
         do {
             try write(parcels, to: fresh.file, of: &fresh.segment)

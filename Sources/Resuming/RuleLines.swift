@@ -47,7 +47,7 @@ extension SavedRules {
             guard change.allSatisfy({ $0.magnitude < 1 << 50 }) else { return false }
             let correction = Correction(
                 turn: times[0], change: Cost(records: change[1], bytes: change[2], units: change[0]))
-            histories[line.name]?.apply(correction, paceSettled: times[1])
+            histories[line.name]?.apply(correction, burstRefilled: times[1])
         case ("limit", 4), ("limit", 5):
             guard let measure = Cost.Measure(rawValue: numbers[1]), (1..<1 << 62).contains(numbers[2]) else {
                 return false
@@ -103,12 +103,12 @@ extension ScheduleHistory.Turn {
         guard (5...6).contains(numbers.count), numbers[2...].allSatisfy(SavedRules.amounts.contains) else { return nil }
         self.init(
             cost: Cost(records: numbers[2], bytes: numbers[3], units: numbers[4]), ended: .nanoseconds(numbers[0]),
-            paceSettled: .nanoseconds(numbers[1]))
+            burstRefilled: .nanoseconds(numbers[1]))
         sharedName = numbers.dropFirst(5).first
     }
 
     fileprivate var numbers: [Int] {
-        [ended.nanoseconds, paceSettled.nanoseconds, cost.records, cost.bytes, cost.units]
+        [ended.nanoseconds, burstRefilled.nanoseconds, cost.records, cost.bytes, cost.units]
             + (sharedName.map { [$0] } ?? [])
     }
 }
@@ -126,10 +126,10 @@ extension ScheduleHistory {
             }
             if count < turns.count { lines.append(StateLine("turn", name: key, turns[count].numbers)) }
         }
-        let paceSettled = correctedPace ?? turns.last?.paceSettled ?? .zero
+        let burstRefilled = correctedPace ?? turns.last?.burstRefilled ?? .zero
         lines += corrections.map {
             let givenBack = $0.change.records == 0 ? [] : [$0.change.records, $0.change.bytes]
-            return StateLine("cost", name: key, [$0.turn.nanoseconds, paceSettled.nanoseconds, $0.units] + givenBack)
+            return StateLine("cost", name: key, [$0.turn.nanoseconds, burstRefilled.nanoseconds, $0.units] + givenBack)
         }
         if let adaptedRate { lines.append(StateLine("adapted", name: key, [max(Int(1e9 / adaptedRate), 1)])) }
         guard let hold else { return lines }

@@ -67,7 +67,7 @@ extension Progress.Entry {
         case .startOfSum(let position, let digest): StateLine("summed", [position, digest])
         case .setAside(let positions): StateLine("aside", positions.numbers)
         case .leftOut(let name): StateLine("left-out", name: name.systemBytes)
-        case .settled(let positions): StateLine("settled", positions.numbers)
+        case .done(let positions): StateLine("settled", positions.numbers)
         case .plainForm: StateLine("plain")
         case .lost(let count): StateLine("lost", [count])
         case .results(let entry): entry.line
@@ -106,7 +106,7 @@ extension Progress.Entry {
         case ("read", _, let count) where [1, 3].contains(count) && numbers.allSatisfy((0..<1 << 60).contains):
             self = .extent(InputExtent(read: numbers[0], bytes: count == 3 ? (numbers[1], numbers[2]) : nil))
         case ("left-out", _, 0): self = .leftOut(name: line.text)
-        case ("settled", let positions?, 2): self = .settled(positions)
+        case ("settled", let positions?, 2): self = .done(positions)
         case ("lost", _, 1) where (0..<1 << 60).contains(numbers[0]): self = .lost(numbers[0])
         case ("plain", _, 0): self = .plainForm
         case ("program", _, 0): self = .program(line.text)

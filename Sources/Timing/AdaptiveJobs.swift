@@ -149,16 +149,16 @@ struct AdaptiveJobs: Sendable {
                 (number, nextRise) = (latest.fallback ?? before, latest.nextRise)
                 return .nothing
             }
-            settle(at: others, after: attempt, hold: hold, at: now)
+            setNumber(to: others, after: attempt, hold: hold, at: now)
             return .tooMany
         }
         if let fallback = latest.fallback {
-            settle(at: max(fallback, others), after: attempt, hold: hold, at: now)
+            setNumber(to: max(fallback, others), after: attempt, hold: hold, at: now)
             return .riseUndone
         }
         guard let earlier = waves.earlier, earlier.isAtPeak, latest.isAtPeak else { return .nothing }
         guard !isOneRecord else { return .othersGetThrough }
-        if others <= earlier.others.size { settle(at: earlier.others.size, after: attempt, hold: hold, at: now) }
+        if others <= earlier.others.size { setNumber(to: earlier.others.size, after: attempt, hold: hold, at: now) }
         return .tooMany
     }
 
@@ -173,7 +173,7 @@ struct AdaptiveJobs: Sendable {
     }
 
     /// Sets the number, which no wave can raise.
-    private mutating func settle(at count: Int, after attempt: AttemptReport, hold: Time, at now: Time) {
+    private mutating func setNumber(to count: Int, after attempt: AttemptReport, hold: Time, at now: Time) {
         number = min(waves.latest?.number ?? count, count)
         step = 1
         highest = max(highest, count)

@@ -22,7 +22,7 @@ struct CalendarLimit: Rule {
         self.isShared = isShared
     }
 
-    var settled: Time { used > 0 ? periodEnd - origin : .distantPast }
+    var freshAgain: Time { used > 0 ? periodEnd - origin : .distantPast }
 
     func earliest(for claim: Claim) -> Time {
         used + min(claim.cost[quota.measure], quota.count) > quota.count ? periodEnd - origin : .distantPast
@@ -44,7 +44,7 @@ struct CalendarLimit: Rule {
     }
 
     mutating func spend(_ charge: Charge) {
-        if !isShared || charge.ended < settled { add(charge.cost[quota.measure], at: charge.ended) }
+        if !isShared || charge.ended < freshAgain { add(charge.cost[quota.measure], at: charge.ended) }
     }
 
     /// A turn of an earlier period changes nothing in the present one.

@@ -15,7 +15,7 @@ struct Interval: Rule {
     }
 
     /// When the whole burst is available again.
-    var settled: Time {
+    var freshAgain: Time {
         get { origin + length * spent }
         set { (origin, spent) = (newValue, 0) }
     }
@@ -26,13 +26,13 @@ struct Interval: Rule {
 
     func allowance(for claim: Claim, at now: Time) -> Cost {
         guard length > .zero else { return Cost.unlimited }
-        guard now < settled else { return Cost(records: burst) }
+        guard now < freshAgain else { return Cost(records: burst) }
         return Cost(records: burst - spent + Spacing(length, for: 1).amount(in: now - origin))
     }
 
     mutating func spend(_ charge: Charge) {
         // Counted from the end of the write: a reader that stalled must not get two records back to back.
-        if settled <= charge.ended { settled = charge.ended }
+        if freshAgain <= charge.ended { freshAgain = charge.ended }
         spent += charge.cost.records
     }
 

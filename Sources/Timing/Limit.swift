@@ -17,10 +17,10 @@ enum Limit: Rule {
     var calendar: CalendarLimit? { if case .calendar(let rule) = self { rule } else { nil } }
     var historySize: Int { if case .sliding(let rule) = self { rule.historySize } else { 0 } }
 
-    var settled: Time {
+    var freshAgain: Time {
         switch self {
-        case .sliding(let rule): rule.settled
-        case .calendar(let rule): rule.settled
+        case .sliding(let rule): rule.freshAgain
+        case .calendar(let rule): rule.freshAgain
         }
     }
 

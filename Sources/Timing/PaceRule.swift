@@ -20,11 +20,11 @@ enum PaceRule: Rule {
         }
     }
 
-    var settled: Time {
+    var freshAgain: Time {
         switch self {
-        case .interval(let rule): rule.settled
-        case .rate(let rule): rule.settled
-        case .ramp(let rule): rule.settled
+        case .interval(let rule): rule.freshAgain
+        case .rate(let rule): rule.freshAgain
+        case .ramp(let rule): rule.freshAgain
         }
     }
 
@@ -94,16 +94,16 @@ enum PaceRule: Rule {
     }
 
     /// Continues from an earlier rule that had the same pace and was settled at `time`.
-    mutating func resume(settledAt time: Time) {
+    mutating func resume(refilledAt time: Time) {
         switch consume self {
         case .interval(var rule):
-            rule.settled = time
+            rule.freshAgain = time
             self = .interval(rule)
         case .rate(var rule):
-            rule.settled = time
+            rule.freshAgain = time
             self = .rate(rule)
         case .ramp(var rule):
-            rule.settled = time
+            rule.freshAgain = time
             self = .ramp(rule)
         }
     }

@@ -17,7 +17,7 @@ struct RampedRate: Rule {
         self.burst = burst
     }
 
-    var settled: Time {
+    var freshAgain: Time {
         get { ramp.time(ofArea: nextSlot) + Rate.longestCatchUp }
         set { nextSlot = ramp.area(at: newValue) }
     }

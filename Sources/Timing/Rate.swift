@@ -30,7 +30,7 @@ struct Rate: Rule {
 
     /// A rate that takes over from this one begins its grid at this time, because the new rate does not know how much
     /// lateness this one has made up.
-    var settled: Time {
+    var freshAgain: Time {
         get { nextSlot + Self.longestCatchUp }
         set { grid = (newValue, 0) }
     }

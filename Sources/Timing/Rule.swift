@@ -67,5 +67,5 @@ protocol Rule: Sendable {
     func allowance(for claim: Claim, at now: Time) -> Cost
     mutating func spend(_ charge: Charge)
     /// The time at which earlier releases stop mattering, so that a fresh rule could replace this one.
-    var settled: Time { get }
+    var freshAgain: Time { get }
 }

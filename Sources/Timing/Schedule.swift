@@ -35,8 +35,8 @@ package struct Schedule: ~Copyable {
     package var isRestrained: Bool { restraintBox != nil }
 
     /// The time at which earlier releases stop mattering, so that a fresh schedule could replace this one.
-    package var settled: Time {
-        limits.reduce(max(pace?.settled ?? barrier, barrier)) { max($0, $1.settled) }
+    package var freshAgain: Time {
+        limits.reduce(max(pace?.freshAgain ?? barrier, barrier)) { max($0, $1.freshAgain) }
     }
 
     /// When the pace and the limits allow the smallest record.
@@ -171,17 +171,17 @@ package struct Schedule: ~Copyable {
 
     /// Describes a turn that has just been charged, in the form that a history stores.
     package func turn(costing cost: Cost, ended: Time) -> ScheduleHistory.Turn {
-        ScheduleHistory.Turn(cost: cost, ended: ended, paceSettled: max(pace?.settled ?? ended, ended))
+        ScheduleHistory.Turn(cost: cost, ended: ended, burstRefilled: max(pace?.freshAgain ?? ended, ended))
     }
 
     /// Describes a turn that is about to begin, and has not been charged yet.
     package func turn(costing cost: Cost, beginning start: Time) -> ScheduleHistory.Turn {
         let wait = rules.pace.map { Spacing($0.quota).time(for: cost[$0.quota.measure]) } ?? .zero
-        return ScheduleHistory.Turn(cost: cost, ended: start, paceSettled: max(paceSettled, start) + wait)
+        return ScheduleHistory.Turn(cost: cost, ended: start, burstRefilled: max(burstRefilled, start) + wait)
     }
 
     /// When the pace has its whole burst available again.
-    package var paceSettled: Time { pace?.settled ?? .distantPast }
+    package var burstRefilled: Time { pace?.freshAgain ?? .distantPast }
 
     /// What the limits that follow a calendar have counted.
     package var calendarUsages: [ScheduleHistory.Usage] { limits.compactMap { $0.calendar?.usage(turnsCounted: 0) } }
@@ -201,7 +201,7 @@ package struct Schedule: ~Copyable {
         if history.hold != nil || history.adaptedRate != nil { restrain { $0.resume(from: history) } }
         guard let turn = history.turns.last else { return }
         last = (turn.cost, turn.ended)
-        if isSamePace { pace?.resume(settledAt: turn.paceSettled) } else { restartPace() }
+        if isSamePace { pace?.resume(refilledAt: turn.burstRefilled) } else { restartPace() }
     }
 
     /// Estimates how long it takes to release `work`, if all of its records are ready.

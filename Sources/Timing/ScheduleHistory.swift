@@ -6,20 +6,20 @@ package struct ScheduleHistory: Equatable, Sendable {
         package var cost: Cost
         package var ended: Time
         /// When the pace has its whole burst available again after this turn.
-        package var paceSettled: Time
+        package var burstRefilled: Time
         /// The number of the name under which the turn was shared, if it was.
         package var sharedName: Int?
 
-        package init(cost: Cost, ended: Time, paceSettled: Time) {
+        package init(cost: Cost, ended: Time, burstRefilled: Time) {
             self.cost = cost
             self.ended = ended
-            self.paceSettled = paceSettled
+            self.burstRefilled = burstRefilled
         }
 
         package func shifted(by shift: Time) -> Turn {
             var turn = self
             turn.ended += shift
-            turn.paceSettled += shift
+            turn.burstRefilled += shift
             return turn
         }
     }
@@ -108,7 +108,7 @@ package struct ScheduleHistory: Equatable, Sendable {
     }
 
     /// Changes a saved turn, and the windows that include it. The counts of calendars are saved anew instead.
-    package mutating func apply(_ correction: Correction, paceSettled: Time) {
+    package mutating func apply(_ correction: Correction, burstRefilled: Time) {
         // Each entry of a state has its own reading of the clocks, so the times of one turn differ slightly.
         let earliest = correction.turn - .milliseconds(1)
         let candidates = turns.indices.reversed().prefix { turns[$0].ended >= earliest }
@@ -116,7 +116,7 @@ package struct ScheduleHistory: Equatable, Sendable {
             abs((turns[$0].ended - correction.turn).nanoseconds) < abs((turns[$1].ended - correction.turn).nanoseconds)
         }
         if let turn { turns[turn].cost = correction.applied(to: turns[turn].cost) }
-        if !turns.isEmpty { turns[turns.count - 1].paceSettled = paceSettled }
+        if !turns.isEmpty { turns[turns.count - 1].burstRefilled = burstRefilled }
         for (index, usage) in usages.enumerated() where usage.calendar == nil {
             guard turn ?? -1 < usage.turnsCounted, let place = usage.times.firstIndex(where: { $0 >= earliest }),
                 usage.times[place] <= correction.turn + usage.period / Window.medium + .milliseconds(1)

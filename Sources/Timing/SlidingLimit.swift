@@ -11,7 +11,7 @@ struct SlidingLimit: Rule {
     }
 
     var historySize: Int { window.size }
-    var settled: Time { window.opening(for: quota.count) }
+    var freshAgain: Time { window.opening(for: quota.count) }
 
     func earliest(for claim: Claim) -> Time {
         window.opening(for: min(claim.cost[quota.measure], quota.count))

@@ -47,7 +47,7 @@ struct KeptRecords {
                 _ = parcel.removeFirst(records: nextPosition - parcel.position)
                 guard parcel.count > 0 else { continue }
                 nextPosition = parcel.positions.upperBound
-                parcels += state.earlier.unsettled(in: parcel)
+                parcels += state.earlier.undone(in: parcel)
             }
         } catch {
             console.report(

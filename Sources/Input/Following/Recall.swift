@@ -51,7 +51,7 @@ final class Recall {
             stretches.removeFirst()
             if case .found(let parcels) = finding {
                 reportMissing()
-                return parcels.flatMap { state.earlier.unsettled(in: $0) }
+                return parcels.flatMap { state.earlier.undone(in: $0) }
             }
             var reason = "and will not be tried again: the file is gone"
             if case .outOfReach(let obstacle) = finding {

@@ -77,11 +77,11 @@ struct Backlog: ~Copyable {
             if buffer.noteRead(parcel), inbox.holdsEarlyRecords { inbox.compact() }
             inbox.append(parcel)
         }
-        try inbox.settleTimes(isAtEnd: false)
+        try inbox.chooseTimeFormat(isAtEnd: false)
     }
 
     mutating func noteFile(at position: Int) { inbox.noteFile(at: position) }
-    mutating func noteEndOfInput() throws(Failure) { try inbox.settleTimes(isAtEnd: true) }
+    mutating func noteEndOfInput() throws(Failure) { try inbox.chooseTimeFormat(isAtEnd: true) }
     mutating func changeReplaySpeed(doublings: Int, at now: Time) {
         inbox.clock.changeSpeed(doublings: doublings, at: now)
     }
@@ -399,7 +399,7 @@ struct Backlog: ~Copyable {
 
     /// Applies --unique and the overflow policy to the records of a replay that wait for their time.
     private mutating func shedEarlyRecords(in moment: Moment) throws(Failure) {
-        guard inbox.holdsEarlyRecords, !moment.isAwaitingAnswer, inbox.times?.isSettled == true else { return }
+        guard inbox.holdsEarlyRecords, !moment.isAwaitingAnswer, inbox.times?.hasFormat == true else { return }
         for duplicate in buffer.keeping == .distinct ? inbox.removeDuplicates(besides: buffer.texts) : [] {
             drop(duplicate, of: lanes.sole, for: .intended, at: moment.now)
         }

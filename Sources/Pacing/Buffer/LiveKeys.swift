@@ -42,7 +42,7 @@ struct LiveKeys {
     mutating func noteIdle(_ lane: LaneID, mayExpireSooner: Bool = false, among lanes: borrowing Slab<Lane>) {
         guard mayExpireSooner || !idle.contains(lane) else { return }
         spent.remove(lane)
-        idle.file(lane, under: lanes[lane].schedule.settled)
+        idle.file(lane, under: lanes[lane].schedule.freshAgain)
     }
 
     /// Removes a key whose pace has passed, unless the keys take at most `room` bytes and are few. Keys with untold
@@ -56,7 +56,7 @@ struct LiveKeys {
         while size > room || table.count > Self.fewKeys, let (time, lane) = idle.first, time <= now {
             idle.remove(lane)
             guard lanes[lane].isIdle, lane != spared else { continue }
-            if lanes[lane].schedule.settled > now {
+            if lanes[lane].schedule.freshAgain > now {
                 noteIdle(lane, among: lanes)
             } else if lanes[lane].untoldDrops > 0 {
                 spent.file(lane, under: time)

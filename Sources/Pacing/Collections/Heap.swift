@@ -10,10 +10,10 @@ struct Heap<Priority: Comparable> {
 
     /// Adds a member, or gives it a new priority.
     mutating func file(_ member: Identifier, under priority: Priority) {
-        if let index = place(of: member) { return settle((priority, member), from: index) }
+        if let index = place(of: member) { return place((priority, member), from: index) }
         while places.count <= member.index { places.append(-1) }
         entries.append((priority, member))
-        settle((priority, member), from: entries.count - 1)
+        place((priority, member), from: entries.count - 1)
     }
 
     /// Does nothing if the member is not in the heap.
@@ -22,7 +22,7 @@ struct Heap<Priority: Comparable> {
         guard let index = place(of: member) else { return }
         places[member.index] = -1
         let last = entries.removeLast()
-        if index < entries.count { settle(last, from: index) }
+        if index < entries.count { place(last, from: index) }
     }
 
     private func place(of member: Identifier) -> Int? {
@@ -30,7 +30,7 @@ struct Heap<Priority: Comparable> {
     }
 
     /// Puts an entry where it belongs. The index `start` is free, and the search goes up or down from there.
-    private mutating func settle(_ entry: (priority: Priority, member: Identifier), from start: Int) {
+    private mutating func place(_ entry: (priority: Priority, member: Identifier), from start: Int) {
         var index = start
         while index > 0, case let parent = (index - 1) / 2, entry.priority < entries[parent].priority {
             put(entries[parent], at: index)

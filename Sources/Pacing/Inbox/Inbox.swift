@@ -66,8 +66,8 @@ struct Inbox: ~Copyable {
     }
 
     /// Chooses how times are read if the records so far show it, and throws if they never will.
-    mutating func settleTimes(isAtEnd: Bool) throws(Failure) {
-        try times?.settle(isAtEnd: isAtEnd)
+    mutating func chooseTimeFormat(isAtEnd: Bool) throws(Failure) {
+        try times?.chooseFormat(isAtEnd: isAtEnd)
     }
 
     mutating func noteFile(at position: Int) {
@@ -80,7 +80,7 @@ struct Inbox: ~Copyable {
     mutating func takeUpFirst(isWayClear: Bool, in moment: Moment) throws(Failure) -> Bool {
         if isReplay { wait = Wait() }
         guard !isEmpty else { return false }
-        if isReplay, times?.isSettled == false, arrival + LogTimes.sampleWait > moment.now {
+        if isReplay, times?.hasFormat == false, arrival + LogTimes.sampleWait > moment.now {
             wait.wake(at: arrival + LogTimes.sampleWait)
             return false
         }

@@ -39,10 +39,10 @@ struct LogTimes {
         preamble = settings.format == nil ? nil : 0
     }
 
-    var isSettled: Bool { reader != nil }
+    var hasFormat: Bool { reader != nil }
     /// Whether more records would help to choose the time format.
     var wantsSample: Bool {
-        !isSettled && (sample.count < Self.sampleSize || preamble ?? .max < Self.untimedRecordsForNotice)
+        !hasFormat && (sample.count < Self.sampleSize || preamble ?? .max < Self.untimedRecordsForNotice)
     }
 
     mutating func sample(_ parcel: Parcel) {
@@ -67,9 +67,9 @@ struct LogTimes {
 
     /// Chooses how to read times if the sample shows a way, and throws if the complete sample shows none. A live input
     /// is not waited for, so the choice is made again each time that the sample has doubled.
-    mutating func settle(isAtEnd: Bool) throws(Failure) {
+    mutating func chooseFormat(isAtEnd: Bool) throws(Failure) {
         let isFinal = isAtEnd || sample.count == Self.sampleSize && preamble ?? .max >= settings.longestPreamble
-        if isSettled {
+        if hasFormat {
             let sizeForNewChoice = isFinal ? examined + 1 : 2 * examined
             guard sample.count >= sizeForNewChoice else { return }
         }
@@ -85,7 +85,7 @@ struct LogTimes {
         }
         description = choice.description
         guard reader?.isLike(chosen) != true else { return }
-        if chosen.readsNumbers, !isSettled { try checkReadingsInSample(by: chosen) }
+        if chosen.readsNumbers, !hasFormat { try checkReadingsInSample(by: chosen) }
         let times = sample.prefix { $0.position <= position }.compactMap {
             $0.text.withUnsafeBytes { chosen.read($0)?.time }
         }

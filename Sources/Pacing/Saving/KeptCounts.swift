@@ -62,7 +62,7 @@ struct KeptCounts {
         guard let kept = histories[key] else { return history }
         history.turns = kept.turns
         if let last = history.turns.indices.last {
-            history.turns[last].paceSettled = own.turns.last?.paceSettled ?? history.turns[last].ended
+            history.turns[last].burstRefilled = own.turns.last?.burstRefilled ?? history.turns[last].ended
         }
         for index in history.usages.indices { history.usages[index].turnsCounted = kept.turns.count }
         history.usages += kept.usages

@@ -73,7 +73,7 @@ struct RuleLog {
             changes?[lanes.key(of: draft.lane), default: ScheduleHistory()].adaptedRate = rate
         }
         for share in draft.shares where hasKeys && share.cost.records > 0 {
-            guard lanes[share.lane].schedule.settled > now || kept.isCounting(perKey: true) else { continue }
+            guard lanes[share.lane].schedule.freshAgain > now || kept.isCounting(perKey: true) else { continue }
             note(draft.turnCost(of: share), under: lanes[share.lane].schedule, for: lanes.key(of: share.lane), at: now)
         }
     }
@@ -102,7 +102,7 @@ struct RuleLog {
 
     private mutating func note(_ correction: Correction, under schedule: borrowing Schedule, for key: [UInt8]?) {
         changes?[key, default: ScheduleHistory()].corrections.append(correction)
-        changes?[key]?.correctedPace = max(schedule.paceSettled, correction.turn)
+        changes?[key]?.correctedPace = max(schedule.burstRefilled, correction.turn)
         kept.apply(correction, for: key)
         noteCalendars(of: schedule, for: key)
     }

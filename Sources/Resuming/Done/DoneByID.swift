@@ -13,7 +13,7 @@ package final class DoneByID: DoneRecords {
     private let console: any Messenger
     /// The ids whose records are skipped: those that are done, and those that this run has taken up.
     private var known: IDSet
-    /// The ids that have been taken up and not settled, and that the state has not been told of.
+    /// The ids that have been taken up and not done, and that the state has not been told of.
     private var untold: Set<RecordID> = []
     /// Blank records have no id and are never repeats, so each is known by how many came before it.
     private var blankCount = 0
@@ -151,7 +151,7 @@ package final class DoneByID: DoneRecords {
                 + "such a record is sent only if its id comes again")
     }
 
-    // MARK: Settling
+    // MARK: What becomes of records
 
     package func comesAgain(_ parcel: Parcel) -> Bool { places?.comesAgain(parcel) ?? true }
 

@@ -31,7 +31,7 @@ final class DoneByPlace: DoneRecords {
     func sift(_ parcel: Parcel, into toDo: inout [Parcel]) throws(Failure) {
         guard isStream else { return toDo.append(parcel) }
         let sizeBefore = toDo.size
-        hasMismatched = hasMismatched || !fingerprinter.take(parcel, unsettled: &toDo)
+        hasMismatched = hasMismatched || !fingerprinter.take(parcel, undone: &toDo)
         guard !hasMismatched else { throw mismatch }
         if fingerprinter.hasMatched, parcel.positions.upperBound > log.earlier.reached + 1 {
             pipeKeeper?.discardInherited()
@@ -45,7 +45,7 @@ final class DoneByPlace: DoneRecords {
         guard fingerprinter.hasMatched else { throw mismatch }
         // Failed records at the end of the input may have been deleted.
         let beyondEnd = max(gauge.extent.read, log.progress.reached) + 1..<Int.max
-        for positions in log.progress.failed.ranges(in: beyondEnd) { log.note(.settled(positions)) }
+        for positions in log.progress.failed.ranges(in: beyondEnd) { log.note(.done(positions)) }
         if gauge.extent.read > 0 { pipeKeeper?.discardInherited() }
     }
 
@@ -61,7 +61,7 @@ final class DoneByPlace: DoneRecords {
 
     var keys: IdempotencyKeys { IdempotencyKeys(of: log.progress.identity ?? JobIdentity()) }
 
-    // MARK: Settling
+    // MARK: What becomes of records
 
     func comesAgain(_ parcel: Parcel) -> Bool {
         log.progress.kind != .followed
@@ -81,8 +81,8 @@ final class DoneByPlace: DoneRecords {
             if firstNew > reached + 1 { log.note(.owed(reached + 1..<firstNew, digests: [])) }
             log.note(.reached(last, digest: 0))
         }
-        if positions.lowerBound <= reached || !log.progress.failed.isEmpty { log.note(.settled(positions)) }
-        pipeKeeper?.noteSettled()
+        if positions.lowerBound <= reached || !log.progress.failed.isEmpty { log.note(.done(positions)) }
+        pipeKeeper?.noteDone()
     }
 
     func noteDrop(of parcel: Parcel) { noteSuccess(of: parcel) }

@@ -32,10 +32,10 @@ final class Takeover {
     /// Checks the next records of the input.
     /// - Returns: What has been learnt since the last answer, or `nil` while the input has not matched yet.
     func take(_ parcel: Parcel, id: (Record) -> RecordID?) throws(Failure) -> (done: [RecordID], undone: [Undone])? {
-        var unsettled: [Parcel] = []
-        hasMismatched = hasMismatched || !fingerprinter.take(parcel, unsettled: &unsettled)
+        var toDo: [Parcel] = []
+        hasMismatched = hasMismatched || !fingerprinter.take(parcel, undone: &toDo)
         guard !hasMismatched else { throw mismatch }
-        var rest = unsettled[...]
+        var rest = toDo[...]
         parcel.forEachRecord { record in
             guard rest.first?.position == record.position, var one = rest[rest.startIndex].removeFirst(records: 1)
             else {

@@ -69,8 +69,8 @@ struct Evidence {
             + unknown.filter { $0.facts.latestWrite < mark.modified }
         let pending = contents.pendingAnswers
         var matches = chain(of: mark, among: likely)
-        let isSettled = hasSameInode && bearingLog != nil || matches.contains { files.isProven($0.file.name) }
-        if !isSettled, contents.pendingAnswers == pending {
+        let isCertain = hasSameInode && bearingLog != nil || matches.contains { files.isProven($0.file.name) }
+        if !isCertain, contents.pendingAnswers == pending {
             let original = hasSameInode ? nil : files.original(of: mark, lastLook: lastLook, below: true)
             if let finding = confirm(original, mark) { return finding }
             matches = chain(of: mark, among: strangers(for: mark, longerThan: matches.last), after: matches)

@@ -81,7 +81,7 @@ struct Search {
         if let error = files.obstacle, error.isTemporary || !blindMarks.isEmpty || hasGap {
             obstacle = obstacle ?? ("its directory cannot be listed", error)
         }
-        settleBlindMarks(hasNewRotation: !later.isEmpty)
+        assignBlindMarks(hasNewRotation: !later.isEmpty)
         if subject.role.log == nil, subject.missed > later.count { losses.append(.missed) }
         queue += merge(later.compactMap { $0 })
     }
@@ -251,7 +251,7 @@ struct Search {
     }
 
     /// A file of which nothing is known is taken to be the oldest new rotation, if there is one.
-    private mutating func settleBlindMarks(hasNewRotation: Bool) {
+    private mutating func assignBlindMarks(hasNewRotation: Bool) {
         for mark in blindMarks where !hasNewRotation && subject.role.isLoss(mark, isNameInUse: subject.current != nil) {
             losses.insert(.gone(fileName: nil), at: 0)
         }

@@ -241,7 +241,7 @@ package final class Follower {
     private func take(_ outcome: SearchRound.Outcome, of log: Log) {
         changed.insert(log)
         switch outcome {
-        case .settled(let isSpent):
+        case .concluded(let isSpent):
             if isSpent { return retire(log) }
             if log.bearers.isReplaced, log.first == nil { return close(log, isStream: true) }
             log.announce()

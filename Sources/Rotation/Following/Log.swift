@@ -16,14 +16,14 @@ package enum Reading: Equatable {
 final class Log {
     enum Phase {
         /// The files of the bookmark have yet to be found.
-        case unsettled
+        case searching
         case reading
         /// Nothing more is read in this run.
         case closed
     }
 
     private(set) var name: FollowedName
-    private(set) var phase = Phase.unsettled
+    private(set) var phase = Phase.searching
     /// Its marks are those whose files are not open: all of them at first, and later the overdue ones.
     private(set) var memory: Bookmark
     private(set) var queue = FileQueue()
@@ -127,7 +127,7 @@ final class Log {
 
     /// Whether lines are known or likely to be missing until a search succeeds.
     var dependsOnSearch: Bool {
-        phase == .unsettled && !memory.marks.isEmpty || bearers.missed > 0
+        phase == .searching && !memory.marks.isEmpty || bearers.missed > 0
             || queue.files.contains { $0.restarted != nil && $0.content.hasText }
     }
 
@@ -139,7 +139,7 @@ final class Log {
         return Search.Subject(
             bookmark: known, queue: queue.files, formers: queue.formers, arrivals: bearers.arrivals,
             current: open.last { $0.id == current }, missed: bearers.missed, role: name.role,
-            awaitsLateWrites: phase == .unsettled && !name.isOnce)
+            awaitsLateWrites: phase == .searching && !name.isOnce)
     }
 
     /// Takes over the result of a search. The files that have arrived stay out of the queue until they are adopted.
@@ -149,7 +149,7 @@ final class Log {
                 $0.offset > 0 && $0.isIn(file.identity, lastLook: memory.lastLook)
             }
         }
-        if phase == .unsettled { memory.marks = [] }
+        if phase == .searching { memory.marks = [] }
         for (file, place) in search.relocations { file.relocate(to: place) }
         queue.files = search.queue
         queue.addFormers(search.reopened, at: time)
@@ -162,17 +162,17 @@ final class Log {
         for loss in search.losses { report(loss) }
         hasBrokenOff = hasBrokenOff || !search.isSeamless
         hasRotated = hasRotated || search.hasLeftLog
-        settle()
+        endSearch()
     }
 
     /// Goes on without a search, with the files that are open.
     func skipSearch() {
         queue.files = queue.files.map { $0.restarted ?? $0 } + bearers.arrivals
         if bearers.missed > 0, name.role.log == nil { report(.missed) }
-        settle()
+        endSearch()
     }
 
-    private func settle() {
+    private func endSearch() {
         (bearers.missed, hasSearched) = (0, true)
         (phase, needsSearch, isAwaitingUnpacking, hasNews, hasOtherFiles) = (.reading, false, false, true, true)
     }

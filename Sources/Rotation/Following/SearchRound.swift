@@ -8,7 +8,7 @@ import Messages
 struct SearchRound {
     enum Outcome {
         /// - Parameter isSpent: Whether nothing is left that a later look would have to know.
-        case settled(isSpent: Bool)
+        case concluded(isSpent: Bool)
         /// The log has changed meanwhile, and has to search again.
         case disturbed
         case awaitsUnpacking
@@ -216,7 +216,7 @@ struct SearchRound {
             let isSpent =
                 log.name.role != .named && log.isEmpty && survey.isMissing(log.name.operand)
                 && search.map { isRemembered(log, by: $0) } == false
-            outcomes.append((log, postponed.contains(log.name.stored) ? .postponed : .settled(isSpent: isSpent)))
+            outcomes.append((log, postponed.contains(log.name.stored) ? .postponed : .concluded(isSpent: isSpent)))
         }
     }
 

@@ -163,7 +163,7 @@ import Units
 
     @Test func turnsFromAStoreAreLeftToTheStore() {
         var (log, saved) = (RuleLog(hasKeys: true, sharedName: "api", limits: []), earlier)
-        var turn = ScheduleHistory.Turn(cost: .least, ended: .zero, paceSettled: s(1))
+        var turn = ScheduleHistory.Turn(cost: .least, ended: .zero, burstRefilled: s(1))
         turn.sharedName = "api".storedNumber
         saved.histories[nil]?.turns = [turn]
         #expect(log.begin(after: saved, under: rules, at: .zero).histories.isEmpty)

@@ -57,7 +57,7 @@ import Testing
 
     @Test func waitingForAJobsPlaceEarnsNoCredit() throws {
         let rig = try Rig("1/995ms --burst 2 -x 1").play(lines(1...2))
-        #expect(rig.subscriber.pacer.conveyor.settled == ms(2005))
+        #expect(rig.subscriber.pacer.conveyor.freshAgain == ms(2005))
     }
 
     @Test func blankRecordsTakeNoTurn() throws {

@@ -49,7 +49,7 @@ import Units
         earlier.limits = [KeptLimit(counter: counter, isPerKey: false, expiry: s(1000))]
         var kept = KeptCounts(after: earlier, naming: [], isShared: false, at: .zero)
         for time in (1...90_000).map({ ms(10 * $0) }) {
-            kept.add(.init(cost: .least, ended: time, paceSettled: time), for: nil)
+            kept.add(.init(cost: .least, ended: time, burstRefilled: time), for: nil)
         }
         let turns = kept.histories[nil]?.turns ?? []
         #expect(turns.count < 7000 && turns.reduce(0) { $0 + $1.cost.records } == 90_000)
