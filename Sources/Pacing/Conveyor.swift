@@ -10,7 +10,7 @@ import Units
 /// from top to bottom: it is read, waits for its turn, is released, and has an outcome.
 struct Conveyor: ~Copyable {
     /// What has come of a look at the waiting records.
-    enum Progress {
+    enum Activity {
         /// Something has changed, so there may be steps to take, or reason to look again.
         case acted
         /// The input is over, and every record has had its first turn.
@@ -102,30 +102,30 @@ struct Conveyor: ~Copyable {
     mutating func noteEndOfInput() throws(Failure) { try backlog.noteEndOfInput() }
 
     /// Releases what may go, and otherwise lets records into the buffer.
-    mutating func flow(isInputOver: Bool, in moment: Moment) throws(Failure) -> Progress {
-        var progress: Progress
+    mutating func flow(isInputOver: Bool, in moment: Moment) throws(Failure) -> Activity {
+        var activity: Activity
         repeat {
             try backlog.prepare(isInputOver: isInputOver, gate: gate, in: moment)
             if hasSteps { return .acted }
             if isInputOver, backlog.isEmpty { return .drained }
             agenda.wait = Wait()
-            progress = try release(in: moment)
-            if case .acted = progress { return progress }
-            if case .waiting(.obstacle(.limit)) = progress { return progress }
+            activity = try release(in: moment)
+            if case .acted = activity { return activity }
+            if case .waiting(.obstacle(.limit)) = activity { return activity }
         } while try backlog.admit(gate: gate, in: moment) && !hasSteps
         guard !hasSteps, !markIdleLane(in: moment) else { return .acted }
         backlog.notePeak()
         agenda.wait = backlog.wait.merged(with: agenda.wait)
-        guard case .waiting(.none) = progress, let time = backlog.timeOfRoomForKey, backlog.buffer.isEmpty,
+        guard case .waiting(.none) = activity, let time = backlog.timeOfRoomForKey, backlog.buffer.isEmpty,
             !moment.orders.isPaused
-        else { return progress }
+        else { return activity }
         return .waiting(.opening(Gate.Opening(time: time, handOver: time, expected: time, cause: .roomForKey)))
     }
 
     // MARK: It waits for its turn
 
     /// Starts a release if the gate lets one go, and otherwise notes when one may.
-    mutating func release(in moment: Moment) throws(Failure) -> Progress {
+    mutating func release(in moment: Moment) throws(Failure) -> Activity {
         guard moment.isOutputReady, moment.availability != .later else { return .waiting(.none) }
         recheckStore(at: moment.now)
         guard let contender = nextContender(in: moment) else {
@@ -141,7 +141,7 @@ struct Conveyor: ~Copyable {
     }
 
     private mutating func approach(_ opening: Gate.Opening, for contender: Contender, in moment: Moment) throws(Failure)
-        -> Progress
+        -> Activity
     {
         // No turn is taken, here or from a store, before the output has somebody to use the turn.
         let isAvailable = moment.availability == .now

@@ -141,8 +141,8 @@ package struct Pacer: ~Copyable {
             }
             return false
         case .resting:
-            let progress = try conveyor.flow(isInputOver: true, in: moment)
-            guard case .drained = progress else { return act(on: progress, in: moment) }
+            let activity = try conveyor.flow(isInputOver: true, in: moment)
+            guard case .drained = activity else { return act(on: activity, in: moment) }
             guard !conveyor.isDelivering else { return act(on: try conveyor.release(in: moment), in: moment) }
             lifecycle.endRest()
         case .draining:
@@ -172,8 +172,8 @@ package struct Pacer: ~Copyable {
 
     /// Draws the consequences for the run from what has become of its records.
     /// - Returns: Whether anything has changed.
-    private mutating func act(on progress: Conveyor.Progress, in moment: Moment) -> Bool {
-        switch progress {
+    private mutating func act(on activity: Conveyor.Activity, in moment: Moment) -> Bool {
+        switch activity {
         case .acted: haltIfTooManyFailures()
         case .drained: lifecycle.noteDrained()
         case .waiting(let delay):

@@ -14,7 +14,7 @@ package final class Committer {
     package let writer: StateWriter?
     var needsSyncBeforeRelease = false
     /// What becomes true of the job only if this run releases a record.
-    var entryForFirstRelease: Progress.Entry?
+    var entryForFirstRelease: JobProgress.Entry?
 
     private let log: ProgressLog
     private let done: any DoneRecords

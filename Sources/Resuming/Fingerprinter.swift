@@ -14,7 +14,7 @@ package struct Fingerprinter {
     /// A run below this size is copied, so that it does not keep alive the whole block that it was read into.
     private static let smallParcel = 16 << 10
 
-    private let earlier: Progress
+    private let earlier: JobProgress
     private let allowsEdits: Bool
     package private(set) var edits: [Edit] = []
     /// The next position whose digest has to be compared: that of an owed record, of the last record before the digest
@@ -22,7 +22,7 @@ package struct Fingerprinter {
     private var nextCheckpoint: Int?
     private(set) var digest: InputDigest
     /// Where the digest has become a sum in this run, until the journal has been told.
-    private var newStartOfSum: Progress.Entry?
+    private var newStartOfSum: JobProgress.Entry?
     /// The records that have been read but are not in the digest yet.
     private var undigested = ParcelQueue()
     /// The position of the last record that is in the digest.
@@ -32,7 +32,7 @@ package struct Fingerprinter {
     private var digests: [(input: Int, text: Int)] = []
 
     /// - Parameter allowsEdits: Whether only the records that are done have to be unchanged.
-    package init(after earlier: Progress, table: Table?, allowsEdits: Bool = false) {
+    package init(after earlier: JobProgress, table: Table?, allowsEdits: Bool = false) {
         digest = InputDigest(for: earlier, table: table)
         self.earlier = earlier
         self.allowsEdits = allowsEdits
@@ -87,7 +87,7 @@ package struct Fingerprinter {
     }
 
     /// Returns the journal entries for newly done records that come after every record done so far.
-    mutating func entries(reaching positions: Range<Int>, from reached: Int) -> [Progress.Entry] {
+    mutating func entries(reaching positions: Range<Int>, from reached: Int) -> [JobProgress.Entry] {
         let gap = reached + 1..<positions.lowerBound
         let last = positions.upperBound - 1
         passOver(through: gap.upperBound - 1)
@@ -104,7 +104,7 @@ package struct Fingerprinter {
         return entries + [.reached(last, digest: last < position ? digests[last - reached - 1].input : digest.value)]
     }
 
-    private static func checkpoint(after position: Int, in earlier: Progress) -> Int? {
+    private static func checkpoint(after position: Int, in earlier: JobProgress) -> Int? {
         let candidates = [earlier.owed.first(after: position), earlier.startOfSum?.position, earlier.reached]
         return candidates.compactMap { $0 }.filter { $0 > position }.min()
     }

@@ -12,7 +12,7 @@ struct InputDigest {
     private var bytes = Digest()
     private var sum: Int?
 
-    init(for progress: Progress, table: Table?) {
+    init(for progress: JobProgress, table: Table?) {
         self.table = table
         form = progress.comparesPlainForm ? PlainForm(table: table) : nil
     }

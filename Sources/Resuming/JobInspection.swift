@@ -7,7 +7,7 @@ import Units
 /// A job as its state describes it at one moment, for `pace ctl --state`. All times count from that moment.
 package struct JobInspection {
     package let isRunning: Bool
-    package let progress: Progress
+    package let progress: JobProgress
     package let rules: SavedRules
     /// How long ago a run last wrote the state.
     package let age: Time
@@ -17,7 +17,7 @@ package struct JobInspection {
         isRunning = try Self.isRunning(at: path)
         let stored = try StoredJob(peekingAt: path)
         var text = stored.text
-        progress = text.progress ?? Progress(kind: .stream)
+        progress = text.progress ?? JobProgress(kind: .stream)
         if let ids = progress.ids { try IDFile(besideState: path).checkSize(for: ids.filed) }
         rules = text.takeSavedRules(at: .zero, present: .now())
         age = max(WallClock.now - .nanoseconds(stored.lastWritten), .zero)

@@ -8,14 +8,14 @@ import Records
 package final class JobState {
     /// What the state has to know of the run's input.
     package struct Input {
-        let kind: Progress.Kind
+        let kind: JobProgress.Kind
         let operands: [String]
         let table: Table?
         /// The size of the input, if it is regular files.
         let size: Int?
         let ids: IDFields?
 
-        package init(kind: Progress.Kind, operands: [String], table: Table?, size: Int?, ids: IDFields?) {
+        package init(kind: JobProgress.Kind, operands: [String], table: Table?, size: Int?, ids: IDFields?) {
             (self.kind, self.operands, self.table, self.size, self.ids) = (kind, operands, table, size, ids)
         }
     }
@@ -79,10 +79,10 @@ package final class JobState {
 
     /// The progress that a run with this input goes on from. A stream that has begun without ids gets them only from a
     /// `Takeover`.
-    private static func progress(after stored: Progress?, for input: Input, advice: ResumingAdvice) throws(Failure)
-        -> Progress
+    private static func progress(after stored: JobProgress?, for input: Input, advice: ResumingAdvice) throws(Failure)
+        -> JobProgress
     {
-        var progress = stored ?? Progress(kind: input.kind)
+        var progress = stored ?? JobProgress(kind: input.kind)
         let mayFollow = progress.kind == .stream && progress.hasIDs || progress.isFromPipe && advice.readsPipes
         let hadIDs = progress.hasIDs
         if let options = progress.ids?.options, options != input.ids?.spelled {
@@ -94,7 +94,7 @@ package final class JobState {
             guard progress.reached == 0, !progress.hasIDs else {
                 throw advice.failure(toRun: input.kind, after: progress.kind)
             }
-            progress = Progress(kind: input.kind)
+            progress = JobProgress(kind: input.kind)
         }
         guard let ids = input.ids, !progress.hasIDs else { return progress }
         // A stream that has an identity may have sent records before its state could count them as read.
@@ -109,7 +109,7 @@ package final class JobState {
     }
 
     /// The progress as it was when this run began.
-    package var earlier: Progress { log.earlier }
+    package var earlier: JobProgress { log.earlier }
     package var failedCount: Int { log.progress.failedCount }
     package var hasIDs: Bool { log.progress.hasIDs }
 

@@ -42,7 +42,7 @@ package final class PipeKeeper {
     private(set) var unkept = PositionSet()
     private(set) var error: SystemError?
 
-    init(besideState path: String, kind: Progress.Kind, on scheduler: any Scheduler) throws(Failure) {
+    init(besideState path: String, kind: JobProgress.Kind, on scheduler: any Scheduler) throws(Failure) {
         spool = RecordSpool(besideState: path)
         self.scheduler = scheduler
         try naming("--state: the records that are kept beside \(path)", spool.load)
@@ -50,7 +50,7 @@ package final class PipeKeeper {
     }
 
     /// Whether the run has records to deliver that no later run could find.
-    func hasOnlyCopy(ofAnyOwedBy progress: Progress) -> Bool {
+    func hasOnlyCopy(ofAnyOwedBy progress: JobProgress) -> Bool {
         (unkept.ranges + fresh.map(\.positions)).contains { !progress.undone(in: $0).isEmpty }
     }
 
@@ -66,7 +66,7 @@ package final class PipeKeeper {
     }
 
     /// The records that `earlier` has as owed, and that are neither in a followed file nor kept.
-    package func untraceable(in earlier: Progress) -> [Range<Int>] {
+    package func untraceable(in earlier: JobProgress) -> [Range<Int>] {
         var positions = earlier.owed
         for found in earlier.stretches.map(\.positions) + spool.positions { positions.remove(found) }
         return positions.ranges
@@ -78,7 +78,7 @@ package final class PipeKeeper {
     }
 
     /// Puts the records that are still to do on the disk, if their time has come. Returns whether it has stored any.
-    func keep(on occasion: Occasion, by progress: Progress) -> Bool {
+    func keep(on occasion: Occasion, by progress: JobProgress) -> Bool {
         guard !fresh.isEmpty, occasion != .release || urgency == .beforeRelease else { return false }
         fresh.removeAll { progress.undone(in: $0.positions).isEmpty }
         guard fresh.isEmpty || occasion == .end || deadline ?? .zero <= scheduler.now else { return false }
@@ -112,7 +112,7 @@ package final class PipeKeeper {
 
     /// Gives back the room of the records that are done, if it is time for that.
     /// - Returns: The files to remove once the state is on the disk.
-    func tidy(on occasion: Occasion, by progress: Progress) -> [String] {
+    func tidy(on occasion: Occasion, by progress: JobProgress) -> [String] {
         guard occasion == .end || nextTidying.map({ $0 <= scheduler.now }) == true else { return [] }
         nextTidying = nil
         return exchange(&obsoleteFiles, with: [])

@@ -70,7 +70,7 @@ package final class RecordSpool {
     /// nothing else.
     /// - Returns: The files that are no longer needed. They may be removed once the state and the spool are on the disk.
     func tidy(
-        by progress: Progress, sparing spared: Set<Int>, isWorthRewriting: (_ shareDone: Double, _ size: Int) -> Bool
+        by progress: JobProgress, sparing spared: Set<Int>, isWorthRewriting: (_ shareDone: Double, _ size: Int) -> Bool
     ) -> [String] {
         var obsolete: [String] = []
         for (index, segment) in segments.enumerated().reversed() where !spared.contains(segment.number) {
@@ -105,7 +105,7 @@ package final class RecordSpool {
         return exchange(&unsynced, with: []) + [try? Descriptor(path: directory, .read)].compactMap { $0 }
     }
 
-    private func rewrite(_ segment: Segment, by progress: Progress) throws(SystemError) -> Segment {
+    private func rewrite(_ segment: Segment, by progress: JobProgress) throws(SystemError) -> Segment {
         // The sizes of the records are stored, so their syntax does not matter here.
         let parcels = try records(in: segment, syntax: .lines).flatMap(progress.undoneParts)
         var fresh = try makeSegment()

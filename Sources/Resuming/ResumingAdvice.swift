@@ -21,7 +21,7 @@ package struct ResumingAdvice {
             input.kind != .ticks && operands.allSatisfy { (try? FileStatus(operand: $0).kind) ?? .regular != .regular }
     }
 
-    func failure(toRun kind: Progress.Kind, after earlier: Progress.Kind) -> Failure {
+    func failure(toRun kind: JobProgress.Kind, after earlier: JobProgress.Kind) -> Failure {
         let option = [earlier, kind].contains(.ticks) ? "--tick" : "--follow"
         let side = earlier == .ticks || kind == .stream ? "with" : "without"
         return Failure("--state: \(path) belongs to a job \(side) \(option); run it that way, or name another file")
@@ -38,7 +38,7 @@ package struct ResumingAdvice {
     }
 
     /// Says where the job resumes, unless it starts afresh.
-    package func place(after earlier: Progress) -> String? {
+    package func place(after earlier: JobProgress) -> String? {
         guard earlier.kind != .stream || !earlier.hasIDs else {
             return earlier.doneCount > 0
                 ? "\(path): resuming, with \(earlier.doneCount.counting("id")) already done" : nil
@@ -49,7 +49,7 @@ package struct ResumingAdvice {
     }
 
     /// Keeps a rehearsal, as with `echo` before the command, from making the real run do nothing in silence.
-    func changeOfProgram(after earlier: Progress) -> String? {
+    func changeOfProgram(after earlier: JobProgress) -> String? {
         guard let program = earlier.program, earlier.doneCount > 0 else { return nil }
         let other = program.isEmpty ? "a run without a command" : "another program, \(program.quoted),"
         return "--state: skipping \(earlier.doneCount.counting("record")) that \(other) has done; "
@@ -58,7 +58,7 @@ package struct ResumingAdvice {
 
     /// The failure for a stream that differs from the one that the earlier runs have read.
     /// - Parameter suspects: The records among which the difference lies.
-    package func mismatch(among suspects: Range<Int>, with earlier: Progress) -> Failure {
+    package func mismatch(among suspects: Range<Int>, with earlier: JobProgress) -> Failure {
         let misplaced = earlier.leftOut.filter(operands.dropLast().contains).joined(separator: " ")
         let changeOver =
             idOptions == nil
@@ -97,7 +97,7 @@ package struct ResumingAdvice {
 
     /// How a later run gets the records that this run has left.
     /// - Parameter areKept: Whether those from a pipe lie beside the state.
-    func wayOn(for kind: Progress.Kind, areKept: Bool) -> String {
+    func wayOn(for kind: JobProgress.Kind, areKept: Bool) -> String {
         if kind == .stream, idOptions != nil { return "a later run sends each record whose id is not done" }
         guard kind == .stream, readsPipes, areKept else { return Self.sameCommand }
         return "if the pipe repeats its data, \(Self.sameCommand); only if it brings new data, \(Self.forNewData)"

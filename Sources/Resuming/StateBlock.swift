@@ -8,8 +8,8 @@ struct StateBlock {
     private static let pieceSize = 64 << 10
 
     /// Is given for a block that tells everything anew.
-    var kind: Progress.Kind?
-    let entries: AnySequence<Progress.Entry>
+    var kind: JobProgress.Kind?
+    let entries: AnySequence<JobProgress.Entry>
     let rules: RulesToSave
     /// The time of the run and the machine's clocks, at one moment.
     let now: Time

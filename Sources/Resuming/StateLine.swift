@@ -57,7 +57,7 @@ extension Range<Int> {
     var numbers: [Int] { [lowerBound, count] }
 }
 
-extension Progress.Entry {
+extension JobProgress.Entry {
     var line: StateLine {
         switch self {
         case .reached(let position, let digest): StateLine("reached", [position, digest])

@@ -17,7 +17,7 @@ struct StateText {
     /// Each version only adds to the one before, so one parser reads them all.
     static let knownVersionLines = (1...version).map(versionLine(ofVersion:))
 
-    private(set) var progress: Progress?
+    private(set) var progress: JobProgress?
     /// The times in these rules are uptimes in the boot that `clocks` names.
     private var savedRules = SavedRules()
     private var clocks: MachineClocks?
@@ -104,13 +104,13 @@ struct StateText {
     }
 
     private mutating func take(_ line: StateLine, withProgress: Bool) throws(Fault) {
-        if line.word == "input", let kind = Progress.Kind(rawValue: line.text) {
-            progress = Progress(kind: kind)
+        if line.word == "input", let kind = JobProgress.Kind(rawValue: line.text) {
+            progress = JobProgress(kind: kind)
             (savedRules, openTurn) = (SavedRules(), [])
         } else if line.word == "clock", line.numbers.count == 2 {
             clocks = MachineClocks(
                 boot: line.text, uptime: .nanoseconds(line.numbers[0]), wall: .nanoseconds(line.numbers[1]))
-        } else if let entry = Progress.Entry(line), progress != nil {
+        } else if let entry = JobProgress.Entry(line), progress != nil {
             if withProgress { progress?.apply(entry) }
         } else if line.word == "cause" {
             savedRules.histories[heldKey]?.hold?.cause = line.text

@@ -21,7 +21,7 @@ extension [UInt8]: Outgoing {
 /// What waits to be written to one sink, in order. The queue never blocks: when the sink is full, the queue remembers its
 /// place, and calls its owner once there is room.
 package final class WriteQueue<Item: Outgoing> {
-    package enum Progress {
+    package enum WriteResult {
         /// The first item has been written whole, and has left the queue.
         case finished(Item)
         /// A piece has been written, and the first item has another.
@@ -56,8 +56,8 @@ package final class WriteQueue<Item: Outgoing> {
 
     /// Writes the present piece of the first item, as far as the sink has room. The queue must not be empty.
     /// - Parameter sizeOfWrite: Is shown the rest of the piece, and says how many bytes the next write may have.
-    package func proceed(sizeOfWrite: (Bytes) -> Int = \.count) throws -> Progress {
-        let obstacle: Progress? = try items[0].withPiece { piece in
+    package func proceed(sizeOfWrite: (Bytes) -> Int = \.count) throws -> WriteResult {
+        let obstacle: WriteResult? = try items[0].withPiece { piece in
             while placeInPiece < piece.count {
                 let rest = piece.part(placeInPiece..<piece.count)
                 guard case let size = sizeOfWrite(rest), size > 0 else { return .withheld }

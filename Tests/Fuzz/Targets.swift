@@ -274,7 +274,7 @@ extension StateText {
     }
 
     static func block(
-        _ kind: Progress.Kind, _ entries: some Sequence<Progress.Entry>, _ rules: RulesToSave, at now: Time,
+        _ kind: JobProgress.Kind, _ entries: some Sequence<JobProgress.Entry>, _ rules: RulesToSave, at now: Time,
         present: MachineClocks
     ) -> [UInt8] {
         var bytes: [UInt8] = []

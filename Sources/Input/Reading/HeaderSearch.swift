@@ -4,7 +4,7 @@ import Rotation
 
 /// Examines the start of one CSV file, to find its header and where its records begin.
 struct HeaderSearch {
-    enum Progress {
+    enum Finding {
         case needsMore
         /// The records can now be framed. They begin after the first `skipping` bytes of the pending input.
         case rows(RowFraming, skipping: Int)
@@ -18,7 +18,7 @@ struct HeaderSearch {
     /// - Parameter head: Returns the file's first bytes. They supply the header when reading begins inside the file.
     /// - Throws: If the header is unusable and no earlier file has supplied one, which ends the run. A later file with
     ///   an unusable header is reported and left out.
-    func examine(_ pending: Bytes, at place: Place, head: () -> [UInt8], isAtEnd: Bool) throws(Failure) -> Progress {
+    func examine(_ pending: Bytes, at place: Place, head: () -> [UInt8], isAtEnd: Bool) throws(Failure) -> Finding {
         do throws(Failure) {
             if place == .afterRotation, let framing = table.framing {
                 // A writer that does not know of the rotation goes on with its rows.

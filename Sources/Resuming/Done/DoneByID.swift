@@ -39,7 +39,7 @@ package final class DoneByID: DoneRecords {
         -> DoneByID
     {
         try DoneByID(
-            in: ProgressLog(after: Progress(kind: follows ? .followed : .stream), isRecording: false) { false },
+            in: ProgressLog(after: JobProgress(kind: follows ? .followed : .stream), isRecording: false) { false },
             reader: IDReader(fields, of: JobIdentity()), file: nil, places: nil, takeover: nil, inputSize: nil,
             console: console)
     }

@@ -17,7 +17,7 @@ import Testing
         private var position = 1
 
         init(byID: Bool, after earlier: Run? = nil) throws {
-            var progress = Progress(kind: .stream)
+            var progress = JobProgress(kind: .stream)
             progress.apply(.identity(JobIdentity()))
             progress.apply(.plainForm)
             if let earlier {

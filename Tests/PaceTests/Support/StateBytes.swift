@@ -10,7 +10,7 @@ extension StateText {
     }
 
     static func block(
-        _ kind: Resuming.Progress.Kind, _ entries: some Sequence<Resuming.Progress.Entry>, _ rules: RulesToSave,
+        _ kind: Resuming.JobProgress.Kind, _ entries: some Sequence<Resuming.JobProgress.Entry>, _ rules: RulesToSave,
         at now: Time, present: MachineClocks
     ) -> [UInt8] {
         var bytes: [UInt8] = []

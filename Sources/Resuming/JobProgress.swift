@@ -2,7 +2,7 @@ import Records
 import Rotation
 
 /// How far a job has come. Progress changes by applying entries, so that replaying the journal's entries rebuilds it.
-package struct Progress: Equatable {
+package struct JobProgress: Equatable {
     /// How a later run recognises the input.
     package enum Kind: String {
         /// The input is recognised by a digest of all its bytes, from the first on.
