@@ -30,7 +30,7 @@ struct EndingReport {
     }
 
     /// Tells of a run that ends rather than wait for its next release.
-    func tell(ofWaitUntil time: Time, because cause: Wait.Cause, at now: Time, calendar: any TimeOfDay) {
+    func tell(ofWaitUntil time: Time, because cause: CauseOfWait, at now: Time, calendar: any TimeOfDay) {
         let length = (time - now).rough
         var way = ""
         let reason: String

@@ -15,15 +15,15 @@ struct Conveyor: ~Copyable {
         case acted
         /// The input is over, and every record has had its first turn.
         case drained
-        case waiting(Delay)
+        case waiting(NextInLine)
     }
 
-    /// What keeps the record back that is next in line.
-    enum Delay {
+    /// How things stand for the record that is next in line.
+    enum NextInLine {
         /// No record is in line, or the output takes none now.
         case none
         case opening(Gate.Opening)
-        case obstacle(Gate.Obstacle)
+        case noTurn(Gate.ReasonForNoTurn)
     }
 
     /// A release that has been handed to the output, and for which the rules have not been charged yet. The turn of a
@@ -75,13 +75,13 @@ struct Conveyor: ~Copyable {
     mutating func moment(at now: Time, before stage: Downstream, isOpen: Bool) -> Moment {
         let hasFreeSlot =
             stage.condition.isReady && stage.availability != .later && openTurn == nil && errands.hasFreeSlot
-        gate.noteHindrance(!hasFreeSlot || stage.awaitedPosition != nil, at: now)
+        gate.noteForcedIdleness(!hasFreeSlot || stage.awaitedPosition != nil, at: now)
         if gate.settings.runsCommands {
             if !isOpen { missed.close(among: backlog.lanes, before: gate, at: now) }
-            let isOnlyObstacle = stage.condition.isReady && stage.awaitedPosition == nil && !gate.orders.isPaused
-            missed.noteSlots(areBusy: !errands.hasFreeSlot && isOnlyObstacle, at: now)
+            let isOnlyCause = stage.condition.isReady && stage.awaitedPosition == nil && !gate.orders.isPaused
+            missed.noteSlots(areBusy: !errands.hasFreeSlot && isOnlyCause, at: now)
         }
-        agenda.wait = Wait()
+        agenda.wait = WakeUpPlan()
         return Moment(
             now: now, orders: gate.orders, isOpen: isOpen, isOutputReady: stage.condition.isReady,
             hasFreeSlot: hasFreeSlot, availability: stage.availability,
@@ -108,10 +108,10 @@ struct Conveyor: ~Copyable {
             try backlog.prepare(isInputOver: isInputOver, gate: gate, in: moment)
             if hasSteps { return .acted }
             if isInputOver, backlog.isEmpty { return .drained }
-            agenda.wait = Wait()
+            agenda.wait = WakeUpPlan()
             activity = try release(in: moment)
             if case .acted = activity { return activity }
-            if case .waiting(.obstacle(.limit)) = activity { return activity }
+            if case .waiting(.noTurn(.limit)) = activity { return activity }
         } while try backlog.admit(gate: gate, in: moment) && !hasSteps
         guard !hasSteps, !markIdleLane(in: moment) else { return .acted }
         backlog.notePeak()
@@ -131,12 +131,12 @@ struct Conveyor: ~Copyable {
         guard let contender = nextContender(in: moment) else {
             // While the timetable is off, a replay or a buffer without room leaves its records in the inbox.
             let isBlocked = moment.orders.isOff && moment.isOpen && !backlog.inbox.isEmpty
-            return .waiting(isBlocked ? gate.endOfTimeOff.map(Delay.opening) ?? .none : .none)
+            return .waiting(isBlocked ? gate.endOfTimeOff.map(NextInLine.opening) ?? .none : .none)
         }
         guard !rejectIfImpossible(contender, in: moment) else { return .acted }
         switch gate.answer(to: contender, under: backlog.lanes[contender.lane].schedule, at: moment.now) {
         case .at(let opening): return try approach(opening, for: contender, in: moment)
-        case .never(let obstacle): return .waiting(.obstacle(obstacle))
+        case .never(let reason): return .waiting(.noTurn(reason))
         }
     }
 
@@ -224,7 +224,7 @@ struct Conveyor: ~Copyable {
         case .denied, .unreachable: break
         case .keyDenied(let nextTurn, let heldUntil):
             guard let lane else { return }
-            let isNew = backlog.lanes[lane].schedule.restraint?.storeDenial == nil
+            let isNew = backlog.lanes[lane].schedule.imposedRules?.storeDenial == nil
             gate.changeStore {
                 $0.noteDeniedKey(isNew: isNew, heldUntil: heldUntil, among: backlog.lanes.count, at: now)
             }
@@ -366,7 +366,7 @@ struct Conveyor: ~Copyable {
         guard correction.change != .nothing else { return }
         backlog.lanes.changeSchedule(of: lane) { schedule in
             schedule.correct(correction)
-            if schedule.restraint?.storeDenial != nil { schedule.note(nil) }
+            if schedule.imposedRules?.storeDenial != nil { schedule.note(nil) }
         }
         ruleLog.note(correction, in: lane, of: backlog.lanes, overall: gate.overall)
     }
@@ -398,16 +398,16 @@ struct Conveyor: ~Copyable {
     }
 
     private func hold(of lane: LaneID) -> Hold? {
-        backlog.lanes[lane].schedule.isRestrained ? backlog.lanes[lane].schedule.restraint?.hold : nil
+        backlog.lanes[lane].schedule.hasImposedRules ? backlog.lanes[lane].schedule.imposedRules?.hold : nil
     }
 
     private mutating func publish(_ imposed: Hold.Imposed, on lane: LaneID, at now: Time) {
-        guard let restraint = backlog.lanes[lane].schedule.restraint else { return }
+        guard let imposedRules = backlog.lanes[lane].schedule.imposedRules else { return }
         let key = backlog.lanes.key(of: lane)
-        ruleLog.note(restraint.hold, of: key)
+        ruleLog.note(imposedRules.hold, of: key)
         if gate.store != nil, imposed.length > .zero { agenda.add(.shareHold(imposed.length, key: key)) }
-        let ofHold = notices.notice(of: imposed, lasting: restraint.hold.until - now, on: key)
-        for case let message? in [ofHold, notices.notice(ofJobs: restraint.adaptedJobs, on: key)] {
+        let ofHold = notices.notice(of: imposed, lasting: imposedRules.hold.until - now, on: key)
+        for case let message? in [ofHold, notices.notice(ofJobs: imposedRules.adaptedJobs, on: key)] {
             agenda.add(.notice(message))
         }
     }
@@ -502,7 +502,7 @@ struct Conveyor: ~Copyable {
     {
         let lanes = backlog.lanes.all.filter {
             $0 == backlog.lanes.sole || backlog.lanes[$0].schedule.freshAgain > now
-                || backlog.lanes[$0].schedule.restraint?.adaptedRate != nil
+                || backlog.lanes[$0].schedule.imposedRules?.adaptedRate != nil
         }
         return ruleLog.takeWhole(
             of: lanes, overall: gate.overall.history, under: backlog.lanes.rules, nextTurn: max(nextTurn, now),
@@ -516,8 +516,8 @@ struct Conveyor: ~Copyable {
     /// When the rules allow another turn, apart from any hold: for the key that is next or, if none waits, for a new key.
     private var nextTurn: Time {
         let lane = backlog.lanes.sole ?? backlog.lanes.next
-        let ofLane = lane.map { backlog.lanes[$0].schedule.openingWithoutRestraint } ?? .distantPast
-        return max(gate.overall.openingWithoutRestraint, ofLane, gate.tempo.offUntil ?? .distantPast)
+        let ofLane = lane.map { backlog.lanes[$0].schedule.openingUnderOwnRules } ?? .distantPast
+        return max(gate.overall.openingUnderOwnRules, ofLane, gate.tempo.offUntil ?? .distantPast)
     }
 
     /// When another run could start without breaking the rules.

@@ -176,8 +176,8 @@ package struct Pacer: ~Copyable {
         switch activity {
         case .acted: haltIfTooManyFailures()
         case .drained: lifecycle.noteDrained()
-        case .waiting(let delay):
-            guard let ending = reasonToGiveUp(waitingFor: delay, in: moment) else { return false }
+        case .waiting(let next):
+            guard let ending = reasonToGiveUp(waitingFor: next, in: moment) else { return false }
             end(ending)
         }
         return true
@@ -186,12 +186,12 @@ package struct Pacer: ~Copyable {
     // MARK: The run ends
 
     /// A record that no limit will ever allow ends the run. So does a server that refuses everything, and a wait that is too long.
-    private mutating func reasonToGiveUp(waitingFor delay: Conveyor.Delay, in moment: Moment) -> Ending? {
+    private mutating func reasonToGiveUp(waitingFor next: Conveyor.NextInLine, in moment: Moment) -> Ending? {
         let isIdle = conveyor.errands.runningCount == 0
-        switch delay {
-        case .obstacle(.limit(let failure)):
+        switch next {
+        case .noTurn(.limit(let failure)):
             return .failed(failure)
-        case .obstacle(.server(let reason)) where isIdle:
+        case .noTurn(.server(let reason)) where isIdle:
             let outlook = outlook(in: moment)
             return outlook.isInputLive || outlook.mayFindOtherRecords ? nil : .refused(reason: reason)
         case .opening(let opening) where isIdle && patience.isTried(by: opening, at: moment.now):
@@ -199,7 +199,7 @@ package struct Pacer: ~Copyable {
             case .end(let ending): return ending
             case .wait(let time): conveyor.agenda.wait.wake(at: time)
             }
-        case .opening, .obstacle, .none:
+        case .opening, .noTurn, .none:
             patience.noteProgress()
         }
         return nil

@@ -69,7 +69,7 @@ extension Pacer {
         let paced = rules.rate(at: now)
         guard conveyor.gate.settings.runsCommands,
             let adapted = conveyor.backlog.lanes.all.compactMap({
-                conveyor.backlog.lanes[$0].schedule.restraint?.adaptedRate
+                conveyor.backlog.lanes[$0].schedule.imposedRules?.adaptedRate
             }).min()
         else { return paced.map { ($0, measure) } }
         return (measure == .records ? min(adapted, paced ?? adapted) : adapted, .records)
@@ -78,7 +78,7 @@ extension Pacer {
     /// How many commands may run at once: -j, or the lower number that refusals have shown, and with keys the lowest.
     package var jobs: Int {
         conveyor.backlog.lanes.all.reduce(conveyor.errands.rules.count) {
-            min($0, conveyor.backlog.lanes[$1].schedule.restraint?.adaptedJobs ?? .max)
+            min($0, conveyor.backlog.lanes[$1].schedule.imposedRules?.adaptedJobs ?? .max)
         }
     }
 

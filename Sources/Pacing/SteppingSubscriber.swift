@@ -6,7 +6,7 @@ import Units
 /// Is shown each wait of the pacer.
 package protocol WaitObserver: AnyObject {
     /// - Returns: When the observer wants to be shown the wait again, if the wait lasts that long.
-    func observe(_ wait: Wait, of pacer: borrowing Pacer, at now: Time) -> Time?
+    func observe(_ wait: WakeUpPlan, of pacer: borrowing Pacer, at now: Time) -> Time?
 }
 
 /// Takes the pacer's steps one at a time, and waits between them on the pipeline's one timer.
@@ -27,7 +27,7 @@ package final class SteppingSubscriber: Subscriber {
     private let precision: Precision
     private let isDryRun: Bool
     /// What the pacer last said that it waits for.
-    package private(set) var wait = Wait()
+    package private(set) var wait = WakeUpPlan()
     package var waitObservers: [any WaitObserver] = []
     /// Is told of each settlement, and saves them before each release and each wait.
     package unowned var books: (any Bookkeeping)? {

@@ -10,7 +10,7 @@ package final class Forecast: WaitObserver {
     private let noun: String
     /// How long the run has waited for each cause, by the words that name the cause.
     private var waited: [String: Time] = [:]
-    private var present: (cause: Wait.Cause, since: Time)?
+    private var present: (cause: CauseOfWait, since: Time)?
     private var waitedForPace = Time.zero
 
     package init(for plan: Plan) {
@@ -18,7 +18,7 @@ package final class Forecast: WaitObserver {
         noun = plan.copiesBytes ? "byte" : "record"
     }
 
-    package func observe(_ wait: Wait, of pacer: borrowing Pacer, at now: Time) -> Time? {
+    package func observe(_ wait: WakeUpPlan, of pacer: borrowing Pacer, at now: Time) -> Time? {
         endWait(at: now)
         // A replay stands still while the timetable is off, so no record may be waiting then.
         let cause = hasTimetable && pacer.status.isPaused ? .timetable : wait.cause

@@ -18,7 +18,7 @@ package final class StoredHoldNotice: WaitObserver {
         if causes.isEmpty { return nil }
     }
 
-    package func observe(_ wait: Wait, of pacer: borrowing Pacer, at now: Time) -> Time? {
+    package func observe(_ wait: WakeUpPlan, of pacer: borrowing Pacer, at now: Time) -> Time? {
         guard case .hold(let until) = wait.cause, let cause = causes[until] else { return nil }
         causes = [:]
         console.notice(

@@ -22,7 +22,7 @@ package final class WaitHints: WaitObserver {
         watchesLag = plan.replay == nil && !plan.waitsToCollect
     }
 
-    package func observe(_ wait: Wait, of pacer: borrowing Pacer, at now: Time) -> Time? {
+    package func observe(_ wait: WakeUpPlan, of pacer: borrowing Pacer, at now: Time) -> Time? {
         if let time = wait.nextRelease, time - now > Self.longWait {
             explain(wait.cause, until: time, status: pacer.status, at: now)
         }
@@ -35,7 +35,7 @@ package final class WaitHints: WaitObserver {
         return nextLagCheck
     }
 
-    private func explain(_ cause: Wait.Cause?, until time: Time, status: PacerStatus, at now: Time) {
+    private func explain(_ cause: CauseOfWait?, until time: Time, status: PacerStatus, at now: Time) {
         let length = (time - now).rough
         switch cause {
         case .limit(let limit, let isPerKey):

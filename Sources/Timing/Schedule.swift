@@ -2,11 +2,11 @@ import Units
 
 /// All rules together, with what has been released under them. A record goes when every rule allows it.
 package struct Schedule: ~Copyable {
-    /// Few of many keys are ever restrained, so a restraint takes no room in the schedule itself.
-    private final class RestraintBox {
-        var value: Restraint
+    /// Few of many keys ever have imposed rules, so these rules take no room in the schedule itself.
+    private final class ImposedRulesBox {
+        var value: ImposedRules
 
-        init(_ value: Restraint) { self.value = value }
+        init(_ value: ImposedRules) { self.value = value }
     }
 
     package private(set) var rules: Rules
@@ -17,8 +17,8 @@ package struct Schedule: ~Copyable {
     /// The random fraction of the jitter, from 0 to 1, that is added to the current wait.
     private var jitterFraction = 0.0
     private let isLean: Bool
-    private var restraintBox: RestraintBox?
-    /// When the restraint lets anything go. Waiting for this time earns no credit.
+    private var imposedRulesBox: ImposedRulesBox?
+    /// When the imposed rules let anything go. Waiting for this time earns no credit.
     private var barrier = Time.distantPast
     private let inPlace = InPlace()
 
@@ -31,8 +31,8 @@ package struct Schedule: ~Copyable {
         generator = SeededGenerator(seed: seed)
     }
 
-    package var restraint: Restraint? { restraintBox?.value }
-    package var isRestrained: Bool { restraintBox != nil }
+    package var imposedRules: ImposedRules? { imposedRulesBox?.value }
+    package var hasImposedRules: Bool { imposedRulesBox != nil }
 
     /// The time at which earlier releases stop mattering, so that a fresh schedule could replace this one.
     package var freshAgain: Time {
@@ -40,7 +40,7 @@ package struct Schedule: ~Copyable {
     }
 
     /// When the pace and the limits allow the smallest record.
-    package var openingWithoutRestraint: Time {
+    package var openingUnderOwnRules: Time {
         let claim = Claim(.least, since: .distantPast)
         return limits.reduce(pace?.earliest(for: claim) ?? .distantPast) { max($0, $1.earliest(for: claim)) }
     }
@@ -66,7 +66,7 @@ package struct Schedule: ~Copyable {
         if manner != .passing { spendOnPace(charge) }
         if manner == .hurried { restartPace() }
         for index in limits.indices { limits[index].spend(charge) }
-        if rules.adapts { restrain { $0.noteTurn(at: charge.ended) } }
+        if rules.adapts { impose { $0.noteTurn(at: charge.ended) } }
     }
 
     /// Puts the true cost of an earlier turn in the place of its estimate.
@@ -101,27 +101,27 @@ package struct Schedule: ~Copyable {
     package mutating func note(_ attempt: AttemptReport, under backoff: Backoff, at now: Time) -> Hold.Imposed? {
         let isUneventful = attempt.namedWait == nil && (attempt.answer == .success || attempt.answer == .failure)
         // How many attempts were accepted at once has to be known by the time of the first refusal.
-        guard restraintBox != nil || !isUneventful || rules.backsOff && attempt.othersOpen > 0 else { return nil }
+        guard imposedRulesBox != nil || !isUneventful || rules.backsOff && attempt.othersOpen > 0 else { return nil }
         let ceiling = rules.pace?.quota.measure == .records ? rules.rate(at: now) : nil
-        return restrain { $0.note(attempt, under: backoff, ceiling: ceiling, at: now) }
+        return impose { $0.note(attempt, under: backoff, ceiling: ceiling, at: now) }
     }
 
     /// Notes how many attempts are open, each time that one has begun or ended.
     package mutating func noteOpenAttempts(_ count: Int, at now: Time) {
-        restrain { $0.noteOpenAttempts(count, at: now) }
+        impose { $0.noteOpenAttempts(count, at: now) }
     }
 
     /// Notes what a store has said of this schedule's key or, with `nil`, forgets it.
-    package mutating func note(_ denial: Restraint.StoreDenial?) {
-        restrain { $0.storeDenial = denial }
+    package mutating func note(_ denial: ImposedRules.StoreDenial?) {
+        impose { $0.storeDenial = denial }
     }
 
     /// Ends the hold, and returns what is left of it.
-    package mutating func clearHold(at now: Time) -> Hold { restrain { $0.clearHold(at: now) } }
+    package mutating func clearHold(at now: Time) -> Hold { impose { $0.clearHold(at: now) } }
 
-    private mutating func restrain<Answer>(_ change: (inout Restraint) -> Answer) -> Answer {
-        let box = restraintBox ?? RestraintBox(Restraint(adapts: rules.adapts))
-        restraintBox = box
+    private mutating func impose<Answer>(_ change: (inout ImposedRules) -> Answer) -> Answer {
+        let box = imposedRulesBox ?? ImposedRulesBox(ImposedRules(adapts: rules.adapts))
+        imposedRulesBox = box
         defer { barrier = box.value.opening }
         return change(&box.value)
     }
@@ -190,15 +190,15 @@ package struct Schedule: ~Copyable {
         var history = ScheduleHistory()
         history.turns = last.map { [turn(costing: $0.cost, ended: $0.ended)] } ?? []
         history.usages = limits.compactMap { $0.usage(turnsCounted: history.turns.count) }
-        history.hold = restraint?.hold.saved
-        history.adaptedRate = restraint?.adaptedRate
+        history.hold = imposedRules?.hold.saved
+        history.adaptedRate = imposedRules?.adaptedRate
         return history
     }
 
     /// Goes on from where another schedule stopped.
     package mutating func resume(from history: ScheduleHistory, isSamePace: Bool, at now: Time) {
         for index in limits.indices { limits[index].resume(from: history, at: now) }
-        if history.hold != nil || history.adaptedRate != nil { restrain { $0.resume(from: history) } }
+        if history.hold != nil || history.adaptedRate != nil { impose { $0.resume(from: history) } }
         guard let turn = history.turns.last else { return }
         last = (turn.cost, turn.ended)
         if isSamePace { pace?.resume(refilledAt: turn.burstRefilled) } else { restartPace() }

@@ -57,7 +57,7 @@ package final class WriteQueue<Item: Outgoing> {
     /// Writes the present piece of the first item, as far as the sink has room. The queue must not be empty.
     /// - Parameter sizeOfWrite: Is shown the rest of the piece, and says how many bytes the next write may have.
     package func proceed(sizeOfWrite: (Bytes) -> Int = \.count) throws -> WriteResult {
-        let obstacle: WriteResult? = try items[0].withPiece { piece in
+        let problem: WriteResult? = try items[0].withPiece { piece in
             while placeInPiece < piece.count {
                 let rest = piece.part(placeInPiece..<piece.count)
                 guard case let size = sizeOfWrite(rest), size > 0 else { return .withheld }
@@ -67,8 +67,8 @@ package final class WriteQueue<Item: Outgoing> {
             }
             return nil
         }
-        if case .blocked = obstacle { sink.whenWritable(onRoom) }
-        if let obstacle { return obstacle }
+        if case .blocked = problem { sink.whenWritable(onRoom) }
+        if let problem { return problem }
         placeInPiece = 0
         guard try !items[0].makeNextPiece(), let item = items.popFirst() else { return .advanced }
         written = 0

@@ -55,7 +55,7 @@ struct Backlog: ~Copyable {
     mutating func takeStep() -> Step { inbox.takeRemark() ?? agenda.takeStep() }
 
     /// What the records wait for apart from the gate, as of the last call of `prepare`.
-    var wait: Wait { agenda.wait.merged(with: inbox.wait) }
+    var wait: WakeUpPlan { agenda.wait.merged(with: inbox.wait) }
 
     /// When the record arrived that has waited longest, not counting one that waits for its time in a replay.
     var oldestArrival: Time? {
@@ -98,7 +98,7 @@ struct Backlog: ~Copyable {
     /// must notice a stall.
     /// - Parameter isInputOver: Whether no more records will be read.
     mutating func prepare(isInputOver: Bool, gate: borrowing Gate, in moment: Moment) throws(Failure) {
-        agenda.wait = Wait()
+        agenda.wait = WakeUpPlan()
         timeOfRoomForKey = nil
         dropAged(at: moment.now)
         while lanes.readiness.debounce != nil, !hasSteps, try admit(gate: gate, in: moment) {}

@@ -255,7 +255,7 @@ struct Lanes: ~Copyable {
         let sizeBefore = hasHistory ? lanes[lane].schedule.historySize : 0
         let answer = change(&lanes[lane].schedule)
         if hasHistory { keys.noteGrowthOfHistory(by: lanes[lane].schedule.historySize - sizeBefore) }
-        if lanes[lane].schedule.isRestrained, let end = lanes[lane].schedule.restraint?.hold.until {
+        if lanes[lane].schedule.hasImposedRules, let end = lanes[lane].schedule.imposedRules?.hold.until {
             latestHoldEnd = max(latestHoldEnd, end)
         }
         lanes[lane].opening = lanes[lane].schedule.earliest(for: Claim(.least, since: .distantPast))
@@ -275,7 +275,7 @@ struct Lanes: ~Copyable {
 
     /// Tells the rules of a lane that an attempt has begun or ended.
     mutating func noteOpenAttempts(in lane: LaneID, at now: Time) {
-        guard lanes[lane].schedule.isRestrained, case let count = Int(lanes[lane].load.running) else { return }
+        guard lanes[lane].schedule.hasImposedRules, case let count = Int(lanes[lane].load.running) else { return }
         changeSchedule(of: lane) { $0.noteOpenAttempts(count, at: now) }
     }
 
@@ -299,7 +299,7 @@ struct Lanes: ~Copyable {
 
     /// Forgets what the store has said of each key.
     mutating func forgetDenialsByStore() {
-        for lane in all where lanes[lane].schedule.restraint?.storeDenial != nil {
+        for lane in all where lanes[lane].schedule.imposedRules?.storeDenial != nil {
             changeSchedule(of: lane) { $0.note(nil) }
         }
     }
@@ -307,7 +307,7 @@ struct Lanes: ~Copyable {
     /// Ends every hold, and returns the lanes that have had one.
     mutating func clearHolds(at now: Time) -> [(lane: LaneID, hold: Hold)] {
         defer { latestHoldEnd = .distantPast }
-        return all.filter { lanes[$0].schedule.restraint?.heldUntil ?? now > now }.map { lane in
+        return all.filter { lanes[$0].schedule.imposedRules?.heldUntil ?? now > now }.map { lane in
             (lane, changeSchedule(of: lane) { $0.clearHold(at: now) })
         }
     }

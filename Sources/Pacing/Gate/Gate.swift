@@ -25,7 +25,7 @@ struct Gate: ~Copyable {
 
     enum Answer {
         case at(Opening)
-        case never(Obstacle)
+        case never(ReasonForNoTurn)
     }
 
     struct Opening {
@@ -35,14 +35,14 @@ struct Gate: ~Copyable {
         let handOver: Time
         /// When the turn is expected, as far as a store has told too.
         let expected: Time
-        let cause: Wait.Cause
+        let cause: CauseOfWait
         /// The end of any hold on the contender, even if another rule makes the contender wait longer.
         var heldUntil = Time.distantPast
         /// Whether a rule sets the time, rather than the contender's own wait for a retry, a batch or a debounce.
         var isDueToRules = true
     }
 
-    enum Obstacle: Equatable {
+    enum ReasonForNoTurn: Equatable {
         /// The user has paused the run.
         case pause
         /// The record costs more than a limit ever allows.
@@ -61,7 +61,7 @@ struct Gate: ~Copyable {
     private(set) var usedUnits: Int128?
     /// It is `nil` unless a limit follows a calendar.
     private(set) var clockWatch: ClockWatch?
-    private var hindrance = Hindrance()
+    private var forcedIdleTime = ForcedIdleTime()
     /// Most runs have no rules over all lanes, and need not ask them.
     private let hasOverallRules: Bool
 
@@ -92,15 +92,15 @@ struct Gate: ~Copyable {
         }
         var heldUntil = store?.heldUntil ?? .distantPast
         var sharedTurn = store?.expected ?? .distantPast
-        if lane.isRestrained, let restraint = lane.restraint {
-            if let reason = restraint.hold.lastingRefusal { return .never(.server(reason: reason)) }
-            heldUntil = max(heldUntil, restraint.heldUntil)
-            sharedTurn = max(sharedTurn, restraint.storeDenial?.nextTurn ?? .distantPast)
+        if lane.hasImposedRules, let imposedRules = lane.imposedRules {
+            if let reason = imposedRules.hold.lastingRefusal { return .never(.server(reason: reason)) }
+            heldUntil = max(heldUntil, imposedRules.heldUntil)
+            sharedTurn = max(sharedTurn, imposedRules.storeDenial?.nextTurn ?? .distantPast)
         }
 
         let time = time(of: contender)
         let expected = max(time, sharedTurn)
-        var cause = Wait.Cause.pace
+        var cause = CauseOfWait.pace
         if heldUntil >= expected {
             cause = .hold(until: heldUntil)
         } else if sharedTurn >= time {
@@ -172,7 +172,7 @@ struct Gate: ~Copyable {
     // MARK: Credit
 
     /// A rate makes up for a late timer. It must not make up for time in which something else kept the record back.
-    private func startOfCredit(for contender: Contender) -> Time { max(hindrance.end, contender.dueInReplay) }
+    private func startOfCredit(for contender: Contender) -> Time { max(forcedIdleTime.end, contender.dueInReplay) }
 
     /// The contender's claim as its lane's rules see it. They earn no credit for time that the overall rules have cost.
     private func claimOnLane(of contender: Contender, at start: Time) -> Claim {
@@ -182,8 +182,8 @@ struct Gate: ~Copyable {
     }
 
     /// Notes whether something outside the gate keeps records back, such as a slow reader or busy slots.
-    mutating func noteHindrance(_ isHindered: Bool, at now: Time) {
-        hindrance.update(isActive: isHindered || orders.isPaused, at: now)
+    mutating func noteForcedIdleness(_ isKeptIdle: Bool, at now: Time) {
+        forcedIdleTime.update(isActive: isKeptIdle || orders.isPaused, at: now)
     }
 
     // MARK: How much
@@ -256,8 +256,8 @@ struct Gate: ~Copyable {
         }
         // While a burst refills, a turn that is not taken is saved for later.
         let refill = Time.seconds(min(Double(rules.burst - 1) / rate, 1e9))
-        if rules.burst > 1 { start = max(start, lane.openingWithoutRestraint + refill) }
-        let perSecond = min(rate / Double(max(cost[measure], 1)), lane.restraint?.adaptedRate ?? .infinity)
+        if rules.burst > 1 { start = max(start, lane.openingUnderOwnRules + refill) }
+        let perSecond = min(rate / Double(max(cost[measure], 1)), lane.imposedRules?.adaptedRate ?? .infinity)
         let room = overall.allowance(for: contender.claim, .passing, at: span.upperBound)
             .capped(by: lane.allowance(for: contender.claim, .passing, at: span.upperBound))
         let underLimits = [Cost.Measure.records, .bytes, .units].map { room[$0] / max(cost[$0], 1) }.min() ?? 0
@@ -268,7 +268,7 @@ struct Gate: ~Copyable {
 
     /// Counts a release in the rules over all lanes. The draft is then ready to be charged to its lanes.
     mutating func charge(_ draft: inout Draft, at now: Time) -> Tempo.Change? {
-        if settings.isLockstep || hindrance.isActive && !settings.runsCommands { draft.forfeitCredit(until: now) }
+        if settings.isLockstep || forcedIdleTime.isActive && !settings.runsCommands { draft.forfeitCredit(until: now) }
         let cost = draft.turnCost
         overall.spend(Charge(draft.claim, cost: cost, ended: now), draft.manner)
         if cost.units > 0 { usedUnits = (usedUnits ?? 0) + Int128(cost.units) }
@@ -298,7 +298,7 @@ struct Gate: ~Copyable {
             throw .usage(objection)
         }
         let change = tempo.obey(order)
-        if order.changesSpeed { hindrance.forfeitCredit(at: now) }
+        if order.changesSpeed { forcedIdleTime.forfeitCredit(at: now) }
         if order == .clearHolds { store?.forgetHolds() }
         orders.obey(order, lastRead: lastRead, at: now)
         orders.isOff = tempo.offUntil != nil
@@ -307,7 +307,7 @@ struct Gate: ~Copyable {
 
     mutating func note(_ clock: ClockReading, at now: Time) -> Tempo.Change? {
         let change = tempo.follow(clock, at: now)
-        if case .pace = change { hindrance.forfeitCredit(at: now) }
+        if case .pace = change { forcedIdleTime.forfeitCredit(at: now) }
         orders.isOff = tempo.offUntil != nil
         return change
     }

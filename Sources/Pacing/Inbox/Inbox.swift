@@ -31,7 +31,7 @@ struct Inbox: ~Copyable {
     private let arrivesWhenDue: Bool
     let isReplay: Bool
     /// What the first record waits for, as of the last call of `takeUpFirst`.
-    private(set) var wait = Wait()
+    private(set) var wait = WakeUpPlan()
     /// What the labels have shown that the user has to be told.
     private var remarks = Deque<Step>()
 
@@ -78,7 +78,7 @@ struct Inbox: ~Copyable {
     /// - Parameter isWayClear: Whether no earlier record waits, or the record could join the release being drafted.
     @inline(__always)
     mutating func takeUpFirst(isWayClear: Bool, in moment: Moment) throws(Failure) -> Bool {
-        if isReplay { wait = Wait() }
+        if isReplay { wait = WakeUpPlan() }
         guard !isEmpty else { return false }
         if isReplay, times?.hasFormat == false, arrival + LogTimes.sampleWait > moment.now {
             wait.wake(at: arrival + LogTimes.sampleWait)

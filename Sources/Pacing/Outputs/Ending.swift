@@ -11,7 +11,7 @@ package enum Ending: Equatable {
     /// A command failed under --halt.
     case halted
     /// The next release is too far away to wait for.
-    case postponed(until: Time, because: Wait.Cause)
+    case postponed(until: Time, because: CauseOfWait)
     /// The server has refused one record after another, and gives no sign of ever taking one.
     case refused(reason: String)
     case failed(Failure)

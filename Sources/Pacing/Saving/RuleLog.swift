@@ -69,7 +69,7 @@ struct RuleLog {
         } else {
             note(draft.turnCost, under: overall, for: nil, at: now)
         }
-        if let rate = lanes[draft.lane].schedule.restraint?.adaptedRate {
+        if let rate = lanes[draft.lane].schedule.imposedRules?.adaptedRate {
             changes?[lanes.key(of: draft.lane), default: ScheduleHistory()].adaptedRate = rate
         }
         for share in draft.shares where hasKeys && share.cost.records > 0 {

@@ -2,7 +2,7 @@ import Records
 
 /// The steps that have been decided and not taken yet, and the wait that follows them.
 struct Agenda {
-    var wait = Wait()
+    var wait = WakeUpPlan()
     private var steps = Deque<Step>()
     /// Records that are dropped in a row, for one cause, make one step.
     private var dropped: [Parcel] = []

@@ -23,7 +23,7 @@ enum Step {
     case prepareOutput
     /// Have the output give up what is under way.
     indirect case abort(Ending)
-    case wait(Wait)
+    case wait(WakeUpPlan)
     indirect case finish(Ending)
 
     init(_ advice: FirstLook.Advice) {

@@ -80,7 +80,7 @@ struct Evidence {
         guard contents.pendingAnswers == pending else { return .nothing }
         let finding = hasSameInode ? earlyCopy(of: mark, among: unknown, firstBytes: firstBytes) : nil
         return finding ?? choose(among: chain(of: mark, among: passedCandidates(for: mark)), for: mark)
-            ?? obstacle(among: likely + strangers(for: mark, longerThan: nil).filter(\.name.beginsAsLog), to: mark)
+            ?? problem(among: likely + strangers(for: mark, longerThan: nil).filter(\.name.beginsAsLog), to: mark)
     }
 
     /// Checks a file that has the inode of a mark, and lies elsewhere.
@@ -210,7 +210,7 @@ struct Evidence {
         if mark.standing == .overdue { return .unconfirmed(original) }
         if let content = content(of: original.facts, bearing: mark) { return .found(original, content) }
         if case .pending = contents.content(of: original.facts) { return .nothing }
-        let finding = obstacle(among: [original], to: mark)
+        let finding = problem(among: [original], to: mark)
         return if case .nothing = finding { nil } else { finding }
     }
 
@@ -283,7 +283,7 @@ struct Evidence {
     }
 
     /// The first candidate whose content cannot be had, and which may thus be the one.
-    private func obstacle(among candidates: [Neighbour], to mark: Mark) -> Finding {
+    private func problem(among candidates: [Neighbour], to mark: Mark) -> Finding {
         for file in candidates {
             let beginning = contents.beginning(of: file.facts)
             if case .unreadable(let error) = beginning { return .unreadable(file, error) }

@@ -13,7 +13,7 @@ final class Neighbourhood {
     let patterns: [String]
     private let homes: [Home]
     /// Why files may be there although they are not found.
-    private(set) var obstacle: DiskError?
+    private(set) var problem: DiskError?
     /// Whether a file has gone between the listing of its name and the look at it.
     private var hasSeenChange = false
     /// Whether files have been asked for that are not named like rotations.
@@ -155,13 +155,13 @@ final class Neighbourhood {
         }
     }
 
-    /// - Parameter isVital: Whether it is an obstacle if the folder cannot be listed.
+    /// - Parameter isVital: Whether it is a problem if the folder cannot be listed.
     private func files(
         at home: Home, in folder: String?, beginningWith prefixes: [String], isVital: Bool = false,
         where isWanted: (RotationName) -> Bool
     ) -> [Neighbour] {
         func note(_ error: DiskError) {
-            if error.kind != .missing, isVital || folder == nil || error.isTemporary { obstacle = obstacle ?? error }
+            if error.kind != .missing, isVital || folder == nil || error.isTemporary { problem = problem ?? error }
         }
         let directory = directory(folder, at: home)
         let listing = survey.listing(of: directory)

@@ -59,7 +59,7 @@ package struct OwedRecords {
     private func find<Found>(
         in files: Neighbourhood, current: FileFacts?, contents: Contents, reading: (Content) -> Found?
     ) -> Finding<Found> {
-        var obstacle: String?
+        var problem: String?
         func search(_ candidates: [FileFacts], isLikely: Bool) -> Finding<Found>? {
             for file in candidates where mayHoldRecords(file) {
                 guard contents.beginning(of: file).value?.suits(mark) != false else { continue }
@@ -67,10 +67,10 @@ package struct OwedRecords {
                 case .seen(let content): if let found = reading(content) { return .found(found) }
                 case .pending: return .pending
                 case .cannotUnpack(let reason) where isLikely:
-                    obstacle =
-                        obstacle ?? "\(file.path) cannot be unpacked: \(reason); \(Loss.outlook(forPacked: file.path))"
+                    problem =
+                        problem ?? "\(file.path) cannot be unpacked: \(reason); \(Loss.outlook(forPacked: file.path))"
                 case .unreadable(let error) where isLikely || error.isTemporary:
-                    obstacle = obstacle ?? "\(file.path) cannot be read: \(error)"
+                    problem = problem ?? "\(file.path) cannot be read: \(error)"
                 case .cannotUnpack, .unreadable: break
                 }
             }
@@ -88,13 +88,13 @@ package struct OwedRecords {
             return finding
         }
         if case .failure(let error) = files.survey.listing(of: Path.parent(of: name)), name != "-" {
-            obstacle = obstacle ?? "the directory cannot be listed: \(error)"
+            problem = problem ?? "the directory cannot be listed: \(error)"
         }
-        if let error = files.obstacle { obstacle = obstacle ?? "the directory cannot be listed: \(error)" }
+        if let error = files.problem { problem = problem ?? "the directory cannot be listed: \(error)" }
         if current == nil, !Path.isAbsolute(name) {
-            obstacle = obstacle ?? "the file is not here; run the job from the directory where it ran before"
+            problem = problem ?? "the file is not here; run the job from the directory where it ran before"
         }
-        return obstacle.map { .outOfReach(reason: $0) } ?? .gone
+        return problem.map { .outOfReach(reason: $0) } ?? .gone
     }
 
     /// A compressed file that is older than the records cannot hold them.

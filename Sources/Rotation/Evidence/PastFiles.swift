@@ -38,7 +38,7 @@ struct PastFiles {
                 continue
             }
             // A file may be there although it is not found: out of reach, or too young to have a proven name.
-            let mayStillBeThere = original == nil && (files.obstacle != nil || mark.created ?? .min > lastLook)
+            let mayStillBeThere = original == nil && (files.problem != nil || mark.created ?? .min > lastLook)
             if !mayStillBeThere { marks[mark.node] = nil }
             vanished.append(mark)
         }

@@ -44,7 +44,7 @@ struct Search {
     private(set) var hasLeftLog = false
     private(set) var losses: [Loss] = []
     /// Why the search has no result: a file that may hold unread lines cannot be read now.
-    private(set) var obstacle: (subject: String, error: DiskError)?
+    private(set) var problem: (subject: String, error: DiskError)?
     private(set) var past: PastFiles
     private(set) var files: Neighbourhood
 
@@ -75,11 +75,11 @@ struct Search {
             !(queue + unbegun).contains { $0.content.file === arrival.content.file }
         }
         .filter { $0.id == subject.current?.id || isOwn($0) }
-        guard contents.pendingAnswers == pending, obstacle == nil else { return }
+        guard contents.pendingAnswers == pending, problem == nil else { return }
         unbegun += arrivals
         let later = subject.role.log == nil ? findLaterRotations() : []
-        if let error = files.obstacle, error.isTemporary || !blindMarks.isEmpty || hasGap {
-            obstacle = obstacle ?? ("its directory cannot be listed", error)
+        if let error = files.problem, error.isTemporary || !blindMarks.isEmpty || hasGap {
+            problem = problem ?? ("its directory cannot be listed", error)
         }
         assignBlindMarks(hasNewRotation: !later.isEmpty)
         if subject.role.log == nil, subject.missed > later.count { losses.append(.missed) }
@@ -188,7 +188,7 @@ struct Search {
             found = open(file)
             if found?.form == .packed, mark.knowsContent || mark.standing == .overdue { found?.overdueMark = mark }
         case .unreadable(let file, let error):
-            obstacle = obstacle ?? ("\(file.facts.path) cannot be read", error)
+            problem = problem ?? ("\(file.facts.path) cannot be read", error)
         case .nothing, .inLog:
             noteMissing(mark, isTruncated: truncated != nil)
         }
@@ -230,7 +230,7 @@ struct Search {
 
     private mutating func noteMissing(_ mark: Mark, isTruncated: Bool) {
         guard mark.knowsContent || mark.standing == .overdue else { return blindMarks.append(mark) }
-        hasGap = hasGap || mark.standing == .open || files.obstacle != nil
+        hasGap = hasGap || mark.standing == .open || files.problem != nil
         let lookalike = mark.standing == .open ? evidence.lookalike(of: mark) : nil
         if isTruncated {
             // Whatever was written after the last read and before the truncation is unknown, and may be nothing.
@@ -307,7 +307,7 @@ struct Search {
             take(file, teaching: teaching)
             return opened
         } catch {
-            obstacle = obstacle ?? ("\(file.facts.path) cannot be read", error)
+            problem = problem ?? ("\(file.facts.path) cannot be read", error)
             return nil
         }
     }
@@ -323,7 +323,7 @@ struct Search {
             file.map { take($0) }
             return opened
         } catch {
-            obstacle = obstacle ?? ("\(file?.facts.path ?? "the file") cannot be read", error)
+            problem = problem ?? ("\(file?.facts.path ?? "the file") cannot be read", error)
             return nil
         }
     }

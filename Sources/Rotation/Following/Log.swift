@@ -158,7 +158,7 @@ final class Log {
             !open.contains(mark.node) || bearers.arrivals.contains { $0.id.node == mark.node }
         }
         memory.patterns = name.role.log == nil ? search.files.patterns : []
-        if search.files.obstacle == nil { (memory.since, memory.lastLook) = (memory.since ?? 0, time) }
+        if search.files.problem == nil { (memory.since, memory.lastLook) = (memory.since ?? 0, time) }
         for loss in search.losses { report(loss) }
         hasBrokenOff = hasBrokenOff || !search.isSeamless
         hasRotated = hasRotated || search.hasLeftLog

@@ -132,7 +132,7 @@ struct SearchRound {
                 outcomes.append((log, .awaitsUnpacking))
             } else if contents.surprises > surprises {
                 disturb(log)
-            } else if let (subject, error) = search.obstacle {
+            } else if let (subject, error) = search.problem {
                 obstruct(log, by: error, in: subject)
             } else {
                 return (search, current)

@@ -40,7 +40,7 @@ import Units
 
     @Test func aHoldIsACauseOfItsOwn() {
         var lane = schedule(everySecond)
-        lane.note(Restraint.StoreDenial(nextTurn: s(7), heldUntil: s(7)))
+        lane.note(ImposedRules.StoreDenial(nextTurn: s(7), heldUntil: s(7)))
         #expect(answer(of: makeGate(), under: lane) == "7.0 hold")
     }
 
@@ -65,8 +65,8 @@ import Units
     @Test func timeUnderAHindranceEarnsNoCredit() {
         let lane = schedule(everySecond)
         var gate = makeGate()
-        gate.noteHindrance(true, at: s(1))
-        gate.noteHindrance(false, at: s(4))
+        gate.noteForcedIdleness(true, at: s(1))
+        gate.noteForcedIdleness(false, at: s(4))
         #expect(gate.draft(for: contender(under: lane), under: lane, at: s(4)).claim.since == s(4))
     }
 

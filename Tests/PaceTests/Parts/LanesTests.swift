@@ -28,7 +28,7 @@ func add(_ keys: String, to lanes: inout Lanes) -> [LaneID] {
 }
 
 @Suite struct LanesTests {
-    let refusal = Restraint.StoreDenial(nextTurn: s(5), heldUntil: nil)
+    let refusal = ImposedRules.StoreDenial(nextTurn: s(5), heldUntil: nil)
 
     func next(of lanes: inout Lanes, at now: Time) -> LaneID? {
         lanes.advance(to: now)

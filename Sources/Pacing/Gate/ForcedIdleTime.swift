@@ -2,9 +2,9 @@ import Units
 
 /// Follows whether something other than the rules keeps records back: a pause, a slow reader, or busy slots.
 /// The rules must give no credit for such time.
-struct Hindrance {
+struct ForcedIdleTime {
     private(set) var isActive = false
-    /// When the last hindrance ended.
+    /// When the last such time ended.
     private(set) var end = Time.zero
 
     mutating func update(isActive: Bool, at now: Time) {

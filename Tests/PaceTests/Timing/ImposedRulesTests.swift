@@ -2,7 +2,7 @@ import Testing
 import Timing
 import Units
 
-@Suite struct RestraintTests {
+@Suite struct ImposedRulesTests {
     let backoff = Backoff(firstDelay: s(1), mayGiveUp: true)
     let anyRecord = Claim(.least, since: .zero)
 
@@ -38,7 +38,7 @@ import Units
     @Test func whatAStoreSaidIsForgottenAndAServersHoldIsNot() {
         var schedule = Schedule(Rules(), seed: 0)
         _ = schedule.note(refusal { $0.namedWait = s(60) }, under: backoff, at: .zero)
-        schedule.note(Restraint.StoreDenial(nextTurn: s(900), heldUntil: s(900)))
+        schedule.note(ImposedRules.StoreDenial(nextTurn: s(900), heldUntil: s(900)))
         #expect(schedule.earliest(for: anyRecord) == s(900))
         schedule.note(nil)
         #expect(schedule.earliest(for: anyRecord) == s(60))

@@ -2,7 +2,7 @@ import Units
 
 /// The rules of a schedule that others set while the run goes on: a server's hold, the rate and the number of open
 /// attempts that the server seems to allow, and the turn that a store has named. Like the limits, nothing may loosen them.
-package struct Restraint: Sendable {
+package struct ImposedRules: Sendable {
     /// When a store expects the next turn of a key, and the end of any hold that other processes have put on the key.
     package struct StoreDenial: Sendable {
         package let nextTurn: Time
