@@ -211,7 +211,7 @@ package final class ResultCollector: Output {
         guard !isOpened, let header = source.header, checkHeader() else { return }
         isOpened = true
         file?.layout = (header, header.isEmpty ? settings.delimiter : source.lineEndOfFile ?? header.lineEnd)
-        // A file that has been rotated before the first result gets its opening as it is reopened.
+        // A file that has been rotated before the first result gets its lead-in as it is reopened.
         if keeper == nil { _ = try? file?.follow() }
         let leadIn = file?.leadIn ?? header
         guard !leadIn.isEmpty else { return }

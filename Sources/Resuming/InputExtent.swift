@@ -12,7 +12,7 @@ package struct InputExtent: Equatable {
     var numbers: [Int] { [read] + (bytes.map { [$0.size, $0.left] } ?? []) }
 }
 
-/// Follows how much of a stream is left, while a run reads and settles its records.
+/// Follows how much of a stream is left, while a run reads its records and does them.
 struct InputGauge {
     private let size: Int?
     private var read = 0

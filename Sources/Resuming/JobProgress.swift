@@ -30,7 +30,7 @@ package struct JobProgress: Equatable {
         case plainForm
         /// These failed records have been saved by --undelivered.
         case setAside(Range<Int>)
-        /// So many of the done records have been given up in all, because they could not be read again.
+        /// So many records have been given up in all, because they could not be read again.
         case lost(Int)
         case stretch(Stretch)
         case bookmark(name: String, Bookmark)

@@ -11,7 +11,7 @@ package struct KeptResult: Equatable {
 ///
 /// A result is first kept, then due, and at last written. pace appends to the file of --output only what is due in a
 /// state that is on the disk. So whatever pace has put after the remembered end of the file is a beginning of the
-/// opening and the due results, and a later run can tell those bytes from anybody else's.
+/// lead-in and the due results, and a later run can tell those bytes from anybody else's.
 package struct SavedResults: Equatable {
     /// The file of --output.
     package struct File: Equatable {

@@ -93,7 +93,7 @@ enum PaceRule: Rule {
         self = .ramp(rule)
     }
 
-    /// Continues from an earlier rule that had the same pace and was settled at `time`.
+    /// Continues from an earlier rule that had the same pace and whose burst is refilled at `time`.
     mutating func resume(refilledAt time: Time) {
         switch consume self {
         case .interval(var rule):

@@ -4,7 +4,8 @@ import Records
 import Units
 
 /// The file of --output or --undelivered. Others may rotate, edit or remove it during a run, so the writer checks that
-/// the name still leads to the open file before it counts anything as written.
+/// the name still leads to the open file before it counts anything as written. When the file has
+/// changed, the check compares and syncs files on the queue, so that nothing is written before a loss is known.
 package final class AppendedFile: Sink {
     package let path: String
     /// Anything but a regular file is treated like standard output: what has been written there cannot be checked.

@@ -2,7 +2,8 @@ import Messages
 import Timing
 import Units
 
-/// Says when a record may go, and how much may go with it. No other part of the pacer reasons about either.
+/// Says when the rules let a record go, and how much may go with it. Whether the record is ready to ask for a turn is for
+/// the buffer and the errands to say, and whether anybody can take it is for the output.
 ///
 /// The rules of one lane are in that lane's `Schedule`, which the gate is shown with each question. The gate itself
 /// keeps what holds for all lanes: the overall limits, the course of the pace, a pause, credit, and a shared store.

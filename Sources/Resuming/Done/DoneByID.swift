@@ -13,7 +13,7 @@ package final class DoneByID: DoneRecords {
     private let console: any Messenger
     /// The ids whose records are skipped: those that are done, and those that this run has taken up.
     private var known: IDSet
-    /// The ids that have been taken up and not done, and that the state has not been told of.
+    /// The ids that have been taken up, have neither succeeded nor failed, and are not in the state yet.
     private var untold: Set<RecordID> = []
     /// Blank records have no id and are never repeats, so each is known by how many came before it.
     private var blankCount = 0
@@ -160,7 +160,7 @@ package final class DoneByID: DoneRecords {
         gauge.noteDone(parcel)
         guard log.isRecording, parcel.position > 0 else { return }
         var ids: [RecordID] = []
-        parcel.forEachRecord { if case .id(let id) = settledReading(of: $0) { ids.append(id) } }
+        parcel.forEachRecord { if case .id(let id) = takeReading(of: $0) { ids.append(id) } }
         for piece in ids.pieces { log.note(.ids(.done(piece))) }
     }
 
@@ -185,7 +185,7 @@ package final class DoneByID: DoneRecords {
 
     /// - Returns: Whether --undelivered has yet to save the record.
     private func noteFailure(of record: Record, because reason: String) -> Bool {
-        let reading = settledReading(of: record)
+        let reading = takeReading(of: record)
         guard let id = reading.digest else { return true }
         if triesAgain { known.remove(id) }
         guard log.isRecording, let ids = log.progress.ids else { return true }
@@ -218,7 +218,8 @@ package final class DoneByID: DoneRecords {
         for piece in blanks.pieces where log.isRecording { log.note(.ids(.done(piece))) }
     }
 
-    private func settledReading(of record: Record) -> IDReader.Reading {
+    /// The id of a record that has succeeded or failed, and so is no longer to be noted as unsent.
+    private func takeReading(of record: Record) -> IDReader.Reading {
         if !blanksByPosition.isEmpty, let id = blanksByPosition.removeValue(forKey: record.position) { return .id(id) }
         let reading = reader.read(record)
         if !untold.isEmpty, let id = reading.digest { untold.remove(id) }
