@@ -228,7 +228,7 @@ package struct JobProgress: Equatable {
             AnySequence(setAside.pieces(ofAtMost: .max).lazy.map(Entry.setAside)),
             AnySequence(owedEntries), AnySequence(textEntries), AnySequence(failedEntries), AnySequence(otherEntries),
         ]
-        return AnySequence(parts.joined())
+        return AnySequence(chaining: parts)
     }
 
     private var otherEntries: [Entry] {

@@ -1,4 +1,5 @@
 import Pacing
+import Platform
 import Records
 import Timing
 import Units
@@ -6,17 +7,21 @@ import Units
 // The lines in which a state keeps what the rules remember.
 
 extension RulesToSave {
-    /// - Parameter shift: What is added to every time.
-    func appendLines(shiftedBy shift: Time, to bytes: inout [UInt8]) {
+    /// - Parameters:
+    ///   - shift: What is added to every time.
+    ///   - onGrowth: May take the bytes away, between the lines of two keys.
+    func appendLines(
+        shiftedBy shift: Time, to bytes: inout [UInt8], onGrowth: (inout [UInt8]) throws(SystemError) -> Void
+    ) throws(SystemError) {
         // The line names the pace of the latest turns, so a new pace is not named before it has had one.
         if hasTurns { StateLine("pace", name: Array(pace.utf8)).append(to: &bytes) }
         if let nextTurn { StateLine("next", [(nextTurn + shift).nanoseconds]).append(to: &bytes) }
-        for (key, history) in histories {
-            for line in history.shifted(by: shift).lines(forKey: key) { line.append(to: &bytes) }
+        for index in 0..<histories.endIndex {
+            let (key, history) = histories[index]
+            history.appendLines(forKey: key, shiftedBy: shift, to: &bytes)
+            try onGrowth(&bytes)
         }
-        for (key, turn) in openTurn {
-            StateLine("begun", name: key, turn.shifted(by: shift).numbers).append(to: &bytes)
-        }
+        for (key, turn) in openTurn { turn.appendLine("begun", forKey: key, shiftedBy: shift, to: &bytes) }
         for limit in limits {
             let counter = [limit.counter.measure.rawValue, limit.counter.period.nanoseconds, limit.counter.zone ?? -1]
             let expiry = limit.expiry.map { [($0 + shift).nanoseconds] } ?? []
@@ -107,33 +112,51 @@ extension ScheduleHistory.Turn {
         sharedName = numbers.dropFirst(5).first
     }
 
-    fileprivate var numbers: [Int] {
-        [ended.nanoseconds, burstRefilled.nanoseconds, cost.records, cost.bytes, cost.units]
-            + (sharedName.map { [$0] } ?? [])
+    fileprivate func appendLine(_ word: String, forKey key: [UInt8]?, shiftedBy shift: Time, to bytes: inout [UInt8]) {
+        bytes.appendLine(word, name: key) { line in
+            line.append(number: (ended + shift).nanoseconds)
+            line.append(number: (burstRefilled + shift).nanoseconds)
+            line.append(number: cost.records)
+            line.append(number: cost.bytes)
+            line.append(number: cost.units)
+            if let sharedName { line.append(number: sharedName) }
+        }
+    }
+}
+
+extension ScheduleHistory.Usage {
+    fileprivate func appendLine(forKey key: [UInt8]?, shiftedBy shift: Time, to bytes: inout [UInt8]) {
+        bytes.appendLine(calendar == nil ? "window" : "period", name: key) { line in
+            line.append(number: measure.rawValue)
+            line.append(number: period.nanoseconds)
+            for (time, amount) in zip(times, amounts) {
+                line.append(number: (time + shift).nanoseconds)
+                line.append(number: amount)
+            }
+            guard let calendar else { return }
+            for number in [calendar.zone, calendar.count, calendar.end.nanoseconds] { line.append(number: number) }
+        }
     }
 }
 
 extension ScheduleHistory {
     /// Each window stands after the turns that it has already counted.
-    fileprivate func lines(forKey key: [UInt8]?) -> [StateLine] {
-        var lines: [StateLine] = []
+    fileprivate func appendLines(forKey key: [UInt8]?, shiftedBy shift: Time, to bytes: inout [UInt8]) {
         for count in 0...turns.count {
             for usage in usages where usage.turnsCounted == count {
-                let contents = zip(usage.times, usage.amounts).flatMap { [$0.nanoseconds, $1] }
-                let period = usage.calendar.map { [$0.zone, $0.count, $0.end.nanoseconds] } ?? []
-                let numbers = [usage.measure.rawValue, usage.period.nanoseconds] + contents + period
-                lines.append(StateLine(period.isEmpty ? "window" : "period", name: key, numbers))
+                usage.appendLine(forKey: key, shiftedBy: shift, to: &bytes)
             }
-            if count < turns.count { lines.append(StateLine("turn", name: key, turns[count].numbers)) }
+            if count < turns.count { turns[count].appendLine("turn", forKey: key, shiftedBy: shift, to: &bytes) }
         }
-        let burstRefilled = correctedPace ?? turns.last?.burstRefilled ?? .zero
-        lines += corrections.map {
-            let givenBack = $0.change.records == 0 ? [] : [$0.change.records, $0.change.bytes]
-            return StateLine("cost", name: key, [$0.turn.nanoseconds, burstRefilled.nanoseconds, $0.units] + givenBack)
+        let burstRefilled = (correctedPace ?? turns.last?.burstRefilled).map { $0 + shift } ?? .zero
+        for correction in corrections {
+            let givenBack = correction.change.records == 0 ? [] : [correction.change.records, correction.change.bytes]
+            let times = [correction.turn + shift, burstRefilled].map(\.nanoseconds)
+            StateLine("cost", name: key, times + [correction.units] + givenBack).append(to: &bytes)
         }
-        if let adaptedRate { lines.append(StateLine("adapted", name: key, [max(Int(1e9 / adaptedRate), 1)])) }
-        guard let hold else { return lines }
-        lines.append(StateLine("hold", name: key, [hold.until.nanoseconds, hold.streak]))
-        return lines + (hold.cause.map { [StateLine("cause", name: $0.systemBytes)] } ?? [])
+        if let adaptedRate { StateLine("adapted", name: key, [max(Int(1e9 / adaptedRate), 1)]).append(to: &bytes) }
+        guard let hold else { return }
+        StateLine("hold", name: key, [(hold.until + shift).nanoseconds, hold.streak]).append(to: &bytes)
+        if let cause = hold.cause { StateLine("cause", name: cause.systemBytes).append(to: &bytes) }
     }
 }

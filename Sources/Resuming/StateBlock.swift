@@ -21,17 +21,20 @@ struct StateBlock {
         var digest = Digest()
         bytes.reserveCapacity(512)
         if let kind { StateLine("input", name: Array(kind.rawValue.utf8)).append(to: &bytes) }
-        for entry in entries {
-            entry.line.append(to: &bytes)
-            guard bytes.count >= Self.pieceSize else { continue }
+        func writeIfFull(_ bytes: inout [UInt8]) throws(SystemError) {
+            guard bytes.count >= Self.pieceSize else { return }
             bytes.withUnsafeBytes { digest.add($0) }
             try write(bytes)
             bytes.removeAll(keepingCapacity: true)
         }
+        for entry in entries {
+            entry.line.append(to: &bytes)
+            try writeIfFull(&bytes)
+        }
         if !rules.isEmpty {
             let clocks = [present.uptime.nanoseconds, present.wall.nanoseconds]
             StateLine("clock", name: Array(present.boot.utf8), clocks).append(to: &bytes)
-            rules.appendLines(shiftedBy: present.uptime - now, to: &bytes)
+            try rules.appendLines(shiftedBy: present.uptime - now, to: &bytes, onGrowth: writeIfFull)
         }
         bytes.withUnsafeBytes { digest.add($0) }
         StateLine("end", [digest.value]).append(to: &bytes)

@@ -35,13 +35,9 @@ struct StateLine {
     var text: String { String(systemBytes: name ?? []) }
 
     func append(to bytes: inout [UInt8]) {
-        bytes.append(word)
-        if let name { bytes.append(" =" + name.percentEncoded { $0.isAlphanumeric || $0.isOne(of: "-_./,:@") }) }
-        for number in numbers {
-            bytes.append(number < 0 ? " -" : " ")
-            bytes.append(decimal: Int(clamping: number.magnitude))
+        bytes.appendLine(word, name: name) { line in
+            for number in numbers { line.append(number: number) }
         }
-        bytes.append(.newline)
     }
 
     /// The range that a first number and a count at `index` stand for, if they are within reason.
@@ -50,6 +46,30 @@ struct StateLine {
             return nil
         }
         return numbers[index]..<numbers[index] + numbers[index + 1]
+    }
+}
+
+extension [UInt8] {
+    /// Appends a line of a state without making a `StateLine` first, which matters for the lines of many keys.
+    @inline(__always)
+    mutating func appendLine(_ word: String, name: [UInt8]? = nil, numbers: (inout [UInt8]) -> Void) {
+        append(word)
+        if let name { append(name: name) }
+        numbers(&self)
+        append(.newline)
+    }
+
+    mutating func append(number: Int) {
+        append(.space)
+        if number < 0 { append(UInt8(ascii: "-")) }
+        append(decimal: Int(clamping: number.magnitude))
+    }
+
+    private mutating func append(name: [UInt8]) {
+        let isPlain = { (byte: UInt8) in byte.isAlphanumeric || byte.isOne(of: "-_./,:@") }
+        append(.space)
+        append(UInt8(ascii: "="))
+        if name.allSatisfy(isPlain) { self += name } else { append(name.percentEncoded(sparing: isPlain)) }
     }
 }
 

@@ -59,7 +59,7 @@ struct KeptCounts {
     func merged(with own: ScheduleHistory, for key: [UInt8]?) -> ScheduleHistory {
         var history = own
         if countsNamedLimits { history.usages = [] }
-        guard let kept = histories[key] else { return history }
+        guard !histories.isEmpty, let kept = histories[key] else { return history }
         history.turns = kept.turns
         if let last = history.turns.indices.last {
             history.turns[last].burstRefilled = own.turns.last?.burstRefilled ?? history.turns[last].ended

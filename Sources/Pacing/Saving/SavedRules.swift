@@ -33,7 +33,18 @@ package struct KeptLimit: Equatable {
 /// Rules on their way into the state. The histories may be made only as they are gone through, so that a great many
 /// keys are never held twice. They must therefore be written before the run goes on.
 package struct RulesToSave {
-    package typealias Histories = AnyCollection<(key: [UInt8]?, value: ScheduleHistory)>
+    package struct Histories: RandomAccessCollection {
+        package typealias Element = (key: [UInt8]?, value: ScheduleHistory)
+
+        package let startIndex = 0
+        package let endIndex: Int
+        private let make: (Int) -> Element
+
+        init(count: Int, make: @escaping (Int) -> Element) { (endIndex, self.make) = (count, make) }
+        init(_ histories: [Element]) { self.init(count: histories.count) { histories[$0] } }
+
+        package subscript(index: Int) -> Element { make(index) }
+    }
 
     package var pace = ""
     package var histories = Histories([])
@@ -51,6 +62,7 @@ extension RulesToSave {
 
     package init(_ saved: SavedRules) {
         self.init(
-            pace: saved.pace, histories: Histories(saved.histories), nextTurn: saved.nextTurn, limits: saved.limits)
+            pace: saved.pace, histories: Histories(Array(saved.histories)), nextTurn: saved.nextTurn,
+            limits: saved.limits)
     }
 }

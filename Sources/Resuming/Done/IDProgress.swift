@@ -82,7 +82,7 @@ struct IDProgress: Equatable {
             AnySequence(Array(unsent).pieces.map(Entry.unsent)), AnySequence(failed.lazy.map(Entry.failed)),
             AnySequence(notes.lazy.map(Entry.note)), AnySequence(formerPositions.lazy.map(Entry.former)),
         ]
-        return AnySequence(parts.joined())
+        return AnySequence(chaining: parts)
     }
 }
 
