@@ -98,6 +98,6 @@ extension Arguments {
         }
         guard text != Field.fileName else { return Field(.file, typed: text, cells: cells) }
         let name = has(.csv) ? Field.Name.column(text) : JSONPath(text.systemBytes).map { .path($0) }
-        return name.map { Field($0, typed: text, cells: cells) }
+        return name.map { Field($0, typed: text, cells: cells, memo: jsonMemo) }
     }
 }

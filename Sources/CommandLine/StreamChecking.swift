@@ -163,6 +163,7 @@ extension Arguments {
                 "--cost-field: a record has only one cost, so choose between \(costFields[0]) and \(costFields[1])")
         }
         plan.labels.cost = costFields.first
+        if (keyFields + costFields).count(where: \.isPath) > 1 { plan.labels.jsonMemo = jsonMemo }
         return keyFields + [replay.field, plan.labels.cost].compactMap { $0 }
     }
 }

@@ -58,7 +58,7 @@ struct Conveyor: ~Copyable {
     init(_ plan: Plan, output: OutputLimits, longestHeadStart: Time) {
         backlog = Backlog(plan)
         check = RecordCheck(labeller: plan.labels, objection: output.objection)
-        gate = Gate(plan, output: output, checksRecords: check.isNeeded, longestHeadStart: longestHeadStart)
+        gate = Gate(plan, output: output, longestHeadStart: longestHeadStart)
         errands = Errands(plan.commands ?? CommandRules(), slots: output.slots)
         notices = RefusalNotices(hasWorkers: errands.rules.hasWorkers)
         ruleLog = RuleLog(plan)
@@ -269,7 +269,7 @@ struct Conveyor: ~Copyable {
 
     /// Releases the records of a draft, apart from those that the output could never take.
     private mutating func send(_ draft: consuming Draft) {
-        let rejections = check.removeRejected(from: &draft)
+        let rejections = check.removeRejected(from: &draft, among: backlog.lanes)
         let (parcels, start) = (draft.parcels, draft.start)
         defer { reject(rejections, among: parcels, at: start) }
         guard !parcels.isEmpty else { return backlog.lanes.charge(draft, at: start) }
@@ -491,6 +491,8 @@ struct Conveyor: ~Copyable {
         }
         backlog.buffer.forgetKeys(at: now, toFit: 0)
     }
+
+    var hasUrgentRulesToSave: Bool { ruleLog.hasUrgentChanges }
 
     mutating func takeChangedRules(at now: Time) -> RulesToSave {
         ruleLog.hasChanges ? ruleLog.takeChanges(under: backlog.lanes.rules, nextTurn: max(nextTurn, now)) : .nothing

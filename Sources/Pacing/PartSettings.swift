@@ -44,11 +44,9 @@ extension Buffer {
 }
 
 extension Gate {
-    init(_ plan: Plan, output: OutputLimits, checksRecords: Bool, longestHeadStart: Time) {
+    init(_ plan: Plan, output: OutputLimits, longestHeadStart: Time) {
         let marksEachKey = plan.hasKeys && plan.dropMarks != nil
-        // A rejected record gives its cost back to its lane, so a release that is checked has only one lane.
-        let checksEachKey = plan.hasKeys && checksRecords
-        let isByTurn = plan.batch != nil || plan.commands != nil || plan.isShared || marksEachKey || checksEachKey
+        let isByTurn = plan.batch != nil || plan.commands != nil || plan.isShared || marksEachKey
         let settings = Settings(
             count: plan.count,
             portions: Portions(batch: plan.batch, copiesBytes: plan.copiesBytes, isByTurn: isByTurn, output: output),

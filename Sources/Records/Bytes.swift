@@ -108,6 +108,13 @@ extension Bytes {
         find(from: start) { $0.marks(byte) | $0.marks(other) }
     }
 
+    /// Finds a byte that is often among the next few, where a call of `memchr` would cost more than it saves.
+    @inline(__always)
+    func findNearOrFar(_ byte: UInt8, from start: Int) -> Int? {
+        let near = Swift.min(start + 16, count)
+        return part(0..<near).find(from: start) { $0.marks(byte) } ?? (near < count ? find(byte, from: near) : nil)
+    }
+
     /// Returns the offset of the first byte at or after `start` that `marks` selects, testing eight bytes at a time.
     /// - Parameter marks: Sets the top bit of the first wanted byte in a word, as `UInt64.marks(_:)` does.
     @inline(__always)

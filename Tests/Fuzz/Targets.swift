@@ -177,7 +177,7 @@ private func findPath(_ bytes: [UInt8]) {
         Parcel(copying: parts[1]).forEachRecord {
             _ = Field(.path(path), typed: "", cells: Cells(separator: nil)).objection(to: $0)
         }
-        guard let range = path.range(in: text) else { return }
+        guard let range = JSONMemo().range(of: path, in: text) else { return }
         var scanner = JSONScanner(text.part(range))
         precondition(scanner.skipValue() && scanner.peek() == nil)
     }

@@ -26,6 +26,7 @@ struct Arguments {
     /// because --csv changes their meaning and may come later.
     var fieldNames: [OptionName: [String]] = [:]
     var fieldSeparator: [UInt8]?
+    let jsonMemo = JSONMemo()
     var isReplay = false
     var replay = ReplaySettings()
     var commandWords: [String] = []

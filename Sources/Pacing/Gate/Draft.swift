@@ -71,9 +71,11 @@ struct Draft {
     /// Notes that records have been added to `parcels`.
     @inline(__always)
     mutating func count(_ cost: Cost, inShare index: Int) {
-        shares.change(at: index) { share in
+        shares.change(at: index) { [isBatch] share in
             share.room -= cost
             share.cost += cost
+            // Even a record that costs nothing has to wait for the units of those before it.
+            if share.room.units <= 0, !isBatch { share.room.records = 0 }
         }
         room -= cost
     }

@@ -40,6 +40,8 @@ package struct Labeller {
     package var fixedCost: Int?
     /// The smallest of the limits that count units. A record that costs more than this limit can never be released.
     package var tightestLimit: Quota?
+    /// It is `nil` unless the key and the cost need several paths.
+    package var jsonMemo: JSONMemo?
     package var firstLook = FirstLook()
 
     package var hasCosts: Bool { cost != nil || fixedCost != nil }
@@ -47,6 +49,8 @@ package struct Labeller {
 
     @inline(__always)
     func label(_ record: Record, _ label: inout Label) {
+        jsonMemo?.beginRecord()
+        defer { jsonMemo?.endRecord() }
         let key = key?(record)
         label.text = record.text
         label.key = key ?? .none

@@ -22,6 +22,8 @@ struct RecordCheck {
         isNeeded = objection != nil || labeller.cost != nil || labeller.objection != nil
     }
 
+    private var checksOnlyCosts: Bool { objection == nil && labeller.objection == nil }
+
     func hasAccepted(recordAt position: Int) -> Bool { position == lastAccepted }
 
     /// Why the first record of a parcel cannot be delivered, if it cannot.
@@ -36,7 +38,8 @@ struct RecordCheck {
         let record = parcel.firstRecord
         if let failure = labeller.objection?(record) { return failure }
         do {
-            _ = try labeller.units(of: record)
+            // A record that has been given units on arrival has a valid cost.
+            if parcel.units == 0 { _ = try labeller.units(of: record) }
             return objection?(parcel.hiddenSize == 0 ? record : parcel.shown.firstRecord).map {
                 Failure($0, status: .commandFailed)
             }
@@ -45,16 +48,18 @@ struct RecordCheck {
         }
     }
 
-    mutating func removeRejected(from draft: inout Draft) -> [Rejection] {
+    mutating func removeRejected(from draft: inout Draft, among lanes: borrowing Lanes) -> [Rejection] {
         guard isNeeded, draft.parcels.recordCount != 1 || !hasAccepted(recordAt: draft.parcels[0].position) else {
             return []
         }
+        if checksOnlyCosts, draft.parcels.allSatisfy({ $0.units > 0 }) { return [] }
         var rejections: [Rejection] = []
         for var parcel in exchange(&draft.parcels, with: []) {
             while let record = parcel.removeFirst(records: 1) {
                 if let failure = failure(of: record) {
                     rejections.append(Rejection(record: record, failure: failure))
-                    draft.shares[0].cost -= record.cost
+                    let lane = lanes.lane(for: labeller.key?(record.firstRecord) ?? .none)
+                    draft.shares[lane.flatMap { lanes[$0].indexInDraft }.map(Int.init) ?? 0].cost -= record.cost
                 } else {
                     draft.parcels.join(record)
                 }

@@ -21,11 +21,12 @@ package final class Field: Equatable, CustomStringConvertible {
     var number = 1
     var isFile: Bool
     private var path: JSONPath?
+    private let memo: JSONMemo
     /// The buffer for the latest value that had to be unquoted or unescaped.
     private var decoded = UnsafeMutableRawBufferPointer(start: nil, count: 0)
 
-    package init(_ name: Name, typed: String, cells: Cells) {
-        self.name = name
+    package init(_ name: Name, typed: String, cells: Cells, memo: JSONMemo = JSONMemo()) {
+        (self.name, self.memo) = (name, memo)
         description = typed
         self.cells = cells
         isFile = name == .file
@@ -47,7 +48,8 @@ package final class Field: Equatable, CustomStringConvertible {
     /// Returns the range of the field in `text`, including any quotes.
     func range(in text: Bytes) -> Range<Int>? {
         guard number > 0 else { return text.indices }
-        return isFile ? nil : path == nil ? cells.range(of: number, in: text) : path?.range(in: text)
+        if let path { return memo.range(of: path, in: text) }
+        return isFile ? nil : cells.range(of: number, in: text)
     }
 
     /// Returns the field's value without quotes or escapes, or `nil` if the field is missing or is JSON's `null`. The

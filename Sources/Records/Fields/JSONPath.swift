@@ -31,13 +31,13 @@ package struct JSONPath: Equatable {
         }
     }
 
-    /// Returns the range of the value in `text`, including any quotes. The text after the value is not read.
-    func range(in text: Bytes) -> Range<Int>? {
-        names.withUnsafeBytes { range(in: text, names: $0) }
+    /// Returns the range of the value in the scanner's text, including any quotes. The text after the value is not read.
+    /// - Parameter scanner: It must stand at the start of its text.
+    func range(by scanner: inout JSONScanner) -> Range<Int>? {
+        names.withUnsafeBytes { range(by: &scanner, names: $0) }
     }
 
-    private func range(in text: Bytes, names: Bytes) -> Range<Int>? {
-        var scanner = JSONScanner(text)
+    private func range(by scanner: inout JSONScanner, names: Bytes) -> Range<Int>? {
         for step in steps {
             switch step {
             case .member(let name):
@@ -82,5 +82,23 @@ package struct JSONPath: Equatable {
         }
         rest = rest.dropFirst(found?.size ?? 0)
         return found.map { ($0.name, true) }
+    }
+}
+
+/// Lets several paths share what they learn of one record, so that a large value in front of them is scanned only once.
+package final class JSONMemo {
+    /// It is `nil` unless the fields that are being read are known to belong to one record.
+    private var nested: Range<Int>?
+
+    package init() {}
+
+    package func beginRecord() { nested = 0..<0 }
+    package func endRecord() { nested = nil }
+
+    func range(of path: JSONPath, in text: Bytes) -> Range<Int>? {
+        var scanner = JSONScanner(text)
+        scanner.nested = nested ?? 0..<0
+        defer { if nested != nil { nested = scanner.nested } }
+        return path.range(by: &scanner)
     }
 }

@@ -6,6 +6,9 @@ struct JSONScanner {
     let text: Bytes
     private(set) var index = 0
 
+    /// The longest array or object that this scan, or an earlier one of the same text, has skipped.
+    var nested = 0..<0
+
     init(_ text: Bytes) {
         self.text = text
     }
@@ -39,11 +42,19 @@ struct JSONScanner {
     mutating func skipValue() -> Bool {
         guard let first = peek() else { return false }
         if first == .quote { return skipString() }
-        return first.isOne(of: "{[") ? skipNested() : skipWord()
+        guard first.isOne(of: "{[") else { return skipWord() }
+        let start = index
+        if start == nested.lowerBound, !nested.isEmpty {
+            index = nested.upperBound
+            return true
+        }
+        guard skipNested() else { return false }
+        if index - start > nested.count { nested = start..<index }
+        return true
     }
 
     private mutating func skipNested() -> Bool {
-        var closers: [UInt8] = []
+        var closers = Closers()
         repeat {
             guard let byte = peek() else { return false }
             if byte.isOne(of: "{[") {
@@ -67,12 +78,30 @@ struct JSONScanner {
         } while true
     }
 
+    /// The brackets that have yet to close. The innermost eight need no memory of their own.
+    private struct Closers {
+        private var inner: UInt64 = 0
+        private var outer: [UInt8] = []
+
+        var last: UInt8? { inner == 0 ? nil : UInt8(truncatingIfNeeded: inner) }
+
+        mutating func append(_ closer: UInt8) {
+            if inner >> 56 != 0 { outer.append(UInt8(inner >> 56)) }
+            inner = inner << 8 | UInt64(closer)
+        }
+
+        mutating func removeLast() { inner = inner >> 8 | (outer.isEmpty ? 0 : UInt64(outer.removeLast()) << 56) }
+    }
+
     @inline(__always)
     private mutating func skipString() -> Bool {
         index += 1
-        while let found = text.find(.quote, or: .backslash, from: index) {
-            index = found + (text[found] == .quote ? 1 : 2)
-            if text[found] == .quote { return true }
+        while let found = text.findNearOrFar(.quote, from: index) {
+            // Each pair of backslashes is one escape, so only an odd number of them escapes the quote.
+            var start = found
+            while text[start - 1] == .backslash { start -= 1 }
+            index = found + 1
+            if (found - start) % 2 == 0 { return true }
         }
         return false
     }

@@ -11,6 +11,10 @@ extension Field {
     }
 
     package static func units(writtenAs value: some BidirectionalCollection<UInt8>) throws(Failure) -> Int {
+        // Nearly every cost is a short whole number, which needs no text to be made.
+        if (1...9).contains(value.count), value.allSatisfy(\.isDigit) {
+            return value.reduce(0) { 10 * $0 + Int($1 - UInt8(ascii: "0")) }
+        }
         let written = String(decoding: value.trimmed, as: UTF8.self)
         guard written.utf8.allSatisfy({ $0.isDigit || $0.isOne(of: "+-.eE") }), let number = Double(written) else {
             throw Failure("its cost \(value.excerpt) is not a number")

@@ -24,6 +24,21 @@ import Testing
         #expect(try value("--key-field " + path, in: text) == expected)
     }
 
+    @Test func aKeyAndACostShareOneScanOfEachRecord() throws {
+        let records = [
+            #"{"p":{"a":["\\\"}", {"u":"no"}]},"u":"a","n":2}"#,
+            #"{"p":{"a":1},"u":"b","q":[[[[[[[[[{"x":[]}]]]]]]]]],"n":5}"#,
+            #"{"p":{"a":"xxxxxxxxxxxxxxxxxxxxxxxxxxxx\\"},"n":1,"u":"a"}"#, #"{"p":[],"n":1,"u":"b"}"#,
+        ]
+        let rig = try Rig("-p 1units/s --key-field .u --cost-field .n").play(records.map { $0 + "\n" }.joined())
+        #expect(rig.milliseconds == [0, 0, 2000, 5000])
+    }
+
+    @Test func aRejectedRecordGivesItsTurnBackToItsOwnKey() throws {
+        let rig = try Rig("-pq 1s --key-field 1 --cost-field 2 --limit 99units/s").play("a 1\nb x\nb 1\na 1\n")
+        #expect(rig.released == "a 1 b 1 a 1" && rig.milliseconds == [0, 0, 1000])
+    }
+
     @Test func aPathIsFoundBehindAnyDepth() throws {
         let deep = String(repeating: "[", count: 200_000) + String(repeating: "]", count: 200_000)
         #expect(try value("--key-field .b", in: #"{"a":\#(deep),"b":1}"#) == "1")
