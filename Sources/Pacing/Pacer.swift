@@ -126,8 +126,8 @@ package struct Pacer: ~Copyable {
             conveyor.agenda.wait.wake(at: conveyor.errands.reminder.time)
             conveyor.agenda.wait.wake(at: nextReading)
             conveyor.agenda.wait.wake(at: stopTime)
-            if conveyor.gate.clockWatch != nil, conveyor.agenda.wait.wakeTime != nil {
-                conveyor.agenda.wait.wake(at: now + ClockReading.interval)
+            if conveyor.agenda.wait.wakeTime != nil {
+                conveyor.agenda.wait.wake(at: conveyor.gate.clockWatch?.nextReading)
             }
         }
         switch lifecycle.phase {

@@ -114,7 +114,10 @@ package final class SteppingSubscriber: Subscriber {
             case .stopReading: subscription.take()?.cancel()
             case .readClock:
                 let origin = calendar.wallTime(at: now) - now
-                handle(.clockRead(ClockReading(origin: origin)))
+                // Nobody sets the clock of a dry run.
+                handle(
+                    .clockRead(
+                        ClockReading(origin: origin, lifetime: isDryRun ? .seconds(1 << 30) : ClockReading.interval)))
             case .tellOfTimeOff where isDryRun: break
             case .tellOfTimeOff(let end):
                 let time = calendar.spelled(end - .milliseconds(500))

@@ -106,7 +106,7 @@ struct Tempo {
         let end = .seconds(present.times.upperBound) - clock.origin
         course = .timetable(timetable, present: present)
         nextChange = end
-        nextReading = min(end, now + ClockReading.interval)
+        nextReading = min(end, now + clock.lifetime)
         offUntil = present.pace == nil ? end : nil
         guard earlier == nil || earlier?.pace != present.pace else { return nil }
         guard let pace = present.pace else { return .off(until: end) }
