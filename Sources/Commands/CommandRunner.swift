@@ -44,6 +44,7 @@ package final class CommandRunner: Output {
 
     package var limits: OutputLimits { launcher.limits }
     package var condition: OutputCondition { launcher.condition }
+    package var hasFurtherOutcomes: Bool { launcher.hasFurtherVerdicts }
 
     /// A shared slot is asked for last, so that no slot waits for a worker to start.
     package var availability: Availability {

@@ -11,6 +11,8 @@ package protocol Launcher: AnyObject {
     /// The condition is `ready` when the commands' output so far has been written, so that more commands may start.
     var condition: OutputCondition { get }
     var availability: Availability { get }
+    /// As `Output.hasFurtherOutcomes`.
+    var hasFurtherVerdicts: Bool { get }
     var onChange: () -> Void { get set }
 
     /// Names what to call with a failure that belongs to no open attempt, and has to end the run.
@@ -39,6 +41,8 @@ package protocol Launcher: AnyObject {
 
 /// A launcher that starts a process for each attempt has nothing to start or to end besides.
 extension Launcher {
+    package var hasFurtherVerdicts: Bool { false }
+
     package func whenFailing(_ action: @escaping (Failure) -> Void) {}
     package func start() {}
     package func prepare() -> Failure? { nil }

@@ -59,6 +59,7 @@ extension Pacer {
 
     package var hasMissedTurn: Bool { conveyor.missed.hasMissedTurn }
 
+    package var keyCount: Int { conveyor.backlog.lanes.count }
     package var oldestArrival: Time? { conveyor.backlog.oldestArrival }
 
     /// What the pace allows for each second at `now`, in its own measure. If --adapt has found a lower rate of attempts,

@@ -77,6 +77,8 @@ package final class SteppingSubscriber: Subscriber {
 
     package func resume(from earlier: SavedRules) { pacer.conveyor.resume(from: earlier, at: scheduler.now) }
 
+    package var hasUrgentRulesToSave: Bool { pacer.conveyor.hasUrgentRulesToSave }
+
     package func takeSavedRules(isWhole: Bool) -> RulesToSave {
         guard isWhole else { return pacer.conveyor.takeChangedRules(at: scheduler.now) }
         return pacer.conveyor.takeWholeRules(at: scheduler.now) { [self] in pacer.conveyor.history(of: $0) }
@@ -91,7 +93,7 @@ package final class SteppingSubscriber: Subscriber {
     /// only passed to the pacer, and is acted on here.
     package func step() {
         // A request for input would be lost before there is a subscription.
-        guard hasBegun, !exchange(&isStepping, with: true) else { return }
+        guard hasBegun, !output.hasFurtherOutcomes, !exchange(&isStepping, with: true) else { return }
         defer {
             isStepping = false
             books?.commit()

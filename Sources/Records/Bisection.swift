@@ -1,6 +1,6 @@
 extension Array {
     /// Counts by bisection, so all elements that meet the condition must come before those that do not.
-    package func countOfLeading(where condition: (Element) -> Bool) -> Int {
+    @inlinable public func countOfLeading(where condition: (Element) -> Bool) -> Int {
         var candidates = indices
         while !candidates.isEmpty {
             let middle = candidates.lowerBound + candidates.count / 2

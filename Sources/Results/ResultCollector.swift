@@ -69,9 +69,9 @@ package final class ResultCollector: Output {
         if settings.keepsOrder { order = InputOrder(stillToDo: keeper?.stillToDo ?? PositionSet()) }
     }
 
-    /// The writers whose failure ends the run, the spool first.
-    private var vitalWriters: [ResultWriter] { [keeper?.spoolWriter, destination, standardOutput].compactMap { $0 } }
-    private var writers: [ResultWriter] { vitalWriters + [standardError] }
+    private var writers: [ResultWriter] {
+        [keeper?.spoolWriter, destination, standardOutput, standardError].compactMap { $0 }
+    }
 
     /// Takes over the results that earlier runs have left waiting.
     package func start() {
@@ -97,20 +97,24 @@ package final class ResultCollector: Output {
     }
 
     package var availability: Availability { source.output.availability }
+    package var hasFurtherOutcomes: Bool { source.output.hasFurtherOutcomes }
     package var awaitedPosition: Int? { isCrowded ? order?.awaitedPosition : nil }
 
     package var condition: OutputCondition {
         if let ending = breakdown { return .broken(ending) }
-        let conditions = [source.output.condition, destination.condition, standardOutput.condition]
-        if conditions.contains(.stalled) || standardError.condition == .stalled { return .stalled }
-        if keeper?.spoolWriter.condition == .slow || standardError.condition == .slow { return .slow }
-        return conditions.first { $0 != .ready } ?? .ready
+        let (ofSource, ofErrors) = (source.output.condition, standardError.condition)
+        let ofWriters = destination.condition.isReady ? standardOutput.condition : destination.condition
+        let ofSpool = keeper?.spoolWriter.condition ?? .ready
+        if ofSource.isReady, ofWriters.isReady, ofErrors.isReady, ofSpool.isReady { return .ready }
+        let conditions = [ofSource, destination.condition, standardOutput.condition]
+        if conditions.contains(.stalled) || ofErrors == .stalled { return .stalled }
+        if ofSpool == .slow || ofErrors == .slow { return .slow }
+        return conditions.first { !$0.isReady } ?? .ready
     }
 
     private var breakdown: Ending? {
         if let failure = headerFailure ?? keeper?.failure { return .broken(failure) }
-        for case .broken(let ending) in vitalWriters.map(\.condition) { return ending }
-        return nil
+        return keeper?.spoolWriter.breakdown ?? destination.breakdown ?? standardOutput.breakdown
     }
 
     package func deliver(_ release: Release) -> Receipt {

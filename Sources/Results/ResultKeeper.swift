@@ -42,7 +42,7 @@ package final class ResultKeeper {
         }
         log.note(.form(form))
         let spool = log.spool
-        spoolWriter = ResultWriter(to: ReadySink(receive: spool.append), on: scheduler) {
+        spoolWriter = ResultWriter(toReady: ReadySink(receive: spool.append), on: scheduler) {
             .broken(Failure("--state: a result cannot be kept in \(spool.directory): \($0)"))
         }
         repair = FileRepair(log: log, console: console)
@@ -120,7 +120,10 @@ package final class ResultKeeper {
     private func append(_ leadIn: [UInt8], _ results: [KeptResult], to file: AppendedFile, with writer: ResultWriter) {
         var written: [KeptResult] = []
         writer.write(ResultText([.bytes(leadIn)]))
-        for result in results { writer.write(log.text(of: result)) { if $0 { written.append(result) } } }
+        for group in log.spool.neighbours(among: results, upTo: ResultText.pieceSize) {
+            let place = group[group.startIndex].place.lowerBound..<group[group.endIndex - 1].place.upperBound
+            writer.write(ResultText([.stored(log.spool, place)])) { if $0 { written += group } }
+        }
         writer.write(ResultText([])) { [self] isWritten in
             let size = file.size
             // After a failed write the rest stays due, and the next run finds out what has arrived.

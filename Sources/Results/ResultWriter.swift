@@ -28,6 +28,8 @@ final class ResultWriter {
     private static let patience = Time.milliseconds(200)
 
     private let sink: any Sink
+    /// The sink, if it always has room.
+    private var readySink: ReadySink?
     private let scheduler: any Scheduler
     private let explain: (any Error) -> Ending
     /// The file from which half a result is removed again.
@@ -54,9 +56,28 @@ final class ResultWriter {
         self.explain = explain
     }
 
+    convenience init(toReady sink: ReadySink, on scheduler: any Scheduler, explain: @escaping (any Error) -> Ending) {
+        self.init(to: sink, on: scheduler, explain: explain)
+        readySink = sink
+    }
+
+    var breakdown: Ending? { if case .broken(let ending) = condition { ending } else { nil } }
+
     /// - Parameter onEnd: Is told whether the whole result has been written. The call may come before this one returns.
     func write(_ text: ResultText, then onEnd: @escaping (_ isWritten: Bool) -> Void = { _ in }) {
         guard !hasGivenUp else { return onEnd(false) }
+        var text = text
+        if let sink = readySink, queue.isEmpty {
+            // Most results are one piece, and a sink that always has room spares them the queue.
+            do {
+                if case let piece = try text.takePiece(), !piece.isEmpty { _ = try piece.withUnsafeBytes(sink.write) }
+                if text.isAtEnd { return onEnd(true) }
+            } catch {
+                breakDown(because: error)
+                onEnd(false)
+                return onChange()
+            }
+        }
         queue.append(Entry(text: text, onEnd: onEnd))
         guard condition == .ready else { return }
         proceed()
@@ -94,10 +115,14 @@ final class ResultWriter {
             condition = queue.isEmpty ? .ready : .slow
             if !queue.isEmpty { alarm.set(for: scheduler.now) }
         } catch {
-            condition = .broken(explain(error))
-            if queue.written > 0 { try? file?.takeBack(queue.written) }
-            giveUp()
+            breakDown(because: error)
         }
+    }
+
+    private func breakDown(because error: any Error) {
+        condition = .broken(explain(error))
+        if queue.written > 0 { try? file?.takeBack(queue.written) }
+        giveUp()
     }
 
     /// Writes the next piece of the first result, and returns whether the sink had room for the whole piece.

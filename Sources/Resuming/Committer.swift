@@ -7,6 +7,9 @@ import Units
 /// Gathers what has changed in a run, from the progress and from the rules, and hands it to the state's writer. It does
 /// so before each release and each wait, and when the writer has a sync due.
 package final class Committer {
+    /// About what the line of an active key's last turn takes.
+    private static let sizeOfKeyInSummary = 48
+
     /// Ends the input. It is called instead of stopping the run if the state fails while records from a pipe exist only in
     /// memory, so that those records are still delivered. It is `nil` if they can be saved elsewhere.
     package var endInput: ((Failure) -> Void)?
@@ -90,7 +93,7 @@ package final class Committer {
             done.noteStanding()
             if occasion == .wait, let failure { stop(because: failure) }
         }
-        writeChanges()
+        if occasion != .release || log.hasChanges || subscriber?.hasUrgentRulesToSave == true { writeChanges() }
     }
 
     private func begin() {
@@ -153,7 +156,8 @@ package final class Committer {
         guard let writer else { return }
         wakeTimes.sync = nil
         writeChanges()
-        writer.sync(with: writer.needsSummary ? gatherSummary() : nil) { [self] in
+        let sizeOfKeys = (subscriber?.pacer.keyCount ?? 0) * Self.sizeOfKeyInSummary
+        writer.sync(with: writer.journal.needsSummary(ofAtLeast: sizeOfKeys) ? gatherSummary() : nil) { [self] in
             writeChanges()
             followWriter()
         }

@@ -143,7 +143,10 @@ final class Journal {
     }
 
     /// Whether the file has grown so much that a summary should take its place.
-    var needsSummary: Bool { (try? file.status.size) ?? 0 > 2 * shortestSize + Self.slack }
+    /// - Parameter leastSize: What the summary is known to take, which may be more than the last one took.
+    func needsSummary(ofAtLeast leastSize: Int) -> Bool {
+        (try? file.status.size) ?? 0 > 2 * max(shortestSize, leastSize) + Self.slack
+    }
 
     /// Sends the additions to the disk without blocking. If there is a summary, it then takes the file's place.
     func sync(summary: StateBlock?, after companions: Files, then done: @escaping (Failure?) -> Void) {

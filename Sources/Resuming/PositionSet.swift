@@ -82,8 +82,13 @@ package struct PositionSet: Equatable {
             case let range = chunks[chunk][index], range.overlaps(positions)
         {
             let cut = positions.clamped(to: range)
-            let rests = [range.lowerBound..<cut.lowerBound, cut.upperBound..<range.upperBound]
-            chunks[chunk].replaceSubrange(index...index, with: rests.filter { !$0.isEmpty })
+            let (before, after) = (range.lowerBound..<cut.lowerBound, cut.upperBound..<range.upperBound)
+            switch (before.isEmpty, after.isEmpty) {
+            case (true, true): chunks[chunk].remove(at: index)
+            case (true, false): chunks[chunk][index] = after
+            case (false, true): chunks[chunk][index] = before
+            case (false, false): chunks[chunk].replaceSubrange(index...index, with: [before, after])
+            }
             chunks.balanceChunk(chunk, holdingAtMost: Self.mostRangesInAChunk)
         }
     }

@@ -89,6 +89,21 @@ package final class ResultSpool {
         return bytes
     }
 
+    /// Divides results into groups that lie side by side, and so can each be read and written at once.
+    package func neighbours(among results: [KeptResult], upTo size: Int) -> [ArraySlice<KeptResult>] {
+        var groups: [ArraySlice<KeptResult>] = []
+        var first = 0
+        for next in results.indices.dropFirst() {
+            let place = results[next].place
+            let isNeighbour =
+                place.lowerBound == results[next - 1].place.upperBound && segments[place.lowerBound] == nil
+            if isNeighbour, place.upperBound - results[first].place.lowerBound <= size { continue }
+            groups.append(results[first..<next])
+            first = next
+        }
+        return results.isEmpty ? [] : groups + [results[first...]]
+    }
+
     /// Gives up a result that no state needs any more.
     package func release(_ result: KeptResult) {
         changeUsers(at: result.place.lowerBound, by: -1)

@@ -34,7 +34,6 @@ package final class StateWriter {
     }
 
     package var isAnyoneWaitingForSync: Bool { failure == nil && !(afterThisSync.isEmpty && afterNextSync.isEmpty) }
-    var needsSummary: Bool { journal.needsSummary }
 
     /// Writes the first block of a run, which holds the whole state.
     func begin(with summary: StateBlock) {

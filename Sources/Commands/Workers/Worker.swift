@@ -9,6 +9,9 @@ final class Worker {
         /// The worker has begun to read, or has taken the rest of a long request.
         case becameReady
         case gaveFirstAnswer
+        /// Several answers have been read together, and are passed on between these two events.
+        case answersBegin
+        case answersEnd
         case answered(after: Time)
         /// The worker reports a failure for a request that has already counted as a success.
         case tookBackSuccess(seq: Int, reason: String)
@@ -33,6 +36,9 @@ final class Worker {
 
     /// A worker that answers within this time is waited for without sleeping, because waking up would take as long again.
     private static let promptAnswer = Time.microseconds(100)
+
+    /// After this many answers the worker gets new requests, so that it has work while the other answers are dealt with.
+    private static let mostAnswersAtOnce = 16
 
     /// The most time to exit that a worker gets if it is still starting when the run ends.
     private static let timeForUnused = Time.seconds(1)
@@ -121,17 +127,24 @@ final class Worker {
 
     private func take(_ harvest: AnswerReader.Harvest) {
         if !harvest.strays.isEmpty { onEvent(self, .printed(harvest.strays)) }
-        for (seq, verdict) in harvest.answers {
-            guard let index = requests.firstIndex(where: { $0.seq == seq }) else { continue }
-            let (request, now) = (requests.remove(at: index), loop.now)
-            if exchange(&latestAnswer, with: (now, now - request.began)) == nil { onEvent(self, .gaveFirstAnswer) }
-            if verdict.reportedFailure == nil { successes.add(seq) }
-            onEvent(self, .answered(after: now - request.began))
-            request.end(with: verdict, at: now)
+        for first in stride(from: 0, to: harvest.answers.count, by: Self.mostAnswersAtOnce) {
+            let answers = harvest.answers[first...].prefix(Self.mostAnswersAtOnce)
+            if answers.count > 1 { onEvent(self, .answersBegin) }
+            for (seq, verdict) in answers { endRequest(seq, with: verdict) }
+            if answers.count > 1 { onEvent(self, .answersEnd) }
         }
         for (seq, reason) in harvest.lateFailures where successes.contains(seq) {
             onEvent(self, .tookBackSuccess(seq: seq, reason: reason))
         }
+    }
+
+    private func endRequest(_ seq: Int, with verdict: Verdict) {
+        guard let index = requests.firstIndex(where: { $0.seq == seq }) else { return }
+        let (request, now) = (requests.remove(at: index), loop.now)
+        if exchange(&latestAnswer, with: (now, now - request.began)) == nil { onEvent(self, .gaveFirstAnswer) }
+        if verdict.reportedFailure == nil { successes.add(seq) }
+        onEvent(self, .answered(after: now - request.began))
+        request.end(with: verdict, at: now)
     }
 
     // MARK: Ending the worker

@@ -27,6 +27,7 @@ package final class WorkerPool: Launcher {
     private var onFailure: (Failure) -> Void = { _ in }
     private var dismissal: (ending: Ending, onEnd: () -> Void)?
 
+    package private(set) var hasFurtherVerdicts = false
     package let limits = OutputLimits(slots: .max)
     package var onChange: () -> Void = {} {
         didSet { relay.lines.onChange = onChange }
@@ -130,6 +131,11 @@ package final class WorkerPool: Launcher {
         switch event {
         case .becameReady:
             silence.noteReader()
+            onChange()
+        case .answersBegin:
+            hasFurtherVerdicts = true
+        case .answersEnd:
+            hasFurtherVerdicts = false
             onChange()
         case .answered(let duration):
             silence.noteAnswer(after: duration)

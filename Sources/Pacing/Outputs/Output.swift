@@ -12,8 +12,10 @@ package protocol Output: AnyObject {
     var availability: Availability { get }
     /// While too many results wait for an earlier record, the position of that record. No later record starts then.
     var awaitedPosition: Int? { get }
-    /// Is called when `condition`, `availability` or `awaitedPosition` changes outside a call to one of this protocol's
-    /// methods.
+    /// Whether several outcomes have come at once, and more of them are about to be told. They are all taken before the
+    /// next step, so that one write of the state serves for all.
+    var hasFurtherOutcomes: Bool { get }
+    /// Is called when any of the above changes outside a call to one of this protocol's methods.
     var onChange: () -> Void { get set }
 
     /// The bytes that precede the first record, such as a header, if no record has been written.
@@ -47,6 +49,7 @@ package protocol Output: AnyObject {
 extension Output {
     package var availability: Availability { .now }
     package var awaitedPosition: Int? { nil }
+    package var hasFurtherOutcomes: Bool { false }
     package var unwrittenLeadIn: [UInt8]? { nil }
 
     package func start() {}
