@@ -21,7 +21,7 @@ package struct PlainForm {
         var piece: [UInt8] = []
         piece.reserveCapacity(parcel.size + ending.count)
         parcel.forEachRecord { record in
-            withText(of: record) { piece.append(bytes: $0) }
+            if record.isFromTextFile { append(record.text, to: &piece) } else { piece.append(bytes: record.text) }
             piece += ending
         }
         piece.withUnsafeBytes(take)
@@ -51,27 +51,46 @@ package struct PlainForm {
     }
 
     private func plain(_ text: Bytes) -> [UInt8] {
-        guard let separator = table?.header?.separator else { return Self.withBareNewlines(text) }
-        var cells = Cells(separator: separator).values(in: text)
-        while cells.last?.isEmpty == true { cells.removeLast() }
-        let written = cells.map { cell -> [UInt8] in
-            let value = cell.withUnsafeBytes(Self.withBareNewlines)
-            let needsQuotes = value.withUnsafeBytes {
-                $0.find(separator, from: 0) ?? $0.find(.quote, or: .newline, from: 0)
+        var plain: [UInt8] = []
+        plain.reserveCapacity(text.count)
+        append(text, to: &plain)
+        return plain
+    }
+
+    private func append(_ text: Bytes, to plain: inout [UInt8]) {
+        guard let separator = table?.header?.separator else { return Self.appendWithBareNewlines(text, to: &plain) }
+        var separatorsOwed = 0
+        var isFirst = true
+        Cells(separator: separator).forEachValue(in: text) { value in
+            // The separators before a cell are written only when it turns out that the row has more text.
+            if !exchange(&isFirst, with: false) { separatorsOwed += 1 }
+            guard !value.isEmpty else { return }
+            for _ in 0..<exchange(&separatorsOwed, with: 0) { plain += separator }
+            guard value.find(.quote, or: .newline, from: 0) ?? value.find(separator, from: 0) != nil else {
+                return plain.append(bytes: value)
             }
-            guard needsQuotes != nil else { return value }
-            return [.quote] + value.flatMap { $0 == .quote ? [$0, $0] : [$0] } + [.quote]
+            plain.append(.quote)
+            var start = 0
+            while let quote = value.find(.quote, from: start) {
+                Self.appendWithBareNewlines(value.part(start..<quote + 1), to: &plain)
+                plain.append(.quote)
+                start = quote + 1
+            }
+            Self.appendWithBareNewlines(value.part(start..<value.count), to: &plain)
+            plain.append(.quote)
         }
-        return Array(written.joined(separator: separator))
     }
 
     /// A record of several lines has line endings inside it too.
-    private static func withBareNewlines(_ text: Bytes) -> [UInt8] {
-        var plain: [UInt8] = []
-        for byte in text {
-            while byte == .newline, plain.last == .carriageReturn { plain.removeLast() }
-            plain.append(byte)
+    private static func appendWithBareNewlines(_ text: Bytes, to plain: inout [UInt8]) {
+        var start = 0
+        while let newline = text.find(.newline, from: start) {
+            var end = newline
+            while end > start, text[end - 1] == .carriageReturn { end -= 1 }
+            plain.append(bytes: text.part(start..<end))
+            plain.append(.newline)
+            start = newline + 1
         }
-        return plain
+        plain.append(bytes: text.part(start..<text.count))
     }
 }

@@ -21,13 +21,32 @@ package struct Cells: Equatable {
 
     /// Returns the value of every cell in a row.
     func values(in text: Bytes) -> [[UInt8]] {
-        ranges(in: text).map { unquoted(text.part($0)) ?? Array(text[$0]) }
+        var values: [[UInt8]] = []
+        forEachValue(in: text) { values.append(Array($0)) }
+        return values
     }
 
     func ranges(in text: Bytes) -> [Range<Int>] {
         let next = { (last: Range<Int>) in cell(from: last.upperBound + (separator?.count ?? 0), in: text) }
         guard let first = cell(from: 0, in: text) else { return [] }
         return Array(sequence(first: first, next: next))
+    }
+
+    /// Lends out the value of each cell in a row. Most values need no memory of their own.
+    @inline(__always)
+    func forEachValue(in text: Bytes, _ body: (Bytes) -> Void) {
+        var next = cell(from: 0, in: text)
+        while let range = next {
+            let cell = text.part(range)
+            if cell.first == .quote, cell.find(.quote, from: 1) == cell.count - 1 {
+                body(cell.part(1..<cell.count - 1))
+            } else if let value = unquoted(cell) {
+                value.withUnsafeBytes(body)
+            } else {
+                body(cell)
+            }
+            next = self.cell(from: range.upperBound + (separator?.count ?? 0), in: text)
+        }
     }
 
     /// Returns the value of a quoted cell, in which two quotes stand for one. Returns `nil` if the cell is not quoted.
