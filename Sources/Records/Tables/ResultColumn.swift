@@ -54,7 +54,9 @@ extension [UInt8] {
 
     /// What ends the first line of this text, if the text has a whole line.
     package var firstLineEnd: [UInt8]? {
-        (firstIndex(of: .newline) ?? firstIndex(of: .carriageReturn)).map { Array(self[...$0]).lineEnd }
+        guard let start = firstIndex(where: { $0 == .newline || $0 == .carriageReturn }) else { return nil }
+        let end = self[start...].firstIndex { $0 != .carriageReturn }.flatMap { self[$0] == .newline ? $0 : nil }
+        return Array(self[...(end ?? start)]).lineEnd
     }
 
     /// Whether this is the content of an empty file, as an editor saves it with or without a byte-order mark.

@@ -130,7 +130,7 @@ import Testing
         #expect(run == Outcome(out: "1\n"))
     }
 
-    @Test(arguments: [("echo mine >> out", "truncate -s"), ("echo 10001 > out", "results are missing")])
+    @Test(arguments: [("echo mine >> out", "truncate -s"), ("echo 10001 > out", "saved again in another form")])
     func aFileThatSomebodyElseHasChangedIsLeftAlone(change: String, advice: String) async throws {
         let run = try await sh(
             Self.fullDisk
@@ -159,8 +159,8 @@ import Testing
     }
 
     @Test(needs("python3"), needs("strace")) func killsAndPowerCutsLeaveEachResultOnce() async throws {
-        let run = try await sh(#"python3 -B "$ROOT/Tests/Soak/results.py" "$(command -v pace)" 1 6"#)
-        #expect(run.status == 0 && run.lines.count == 2, "\(run)")
+        let run = try await sh(#"python3 -B "$ROOT/Tests/Soak/results.py" "$(command -v pace)" 1 4"#)
+        #expect(run.status == 0 && run.lines.count == 4, "\(run)")
     }
 
     @Test func aRunThatBeginsByWritingALargeKeptResultStillReadsItsInput() async throws {
@@ -184,7 +184,8 @@ import Testing
             printf 'id,name\\r\\n1,Ann\\r\\n' | pace 0 --csv --tag --state s --output out -x sh -c 'echo >> sent; echo x'
             echo $? $(wc -l < sent); tail -c +$(($(wc -c < before) + 1)) out
             """)
-        #expect(run.out == (isAccepted ? "0 1\n1,Ann,x\r\n" : "1 0\n"))
+        let lineEnd = content.hasSuffix(#"\r\n"#) ? "\r\n" : "\n"
+        #expect(run.out == (isAccepted ? "0 1\n1,Ann,x" + lineEnd : "1 0\n"))
         #expect(run.err.contains("out: its header differs from 'id,name,output'") == !isAccepted)
     }
 
