@@ -141,8 +141,7 @@ package final class JobState {
     /// - Parameter command: The first word of the command, or `nil` if the records are only written.
     /// - Returns: What the user has to be told, if another program has done the records that are skipped.
     package func noteProgram(_ command: String?) -> String? {
-        let name = command.map(Path.lastName) ?? ""
-        guard name != earlier.program else { return nil }
+        guard let name = command.map(Path.lastName), name != earlier.program else { return nil }
         committer.entryForFirstRelease = .program(name)
         return advice.changeOfProgram(after: earlier)
     }

@@ -51,8 +51,8 @@ package struct ResumingAdvice {
     /// Keeps a rehearsal, as with `echo` before the command, from making the real run do nothing in silence.
     func changeOfProgram(after earlier: JobProgress) -> String? {
         guard let program = earlier.program, earlier.doneCount > 0 else { return nil }
-        let other = program.isEmpty ? "a run without a command" : "another program, \(program.quoted),"
-        return "--state: skipping \(earlier.doneCount.counting("record")) that \(other) has done; "
+        return
+            "--state: skipping \(earlier.doneCount.counting("record")) that another program, \(program.quoted), has done; "
             + "if that was a rehearsal, remove \(path), and rehearse with --dry-run instead"
     }
 

@@ -40,7 +40,7 @@ import Units
         #expect(last.reason == .finished && (1..<ModeTests.records.count).contains(last.ledger.counts.released))
         let results = try String(contentsOfFile: folder + "/out", encoding: .utf8).split(separator: "\n").map(
             String.init)
-        // The result of a batch stands at the place of its first record.
-        #expect((mode.options.contains("--batch") ? results.sorted() : results) == ModeTests.records)
+        // The result of a batch stands at the place of its first record, and under --id kept results go first.
+        #expect((mode.options.contains(/--batch|--id/) ? results.sorted() : results) == ModeTests.records)
     }
 }
