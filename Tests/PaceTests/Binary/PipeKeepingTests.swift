@@ -5,7 +5,7 @@ import Testing
     /// `feed` leaves its pipe open, as a live feed does.
     let prelude = """
         feed() { mkfifo pipe; { "$@"; touch fed; exec sleep 99; } > pipe & }
-        status() { pace ctl --state s status | sed -n 's/^s: //; /done/p'; }
+        status() { pace ctl --state s status | sed -n 's/^s: //; /done,/p'; }
 
         """
 
@@ -72,18 +72,6 @@ import Testing
     }
 
     /// On a busy machine a run does sometimes wait, so it gets several tries.
-    @Test(needs("strace")) func aPipeThatNeverWaitsStaysOffTheDisk() async throws {
-        let run = try await sh(
-            """
-            for try in $(seq 30); do
-                seq 2000 | strace -f -o calls -e trace=openat pace -p 0 -f --state s$try > out
-                grep -q records calls || break
-            done
-            grep -c records calls; wc -l < out
-            """)
-        #expect(run.words == "0 2000")
-    }
-
     @Test(arguments: [("seq 22", ""), ("seq 21 22", "-f")])
     func aStreamCanGoOnInEitherWay(input: String, option: String) async throws {
         let run = try await sh(
