@@ -71,15 +71,16 @@ import Testing
     func setUp(_ example: String, mailer: String = mailers[0]) -> String {
         #"""
         mkdir bin; PATH=$PWD/bin:$PATH
-        for name in bin/{make,lint,inotifywait,sensor} post-to-chat alert ask send replica-is-current update-batch; do printf '#!/bin/sh\necho done\n' > $name; chmod +x $name; done
+        for name in bin/{make,lint,inotifywait,sensor,gh} post-to-chat alert ask send replica-is-current update-batch; do printf '#!/bin/sh\necho done\n' > $name; chmod +x $name; done
         printf '#!/bin/sh\ncat\n' > display
         printf '#!/bin/sh\ntest -e broken && { cat > /dev/null; exit 69; }; cat >> mails\n' > sendmail; chmod +x display sendmail
         ln -s "$(command -v \#(mailer))" bin/mail
         echo "set sendmail=\#(mailer == "bsd-mailx" ? "" : "sendmail:")$PWD/sendmail" > .mailrc; echo 'unset dot' >> .mailrc
-        \#(example.contains(/curl|urlopen/) ? #"python3 "$ROOT/Tests/Servers/recorder.py" > requests & await has requests 1"# : "echo 0 > requests")
+        \#(example.contains(/curl/) ? #"python3 "$ROOT/Tests/Servers/recorder.py" > requests & await has requests 1"# : "echo 0 > requests")
         server=http://127.0.0.1:$(head -n 1 requests)
         printf '2026-01-01 10:00:0%s ERROR no\n at x\n' 1 2 > app.log; cp app.log web.log
         printf "$server/%s\n" a b > urls.txt; echo '{"tokens":9}' > prompts.jsonl; printf 'id,note\n1,a\n' > users.csv
+        cp "$ROOT/Tests/Servers/openai.py" .
         seq 1000 > in.bin
         sed -E "s#https://api.example.com|localhost:8080#$server#" > example <<'END'
         \#(example)
@@ -158,9 +159,34 @@ import Testing
         // Without the true costs, the limit would allow only 15 of these prompts in a minute.
         let run = try await sh(
             setUp(try Self.example(with: "ask.py")) + """
-                { echo '"busy"'; seq 99; } > prompts.jsonl; bash example; grep -c Oslo replies.jsonl; wc -l < requests
+                { echo '{"model":"busy"}'; seq 99 | sed 's/.*/{"model":"m&"}/'; } > prompts.jsonl; bash example
+                grep -c '"output":"Oslo"' replies.jsonl; wc -l < calls; sort -n calls | tail -n 1
                 """)
-        #expect(run.words == "100 102" && run.err.contains("the server answered 429; holding"))
+        #expect(run.lines.prefix(2) == ["100", "101"] && run.err.contains("the server answered 429; holding"))
+        #expect(Int(run.lines.last ?? "") ?? 0 > 1, "no two requests were open at once")
+    }
+
+    @Test func aRefusalOnStandardErrorBeginsAHold() async throws {
+        let run = try await sh(
+            setUp(try Self.example(with: "gh api").replacing("delay 1m", with: "delay 10ms")) + """
+                cat > bin/gh <<'END'
+                #!/bin/sh
+                mkdir refused 2> /dev/null && { echo '{"message":"no"}'; echo 'gh: API rate limit exceeded (HTTP 403)' >&2; exit 1; }
+                test -e gone && { echo 'gh: Not Found (HTTP 404)' >&2; exit 1; }; echo "$2"
+                END
+                bash example; touch gone; bash example; echo $?
+                """)
+        #expect(run.lines == ["repos/cli/cli", "123"])
+        #expect(run.err.contains("holding all commands") && run.err.contains("gh: Not Found"))
+    }
+
+    @Test(needs("mail.mailutils")) func onlyErrorsAreMailedAndAFailedMailLosesNone() async throws {
+        let run = try await sh(
+            setUp(try Self.example(with: "errors.state")) + """
+                send() { : > mails; bash example 2> /dev/null; echo "$? $(grep -c ^To: mails)"; sed '1,/^$/d' mails; }
+                echo fine > app.log; send; printf '%s\\n' 'ERROR one' fine >> app.log; touch broken; send; rm broken; send; send
+                """)
+        #expect(run.lines == ["0 0", "123 0", "0 1", "ERROR one", "0 0"])
     }
 
     @Test(needs("curl"), needs("mlr")) func answersBecomeColumnsAndFailedRowsKeepTheirPlaces() async throws {
