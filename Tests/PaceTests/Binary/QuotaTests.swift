@@ -8,12 +8,16 @@ let noon = #"export TZ=NOON$(($(date -u +%-H) - 12)); day=$(date -d tomorrow +%F
     @Test func aJobThatHasUsedItsQuotaSaysWhenToComeBack() async throws {
         let run = try await sh(
             noon + """
-                seq 5 > in; for _ in 1 2; do pace -p --limit 3/d@local --wait-at-most 1h --state s in 2>> err; echo /$?; done
+                seq 5 > in; for _ in 1 2; do pace -p --limit 3/d@local --wait-at-most 1h --state s in 2>> err; echo /$?; done | xargs
                 grep -c "3/d@local is used up, and is reset in 1[12]h.*; run pace again at $day 00:00:00" err
                 pace ctl --state s status | grep -c "3 of 3 used; the quota is reset in .*, at $day 00:00:00"
-                pace -p --limit 4/d@local --wait-at-most 1h --state s --dry-run in 2> /dev/null; echo /$?
+                { pace -p --limit 4/d@local --wait-at-most 1h --state s --dry-run in 2> /dev/null; echo /$?; } | xargs
                 """)
-        #expect(run.words == "1 2 3 /75 /75 2 1 4 /75")
+        try #require(run.lines.count == 4)
+        #expect(run.lines[0] == "1 2 3 /75 /75", "the quota lasts for both runs")
+        #expect(run.lines[1] == "2", "each run says when to come back")
+        #expect(run.lines[2] == "1", "the status shows the quota")
+        #expect(run.lines[3] == "4 /75", "a higher limit goes on from the same count")
     }
 
     @Test func aLiveInputIsLeftAndItsUnsentRecordsAreKept() async throws {

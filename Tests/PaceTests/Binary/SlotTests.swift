@@ -78,17 +78,33 @@ import Testing
         #expect(run.err.hasPrefix("pace: the lease on slot 1 of 'x' has run out") && run.err.count { $0 == "\n" } == 1)
     }
 
-    @Test func theCommandHasTheStreamsTheSignalsAndTheStatus() async throws {
+    @Test func theCommandHasTheStreamsAndTheStatus() async throws {
+        let run = try await sh(#"echo in | pace wait x 0 -x sh -c 'cat; echo "$1 $PACE_SLOT" >&2; exit 7' sh {}"#)
+        #expect(run == Outcome(out: "in\n", err: "{} \n", status: 7))
+    }
+
+    @Test func aMissingCommandTakesNoTurn() async throws {
+        let run = try await sh(
+            "pace try y 1h -x nowhere; echo $?; pace try y 1h -x echo once; pace try y 1h -x echo twice")
+        #expect(run == Outcome(out: "127\nonce\n", err: "pace: nowhere: command not found\n", status: 75))
+    }
+
+    @Test func theCommandGetsTheSignals() async throws {
         let run = try await sh(
             """
-            echo in | pace wait x 0 -x sh -c 'cat; echo "$1 $PACE_SLOT" >&2; exit 7' sh {}; echo $?
-            pace try y 1h -x nowhere; echo $?; pace try y 1h -x echo once; pace try y 1h -x echo twice; echo $?
             pace wait x --shared-jobs 1 -x sh -c 'trap "exit 9" USR1; touch ready; while :; do sleep 0.02; done' &
-            await test -e ready; kill -USR1 $!; wait $!; echo $?
-            pace wait x 0 -x sh -c 'kill -KILL $$'; echo $?; pace wait x --shared-jobs 1; echo $?
+            await test -e ready; kill -USR1 $!; wait $!
             """)
-        #expect(run.words == "in 7 127 once 75 9 137 2")
-        #expect(run.err.hasPrefix("{} \npace: nowhere: command not found\npace: --shared-jobs needs -x"))
+        #expect(run.status == 9)
+    }
+
+    @Test func aKilledCommandShowsInTheStatus() async throws {
+        #expect(try await sh("pace wait x 0 -x sh -c 'kill -KILL $$'; echo $?").words == "137")
+    }
+
+    @Test func aSlotNeedsACommand() async throws {
+        let run = try await sh("pace wait x --shared-jobs 1")
+        #expect(run.status == 2 && run.err.hasPrefix("pace: --shared-jobs needs -x"))
     }
 
     @Test(arguments: stores) func theOpenRequestsOfWorkersTakeSlots(store: String) async throws {

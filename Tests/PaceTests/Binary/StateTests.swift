@@ -135,14 +135,14 @@ import Testing
         #expect(try StateText(parsing: bytes + [0, 0, 0x41, 0x0A]).progress?.owed.ranges == [3..<4])
     }
 
-    @Test func theStoredSamplesOpen() async throws {
+    @Test(arguments: [("stream", ""), ("followed", "-f --once")])
+    func theStoredSamplesOpenAndAreConverted(kind: String, options: String) async throws {
         let run = try await sh(
             """
-            cp "$ROOT"/Tests/Samples/job-state-1-* .; seq 7 > in
-            pace -p 0 --state job-state-1-stream in; pace -p 0 -f --once --state job-state-1-followed in
-            head -qn 1 job-state-*; pace -p 0 --state job-state-1-stream in
+            cp "$ROOT"/Tests/Samples/job-state-1-\(kind) s; seq 7 > in
+            pace -p 0 \(options) --state s in; head -n 1 s; pace -p 0 \(options) --state s in
             """)
-        #expect((run.words, run.err) == ("2 5 6 7 2 5 6 7 pace-state 4 pace-state 4", ""))
+        #expect((run.words, run.err) == ("2 5 6 7 pace-state 4", ""))
     }
 
     @Test func aStateThatCannotBeWrittenEndsTheRun() async throws {

@@ -162,9 +162,14 @@ func sh(on store: String, _ script: String) async throws -> Outcome {
             echo | PACE_REDIS_PASSWORD=s3cr3t PACE_STORE=redis://me:s3cr3t%40@127.0.0.1:$port/2 pace -p 1h --share a -x env | grep ^PACE_ | grep -v ^PACE_ID= | sort | sed s/$port//
             PACE_REDIS_PASSWORD=s3cr3t pace try a 1h --store redis://127.0.0.1:$port/2; echo $?
             """)
+        #expect(run.lines.prefix(2) == ["1", "1"], "without the right password there is no turn")
+        #expect(run.lines.last == "75", "a password from the environment and one in the URL reach the same turns")
         #expect(
-            run.words
-                == "1 1 PACE_ATTEMPT=1 PACE_DROPPED=0 PACE_SEQ=1 PACE_SLOT=1 PACE_STORE=redis://me:@127.0.0.1:/2 75")
+            run.lines.dropFirst(2).dropLast()
+                == [
+                    "PACE_ATTEMPT=1", "PACE_DROPPED=0", "PACE_SEQ=1", "PACE_SLOT=1",
+                    "PACE_STORE=redis://me:@127.0.0.1:/2",
+                ])
         #expect(!run.err.contains("s3cr3t") && run.err.contains("wants a password") && run.err.contains("WRONGPASS"))
     }
 

@@ -17,17 +17,22 @@ import Testing
         #expect(run == Outcome(out: "1 \"a,\\nb\"\n"))
     }
 
-    @Test func theHeaderOpensEachOutputOnceAndTakesNoTurn() async throws {
-        let run = try await sh(
-            """
-            printf 'h,i\\n1,a\\n2,b' > t; printf 'H,i\\n3,c\\n' > same; printf 'x,y\\n9,z\\n' > other
-            pace 1h --csv -n 1 --undelivered u t same; cat u; echo -
-            pace 0 --csv t other same; echo $?
-            pace 0 --csv t -x cat; echo -
-            head -n 1 t | pace 0 --csv; pace 0 --csv -t '%%,%j' -n 1 t | sed 's/[0-9]\\{3\\}/N/'
-            pace 0 --csv --json t | wc -l
-            """)
-        #expect(run.words == #"h,i 1,a h,i 2,b 3,c - h,i 1,a 2,b 3,c 1 h,i 1,a h,i 2,b- h,i released,h,i "%,N",1,a 2"#)
+    static let tables = #"printf 'h,i\n1,a\n2,b' > t; printf 'H,i\n3,c\n' > same; printf 'x,y\n9,z\n' > other; "#
+
+    @Test(arguments: [
+        ("pace 1h --csv -n 1 t", "h,i 1,a"), ("pace 1h --csv -n 1 --undelivered u t same > out; cat u", "h,i 2,b 3,c"),
+        ("pace 0 --csv t -x cat", "h,i 1,a h,i 2,b"), ("head -n 1 t | pace 0 --csv", "h,i"),
+        (#"pace 0 --csv -t '%%,%j' -n 1 t | sed 's/[0-9]\{3\}/N/'"#, #"released,h,i "%,N",1,a"#),
+        ("pace 0 --csv --json t | wc -l", "2"),
+    ])
+    func theHeaderOpensEachOutputOnceAndTakesNoTurn(script: String, expected: String) async throws {
+        let run = try await sh(Self.tables + script)
+        #expect((run.words, run.err) == (expected, ""))
+    }
+
+    @Test func aFileWithAnotherHeaderIsLeftOut() async throws {
+        let run = try await sh(Self.tables + "pace 0 --csv t other same")
+        #expect(run.words == "h,i 1,a 2,b 3,c" && run.status == 1)
         #expect(run.err == "pace: other: its header differs from the first file's, so it is left out\n")
     }
 
