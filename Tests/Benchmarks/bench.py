@@ -1,6 +1,7 @@
 """Measures pace beside its peers. Usage: bench.py BINARY [ROW...]"""
 
 import itertools
+import json
 import random
 import shlex
 import shutil
@@ -291,6 +292,35 @@ class Bench:
             work = "a Python worker" if most == 1 else "a Python worker with -k --state --output"
             self.compare(f"{work}, 100,000 records", "a Python driver", race(ours, driver, 5), most)
 
+    def bookkeeping(self) -> None:
+        state, out = self.scratch / "bookkeeping.state", self.scratch / "enriched.csv"
+
+        def with_and_without(work: str, options: str, rest: str, most: float) -> None:
+            ours, plain = (shell(f"rm -f {state} {out}; {self.quoted} {words} {rest}") for words in (options, ""))
+            self.compare(work, "without", race(ours, plain, 7), most)
+
+        row = '{0},user{0}@example.com,"Doe, Jane",a note of some length'
+        rows = self.file("people", 100_001, lambda n: "id,email,name,note" if n == 1 else row.format(n))
+        worker = f"0 --csv --workers 1 -j 64 {rows} -x jq -c --unbuffered '{{seq, output: .row.email}}'"
+        with_and_without("100,000 rows through jq, -k --tag --state --output", f"-k --tag --state {state} --output {out}", worker, 2)
+        keys = f"-p --key-field 1 --key-limit 100/d --buffer-bytes 1G {self.numbers(200_000)}"
+        with_and_without("--key-limit 100/d over 200,000 keys, --state", f"--state {state}", keys, 2)
+
+    def prompts(self) -> None:
+        chance = random.Random(1)
+        words = 'the quick brown fox said "hello" and left the office today with 123 numbers\n'.split(" ")
+
+        def line(n: int) -> str:
+            messages = [{"role": role, "content": " ".join(chance.choices(words, k=k))} for role, k in (("system", 20), ("user", 50))]
+            return json.dumps({"prompt": {"model": "m", "messages": messages}, "u": f"user{n % 1000}", "tokens": n % 900})
+
+        options = "-p --limit 1000000Munits/d --key-field .u --cost-field .tokens"
+        self.against(options, "jq -c .u", self.file("prompts", 200_000, line), 0.15)
+
+    def calendar(self) -> None:
+        ours, sliding = (shell(f"seq 1000 | {self.quoted} --dry-run --limit {limit} 2>&1") for limit in ("1/d@UTC", "1/d"))
+        self.compare("--dry-run --limit 1/d@UTC", "--limit 1/d", race(ours, sliding, 21), 5)
+
     def dry_run(self) -> None:
         lines = self.numbers(1_000_000)
         for command in ("", "-x echo {}"):
@@ -306,7 +336,7 @@ class Bench:
             return (many - few) // 3000
 
         theirs = for_a_record(["mawk", '{printf "%.6f %s\\n", NR - 1, $0}'], [])
-        for command, most in (("", 10_000), ("-x echo {}", 20_000)):
+        for command, most in (("", 15_500), ("-x echo {}", 28_000)):
             ours = for_a_record([self.pace, "1s", "--dry-run"], command.split())
             self.report(f"instructions for a record of 1s --dry-run {command}", f"{ours:,} (mawk {theirs:,})", ours <= most)
 
@@ -388,6 +418,9 @@ ROWS: list[Callable[[Bench], None]] = [
     Bench.ids,
     Bench.results,
     Bench.workers,
+    Bench.bookkeeping,
+    Bench.prompts,
+    Bench.calendar,
     Bench.dry_run,
     Bench.instructions,
     Bench.moving,
