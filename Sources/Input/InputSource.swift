@@ -17,16 +17,6 @@ package protocol InputSource: AnyObject {
     func closeEarly(_ ending: EarlyEnd)
 }
 
-extension InputSettings {
-    /// - Parameter clock: The clock by which records arrive. It is that of the event loop, except in a dry run.
-    package func makeSource(into feed: Feed, clock: any Scheduler, on loop: EventLoop, console: any Messenger)
-        -> any InputSource
-    {
-        let intake = Intake(self, into: feed, clock: clock, on: loop, console: console)
-        return follows ? FollowedSource(intake) : SequentialSource(intake)
-    }
-}
-
 /// Where the unread rest of the input is kept at an early end.
 package protocol RemainderFile: AnyObject {
     var path: String { get }

@@ -269,7 +269,9 @@ struct Conveyor: ~Copyable {
 
     /// Releases the records of a draft, apart from those that the output could never take.
     private mutating func send(_ draft: consuming Draft) {
-        let rejections = check.removeRejected(from: &draft, among: backlog.lanes)
+        let rejections = check.removeRejected(from: &draft) { key in
+            backlog.lanes.lane(for: key).flatMap { backlog.lanes[$0].indexInDraft }.map(Int.init) ?? 0
+        }
         let (parcels, start) = (draft.parcels, draft.start)
         defer { reject(rejections, among: parcels, at: start) }
         guard !parcels.isEmpty else { return backlog.lanes.charge(draft, at: start) }

@@ -13,7 +13,7 @@ package struct ResumingAdvice {
     /// The options that give this run's records their ids, if any do.
     private let idOptions: String?
 
-    init(forState path: String, input: JobState.Input) {
+    init(forState path: String, input: JobInput) {
         self.path = path
         operands = input.operands
         idOptions = input.ids?.spelled

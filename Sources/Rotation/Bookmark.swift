@@ -1,5 +1,8 @@
 /// A place in one file, with the evidence that is needed to recognise that file again.
 package struct Mark: Equatable {
+    /// How many of the first bytes of a file serve to recognise it.
+    static let sizeOfBeginning = 1024
+
     /// What has become of the file. The numbers are those in a state file.
     package enum Standing: Int {
         /// The file is being read, or waits for its turn.
@@ -48,7 +51,7 @@ package struct Mark: Equatable {
     package var isUnfinished: Bool { standing == .open || standing == .overdue }
     var knowsContent: Bool { !tail.isEmpty }
     /// Whether so little is known of the content that an unrelated file may well have the same bytes.
-    var isShort: Bool { tail.upperBound < Beginning.size }
+    var isShort: Bool { tail.upperBound < Self.sizeOfBeginning }
 
     /// Whether this is the very file that the mark was set in. The inode alone does not tell, because a file system gives
     /// the inode of a removed file to the next new one.

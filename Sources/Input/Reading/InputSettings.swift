@@ -44,8 +44,8 @@ package struct InputSettings {
 
     package var readSize: Int { isBrisk ? 256 << 10 : 64 << 10 }
 
-    package var forState: JobState.Input {
-        JobState.Input(
+    package var forState: JobInput {
+        JobInput(
             kind: isTicking ? .ticks : follows ? .followed : .stream, operands: operands, table: table, size: totalSize,
             ids: ids)
     }

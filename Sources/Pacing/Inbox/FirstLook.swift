@@ -44,3 +44,12 @@ package struct FirstLook {
         return [isFollowed && count < Self.sampleSize ? .hint(message) : .notice(message)]
     }
 }
+
+extension Step {
+    init(_ advice: FirstLook.Advice) {
+        switch advice {
+        case .notice(let message): self = .notice(message)
+        case .hint(let message): self = .hint(message)
+        }
+    }
+}

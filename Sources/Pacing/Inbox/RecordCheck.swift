@@ -48,7 +48,8 @@ struct RecordCheck {
         }
     }
 
-    mutating func removeRejected(from draft: inout Draft, among lanes: borrowing Lanes) -> [Rejection] {
+    /// - Parameter share: Finds the share of a key in the draft.
+    mutating func removeRejected(from draft: inout Draft, share: (_ key: Bytes) -> Int) -> [Rejection] {
         guard isNeeded, draft.parcels.recordCount != 1 || !hasAccepted(recordAt: draft.parcels[0].position) else {
             return []
         }
@@ -58,8 +59,7 @@ struct RecordCheck {
             while let record = parcel.removeFirst(records: 1) {
                 if let failure = failure(of: record) {
                     rejections.append(Rejection(record: record, failure: failure))
-                    let lane = lanes.lane(for: labeller.key?(record.firstRecord) ?? .none)
-                    draft.shares[lane.flatMap { lanes[$0].indexInDraft }.map(Int.init) ?? 0].cost -= record.cost
+                    draft.shares[share(labeller.key?(record.firstRecord) ?? .none)].cost -= record.cost
                 } else {
                     draft.parcels.join(record)
                 }

@@ -25,13 +25,6 @@ enum Step {
     indirect case abort(Ending)
     case wait(WakeUpPlan)
     indirect case finish(Ending)
-
-    init(_ advice: FirstLook.Advice) {
-        switch advice {
-        case .notice(let message): self = .notice(message)
-        case .hint(let message): self = .hint(message)
-        }
-    }
 }
 
 /// Describes a replayed record whose time is earlier than the time of a record before it.

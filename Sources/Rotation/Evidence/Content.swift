@@ -2,7 +2,7 @@ import Records
 
 /// The first bytes of a file's text.
 package struct Beginning {
-    package static let size = 1024
+    package static let size = Mark.sizeOfBeginning
 
     /// Where the text begins. After a truncation, a writer that is not in append mode goes on at its old offset, which
     /// leaves NULs at the start of the file. Those are no part of the text.

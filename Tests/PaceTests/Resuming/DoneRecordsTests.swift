@@ -31,7 +31,7 @@ import Testing
             log = ProgressLog(after: progress, isRecording: true) { true }
             let ids = IDFields(
                 [Field(.number(1), typed: "1", cells: Cells(separator: nil))], table: nil, spelled: "--id 1")
-            let input = JobState.Input(kind: .stream, operands: [], table: nil, size: nil, ids: byID ? ids : nil)
+            let input = JobInput(kind: .stream, operands: [], table: nil, size: nil, ids: byID ? ids : nil)
             let advice = ResumingAdvice(forState: "s", input: input)
             weak var run: Run?
             done =

@@ -213,7 +213,7 @@ final class Rig {
         let state = try settings.state.map {
             try JobState(
                 path: $0,
-                input: JobState.Input(kind: .stream, operands: ["-"], table: nil, size: nil, ids: settings.input.ids),
+                input: JobInput(kind: .stream, operands: ["-"], table: nil, size: nil, ids: settings.input.ids),
                 isReadOnly: false, on: scheduler, console: console)
         }
         if let journal = state?.committer.writer?.journal {

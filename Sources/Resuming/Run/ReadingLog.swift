@@ -12,7 +12,7 @@ package final class ReadingLog {
     /// Whether the input of a later run need not continue or repeat this one, because the records are known by their ids.
     private let takesAnyInput: Bool
 
-    init(in log: ProgressLog, done: any DoneRecords, pipeKeeper: PipeKeeper, input: JobState.Input) {
+    init(in log: ProgressLog, done: any DoneRecords, pipeKeeper: PipeKeeper, input: JobInput) {
         self.log = log
         self.done = done
         self.pipeKeeper = pipeKeeper

@@ -6,20 +6,6 @@ import Records
 
 /// The state of --state, opened for one run. It only assembles its parts, and each user takes the part that it needs.
 package final class JobState {
-    /// What the state has to know of the run's input.
-    package struct Input {
-        let kind: JobProgress.Kind
-        let operands: [String]
-        let table: Table?
-        /// The size of the input, if it is regular files.
-        let size: Int?
-        let ids: IDFields?
-
-        package init(kind: JobProgress.Kind, operands: [String], table: Table?, size: Int?, ids: IDFields?) {
-            (self.kind, self.operands, self.table, self.size, self.ids) = (kind, operands, table, size, ids)
-        }
-    }
-
     package let path: String
     package let done: any DoneRecords
     package let reading: ReadingLog
@@ -31,7 +17,7 @@ package final class JobState {
     private var text: StateText
 
     /// - Parameter isReadOnly: Whether to leave the file as it is, and even unlocked.
-    package init(path: String, input: Input, isReadOnly: Bool, on scheduler: any Scheduler, console: any Messenger)
+    package init(path: String, input: JobInput, isReadOnly: Bool, on scheduler: any Scheduler, console: any Messenger)
         throws(Failure)
     {
         self.path = path
@@ -79,7 +65,8 @@ package final class JobState {
 
     /// The progress that a run with this input goes on from. A stream that has begun without ids gets them only from a
     /// `Takeover`.
-    private static func progress(after stored: JobProgress?, for input: Input, advice: ResumingAdvice) throws(Failure)
+    private static func progress(after stored: JobProgress?, for input: JobInput, advice: ResumingAdvice)
+        throws(Failure)
         -> JobProgress
     {
         var progress = stored ?? JobProgress(kind: input.kind)
