@@ -38,7 +38,7 @@ import Testing
         let run = try await sh(
             "seq 9000 > in; \(start) --backoff -x sh -c 'test $1 = 1 && exit 1; echo Retry-After: 9000 >&3; exit 75' sh {}; echo $?; cmp u in"
         )
-        #expect(run.out == "75\n" && run.err.contains(/held for 2h30m; run pace again at \d+-\d+-\d+ \d\d:/))
+        #expect(run.out == "75\n" && run.err.contains(/held for 2h30m, .*; run pace again at \d+-\d+-\d+ \d\d:/))
     }
 
     @Test func theStateKeepsAHold() async throws {
