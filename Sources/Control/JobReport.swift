@@ -84,11 +84,12 @@ package struct JobReport {
     /// What a person wants to know first of a job that is running.
     private func lines(on run: RunFigures) -> [String] {
         let state = "running" + (run.isPaused ? ", paused" : "") + (run.hold.map { ", held for \($0.rough)" } ?? "")
-        let share = job.bytes.flatMap { $0.size > 0 ? " (\(100 * ($0.size - $0.left) / $0.size)%)" : nil } ?? ""
+        let done = job.progress.doneCount
+        let share = run.recordsLeft.map { " (\(100 * done / max(done + $0, 1))%)" } ?? ""
         let end = run.timeLeft.map { ", \($0.rough) left, until \(calendar.spelled($0))" } ?? ""
         let settings = [run.spelledPace.map { "pace \($0)" } ?? "no pace", run.jobs.map { "-j \($0)" }]
         return [
-            "\(state); \(job.progress.doneCount) done\(share) at \(run.rate.roughRate)\(end)",
+            "\(state); \(done) done\(share) at \(run.rate.roughRate)\(end)",
             settings.compactMap { $0 }.joined(separator: ", "),
         ] + [run.missedTurns].compactMap { $0 }
     }

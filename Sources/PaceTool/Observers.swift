@@ -146,7 +146,10 @@ final class Observers {
         let (status, now) = (pipeline.subscriber.pacer.status, loop.now)
         let rate = PresentRate(of: pipeline.subscriber.pacer, at: now)
         var figures = RunFigures()
-        (figures.rate, figures.timeLeft) = (meter.achievedRate(at: now), progressLine().remaining)
+        let line = progressLine()
+        (figures.rate, figures.timeLeft, figures.recordsLeft) = (
+            meter.achievedRate(at: now), line.remaining, line.recordsLeft
+        )
         figures.pace = rate?.perSecond
         figures.spelledPace = pipeline.plan.showsPresentRate ? rate?.text : status.pace?.spelled
         figures.jobs = pipeline.plan.commands == nil ? nil : pipeline.subscriber.pacer.jobs

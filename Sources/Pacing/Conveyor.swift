@@ -446,7 +446,7 @@ struct Conveyor: ~Copyable {
     mutating func obey(_ order: Order, lastRead: Int, at now: Time) throws(Failure) {
         follow(try gate.obey(order, lastRead: lastRead, at: now))
         switch order {
-        case .jobs(let count): try setJobs(count)
+        case .jobs(let count): try setJobs(count, at: now)
         case .clearHolds: clearHolds(at: now)
         case .speed(let doublings): backlog.changeReplaySpeed(doublings: doublings, at: now)
         case .catchUp: backlog.dropAllWaiting(at: now)
@@ -455,12 +455,13 @@ struct Conveyor: ~Copyable {
         ruleLog.noteOrder()
     }
 
-    private mutating func setJobs(_ count: Int) throws(Failure) {
+    private mutating func setJobs(_ count: Int, at now: Time) throws(Failure) {
         guard gate.settings.runsCommands else { throw .usage("jobs works only for a run with -x") }
         guard count == 1 || !errands.rules.restsAfterAttempts || backlog.lanes.sole == nil else {
             throw .usage("--lockstep runs one command at a time for each key, and this run has no keys")
         }
         try errands.setCount(count)
+        missed.totalAtChangeOfJobs = missed.total(among: backlog.lanes, before: gate, at: now)
     }
 
     private mutating func clearHolds(at now: Time) {

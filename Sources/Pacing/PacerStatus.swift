@@ -57,6 +57,7 @@ extension Pacer {
         Int(min(conveyor.missed.total(among: conveyor.backlog.lanes, before: conveyor.gate, at: now), 1e18))
     }
 
+    package var turnsMissedBeforeChangeOfJobs: Int { Int(min(conveyor.missed.totalAtChangeOfJobs.rounded(.up), 1e18)) }
     package var hasMissedTurn: Bool { conveyor.missed.hasMissedTurn }
 
     package var keyCount: Int { conveyor.backlog.lanes.count }

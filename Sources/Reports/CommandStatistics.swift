@@ -10,14 +10,16 @@ struct CommandStatistics {
     private let failures: [(text: [UInt8], count: Int)]
     private let rules: CommandRules
     private let jobs: Int
-    private let hasLoweredJobs: Bool
+    /// Whether a higher -j would help. It would not if the server refuses more, or if -j has been raised far enough since.
+    private let advisesMoreJobs: Bool
 
     init(_ ledger: Ledger, _ pacer: borrowing Pacer, at now: Time) {
         attempts = ledger.attempts
         missed = pacer.missedTurns(at: now)
         failures = ledger.failures.topFive
         rules = pacer.commandRules
-        (jobs, hasLoweredJobs) = (pacer.jobs, pacer.hasLoweredJobs)
+        jobs = pacer.jobs
+        advisesMoreJobs = !pacer.hasLoweredJobs && missed > pacer.turnsMissedBeforeChangeOfJobs
     }
 
     func lines(steeredBy steering: String?) -> [String] {
@@ -28,7 +30,7 @@ struct CommandStatistics {
     }
 
     func lineOnMissedTurns(steeredBy steering: String?) -> String? {
-        let cause = hasLoweredJobs ? "every slot was busy" : rules.adviceOnBusySlots(steeredBy: steering)
+        let cause = advisesMoreJobs ? rules.adviceOnBusySlots(steeredBy: steering) : "every slot was busy"
         return missed > 0 ? "missed \(missed.counting("turn")) because \(cause)" : nil
     }
 

@@ -20,6 +20,8 @@ package struct ProgressLine {
     /// How much of the input is done, from 0 to 1, and how long the rest will take.
     var done: Double?
     package internal(set) var remaining: Time?
+    /// About how many records of the input are left, whether or not this run will get to them.
+    package internal(set) var recordsLeft: Int?
     /// It is given only if the pace counts bytes.
     var bytesReleased: Int?
     /// Whether each byte is a record, so that all counts are sizes.

@@ -56,6 +56,7 @@ package struct ProgressMeter {
             left = records * census.shareWithTurn
             recordSize = Double(total - ledger.bytesSettled) / records
         }
+        line.recordsLeft = Int(left.rounded())
         let perTurn = plan.batch.map { max(min(Double($0.records), Double($0.bytes) / recordSize), 1) } ?? 1
         left = min(left, Double(status.turnsLeft) * perTurn)
         line.done = settled / max(settled + left, 1)

@@ -11,6 +11,8 @@ struct MissedTurns {
     private var areSlotsBusy = false
     /// A record that is late by half an interval has missed half a turn.
     private var sum = 0.0
+    /// The total when -j was last changed.
+    var totalAtChangeOfJobs = 0.0
     /// Whether the run takes no more turns, so that the sum is final.
     private var isClosed = false
 

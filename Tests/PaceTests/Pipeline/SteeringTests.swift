@@ -60,6 +60,17 @@ extension Rig {
         #expect(rig.play("a\n").milliseconds == [0, 5000])
     }
 
+    @Test func theAdviceToRaiseJobsEndsOnceItHasBeenTaken() throws {
+        let rig = try Rig("-p 1s -x 3")
+        var summaries: [String] = []
+        for second in [9, 20] { rig.scheduler.at(s(second)) { summaries.append(rig.pipeline.statistics.summary) } }
+        rig.say([10: "jobs 5"])
+        rig.play(lines(1...30))
+        #expect(
+            summaries.allSatisfy { $0.contains("missed") }
+                && summaries.map { $0.contains("raise -j") } == [true, false])
+    }
+
     @Test func theEstimateGoesByTheSpeedSinceTheLastChange() throws {
         let rig = try Rig("-p 0 -x 2")
         var meter = ProgressMeter(rig.pipeline.plan, inputSize: 400, ledger: rig.ledger)
