@@ -37,7 +37,8 @@ import Testing
         #expect(rig.messages.text.matches(of: /record 3 .* raise --buffer-bytes/).count == 1)
     }
 
-    /// Every second record fails, because it has no cost. The second run reads the state that the first has left.
+    /// Every second record fails, because it has no cost. The short run has failures too, so that it pays for all that does
+    /// not grow with their number. The last run reads the state that the long one has left.
     @Test(onReleaseBuild()) func aFailedRecordTakesAtMostAHundredBytes() async throws {
         let run = try await sh(
             """
@@ -45,8 +46,8 @@ import Testing
                 rm -f q; mkfifo q; exec 9<> q; : > out; pace -pq 1000Munits/s --cost-field 1 --state $1 in q > out 2> /dev/null 9>&- &
                 seq $3 >&9; await has out $2; sleep 0.7; awk '/VmHWM/ { print $2 }' /proc/$!/status; exec 9>&-; wait $!
             }
-            text=$(printf %0200d 0); yes "1 $text" | head -n 4000 > in; peak small 4001 1
-            yes "1 $text"$'\\n'"x $text" | head -n 140000 > in; peak s 70001 1; peak s 1 2
+            text=$(printf %0200d 0); pairs() { yes "1 $text"$'\\n'"x $text" | head -n $((2 * $1)) > in; }
+            pairs 5000; peak small 5001 1; pairs 75000; peak s 75001 1; peak s 1 2
             """)
         let peaks = run.lines.compactMap { Int($0) }
         try #require(peaks.count == 3, "\(run)")
