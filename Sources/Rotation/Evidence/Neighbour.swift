@@ -23,7 +23,10 @@ struct Neighbour {
         let goesByName =
             files.allSatisfy { $0.name.isSortable && $0.name.pattern == files[0].name.pattern }
             || countsUp == true && first?.name.label.count == 1
-        let keys = files.map { goesByName ? $0.name.label : [$0.facts.modified] + $0.name.rank }
+        // Of two files with the same time, the one that is compressed already was rotated first.
+        let keys = files.map {
+            goesByName ? $0.name.label : [$0.facts.modified, $0.facts.isNamedAsArchive ? 0 : 1] + $0.name.rank
+        }
         return files.indices.sorted { keys[$0].lexicographicallyPrecedes(keys[$1]) }.map { files[$0] }
     }
 }
