@@ -111,7 +111,10 @@ class Trial:
         assert self.files() == before, "the dry run changed a file"
         releases = [release for line in dry.stdout.splitlines(keepends=True) if (release := self.parse(line))]
         shown = [release.text for release in releases]
-        assert shown and len(set(shown)) == len(shown) and set(shown) <= set(self.records), ("dry run", shown)
+        assert len(set(shown)) == len(shown) and set(shown) <= set(self.records), ("dry run", shown)
+        # Under --debounce every record has to wait, and with -b 0 none may.
+        is_all_dropped = b"; %d more would be dropped" % len(self.records) in dry.stderr
+        assert shown or is_all_dropped and self.has("--debounce") and "-b 0" in self.describe(), ("dry run", dry.stderr)
         # For a batch of a command, only the first record is shown.
         if not (self.has("-x") and self.has("--batch") or self.has("-n") or self.has("fail")):
             dropped = re.search(rb"(\d+) more would be dropped", dry.stderr)
