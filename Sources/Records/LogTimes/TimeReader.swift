@@ -26,6 +26,18 @@ package struct TimeReader {
         var step = Duration.zero
         /// The clock and the previous time as they were before the last record.
         var earlier: (clock: LogClock, previous: Duration?) = (LogClock(), nil)
+
+        /// Returns a time whose place on the reader's timeline has yet to be filled in.
+        @inline(__always)
+        mutating func read(_ text: Bytes, in format: TimeFormat, at place: TimePlace) -> Found? {
+            var written = WrittenTime()
+            let range = place.search(text) { format.read(text, at: $0, as: pattern, into: &written, after: minute) }
+            guard let range else { return nil }
+            earlier = (clock, previous)
+            let now = clock.read(written)
+            (step, previous) = format.isDelta ? (now, previous) : (now - (previous ?? now), now)
+            return Found(time: .zero, range: range, hasAMOrPM: written.isAfternoon != nil)
+        }
     }
 
     let format: TimeFormat
@@ -55,8 +67,8 @@ package struct TimeReader {
     /// Returns `nil` for a record without a time.
     package mutating func read(_ text: Bytes) -> Found? {
         let text = if case .field = place { text } else { text.part(0..<min(text.count, Self.reach)) }
-        guard readings.count > 1 else { return read(text, as: 0).map { advance(to: $0) } }
-        let all = readings.indices.map { read(text, as: $0) }
+        guard readings.count > 1 else { return readings[0].read(text, in: format, at: place).map { advance(to: $0) } }
+        let all = readings.indices.map { readings[$0].read(text, in: format, at: place) }
         guard let found = all.lazy.compactMap({ $0 }).first else { return nil }
         readings = zip(readings, all).filter { $1 != nil }.map(\.0)
         let stepSize = { (reading: Reading) in max(reading.step, .zero - reading.step) }
@@ -96,22 +108,5 @@ package struct TimeReader {
         time += readings[0].step
         found.time = time
         return found
-    }
-
-    @inline(__always)
-    private mutating func read(_ text: Bytes, as index: Int) -> Found? {
-        var written = WrittenTime()
-        let (pattern, minute) = (readings[index].pattern, readings[index].minute)
-        guard let range = place.search(text, { format.read(text, at: $0, as: pattern, into: &written, after: minute) })
-        else { return nil }
-        readings[index].earlier = (readings[index].clock, readings[index].previous)
-        let now = readings[index].clock.read(written)
-        if format.isDelta {
-            readings[index].step = now
-        } else {
-            readings[index].step = now - (readings[index].previous ?? now)
-            readings[index].previous = now
-        }
-        return Found(time: time, range: range, hasAMOrPM: written.isAfternoon != nil)
     }
 }
