@@ -210,11 +210,23 @@ struct BackwardText {
     mutating func prepend(decimal number: Int, width: Int = 1) {
         let end = start - width
         var rest = UInt(number)
+        // Each division has to wait for the one before, so a long number is taken two digits at a time.
+        while rest >= 100 {
+            let pair = UInt8(truncatingIfNeeded: rest % 100)
+            prepend(digit: pair % 10)
+            prepend(digit: pair / 10)
+            rest /= 100
+        }
         while rest > 0 || start > end {
-            start &-= 1
-            space[start] = UInt8(ascii: "0") &+ UInt8(truncatingIfNeeded: rest % 10)
+            prepend(digit: UInt8(truncatingIfNeeded: rest % 10))
             rest /= 10
         }
+    }
+
+    @inline(__always)
+    private mutating func prepend(digit: UInt8) {
+        start &-= 1
+        space[start] = UInt8(ascii: "0") &+ digit
     }
 }
 
