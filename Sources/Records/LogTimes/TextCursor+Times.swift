@@ -23,6 +23,7 @@ extension TextCursor {
 
     /// Reads an English name, whole or shortened to at least three letters, and returns its index in `names`.
     mutating func name(among names: [String]) -> Int? {
+        guard next?.isLetter == true else { return nil }
         let word = text[index...].prefix(10).prefix(while: \.isLetter).map { $0 | 0x20 }
         guard let found = names.firstIndex(where: { $0.utf8.starts(with: word) }),
             word.count >= min(3, names[found].utf8.count)

@@ -93,24 +93,27 @@ package struct TimeChoice {
     private static func evidence(for formats: [TimeFormat], at place: TimePlace?, in sample: [[UInt8]])
         -> [TimeEvidence]
     {
-        formats.flatMap { format in
-            let placesToTry = place.map { [$0] } ?? places(of: format, in: sample)
+        let wordStarts = sample.map { text in
+            place == nil ? text.indices.filter { $0 == 0 || !text[$0 - 1].isAlphanumeric } : []
+        }
+        return formats.flatMap { format in
+            let placesToTry = place.map { [$0] } ?? places(of: format, in: sample, wordStarts: wordStarts)
             return placesToTry.compactMap { TimeEvidence(format, at: $0, in: sample) }
         }
     }
 
-    private static func places(of format: TimeFormat, in sample: [[UInt8]]) -> [TimePlace] {
+    /// - Parameter wordStarts: For each record of the sample, the offsets at which a word begins.
+    private static func places(of format: TimeFormat, in sample: [[UInt8]], wordStarts: [[Int]]) -> [TimePlace] {
         var places: [TimePlace] = []
         var time = WrittenTime()
-        for text in sample {
+        for (text, starts) in zip(sample, wordStarts) {
             text.withUnsafeBytes { text in
-                for index in text.indices where places.count < mostPlaces {
-                    let startsWord = index == 0 || !text[index - 1].isAlphanumeric
-                    guard startsWord else { continue }
-                    guard format.readings.contains(where: { format.read(text, at: index, as: $0, into: &time) != nil })
-                    else { continue }
-                    let place = TimePlace(of: index, in: text)
-                    if !places.contains(place) { places.append(place) }
+                for reading in format.readings {
+                    for index in starts where places.count < mostPlaces {
+                        guard format.read(text, at: index, as: reading, into: &time) != nil else { continue }
+                        let place = TimePlace(of: index, in: text)
+                        if !places.contains(place) { places.append(place) }
+                    }
                 }
             }
         }
