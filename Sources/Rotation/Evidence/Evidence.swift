@@ -40,6 +40,8 @@ struct Evidence {
     /// How many beginnings are asked for at once, and how many files are tried that nothing speaks for.
     private static let mostPendingBeginnings = 16
     private static let mostLookalikes = 64
+    /// Even a zip file of one empty member with a long name has fewer bytes.
+    private static let largestEmptyArchive = 1024
 
     let files: Neighbourhood
     let contents: Contents
@@ -100,7 +102,16 @@ struct Evidence {
         switch mark.knowsContent && file.form == .plain ? rest(of: mark, log: nil) : .nothing {
         case .found(let found, let content, _) where content.size == file.size: return found
         case .finished(let found): return found
-        default: return files.original(of: mark, lastLook: lastLook, below: true)
+        default: return files.original(of: mark, lastLook: lastLook, below: true) ?? emptyArchive(for: file)
+        }
+    }
+
+    /// An empty file has no bytes by which to find it, but any new archive of nothing can stand for it.
+    private func emptyArchive(for file: GrowingFile) -> Neighbour? {
+        guard file.form == .plain, file.size == 0, !file.hasUnread else { return nil }
+        return unknownRotations.first {
+            $0.facts.isNamedAsArchive && $0.facts.size <= Self.largestEmptyArchive
+                && contents.content(of: $0.facts).value?.size == 0 && contents.isPacked($0.facts)
         }
     }
 

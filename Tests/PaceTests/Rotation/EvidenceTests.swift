@@ -63,6 +63,26 @@ import Testing
         #expect(job.run() == "2 3" && job.failures.isEmpty)
     }
 
+    /// The run is killed after each of its steps in turn.
+    @Test(arguments: 0..<8) func anEmptyLogThatIsCompressedDuringARunIsNoLoss(steps: Int) {
+        add("")
+        job.start(isOnce: false)
+        while job.advance() {}
+        disk.rename("/log/worker-1.log", to: "/log/worker-1.log.1")
+        disk.wait()
+        add("")
+        job.notify()
+        disk.compress("/log/worker-1.log.1", to: "/log/worker-1.log.2.gz", keepingTime: true)
+        disk.rename("/log/worker-1.log", to: "/log/worker-1.log.1")
+        disk.wait()
+        add("")
+        job.notify()
+        for _ in 0..<steps { _ = job.advance() }
+        job.kill()
+        add("a\n")
+        #expect(job.run() == "a" && job.failures == [])
+    }
+
     @Test func aLaterRotationIsReadHoweverOldItsTimeIs() {
         add("a\n")
         job.run()
