@@ -23,6 +23,9 @@ struct Roster {
         var isAskedFor = true
     }
 
+    /// So many nanoseconds may lie between the shell's expansion of a pattern and the first look of the run.
+    private static let ageOfOperands = 10_000_000_000
+
     let patterns: [FilePattern]
     private(set) var times: JobTimes
     private let settings: FollowSettings
@@ -75,12 +78,13 @@ struct Roster {
             settings.recordSize == nil && Compression.hasSuffix(candidate.operand)
         }
         var candidates = found.filter { !isArchive($0) }
+        let archives = found.filter(isArchive)
         if !hasLooked {
-            candidates += recall(besides: candidates, in: survey, contents: contents, superseded: &news.superseded)
+            candidates += recall(
+                besides: candidates, archives: archives, in: survey, contents: contents, superseded: &news.superseded)
         }
         var new = enrol(candidates, in: survey)
-        let archives = found.filter(isArchive).map { (candidate: $0, isMatch: true) }
-        for (relative, isMatch) in archives + relatives.map({ ($0, false) }) {
+        for (relative, isMatch) in archives.map({ ($0, true) }) + relatives.map({ ($0, false) }) {
             guard survey.file(at: relative.operand)?.isCreated(after: times.lastLook) == true,
                 log(of: survey.disk.absolute(relative.operand), provenPatterns: provenPatterns) == nil,
                 let unseen = unseenLog(of: relative, isMatch: isMatch)
@@ -88,7 +92,9 @@ struct Roster {
             new += enrol([unseen], in: survey)
         }
         news.names = new.compactMap { assign($0, in: survey, provenPatterns: provenPatterns) }
-        if news.errors.isEmpty { times.lastLook = max(times.lastLook, survey.time) }
+        // A file that came after the shell had listed the names has not been seen by this look.
+        let seenUntil = survey.time - (patterns.isEmpty ? Self.ageOfOperands : 0)
+        if news.errors.isEmpty { times.lastLook = max(times.lastLook, seenUntil) }
         for stored in new + news.superseded { bookmarks[stored] = nil }
         hasLooked = true
         return news
@@ -134,8 +140,9 @@ struct Roster {
         }
         names[stored] = name
         // The rotations that a new match has had since the last look are to be read too. An operand that the user has
-        // added begins with its present file.
-        return (name, earlier ?? Bookmark(since: nil, lastLook: name.role == .named ? survey.time : times.lastLook))
+        // added begins with its present file, if it has one.
+        let hasNoPast = name.role == .named && !survey.isMissing(name.operand)
+        return (name, earlier ?? Bookmark(since: nil, lastLook: hasNoPast ? survey.time : times.lastLook))
     }
 
     // MARK: Logs and their rotations
@@ -184,7 +191,8 @@ struct Roster {
     /// Gives the bookmarks of other paths to the names that have none, and returns the remembered names that are gone.
     /// Their rotations may still hold lines for this run.
     private mutating func recall(
-        besides found: [Candidate], in survey: Survey, contents: Contents, superseded: inout [String]
+        besides found: [Candidate], archives: [Candidate], in survey: Survey, contents: Contents,
+        superseded: inout [String]
     ) -> [Candidate] {
         let disk = survey.disk
         let present = Dictionary(found.map { ($0.operand == "-" ? "-" : disk.absolute($0.operand), $0.operand) }) {
@@ -211,9 +219,10 @@ struct Roster {
             if !isCopied { superseded.append(name) }
             absent.remove(name)
         }
-        let neighbours = Dictionary(present.map { (Path.parent(of: $0.key), $0.value) }) { $1 }
-        let logsOfPresent = Set(
-            present.keys.flatMap { stored in
+        let given = present.merging(archives.map { (disk.absolute($0.operand), $0.operand) }) { $1 }
+        let neighbours = Dictionary(given.map { (Path.parent(of: $0.key), $0.value) }) { $1 }
+        let logsOfGiven = Set(
+            given.keys.flatMap { stored in
                 RotationName.possibleLogs(of: Path.lastName(of: stored)).map { Path.join(Path.parent(of: stored), $0) }
             })
         for stored in absent.sorted()
@@ -222,7 +231,7 @@ struct Roster {
                 neighbours[Path.parent(of: stored)].map { Self.path(of: Path.lastName(of: stored), beside: $0) }
                 ?? stored
             // The shell cannot name a log that is missing, but a user who names its rotations wants the log too.
-            recalled.append(Candidate(operand: operand, isAskedFor: logsOfPresent.contains(stored)))
+            recalled.append(Candidate(operand: operand, isAskedFor: logsOfGiven.contains(stored)))
         }
         return recalled
     }

@@ -177,7 +177,9 @@ import Testing
                 echo ALERT >> app-29.log; \(compress) app-29.log; sleep 0.02; echo c >> app-30.log
                 once \(pattern); once \(pattern); grep -c app-29 s
                 """)
-        #expect((run.words, run.err) == ("a b /0 ALERT c /0 /0 0", ""))
+        // The day is forgotten, but not at once if the shell has listed the names. `ShellExpansionTests` has that case.
+        #expect((run.words.dropLast(2), run.err) == ("a b /0 ALERT c /0 /0", ""))
+        if pattern.hasPrefix("'") { #expect(run.words.hasSuffix(" 0")) }
     }
 
     @Test(arguments: ["'app-*.log'", "app-*"]) func aDayThatNoRunHasSeenIsReadOnce(pattern: String) async throws {

@@ -3,6 +3,7 @@ import Rotation
 /// A job that follows files on a `MemoryDisk`. It drives the `Follower` as the program does, and delivers whole lines.
 final class MemoryJob {
     let disk: MemoryDisk
+    var operands: [String]
     private(set) var lines: [String] = []
     private(set) var failures: [String] = []
     private(set) var bookmarks: [String: Bookmark] = [:]
@@ -16,14 +17,14 @@ final class MemoryJob {
 
     init(_ operands: String..., on disk: MemoryDisk) {
         self.disk = disk
-        settings.operands = operands
+        self.operands = operands
         settings.hasState = true
     }
 
     var isRunning: Bool { follower != nil }
 
     func start(isOnce: Bool) {
-        settings.isOnce = isOnce
+        (settings.operands, settings.isOnce) = (operands, isOnce)
         disk.wait()
         follower = Follower(settings, bookmarks: bookmarks, times: times, on: disk)
         takeSteps()
