@@ -28,7 +28,8 @@ final class Reader {
     private var stage: Stage
     /// Where in its file the first read began.
     private var place = Place.start
-    private var headerFailure: Failure?
+    /// What is wrong with the header or with a row, so that nothing after it can be read.
+    private var tableFailure: Failure?
     private var sizeSearchedForHeader = 0
     /// How many bytes of the file, such as a header, come before its records.
     private(set) var skipped = 0
@@ -36,7 +37,7 @@ final class Reader {
     private var readEnd: Int?
     /// The bytes of the file that hold the records framed last, if the input tells its offset.
     private(set) var lastPlace: Range<Int>?
-    /// How many bytes of a file with another header have been discarded. They count as unread, so that a later run
+    /// How many bytes of a table that cannot be read have been discarded. They count as unread, so that a later run
     /// does not begin among rows whose columns it cannot know.
     private var leftOutSize = 0
     /// The record of a followed file that is being skipped because it is too long.
@@ -92,7 +93,7 @@ final class Reader {
 
     /// Why no more records can come, although there is more input.
     var failure: Failure? {
-        guard framer.isStuck, headerFailure == nil, !maySkipRecord else { return headerFailure }
+        guard framer.isStuck, tableFailure == nil, !maySkipRecord else { return tableFailure }
         if let complaint = framer.complaint {
             let extent = framer.pending.count > settings.longestRecord ? " within --max-record" : ""
             return Failure(
@@ -241,15 +242,13 @@ final class Reader {
     /// either. Returns `nil` if the last read has met no such record.
     func framePastLongRecord() -> [Parcel]? { beginToSkipLongRecord() ? locate(frame(isAtEnd: false)) : nil }
 
-    /// A quote that stays open over several lines is more likely a fault in the table than a long cell.
-    private var maySkipRecord: Bool {
-        input.growingFile != nil && framer.pending.count > settings.longestRecord
-            && (framer.complaint == nil || framer.pending.prefix(settings.longestRecord).allSatisfy { $0 != .newline })
-    }
+    private var maySkipRecord: Bool { input.growingFile != nil && framer.pending.count > settings.longestRecord }
 
     private func beginToSkipLongRecord() -> Bool {
         guard framer.isStuck, maySkipRecord, let file = input.growingFile else { return false }
-        let skip = LongRecordSkip(framer.syntax, reach: Pattern.reach, opensRecord: settings.recordStart?.matches)
+        let rows = settings.table?.header.map { RowFraming(framer.syntax, separators: [$0.separator]) }
+        let skip = LongRecordSkip(
+            framer.syntax, rows: rows, reach: Pattern.reach, opensRecord: settings.recordStart?.matches)
         longRecord = LongRecord(path: file.path, offset: file.offset - heldSize, skip: skip)
         framer.restart(dropping: 0)
         return true
@@ -262,6 +261,9 @@ final class Reader {
         framer.restart(dropping: count)
         longRecord = record.skip.isComplete ? nil : record
         if record.skip.isComplete { console.report(record.failure(limit: settings.longestRecord)) }
+        guard record.skip.hasQuotedLineEnd else { return }
+        (stage, leftOutSize, longRecord) = (.leftOut, record.size, nil)
+        tableFailure = record.failureOfQuote(limit: settings.longestRecord)
     }
 
     // MARK: Encodings, line endings and headers
@@ -319,7 +321,7 @@ final class Reader {
             }
         } catch {
             stage = .leftOut
-            headerFailure = error
+            tableFailure = error
         }
     }
 
@@ -350,19 +352,5 @@ final class Reader {
     private func pause() {
         isPaused = true
         onPause()
-    }
-}
-
-/// A record of a followed file that is too long, as far as it has been skipped.
-private struct LongRecord {
-    let path: String
-    let offset: Int
-    var size = 0
-    var skip: LongRecordSkip
-
-    func failure(limit: Int) -> Failure {
-        Failure(
-            "\(FileInput.name(of: path)): the record of \(size) bytes at offset \(offset) is longer than "
-                + "\(limit.spelledAsSize), and is left out; raise --max-record to have such records delivered")
     }
 }

@@ -26,9 +26,12 @@ package struct RowFraming: Framing {
             sizes.append(end - start)
             start = end
         }
-        offset -= start
+        noteRemoval(ofFirst: start)
         return Cut(sizes: sizes)
     }
+
+    /// Notes that the pending bytes will begin so many bytes later.
+    mutating func noteRemoval(ofFirst count: Int) { offset -= count }
 
     package mutating func cutAtPause(_ pending: Bytes, isEnd: Bool) -> Cut {
         guard isEnd, !pending.isEmpty else { return Cut(sizes: []) }

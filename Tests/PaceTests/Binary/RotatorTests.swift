@@ -203,6 +203,18 @@ import Testing
         )
     }
 
+    /// The row ends within the first read, or long after it, or has its line end only after the limit.
+    @Test(arguments: ["seq 600", "seq 200000", "printf '%0300000d\\nend' 0"])
+    func aRowOfSeveralLinesThatIsTooLongIsNeitherTornNorLost(cell: String) async throws {
+        let run = try await sh(
+            prelude + """
+                job() { once --csv "$@" log -x echo {x}; }
+                { printf 'x,y\\na,1\\nb,"'; \(cell); printf '"\\nc,3\\n'; } > log; job --max-record 1K; job --max-record 1K; job
+                """)
+        #expect(run.words == "a /1 /1 b c /0")
+        #expect(run.err.hasPrefix("pace: log: the row at offset 8 is longer than 1 KiB, and has a line end inside"))
+    }
+
     @Test func paceRaisesItsOwnLimitOnDescriptors() async throws {
         let run = try await sh(
             """
