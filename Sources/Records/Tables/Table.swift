@@ -70,14 +70,15 @@ package final class Table {
     }
 
     /// Whether the first row of a later file is a record: it has as many cells as the header, and none of the header's
-    /// names. A row with text only in its first cell may be a title. Returns `nil` until there is a whole row.
+    /// names. Rows with text only in their first cells may be titles, so the row after those decides. Returns `nil`
+    /// until there is such a row.
     package func beginsWithRecord(_ bytes: Bytes, isAtEnd: Bool) -> Bool? {
-        guard let header, let row = HeaderSearch(bytes, separator: header.separator, isAtEnd: isAtEnd).rows.first else {
-            return nil
-        }
+        guard let header else { return nil }
+        let search = HeaderSearch(bytes, separator: header.separator, isAtEnd: isAtEnd)
+        let decisive = search.rows.first { !$0.isPaddedTitle(header.separator) }
+        guard let row = decisive ?? (search.isComplete ? search.rows.first : nil) else { return nil }
         let cells = row.values(header.separator).map { String(systemBytes: $0.trimmed) }
-        return cells.count == header.names.count && !row.isPaddedTitle(header.separator)
-            && cells.allSatisfy { $0.isEmpty || header.numbers(of: $0).isEmpty }
+        return cells.count == header.names.count && cells.allSatisfy { $0.isEmpty || header.numbers(of: $0).isEmpty }
     }
 
     /// Finds the header in the first bytes of a file. Returns `nil` if more bytes are needed, or if every row is empty.

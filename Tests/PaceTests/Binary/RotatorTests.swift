@@ -215,6 +215,16 @@ import Testing
         #expect(run.err.hasPrefix("pace: log: the row at offset 8 is longer than 1 KiB, and has a line end inside"))
     }
 
+    @Test(arguments: [("4,,\\n5,5,5", "4 5"), ("4,,", "4"), ("Title,,\\nx,y,z\\n5,5,5", "5")])
+    func aFirstRowWithOneCellFilledIsATitleOnlyAboveAHeader(text: String, expected: String) async throws {
+        let run = try await sh(
+            prelude + """
+                job() { once -q --csv log -x echo {x}; }
+                printf 'x,y,z\\n1,1,1\\n' > log; job; mv log log.1; printf '\(text)\\n' > log; job; job
+                """)
+        #expect((run.words, run.err) == ("1 /0 \(expected) /0 /0", ""))
+    }
+
     @Test func paceRaisesItsOwnLimitOnDescriptors() async throws {
         let run = try await sh(
             """
