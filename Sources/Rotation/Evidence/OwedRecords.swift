@@ -33,13 +33,15 @@ package struct OwedRecords {
 
     /// - Parameters:
     ///   - open: The files that are worth trying first, because they are open already.
+    ///   - mayLoseDirectory: Whether the files count as deleted if their directory is gone.
     ///   - reading: Returns the records if the content has them.
     func find<Found>(
-        among open: [Content], patterns: [String]?, after earlier: Survey, contents: Contents,
+        among open: [Content], patterns: [String]?, mayLoseDirectory: Bool, after earlier: Survey, contents: Contents,
         reading: (Content) -> Found?
     ) -> Finding<Found> {
         if let found = open.lazy.compactMap(reading).first { return .found(found) }
         var survey = earlier.next()
+        if mayLoseDirectory, survey.isMissing(Path.parent(of: name)) { return .gone }
         for _ in 0..<Self.mostTries {
             let files = Neighbourhood(of: name, patterns: patterns ?? bookmark?.patterns ?? [], in: survey)
             let (surprises, current) = (contents.surprises, survey.file(at: name))

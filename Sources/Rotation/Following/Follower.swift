@@ -320,7 +320,8 @@ package final class Follower {
         let log = logs[survey.disk.absolute(owed.name)]
         let open = log.map { $0.queue.files.prefix(1).filter { $0.form != .packed }.map(\.content) } ?? []
         let finding = owed.find(
-            among: open, patterns: log?.memory.patterns, after: survey, contents: contents, reading: reading)
+            among: open, patterns: log?.memory.patterns, mayLoseDirectory: roster.isMatch(owed.name, in: survey),
+            after: survey, contents: contents, reading: reading)
         isContentsInUse = if case .pending = finding { true } else { false }
         return finding
     }

@@ -55,6 +55,13 @@ struct Roster {
         considered.remove(name.operand)
     }
 
+    /// Whether a stored name matches a pattern whose root is there.
+    func isMatch(_ stored: String, in survey: Survey) -> Bool {
+        patterns.contains {
+            $0.match(stored, absoluteRoot: survey.disk.absolute($0.root)) != nil && !survey.isMissing($0.root)
+        }
+    }
+
     /// Finds the names that are not followed yet.
     /// - Parameter provenPatterns: Returns the patterns of the rotations of a followed name.
     mutating func look(in survey: Survey, contents: Contents, provenPatterns: (String) -> [String]?) -> News {

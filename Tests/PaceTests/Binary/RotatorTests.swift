@@ -225,6 +225,17 @@ import Testing
         #expect((run.words, run.err) == ("1 /0 \(expected) /0 /0", ""))
     }
 
+    @Test func recordsOfAMatchedDirectoryThatIsGoneAreReportedOnce() async throws {
+        let run = try await sh(
+            prelude + """
+                mkdir -p pods/a; seq 3 > pods/a/0.log; once -q -n 1 'pods/*/*.log'
+                mv pods away; once -q 'pods/*/*.log' 2> /dev/null; mv away pods
+                rm -r pods/a; once -q 'pods/*/*.log'; once -q 'pods/*/*.log' 2> /dev/null
+                """)
+        #expect(run.words == "1 /0 /1 /1 /0")
+        #expect(run.err.contains("2 records still to do cannot be sent and will not be tried again"))
+    }
+
     @Test func paceRaisesItsOwnLimitOnDescriptors() async throws {
         let run = try await sh(
             """
