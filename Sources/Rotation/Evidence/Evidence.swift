@@ -124,7 +124,9 @@ struct Evidence {
             + unknown.filter({ !$0.facts.hasTime(mark.modified) })
         {
             let facts = file.facts
-            if mark.isUnchanged(facts), !mark.knowsContent, facts.latestWrite == facts.modified { return (file, nil) }
+            // Unpacking gives a file another size, but keeps its time, which no later rotation has.
+            let isAlike = mark.isUnchanged(facts) || facts.modified == mark.modified && mark.modified < lastLook
+            if isAlike, !mark.knowsContent, facts.latestWrite == facts.modified { return (file, nil) }
             // A later rotation may have the same text, so only a file counts whose time is that of a copy.
             let isArchiveWithOwnTime = facts.isNamedAsArchive && facts.modified >= facts.created ?? .min
             let mayHaveLateLines = facts.isNamedAsArchive && mark.standing == .left && !mark.isShort

@@ -83,6 +83,21 @@ import Testing
         #expect(job.run() == "a" && job.failures == [])
     }
 
+    @Test func anOldRotationThatSomebodyUnpacksIsNotRead() throws {
+        add("old\n", to: "worker-1.log.1")
+        disk.compress("/log/worker-1.log.1", to: "/log/worker-1.log.1.gz", keepingTime: true)
+        disk.remove("/log/worker-1.log.1")
+        disk.wait()
+        add("a\n")
+        job.run()
+        add("old\n", to: "worker-1.log.2")
+        disk.nodes["/log/worker-1.log.2"]?.modified = try #require(disk.nodes["/log/worker-1.log.1.gz"]).modified
+        disk.remove("/log/worker-1.log.1.gz")
+        disk.rename("/log/worker-1.log", to: "/log/worker-1.log.1")
+        add("b\n")
+        #expect(job.run() == "b" && job.failures == [])
+    }
+
     @Test func aLaterRotationIsReadHoweverOldItsTimeIs() {
         add("a\n")
         job.run()
