@@ -262,7 +262,10 @@ struct Search {
     /// - Returns: An entry for each new rotation. It is `nil` for one that is empty.
     private mutating func findLaterRotations() -> [GrowingFile?] {
         let evidence = evidence
-        let lastWrite = subject.bookmark.marks.first { $0.standing == .open }?.modified ?? subject.queue.first?.modified
+        // The predecessors of a file that has come since the last look were written after that look.
+        let lastWrite =
+            subject.bookmark.marks.first { $0.standing == .open }?.modified ?? subject.queue.first?.modified
+            ?? (subject.current?.identity.isCreated(after: lastLook) == true ? lastLook : nil)
         let sorting = RotationSorting(
             bookmark: subject.bookmark, evidence: evidence, anchor: anchor, isLogRotated: isLogRotated,
             hasGap: hasGap || !blindMarks.isEmpty, lastWrite: lastWrite,

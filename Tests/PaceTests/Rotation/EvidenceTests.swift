@@ -98,6 +98,16 @@ import Testing
         #expect(job.run() == "b" && job.failures == [])
     }
 
+    @Test func aNewMatchBringsItsRotationsFromAFolder() {
+        job.operands = ["/log/*.log"]
+        add("a\n")
+        job.run()
+        add("b\n", to: "old/other.log.1")
+        disk.wait()
+        add("c\n", to: "other.log")
+        #expect(job.run() == "b c" && job.run() == "" && job.failures == [])
+    }
+
     @Test func aLaterRotationIsReadHoweverOldItsTimeIs() {
         add("a\n")
         job.run()
