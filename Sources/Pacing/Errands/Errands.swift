@@ -103,6 +103,8 @@ struct Errands: ~Copyable {
         for errand in isNewManner ? resting.putOff(in: nil) : loosened.flatMap(resting.putOff) {
             _ = move(errand, to: all[errand].rest)
         }
+        // Since -j has been lowered, more errands may have kept a slot than can run.
+        guard running.count < rules.count else { return nil }
         func givesWay(_ errand: ErrandID) -> Bool {
             let (lane, load) = (all[errand].lane, lanes[all[errand].lane].load)
             return all[errand].rest?.kind == .yielding

@@ -52,6 +52,13 @@ extension Rig {
         try expect("0 -j 2 -x 3", input: "(abcd)|", output: "(ab)--c--d--|") { $0.say([1: "jobs 1"]) }
     }
 
+    @Test func aLowerJobsBindsTheRetriesToo() throws {
+        let rig = try Rig("-pq 0 -j 3 --retry 1 --retry-delay 2s -x 1")
+        rig.launcher.fails = { _, attempt in attempt == 1 }
+        rig.say([2: "jobs 1"])
+        #expect(rig.play(lines(1...3)).milliseconds == [0, 0, 0, 3000, 4000, 5000])
+    }
+
     @Test(arguments: ["", "--key ."]) func clearHoldsEndsTheHoldsButNotThePace(keys: String) throws {
         let rig = try Rig("-pq 5s --backoff \(keys) -x 0")
         rig.launcher.fails = { _, attempt in attempt == 1 }
