@@ -10,7 +10,12 @@ struct AchievedRate {
 
     private var count: Int { ledger.counts.released + ledger.counts.dropped + ledger.counts.failed }
 
+    var hasRestarted: Bool { lastChange != nil }
+
     mutating func restart(at now: Time) { lastChange = (now, count) }
+
+    /// A rougher rate, for as long as `perSecond` has none.
+    func sinceStart(at now: Time) -> Double { Double(count) / max(now.seconds, 1e-6) }
 
     /// It is `nil` until a record has been dealt with that had to wait for its turn.
     func perSecond(at now: Time) -> Double? {

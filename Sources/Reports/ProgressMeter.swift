@@ -25,7 +25,9 @@ package struct ProgressMeter {
     /// Notes an order after which the speed so far says nothing of what is to come.
     package mutating func noteChangeOfSpeed(at now: Time) { achieved.restart(at: now) }
 
-    package func achievedRate(at now: Time) -> Double { achieved.perSecond(at: now) ?? 0 }
+    package func achievedRate(at now: Time) -> Double {
+        achieved.perSecond(at: now) ?? (achieved.hasRestarted ? 0 : achieved.sinceStart(at: now))
+    }
 
     /// - Parameter census: How many records this run has to deal with in all, and which share of them takes a turn, if
     ///   the records have been counted. Otherwise their number is guessed from the size of those read so far.
@@ -67,8 +69,9 @@ package struct ProgressMeter {
             return line
         }
         // Something other than the rules may set the pace, such as slow commands or a slow reader.
-        let rate = achieved.perSecond(at: now) ?? settled / max(now.seconds, 1e-6)
-        line.remaining = rate > 0 ? max(byRules, .seconds(min(left / rate, 1e9))) : byRules
+        let rate = achieved.perSecond(at: now) ?? achieved.sinceStart(at: now)
+        guard rate > 0 || plan.commands == nil else { return line }
+        line.remaining = max(byRules, line.hold ?? .zero, rate > 0 ? .seconds(min(left / rate, 1e9)) : .zero)
         return line
     }
 

@@ -78,6 +78,32 @@ extension Rig {
                 && summaries.map { $0.contains("raise -j") } == [true, false])
     }
 
+    @Test func thereIsNoEstimateUntilACommandHasEnded() throws {
+        let rig = try Rig("-p 0 -x 2")
+        var meter = ProgressMeter(rig.pipeline.plan, inputSize: 40, ledger: rig.ledger)
+        var seen: [String] = []
+        for now in [s(1), s(3)] {
+            rig.scheduler.at(now) {
+                let remaining = meter.line(for: rig.subscriber, at: now).remaining
+                seen.append("\(remaining?.seconds.rounded() ?? -1) \(meter.achievedRate(at: now) > 0)")
+            }
+        }
+        rig.play(lines(100...109))
+        #expect(seen == ["-1.0 false", "27.0 true"])
+    }
+
+    @Test func theEstimateIsNeverShorterThanAHold() throws {
+        let rig = try Rig("-pq 0 --key ^. --backoff -x 0")
+        rig.launcher.fails = { text, attempt in text == "b" && attempt == 1 }
+        rig.launcher.respond = { text, attempt in text == "b" && attempt == 1 ? "HTTP/1.1 429\nRetry-After: 600\n" : ""
+        }
+        var meter = ProgressMeter(rig.pipeline.plan, inputSize: 6, ledger: rig.ledger)
+        var remaining: Double?
+        rig.scheduler.at(s(1)) { remaining = meter.line(for: rig.subscriber, at: s(1)).remaining?.seconds }
+        rig.play("a\na\nb\n")
+        #expect(remaining ?? 0 >= 599)
+    }
+
     @Test func theEstimateGoesByTheSpeedSinceTheLastChange() throws {
         let rig = try Rig("-p 0 -x 2")
         var meter = ProgressMeter(rig.pipeline.plan, inputSize: 400, ledger: rig.ledger)
