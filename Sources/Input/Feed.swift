@@ -12,6 +12,7 @@ package final class Feed: Publisher {
     private var demand: Demand?
     private var completion: Completion?
     private var hasSentSinceRest = false
+    private var isWhole = true
     package let state: JobState?
     /// Knows the records that the feed leaves out.
     package let done: (any DoneRecords)?
@@ -42,7 +43,7 @@ package final class Feed: Publisher {
     package func finish(_ completion: Completion) {
         guard self.completion == nil else { return }
         do {
-            if completion == .finished { try done?.noteEndOfInput() }
+            if completion == .finished { try done?.noteEndOfInput(isWhole: isWhole) }
             self.completion = completion
         } catch {
             self.completion = .failed(error)
@@ -60,6 +61,8 @@ package final class Feed: Publisher {
         return true
     }
 
+    /// Notes that a part of the input is not read.
+    func noteGap() { isWhole = false }
     func noteNextFile() { subscriber?.noteFile(at: nextPosition) }
     func noteFiniteInput() { subscriber?.noteFiniteInput() }
 

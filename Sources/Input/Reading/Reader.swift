@@ -89,6 +89,8 @@ final class Reader {
         !framer.pending.isEmpty
             && (framer.syntax.delimiter.isEmpty || !framer.pending.hasSuffix(framer.syntax.delimiter))
     }
+    /// Whether the rows of the present file are discarded.
+    var isLeavingOut: Bool { stage == .leftOut }
     var isDecoding: Bool { decoder != nil }
 
     /// Why no more records can come, although there is more input.

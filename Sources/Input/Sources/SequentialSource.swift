@@ -55,6 +55,7 @@ final class SequentialSource: InputSource {
         if reader.isAtPresentEnd, !reader.isAtEnd { reachPresentEnd(of: reader) }
         if let failure = reader.failure { return feed.finish(.failed(failure)) }
         guard reader.isAtEnd else { return }
+        if reader.isLeavingOut { feed.noteGap() }
         self.reader = nil
         if reader.input.isStandardInput, standardInput?.end == .max { standardInput?.end = feed.offset }
         if !upcoming.isEmpty, intake.settings.tellsOfFiles { feed.noteNextFile() }
@@ -74,6 +75,7 @@ final class SequentialSource: InputSource {
         intake.console.notice(
             "\(reader.input.name) has been rewritten or replaced, and is not read further; run pace again for any new records"
         )
+        feed.noteGap()
         return reader.finish()
     }
 
@@ -98,6 +100,7 @@ final class SequentialSource: InputSource {
             do {
                 reader = try open(operand)
                 upcoming.removeFirst()
+                if reader == nil { feed.noteGap() }
                 if upcoming.isEmpty, intake.settings.ids != nil { growingList = GrowingList(operand) }
                 reader?.mayGrow = growingList != nil
             } catch {

@@ -47,7 +47,7 @@ package final class DoneByID: DoneRecords {
     package var hasFoundPlace: Bool { takeover?.hasMatched != false }
 
     /// Followed records are found again by their places, so only other input has its blank and unsent records noted.
-    private var isWholeList: Bool { log.progress.kind == .stream && file != nil }
+    private var isList: Bool { log.progress.kind == .stream && file != nil }
 
     // MARK: Reading
 
@@ -91,7 +91,7 @@ package final class DoneByID: DoneRecords {
 
     private func reading(ofNext record: Record) -> IDReader.Reading {
         let reading = reader.read(record)
-        guard case .blank = reading, isWholeList else { return reading }
+        guard case .blank = reading, isList else { return reading }
         blankCount += 1
         let id = reader.id(ofBlank: blankCount)
         if !known.contains(id) { blanksByPosition[record.position] = id }
@@ -104,13 +104,13 @@ package final class DoneByID: DoneRecords {
         case .blank: return .firstTry
         case .missing(let text):
             id = text
-            if isWholeList { known.insert(id) }
+            if isList { known.insert(id) }
         case .id(let found):
             id = found
             guard known.insert(id) else { return .skipped }
         }
         guard let failure = log.progress.ids?.failed[id] else {
-            if case .id = reading, isWholeList, log.isRecording, blanksByPosition[record.position] == nil {
+            if case .id = reading, isList, log.isRecording, blanksByPosition[record.position] == nil {
                 untold.insert(id)
             }
             return .firstTry
@@ -137,10 +137,10 @@ package final class DoneByID: DoneRecords {
         }
     }
 
-    package func noteEndOfInput() throws(Failure) {
+    package func noteEndOfInput(isWhole: Bool) throws(Failure) {
         try takeover?.checkAtEnd()
         gauge.noteEnd()
-        guard isWholeList, let ids = log.progress.ids else { return }
+        guard isWhole, isList, let ids = log.progress.ids else { return }
         let unsent = ids.unsent.filter { !known.contains($0) }
         // A record without an id that has not come again has been mended or removed.
         let mended = ids.failed.filter { $0.value.lacksID && !known.contains($0.key) }.keys
@@ -235,7 +235,7 @@ package final class DoneByID: DoneRecords {
     // MARK: For the state
 
     package func noteStanding() {
-        if isWholeList, hasFoundPlace, gauge.extent != log.progress.extent { log.note(.extent(gauge.extent)) }
+        if isList, hasFoundPlace, gauge.extent != log.progress.extent { log.note(.extent(gauge.extent)) }
     }
 
     /// An id that is done before anything waits is never noted as unsent.

@@ -39,7 +39,7 @@ final class DoneByPlace: DoneRecords {
         gauge.noteRead(parcel, doneBefore: parcel.size - (toDo.size - sizeBefore))
     }
 
-    func noteEndOfInput() throws(Failure) {
+    func noteEndOfInput(isWhole: Bool) throws(Failure) {
         guard isStream else { return }
         gauge.noteEnd()
         guard fingerprinter.hasMatched else { throw mismatch }

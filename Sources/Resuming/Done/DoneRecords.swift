@@ -9,8 +9,9 @@ package protocol DoneRecords: AnyObject {
     /// Appends those of the next records that are still to do.
     /// - Throws: If the input differs from that of the earlier runs.
     func sift(_ parcel: Parcel, into toDo: inout [Parcel]) throws(Failure)
+    /// - Parameter isWhole: Is `false` if a part of the input could not be read.
     /// - Throws: If the input has ended before it has matched that of the earlier runs.
-    func noteEndOfInput() throws(Failure)
+    func noteEndOfInput(isWhole: Bool) throws(Failure)
 
     /// Whether a later run can get a record that this run leaves undone.
     func comesAgain(_ parcel: Parcel) -> Bool

@@ -41,6 +41,19 @@ import Testing
         #expect((run.words, run.err) == ("2 3 5 4 1", ""))
     }
 
+    @Test(arguments: ["rm a", "printf 'w\\n9\\n' > a"]) func onlyAWholeInputCanLackARecord(damage: String) async throws
+    {
+        let run = try await sh(
+            """
+            run() { pace -q 0 --csv --id v --state s "$@" 2>&1 | grep -c 'lacks 2 records'; }
+            printf 'v\\n1\\n' > first; printf 'v\\n2\\n3\\n' > a
+            pace -q 1h --csv --id v --state s first a > out 2> /dev/null & await 'grep -q ^unsent s'
+            await 'pace ctl --state s status | grep -q "2 read"'; kill $!; wait
+            \(damage); run first a; run first; run first
+            """)
+        #expect(run.words == "0 1 0")
+    }
+
     @Test func aSkippedRecordIsNotUndelivered() async throws {
         let run = try await sh(
             "{ seq 30000; seq 30002; } > in; pace -p 0 -n 1 --id 0 --undelivered rest in; seq 2 30002 | cmp - rest")

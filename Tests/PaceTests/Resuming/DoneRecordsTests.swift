@@ -63,7 +63,7 @@ import Testing
         @discardableResult
         func play(_ words: String) throws -> String {
             let toDo = try read(words)
-            try done.noteEndOfInput()
+            try done.noteEndOfInput(isWhole: true)
             for record in toDo where !record.string.contains("?") {
                 if record.string.contains("!") {
                     _ = done.noteFailure(of: record, because: "no")
