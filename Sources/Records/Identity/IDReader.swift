@@ -48,6 +48,8 @@ package final class IDReader {
         case missing(RecordID)
     }
 
+    private static let replacementCharacter = Array("\u{FFFD}".utf8)
+
     package let job: JobIdentity
     /// Digests of different kinds have different keys, so that none can be taken for another.
     private let hashes: (id: SipHash, text: SipHash, blank: SipHash)
@@ -92,7 +94,11 @@ package final class IDReader {
     }
 
     private func withValue<Answer>(of field: Field, in record: Record, _ body: (Bytes) -> Answer) -> Answer {
-        field.number == 0 ? form.withText(of: record, body) : body(field.value(in: record) ?? .none)
+        guard field.number > 0 else { return form.withText(of: record, body) }
+        let value = field.value(in: record) ?? .none
+        // Half of any surrogate pair is decoded as U+FFFD, so only the JSON as it is written tells such ids apart.
+        let isBlurred = field.isPath && value.find(Self.replacementCharacter, from: 0) != nil
+        return body(isBlurred ? field.range(in: record.text).map(record.text.part) ?? value : value)
     }
 }
 

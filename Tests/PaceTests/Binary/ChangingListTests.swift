@@ -54,6 +54,11 @@ import Testing
         #expect(run.words == "0 1 0")
     }
 
+    @Test func idsThatDifferInHalfOfASurrogatePairAreDifferent() async throws {
+        let run = try await sh(#"printf '{"i":"x\\u%s"}\n' d83d d83e fffd d83d | pace -p 0 --id .i | wc -l"#)
+        #expect(run.words == "3")
+    }
+
     @Test func aSkippedRecordIsNotUndelivered() async throws {
         let run = try await sh(
             "{ seq 30000; seq 30002; } > in; pace -p 0 -n 1 --id 0 --undelivered rest in; seq 2 30002 | cmp - rest")
