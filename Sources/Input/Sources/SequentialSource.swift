@@ -12,6 +12,8 @@ final class SequentialSource: InputSource {
     private var upcoming: ArraySlice<String>
     private var reader: Reader?
     private var growingList: GrowingList?
+    /// Whether the growing list has ended in the middle of a line, which has been taken for a record.
+    private var hasTakenOpenLine = false
     private lazy var leaseAlarm: any Alarm = intake.loop.makeAlarm(.relaxed, for: self) { $0.openNext() }
 
     init(_ intake: Intake) {
@@ -51,6 +53,7 @@ final class SequentialSource: InputSource {
         }
         // The end is noted before any of these records can start a command.
         if growingList != nil, !reader.input.hasUnreadBytes { growingList?.noteEnd() }
+        if let first = parcels.first, exchange(&hasTakenOpenLine, with: false) { checkForJoin(of: first, in: reader) }
         intake.put(parcels, from: reader)
         if reader.isAtPresentEnd, !reader.isAtEnd { reachPresentEnd(of: reader) }
         if let failure = reader.failure { return feed.finish(.failed(failure)) }
@@ -65,8 +68,16 @@ final class SequentialSource: InputSource {
     /// The first time, the input only rests. An unfinished last line waits too, because a command may be writing it.
     private func reachPresentEnd(of reader: Reader) {
         guard !feed.rest() else { return }
+        hasTakenOpenLine = reader.isInsideRecord
         let parcels = reader.takeLastRecords()
         intake.put(parcels.isEmpty ? reader.finish() : parcels, from: reader)
+    }
+
+    private func checkForJoin(of appended: Parcel, in reader: Reader) {
+        guard !appended.firstRecord.text.isEmpty, feed.state != nil else { return }
+        intake.console.warn(
+            "\(reader.input.name) did not end in a newline, so \(appended.firstRecord.text.excerpt) has been appended to "
+                + "its last line; put a newline before it, or a later run will take the two for one record")
     }
 
     /// - Returns: The last records of the file, if it cannot be read further.

@@ -122,6 +122,19 @@ import Testing
         #expect((run.words, run.err) == ("a bc d", ""))
     }
 
+    @Test(arguments: [("c", true), ("\\nc", false)]) func aLineThatJoinsTheLastOneIsPointedOut(
+        text: String, joins: Bool
+    )
+        async throws
+    {
+        let run = try await sh(
+            """
+            printf 'a\\nb' > in
+            pace -pq 0 --id 0 --state s in -x sh -c 'echo $1; test $1 != b || printf "\(text)\\n" >> in' sh {}
+            """)
+        #expect(run.words == "a b c" && run.err.contains("'c' has been appended to its last line") == joins)
+    }
+
     @Test(arguments: ["seq 100 120 > in", ": > in", "seq 9 > new; mv new in"])
     func aFileThatIsRewrittenIsNotReadFurther(change: String) async throws {
         let run = try await sh(
