@@ -12,9 +12,12 @@ final class History {
     private var stepsLeft: [() -> Void] = []
     /// How many more rotations may begin, so that each history has an end.
     private var rotationsLeft = 8
+    /// Whether the rotator goes by the clock, and so rotates a log that is empty too.
+    private let rotatesEmptyLog: Bool
 
     init(of rotator: Rotator, seed: Int) {
         self.rotator = rotator
+        rotatesEmptyLog = seed.isMultiple(of: 5)
         chance = SeededGenerator(seed: UInt64(seed))
         job = MemoryJob(rotator.operands[seed % rotator.operands.count], on: disk)
     }
@@ -31,14 +34,17 @@ final class History {
         disk.append("other\n".utf8, to: "/log/web.log")
     }
 
+    private var mayRotate: Bool {
+        disk.nodes[rotator.log(after: rotations)].map { rotatesEmptyLog || !$0.bytes.isEmpty } == true
+    }
+
     /// Lets the writer do one thing. It writes nothing in the middle of a rotation.
     func change() {
         if happens(60) { disk.wait(ticks: 1) }
         if !stepsLeft.isEmpty {
             story.append("step")
             stepsLeft.removeFirst()()
-        } else if happens(55) || rotationsLeft == 0 || disk.nodes[rotator.log(after: rotations)]?.bytes.isEmpty != false
-        {
+        } else if happens(55) || rotationsLeft == 0 || !mayRotate {
             write([1, 3, 400].randomElement(using: &chance) ?? 1)
         } else {
             story.append("rotate")
@@ -72,7 +78,11 @@ final class History {
         let wrong = job.lines.indices.first { job.lines[$0] != String($0 + 1) }.map {
             "line \($0 + 1) is \(job.lines[$0])"
         }
-        guard wrong != nil || job.lines.count != written || !job.failures.isEmpty else { return nil }
+        // Python compresses the log before it removes it. If a run looks in between and the log is empty, nothing shows a
+        // later run that the log stayed empty, so that run has to report its doubt.
+        let mayDoubt = rotator == .python && rotatesEmptyLog
+        let failures = job.failures.filter { !(mayDoubt && $0.contains("the last run was reading is gone")) }
+        guard wrong != nil || job.lines.count != written || !failures.isEmpty else { return nil }
         return "\(job.lines.count) of \(written) lines, \(wrong ?? "in order"), \(job.failures)"
     }
 
