@@ -124,9 +124,11 @@ struct Evidence {
             + unknown.filter({ !$0.facts.hasTime(mark.modified) })
         {
             let facts = file.facts
-            // Unpacking gives a file another size, but keeps its time, which no later rotation has.
-            let isAlike = mark.isUnchanged(facts) || facts.modified == mark.modified && mark.modified < lastLook
-            if isAlike, !mark.knowsContent, facts.latestWrite == facts.modified { return (file, nil) }
+            if mark.isUnchanged(facts) || isUnpackedForm(facts, of: mark), !mark.knowsContent,
+                facts.latestWrite == facts.modified
+            {
+                return (file, nil)
+            }
             // A later rotation may have the same text, so only a file counts whose time is that of a copy.
             let isArchiveWithOwnTime = facts.isNamedAsArchive && facts.modified >= facts.created ?? .min
             let mayHaveLateLines = facts.isNamedAsArchive && mark.standing == .left && !mark.isShort
@@ -149,6 +151,13 @@ struct Evidence {
             }
         }
         return nil
+    }
+
+    /// Unpacking makes a new plain file with the old time of its archive. A new rotation has been written since the last
+    /// look instead.
+    private func isUnpackedForm(_ file: FileFacts, of mark: Mark) -> Bool {
+        !file.isNamedAsArchive && file.isCreated(after: lastLook) && file.modified == mark.modified
+            && mark.modified < lastLook
     }
 
     /// A plain file that has the bytes of a mark and more, although nothing else speaks for that file.

@@ -107,7 +107,9 @@ struct Search {
 
     private mutating func findPastFiles() {
         let vanished = past.update(from: files, contents: contents)
-        for mark in vanished {
+        // Whatever has taken the place of a file that could not be unpacked is still to be read.
+        let overdue = subject.bookmark.marks.filter { $0.standing == .overdue }.map(\.node)
+        for mark in vanished where !overdue.contains(mark.node) {
             guard let (file, content) = evidence(heeding: Others()).copy(of: mark) else { continue }
             past.noteCopy(of: mark, in: file.facts, isPacked: content == nil || contents.isPacked(file.facts))
             if let content, mark.standing == .left, content.size > mark.offset, !others.holds(file.facts.id) {

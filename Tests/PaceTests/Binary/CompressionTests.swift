@@ -75,6 +75,7 @@ import Testing
             ("mkdir bin; ln -s $(command -v pace) bin; PATH=bin once log", "", "the program gzip cannot be run"),
             ("truncate -s 40 $file; once log", "cat sound > $file", "it seems to be damaged (gzip: stdin: unexpected"),
             ("truncate -s 40 $file; once log", "mv sound $file", "it seems to be damaged"),
+            ("truncate -s 40 $file; touch -r sound $file; once log", "mv sound $file", "it seems to be damaged"),
         ], [2, 1])
     func whatCannotBeUnpackedWaitsForALaterRun(trouble: (harm: String, repair: String, cause: String), number: Int)
         async throws
