@@ -24,7 +24,7 @@ struct Roster {
     }
 
     /// So many nanoseconds may lie between the shell's expansion of a pattern and the first look of the run.
-    private static let ageOfOperands = 10_000_000_000
+    private static let ageOfOperands = 2_000_000_000
 
     let patterns: [FilePattern]
     private(set) var times: JobTimes

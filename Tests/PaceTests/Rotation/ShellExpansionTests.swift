@@ -39,7 +39,7 @@ import Testing
         compress("/log/app-1.log")
         job.operands = ["/log/app-1.log.gz"]
         #expect(job.run() == "" && job.run() == "" && job.bookmarks.count == 1)
-        disk.wait(ticks: 11_000_000_000 / MemoryDisk.tick)
+        disk.wait(ticks: 3_000_000_000 / MemoryDisk.tick)
         #expect(job.run() == "" && job.bookmarks.isEmpty && job.run() == "" && job.failures == [])
     }
 
