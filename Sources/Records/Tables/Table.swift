@@ -70,11 +70,16 @@ package final class Table {
     }
 
     /// Whether the first row of a later file is a record: it has as many cells as the header, and none of the header's
-    /// names. Rows with text only in their first cells may be titles, so the row after those decides. Returns `nil`
+    /// names. Rows with text only in their first cells may be titles, so the rows after those decide. Returns `nil`
     /// until there is such a row.
     package func beginsWithRecord(_ bytes: Bytes, isAtEnd: Bool) -> Bool? {
         guard let header else { return nil }
         let search = HeaderSearch(bytes, separator: header.separator, isAtEnd: isAtEnd)
+        if search.rows.contains(where: { search.possibleReadings(of: $0).contains(where: header.matches) }),
+            search.rows[0].isPaddedTitle(header.separator)
+        {
+            return false
+        }
         let decisive = search.rows.first { !$0.isPaddedTitle(header.separator) }
         guard let row = decisive ?? (search.isComplete ? search.rows.first : nil) else { return nil }
         let cells = row.values(header.separator).map { String(systemBytes: $0.trimmed) }

@@ -215,7 +215,10 @@ import Testing
         #expect(run.err.hasPrefix("pace: log: the row at offset 8 is longer than 1 KiB, and has a line end inside"))
     }
 
-    @Test(arguments: [("4,,\\n5,5,5", "4 5"), ("4,,", "4"), ("Title,,\\nx,y,z\\n5,5,5", "5")])
+    @Test(arguments: [
+        ("4,,\\n5,5,5", "4 5"), ("4,,", "4"), ("Title,,\\nx,y,z\\n5,5,5", "5"),
+        ("Title,,\\nfrom,2024,\\nx,y,z\\n5,5,5", "5"),
+    ])
     func aFirstRowWithOneCellFilledIsATitleOnlyAboveAHeader(text: String, expected: String) async throws {
         let run = try await sh(
             prelude + """
