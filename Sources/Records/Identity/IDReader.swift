@@ -49,6 +49,7 @@ package final class IDReader {
     }
 
     private static let replacementCharacter = Array("\u{FFFD}".utf8)
+    private static let surrogateEscapes = [Array(#"\ud"#.utf8), Array(#"\uD"#.utf8)]
 
     package let job: JobIdentity
     /// Digests of different kinds have different keys, so that none can be taken for another.
@@ -97,8 +98,11 @@ package final class IDReader {
         guard field.number > 0 else { return form.withText(of: record, body) }
         let value = field.value(in: record) ?? .none
         // Half of any surrogate pair is decoded as U+FFFD, so only the JSON as it is written tells such ids apart.
-        let isBlurred = field.isPath && value.find(Self.replacementCharacter, from: 0) != nil
-        return body(isBlurred ? field.range(in: record.text).map(record.text.part) ?? value : value)
+        guard field.isPath, value.find(Self.replacementCharacter, from: 0) != nil,
+            let written = field.range(in: record.text).map(record.text.part),
+            Self.surrogateEscapes.contains(where: { written.find($0, from: 0) != nil })
+        else { return body(value) }
+        return body(written)
     }
 }
 
