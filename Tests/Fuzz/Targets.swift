@@ -144,7 +144,7 @@ private func readTimes(_ lines: [[UInt8]]) {
         ? Field(.number(2), typed: "2", cells: Cells(separator: lines.count % 2 == 0 ? nil : [0x2C]))
         : nil
     let choice = TimeChoice(sample: Array(lines.prefix(4)), format: given, field: field)
-    guard var reader = choice.reader else { return precondition(!choice.refusal(atSpeed: 1).isEmpty) }
+    guard var reader = choice.reader else { return precondition(!choice.objection(atSpeed: 1).isEmpty) }
     precondition(choice.description != nil)
     var replay = Replay()
     replay.speed = 1e-6
